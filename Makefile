@@ -13,7 +13,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 JOBS ?= $(shell nproc)
 
-PACKAGES := libbpf yaml-0.1 jansson mount libsystemd libsodium libcares
+PACKAGES := libbpf yaml-0.1 jansson libsystemd libsodium libcares
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR)
 INCLUDES := -Iuserspace -Ibpf -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
@@ -48,7 +48,7 @@ all: $(PROGRAMS) $(MANUALS)
 # share the build directory at once.
 SETUP = $(if $(NO_SETUP),true,scripts/setup)
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
-ifneq ($(filter test test-long test-fleet deb demo shell lint format clean,$(MAKECMDGOALS)),)
+ifneq ($(filter test test-long test-fleet bench deb demo shell lint format clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 

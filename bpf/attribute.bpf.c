@@ -29,6 +29,8 @@ static __always_inline int attribute_check_change(struct dentry *dentry, const s
 	if (!(attr->ia_valid & (ATTR_MODE | ATTR_UID | ATTR_GID)) &&
 	    device_is_free(dentry->d_inode))
 		return 0;
+	if (shortcut_allows(dentry, ACCESS_WRITE, dentry_type(dentry)))
+		return 0;
 	return attribute_check(dentry, OP_SETATTR, SITE_SETATTR);
 }
 

@@ -32,11 +32,10 @@ static __always_inline __u64 mapping_user_dentry(struct file *file)
 	return (__u64)BPF_CORE_READ(backing, user_path.dentry);
 }
 
-static __always_inline int mapping_check(struct file *file, unsigned long prot)
+static __always_inline int mapping_check(struct file *file, unsigned long prot, bool is_hot)
 {
 	struct subject subject = { 0 };
 	const struct session *session;
-	struct cache *cache = NULL;
 	__u64 user_dentry;
 
 	if (!(prot & PROT_EXEC) || !address_of(file))
@@ -45,11 +44,13 @@ static __always_inline int mapping_check(struct file *file, unsigned long prot)
 	if (!session || device_is_free(file->f_inode))
 		return 0;
 	user_dentry = mapping_user_dentry(file);
+	if (is_hot && !user_dentry && shortcut_allows(file->f_path.dentry, ACCESS_MAP, S_IFREG))
+		return 0;
 	if (user_dentry)
 		subject_begin_at(&subject, user_dentry, S_IFREG, OP_MAP);
 	else
-		cache = subject_begin(session, &subject, file->f_path.dentry, S_IFREG, OP_MAP);
-	subject_ask_layers(session, &subject, cache, ACCESS_MAP, REACH_WATCHERS);
+		subject_begin(session, &subject, file->f_path.dentry, S_IFREG, OP_MAP);
+	subject_ask_layers(session, &subject, ACCESS_MAP, REACH_WATCHERS);
 	return hook_result(subject_settle(session, &subject, SITE_MAP));
 }
 
@@ -57,12 +58,12 @@ static __always_inline int mapping_check(struct file *file, unsigned long prot)
 SEC("lsm/mmap_file")
 int BPF_PROG(cordon_mmap_file, struct file *file, unsigned long requested, unsigned long prot)
 {
-	return mapping_check(file, prot);
+	return mapping_check(file, prot, true);
 }
 
 SEC("lsm/file_mprotect")
 int BPF_PROG(cordon_file_mprotect, struct vm_area_struct *vma, unsigned long requested,
 	     unsigned long prot)
 {
-	return mapping_check(vma->vm_file, prot);
+	return mapping_check(vma->vm_file, prot, false);
 }

@@ -21,39 +21,44 @@ static __always_inline bool file_is_stream(const struct session *session, struct
 	return !(mode & ~granted);
 }
 
+/* Access mode 3 has neither bit and still takes ioctls. O_TRUNC needs neither. */
+static __always_inline __u32 file_mode(const struct file *file)
+{
+	__u32 mode = file->f_mode & (FMODE_READ | FMODE_WRITE) ?: FMODE_READ | FMODE_WRITE;
+
+	return file->f_flags & O_TRUNC ? mode | FMODE_WRITE : mode;
+}
+
+static __always_inline enum access file_access(const struct file *file, __u16 type)
+{
+	if (file->f_flags & OPEN_FOR_EXEC)
+		return ACCESS_LOAD;
+	/* A driver takes commands on a read-only descriptor too. */
+	if ((file_mode(file) & FMODE_WRITE) || type == S_IFCHR || type == S_IFBLK)
+		return ACCESS_WRITE;
+	return ACCESS_READ;
+}
+
 static __always_inline int file_check(const struct session *session, struct file *file,
 				      enum operation operation)
 {
 	struct inode *inode = file->f_inode;
-	__u32 mode = file->f_mode & (FMODE_READ | FMODE_WRITE), flags = file->f_flags;
 	__u16 type = inode->i_mode & S_IFMT;
-	enum access access = ACCESS_READ;
+	enum access access = file_access(file, type);
 	struct subject subject = { 0 };
-	struct cache *cache;
 
-	/* Access mode 3 has neither bit and still takes ioctls. O_TRUNC needs neither. */
-	if (!mode)
-		mode = FMODE_READ | FMODE_WRITE;
-	if (flags & O_TRUNC)
-		mode |= FMODE_WRITE;
-
-	if (flags & OPEN_FOR_EXEC) {
-		access = ACCESS_LOAD;
+	if (access == ACCESS_LOAD)
 		operation = OP_EXEC;
-	} else if (device_is_free(inode) || file_is_stream(session, inode, mode)) {
+	else if (device_is_free(inode) || file_is_stream(session, inode, file_mode(file)))
 		return 0;
-	} else if ((mode & FMODE_WRITE) || type == S_IFCHR || type == S_IFBLK) {
-		/* A driver takes commands on a read-only descriptor too. */
-		access = ACCESS_WRITE;
-	}
-	cache = subject_begin(session, &subject, file->f_path.dentry, type, operation);
-	subject_ask_layers(session, &subject, cache, access, REACH_WATCHERS);
+	subject_begin(session, &subject, file->f_path.dentry, type, operation);
+	subject_ask_layers(session, &subject, access, REACH_WATCHERS);
 	if (!subject.objection.weight)
 		return 0;
 
 	/* A file with no name gets another number on each try, so the ask is about its directory.
 	 */
-	if ((flags & OPEN_TMPFILE) && subject.objection.weight == WEIGHT_ASK) {
+	if ((file->f_flags & OPEN_TMPFILE) && subject.objection.weight == WEIGHT_ASK) {
 		subject.location.dentry = address_of(file->f_path.dentry->d_parent);
 		subject.type = S_IFDIR;
 	}
@@ -63,12 +68,28 @@ static __always_inline int file_check(const struct session *session, struct file
 		operation == OP_RECEIVE || (file->f_mode & FMODE_CREATED) ? SITE_LATE : SITE_OPEN));
 }
 
-SEC("lsm/file_open")
-int BPF_PROG(cordon_file_open, struct file *file)
+/* Apart from the hook, which every open on the machine pays for, so that it saves no register. */
+static __noinline bool file_open_is_plain(const struct file *file)
+{
+	__u16 type = file->f_inode->i_mode & S_IFMT;
+
+	return type != S_IFCHR &&
+	       shortcut_allows(file->f_path.dentry, file_access(file, type), type);
+}
+
+static __noinline int file_open_check(struct file *file)
 {
 	const struct session *session = session_acting();
 
 	return session ? file_check(session, file, OP_OPEN) : 0;
+}
+
+SEC("lsm/file_open")
+int BPF_PROG(cordon_file_open, struct file *file)
+{
+	if (!task_is_in_session() || file_open_is_plain(file))
+		return 0;
+	return hook_result(file_open_check(file));
 }
 
 /* A ring would run requests with the credentials and the files of whoever made it. */
@@ -106,13 +127,21 @@ int BPF_PROG(cordon_path_notify, const struct path *path)
 	return session ? dentry_check(session, path->dentry, OP_WATCH, ACCESS_READ, SITE_BUSY) : 0;
 }
 
-/* A new pty is instantiated in the context of the task that opened its master. */
+/*
+ * A directory may get the address of one that is in the cache. A new pty is instantiated in the
+ * context of the task that opened its master.
+ */
 SEC("lsm/d_instantiate")
 int BPF_PROG(cordon_d_instantiate, struct dentry *dentry, struct inode *inode)
 {
 	const struct session *session;
-	__u64 id;
+	__u64 id, *count;
 
+	if ((inode->i_mode & S_IFMT) == S_IFDIR) {
+		count = cache_births_at(dentry_address(dentry));
+		if (count)
+			__sync_fetch_and_add(count, 1);
+	}
 	if (inode->i_sb->s_magic != DEVPTS_SUPER_MAGIC)
 		return 0;
 	session = session_current();

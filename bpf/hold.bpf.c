@@ -18,6 +18,9 @@
 #define REFUSAL_LINGERS_NS 1000000000ULL
 
 #define NO_ANSWER (-1)
+#define COUNTED ((__u32)hash_seed | 1)
+
+__u64 hold_count;
 
 const __u64 empty_hold[sizeof(struct hold) / sizeof(__u64)] = { 0 };
 
@@ -81,10 +84,17 @@ __noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 si
 static __always_inline struct hold *hold_ensure(void)
 {
 	__u64 task = bpf_get_current_task();
+	struct hold *hold;
 
 	if (!bpf_map_lookup_elem(&holds, &task))
 		bpf_map_update_elem(&holds, &task, empty_hold, BPF_NOEXIST);
-	return bpf_map_lookup_elem(&holds, &task);
+	hold = bpf_map_lookup_elem(&holds, &task);
+	/* It may be left from the programs before an upgrade. */
+	if (hold && hold->counted != COUNTED) {
+		hold->counted = COUNTED;
+		__sync_fetch_and_add(&hold_count, 1);
+	}
+	return hold;
 }
 
 __noinline int hold_decide(const struct session *session, struct refusal *refusal, __u32 site)
@@ -157,7 +167,12 @@ SEC("lsm/task_free")
 int BPF_PROG(cordon_task_free, struct task_struct *task)
 {
 	__u64 key = address_of(task);
+	const struct hold *hold = bpf_map_lookup_elem(&holds, &key);
 
+	if (!hold)
+		return 0;
+	if (hold->counted == COUNTED)
+		__sync_fetch_and_add(&hold_count, -1);
 	bpf_map_delete_elem(&holds, &key);
 	return 0;
 }

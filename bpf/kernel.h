@@ -69,6 +69,7 @@ typedef struct {
 
 struct qstr {
 	__u64 hash_len;
+	__u32 len;
 	const unsigned char *name;
 };
 
@@ -96,9 +97,12 @@ struct inode {
 	__u32 i_generation;
 };
 
-/* Every kind of sequence count starts with the count. */
+struct seqcount {
+	unsigned int sequence;
+};
+
 struct seqcount_spinlock {
-	int opaque;
+	struct seqcount seqcount;
 };
 
 struct dentry {
@@ -106,6 +110,7 @@ struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
 	struct inode *d_inode;
+	unsigned char d_iname[32]; /* holds a short name */
 	struct super_block *d_sb;
 };
 

@@ -19,6 +19,42 @@ static __always_inline struct envelope *envelope_of(const struct session *sessio
 	return bpf_map_lookup_elem(&envelopes, &slot);
 }
 
+/* For a task that is in a session. It usually spares the hash of session_current(). */
+static __always_inline const struct envelope *envelope_current(void)
+{
+	__u64 id = bpf_get_current_cgroup_id();
+	__u32 index = id % SLOT_HINTS, *hint = bpf_map_lookup_elem(&slot_hints, &index);
+	const struct envelope *envelope = hint ? bpf_map_lookup_elem(&envelopes, hint) : NULL;
+	const struct session *session;
+
+	if (!envelope || envelope->session == id)
+		return envelope;
+	session = session_find(id);
+	*hint = session->slot;
+	return envelope_of(session);
+}
+
+/* The number of the lowest bit. A loop here would take the verifier seconds for each program. */
+static __always_inline __u64 lowest_bit(__u32 bits)
+{
+	__u32 below = (bits & -bits) - 1;
+
+	below -= below >> 1 & 0x55555555;
+	below = (below & 0x33333333) + (below >> 2 & 0x33333333);
+	return ((below + (below >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+
+static __always_inline __u64 layer_at(const volatile struct envelope *envelope, __u64 number)
+{
+	barrier_var(number);
+	if (number >= MAX_LAYERS)
+		return 0;
+	/* So a grant ends on time with no daemon running. */
+	if (envelope->deadline && bpf_ktime_get_boot_ns() >= envelope->deadline)
+		return envelope->tables[1][number] | LAYER_PRESENT | number << 16;
+	return envelope->tables[0][number] | LAYER_PRESENT | number << 16;
+}
+
 /*
  * The first layer from this number on, among those of so many sessions outwards, or 0. Layer 0 is
  * there even if it has no table, and then denies.

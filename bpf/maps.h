@@ -15,10 +15,15 @@
 	}
 
 /* By cgroup id. A session has a second entry for the cgroup that holds its waiting threads. */
-MAP(BPF_MAP_TYPE_HASH, __u64, struct session, 2 * SESSION_SLOTS, 0) sessions __weak SEC(".maps");
+MAP(BPF_MAP_TYPE_HASH, __u64, struct session, 2 * SESSION_SLOTS, BPF_F_NO_PREALLOC)
+sessions __weak SEC(".maps");
 
 MAP(BPF_MAP_TYPE_ARRAY, __u32, struct envelope, SESSION_SLOTS, BPF_F_MMAPABLE)
 envelopes __weak SEC(".maps");
+
+/* By the low bits of a session's id: the slot that one such had when it was last looked up. */
+#define SLOT_HINTS 16384
+MAP(BPF_MAP_TYPE_ARRAY, __u32, __u32, SLOT_HINTS, 0) slot_hints __weak SEC(".maps");
 
 MAP(BPF_MAP_TYPE_HASH, struct answer_key, struct answer, ANSWER_ENTRIES, BPF_F_NO_PREALLOC)
 answers __weak SEC(".maps");
@@ -29,8 +34,11 @@ tallies __weak SEC(".maps");
 /* Device number to FILESYSTEM_* flags. A filesystem that is absent has no name on the host. */
 MAP(BPF_MAP_TYPE_HASH, __u32, __u32, 16384, BPF_F_NO_PREALLOC) filesystems __weak SEC(".maps");
 
-MAP(BPF_MAP_TYPE_INODE_STORAGE, int, struct cache, 0, BPF_F_NO_PREALLOC)
+MAP(BPF_MAP_TYPE_ARRAY, __u32, struct cache_entry, 1 << CACHE_BITS, BPF_F_MMAPABLE)
 directories __weak SEC(".maps");
+
+/* By a hash of a dentry's address: how many directories have had it. */
+MAP(BPF_MAP_TYPE_ARRAY, __u32, __u64, 1 << BIRTH_BITS, 0) births __weak SEC(".maps");
 
 /* The session that made a pty, or the filesystem that has this root. */
 MAP(BPF_MAP_TYPE_INODE_STORAGE, int, __u64, 0, BPF_F_NO_PREALLOC) inode_makers __weak SEC(".maps");

@@ -15,6 +15,13 @@ __noinline __u32 matcher_feed(__u32 slot, __u32 cursor, const struct chunk *chun
 	return table && chunk ? cursor_feed(table, cursor, chunk) : STATE_LOST;
 }
 
+__noinline __u32 matcher_feed_word(__u32 slot, __u32 state, __u64 word)
+{
+	table_t table = table_in_slot(slot);
+
+	return table ? state_feed_word(table, state, word) : STATE_LOST;
+}
+
 __noinline int matcher_ends_alias(const struct chunk *chunk)
 {
 	return !chunk || chunk_ends_alias(chunk);

@@ -21,6 +21,7 @@ static __always_inline const struct table_page *table_page(table_t table, __u32 
 /* The functions of shared/match.h, by slot. An empty slot denies. */
 __u32 matcher_start(__u32 slot, __u32 folds);
 __u32 matcher_feed(__u32 slot, __u32 cursor, const struct chunk *chunk);
+__u32 matcher_feed_word(__u32 slot, __u32 state, __u64 word);
 int matcher_ends_alias(const struct chunk *chunk);
 /* Feeds up to one chunk from a kernel address. A NUL reads as '@', as ss shows it in a socket's
  * name. */
@@ -30,3 +31,11 @@ __u32 matcher_decide_port(__u32 slot, __u32 cursor, __u32 class, __u32 port, __u
 int matcher_add(struct place *place, __u32 cursor);
 int matcher_judge(__u32 slot, __u32 cursor, __u32 directory, struct judgement *judgement);
 int matcher_compare(__u32 slot, __u32 from, __u32 to, struct move *move);
+
+/* The state of the mount table at the root of a filesystem. */
+static __always_inline __u32 matcher_feed_device(__u32 device)
+{
+	return matcher_feed_word(MOUNT_TABLE_SLOT, matcher_start(MOUNT_TABLE_SLOT, false),
+				 device_word(device)) &
+	       ~CURSOR_SKIPS;
+}

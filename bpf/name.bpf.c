@@ -9,14 +9,16 @@ static __always_inline int name_check(struct dentry *dentry, __u16 type, enum op
 				      enum site site)
 {
 	const struct session *session = session_acting();
+	bool is_plain = !type || type == S_IFREG || type == S_IFDIR;
 	struct subject subject = { 0 };
-	struct cache *cache;
 
 	if (!session)
 		return 0;
 	hold_disarm();
-	cache = subject_begin(session, &subject, dentry, type, operation);
-	subject_ask_layers(session, &subject, cache, ACCESS_NAME, REACH_WATCHERS);
+	if (is_plain && shortcut_allows(dentry, ACCESS_NAME, type))
+		return 0;
+	subject_begin(session, &subject, dentry, type, operation);
+	subject_ask_layers(session, &subject, ACCESS_NAME, REACH_WATCHERS);
 	/* A device node would give a free device's number, or a disk, a name that is writable. */
 	if (operation == OP_CREATE && (subject.type == S_IFCHR || subject.type == S_IFBLK))
 		subject_refuse(&subject, REASON_CLOSED);
@@ -32,7 +34,7 @@ int BPF_PROG(cordon_path_mknod, const struct path *dir, struct dentry *dentry, _
 	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
 		return 0;
 	/* Only a regular file goes on to inode_create. */
-	return name_check(dentry, mode, OP_CREATE,
+	return name_check(dentry, mode & S_IFMT, OP_CREATE,
 			  mode & S_IFMT & ~S_IFREG ? SITE_BUSY : SITE_CREATE);
 }
 
@@ -141,7 +143,6 @@ __noinline int name_judge_move(const struct session *session, struct subject *fr
 	return 0;
 }
 
-/* The last rename has voided the cache, and two of them would multiply the verifier's states. */
 static __always_inline int name_move(struct dentry *old, struct dentry *new,
 				     enum operation operation, __u32 flags)
 {
@@ -153,13 +154,11 @@ static __always_inline int name_move(struct dentry *old, struct dentry *new,
 		return 0;
 	hold_disarm();
 	replaced_type = dentry_type(new);
-	subject_begin_at(&from, address_of(old), dentry_type(old), operation);
-	subject_begin_at(&to, address_of(new), from.type, operation);
-	from.kind = subject_kind_of(session, old);
-	to.kind = subject_kind_of(session, new);
+	subject_begin(session, &from, old, dentry_type(old), operation);
+	subject_begin(session, &to, new, from.type, operation);
 	for_each_layer_within(layer, session, REACH_WATCHERS) {
-		subject_locate(&from, layer, NULL);
-		subject_locate(&to, layer, NULL);
+		subject_locate(&from, layer);
+		subject_locate(&to, layer);
 		name_judge_move(session, &from, &to, replaced_type, flags);
 	}
 	return hook_result(name_settle_move(session, &from, &to,

@@ -32,7 +32,7 @@ __noinline __u32 require_decide_real(__u64 layer, __u64 dentry)
 	struct subject subject = { 0 };
 
 	subject_begin_at(&subject, dentry, S_IFREG, OP_EXEC);
-	subject_locate(&subject, layer, NULL);
+	subject_locate(&subject, layer);
 	subject_judge(&subject, S_IFREG, &judgement);
 	return judgement.decisions[CLASS_EXEC];
 }

@@ -34,12 +34,16 @@ static __always_inline struct tally *tally_of(const struct session *session)
 	return bpf_map_lookup_elem(&tallies, &slot);
 }
 
-/* NULL outside a session. Every process on the machine pays for the first test. */
+/* Every process on the machine pays for this test. */
+static __always_inline bool task_is_in_session(void)
+{
+	return bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) == tree_id;
+}
+
+/* NULL outside a session. */
 static __always_inline struct session *session_current(void)
 {
-	if (bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) != tree_id)
-		return NULL;
-	return session_find(bpf_get_current_cgroup_id());
+	return task_is_in_session() ? session_find(bpf_get_current_cgroup_id()) : NULL;
 }
 
 /* Each takes a kernel address and gives a session's id, or 0. */
@@ -56,22 +60,24 @@ __u32 session_distance(const struct session *session, __u64 other);
 int credentials_privileged(__u64 cred);
 
 /*
- * The session whose own access this is. A stacked filesystem repeats a call that was judged already
- * on its lower files, with the credentials of whoever mounted it. An io_uring personality also
- * swaps credentials, but never for more privileged ones.
+ * A stacked filesystem repeats a call that was judged already on its lower files, with the
+ * credentials of whoever mounted it. An io_uring personality also swaps credentials, but never for
+ * more privileged ones.
  */
+static __always_inline bool task_acts_for_filesystem(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return task->cred != task->real_cred && credentials_privileged(address_of(task->cred)) &&
+	       !credentials_privileged(address_of(task->real_cred));
+}
+
+/* The session whose own access this is. */
 static __always_inline struct session *session_acting(void)
 {
 	struct session *session = session_current();
-	struct task_struct *task;
 
-	if (!session)
-		return NULL;
-	task = bpf_get_current_task_btf();
-	if (task->cred != task->real_cred && credentials_privileged(address_of(task->cred)) &&
-	    !credentials_privileged(address_of(task->real_cred)))
-		return NULL;
-	return session;
+	return session && !task_acts_for_filesystem() ? session : NULL;
 }
 
 /* A session has no capabilities, so a namespace that it made belongs to a deeper user namespace. */
@@ -86,8 +92,10 @@ int launch_capture(struct launch *launch);
 /* Whether a device is the current task's terminal, or a pty among its standard streams. */
 int terminal_is_held(__u64 inode);
 
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL
+
 static __always_inline __u64 hash_mix(__u64 hash, __u64 value)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ value) * HASH_MULTIPLIER;
 	return hash ^ hash >> 32;
 }

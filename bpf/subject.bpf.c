@@ -164,7 +164,7 @@ __noinline int subject_check(const struct session *session, struct subject *subj
 }
 
 __noinline int subject_ask_layers(const struct session *session, struct subject *subject,
-				  struct cache *cache, __u32 access, __u32 reach)
+				  __u32 access, __u32 reach)
 {
 	struct objection objection;
 	bool watched = false;
@@ -175,7 +175,7 @@ __noinline int subject_ask_layers(const struct session *session, struct subject 
 		watched = layer_watches(layer);
 		if (watched)
 			break;
-		subject_locate(subject, layer, cache);
+		subject_locate(subject, layer);
 		subject_check(session, subject, access);
 	}
 	/* What is loaded is then run or mapped, and heard of there. */
@@ -185,7 +185,7 @@ __noinline int subject_ask_layers(const struct session *session, struct subject 
 	objection = subject->objection;
 	subject->objection = (struct objection){ 0 };
 	for_each_watcher(layer, session) {
-		subject_locate(subject, layer, cache);
+		subject_locate(subject, layer);
 		subject_check(session, subject, access);
 		subject_note(session, subject);
 	}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hold.h"
+#include "shortcut.h"
 #include "walk.h"
 
 enum subject_kind {
@@ -12,16 +13,6 @@ enum subject_kind {
 	/* These are free to read and write, and running one gets the default. */
 	SUBJECT_OWN,  /* on a filesystem that the session made */
 	SUBJECT_FREE, /* also free to map */
-};
-
-enum access {
-	ACCESS_READ,
-	ACCESS_WRITE,
-	ACCESS_NAME, /* a write that makes or removes it */
-	ACCESS_EXEC,
-	ACCESS_LOAD, /* opened by execve(), perhaps only as the ELF interpreter */
-	ACCESS_MAP,
-	ACCESS_CONNECT,
 };
 
 enum weight {
@@ -123,82 +114,44 @@ static __always_inline enum subject_kind subject_kind_of(const struct session *s
 	}
 }
 
-/* Only where every rename passes through this kernel's dentries. */
-static __always_inline bool filesystem_cacheable(unsigned long magic)
-{
-	return magic == EXT4_SUPER_MAGIC || magic == BTRFS_SUPER_MAGIC ||
-	       magic == XFS_SUPER_MAGIC || magic == TMPFS_MAGIC || magic == OVERLAYFS_SUPER_MAGIC ||
-	       magic == F2FS_SUPER_MAGIC;
-}
-
-static __always_inline struct cache *subject_cache(struct dentry *dentry)
-{
-	struct dentry *parent = dentry->d_parent;
-	struct inode *directory = parent->d_inode;
-	struct cache *cache;
-
-	/* An empty directory can begin to ignore case, and so outdate an entry with no rename. */
-	if (parent == dentry || !filesystem_cacheable(dentry->d_sb->s_magic) ||
-	    (directory->i_flags & S_CASEFOLD))
-		return NULL;
-	cache = bpf_inode_storage_get(&directories, directory, NULL, 0);
-	if (cache)
-		return cache;
-
-	/*
-	 * Only the dentry holds its parent. If it has moved away, the directory may have been freed
-	 * just before it got storage, which nothing would release. RCU keeps the memory until then.
-	 */
-	cache = bpf_inode_storage_get(&directories, directory, NULL,
-				      BPF_LOCAL_STORAGE_GET_F_CREATE);
-	if (BPF_CORE_READ(dentry, d_parent) == parent)
-		return cache;
-	bpf_inode_storage_delete(&directories, directory);
-	return NULL;
-}
-
 /* For a dentry that is known only by its address. The subject starts zeroed. */
 static __always_inline void subject_begin_at(struct subject *subject, __u64 dentry, __u16 type,
 					     enum operation operation)
 {
 	subject->location.dentry = dentry;
-	subject->location.sequence = rename_sequence();
 	subject->type = type & S_IFMT;
 	subject->operation = operation;
 }
 
-/* The dentry may be negative, and type is then what is to be made. Returns its cache, or NULL. */
-static __always_inline struct cache *subject_begin(const struct session *session,
-						   struct subject *subject, struct dentry *dentry,
-						   __u16 type, enum operation operation)
+/* The dentry may be negative, and type is then what is to be made. */
+static __always_inline void subject_begin(const struct session *session, struct subject *subject,
+					  struct dentry *dentry, __u16 type,
+					  enum operation operation)
 {
 	subject_begin_at(subject, address_of(dentry), type, operation);
 	subject->kind = subject_kind_of(session, dentry);
-	return subject->kind > SUBJECT_KERNEL ? NULL : subject_cache(dentry);
 }
 
-static __always_inline void subject_locate(struct subject *subject, __u64 layer,
-					   struct cache *cache)
+static __always_inline void subject_locate(struct subject *subject, __u64 layer)
 {
 	subject->layer = LAYER_NUMBER(layer);
 	subject->slot = TABLE_SLOT(layer);
 	if (subject->kind <= SUBJECT_KERNEL)
-		walk_locate(layer, &subject->location, cache);
+		walk_locate(layer, &subject->location);
 }
 
 /* Asks the layers within a reach. Those that watch hear of what the others do not deny. */
-int subject_ask_layers(const struct session *session, struct subject *subject, struct cache *cache,
-		       __u32 access, __u32 reach);
+int subject_ask_layers(const struct session *session, struct subject *subject, __u32 access,
+		       __u32 reach);
 
 static __always_inline int dentry_check(const struct session *session, struct dentry *dentry,
 					enum operation operation, enum access access,
 					enum site site)
 {
 	struct subject subject = { 0 };
-	struct cache *cache =
-		subject_begin(session, &subject, dentry, dentry_type(dentry), operation);
 
-	subject_ask_layers(session, &subject, cache, access, REACH_WATCHERS);
+	subject_begin(session, &subject, dentry, dentry_type(dentry), operation);
+	subject_ask_layers(session, &subject, access, REACH_WATCHERS);
 	return hook_result(subject_settle(session, &subject, site));
 }
 

@@ -57,7 +57,7 @@ __noinline int socket_file_check(const struct session *session, __u64 dentry, __
 	struct subject subject = { 0 };
 
 	subject_begin_at(&subject, dentry, S_IFSOCK, operation);
-	subject_ask_layers(session, &subject, NULL, ACCESS_CONNECT,
+	subject_ask_layers(session, &subject, ACCESS_CONNECT,
 			   reach < SESSION_MAX_DEPTH ? reach : REACH_WATCHERS);
 	return subject_settle(session, &subject, unix_site(operation));
 }

@@ -7,7 +7,7 @@
  */
 #include "walk.h"
 
-const volatile __u64 rename_lock_address;
+#include "cache.h"
 
 #define WINDOW 4
 
@@ -34,6 +34,7 @@ struct walk {
 	__u64 table;
 	__u64 mount_serial;
 	__u64 measured; /* the checksum of the first climb */
+	__u64 stamp;	/* for the cache */
 	union {
 		struct {
 			__u64 at;
@@ -51,7 +52,7 @@ struct walk {
 			__u32 cursors[2]; /* exact and folded */
 		} mounts;
 	};
-	__u32 sequence;
+	__u32 leaf_sequence;
 	__u32 mount_state;
 	__u16 slot;
 	__u16 depth;
@@ -63,62 +64,30 @@ struct walk {
 	__u8 filesystem; /* FILESYSTEM_* */
 	__u8 may_fold;
 	__u8 folds;
-	__u8 use_cache;
-	__u8 resumed;
+	__u8 cacheable;
 	__u8 torn; /* something was read in the middle of a change */
 };
 
-#define barrier_all() asm volatile("" ::: "memory")
-
-static __always_inline __u64 mount_serial(void)
+static __always_inline __u32 walk_sequence_of(__u64 dentry)
 {
-	table_t table = table_in_slot(MOUNT_TABLE_SLOT);
-	const union table_record *record = table ? table_record(table, 0) : NULL;
-
-	return record ? record->header.serial : 0;
+	return kernel_read(__u32, dentry + field_offset(struct dentry, d_seq));
 }
 
-/* A counter bumped from a rename hook would not do: the hook runs before the dentry moves. */
-static __always_inline bool walk_saw_no_rename(const struct walk *walk)
+/* The stamp covers the directories. The names were theirs only if the leaf has not moved either. */
+static __always_inline void walk_remember(const struct walk *walk)
 {
-	return !(walk->sequence & 1) && rename_sequence() == walk->sequence;
-}
+	struct dentry *leaf = (struct dentry *)walk->leaf;
+	__u64 directory = (__u64)BPF_CORE_READ(leaf, d_parent);
+	struct cache_entry *entry = cache_entry_of(directory, walk->table);
 
-static __always_inline struct cache_entry *walk_entry(const struct walk *walk, struct cache *cache)
-{
-	return cache && walk->use_cache ? &cache->ways[walk->slot % CACHE_WAYS] : NULL;
-}
-
-/* An entry is a sequence lock that never waits. x86 keeps loads in order, and stores too. */
-static __always_inline bool walk_resume(struct walk *walk, struct cache_entry *entry)
-{
-	__u32 version = *(volatile __u32 *)&entry->version;
-
-	barrier_all();
-	if (entry->table != walk->table || entry->rename_sequence != walk->sequence ||
-	    entry->mount_serial != walk->mount_serial)
-		return false;
-	__builtin_memcpy(walk->place.cursors, entry->cursors, sizeof(walk->place));
-	walk->mount_state = entry->mount_state;
-	walk->depth = entry->depth;
-	barrier_all();
-	return !(version & 1) && version == *(volatile __u32 *)&entry->version;
-}
-
-static __always_inline void walk_remember(const struct walk *walk, struct cache_entry *entry)
-{
-	__u32 version = entry->version & ~1U;
-
-	if (__sync_val_compare_and_swap(&entry->version, version, version + 1) != version)
+	if (!entry || cache_entry_is(entry, directory, walk->table, walk->stamp) ||
+	    walk->place.cursors[CACHE_CURSORS] ||
+	    walk_sequence_of(walk->leaf) != walk->leaf_sequence ||
+	    !cache_lock(entry, directory, walk->table, walk->stamp))
 		return;
-	entry->table = walk->table;
-	entry->rename_sequence = walk->sequence;
-	entry->mount_serial = walk->mount_serial;
 	entry->mount_state = walk->mount_state;
-	entry->depth = walk->depth;
-	__builtin_memcpy(entry->cursors, walk->place.cursors, sizeof(walk->place));
-	barrier_all();
-	*(volatile __u32 *)&entry->version = version + 2;
+	__builtin_memcpy(entry->cursors, walk->place.cursors, sizeof(entry->cursors));
+	cache_unlock(entry);
 }
 
 static __always_inline void walk_start_climb(struct walk *walk, enum phase phase)
@@ -138,27 +107,16 @@ static __always_inline void walk_fail(struct walk *walk, enum reason fault)
 
 static __always_inline void walk_retry(struct walk *walk)
 {
-	walk->sequence = rename_sequence();
-	walk->use_cache = false;
 	walk->phase = PHASE_BEGIN;
 }
 
-static __always_inline void walk_begin(struct walk *walk, struct cache *cache)
+static __always_inline void walk_begin(struct walk *walk)
 {
-	struct cache_entry *entry = walk_entry(walk, cache);
 	struct dentry *leaf = (struct dentry *)walk->leaf;
 	struct super_block *sb;
 
 	walk->mount_serial = mount_serial();
 	walk->fault = walk->pinned = walk->folds = walk->torn = 0;
-	walk->resumed = entry && walk_resume(walk, entry);
-	if (walk->resumed) {
-		walk->window[0] = walk->leaf;
-		walk->names_left = walk->climbed = 1;
-		walk->phase = PHASE_NEXT_NAME;
-		return;
-	}
-
 	__builtin_memset(&walk->place, 0, sizeof(walk->place));
 	sb = BPF_CORE_READ(leaf, d_sb);
 	walk->may_fold = bpf_core_field_exists(sb->s_encoding) && BPF_CORE_READ(sb, s_encoding);
@@ -219,18 +177,27 @@ static __always_inline void walk_reach_root(struct walk *walk, struct dentry *ro
 		return walk_fail(walk, REASON_UNKNOWN_MOUNT);
 
 	walk->filesystem = *flags;
+	walk->cacheable = cache_suits(BPF_CORE_READ(sb, s_magic));
 	walk->folds |= *flags & FILESYSTEM_FOLDS;
-	device_key(device, &walk->chunk);
-	walk->mount_state = matcher_feed(MOUNT_TABLE_SLOT, matcher_start(MOUNT_TABLE_SLOT, false),
-					 &walk->chunk);
+	walk->mount_state = matcher_feed_device(device);
 	walk_arrive(walk);
+}
+
+static __always_inline void walk_stamp(struct walk *walk, __u32 sequence, struct dentry *parent)
+{
+	if (walk->climbed) {
+		walk->stamp = hash_mix(walk->stamp, sequence & ~1U);
+	} else {
+		walk->leaf_sequence = sequence & ~1U;
+		walk->stamp = cache_stamp_begin((__u64)parent, walk->mount_serial);
+	}
 }
 
 /* Moving a dentry raises its own d_seq, so an equal checksum means that no link has changed. */
 static __always_inline void walk_climb(struct walk *walk)
 {
 	struct dentry *at = (struct dentry *)walk->climb.at;
-	__u32 sequence = kernel_read(__u32, (__u64)at + field_offset(struct dentry, d_seq));
+	__u32 sequence = walk_sequence_of((__u64)at);
 	struct dentry *parent = BPF_CORE_READ(at, d_parent);
 
 	walk->torn |= sequence & 1;
@@ -238,6 +205,8 @@ static __always_inline void walk_climb(struct walk *walk)
 	if (parent != at && walk->climbed <= PATH_MAX_DEPTH) {
 		if (walk->may_fold && directory_folds(parent))
 			walk->folds = true;
+		if (walk->phase == PHASE_MEASURE)
+			walk_stamp(walk, sequence, parent);
 		walk->window[walk->climbed++ % WINDOW] = (__u64)at;
 		walk->climb.at = (__u64)parent;
 		if (walk->phase == PHASE_REFILL && walk->climbed == walk->names_left)
@@ -272,9 +241,8 @@ static __always_inline void walk_read_mount(struct walk *walk)
 		walk_start_mount_name(walk);
 }
 
-static __always_inline void walk_next_name(struct walk *walk, struct cache *cache)
+static __always_inline void walk_next_name(struct walk *walk)
 {
-	struct cache_entry *entry = walk_entry(walk, cache);
 	struct dentry *dentry;
 
 	if (!walk->names_left)
@@ -283,9 +251,8 @@ static __always_inline void walk_next_name(struct walk *walk, struct cache *cach
 	if (walk->climbed - walk->names_left >= WINDOW)
 		return walk_start_climb(walk, PHASE_REFILL);
 	/* Where case is ignored, one directory can come back under another spelling. */
-	if (entry && walk->names_left == 1 && !walk->resumed && !walk->folds && !walk->torn &&
-	    walk_saw_no_rename(walk) && mount_serial() == walk->mount_serial)
-		walk_remember(walk, entry);
+	if (walk->names_left == 1 && walk->cacheable && !walk->folds)
+		walk_remember(walk);
 
 	dentry = (struct dentry *)walk->window[--walk->names_left % WINDOW];
 	walk->name.bytes = (__u64)BPF_CORE_READ(dentry, d_name.name);
@@ -331,33 +298,28 @@ static __always_inline void walk_read_name(struct walk *walk)
 		walk_arrive(walk);
 }
 
-/* Any user can keep the global sequence moving, so a miss there must not become a refusal. */
 static __always_inline void walk_validate(struct walk *walk)
 {
 	if (mount_serial() != walk->mount_serial)
-		walk_retry(walk);
-	else if (walk_saw_no_rename(walk))
-		walk->phase = PHASE_DONE;
-	else if (walk->resumed)
 		walk_retry(walk);
 	else
 		walk_start_climb(walk, PHASE_RECHECK);
 }
 
 /* Returns true at the end. */
-__noinline int walk_step(struct walk *walk, struct cache *cache)
+__noinline int walk_step(struct walk *walk)
 {
 	if (!walk)
 		return true;
 	switch (walk->phase) {
 	case PHASE_BEGIN:
-		walk_begin(walk, cache);
+		walk_begin(walk);
 		break;
 	case PHASE_MOUNTS:
 		walk_read_mount(walk);
 		break;
 	case PHASE_NEXT_NAME:
-		walk_next_name(walk, cache);
+		walk_next_name(walk);
 		break;
 	case PHASE_NAME:
 		walk_read_name(walk);
@@ -371,30 +333,23 @@ __noinline int walk_step(struct walk *walk, struct cache *cache)
 	return walk->phase == PHASE_DONE;
 }
 
-struct walk_loop {
-	struct walk *walk;
-	struct cache *cache;
-};
-
-static long walk_callback(__u32 index, struct walk_loop *loop)
+static long walk_callback(__u32 index, struct walk *walk)
 {
-	return walk_step(loop->walk, loop->cache) != 0;
+	return walk_step(walk) != 0;
 }
 
-__noinline int walk_locate(__u64 layer, struct location *location, struct cache *cache)
+__noinline int walk_locate(__u64 layer, struct location *location)
 {
-	struct walk walk = { .use_cache = true };
-	struct walk_loop loop = { &walk, cache };
+	struct walk walk = { 0 };
 
 	if (!location)
 		return 0;
 	walk.leaf = location->dentry;
-	walk.sequence = location->sequence;
 	walk.table = LAYER_TABLE(layer);
 	walk.slot = TABLE_SLOT(layer);
 
-	walk_step(&walk, cache);
-	bpf_loop(WALK_MAX_STEPS, walk_callback, &loop, 0);
+	walk_step(&walk);
+	bpf_loop(WALK_MAX_STEPS, walk_callback, &walk, 0);
 
 	location->fault = walk.phase == PHASE_DONE ? walk.fault : REASON_UNSTABLE_PATH;
 	location->pinned = walk.pinned;

@@ -7,7 +7,7 @@
 
 #include "shared/table.h"
 
-#define ABI_VERSION 3
+#define ABI_VERSION 4
 
 /* All sessions lie below one cgroup, which is a child of the root. */
 #define TREE_LEVEL 1
@@ -79,6 +79,7 @@ struct envelope {
 	/* A table's name for each layer. The second row is without grants that expire. */
 	__u64 tables[2][MAX_LAYERS];
 	__u64 deadline; /* boot time from which the second row is in force, or 0 */
+	__u64 session;	/* its id */
 	__u64 digest_key[2];
 	__u32 layers;	   /* a bit for each that is in force */
 	__u32 asking;	   /* a call that meets an ask waits */
@@ -89,21 +90,21 @@ struct envelope {
 	__u64 oldest_request;
 };
 
-#define CACHE_WAYS 4
+#define CACHE_BITS 14
+#define CACHE_CURSORS 6
+#define BIRTH_BITS 13
 
-/* Where the path of one directory leads in one table. */
+/* Where the path of one directory leads in one table (cache.h). */
 struct cache_entry {
 	__u32 version; /* odd while it is being written */
-	__u32 rename_sequence;
-	__u64 table;
-	__u64 mount_serial;
 	__u32 mount_state;
-	__u32 depth;
-	__u32 cursors[8];
-};
-
-struct cache {
-	struct cache_entry ways[CACHE_WAYS];
+	__u64 directory;
+	__u64 table;
+	__u64 stamp;
+	/* Unless 0: the state after the '/', and what most names there may have (shortcut.h). */
+	__u32 inside;
+	__u32 usual;
+	__u32 cursors[CACHE_CURSORS];
 };
 
 enum socket_role {

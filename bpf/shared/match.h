@@ -13,6 +13,8 @@
 #define STATE_LOST 0x7fffffffU
 /* A cursor is a state, and with this bit it reads its input in lower case. */
 #define CURSOR_FOLDS 0x80000000U
+/* From state_feed_word(): the rest of the name does not matter. */
+#define CURSOR_SKIPS 0x40000000U
 
 #define PLACE_CURSORS 8
 #define PATH_MAX_DEPTH 256
@@ -42,26 +44,62 @@ MATCH_INLINE __u32 table_start(table_t table)
 	return record ? record->header.start : STATE_LOST;
 }
 
+/* The byte's own cell if its label is that byte, or another state's. */
+MATCH_INLINE __u32 page_cell(const struct table_page *page, __u32 state, __u8 byte)
+{
+	return page->cells[(state + byte) % TABLE_PAGE_CELLS];
+}
+
+MATCH_INLINE __u32 page_step(const struct table_page *page, __u32 state, __u8 byte)
+{
+	__u32 cell = page_cell(page, state, byte);
+
+	return CELL_VALUE(CELL_LABEL(cell) == byte ? cell : page_cell(page, state, 0));
+}
+
+MATCH_INLINE __u32 page_record_cell(const struct table_page *page, __u32 state)
+{
+	return CELL_VALUE(page->cells[(state + TABLE_RECORD_SLOT) % TABLE_PAGE_CELLS]);
+}
+
 MATCH_INLINE __u32 state_step(table_t table, __u32 state, __u8 byte)
 {
 	const struct table_page *page = table_page(table, state / TABLE_PAGE_CELLS);
-	__u32 cell;
 
-	if (!page)
-		return STATE_LOST;
-	cell = page->cells[(state + byte) % TABLE_PAGE_CELLS];
-	if (CELL_LABEL(cell) != byte)
-		cell = page->cells[state % TABLE_PAGE_CELLS];
-	return CELL_VALUE(cell);
+	return page ? page_step(page, state, byte) : STATE_LOST;
 }
 
 MATCH_INLINE __u32 state_record_index(table_t table, __u32 state)
 {
 	const struct table_page *page = table_page(table, state / TABLE_PAGE_CELLS);
 
+	return page ? page_record_cell(page, state) & ~STATE_SKIPS : STATE_LOST;
+}
+
+/* Feeds the lowest byte, and the others up to the first zero. Only the first may be a '/'. */
+MATCH_INLINE __u32 state_feed_word(table_t table, __u32 state, __u64 word)
+{
+	const struct table_page *page = table_page(table, state / TABLE_PAGE_CELLS);
+
 	if (!page)
 		return STATE_LOST;
-	return CELL_VALUE(page->cells[(state + TABLE_RECORD_SLOT) % TABLE_PAGE_CELLS]);
+	for (;;) {
+		__u32 cell = page_cell(page, state, (__u8)word), before = state;
+
+		if (CELL_LABEL(cell) != (__u8)word) {
+			cell = page_cell(page, state, 0);
+			if (CELL_VALUE(cell) == state &&
+			    (page_record_cell(page, state) & STATE_SKIPS))
+				return state | CURSOR_SKIPS;
+		}
+		state = CELL_VALUE(cell);
+		word >>= 8;
+		if (!word)
+			return state;
+		if ((state ^ before) >= TABLE_PAGE_CELLS &&
+		    !(page = table_page(table, state / TABLE_PAGE_CELLS)))
+			return STATE_LOST;
+	}
 }
 
 MATCH_INLINE __u8 byte_fold(__u8 byte)
@@ -298,9 +336,19 @@ MATCH_INLINE __u32 decision_with_name(__u32 by_address, __u32 by_name)
 }
 
 /* The mount table is keyed by device, then by the path inside that filesystem. */
+MATCH_INLINE __u64 device_word(__u32 device)
+{
+	__u64 word = device;
+
+	word = (word | word << 16) & 0x0000ffff0000ffffULL;
+	word = (word | word << 8) & 0x00ff00ff00ff00ffULL;
+	word = (word | word << 4) & 0x0f0f0f0f0f0f0f0fULL;
+	return word + KEY_NIBBLE(0) * 0x0101010101010101ULL;
+}
+
 MATCH_INLINE void device_key(__u32 device, struct chunk *key)
 {
 	key->length = 8;
 	for (__u32 i = 0; i < 8; i++)
-		key->bytes[i] = KEY_NIBBLE(device >> (28 - 4 * i));
+		key->bytes[i] = device_word(device) >> 8 * i;
 }

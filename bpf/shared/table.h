@@ -6,7 +6,7 @@
  *
  *   state + 0      where any byte without a cell of its own leads (no name holds a NUL)
  *   state + byte   where that byte leads, if the cell's label is that byte
- *   state + 256    the index of the state's record
+ *   state + 256    the index of the state's record, and STATE_SKIPS
  *
  * Windows interleave but never cross a page. Records are 32 bytes and fill the last pages.
  */
@@ -27,6 +27,10 @@
 #define CELL(label, value) ((__u32)(value) << 8 | (label))
 #define CELL_LABEL(cell) ((cell)&0xff)
 #define CELL_VALUE(cell) ((cell) >> 8)
+
+/* Every byte but '/' leads back to the state, so the rest of a name need not be read. */
+#define STATE_SKIPS (1U << 23)
+#define STATE_LIMIT (TABLE_MAX_PAGES * TABLE_PAGE_CELLS)
 
 /* The state from which nothing matches, just past the header. Its record holds the defaults. */
 #define STATE_DEAD 8

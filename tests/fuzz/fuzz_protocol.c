@@ -2,14 +2,16 @@
 #include <assert.h>
 #include <stdint.h>
 
+#include "proto/policy_pack.h"
 #include "proto/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* The next daemon reads the policy from the state file, so it has to survive being written. */
+/* A policy goes on to the compiler and the state file packed, and to clients as JSON. */
 static void check_round_trip(const struct policy *policy)
 {
-	_cleanup_(policy_clear) struct policy again = { 0 };
+	_cleanup_(policy_clear) struct policy again = { 0 }, unpacked = { 0 };
+	_cleanup_(buf_clear) struct buf packed = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	json_auto_t *written = policy_to_json(policy);
 	_cleanup_free_ char *line = json_line(written);
@@ -17,23 +19,22 @@ static void check_round_trip(const struct policy *policy)
 	json_auto_t *rewritten = NULL;
 
 	assert(policy_from_json(read, &again, &diag) == 0);
-	rewritten = policy_to_json(&again);
+	policy_pack(&again, &packed);
+	assert(policy_unpack(packed.at, packed.count, &unpacked, &diag) == 0);
+	rewritten = policy_to_json(&unpacked);
 	assert(json_equal(written, rewritten));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	_cleanup_(request_clear) struct request request = { 0 };
-	_cleanup_(policy_clear) struct policy policy = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	int r = request_parse((const char *)data, size, &request, &diag);
 
 	if (r == 0 && request.method == METHOD_OPEN) {
 		assert(*json_member_text(request.description, "workspace"));
 		assert(json_is_array(json_object_get(request.description, "command")));
-		r = policy_from_json(request.policies[LAYER_OWN], &policy, &diag);
-		if (r == 0)
-			check_round_trip(&policy);
+		check_round_trip(&request.policies[LAYER_OWN]);
 	}
 	if (r < 0) {
 		json_auto_t *reply = failure_to_json(r, &diag);

@@ -1,3 +1,5 @@
+#include <sys/sysmacros.h>
+
 #include "host/mounts.h"
 #include "support/mountinfo.h"
 #include "support/rows.h"
@@ -61,9 +63,27 @@ static void test_no_root(void **state)
 	assert_int_equal(names.count, 0);
 }
 
+static void test_fields(void **state)
+{
+	_cleanup_(mounts_clear) struct mounts mounts = { 0 };
+
+	mountinfo_load(
+		"7 6 259:300 /a\\134040 /b\\012\\011- rw shared:1 master:2 - fuse.x\\040y  rw\n",
+		&mounts);
+	assert_int_equal(mounts.count, 1);
+	assert_int_equal(mounts.at[0].parent_id, 6);
+	assert_int_equal(mounts.at[0].device, makedev(259, 300));
+	assert_string_equal(mounts.at[0].root, "/a\\040");
+	assert_string_equal(mounts.at[0].point, "/b\n\t-");
+	assert_string_equal(mounts.at[0].type, "fuse.x y");
+	mounts_clear(&mounts);
+	assert_int_equal(mounts_load("/proc/self/status", &mounts), -EBADMSG);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(test_no_root) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(test_no_root),
+					    cmocka_unit_test(test_fields) };
 
 	return rows_run(paths, test_path) + cmocka_run_group_tests(tests, NULL, NULL);
 }

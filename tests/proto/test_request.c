@@ -2,9 +2,13 @@
 #include "proto/request.h"
 #include "support/rows.h"
 
-/* In these texts ' stands for ". */
+/* In these texts ' stands for ", and | for a NUL. */
 #define CALL(method, members) "{'v':1,'method':'" method "'" members "}\n"
-#define OPEN(members) CALL("open", ",'policy':{},'workspace':'/w','tmp':'/t'" members)
+#define OPEN(members) \
+	"+00000008"   \
+	"2222222|" CALL("open", ",'policy':[0,8],'workspace':'/w','tmp':'/t'" members)
+#define PLACE ",'workspace':'/w','tmp':'/t','command':[]"
+#define PACKED(length, cargo, policy) "+" length cargo CALL("open", ",'policy':" policy PLACE)
 #define LONG_NAME "0123456789012345678901234567890123456789012345678901234567890123"
 
 static int parse(const char *text, struct request *request)
@@ -15,7 +19,9 @@ static int parse(const char *text, struct request *request)
 
 	for (char *quote = line; (quote = strchr(quote, '\''));)
 		*quote = '"';
-	r = request_parse(line, strlen(line), request, &diag);
+	for (char *bar = line; (bar = strchr(bar, '|'));)
+		*bar++ = '\0';
+	r = request_parse(line, strlen(text), request, &diag);
 	assert_true((r < 0) == (diag.message != NULL));
 	return r;
 }
@@ -76,8 +82,28 @@ static const struct parse_case {
 	{ "an empty name", OPEN(",'command':[],'name':''"), .result = -EINVAL },
 	{ "a slash in a name", OPEN(",'command':[],'name':'a/b'"), .result = -EINVAL },
 	{ "a long name", OPEN(",'command':[],'name':'" LONG_NAME "4'"), .result = -EINVAL },
+	{ "a rule", PACKED("00000018", "2222222|R020a|Sb|Wc|M/a|", "[0,24]"), 0, METHOD_OPEN },
+	{ "no cargo", CALL("open", ",'policy':[0,8]" PLACE), .result = -EINVAL },
+	{ "cargo cut short",
+	  "+00000009"
+	  "2222222|",
+	  .result = -EINVAL },
+	{ "a length that is no number", PACKED("0000000x", "2222222|", "[0,8]"),
+	  .result = -EINVAL },
+	{ "a policy past the cargo", PACKED("00000008", "2222222|", "[1,8]"), .result = -EINVAL },
+	{ "a negative offset", PACKED("00000008", "2222222|", "[-1,8]"), .result = -EINVAL },
+	{ "a negative length", PACKED("00000008", "2222222|", "[0,-1]"), .result = -EINVAL },
+	{ "an unknown default", PACKED("00000008", "2222223|", "[0,8]"), .result = -EINVAL },
+	{ "an open string", PACKED("0000000c", "2222222|R020", "[0,12]"), .result = -EINVAL },
+	{ "an unknown class", PACKED("0000000d", "2222222|R720|", "[0,13]"), .result = -EINVAL },
+	{ "a rule cut short", PACKED("0000000b", "2222222|R0|", "[0,11]"), .result = -EINVAL },
+	{ "a pattern of no rule", PACKED("0000000b", "2222222|M/|", "[0,11]"), .result = -EINVAL },
+	{ "a pattern after an exception", PACKED("00000013", "2222222|R020|X/|M/|", "[0,19]"),
+	  .result = -EINVAL },
 	{ "a relative workspace",
-	  CALL("open", ",'policy':{},'workspace':'w','tmp':'/t','command':[]"), .result = -EINVAL },
+	  "+00000008"
+	  "2222222|" CALL("open", ",'policy':[0,8],'workspace':'w','tmp':'/t','command':[]"),
+	  .result = -EINVAL },
 };
 
 static void test_parse(void **state)

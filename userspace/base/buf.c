@@ -2,9 +2,19 @@
 
 #include <string.h>
 
+/* Enough for most paths, which are built a few bytes at a time. */
+#define FIRST_CAPACITY 80
+
+static void buf_reserve(struct buf *buf, size_t more)
+{
+	if (!buf->at && more < FIRST_CAPACITY)
+		more = FIRST_CAPACITY;
+	vec_reserve(buf, more);
+}
+
 void buf_add(struct buf *buf, const void *bytes, size_t length)
 {
-	vec_reserve(buf, length + 1);
+	buf_reserve(buf, length + 1);
 	if (length)
 		memcpy(buf->at + buf->count, bytes, length);
 	buf->count += length;
@@ -13,7 +23,9 @@ void buf_add(struct buf *buf, const void *bytes, size_t length)
 
 void buf_add_char(struct buf *buf, char c)
 {
-	buf_add(buf, &c, 1);
+	buf_reserve(buf, 2);
+	buf->at[buf->count++] = c;
+	buf->at[buf->count] = '\0';
 }
 
 void buf_add_str(struct buf *buf, const char *text)

@@ -6,6 +6,7 @@
 
 #include "base/timestamp.h"
 #include "host/machine.h"
+#include "proto/parcel.h"
 #include "proto/request.h"
 #include "proto/wire.h"
 
@@ -87,9 +88,11 @@ static int wait_ready(int fd, short events, uint64_t deadline)
 	}
 }
 
-static int send_line(int fd, const char *line, uint64_t deadline)
+static int send_all(int fd, const struct buf *request, uint64_t deadline)
 {
-	for (size_t left = strlen(line); left;) {
+	const char *line = request->at;
+
+	for (size_t left = request->count; left;) {
 		int r = wait_ready(fd, POLLOUT, deadline);
 		ssize_t sent;
 
@@ -175,25 +178,27 @@ static int explain_transport(int error, struct diag *diag)
 	}
 }
 
-static char *request_line(const char *method, json_t *arguments)
+static struct buf request_pack(const char *method, json_t *arguments, const struct buf *cargo)
 {
 	json_auto_t *request = json_pack("{s:i, s:s}", "v", WIRE_VERSION, "method", method);
+	struct buf packed = { 0 };
 
 	if (arguments)
 		json_object_update_new(request, arguments);
-	return json_line(request);
+	parcel_write(cargo, request, &packed);
+	return packed;
 }
 
-int client_stream_open(struct client_stream *stream, const char *method, json_t *arguments,
-		       json_t **reply, struct diag *diag)
+static int stream_open(struct client_stream *stream, const char *method, json_t *arguments,
+		       const struct buf *cargo, json_t **reply, struct diag *diag)
 {
 	bool compiles = name_index(compiling_methods, method) >= 0;
 	uint64_t seconds = compiles ? COMPILE_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
 	uint64_t deadline = timestamp_monotonic() + seconds * USEC_PER_SEC;
-	_cleanup_free_ char *request = request_line(method, arguments);
+	_cleanup_(buf_clear) struct buf request = request_pack(method, arguments, cargo);
 	int r;
 
-	if (strlen(request) > WIRE_MAX_MESSAGE) {
+	if (request.count > WIRE_MAX_MESSAGE) {
 		diag_set(diag, -E2BIG, "the request is larger than the %u MiB that cordond accepts",
 			 WIRE_MAX_MESSAGE >> 20);
 		return diag_fix(diag, -E2BIG, "use fewer rules or a shorter command");
@@ -208,7 +213,7 @@ int client_stream_open(struct client_stream *stream, const char *method, json_t 
 		return r;
 
 	/* A daemon that hangs up on a request may have said why first. */
-	r = send_line(stream->fd, request, deadline);
+	r = send_all(stream->fd, &request, deadline);
 	if (r == 0 || r == -EPIPE || r == -ECONNRESET)
 		r = receive_reply(stream, deadline, reply);
 	if (r < 0)
@@ -216,11 +221,23 @@ int client_stream_open(struct client_stream *stream, const char *method, json_t 
 	return json_object_get(*reply, "error") ? failure_from_json(*reply, diag) : 0;
 }
 
+int client_stream_open(struct client_stream *stream, const char *method, json_t *arguments,
+		       json_t **reply, struct diag *diag)
+{
+	return stream_open(stream, method, arguments, NULL, reply, diag);
+}
+
 int client_call(const char *method, json_t *arguments, json_t **reply, struct diag *diag)
+{
+	return client_call_with(method, arguments, NULL, reply, diag);
+}
+
+int client_call_with(const char *method, json_t *arguments, const struct buf *cargo, json_t **reply,
+		     struct diag *diag)
 {
 	_cleanup_(client_stream_close) struct client_stream stream = { .fd = -1 };
 	json_auto_t *answer = NULL;
-	int r = client_stream_open(&stream, method, arguments, &answer, diag);
+	int r = stream_open(&stream, method, arguments, cargo, &answer, diag);
 
 	if (r == 0 && reply)
 		*reply = TAKE_PTR(answer);

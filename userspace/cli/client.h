@@ -11,6 +11,9 @@
  * -ETIMEDOUT if it did not answer.
  */
 int client_call(const char *method, json_t *arguments, json_t **reply, struct diag *diag);
+/* The same, with the policies that the arguments name (proto/parcel.h). */
+int client_call_with(const char *method, json_t *arguments, const struct buf *cargo, json_t **reply,
+		     struct diag *diag);
 
 /* A connection on which the daemon goes on sending after its reply. fd is -1 while it is closed. */
 struct client_stream {

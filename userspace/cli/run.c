@@ -1,6 +1,7 @@
 /* cordon run: the steps of a launch, in order. */
 #include "cli/run.h"
 
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/path.h"
@@ -10,7 +11,11 @@
 #include "config/agent_servers.h"
 #include "config/environment.h"
 #include "config/profile.h"
+#include "image/stencil.h"
 #include "proto/wire.h"
+
+#define TMP_NAMES 10000000000ULL
+#define TMP_TRIES 100
 
 struct launch {
 	struct run_options options;
@@ -46,14 +51,26 @@ static void guard_tmp(const char *tmp)
 			sigaction(fatal_signals[i], &new, NULL);
 }
 
+/* As mkdtemp(), but with digits only, which the daemon can fill into a table that it has. */
 static char *make_tmp_in(const char *directory)
 {
 	_cleanup_free_ char *real =
 		directory && *directory == '/' ? realpath(directory, NULL) : NULL;
-	_cleanup_free_ char *path =
-		real ? path_extend(real, "/" SESSION_TMP_PREFIX "XXXXXX") : NULL;
 
-	return path && mkdtemp(path) ? TAKE_PTR(path) : NULL;
+	for (int tries = 0; real && tries < TMP_TRIES; tries++) {
+		_cleanup_free_ char *name = NULL, *path = NULL;
+		unsigned long long number;
+
+		if (getentropy(&number, sizeof(number)) < 0)
+			break;
+		name = xasprintf("/" SESSION_TMP_PREFIX "%0*llu", BLANKS, number % TMP_NAMES);
+		path = path_extend(real, name);
+		if (mkdir(path, 0700) == 0)
+			return TAKE_PTR(path);
+		if (errno != EEXIST)
+			break;
+	}
+	return NULL;
 }
 
 /*

@@ -37,11 +37,17 @@ static void find_new(const char *root, const struct timespec *since, struct strv
 	const struct dirent *entry;
 
 	while (directory && (entry = readdir(directory))) {
-		_cleanup_free_ char *git = xasprintf("%s/.git", entry->d_name);
-		_cleanup_free_ char *name = xasprintf("/%s", entry->d_name);
+		char name[NAME_MAX + sizeof("//.git")] = "/", *end;
 
-		if (!streq(name, "/..") && is_new(dirfd(directory), git, since))
-			vec_push(out, streq(name, "/.") ? xstrdup(root) : path_extend(root, name));
+		if ((entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) ||
+		    streq(entry->d_name, ".."))
+			continue;
+		end = stpcpy(name + 1, entry->d_name);
+		memcpy(end, "/.git", sizeof("/.git"));
+		if (!is_new(dirfd(directory), name + 1, since))
+			continue;
+		*end = '\0';
+		vec_push(out, streq(name, "/.") ? xstrdup(root) : path_extend(root, name));
 	}
 	if (workspace_find(root, &workspace, &ignored) < 0)
 		return;

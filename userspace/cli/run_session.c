@@ -4,7 +4,7 @@
 #include "base/timestamp.h"
 #include "cli/client.h"
 #include "cli/processes.h"
-#include "proto/policy_json.h"
+#include "proto/parcel.h"
 
 #define SWEEP_USEC (10 * USEC_PER_SEC)
 #define SWEEP_PAUSE_USEC 10000
@@ -38,12 +38,12 @@ static json_t *json_unless_zero(uint64_t number)
 }
 
 static json_t *open_request(const struct run_options *options, const struct plan *plan,
-			    const char *tmp)
+			    const char *tmp, struct buf *cargo)
 {
 	json_t *request = json_pack(
-		"{s:o, s:o*, s:o, s:b, s:o*, s:o, s:o}", "policy", policy_to_json(&plan->policy),
-		"project", plan->has_project ? policy_to_json(&plan->project) : NULL, "mode",
-		policy_to_json(&plan->mode), "read_only", plan->read_only, "profile",
+		"{s:o, s:o*, s:o, s:b, s:o*, s:o, s:o}", "policy", parcel_add(cargo, &plan->policy),
+		"project", plan->has_project ? parcel_add(cargo, &plan->project) : NULL, "mode",
+		parcel_add(cargo, &plan->mode), "read_only", plan->read_only, "profile",
 		json_bytes(plan->profile), "workspace", json_bytes(plan->workspace), "tmp",
 		json_bytes(tmp));
 	json_t *command = json_array(), *limits = NULL;
@@ -68,7 +68,9 @@ int run_session_open(const struct run_options *options, const struct plan *plan,
 		     struct run_session *ret, struct diag *diag)
 {
 	json_auto_t *reply = NULL;
-	int r = client_call("open", open_request(options, plan, tmp), &reply, diag);
+	_cleanup_(buf_clear) struct buf cargo = { 0 };
+	int r = client_call_with("open", open_request(options, plan, tmp, &cargo), &cargo, &reply,
+				 diag);
 
 	if (r < 0)
 		return r;

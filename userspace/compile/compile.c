@@ -31,6 +31,8 @@ struct compiler {
 	struct intern unthinned;  /* sets between two words of a command */
 	struct words thinned;	  /* the state of each */
 	size_t work;
+	struct stencil *stencil;
+	bool has_blanks;
 
 	/* The state that is being expanded. */
 	struct words set;
@@ -130,6 +132,33 @@ static void compiler_gather(struct compiler *compiler)
 	words_sort(&compiler->arcs);
 }
 
+/* The arcs on a blank's byte are a blank, unless the state reads a command. */
+static bool compiler_is_at_blank(const struct compiler *compiler, uint32_t arc)
+{
+	uint32_t group = compiler->nfa.nodes.at[ARC_NODE(arc)].group;
+
+	return compiler->has_blanks && byte_is_blank((char)ARC_BYTE(arc)) &&
+	       compiler->groups.at[group].class != CLASS_COMMAND;
+}
+
+static void compiler_add_gap(struct compiler *compiler, uint32_t state, uint8_t byte,
+			     uint32_t target)
+{
+	struct gap gap = { state, target, byte - FIRST_BLANK, 0 };
+
+	vec_foreach(arc, &compiler->arcs)
+		if (ARC_BYTE(*arc) >= '0' && ARC_BYTE(*arc) <= '9')
+			gap.taken |= 1U << (ARC_BYTE(*arc) - '0');
+	for (int digit = 0; digit <= 9; digit++)
+		if (!(gap.taken >> digit & 1))
+			builder_add_edge(&compiler->builder, state, '0' + digit,
+					 compiler->builder.states.at[state].fallback);
+	if (compiler->stencil->gaps.count < STENCIL_MAX_GAPS)
+		vec_push(&compiler->stencil->gaps, gap);
+	else
+		compiler->stencil->gaps.at[0].taken = ALL_DIGITS;
+}
+
 static void compiler_expand(struct compiler *compiler, uint32_t state)
 {
 	const struct words *arcs = &compiler->arcs;
@@ -143,6 +172,7 @@ static void compiler_expand(struct compiler *compiler, uint32_t state)
 
 	for (size_t i = 0; i < arcs->count;) {
 		uint8_t byte = ARC_BYTE(arcs->at[i]);
+		bool blank = compiler_is_at_blank(compiler, arcs->at[i]);
 		uint32_t target;
 
 		compiler_begin_next(compiler,
@@ -150,7 +180,9 @@ static void compiler_expand(struct compiler *compiler, uint32_t state)
 		for (; i < arcs->count && ARC_BYTE(arcs->at[i]) == byte; i++)
 			nfa_enter(&compiler->nfa, ARC_NODE(arcs->at[i]), &compiler->next);
 		target = compiler_end_next(compiler);
-		if (target != fallback)
+		if (blank)
+			compiler_add_gap(compiler, state, byte, target);
+		else if (target != fallback)
 			builder_add_edge(&compiler->builder, state, byte, target);
 		if (byte == '/')
 			vec_push(&compiler->directories, target);
@@ -182,8 +214,7 @@ static void compiler_describe(struct compiler *compiler)
 	}
 }
 
-static int compiler_run(struct compiler *compiler, const struct policy *policy, struct image *ret,
-			struct diag *diag)
+static int compiler_run(struct compiler *compiler, const struct policy *policy, struct diag *diag)
 {
 	uint32_t start;
 	size_t budget;
@@ -211,18 +242,36 @@ static int compiler_run(struct compiler *compiler, const struct policy *policy, 
 			return -E2BIG;
 	}
 	compiler_describe(compiler);
-	return builder_finish(&compiler->builder, start, 0, ret);
+	r = builder_finish(&compiler->builder, start, 0, &compiler->stencil->image);
+	vec_foreach(gap, &compiler->stencil->gaps) {
+		gap->state = compiler->builder.states.at[gap->state].cell;
+		gap->target = compiler->builder.states.at[gap->target].cell;
+	}
+	return r;
 }
 
-int policy_compile(const struct policy *policy, struct image *ret, struct diag *diag)
+int policy_compile_stencil(const struct policy *policy, bool has_blanks, struct stencil *ret,
+			   struct diag *diag)
 {
-	_cleanup_(compiler_clear) struct compiler compiler = { 0 };
-	int r = compiler_run(&compiler, policy, ret, diag);
+	_cleanup_(compiler_clear) struct compiler compiler = { .stencil = ret,
+							       .has_blanks = has_blanks };
+	int r;
 
+	*ret = (struct stencil){ 0 };
+	r = compiler_run(&compiler, policy, diag);
 	if (r == -E2BIG)
 		return diag_fix(diag, diag_set(diag, r, "the policy is too complex to compile"),
 				"use fewer rules that start with '**/' and hold a second wildcard "
 				"or an 'except' of their own, or anchor them to a directory; for "
 				"commands, name fewer options in the rules for one program");
+	return r;
+}
+
+int policy_compile(const struct policy *policy, struct image *ret, struct diag *diag)
+{
+	struct stencil stencil;
+	int r = policy_compile_stencil(policy, false, &stencil, diag);
+
+	*ret = stencil.image;
 	return r;
 }

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "base/diag.h"
-#include "image/image.h"
+#include "image/stencil.h"
 #include "rules/policy.h"
 
 /* Fails with -E2BIG for a policy that is too complex. Rules of CLASS_ENV are left out. */
 int policy_compile(const struct policy *policy, struct image *ret, struct diag *diag);
+/* The same, for a policy that may have blanks. The caller clears ret, also on failure. */
+int policy_compile_stencil(const struct policy *policy, bool has_blanks, struct stencil *ret,
+			   struct diag *diag);

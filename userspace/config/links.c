@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "config/trail.h"
 #include "rules/pattern.h"
 
 struct judgement {
@@ -38,9 +37,10 @@ int links_init(struct links *links, const struct workspace *workspace, struct di
 			r = -errno;
 			break;
 		}
+		if (!entry_is_link(directory, entry))
+			continue;
 		name = xasprintf("/%s", entry->d_name);
-		if (entry_is_link(directory, entry))
-			vec_push(&links->at_root, path_extend(workspace->root, name));
+		vec_push(&links->at_root, path_extend(workspace->root, name));
 	}
 	if (r < 0)
 		return diag_fix(diag, diag_set_errno(diag, r, "cannot list %s", workspace->root),
@@ -60,6 +60,7 @@ void links_clear(struct links *links)
 	policy_clear(&links->writable);
 	tdestroy(links->judged, judgement_free);
 	links->judged = NULL;
+	buf_clear(&links->memo.path);
 }
 
 /* Whether what a link leads to was meant to be left out, as a virtualenv named .env is. */
@@ -72,13 +73,13 @@ static bool is_in_hole(const char *link, const struct strv *holes)
 	       (glob_covers_file(holes, quoted) || (stat(link, &st) == 0 && S_ISDIR(st.st_mode)));
 }
 
-static int add_trail(const struct glob *glob, const struct strv *holes, struct strv *patterns,
-		     struct diag *diag)
+static int add_trail(struct links *links, const struct glob *glob, const struct strv *holes,
+		     struct strv *patterns, struct diag *diag)
 {
 	_cleanup_(trail_clear) struct trail trail = { 0 };
 	int r;
 
-	r = trail_follow(glob->prefix, &trail, diag);
+	r = trail_follow_from(&links->memo, glob->prefix, &trail, diag);
 	if (r < 0)
 		return r;
 	vec_foreach(hop, &trail.hops) {
@@ -91,7 +92,7 @@ static int add_trail(const struct glob *glob, const struct strv *holes, struct s
 }
 
 /* Follows the links at the workspace's root that the glob's wildcards match. */
-static int add_matching_links(const struct links *links, const struct glob *glob,
+static int add_matching_links(struct links *links, const struct glob *glob,
 			      const struct strv *holes, struct strv *patterns, struct diag *diag)
 {
 	vec_foreach(link, &links->at_root) {
@@ -103,7 +104,7 @@ static int add_matching_links(const struct links *links, const struct glob *glob
 			_cleanup_(glob_clear) struct glob matched = { 0 };
 			_cleanup_(strv_clear) struct strv found = { 0 };
 			int r = glob_parse(pattern, "/", &matched, diag) ?:
-					add_trail(&matched, holes, &found, diag);
+					add_trail(links, &matched, holes, &found, diag);
 
 			if (r < 0)
 				return r;
@@ -115,21 +116,22 @@ static int add_matching_links(const struct links *links, const struct glob *glob
 	return 0;
 }
 
-int links_add_closing(const struct links *links, const struct glob *glob, const struct strv *holes,
+int links_add_closing(struct links *links, const struct glob *glob, const struct strv *holes,
 		      struct strv *patterns, struct diag *diag)
 {
 	_cleanup_(strv_clear) struct strv found = { 0 };
 	_cleanup_(trail_clear) struct trail trail = { 0 };
 	int r;
 
-	if (links->refuse_hidden && trail_follow(glob->prefix, &trail, diag) == 0 && trail.hidden)
+	if (links->refuse_hidden &&
+	    trail_follow_from(&links->memo, glob->prefix, &trail, diag) == 0 && trail.hidden)
 		return diag_fix(diag,
 				diag_set(diag, -EACCES, "a directory of yours hides %s", trail.end),
 				"give the directories above it their 'x' permission back");
 	trail_clear(&trail);
-	r = add_trail(glob, holes, &found, diag);
+	r = add_trail(links, glob, holes, &found, diag);
 	if (r == 0 && links->at_root.count && strpbrk(glob->tail, "*?"))
-		r = trail_follow(glob->prefix, &trail, diag) ?:
+		r = trail_follow_from(&links->memo, glob->prefix, &trail, diag) ?:
 			    add_matching_links(links, &(struct glob){ trail.end, glob->tail },
 					       holes, &found, diag);
 	vec_foreach(pattern, &found)
@@ -221,7 +223,7 @@ int links_add_opening(struct links *links, const struct glob *glob, struct strv 
 	_cleanup_(trail_clear) struct trail trail = { 0 };
 	int r;
 
-	r = trail_follow(glob->prefix, &trail, diag);
+	r = trail_follow_from(&links->memo, glob->prefix, &trail, diag);
 	if (r < 0)
 		return r;
 	vec_foreach(hop, &trail.hops) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/glob.h"
+#include "config/trail.h"
 #include "config/workspace.h"
 #include "rules/policy.h"
 
@@ -17,6 +18,7 @@ struct links {
 	bool refuse_hidden;
 	/* Links that were judged already: a tsearch() tree. */
 	void *judged;
+	struct trail_memo memo;
 };
 
 /* The caller clears links, also on failure. */
@@ -27,7 +29,7 @@ void links_clear(struct links *links);
  * For a glob that takes access away: every link on the way, and the final target. A link that
  * lies in one of the holes, which are the rule's except patterns, is not followed.
  */
-int links_add_closing(const struct links *links, const struct glob *glob, const struct strv *holes,
+int links_add_closing(struct links *links, const struct glob *glob, const struct strv *holes,
 		      struct strv *patterns, struct diag *diag);
 /*
  * For a glob that gives access. It stops at the first link that a session could have planted, and

@@ -250,8 +250,12 @@ void lint_profile(struct plan *plan)
 
 void lint_rules(struct plan *plan)
 {
+	bool user_opens = false;
+
+	vec_foreach(rule, &plan->policy.rules)
+		user_opens |= rule->origin == ORIGIN_USER && effect_opens(rule->effect);
 	vec_foreach(rule, &plan->policy.rules) {
-		if (rule->effect == EFFECT_DENY && rule->origin == ORIGIN_SHIPPED)
+		if (user_opens && rule->effect == EFFECT_DENY && rule->origin == ORIGIN_SHIPPED)
 			lint_shadows(plan, rule);
 		lint_sockets(plan, rule);
 	}

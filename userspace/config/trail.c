@@ -4,8 +4,6 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "base/buf.h"
-
 #define MAX_HOPS 40 /* as in the kernel */
 
 /* Moves the first component of rest onto path, in which "" is the root. Returns what is left. */
@@ -34,22 +32,33 @@ static char *join(const char *directory, const char *rest)
 	return xstrdup(path.count ? path.at : "/");
 }
 
+static bool path_leads_to(const struct buf *above, const struct buf *below)
+{
+	return above->count && above->count <= below->count &&
+	       (!below->at[above->count] || below->at[above->count] == '/') &&
+	       memcmp(above->at, below->at, above->count) == 0;
+}
+
 /* Returns 1 for a link. What does not exist, or is out of the user's reach, is no link. */
-static int read_link(const struct buf *path, char target[PATH_MAX])
+static int read_link(struct trail_memo *memo, const struct buf *path, char target[PATH_MAX])
 {
 	ssize_t length;
 
 	if (!path->count || path->count >= PATH_MAX || startswith(path->at, "/proc/"))
+		return 0;
+	if (path_leads_to(path, &memo->path) || (memo->missing && path_leads_to(&memo->path, path)))
 		return 0;
 	length = readlink(path->at, target, PATH_MAX - 1);
 	if (length >= 0) {
 		target[length] = '\0';
 		return 1;
 	}
-	if (errno == EINVAL || errno == ENOENT || errno == ENOTDIR || errno == EACCES ||
-	    errno == ENAMETOOLONG)
-		return 0;
-	return -errno;
+	if (errno != EINVAL && errno != ENOENT && errno != ENOTDIR)
+		return errno == EACCES || errno == ENAMETOOLONG ? 0 : -errno;
+	memo->missing = errno != EINVAL;
+	memo->path.count = 0;
+	buf_add(&memo->path, path->at, path->count);
+	return 0;
 }
 
 static bool owner_hides(const char *path)
@@ -63,6 +72,16 @@ static bool owner_hides(const char *path)
 
 int trail_follow(const char *path, struct trail *ret, struct diag *diag)
 {
+	struct trail_memo memo = { 0 };
+	int r = trail_follow_from(&memo, path, ret, diag);
+
+	buf_clear(&memo.path);
+	return r;
+}
+
+int trail_follow_from(struct trail_memo *memo, const char *path, struct trail *ret,
+		      struct diag *diag)
+{
 	_cleanup_(buf_clear) struct buf real = { 0 };
 	_cleanup_free_ char *pending = NULL;
 	const char *rest = path;
@@ -75,7 +94,7 @@ int trail_follow(const char *path, struct trail *ret, struct diag *diag)
 
 		rest = step(&real, rest);
 		errno = 0;
-		r = read_link(&real, target);
+		r = read_link(memo, &real, target);
 		ret->hidden |= r == 0 && errno == EACCES && owner_hides(real.at);
 		if (r < 0)
 			return diag_fix(diag, diag_set_errno(diag, r, "cannot look up %s", real.at),
@@ -94,7 +113,7 @@ int trail_follow(const char *path, struct trail *ret, struct diag *diag)
 		if (*target == '/')
 			real.at[real.count = 0] = '\0';
 	}
-	ret->end = join(real.at, rest);
+	ret->end = *rest || !real.count ? join(real.at, rest) : buf_take(&real);
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 /* Follows the symbolic links in a path that need not exist, and remembers each of them. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/diag.h"
 #include "base/strv.h"
 
@@ -20,9 +21,18 @@ struct trail {
 	bool loops;
 };
 
+/* The last path that turned out to hold no link. Rules that follow each other share most of one. */
+struct trail_memo {
+	struct buf path;
+	bool missing;
+};
+
 /*
  * The path is absolute. Only its own components and those of the links' targets are looked up.
  * Links in /proc, which mean something else to each process, are left as they are.
  */
 int trail_follow(const char *path, struct trail *ret, struct diag *diag);
+/* The same, but it looks up nothing that the memo answers. */
+int trail_follow_from(struct trail_memo *memo, const char *path, struct trail *ret,
+		      struct diag *diag);
 void trail_clear(struct trail *trail);

@@ -41,6 +41,7 @@ struct daemon {
 	VEC(struct hosted *) sessions; /* parents before children */
 	VEC(struct client *) clients;
 	VEC(struct job *) jobs;
+	VEC(struct build *) builds;
 	VEC(struct chase *) chases;
 };
 

@@ -67,9 +67,12 @@ struct hosted {
 	struct repeat repeats[TALLY_REPEATS];
 };
 
-/* Starts compiling. server_settle() follows, with the reply to "open". parent may be NULL. */
+/*
+ * Takes the request's policies over, and starts compiling. server_settle() follows, with the reply
+ * to "open". parent may be NULL.
+ */
 int hosted_open(struct daemon *daemon, struct hosted *parent, const struct peer *peer,
-		const struct request *request, size_t request_bytes, struct hosted **ret,
+		struct request *request, size_t request_bytes, struct hosted **ret,
 		struct diag *diag);
 /* Once its tables are compiled: it gets its cgroups and its entries, and is then announced. */
 int hosted_install(struct hosted *hosted, struct diag *diag);

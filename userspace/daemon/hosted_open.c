@@ -71,6 +71,7 @@ int hosted_install(struct hosted *hosted, struct diag *diag)
 			    json_string(timestamp_format(timestamp_now()).text));
 
 	r = hosted_create_cgroup(hosted, twins);
+	hosted_envelope(hosted)->session = hosted->kernel.id;
 	hosted->kernel.depth = hosted_depth(hosted);
 	for (const struct hosted *at = hosted; at; at = at->parent)
 		hosted->kernel.line[at->kernel.depth - 1] = at->kernel.id;
@@ -159,11 +160,9 @@ static int parent_check(const struct hosted *parent, uid_t uid, struct diag *dia
 }
 
 /* A nested session may ask less readily than its parent, and never more. */
-static int hosted_take_request(struct hosted *hosted, const struct request *request,
-			       struct diag *diag)
+static int hosted_take_request(struct hosted *hosted, struct request *request, struct diag *diag)
 {
 	const struct hosted *parent = hosted->parent;
-	int r = 0;
 
 	hosted->description = json_incref(request->description);
 	if (hosted_learner(parent) && hosted_learner(hosted) == hosted)
@@ -180,17 +179,17 @@ static int hosted_take_request(struct hosted *hosted, const struct request *requ
 	hosted->ask_timeout = request->span  ?:
 				      parent ? parent->ask_timeout :
 					       ASK_TIMEOUT_SECONDS * USEC_PER_SEC;
-	for (size_t kind = 0; kind < LAYER_KINDS && r == 0; kind++) {
-		hosted->has_policy[kind] = request->policies[kind];
-		if (request->policies[kind])
-			r = policy_from_json(request->policies[kind], &hosted->policies[kind],
-					     diag);
+	for (size_t kind = 0; kind < LAYER_KINDS; kind++) {
+		hosted->has_policy[kind] = request->has_policy[kind];
+		hosted->policies[kind] = request->policies[kind];
+		request->policies[kind] = (struct policy){ 0 };
+		hosted->weight += hosted->policies[kind].block_bytes;
 	}
-	return r;
+	return 0;
 }
 
 int hosted_open(struct daemon *daemon, struct hosted *parent, const struct peer *peer,
-		const struct request *request, size_t request_bytes, struct hosted **ret,
+		struct request *request, size_t request_bytes, struct hosted **ret,
 		struct diag *diag)
 {
 	uid_t uid = peer->credentials.uid;
@@ -208,10 +207,9 @@ int hosted_open(struct daemon *daemon, struct hosted *parent, const struct peer 
 	hosted = hosted_new(daemon, parent);
 	hosted->kernel.uid = uid;
 	hosted->gid = peer->credentials.gid;
-	/* Parsed rules take a few times the bytes of their text, and the state file has it again.
-	 */
-	hosted->weight = 4 * request_bytes;
-	r = quota_check_session(hosted, diag) ?: hosted_take_request(hosted, request, diag);
+	/* The state file has the rules again, and so has the compiler's input. */
+	hosted->weight = 2 * request_bytes;
+	r = hosted_take_request(hosted, request, diag) ?: quota_check_session(hosted, diag);
 	r = r ?: hosted_take_launcher(hosted, peer, diag);
 	if (r < 0) {
 		hosted_free(hosted);

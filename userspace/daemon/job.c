@@ -11,13 +11,13 @@
 
 #define JOBS_PER_QUEUE 4
 #define JOB_SECONDS 90
-#define OUTPUT_MAX_BYTES (TABLE_MAX_PAGES * sizeof(struct table_page))
+#define OUTPUT_MAX_BYTES ((TABLE_MAX_PAGES + 1) * sizeof(struct table_page))
 
 struct job {
 	struct daemon *daemon;
 	uint64_t queue;
 	struct strv arguments;
-	char *input;
+	struct buf input;
 	job_done_fn *done;
 	void *context;
 
@@ -62,7 +62,7 @@ static void job_free(struct job *job)
 	sd_event_source_disable_unref(job->deadline);
 	closep(&job->output);
 	strv_clear(&job->arguments);
-	free(job->input);
+	buf_clear(&job->input);
 	free(job);
 }
 
@@ -135,10 +135,10 @@ static int job_spawn(struct job *job)
 	job->output = memfd_create("output", MFD_CLOEXEC);
 	if (input < 0 || job->output < 0)
 		return -errno;
-	r = io_write_fd(input, job->input, strlen(job->input));
+	r = io_write_fd(input, job->input.at, job->input.count);
 	if (r < 0)
 		return r;
-	free(TAKE_PTR(job->input));
+	buf_clear(&job->input);
 
 	pid = fork();
 	if (pid == 0) {
@@ -178,6 +178,14 @@ static void jobs_advance(struct daemon *daemon, uint64_t queue)
 
 struct job *job_start(struct daemon *daemon, uint64_t queue, const char *const *arguments,
 		      char *input, job_done_fn *done, void *context)
+{
+	return job_start_bytes(daemon, queue, arguments,
+			       (struct buf){ input, strlen(input), strlen(input) + 1 }, done,
+			       context);
+}
+
+struct job *job_start_bytes(struct daemon *daemon, uint64_t queue, const char *const *arguments,
+			    struct buf input, job_done_fn *done, void *context)
 {
 	struct job *job = xcalloc(1, sizeof(*job));
 

@@ -24,6 +24,8 @@ enum job_lane {
 /* Takes the input over. done may be NULL, and is never called before this returns. */
 struct job *job_start(struct daemon *daemon, uint64_t queue, const char *const *arguments,
 		      char *input, job_done_fn *done, void *context);
+struct job *job_start_bytes(struct daemon *daemon, uint64_t queue, const char *const *arguments,
+			    struct buf input, job_done_fn *done, void *context);
 /* Whether another job would have to wait. */
 bool job_queue_is_busy(const struct daemon *daemon, uint64_t queue);
 /* Ends a job without calling its function. */

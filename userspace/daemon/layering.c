@@ -104,8 +104,10 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 	else if (hosted->parent && hosted->phase == HOSTED_COMPILING)
 		lane = LANE_SESSION;
 	layer = layer_build(hosted, number, row, &layers);
-	return layer ? table_store_want(hosted->daemon, hosted->kernel.uid, lane, &layer->policy) :
-		       NULL;
+	if (!layer)
+		return NULL;
+	return table_store_want(hosted->daemon, hosted->kernel.uid, lane, &layer->policy,
+				json_member_text(owner->description, "tmp"));
 }
 
 static void table_set_release(struct table_set *set, bool replaced)

@@ -175,18 +175,6 @@ static void links_remove_others(const char *keep)
 			usleep(DETACH_POLL_USEC);
 }
 
-/* 0 where the kernel hides it, or lists no data symbols. Paths are then never cached. */
-static uint64_t symbol_address(const char *line_end)
-{
-	_cleanup_(fclosep) FILE *symbols = fopen("/proc/kallsyms", "re");
-	char line[1024];
-
-	while (symbols && fgets(line, sizeof(line), symbols))
-		if (streq(strrchr(line, ' ') ?: "", line_end))
-			return strtoull(line, NULL, 16);
-	return 0;
-}
-
 static int programs_load(struct cordon_bpf *skeleton, uint64_t tree_id, struct diag *diag)
 {
 	_cleanup_(btf__freep) struct btf *kernel = btf__load_vmlinux_btf();
@@ -212,11 +200,7 @@ static int programs_load(struct cordon_bpf *skeleton, uint64_t tree_id, struct d
 	}
 
 	skeleton->rodata->tree_id = tree_id;
-	skeleton->rodata->rename_lock_address = symbol_address(" rename_lock\n");
 	randombytes_buf(&skeleton->rodata->hash_seed, sizeof(skeleton->rodata->hash_seed));
-	if (!skeleton->rodata->rename_lock_address)
-		fputs("cordond: the kernel hides rename_lock, so paths are matched without a cache\n",
-		      stderr);
 
 	r = cordon_bpf__load(skeleton);
 	if (r < 0)

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
@@ -196,6 +197,8 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		return run_option(argc, argv);
 
+	/* A huge page would double the heap. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	r = daemon_start(&daemon, &diag);
 	if (r < 0) {
 		diag_print(&diag, "error", stderr);

@@ -22,7 +22,7 @@ struct call {
 static int method_open(struct call *call)
 {
 	struct hosted *hosted = NULL;
-	int r = hosted_open(call->daemon, call->own, &call->client->peer, call->request,
+	int r = hosted_open(call->daemon, call->own, &call->client->peer, &call->client->request,
 			    call->request_bytes, &hosted, call->diag);
 
 	call->client->awaited = hosted;

@@ -1,11 +1,13 @@
 #include "daemon/server.h"
 
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
 #include "base/timestamp.h"
 #include "daemon/desk.h"
 #include "daemon/methods.h"
+#include "proto/parcel.h"
 
 /* The user outside and each session have their own count, so a session cannot lock its user out. */
 #define CLIENTS_PER_USER 1100
@@ -153,9 +155,10 @@ static void client_consume(struct client *client, size_t length)
 static void client_serve(struct client *client, size_t searched)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	const char *end = client->in.count ? memchr(client->in.at + searched, '\n',
-						    client->in.count - searched) :
-					     NULL;
+	size_t from = MAX(searched, parcel_line_start(client->in.at, client->in.count));
+	const char *end = from < client->in.count ?
+				  memchr(client->in.at + from, '\n', client->in.count - from) :
+				  NULL;
 	size_t length = end ? (size_t)(end - client->in.at) + 1 : client->in.count;
 	int r;
 

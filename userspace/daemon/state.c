@@ -1,14 +1,16 @@
 #include "daemon/state.h"
 
+#include <fcntl.h>
 #include <sys/pidfd.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
 #include "daemon/caller_limits.h"
 #include "daemon/table_store.h"
+#include "proto/parcel.h"
 
 /* Raise ABI_VERSION with it: by that the package knows an upgrade that would end sessions. */
-#define STATE_VERSION 3
+#define STATE_VERSION 4
 #define STATE_FORMAT "{si sI sI si sI sI so so so so sb sb si sI sI so}"
 
 static char *state_path(const char *id)
@@ -16,33 +18,36 @@ static char *state_path(const char *id)
 	return xasprintf(STATE_DIRECTORY "/%s", id);
 }
 
-static json_t *policies_save(const struct hosted *hosted)
+static json_t *policies_save(const struct hosted *hosted, struct buf *cargo)
 {
 	json_t *policies = json_object();
 
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		if (hosted->has_policy[kind])
 			json_object_set_new(policies, layer_kind_names[kind],
-					    policy_to_json(&hosted->policies[kind]));
+					    parcel_add(cargo, &hosted->policies[kind]));
 	return policies;
 }
 
 /* An older file would bring back what has been revoked since, so then there had better be none. */
 int state_save(const struct hosted *hosted)
 {
+	_cleanup_(buf_clear) struct buf cargo = { 0 }, text = { 0 };
 	json_auto_t *state = json_pack(
 		STATE_FORMAT, "v", STATE_VERSION, "uid", (json_int_t)hosted->kernel.uid, "gid",
 		(json_int_t)hosted->gid, "launcher", hosted->launcher, "token",
 		(json_int_t)hosted->launcher_token, "weight", (json_int_t)hosted->weight,
-		"description", json_incref(hosted->description), "policies", policies_save(hosted),
-		"grants", grant_save(&hosted->grants.given), "refused",
-		grant_save(&hosted->grants.refused), "read_only", hosted->layering.read_only,
-		"pinned", hosted->layering.pinned, "ask", hosted->ask, "ask_timeout",
-		(json_int_t)hosted->ask_timeout, "revision", (json_int_t)hosted->layering.revision,
-		"managed", governance_save(hosted));
-	_cleanup_free_ char *path = state_path(hosted->id), *text = json_line(state);
-	int r = io_replace_file(path, 0600, text, strlen(text));
+		"description", json_incref(hosted->description), "policies",
+		policies_save(hosted, &cargo), "grants", grant_save(&hosted->grants.given),
+		"refused", grant_save(&hosted->grants.refused), "read_only",
+		hosted->layering.read_only, "pinned", hosted->layering.pinned, "ask", hosted->ask,
+		"ask_timeout", (json_int_t)hosted->ask_timeout, "revision",
+		(json_int_t)hosted->layering.revision, "managed", governance_save(hosted));
+	_cleanup_free_ char *path = state_path(hosted->id);
+	int r;
 
+	parcel_write(&cargo, state, &text);
+	r = io_replace_file(path, 0600, text.at, text.count);
 	if (r < 0) {
 		daemon_warn(r, "cannot save session %s, so a restart would end it", hosted->id);
 		unlink(path);
@@ -57,7 +62,7 @@ void state_remove(const struct hosted *hosted)
 	unlink(path);
 }
 
-static int policies_load(struct hosted *hosted, const json_t *policies)
+static int policies_load(struct hosted *hosted, const struct buf *text, const json_t *policies)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 
@@ -66,7 +71,7 @@ static int policies_load(struct hosted *hosted, const json_t *policies)
 
 		hosted->has_policy[kind] = policy;
 		if ((policy || kind == LAYER_OWN) &&
-		    policy_from_json(policy, &hosted->policies[kind], &diag) < 0)
+		    parcel_take(text->at, text->count, policy, &hosted->policies[kind], &diag) < 0)
 			return -EINVAL;
 	}
 	return 0;
@@ -79,10 +84,22 @@ static __u64 cgroup_id_below(const struct hosted *hosted, const char *child)
 	return cgroup_id(&hosted->daemon->tree, name);
 }
 
-static int state_load(struct hosted *hosted, const char *id)
+static json_t *state_read(const char *id, struct buf *text)
 {
 	_cleanup_free_ char *path = state_path(id);
-	json_auto_t *state = json_load_file(path, 0, NULL);
+	size_t start;
+
+	if (io_read_file(AT_FDCWD, path, SIZE_MAX, text) < 0)
+		return NULL;
+	start = parcel_line_start(text->at, text->count);
+	return start < text->count ? json_loadb(text->at + start, text->count - start, 0, NULL) :
+				     NULL;
+}
+
+static int state_load(struct hosted *hosted, const char *id)
+{
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	json_auto_t *state = state_read(id, &text);
 	__u64 cgroup = cgroup_id_below(hosted, CGROUP_RUN);
 	json_int_t uid, gid, token, weight, timeout, revision;
 	json_t *description, *policies, *grants, *refused, *managed;
@@ -111,7 +128,7 @@ static int state_load(struct hosted *hosted, const char *id)
 	hosted->layering.read_only = read_only;
 	hosted->layering.pinned = pinned;
 	hosted->layering.revision = revision;
-	return policies_load(hosted, policies)		    ?:
+	return policies_load(hosted, &text, policies)	    ?:
 		       governance_load(hosted, managed)	    ?:
 		       grant_load(hosted, grants, refused)  ?:
 		       layering_adopt(hosted)		    ?:

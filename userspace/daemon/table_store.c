@@ -1,25 +1,26 @@
 #include "daemon/table_store.h"
 
-#include <sodium.h>
-
 #include "base/timestamp.h"
 #include "daemon/quota.h"
-#include "proto/policy_json.h"
+#include "proto/policy_pack.h"
 
 #define LINGER_USEC (2 * USEC_PER_SEC)
+/* The 40 bits of a serial then last for a year. After that they only need to be far apart. */
+#define SERIAL_USEC 30
 
 struct table_store {
 	VEC(struct stored_table *) all;
 	bool taken[TABLE_SLOTS];
 	uint64_t serial;
 	sd_event_source *timer;
+	sd_event_source *installer;
 };
 
 void table_store_start(struct daemon *daemon)
 {
 	daemon->tables = xcalloc(1, sizeof(*daemon->tables));
-	/* Each table takes far longer than a millisecond to make, so no earlier daemon got here. */
-	daemon->tables->serial = timestamp_boot() / 1000;
+	/* Each table takes longer than this to make, so no earlier daemon got here. */
+	daemon->tables->serial = timestamp_boot() / SERIAL_USEC;
 }
 
 static struct stored_table *table_new(struct daemon *daemon, uid_t uid)
@@ -35,8 +36,7 @@ static void table_free(struct stored_table *table)
 {
 	struct daemon *daemon = table->daemon;
 
-	if (table->compiler)
-		job_cancel(table->compiler);
+	build_release(table->build);
 	maps_unview_table(&table->view);
 	if (table->name) {
 		maps_drop_table(&daemon->maps, TABLE_SLOT(table->name));
@@ -58,16 +58,15 @@ static int table_take_slot(struct stored_table *table, __u64 name)
 	return r;
 }
 
-static int table_install(struct stored_table *table, const struct buf *output, struct diag *diag)
+static int table_install(struct stored_table *table, struct stencil *stencil, struct diag *diag)
 {
-	struct image image = { (void *)output->at, output->count / sizeof(struct table_page) };
 	struct table_store *store = table->daemon->tables;
 	size_t of_user = 0;
 	__u32 slot = 1;
 	int r;
 
-	r = image_verify(&image, table->rule_count, diag) ?:
-		    quota_check_bytes(table->daemon, table->uid, output->count, diag);
+	r = quota_check_bytes(table->daemon, table->uid,
+			      stencil->image.page_count * sizeof(struct table_page), diag);
 	if (r < 0)
 		return r;
 	vec_foreach(other, &store->all)
@@ -78,44 +77,106 @@ static int table_install(struct stored_table *table, const struct buf *output, s
 		return diag_fix(diag, diag_set(diag, -EDQUOT, "too many policies are in force"),
 				QUOTA_FIX);
 
-	r = maps_put_table(&table->daemon->maps, slot, &image) ?:
-		    table_take_slot(table, TABLE_NAME(++store->serial, slot));
+	stencil_fill(stencil, table->digits);
+	r = maps_put_table(&table->daemon->maps, slot, &stencil->image);
+	stencil_wipe(stencil, table->digits);
+	r = r ?: table_take_slot(table, TABLE_NAME(++store->serial, slot));
 	return r < 0 ? diag_set_errno(diag, r, "cordond cannot give the kernel a policy") : 0;
 }
 
-static void on_compiled(void *context, int error, struct buf *output, struct diag *diag)
+/* Some other rule tells this TMPDIR from others, so the rules are compiled as they are. */
+static void table_order_in_full(struct stored_table *table)
 {
-	struct stored_table *table = context;
+	struct build *blank = table->build;
+	struct build_order order = { .queue = table->queue, .rule_count = blank->rule_count };
 
-	table->compiler = NULL;
-	table->error = error ?: table_install(table, output, diag);
-	if (table->error) {
-		table->diag = *diag;
-		*diag = (struct diag){ 0 };
+	buf_add(&order.input, blank->input.at, blank->input.count);
+	packed_fill_in(&order.input, table->digits);
+	build_order_seal(&order);
+	table->build = build_want(table->daemon, &order);
+	buf_clear(&order.input);
+	build_release(blank);
+}
+
+static void table_finish(struct stored_table *table)
+{
+	struct build *build = table->build;
+
+	if (!build->job && !build->error && build->input.count &&
+	    !stencil_fits(&build->stencil, table->digits))
+		table_order_in_full(table);
+	build = table->build;
+	if (build->job)
+		return;
+
+	if (!build->error)
+		table->error = table_install(table, &build->stencil, &table->diag);
+	else
+		table->error = diag_set(&table->diag, build->error, "%s", build->diag.message);
+	if (build->error && build->diag.fix)
+		diag_fix(&table->diag, build->error, "%s", build->diag.fix);
+	if (table->error)
 		memset(table->hash, 0, sizeof(table->hash));
-	}
+	build_release(TAKE_PTR(table->build));
 	daemon_advance_soon(table->daemon);
 }
 
-struct stored_table *table_store_want(struct daemon *daemon, uid_t uid, enum job_lane lane,
-				      const struct policy *policy)
+/* Installing one waits for the kernel, so each turn of the loop takes one of those that are due. */
+static int on_install(sd_event_source *source, uint64_t due, void *context)
 {
-	json_auto_t *json = policy_to_json(policy);
-	_cleanup_free_ char *text = json_line(json);
-	unsigned char hash[TABLE_HASH_BYTES];
-	struct stored_table *table;
+	struct daemon *daemon = context;
 
-	crypto_generichash(hash, sizeof(hash), (const void *)text, strlen(text), NULL, 0);
+	vec_foreach(table, &daemon->tables->all) {
+		if ((*table)->build && !(*table)->build->job) {
+			table_finish(*table);
+			daemon_set_timer(daemon, &daemon->tables->installer, 0, on_install, daemon);
+			break;
+		}
+	}
+	return 0;
+}
+
+/* The first does not wait for the tables of other builds, which may be another user's. */
+void table_store_build_done(struct build *build)
+{
+	struct daemon *daemon = build->daemon;
+
+	if (build->users > 1)
+		daemon_set_timer(daemon, &daemon->tables->installer, 0, on_install, daemon);
+	vec_foreach(table, &daemon->tables->all) {
+		if ((*table)->build == build) {
+			table_finish(*table);
+			return;
+		}
+	}
+}
+
+struct stored_table *table_store_want(struct daemon *daemon, uid_t uid, enum job_lane lane,
+				      const struct policy *policy, const char *tmp)
+{
+	struct build_order order = { .queue = JOB_QUEUE(uid, lane),
+				     .rule_count = policy->rules.count };
+	struct stored_table *table = NULL;
+	const char *digits;
+
+	policy_pack(policy, &order.input);
+	digits = packed_blank_out(&order.input, tmp) ?: "";
+	order.has_blanks = *digits;
+	build_order_seal(&order);
 	vec_foreach(known, &daemon->tables->all)
-		if ((*known)->uid == uid && memcmp((*known)->hash, hash, sizeof(hash)) == 0)
-			return table_store_share(*known);
+		if (!table && (*known)->uid == uid && streq((*known)->digits, digits) &&
+		    memcmp((*known)->hash, order.hash, sizeof(order.hash)) == 0)
+			table = table_store_share(*known);
 
-	table = table_new(daemon, uid);
-	memcpy(table->hash, hash, sizeof(hash));
-	table->rule_count = policy->rules.count;
-	table->compiler =
-		job_start(daemon, JOB_QUEUE(uid, lane), (const char *[]){ "compile", NULL },
-			  TAKE_PTR(text), on_compiled, table);
+	if (!table) {
+		table = table_new(daemon, uid);
+		table->queue = order.queue;
+		memcpy(table->hash, order.hash, sizeof(order.hash));
+		memcpy(table->digits, digits, strlen(digits));
+		table->build = build_want(daemon, &order);
+		table_finish(table);
+	}
+	buf_clear(&order.input);
 	return table;
 }
 

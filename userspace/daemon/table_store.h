@@ -4,31 +4,35 @@
  */
 #pragma once
 
-#include "daemon/job.h"
+#include "daemon/builds.h"
 #include "rules/policy.h"
 
 #define TABLES_PER_USER 4096
-#define TABLE_HASH_BYTES 32
 
 struct stored_table {
 	struct daemon *daemon;
 	uid_t uid;
-	unsigned char hash[TABLE_HASH_BYTES]; /* of the rules. Zero if it was adopted, or failed. */
+	uint64_t queue;
+	unsigned char hash[BUILD_HASH_BYTES]; /* of the rules. Zero if it was adopted, or failed. */
+	char digits[BLANKS + 1];	      /* that were blanked out of those */
 	__u64 name;			      /* 0 until it is in the kernel */
 	int error;
 	struct diag diag;
 
 	size_t users;
-	size_t rule_count;
 	uint64_t busy_until;
-	struct job *compiler;
+	struct build *build; /* until it has a name or an error */
 	struct image view;
 };
 
 void table_store_start(struct daemon *daemon);
-/* Starts compiling if need be. daemon_advance_soon() follows, with a name or an error. */
+/*
+ * Starts compiling if need be. daemon_advance_soon() follows, with a name or an error. tmp is the
+ * TMPDIR that the rules may name, or NULL.
+ */
 struct stored_table *table_store_want(struct daemon *daemon, uid_t uid, enum job_lane lane,
-				      const struct policy *policy);
+				      const struct policy *policy, const char *tmp);
+void table_store_build_done(struct build *build);
 /* For a table that an earlier daemon left. NULL if the kernel does not have it. */
 struct stored_table *table_store_adopt(struct daemon *daemon, uid_t uid, __u64 name);
 /* Removes those that were not adopted. */

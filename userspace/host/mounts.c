@@ -1,44 +1,84 @@
 #include "host/mounts.h"
 
-#include <libmount.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <sys/sysmacros.h>
 
+#include "base/io.h"
 #include "base/path.h"
 
-DEFINE_CLEANUP(struct libmnt_table *, mnt_unref_table)
-DEFINE_CLEANUP(struct libmnt_iter *, mnt_free_iter)
+/* The fields that every line starts with (proc(5)). */
+enum field {
+	FIELD_ID,
+	FIELD_PARENT,
+	FIELD_DEVICE,
+	FIELD_ROOT,
+	FIELD_POINT,
+	FIELDS,
+};
+
+/* The kernel writes a space, a tab, a newline and a backslash as \ooo. */
+static char *field_decode(const char *field, const char *end)
+{
+	char *text = xstrndup(field, end - field), *to = text;
+
+	for (const char *from = text; *from; from++) {
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+			*to++ = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 |
+				       (from[3] - '0'));
+			from += 3;
+		} else {
+			*to++ = *from;
+		}
+	}
+	*to = '\0';
+	return text;
+}
+
+/* Not libmount: loading it and what it needs would be a fifth of every launch. */
+static int mounts_add_line(struct mounts *mounts, char *line)
+{
+	const char *fields[FIELDS], *root, *point, *type;
+	char *minor;
+	unsigned long major;
+
+	for (size_t i = 0; i < FIELDS; i++)
+		fields[i] = strsep(&line, " ");
+	type = line ? strstr(line, " - ") : NULL;
+	if (!type)
+		return -EBADMSG;
+	type += strlen(" - ");
+	root = fields[FIELD_ROOT];
+	point = fields[FIELD_POINT];
+	major = strtoul(fields[FIELD_DEVICE], &minor, 10);
+	if (*minor++ != ':')
+		return -EBADMSG;
+
+	/* A namespace file has no path. A removed root keeps the one that it had. */
+	if (*root == '/')
+		vec_push(mounts, (struct mount){
+					 .id = (int)strtol(fields[FIELD_ID], NULL, 10),
+					 .parent_id = (int)strtol(fields[FIELD_PARENT], NULL, 10),
+					 .device = makedev(major, strtoul(minor, NULL, 10)),
+					 .root = field_decode(root, strstr(root, "//deleted") ?:
+									    strchr(root, '\0')),
+					 .point = field_decode(point, strchr(point, '\0')),
+					 .type = field_decode(type, strchrnul(type, ' ')),
+				 });
+	return 0;
+}
 
 int mounts_load(const char *mountinfo, struct mounts *ret)
 {
-	_cleanup_(mnt_unref_tablep) struct libmnt_table *table = mnt_new_table();
-	_cleanup_(mnt_free_iterp) struct libmnt_iter *iter = mnt_new_iter(MNT_ITER_FORWARD);
-	struct libmnt_fs *fs;
-	int r;
-
-	if (!table || !iter)
-		return -ENOMEM;
-	r = mnt_table_parse_file(table, mountinfo);
-	if (r < 0)
-		return r;
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	int r = io_read_file(AT_FDCWD, mountinfo, SIZE_MAX, &text);
 
 	*ret = (struct mounts){ 0 };
-	while (mnt_table_next_fs(table, iter, &fs) == 0) {
-		const char *root = mnt_fs_get_root(fs), *point = mnt_fs_get_target(fs);
-		const char *removed = root ? strstr(root, "//deleted") : NULL;
-
-		/* A namespace file has no path. A removed root keeps the one that it had. */
-		if (!root || !point || *root != '/')
-			continue;
-		vec_push(ret,
-			 (struct mount){
-				 .id = mnt_fs_get_id(fs),
-				 .parent_id = mnt_fs_get_parent_id(fs),
-				 .device = mnt_fs_get_devno(fs),
-				 .root = removed ? xstrndup(root, removed - root) : xstrdup(root),
-				 .point = xstrdup(point),
-				 .type = xstrdup(mnt_fs_get_fstype(fs) ?: ""),
-			 });
-	}
-	return 0;
+	for (char *rest = text.at; r == 0 && rest && *rest;)
+		r = mounts_add_line(ret, strsep(&rest, "\n"));
+	if (r < 0)
+		mounts_clear(ret);
+	return r;
 }
 
 void mounts_clear(struct mounts *mounts)

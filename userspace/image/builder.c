@@ -59,13 +59,13 @@ static size_t cells_taken(const bool *used, size_t first)
 }
 
 /* Chooses each state's cell, first fit. Returns the number of pages, or 0 if there are too many. */
-static size_t builder_place(const struct builder *builder, __u32 *cells)
+static size_t builder_place(struct builder *builder)
 {
 	_cleanup_free_ bool *used = NULL;
 	size_t pages = 0, search = STATE_DEAD;
 
 	for (size_t i = 0; i < builder->states.count; i++) {
-		const struct builder_state *state = &builder->states.at[i];
+		struct builder_state *state = &builder->states.at[i];
 		size_t cell = search;
 
 		for (;; cell++) {
@@ -82,7 +82,7 @@ static size_t builder_place(const struct builder *builder, __u32 *cells)
 				break;
 		}
 
-		cells[i] = cell;
+		state->cell = cell;
 		used[cell % TABLE_PAGE_CELLS] = true;
 		used[cell % TABLE_PAGE_CELLS + TABLE_RECORD_SLOT] = true;
 		edges_foreach(edge, builder, state)
@@ -93,10 +93,22 @@ static size_t builder_place(const struct builder *builder, __u32 *cells)
 	return pages;
 }
 
-int builder_finish(const struct builder *builder, __u32 start, __u64 serial, struct image *ret)
+static bool state_skips(const struct builder *builder, __u32 number)
 {
-	_cleanup_free_ __u32 *cells = xcalloc(builder->states.count, sizeof(*cells));
-	size_t state_pages = builder_place(builder, cells);
+	const struct builder_state *state = &builder->states.at[number];
+
+	if (state->fallback != number)
+		return false;
+	edges_foreach(edge, builder, state)
+		if (edge->byte != '/')
+			return false;
+	return true;
+}
+
+int builder_finish(struct builder *builder, __u32 start, __u64 serial, struct image *ret)
+{
+	const struct builder_state *states = builder->states.at;
+	size_t state_pages = builder_place(builder);
 	size_t record_pages =
 		(builder->records.count + TABLE_PAGE_RECORDS - 1) / TABLE_PAGE_RECORDS;
 	__u32 first_record = state_pages * TABLE_PAGE_RECORDS;
@@ -107,7 +119,7 @@ int builder_finish(const struct builder *builder, __u32 start, __u64 serial, str
 	ret->pages = xcalloc(ret->page_count, sizeof(*ret->pages));
 	ret->pages[0].records[0].header = (struct table_header){
 		.magic = TABLE_MAGIC,
-		.start = cells[start],
+		.start = states[start].cell,
 		.first_record = first_record,
 		.record_count = builder->records.count,
 		.serial = serial,
@@ -115,13 +127,15 @@ int builder_finish(const struct builder *builder, __u32 start, __u64 serial, str
 
 	for (size_t i = 0; i < builder->states.count; i++) {
 		const struct builder_state *state = &builder->states.at[i];
-		__u32 *window =
-			ret->pages[cells[i] / TABLE_PAGE_CELLS].cells + cells[i] % TABLE_PAGE_CELLS;
+		__u32 *window = ret->pages[state->cell / TABLE_PAGE_CELLS].cells +
+				state->cell % TABLE_PAGE_CELLS;
 
-		window[0] = CELL(0, cells[state->fallback]);
-		window[TABLE_RECORD_SLOT] = CELL(0, first_record + state->record);
+		window[0] = CELL(0, states[state->fallback].cell);
+		window[TABLE_RECORD_SLOT] =
+			CELL(0, (first_record + state->record) |
+					(state_skips(builder, i) ? STATE_SKIPS : 0));
 		edges_foreach(edge, builder, state)
-			window[edge->byte] = CELL(edge->byte, cells[edge->target]);
+			window[edge->byte] = CELL(edge->byte, states[edge->target].cell);
 	}
 	memcpy(&ret->pages[state_pages], builder->records.at,
 	       builder->records.count * sizeof(*builder->records.at));

@@ -7,6 +7,7 @@
 struct builder_state {
 	__u32 fallback; /* where a byte without an edge leads */
 	__u32 record;
+	__u32 cell;  /* once the builder has finished */
 	__u32 edges; /* the first edge's number plus 1, or 0 */
 };
 
@@ -28,5 +29,5 @@ void builder_add_edge(struct builder *builder, __u32 state, __u8 byte, __u32 tar
 /* The target of an edge, or 0. */
 __u32 builder_find_edge(const struct builder *builder, __u32 state, __u8 byte);
 /* Returns 0, or -E2BIG beyond TABLE_MAX_PAGES. */
-int builder_finish(const struct builder *builder, __u32 start, __u64 serial, struct image *ret);
+int builder_finish(struct builder *builder, __u32 start, __u64 serial, struct image *ret);
 void builder_clear(struct builder *builder);

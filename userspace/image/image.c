@@ -1,11 +1,11 @@
 #include "image/image.h"
 
-#include "base/intern.h"
 #include "image/matcher.h"
 
 struct verifier {
 	const struct image *image;
 	const struct table_header *header;
+	const struct words *entries;
 	size_t rule_count;
 	size_t cell_count; /* in the pages that hold states */
 	bool *seen;
@@ -47,6 +47,25 @@ static bool verifier_check_record(const struct verifier *verifier, __u32 index)
 	return record->exec_strictest <= VERDICT_ALLOW && record->exec_loosest <= VERDICT_ALLOW;
 }
 
+static bool state_skips(const struct image *image, __u32 state)
+{
+	return CELL_VALUE(cell_at(image, state + TABLE_RECORD_SLOT)) & STATE_SKIPS;
+}
+
+static bool verifier_check_skips(const struct verifier *verifier)
+{
+	for (size_t i = STATE_DEAD; i < verifier->cell_count; i++) {
+		__u32 cell = cell_at(verifier->image, i), owner = i - CELL_LABEL(cell);
+
+		if (CELL_LABEL(cell) != '/' && owner <= i && verifier->seen[owner] &&
+		    state_skips(verifier->image, owner) && CELL_VALUE(cell) != owner)
+			return false;
+		if (verifier->seen[i] && state_skips(verifier->image, i) && CELL_VALUE(cell) != i)
+			return false;
+	}
+	return true;
+}
+
 /* Takes the target of every labelled cell for reachable, which keeps the work linear. */
 static bool verifier_check_states(struct verifier *verifier)
 {
@@ -55,6 +74,9 @@ static bool verifier_check_states(struct verifier *verifier)
 	if (!verifier_reach(verifier, STATE_DEAD) ||
 	    !verifier_reach(verifier, verifier->header->start))
 		return false;
+	vec_foreach(entry, verifier->entries)
+		if (!verifier_reach(verifier, *entry))
+			return false;
 	for (size_t i = STATE_DEAD; i < verifier->cell_count; i++)
 		if (CELL_LABEL(cell_at(image, i)) &&
 		    !verifier_reach(verifier, CELL_VALUE(cell_at(image, i))))
@@ -72,12 +94,18 @@ static bool verifier_check_states(struct verifier *verifier)
 	for (int byte = 0; byte < 256; byte++)
 		if (state_step(image, STATE_DEAD, byte) != STATE_DEAD)
 			return false;
-	return true;
+	return verifier_check_skips(verifier);
 }
 
 int image_verify(const struct image *image, size_t rule_count, struct diag *diag)
 {
-	struct verifier verifier = { .image = image, .rule_count = rule_count };
+	return image_verify_from(image, rule_count, &(struct words){ 0 }, diag);
+}
+
+int image_verify_from(const struct image *image, size_t rule_count, const struct words *entries,
+		      struct diag *diag)
+{
+	struct verifier verifier = { .image = image, .entries = entries, .rule_count = rule_count };
 	const struct table_header *header;
 	bool sound;
 

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/diag.h"
+#include "base/intern.h"
 #include "shared/table.h"
 
 struct image {
@@ -13,4 +14,7 @@ struct image {
 
 /* Checks every state that input can reach in a policy's table, and its record. */
 int image_verify(const struct image *image, size_t rule_count, struct diag *diag);
+/* The same for a table that can also be entered at these states. */
+int image_verify_from(const struct image *image, size_t rule_count, const struct words *entries,
+		      struct diag *diag);
 void image_clear(struct image *image);

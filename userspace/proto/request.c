@@ -1,15 +1,17 @@
 #include "proto/request.h"
 
 #include <limits.h>
+#include <sys/param.h>
 
 #include "base/timestamp.h"
+#include "proto/parcel.h"
 #include "proto/redact.h"
 #include "proto/wire.h"
 
 /* A list in a description is cut here. It only informs, and goes into a line of the log. */
 #define LIST_MAX_BYTES 8192
 
-/* A parsed value takes up to 80 times the bytes of its text. A rule is an object and two lists. */
+/* A parsed value takes up to 80 times the bytes of its text. */
 #define MAX_CONTAINERS (4 * POLICY_MAX_RULES)
 #define MAX_VALUES (1 << 20)
 
@@ -93,12 +95,13 @@ static int request_parse_asking(struct request *request, struct diag *diag)
 	return 0;
 }
 
-static int request_parse_open(struct request *request, struct diag *diag)
+static int request_parse_open(struct request *request, const char *bytes, size_t length,
+			      struct diag *diag)
 {
 	json_t *workspace, *tmp, *command, *lost = NULL, *limits = NULL;
-	json_t **policies = request->policies;
+	json_t *policies[LAYER_KINDS] = { 0 };
 	const char *name = NULL, *profile = NULL;
-	int allow_root = false, read_only = false, learn = false;
+	int allow_root = false, read_only = false, learn = false, r = 0;
 
 	if (json_unpack(request->json, "{so s?o s?o s?b s?b}", "policy", &policies[LAYER_OWN],
 			"project", &policies[LAYER_PROJECT], "mode", &policies[LAYER_MODE],
@@ -119,7 +122,13 @@ static int request_parse_open(struct request *request, struct diag *diag)
 					 "limits", limits, "learn", learn ? json_true() : NULL);
 	if (!request->description)
 		return diag_set(diag, -EINVAL, "the session's command is malformed");
-	return request_parse_asking(request, diag);
+	for (size_t kind = 0; kind < LAYER_KINDS && r == 0; kind++) {
+		request->has_policy[kind] = policies[kind];
+		if (policies[kind])
+			r = parcel_take(bytes, length, policies[kind], &request->policies[kind],
+					diag);
+	}
+	return r ?: request_parse_asking(request, diag);
 }
 
 static int request_parse_rules(struct request *request, struct diag *diag)
@@ -168,8 +177,6 @@ static int request_parse_members(struct request *request, struct diag *diag)
 {
 	const json_t *read_only = json_object_get(request->json, "read_only");
 
-	if (request->method == METHOD_OPEN)
-		return request_parse_open(request, diag);
 	if (request->method == METHOD_TOOL)
 		return request_parse_tool(request, diag);
 	request->lost = list_shorten(json_object_get(request->json, "lost"));
@@ -199,16 +206,17 @@ static bool values_are_few(const char *line, size_t length)
 	return containers <= MAX_CONTAINERS && values <= MAX_VALUES;
 }
 
-int request_parse(const char *line, size_t length, struct request *ret, struct diag *diag)
+int request_parse(const char *bytes, size_t length, struct request *ret, struct diag *diag)
 {
+	size_t start = MIN(parcel_line_start(bytes, length), length);
 	json_int_t version, after = 0, since = 0;
 	const char *name;
 	int method, wait = false;
 
-	if (!values_are_few(line, length))
+	if (!values_are_few(bytes + start, length - start))
 		return diag_fix(diag, diag_set(diag, -E2BIG, "the request has too many values"),
 				"use fewer rules or a shorter command");
-	ret->json = json_loadb(line, length, JSON_REJECT_DUPLICATES, NULL);
+	ret->json = json_loadb(bytes + start, length - start, JSON_REJECT_DUPLICATES, NULL);
 	if (json_unpack(ret->json, "{sI ss}", "v", &version, "method", &name) < 0)
 		return diag_set(diag, -EINVAL, "the request is not a JSON object with a method");
 	if (version != WIRE_VERSION)
@@ -232,6 +240,8 @@ int request_parse(const char *line, size_t length, struct request *ret, struct d
 	    (method == METHOD_ENTER || method == METHOD_KILL || method == METHOD_GRANT ||
 	     method == METHOD_REVOKE || method == METHOD_MODE))
 		return diag_set(diag, -EINVAL, "the request names no session");
+	if (method == METHOD_OPEN)
+		return request_parse_open(ret, bytes, length, diag);
 	return request_parse_members(ret, diag);
 }
 
@@ -240,6 +250,8 @@ void request_clear(struct request *request)
 	json_decref(request->json);
 	json_decref(request->description);
 	json_decref(request->lost);
+	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
+		policy_clear(&request->policies[kind]);
 	*request = (struct request){ 0 };
 }
 

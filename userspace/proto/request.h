@@ -57,7 +57,8 @@ struct request {
 	const char *session;
 
 	/* open */
-	json_t *policies[LAYER_KINDS]; /* all but the first may be NULL */
+	struct policy policies[LAYER_KINDS];
+	bool has_policy[LAYER_KINDS];
 	/* name, profile, workspace, tmp, command, lost and limits, each of bounded size */
 	json_t *description;
 	bool allow_root;
@@ -88,8 +89,8 @@ struct request {
 /* Such an id needs no escaping anywhere. */
 bool tool_use_id_is_valid(const char *id);
 
-/* ret starts zeroed, and needs request_clear() whatever the result. */
-int request_parse(const char *line, size_t length, struct request *ret, struct diag *diag);
+/* Takes a parcel. ret starts zeroed, and needs request_clear() whatever the result. */
+int request_parse(const char *bytes, size_t length, struct request *ret, struct diag *diag);
 void request_clear(struct request *request);
 
 json_t *failure_to_json(int error, const struct diag *diag);

@@ -30,8 +30,8 @@
  * tool      session  phase, tool_use_id?, alone?           {}, or at the end refusals[], omitted,
  *                                                          lost, started
  *
- * "policy", "project" and "mode" are the layers, as policy_to_json() gives them. "mode" is in force
- * with "read_only", or after a "mode" call. "ask" is "auto", "wait" or "never", and a nested
+ * "policy", "project" and "mode" are the layers, which come as proto/parcel.h says. "mode" is in
+ * force with "read_only", or after a "mode" call. "ask" is "auto", "wait" or "never", and a nested
  * session inherits it. "limits" has "memory" (bytes) and "pids". Spans are in microseconds.
  *
  * A row of ps has session, uid, pid, cgroup, processes, refusals, started, workspace, tmp, command,

@@ -78,6 +78,8 @@ char *pattern_quote(const char *literal)
 {
 	struct buf out = { 0 };
 
+	if (!strpbrk(literal, SPECIAL_BYTES))
+		return xstrdup(literal);
 	for (; *literal; literal++) {
 		if (strchr(SPECIAL_BYTES, *literal))
 			buf_add_char(&out, '\\');

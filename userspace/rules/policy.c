@@ -73,7 +73,9 @@ void rule_clear(struct rule *rule)
 
 void policy_clear(struct policy *policy)
 {
-	vec_foreach(rule, &policy->rules)
-		rule_clear(rule);
+	if (!policy->block_bytes)
+		vec_foreach(rule, &policy->rules)
+			rule_clear(rule);
 	vec_clear(&policy->rules);
+	policy->block_bytes = 0;
 }

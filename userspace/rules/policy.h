@@ -5,6 +5,7 @@
 #include "shared/table.h"
 
 #define POLICY_MAX_RULES 20000
+#define POLICY_MAX_PATTERNS (1 << 20)
 
 enum effect {
 	EFFECT_ALLOW,
@@ -41,6 +42,7 @@ struct rule {
 struct policy {
 	enum verdict defaults[CLASS_COUNT];
 	VEC(struct rule) rules;
+	size_t block_bytes; /* unless 0, the rules and all their strings lie in one block */
 };
 
 extern const char *const class_names[CLASS_COUNT];

@@ -1,7 +1,8 @@
 /*
  * cordon-worker: what cordond will not do as root. It reads a job on standard input.
  *
- *   compile         a policy as JSON; writes its table, or a failure as JSON and exits 1
+ *   compile         a packed policy; writes its table, or a failure as JSON and exits 1
+ *   compile-stencil the same for one with blanks
  *   check           a managed file; writes what it says, as JSON
  *   resolve UID GID the managed files and a session's directories; writes its managed layers
  *   remove UID GID  the path of a session's temporary directory, removed with its owner's rights
@@ -13,6 +14,7 @@
 #include "base/privilege.h"
 #include "base/tree.h"
 #include "compile/compile.h"
+#include "proto/policy_pack.h"
 #include "proto/request.h"
 #include "proto/wire.h"
 #include "worker/managed_job.h"
@@ -24,12 +26,11 @@ static int limit(int resource, rlim_t value)
 	return setrlimit(resource, &(struct rlimit){ value, value }) < 0 ? -errno : 0;
 }
 
-static int compile(struct diag *diag)
+static int compile(bool has_blanks, struct diag *diag)
 {
 	_cleanup_(policy_clear) struct policy policy = { 0 };
-	_cleanup_(image_clear) struct image image = { 0 };
+	_cleanup_(stencil_clear) struct stencil stencil = { 0 };
 	_cleanup_(buf_clear) struct buf input = { 0 };
-	json_auto_t *json = NULL;
 	int r;
 
 	r = limit(RLIMIT_AS, COMPILER_MEMORY) ?: privilege_drop(WORKER_ID, WORKER_ID);
@@ -40,11 +41,9 @@ static int compile(struct diag *diag)
 	if (r < 0)
 		return diag_set_errno(diag, r, "the compiler cannot read the policy");
 
-	json = json_loadb(input.at, input.count, 0, NULL);
-	r = policy_from_json(json, &policy, diag) ?: policy_compile(&policy, &image, diag);
-	return r     ?:
-		       io_write_fd(STDOUT_FILENO, image.pages,
-				   image.page_count * sizeof(*image.pages));
+	r = policy_unpack(input.at, input.count, &policy, diag);
+	r = r ?: policy_compile_stencil(&policy, has_blanks, &stencil, diag);
+	return r ?: stencil_write(&stencil, STDOUT_FILENO);
 }
 
 /* ids is NULL to check a file, or the user and the group to resolve the files for. */
@@ -84,8 +83,8 @@ int main(int argc, char **argv)
 	json_auto_t *failure = NULL;
 	int r;
 
-	if (argc == 2 && streq(argv[1], "compile")) {
-		r = compile(&diag);
+	if (argc == 2 && (streq(argv[1], "compile") || streq(argv[1], "compile-stencil"))) {
+		r = compile(!streq(argv[1], "compile"), &diag);
 	} else if (argc == 2 && streq(argv[1], "check")) {
 		r = manage(NULL, &diag);
 	} else if (argc == 4 && streq(argv[1], "resolve")) {

@@ -267,31 +267,45 @@ load ../lib/files
 	wait "$stuck"
 }
 
-@test "the directory cache is used, and a rename outside makes it stale" {
+@test "the directory cache is used, and only a move of the directory's own path makes it stale" {
 	local first
 
-	make_tree open/dir/{a,b} vault/
+	make_tree open/dir/{a,b} vault/ other/
 	live_start cached --deny-read vault
 	live cached OK chdir open/dir
-	[ "$(cache-fills open/dir)" = 0 ]
 	live cached OK open-read a
-	first=$(cache-fills open/dir)
+	first=$(cache-fills)
+	mv other elsewhere
 	live cached OK open-read b
 	live cached OK open-read a
-	[ "$first $(cache-fills open/dir)" = "1 1" ]
+	[ "$(cache-fills)" = "$first" ]
 
 	mv open vault/
 	live cached EACCES open-read a
-	[ "$(cache-fills vault/open/dir)" = 2 ]
+	(($(cache-fills) > first))
 	wait_for_record cached target="$PWD/vault/open/dir/a"
 	mv vault/open .
 	live cached OK open-read a
 }
 
+# needs: cordon_d_instantiate
+@test "a directory that gets the memory of a cached one does not get its verdicts" {
+	local i
+
+	live_start reborn --deny-read 'secret-*'
+	mkdir public-{1..100} && touch public-{1..100}/file
+	for i in {1..100}; do live reborn OK open-read "public-$i/file"; done
+	rm -r public-*
+	# The kernel frees a dentry only after a grace period.
+	sync && sleep 0.5
+	mkdir secret-{1..100} && touch secret-{1..100}/file
+	for i in {1..100}; do live reborn EACCES open-read "secret-$i/file"; done
+	[ "$(as_user probe open-read secret-1/file)" = OK ]
+}
+
 @test "sessions that share a directory do not share its verdicts" {
 	local session file
 
-	# Three sessions, so that two of them meet in one of the cache's two ways.
 	make_tree dir/{a,b,c}
 	for session in a b c; do
 		live_start "$session" --deny-read "dir/$session"

@@ -9,13 +9,13 @@ import os
 import socket
 import sys
 
-CLASSES = ("read", "write", "exec", "connect", "listen", "command", "env")
 PR_SET_NO_NEW_PRIVS = 38
 
 
-def call(method, **members):
+def call(method, cargo=b"", **members):
     with socket.socket(socket.AF_UNIX) as peer:
         peer.connect("/run/cordon/control.sock")
+        peer.sendall(b"+%08x" % len(cargo) + cargo)
         peer.sendall(json.dumps({"v": 1, "method": method, **members}).encode() + b"\n")
         reply = json.loads(peer.makefile().readline())
     if "error" in reply:
@@ -24,14 +24,11 @@ def call(method, **members):
     return reply
 
 
-grants = [
-    {"class": name, "effect": "grant", "origin": origin, "text": "/", "source": "-", "match": ["/"]}
-    for name in CLASSES[:4]
-    for origin in ("user", "built-in", "answer")
-]
-policy = {"defaults": dict.fromkeys(CLASSES, "allow"), "rules": grants}
-session = call("open", policy=policy, managed=[], monitor=True, learn=True, command=[],
-               workspace=sys.argv[1], tmp=sys.argv[2])["session"]
+# As proto/policy_pack.h has it: every default allows, and each path class grants "/" three times.
+policy = b"2222222\0" + b"".join(
+    b"R%d3%d/\0S-\0M/\0" % (path_class, origin) for path_class in range(4) for origin in (0, 2, 3))
+session = call("open", policy, policy=[0, len(policy)], managed=[], monitor=True, learn=True,
+               command=[], workspace=sys.argv[1], tmp=sys.argv[2])["session"]
 if os.fork() == 0:
     ctypes.CDLL(None).prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     call("enter", session=session)

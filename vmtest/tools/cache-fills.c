@@ -1,8 +1,7 @@
-/* cache-fills DIRECTORY: prints how often the kernel programs have filled that directory's cache.
- */
+/* cache-fills: prints how often the kernel programs have entered a directory in their cache. */
 #include <bpf/bpf.h>
 #include <err.h>
-#include <fcntl.h>
+#include <sys/mman.h>
 
 #include "base/cleanup.h"
 #include "proto/wire.h"
@@ -11,22 +10,17 @@
 #define TEXT(word) #word
 #define TEXT_OF(macro) TEXT(macro)
 
-int main(int argc, char **argv)
+int main(void)
 {
-	struct cache cache = { 0 };
+	int map = bpf_obj_get(PIN_DIRECTORY "/maps-" TEXT_OF(ABI_VERSION) "/directories");
+	const struct cache_entry *entries =
+		mmap(NULL, sizeof(*entries) << CACHE_BITS, PROT_READ, MAP_SHARED, map, 0);
 	unsigned int fills = 0;
-	int map, directory;
 
-	if (argc != 2)
-		errx(2, "usage: cache-fills DIRECTORY");
-	map = bpf_obj_get(PIN_DIRECTORY "/maps-" TEXT_OF(ABI_VERSION) "/directories");
-	directory = open(argv[1], O_RDONLY | O_DIRECTORY);
-	if (map < 0 || directory < 0)
-		err(1, "cannot open the map or %s", argv[1]);
-	if (bpf_map_lookup_elem(map, &directory, &cache) < 0 && errno != ENOENT)
-		err(1, "cannot read the map");
-	for (size_t i = 0; i < CACHE_WAYS; i++)
-		fills += cache.ways[i].version / 2;
+	if (entries == MAP_FAILED)
+		err(1, "cannot read the cache");
+	for (size_t i = 0; i < 1U << CACHE_BITS; i++)
+		fills += entries[i].version / 2;
 	printf("%u\n", fills);
 	return 0;
 }

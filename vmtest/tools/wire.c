@@ -9,7 +9,7 @@
 
 #include "base/io.h"
 #include "cli/client.h"
-#include "proto/policy_json.h"
+#include "proto/parcel.h"
 #include "proto/wire.h"
 
 /* No session of this tool's may write it, and every user can outside one. */
@@ -79,12 +79,13 @@ static int wire_send(const char *path)
 	return 0;
 }
 
-static json_t *open_arguments(const char *tmp)
+static json_t *open_arguments(const char *tmp, struct buf *cargo)
 {
 	struct policy policy = { .defaults[CLASS_READ] = VERDICT_ALLOW };
 
 	return json_pack("{si ss so ss ss s[s]}", "v", WIRE_VERSION, "method", "open", "policy",
-			 policy_to_json(&policy), "workspace", "/", "tmp", tmp, "command", "wire");
+			 parcel_add(cargo, &policy), "workspace", "/", "tmp", tmp, "command",
+			 "wire");
 }
 
 /* The child tells whether it is confined, and waits to be killed with its session. */
@@ -120,10 +121,13 @@ static int wire_sessions(long count, bool keep)
 
 	for (; done < count; done++) {
 		json_auto_t *reply = NULL;
+		_cleanup_(buf_clear) struct buf cargo = { 0 };
 		const char *session;
 
-		if (client_call("open", open_arguments("/nonexistent/" SESSION_TMP_PREFIX "wire"),
-				&reply, &diag) < 0)
+		if (client_call_with(
+			    "open",
+			    open_arguments("/nonexistent/" SESSION_TMP_PREFIX "wire", &cargo),
+			    &cargo, &reply, &diag) < 0)
 			break;
 		session = json_member_text(reply, "session");
 		if (!enter(session) ||
@@ -140,13 +144,14 @@ static int wire_sessions(long count, bool keep)
 
 static int wire_burst(long count)
 {
-	json_auto_t *request = open_arguments("/nonexistent");
-	_cleanup_free_ char *line = json_line(request);
+	_cleanup_(buf_clear) struct buf cargo = { 0 }, parcel = { 0 };
+	json_auto_t *request = open_arguments("/nonexistent", &cargo);
 	struct pollfd *clients = xcalloc(count, sizeof(*clients));
 
+	parcel_write(&cargo, request, &parcel);
 	for (long i = 0; i < count; i++) {
 		clients[i] = (struct pollfd){ .fd = dial(CONTROL_SOCKET), .events = POLLIN };
-		say(clients[i].fd, line);
+		io_write_fd(clients[i].fd, parcel.at, parcel.count);
 	}
 	/* The daemon takes them in any order, and answers a refusal before those that compile. */
 	while (poll(clients, count, -1) > 0) {
@@ -174,7 +179,7 @@ static int wire_stall(long count)
 static int wire_hoard(long count)
 {
 	static const char *const members[] = {
-		"\"method\":\"open\",\"workspace\":\"/\",\"tmp\":\"/\",\"command\":[],\"policy\":{}",
+		"\"method\":\"open\",\"workspace\":\"/\",\"tmp\":\"/\",\"command\":[],\"policy\":[0,0]",
 		"\"method\":\"log\",\"wait\":true,\"event\":\"none\"",
 	};
 

@@ -1,0 +1,99 @@
+#include "daemon/builds.h"
+
+#include <sodium.h>
+
+#include "daemon/table_store.h"
+
+static size_t build_bytes(const struct build *build)
+{
+	return build->input.capacity + build->stencil.image.page_count * sizeof(struct table_page);
+}
+
+static void build_free(struct build *build)
+{
+	vec_forget(&build->daemon->builds, build);
+	if (build->job)
+		job_cancel(build->job);
+	stencil_clear(&build->stencil);
+	buf_clear(&build->input);
+	diag_clear(&build->diag);
+	free(build);
+}
+
+/* The list has those that were wanted last at its end. */
+static void builds_trim(struct daemon *daemon)
+{
+	size_t kept = 0;
+
+	for (size_t i = daemon->builds.count; i-- > 0;) {
+		struct build *build = daemon->builds.at[i];
+
+		if (build->users)
+			continue;
+		if (build->job || build->error || kept + build_bytes(build) > BUILDS_KEPT_BYTES)
+			build_free(build);
+		else
+			kept += build_bytes(build);
+	}
+}
+
+static void on_compiled(void *context, int error, struct buf *output, struct diag *diag)
+{
+	struct build *build = context;
+
+	build->job = NULL;
+	build->error = error ?: stencil_read(output, build->rule_count, &build->stencil, diag);
+	build->diag = *diag;
+	*diag = (struct diag){ 0 };
+	table_store_build_done(build);
+}
+
+void build_order_seal(struct build_order *order)
+{
+	crypto_generichash(order->hash, sizeof(order->hash), (const void *)order->input.at,
+			   order->input.count, NULL, 0);
+	order->hash[0] ^= order->has_blanks;
+}
+
+/* Nobody waits for a job in another queue, which may be a slow one. */
+static struct build *build_find(const struct daemon *daemon, const struct build_order *order)
+{
+	vec_foreach(entry, &daemon->builds) {
+		struct build *build = *entry;
+
+		if (!build->error && memcmp(build->hash, order->hash, sizeof(build->hash)) == 0 &&
+		    (build->job ? build->queue == order->queue :
+				  build->queue / LANES == order->queue / LANES))
+			return build;
+	}
+	return NULL;
+}
+
+struct build *build_want(struct daemon *daemon, struct build_order *order)
+{
+	const char *arguments[] = { order->has_blanks ? "compile-stencil" : "compile", NULL };
+	struct build *build = build_find(daemon, order);
+	struct buf input = { 0 };
+
+	if (!build) {
+		build = xcalloc(1, sizeof(*build));
+		*build = (struct build){ daemon, order->queue, .rule_count = order->rule_count };
+		memcpy(build->hash, order->hash, sizeof(build->hash));
+		if (order->has_blanks)
+			buf_add(&build->input, order->input.at, order->input.count);
+		input = order->input;
+		order->input = (struct buf){ 0 };
+		build->job =
+			job_start_bytes(daemon, order->queue, arguments, input, on_compiled, build);
+	}
+	vec_forget(&daemon->builds, build);
+	vec_push(&daemon->builds, build);
+	build->users++;
+	return build;
+}
+
+void build_release(struct build *build)
+{
+	if (build && !--build->users)
+		builds_trim(build->daemon);
+}

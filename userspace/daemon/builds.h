@@ -1,0 +1,39 @@
+/*
+ * What the compiler has made or is making, by user and input. Results that nobody needs are kept
+ * within a limit, so that the next launch with the same rules starts no worker.
+ */
+#pragma once
+
+#include "daemon/job.h"
+#include "image/stencil.h"
+
+#define BUILD_HASH_BYTES 32
+#define BUILDS_KEPT_BYTES (8U << 20)
+
+struct build {
+	struct daemon *daemon;
+	uint64_t queue;
+	unsigned char hash[BUILD_HASH_BYTES];
+	struct buf input; /* only if it has blanks */
+	size_t rule_count;
+	size_t users;
+
+	struct job *job; /* NULL once there is a stencil or an error */
+	struct stencil stencil;
+	int error;
+	struct diag diag;
+};
+
+/* A packed policy, to be compiled. */
+struct build_order {
+	uint64_t queue;
+	struct buf input;
+	size_t rule_count;
+	bool has_blanks;
+	unsigned char hash[BUILD_HASH_BYTES];
+};
+
+void build_order_seal(struct build_order *order);
+/* May take the input over. If the build has a job, table_store_build_done() follows. */
+struct build *build_want(struct daemon *daemon, struct build_order *order);
+void build_release(struct build *build);

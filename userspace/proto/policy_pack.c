@@ -1,0 +1,150 @@
+#include "proto/policy_pack.h"
+
+#include "image/stencil.h"
+#include "proto/wire.h"
+
+#define TMP_START "/" SESSION_TMP_PREFIX
+
+static void pack_text(struct buf *out, char letter, const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	vec_reserve(out, size + 2);
+	out->at[out->count] = letter;
+	memcpy(out->at + out->count + 1, text, size);
+	out->count += size + 1;
+	out->at[out->count] = '\0';
+}
+
+void policy_pack(const struct policy *policy, struct buf *out)
+{
+	for (size_t i = 0; i < CLASS_COUNT; i++)
+		buf_add_char(out, (char)('0' + policy->defaults[i]));
+	buf_add_char(out, '\0');
+	vec_foreach(rule, &policy->rules) {
+		const char head[] = { 'R', (char)('0' + rule->class), (char)('0' + rule->effect) };
+
+		buf_add(out, head, sizeof(head));
+		pack_text(out, (char)('0' + rule->origin), rule->text);
+		pack_text(out, 'S', rule->source);
+		if (rule->why)
+			pack_text(out, 'W', rule->why);
+		vec_foreach(pattern, &rule->match)
+			pack_text(out, 'M', *pattern);
+		vec_foreach(pattern, &rule->except)
+			pack_text(out, 'X', *pattern);
+	}
+}
+
+static bool digit_is_below(char digit, int limit)
+{
+	return digit >= '0' && digit < '0' + limit;
+}
+
+/* Takes one string. Patterns go to the list at next, which it advances. */
+static bool unpack_text(char *text, struct policy *policy, char ***next)
+{
+	struct rule *rule = policy->rules.count ? &policy->rules.at[policy->rules.count - 1] : NULL;
+	struct strv *list;
+
+	if (*text == 'R') {
+		if (!digit_is_below(text[1], CLASS_COUNT) ||
+		    !digit_is_below(text[2], EFFECT_COUNT) ||
+		    !digit_is_below(text[3], ORIGIN_COUNT))
+			return false;
+		policy->rules.at[policy->rules.count++] =
+			(struct rule){ text[1] - '0', text[2] - '0', text[3] - '0', text + 4,
+				       .source = strchr(text, '\0') };
+		return true;
+	}
+	if (!rule || (*text == 'M' && rule->except.count))
+		return false;
+	if (*text == 'S' || *text == 'W') {
+		*(*text == 'S' ? &rule->source : &rule->why) = text + 1;
+		return true;
+	}
+	if (*text != 'M' && *text != 'X')
+		return false;
+	list = *text == 'M' ? &rule->match : &rule->except;
+	if (!list->count++)
+		list->at = *next;
+	*(*next)++ = text + 1;
+	return true;
+}
+
+int policy_unpack(const char *bytes, size_t length, struct policy *ret, struct diag *diag)
+{
+	size_t rules = 0, patterns = 0;
+	char **next, *copy;
+
+	*ret = (struct policy){ 0 };
+	if (length <= CLASS_COUNT || bytes[CLASS_COUNT] || bytes[length - 1])
+		return diag_set(diag, -EINVAL, "the policy is malformed");
+	for (size_t i = 0; i < CLASS_COUNT; i++) {
+		if (!digit_is_below(bytes[i], VERDICT_ALLOW + 1))
+			return diag_set(diag, -EINVAL, "the policy has no default for %s",
+					class_names[i]);
+		ret->defaults[i] = bytes[i] - '0';
+	}
+	for (const char *at = bytes; at < bytes + length; at += strlen(at) + 1) {
+		rules += *at == 'R';
+		patterns += *at == 'M' || *at == 'X';
+	}
+	if (rules > POLICY_MAX_RULES || patterns > POLICY_MAX_PATTERNS)
+		return diag_fix(diag,
+				diag_set(diag, -E2BIG,
+					 "the policy has more than %d rules or %d patterns",
+					 POLICY_MAX_RULES, POLICY_MAX_PATTERNS),
+				"name directories or use wildcards in place of single files");
+
+	ret->block_bytes = rules * sizeof(struct rule) + patterns * sizeof(char *) + length;
+	ret->rules.at = xreallocarray(NULL, ret->block_bytes, 1);
+	next = (char **)(ret->rules.at + rules);
+	copy = memcpy(next + patterns, bytes, length);
+	for (char *at = copy + CLASS_COUNT + 1; at < copy + length; at += strlen(at) + 1) {
+		if (!unpack_text(at, ret, &next)) {
+			diag_set(diag, -EINVAL, "the policy is malformed after rule %zu",
+				 ret->rules.count);
+			policy_clear(ret);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+static bool packed_has_blank(const struct buf *packed)
+{
+	for (int i = 0; i < BLANKS; i++)
+		if (memchr(packed->at, FIRST_BLANK + i, packed->count))
+			return true;
+	return false;
+}
+
+/* In a command's pattern, a word has no '/'. So those keep their digits. */
+const char *packed_blank_out(struct buf *packed, const char *tmp)
+{
+	const char *name = tmp ? strrchr(tmp, '/') : NULL;
+	const char *digits = name ? startswith(name, TMP_START) : NULL;
+	char *at = packed->at, *end = packed->at + packed->count;
+	bool found = false;
+
+	if (!digits || strspn(digits, "0123456789") != BLANKS || digits[BLANKS] ||
+	    packed_has_blank(packed))
+		return NULL;
+	while ((at = memmem(at, end - at, name, strlen(name)))) {
+		at += strlen(name);
+		if (*at && *at != '/')
+			continue;
+		for (int i = 0; i < BLANKS; i++)
+			at[i - BLANKS] = (char)(FIRST_BLANK + i);
+		found = true;
+	}
+	return found ? digits : NULL;
+}
+
+void packed_fill_in(struct buf *packed, const char *digits)
+{
+	vec_foreach(byte, packed)
+		if (byte_is_blank(*byte))
+			*byte = digits[*byte - FIRST_BLANK];
+}
