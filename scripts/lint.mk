@@ -7,7 +7,7 @@ CODE_DIRECTORIES := bpf userspace tests vmtest
 C_FILES = $(shell find $(CODE_DIRECTORIES) -name '*.[ch]')
 SHELL_FILES = $(sort $(shell find completions tests vmtest -name '*.bats' -o -name '*.bash'; \
 	grep -rlE '^(.!.*[/ ](ba)?sh|. shellcheck shell=.*)$$' .ci scripts tests vmtest))
-PYTHON_FILES = $(shell find userspace -name '*.py')
+PYTHON_FILES = $(shell find userspace vmtest/bench -name '*.py')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 LINTS := lint-format lint-includes lint-hooks lint-shell lint-python lint-build lint-tidy
 

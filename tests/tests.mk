@@ -6,7 +6,7 @@ TEST_SUPPORT := $(patsubst %.c,$(BUILD)/checked/%.o,$(wildcard tests/support/*.c
 PROBE_SOURCES := $(wildcard vmtest/probe/*.c)
 GUEST_TOOLS := $(patsubst vmtest/tools/%.c,$(BUILD)/vmtest/bin/%,$(wildcard vmtest/tools/*.c))
 
-.PHONY: unit-tests fuzzers guest fleet-guest fleet-builds test test-long test-fleet demo shell
+.PHONY: unit-tests fuzzers guest fleet-guest fleet-builds test test-long test-fleet bench demo shell
 
 $(BUILD)/checked/tests/%.o $(BUILD)/release/tests/%.o $(BUILD)/release/vmtest/%.o: C_BASE += -Itests
 
@@ -64,6 +64,15 @@ test-fleet:
 	@BUILD=$(BUILD) scripts/run-tests kernel -- --fleet $(GUEST_OPTIONS) \
 		$(foreach name,$(CASE),$(or $(wildcard vmtest/fleet/$(basename $(name)).bats),$(name))) \
 		$(if $(value FILTER),--filter '$(subst ','\'',$(value FILTER))')
+
+bench:
+	@$(SETUP) bench
+	+@$(SUBMAKE) -s guest
+	@BUILD=$(BUILD) vmtest/bench/root $(BUILD)/vmtest/bench.tar
+	@BUILD=$(BUILD) vmtest/run --count --timeout 0 $(addprefix --kernel ,$(KERNEL)) \
+		--exec '/opt/vmtest/bench/guest $(PART)' >$(BUILD)/bench.log || \
+		{ grep -v ' *figure ' $(BUILD)/bench.log; exit 1; }
+	@python3 vmtest/bench/report.py $(BUILD)/bench.log $(BUILD)/bench.json
 
 demo:
 	@$(SETUP) demo

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Bulk TCP to a name, on a second machine that is a network namespace.
+
+has_own_network() {
+	[[ ! /proc/$1/ns/net -ef /proc/self/ns/net ]]
+}
+
+bulk_is_served() {
+	user bench send bulk.test 1 &>/dev/null
+}
+
+before_tcp() {
+	local far
+
+	unshare -n sleep infinity &
+	far=$!
+	wait_until has_own_network $far
+	ip link add near type veth peer name far netns $far
+	ip address add 192.0.2.1/24 dev near
+	ip link set near up
+	nsenter -n -t $far sh -c 'ip address add 192.0.2.2/24 dev far && ip link set far up'
+	nsenter -n -t $far bench sink &
+	nsenter -n -t $far dnsmasq --keep-in-foreground --user=root --group=root --pid-file= \
+		--no-resolv --no-hosts --host-record=bulk.test,other.test,192.0.2.2 &
+	echo 'nameserver 192.0.2.2' >/etc/resolv.conf
+	wait_until bulk_is_served
+	figure tcp.bare "$(user bench send bulk.test 256)"
+}
+
+measure_tcp() {
+	local allowed=(cordon run -q --allow-connect bulk.test:7000 --)
+
+	! user "${allowed[@]}" bench send other.test 1 2>/dev/null || die "another name is not refused"
+	figure tcp.cordon "$(user "${allowed[@]}" bench send bulk.test 256)"
+}
