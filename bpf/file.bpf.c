@@ -89,7 +89,7 @@ int BPF_PROG(cordon_file_open, struct file *file)
 {
 	if (!task_is_in_session() || file_open_is_plain(file))
 		return 0;
-	return hook_result(file_open_check(file));
+	return file_open_check(file);
 }
 
 /* A ring would run requests with the credentials and the files of whoever made it. */

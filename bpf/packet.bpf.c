@@ -3,6 +3,7 @@
 #include "net.h"
 
 #define ETH_P_IP 0x0800
+#define IPV4_BARE_HEADER 0x45
 #define IPV6_HOP_OPTIONS 0
 #define IPV6_ROUTING 43
 #define IPV6_DESTINATION_OPTIONS 60
@@ -86,13 +87,29 @@ static __always_inline __u64 packet_namespace(struct __sk_buff *skb)
 	return BPF_CORE_READ(sk, __sk_common.skc_net.net, net_cookie);
 }
 
+/* TCP with no IP options, to another machine: all of a bulk transfer, and nothing to look at. */
+static __always_inline bool packet_is_plain(const struct __sk_buff *skb)
+{
+	const __u8 *header = (const __u8 *)(long)skb->data;
+
+	if (skb->ifindex == LOOPBACK_INDEX || header + 10 > (const __u8 *)(long)skb->data_end)
+		return false;
+	return skb->protocol == bpf_htons(ETH_P_IP) ?
+		       header[0] == IPV4_BARE_HEADER && header[9] == IPPROTO_TCP :
+		       header[6] == IPPROTO_TCP;
+}
+
 /* Drops what no verdict covers: datagrams to port 0, and source routes set by control message. */
 SEC("cgroup_skb/egress")
 int cordon_egress(struct __sk_buff *skb)
 {
-	const struct resolver *resolver = resolver_current();
-	struct packet packet = { 0 };
+	const struct resolver *resolver;
+	struct packet packet;
 
+	if (packet_is_plain(skb))
+		return CGROUP_PROCEED;
+	resolver = resolver_current();
+	packet = (struct packet){ 0 };
 	if (!packet_read(skb, &packet) || packet.has_options ||
 	    (packet.target.udp && !packet.target.port))
 		return CGROUP_REFUSE;

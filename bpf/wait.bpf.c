@@ -93,18 +93,18 @@ __noinline int hold_signal_self(const struct session *session, struct hold *hold
 	return signal_is_pending() ? -ERESTARTNOINTR : hold_give_up(session, hold);
 }
 
-__noinline int wait_if_armed(__u32 site)
+static __noinline int wait_if_armed(__u32 site)
 {
 	const struct session *session = session_current();
 	struct hold *hold = session ? hold_current() : NULL;
 
-	return hold && hold->armed == site ? hold_sleep(session, hold) : 0;
+	return hold && hold->armed == site ? hook_result(hold_sleep(session, hold)) : 0;
 }
 
 /* Every open on the machine comes by here, so the usual way saves no register. */
 static __always_inline int wait_at(enum site site)
 {
-	return hold_count ? hook_result(wait_if_armed(site)) : 0;
+	return hold_count ? wait_if_armed(site) : 0;
 }
 
 /* Where one of these shares its hook with the program that arms, the loader has it run second. */

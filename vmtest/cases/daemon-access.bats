@@ -1,19 +1,20 @@
 # Who may ask cordond for what.
+# vmtest: quick=6.12
 load ../lib/common
 load ../lib/confine
 
 CONTROL=/run/cordon/control.sock
 SESSION=/run/cordon/session.sock
-POLICY='{"defaults":{"read":"allow","write":"deny","exec":"deny","connect":"deny","listen":"deny","command":"allow","env":"allow"},"rules":[]}'
-OPEN='"workspace":"/","tmp":"/nonexistent","command":[],"policy":'$POLICY
+OPEN='"workspace":"/","tmp":"/nonexistent","command":[],"policy":[0,8]'
 
 teardown() {
 	end_spawned
 	case_teardown
 }
 
-# request METHOD [MEMBERS]
+# request METHOD [MEMBERS]: an "open" brings a policy that allows reading, as proto/parcel.h has it.
 request() {
+	[[ $1 != open ]] || printf '+00000008%s\0' "${DEFAULTS:-2000022}"
 	echo "{\"v\":1,\"method\":\"$1\"${2:+,$2}}"
 }
 
@@ -115,7 +116,7 @@ start_victim() {
 	same 22 "$(printf '\0\377{\n' | send)"
 	same 22 "$(request frobnicate | send)"
 	same 71 "$(echo '{"v":99,"method":"ps"}' | send)"
-	same 22 "$(request open "${OPEN/\[\]\}/[1]\}}" | send)"
+	same 22 "$(DEFAULTS=9000022 request open "$OPEN" | send)"
 	same '' "$(printf '{"v":1,' | send)"
 	same 22 "$({ yes '[' | head -n 50000 | tr -d '\n' && echo; } | send)"
 	same 7 "$({ echo -n '[' && yes '{},' | head -n 100000 | tr -d '\n' && echo '{}]'; } | send)"

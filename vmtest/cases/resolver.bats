@@ -1,4 +1,5 @@
 # The resolver's process, and what the daemon keeps for it.
+# vmtest: quick=6.12
 load ../lib/common
 load ../lib/confine
 load ../lib/expect
