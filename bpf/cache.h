@@ -9,8 +9,9 @@
  *   the d_seq of the directory and of each above it, which every move of that dentry raises
  *
  * A dentry holds its parent, so while the first d_seq stands the second is still the same dentry's,
- * and so on upwards. A reader takes the stamp again after it has used an entry. None of the three
- * ever goes back, so an entry that was filled in the middle of a change never passes.
+ * and so on upwards. A reader takes the stamp again after it has used an entry. All three only
+ * rise, so an entry that was filled in the middle of a change never passes. (d_seq does wrap,
+ * after 2^31 moves of one directory: see docs/boundary.md.)
  */
 #pragma once
 

@@ -52,7 +52,7 @@ struct hold {
 /* Not task storage, which Linux 6.1 may fail to find: an armed call would then go through. */
 MAP(BPF_MAP_TYPE_HASH, __u64, struct hold, 32768, BPF_F_NO_PREALLOC) holds __weak SEC(".maps");
 
-/* At least the holds that these programs have used. While it is 0, none of them is armed. */
+/* At least the holds that these programs have used. While it is 0, they have armed none. */
 extern __u64 hold_count;
 
 static __always_inline struct hold *hold_current(void)
@@ -65,7 +65,7 @@ static __always_inline struct hold *hold_current(void)
 /* An earlier call may have failed between the hook that armed and the one that waits. */
 static __always_inline void hold_disarm(void)
 {
-	struct hold *hold = hold_count ? hold_current() : NULL;
+	struct hold *hold = hold_current();
 
 	if (hold)
 		hold->armed = hold->ask.follows = 0;

@@ -184,8 +184,12 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 	is_usual = query_is_usual(&query, entry, TABLE_SLOT(table));
 	is_layered = envelope->layers > 1;
 	if (!is_usual || is_layered) {
+		__u32 length = dentry->d_name.len;
+
+		if (length >= NAME_BYTES)
+			return false;
 		query.name.bytes = (__u64)dentry->d_name.name;
-		query.name.head |= (__u8)dentry->d_name.len;
+		query.name.head |= length;
 	}
 
 	/* An empty directory can begin to ignore case. No name is usual on such a filesystem. */

@@ -93,7 +93,7 @@ __noinline int hold_signal_self(const struct session *session, struct hold *hold
 	return signal_is_pending() ? -ERESTARTNOINTR : hold_give_up(session, hold);
 }
 
-static __noinline int wait_if_armed(__u32 site)
+static __noinline int wait_at(enum site site)
 {
 	const struct session *session = session_current();
 	struct hold *hold = session ? hold_current() : NULL;
@@ -101,17 +101,15 @@ static __noinline int wait_if_armed(__u32 site)
 	return hold && hold->armed == site ? hook_result(hold_sleep(session, hold)) : 0;
 }
 
-/* Every open on the machine comes by here, so the usual way saves no register. */
-static __always_inline int wait_at(enum site site)
-{
-	return hold_count ? wait_if_armed(site) : 0;
-}
-
 /* Where one of these shares its hook with the program that arms, the loader has it run second. */
 SEC("lsm.s/file_open")
 int BPF_PROG(cordon_wait_open)
 {
-	return wait_at(SITE_OPEN);
+	/*
+	 * Every open on the machine comes by here. The count will do only on the hook that armed:
+	 * before a later one, an upgrade could bring programs that have counted nothing.
+	 */
+	return hold_count ? wait_at(SITE_OPEN) : 0;
 }
 
 SEC("lsm.s/inode_create")

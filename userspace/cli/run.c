@@ -11,8 +11,8 @@
 #include "config/agent_servers.h"
 #include "config/environment.h"
 #include "config/profile.h"
-#include "image/stencil.h"
 #include "proto/wire.h"
+#include "shared/blank.h"
 
 #define TMP_NAMES 10000000000ULL
 #define TMP_TRIES 100

@@ -45,7 +45,7 @@ static void on_compiled(void *context, int error, struct buf *output, struct dia
 	build->error = error ?: stencil_read(output, build->rule_count, &build->stencil, diag);
 	build->diag = *diag;
 	*diag = (struct diag){ 0 };
-	table_store_build_done(build);
+	table_store_advance(build->daemon);
 }
 
 void build_order_seal(struct build_order *order)

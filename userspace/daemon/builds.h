@@ -34,6 +34,6 @@ struct build_order {
 };
 
 void build_order_seal(struct build_order *order);
-/* May take the input over. If the build has a job, table_store_build_done() follows. */
+/* May take the input over. If the build has a job, table_store_advance() follows. */
 struct build *build_want(struct daemon *daemon, struct build_order *order);
 void build_release(struct build *build);

@@ -183,7 +183,8 @@ static int hosted_take_request(struct hosted *hosted, struct request *request, s
 		hosted->has_policy[kind] = request->has_policy[kind];
 		hosted->policies[kind] = request->policies[kind];
 		request->policies[kind] = (struct policy){ 0 };
-		hosted->weight += hosted->policies[kind].block_bytes;
+		/* The state file has the rules again, and so has a build that waits. */
+		hosted->weight += 3 * hosted->policies[kind].block_bytes;
 	}
 	return 0;
 }
@@ -207,8 +208,7 @@ int hosted_open(struct daemon *daemon, struct hosted *parent, const struct peer 
 	hosted = hosted_new(daemon, parent);
 	hosted->kernel.uid = uid;
 	hosted->gid = peer->credentials.gid;
-	/* The state file has the rules again, and so has the compiler's input. */
-	hosted->weight = 2 * request_bytes;
+	hosted->weight = request_bytes;
 	r = hosted_take_request(hosted, request, diag) ?: quota_check_session(hosted, diag);
 	r = r ?: hosted_take_launcher(hosted, peer, diag);
 	if (r < 0) {

@@ -14,6 +14,7 @@ struct table_store {
 	uint64_t serial;
 	sd_event_source *timer;
 	sd_event_source *installer;
+	uid_t installed_uid;
 };
 
 void table_store_start(struct daemon *daemon)
@@ -121,34 +122,40 @@ static void table_finish(struct stored_table *table)
 	daemon_advance_soon(table->daemon);
 }
 
-/* Installing one waits for the kernel, so each turn of the loop takes one of those that are due. */
+/* Among one user's, an administrator's change, and then those that no session asked for. */
+static bool table_goes_first(const struct stored_table *table, const struct stored_table *other)
+{
+	static const int places[LANES] = { [LANE_USER] = 1, [LANE_SESSION] = 2 };
+
+	return places[table->queue % LANES] < places[other->queue % LANES];
+}
+
+/* Installing one waits for the kernel, so each turn of the loop takes one, and users take turns. */
 static int on_install(sd_event_source *source, uint64_t due, void *context)
 {
 	struct daemon *daemon = context;
+	uid_t first = daemon->tables->installed_uid + 1;
+	struct stored_table *next = NULL;
 
-	vec_foreach(table, &daemon->tables->all) {
-		if ((*table)->build && !(*table)->build->job) {
-			table_finish(*table);
-			daemon_set_timer(daemon, &daemon->tables->installer, 0, on_install, daemon);
-			break;
-		}
+	vec_foreach(entry, &daemon->tables->all) {
+		struct stored_table *table = *entry;
+
+		if (table->build && !table->build->job &&
+		    (!next || table->uid - first < next->uid - first ||
+		     (table->uid == next->uid && table_goes_first(table, next))))
+			next = table;
 	}
+	if (!next)
+		return 0;
+	daemon->tables->installed_uid = next->uid;
+	table_finish(next);
+	table_store_advance(daemon);
 	return 0;
 }
 
-/* The first does not wait for the tables of other builds, which may be another user's. */
-void table_store_build_done(struct build *build)
+void table_store_advance(struct daemon *daemon)
 {
-	struct daemon *daemon = build->daemon;
-
-	if (build->users > 1)
-		daemon_set_timer(daemon, &daemon->tables->installer, 0, on_install, daemon);
-	vec_foreach(table, &daemon->tables->all) {
-		if ((*table)->build == build) {
-			table_finish(*table);
-			return;
-		}
-	}
+	daemon_set_timer(daemon, &daemon->tables->installer, 0, on_install, daemon);
 }
 
 struct stored_table *table_store_want(struct daemon *daemon, uid_t uid, enum job_lane lane,
@@ -174,7 +181,7 @@ struct stored_table *table_store_want(struct daemon *daemon, uid_t uid, enum job
 		memcpy(table->hash, order.hash, sizeof(order.hash));
 		memcpy(table->digits, digits, strlen(digits));
 		table->build = build_want(daemon, &order);
-		table_finish(table);
+		table_store_advance(daemon);
 	}
 	buf_clear(&order.input);
 	return table;

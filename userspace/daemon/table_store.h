@@ -32,7 +32,8 @@ void table_store_start(struct daemon *daemon);
  */
 struct stored_table *table_store_want(struct daemon *daemon, uid_t uid, enum job_lane lane,
 				      const struct policy *policy, const char *tmp);
-void table_store_build_done(struct build *build);
+/* Has the loop install the tables whose builds are done. */
+void table_store_advance(struct daemon *daemon);
 /* For a table that an earlier daemon left. NULL if the kernel does not have it. */
 struct stored_table *table_store_adopt(struct daemon *daemon, uid_t uid, __u64 name);
 /* Removes those that were not adopted. */

@@ -10,9 +10,8 @@
 
 #include "base/buf.h"
 #include "image/image.h"
+#include "shared/blank.h"
 
-#define BLANKS 10
-#define FIRST_BLANK 0x10
 #define ALL_DIGITS 0x3ff
 
 /* Few enough to take less than a page. */
@@ -29,11 +28,6 @@ struct stencil {
 	struct image image;
 	VEC(struct gap) gaps;
 };
-
-static inline bool byte_is_blank(char byte)
-{
-	return byte >= FIRST_BLANK && byte < FIRST_BLANK + BLANKS;
-}
 
 /* The pages, then the gaps. */
 int stencil_write(const struct stencil *stencil, int fd);

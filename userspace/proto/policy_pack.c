@@ -1,7 +1,7 @@
 #include "proto/policy_pack.h"
 
-#include "image/stencil.h"
 #include "proto/wire.h"
+#include "shared/blank.h"
 
 #define TMP_START "/" SESSION_TMP_PREFIX
 

@@ -82,6 +82,7 @@ ROWS = [
     beside_plain("… under five layers", "open.layers", 2, 1.3),
     Row("`/bin/true`, bare", "M instructions", raw("launch.bare", MILLION)),
     Row("… under bubblewrap", "M instructions", raw("launch.bubblewrap", MILLION)),
+    Row("… under bubblewrap, with no `/dev`", "M instructions", raw("launch.lean", MILLION)),
     Row("… under Cordon, warm", "M instructions", raw("launch.cordon", MILLION),
         raw("launch.bubblewrap", MILLION / 2.5), raw("launch.bubblewrap", MILLION)),
     Row("… with managed and project files", "M instructions", raw("launch.managed", MILLION)),
@@ -102,7 +103,8 @@ ROWS = [
         lambda figures: (figures["memory.idle"] - figures["memory.programs"]) / 1024,
         fixed(32), fixed(16)),
     Row("The kernel's copy of the programs", "MiB", raw("memory.programs", 1024)),
-    Row("Each further session", "KiB", raw("memory.session"), fixed(256), fixed(64)),
+    Row("Each further session, in `cordond`", "KiB", raw("memory.session"), fixed(256), fixed(64)),
+    Row("… and its waiting `cordon run`", "KiB", raw("memory.launcher")),
     Row("Wake-ups in ten idle minutes", "times", raw("wakeups.idle"), fixed(0), fixed(0)),
     Row("Denials logged without loss", "a second", raw("denials.rate")),
 ]

@@ -35,6 +35,7 @@ measure_idle() {
 measure_programs() {
 	local before
 
+	sleep 60
 	before=$(daemon_memory)
 	rm -r /sys/fs/bpf/cordon/links-*
 	sleep 60
@@ -68,38 +69,42 @@ stop_sessions() {
 }
 
 measure_crowd() {
-	local before after
+	local before after launchers=/sys/fs/cgroup/bench/memory.current held
 
-	before=$(daemon_memory)
+	before=$(daemon_memory) held=$(<$launchers)
 	HOME=/home/user start_sessions 1000
 	after=$(daemon_memory)
 	figure memory.session $(((after - before) / 1000))
+	figure memory.launcher $((($(<$launchers) - held) / 1024000))
 	refuses "${CORDON[@]}"
 	least open.crowd "${CORDON[@]}" bench open "$FILE"
 	stop_sessions
 }
 
 measure_ask() {
-	local asked shown watcher
+	local asked shown answers
 
 	mkfifo -m 666 /run/answers
-	exec {watcher}<>/run/answers
-	user cordon watch --json </run/answers {watcher}>&- | bench stamp-line '"request"' >/run/shown {watcher}>&- &
+	exec {answers}<>/run/answers
+	setpriv --reuid user --regid user --clear-groups cordon watch --json <&"$answers" 2>/dev/null \
+		> >(bench stamp-line '"request"' >/run/shown) &
 	sleep 1
 	asked=$(user cordon run -q --ask-timeout 1s --ask-read "$FILE" -- bench stamp "$FILE")
+	kill $!
+	exec {answers}>&-
 	read -r shown </run/shown
 	figure ask.elapsed $((shown - asked))
-	exec {watcher}>&-
 }
 
-# The highest rate at which 5,000 different denials each get a record.
+# Starts from the rate that the cost of one denial allows, and lowers it until 10,000 are all logged.
 measure_denials() {
-	local rate reached best=0
+	local deny=(bench deny '/home/user/denied-####') result rate reached
 
-	for rate in 1000 2000 3000 4000 6000 8000 12000 16000; do
-		reached=$(user cordon run -q --name "rate-$rate" -- bench deny '/home/user/denied-####' 5000 $rate)
-		(($(grep -c "\"rate-$rate\".*/denied-" /var/log/cordon/1002.jsonl) == 5000)) || break
-		best=$reached
+	read -ra result < <(user cordon run -q --ask never -- bench cost 1 "${deny[@]}" 1000 500 | tail -n 1)
+	for ((rate = 1000 * 10 ** 9 / result[0]; rate > 100; rate -= rate / 5)); do
+		reached=$(user cordon run -q --ask never --name "rate-$rate" -- "${deny[@]}" 10000 $rate)
+		(($(grep -hF "\"rate-$rate\"" /var/log/cordon/1002.jsonl* | grep -cF '"access"') < 10000)) || break
+		reached=0
 	done
-	figure denials.rate "$best"
+	figure denials.rate "$reached"
 }

@@ -5,6 +5,7 @@ before_launch() {
 	cost launch.bare 20 /bin/true
 	refuses "${BWRAP[@]}"
 	cost launch.bubblewrap 20 "${BWRAP[@]}" /bin/true
+	cost launch.lean 20 bwrap --ro-bind / / --bind "$PROJECT" "$PROJECT" /bin/true
 }
 
 # launch_in NAME FILES: in a new repository in memory, with 20 directories of 100 at most.
