@@ -42,7 +42,7 @@ static __always_inline __u64 *cache_births_at(__u64 directory)
 static __always_inline __u64 mount_serial(void)
 {
 	table_t table = table_in_slot(MOUNT_TABLE_SLOT);
-	const union table_record *record = table ? table_record(table, 0) : NULL;
+	const union table_record *record = table.pages ? table_record(table, 0) : NULL;
 
 	return record ? record->header.serial : 0;
 }

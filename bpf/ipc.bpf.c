@@ -41,12 +41,16 @@ static __always_inline int ipc_mark(void *object)
 {
 	const struct session *session = session_sharing_ipc();
 	__u64 key = address_of(object), id;
+	struct tally *tally;
 
 	if (!session) {
 		bpf_map_delete_elem(&ipc_makers, &key);
 		return 0;
 	}
 	id = session->id;
+	tally = tally_of(session);
+	if (tally)
+		tally->made_ipc = true;
 	return bpf_map_update_elem(&ipc_makers, &key, &id, BPF_ANY) ? -ENOSPC : 0;
 }
 

@@ -87,6 +87,10 @@ MAP(BPF_MAP_TYPE_TASK_STORAGE, int, __u64, 0, BPF_F_NO_PREALLOC) launchers __wea
 MAP(BPF_MAP_TYPE_ARRAY, __u32, __u64, MOUNT_TABLE_SLOT + 1, BPF_F_MMAPABLE)
 table_ids __weak SEC(".maps");
 
+/* By the table's slot. */
+MAP(BPF_MAP_TYPE_HASH, __u32, struct own_page, TABLE_SLOTS, BPF_F_NO_PREALLOC)
+own_pages __weak SEC(".maps");
+
 struct table_map {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);

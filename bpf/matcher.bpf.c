@@ -5,21 +5,21 @@ __noinline __u32 matcher_start(__u32 slot, __u32 folds)
 {
 	table_t table = table_in_slot(slot);
 
-	return table ? cursor_start(table, folds) : STATE_LOST;
+	return table.pages ? cursor_start(table, folds) : STATE_LOST;
 }
 
 __noinline __u32 matcher_feed(__u32 slot, __u32 cursor, const struct chunk *chunk)
 {
 	table_t table = table_in_slot(slot);
 
-	return table && chunk ? cursor_feed(table, cursor, chunk) : STATE_LOST;
+	return table.pages && chunk ? cursor_feed(table, cursor, chunk) : STATE_LOST;
 }
 
 __noinline __u32 matcher_feed_word(__u32 slot, __u32 state, __u64 word)
 {
 	table_t table = table_in_slot(slot);
 
-	return table ? state_feed_word(table, state, word) : STATE_LOST;
+	return table.pages ? state_feed_word(table, state, word) : STATE_LOST;
 }
 
 __noinline int matcher_ends_alias(const struct chunk *chunk)
@@ -49,7 +49,7 @@ __noinline __u32 matcher_decide(__u32 slot, __u32 cursor, __u32 class)
 {
 	table_t table = table_in_slot(slot);
 
-	return table ? cursor_decision(table, cursor, class) : 0;
+	return table.pages ? cursor_decision(table, cursor, class) : 0;
 }
 
 __noinline __u32 matcher_decide_port(__u32 slot, __u32 cursor, __u32 class, __u32 port, __u32 udp)
@@ -69,14 +69,14 @@ __noinline int matcher_judge(__u32 slot, __u32 cursor, __u32 directory, struct j
 {
 	table_t table = table_in_slot(slot);
 
-	return table && judgement && judgement_add(judgement, table, cursor, directory);
+	return table.pages && judgement && judgement_add(judgement, table, cursor, directory);
 }
 
 __noinline int matcher_compare(__u32 slot, __u32 from, __u32 to, struct move *move)
 {
 	table_t table = table_in_slot(slot);
 
-	if (!table || !move)
+	if (!table.pages || !move)
 		return false;
 	move_add(move, table, from, to);
 	return true;

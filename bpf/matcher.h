@@ -4,16 +4,30 @@
 
 #include "maps.h"
 
-typedef void *table_t;
+typedef struct {
+	void *pages; /* NULL for an empty slot */
+	__u32 slot;
+} table_t;
 
-static __always_inline table_t table_in_slot(__u32 slot)
-{
-	return bpf_map_lookup_elem(&tables, &slot);
-}
+#define table_in_slot(number) \
+	((table_t){ bpf_map_lookup_elem(&tables, &(__u32){ number }), number })
 
 static __always_inline const struct table_page *table_page(table_t table, __u32 index)
 {
-	return bpf_map_lookup_elem(table, &index);
+	return bpf_map_lookup_elem(table.pages, &index);
+}
+
+static __always_inline const struct table_page *state_page(table_t table, __u32 state)
+{
+	__u32 key = state / TABLE_PAGE_CELLS;
+	const struct table_page *page = bpf_map_lookup_elem(table.pages, &key);
+	const struct own_page *own;
+
+	if (page)
+		return page;
+	key = table.slot;
+	own = bpf_map_lookup_elem(&own_pages, &key);
+	return own && own->index == state / TABLE_PAGE_CELLS ? &own->page : NULL;
 }
 
 #include "shared/match.h"

@@ -23,7 +23,7 @@ __noinline __u32 route_join(__u32 slot, __u32 cursor, __u32 mount_state)
 	const union table_record *name;
 	__u32 index;
 
-	record = table ? mount_record_at(table, mount_state, &index) : NULL;
+	record = table.pages ? mount_record_at(table, mount_state, &index) : NULL;
 	if (!record)
 		return STATE_LOST;
 	if (!record->chunk_count)
@@ -89,11 +89,11 @@ __noinline int shortcut_find_usual(struct cache_entry *entry, __u32 slot)
 	const struct table_page *page;
 	__u32 state;
 
-	if (!entry || !table)
+	if (!entry || !table.pages)
 		return 0;
 	entry->inside = state_step(table, entry->cursors[0], '/');
 	state = state_step(table, entry->inside, 0);
-	page = table_page(table, state / TABLE_PAGE_CELLS);
+	page = state_page(table, state);
 	if (!page || !(page_record_cell(page, state) & STATE_SKIPS))
 		return 0;
 	entry->usual = record_allows(table, page_record_cell(page, state) & ~STATE_SKIPS);

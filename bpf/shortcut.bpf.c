@@ -41,7 +41,7 @@ static __always_inline bool name_is_unmounted(__u32 state, const struct name *na
 	if (state == STATE_DEAD)
 		return true;
 	table = table_in_slot(MOUNT_TABLE_SLOT);
-	record = table ? mount_record_at(table, state, &index) : NULL;
+	record = table.pages ? mount_record_at(table, state, &index) : NULL;
 	return record && !record->chunk_count;
 }
 
@@ -62,7 +62,7 @@ __noinline int shortcut_judge_name(const struct query *query, const struct cache
 		__u32 state = name_feed(slot, entry->cursors[i], &query->name);
 		table_t table = table_in_slot(slot);
 		const struct policy_record *record =
-			table ? cursor_record(table, state, query->wanted >> 8) : NULL;
+			table.pages ? cursor_record(table, state, query->wanted >> 8) : NULL;
 
 		if (!record)
 			return false;

@@ -112,7 +112,7 @@ static __always_inline bool query_is_usual(const struct query *query,
 	if (!(entry->usual & query->wanted))
 		return false;
 	table = table_in_slot(slot);
-	page = table ? table_page(table, inside / TABLE_PAGE_CELLS) : NULL;
+	page = table.pages ? state_page(table, inside) : NULL;
 	return page && CELL_LABEL(page_cell(page, inside, first)) != first;
 }
 

@@ -146,7 +146,7 @@ static __always_inline void walk_arrive(struct walk *walk)
 	if (walk->mount_state == STATE_DEAD)
 		return;
 	table = table_in_slot(MOUNT_TABLE_SLOT);
-	if (!table)
+	if (!table.pages)
 		return walk_fail(walk, REASON_UNKNOWN_MOUNT);
 	index = state_record_index(table, walk->mount_state);
 	record = table_record(table, index);
@@ -224,7 +224,8 @@ static __always_inline void walk_climb(struct walk *walk)
 static __always_inline void walk_read_mount(struct walk *walk)
 {
 	table_t table = table_in_slot(MOUNT_TABLE_SLOT);
-	const union table_record *record = table ? table_record(table, walk->mounts.next++) : NULL;
+	const union table_record *record =
+		table.pages ? table_record(table, walk->mounts.next++) : NULL;
 
 	if (!record)
 		return walk_fail(walk, REASON_UNKNOWN_MOUNT);

@@ -74,6 +74,13 @@ struct session {
 #define TABLE_NAME(serial, slot) ((__u64)(serial) << 24 | (slot))
 #define TABLE_SLOT(name) ((__u16)(name))
 
+/* Tables that differ only in their last page share one map of the others, and each has one of
+ * these. */
+struct own_page {
+	struct table_page page;
+	__u64 index;
+};
+
 /* What cordond can change while a session runs. It writes each word atomically. */
 struct envelope {
 	/* A table's name for each layer. The second row is without grants that expire. */
@@ -135,6 +142,7 @@ struct tally {
 	__u64 bytes_taken; /* from the ring, by cordond */
 	__u64 lost;
 	__u64 signal_owners;
+	__u64 made_ipc;
 	__u32 dns_window;
 	__u32 dns_queries;
 };

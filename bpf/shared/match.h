@@ -2,7 +2,8 @@
 /*
  * The matcher. The kernel programs, `cordon why` and the unit tests all compile this file.
  *
- * The includer defines table_t and table_page(table, index), which returns NULL past the end.
+ * The includer defines table_t, table_page(table, index) for records, and state_page(table, state).
+ * Both return NULL past the end.
  * Every index is masked or checked here, so a corrupt table can misjudge but cannot misread.
  */
 #pragma once
@@ -64,14 +65,14 @@ MATCH_INLINE __u32 page_record_cell(const struct table_page *page, __u32 state)
 
 MATCH_INLINE __u32 state_step(table_t table, __u32 state, __u8 byte)
 {
-	const struct table_page *page = table_page(table, state / TABLE_PAGE_CELLS);
+	const struct table_page *page = state_page(table, state);
 
 	return page ? page_step(page, state, byte) : STATE_LOST;
 }
 
 MATCH_INLINE __u32 state_record_index(table_t table, __u32 state)
 {
-	const struct table_page *page = table_page(table, state / TABLE_PAGE_CELLS);
+	const struct table_page *page = state_page(table, state);
 
 	return page ? page_record_cell(page, state) & ~STATE_SKIPS : STATE_LOST;
 }
@@ -79,7 +80,7 @@ MATCH_INLINE __u32 state_record_index(table_t table, __u32 state)
 /* Feeds the lowest byte, and the others up to the first zero. Only the first may be a '/'. */
 MATCH_INLINE __u32 state_feed_word(table_t table, __u32 state, __u64 word)
 {
-	const struct table_page *page = table_page(table, state / TABLE_PAGE_CELLS);
+	const struct table_page *page = state_page(table, state);
 
 	if (!page)
 		return STATE_LOST;
@@ -96,8 +97,7 @@ MATCH_INLINE __u32 state_feed_word(table_t table, __u32 state, __u64 word)
 		word >>= 8;
 		if (!word)
 			return state;
-		if ((state ^ before) >= TABLE_PAGE_CELLS &&
-		    !(page = table_page(table, state / TABLE_PAGE_CELLS)))
+		if ((state ^ before) >= TABLE_PAGE_CELLS && !(page = state_page(table, state)))
 			return STATE_LOST;
 	}
 }

@@ -8,7 +8,9 @@
  *   state + byte   where that byte leads, if the cell's label is that byte
  *   state + 256    the index of the state's record, and STATE_SKIPS
  *
- * Windows interleave but never cross a page. Records are 32 bytes and fill the last pages.
+ * Windows interleave but never cross a page. Records are 32 bytes and have pages of their own. The
+ * states that differ from session to session (image/stencil.h) come after those, and the rest
+ * before.
  */
 #pragma once
 

@@ -79,6 +79,7 @@ static bool check_policy(const struct policy *policy)
 	if (!stencil_fits(&stencil, DIGITS))
 		return false;
 
+	assert_true(stencil_is_shareable(&stencil));
 	/* An earlier session must leave no trace. */
 	if (stencil_fits(&stencil, "9999999999")) {
 		stencil_fill(&stencil, "9999999999");

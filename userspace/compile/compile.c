@@ -153,6 +153,7 @@ static void compiler_add_gap(struct compiler *compiler, uint32_t state, uint8_t 
 		if (!(gap.taken >> digit & 1))
 			builder_add_edge(&compiler->builder, state, '0' + digit,
 					 compiler->builder.states.at[state].fallback);
+	compiler->builder.states.at[state].apart = true;
 	if (compiler->stencil->gaps.count < STENCIL_MAX_GAPS)
 		vec_push(&compiler->stencil->gaps, gap);
 	else

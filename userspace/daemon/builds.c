@@ -6,7 +6,10 @@
 
 static size_t build_bytes(const struct build *build)
 {
-	return build->input.capacity + build->stencil.image.page_count * sizeof(struct table_page);
+	size_t copies = build->shared >= 0 ? 2 : 1;
+
+	return build->input.capacity +
+	       copies * build->stencil.image.page_count * sizeof(struct table_page);
 }
 
 static void build_free(struct build *build)
@@ -15,6 +18,7 @@ static void build_free(struct build *build)
 	if (build->job)
 		job_cancel(build->job);
 	stencil_clear(&build->stencil);
+	closep(&build->shared);
 	buf_clear(&build->input);
 	diag_clear(&build->diag);
 	free(build);
@@ -77,7 +81,8 @@ struct build *build_want(struct daemon *daemon, struct build_order *order)
 
 	if (!build) {
 		build = xcalloc(1, sizeof(*build));
-		*build = (struct build){ daemon, order->queue, .rule_count = order->rule_count };
+		*build = (struct build){ daemon, order->queue, .rule_count = order->rule_count,
+					 .shared = -1 };
 		memcpy(build->hash, order->hash, sizeof(build->hash));
 		if (order->has_blanks)
 			buf_add(&build->input, order->input.at, order->input.count);
@@ -90,6 +95,24 @@ struct build *build_want(struct daemon *daemon, struct build_order *order)
 	vec_push(&daemon->builds, build);
 	build->users++;
 	return build;
+}
+
+int build_install(struct build *build, __u32 slot, const char *digits)
+{
+	const struct maps *maps = &build->daemon->maps;
+	const struct image *image = &build->stencil.image;
+	int r = -ENOENT;
+
+	if (build->shared < 0 && stencil_is_shareable(&build->stencil))
+		build->shared = maps_make_pages(image, image->page_count - 1);
+	stencil_fill(&build->stencil, digits);
+	if (build->shared >= 0)
+		r = maps_put_shared_table(maps, slot, build->shared, image);
+	/* An own page needs contiguous memory at once, and a whole table does not. */
+	if (r < 0)
+		r = maps_put_table(maps, slot, image);
+	stencil_wipe(&build->stencil, digits);
+	return r;
 }
 
 void build_release(struct build *build)

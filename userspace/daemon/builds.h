@@ -20,6 +20,7 @@ struct build {
 
 	struct job *job; /* NULL once there is a stencil or an error */
 	struct stencil stencil;
+	int shared; /* a map of the pages that its tables have in common, or -1 */
 	int error;
 	struct diag diag;
 };
@@ -36,4 +37,6 @@ struct build_order {
 void build_order_seal(struct build_order *order);
 /* May take the input over. If the build has a job, table_store_advance() follows. */
 struct build *build_want(struct daemon *daemon, struct build_order *order);
+/* Gives the kernel the table for digits that fit. */
+int build_install(struct build *build, __u32 slot, const char *digits);
 void build_release(struct build *build);

@@ -22,6 +22,7 @@ int maps_open(struct maps *maps, struct diag *diag)
 	} wanted[] = {
 		{ "sessions", &maps->sessions },
 		{ "tables", &maps->tables },
+		{ "own_pages", &maps->own_pages },
 		{ "filesystems", &maps->filesystems },
 		{ "socket_marks", &maps->socket_marks },
 		{ "launchers", &maps->launchers },
@@ -48,41 +49,70 @@ int maps_open(struct maps *maps, struct diag *diag)
 	return 0;
 }
 
-int maps_put_table(const struct maps *maps, __u32 slot, const struct image *image)
+int maps_make_pages(const struct image *image, size_t count)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
-	_cleanup_close_ int table =
-		bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
-			       sizeof(struct table_page), image->page_count, &options);
+	_cleanup_close_ int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
+						 sizeof(struct table_page), count, &options);
+	int r = map < 0 ? map : 0;
+
+	for (__u32 i = 0; i < count && r == 0; i++)
+		r = bpf_map_update_elem(map, &i, &image->pages[i], BPF_ANY);
+	return r ?: bpf_map_freeze(map) ?: TAKE_FD(map);
+}
+
+static int slot_fill(const struct maps *maps, __u32 slot, int map, const struct own_page *own)
+{
 	struct bpf_map_info info = { 0 };
+	int r = map < 0 ? map : bpf_obj_get_info_by_fd(map, &info, &(__u32){ sizeof(info) });
 
-	if (table < 0 || bpf_obj_get_info_by_fd(table, &info, &(__u32){ sizeof(info) }) < 0)
-		return -errno;
-	for (__u32 i = 0; i < image->page_count; i++) {
-		int r = bpf_map_update_elem(table, &i, &image->pages[i], BPF_ANY);
-
-		if (r < 0)
-			return r;
-	}
+	if (r < 0)
+		return r;
+	/* First, so that the next daemon finds the rest if this one dies here. */
 	maps->table_ids[slot] = info.id;
-	return bpf_map_freeze(table) ?: bpf_map_update_elem(maps->tables, &slot, &table, BPF_ANY);
+	r = own ? bpf_map_update_elem(maps->own_pages, &slot, own, BPF_ANY) : 0;
+	return r ?: bpf_map_update_elem(maps->tables, &slot, &map, BPF_ANY);
+}
+
+int maps_put_table(const struct maps *maps, __u32 slot, const struct image *image)
+{
+	_cleanup_close_ int map = maps_make_pages(image, image->page_count);
+
+	return slot_fill(maps, slot, map, NULL);
+}
+
+int maps_put_shared_table(const struct maps *maps, __u32 slot, int shared,
+			  const struct image *image)
+{
+	const struct own_page own = { image->pages[image->page_count - 1], image->page_count - 1 };
+
+	return slot_fill(maps, slot, shared, &own);
 }
 
 int maps_view_table(const struct maps *maps, __u32 slot, struct image *ret)
 {
 	struct bpf_map_info info = { 0 };
 	_cleanup_close_ int table = bpf_map_get_fd_by_id(maps->table_ids[slot]);
-	__u32 size = sizeof(info);
-	void *pages;
+	struct table_page *pages;
+	struct own_page own;
+	bool has_own;
 
-	if (table < 0 || bpf_obj_get_info_by_fd(table, &info, &size) < 0)
+	if (table < 0 || bpf_obj_get_info_by_fd(table, &info, &(__u32){ sizeof(info) }) < 0)
 		return -errno;
-	pages = mmap(NULL, info.max_entries * sizeof(struct table_page), PROT_READ, MAP_SHARED,
-		     table, 0);
+	has_own = bpf_map_lookup_elem(maps->own_pages, &slot, &own) == 0 &&
+		  own.index == info.max_entries;
+	pages = mmap(NULL, (info.max_entries + has_own) * sizeof(*pages), PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (pages == MAP_FAILED)
 		return -errno;
-	*ret = (struct image){ pages, info.max_entries };
-	return 0;
+	*ret = (struct image){ pages, info.max_entries + has_own };
+	if (has_own)
+		pages[own.index] = own.page;
+	if (mmap(pages, info.max_entries * sizeof(*pages), PROT_READ, MAP_SHARED | MAP_FIXED, table,
+		 0) != MAP_FAILED)
+		return 0;
+	maps_unview_table(ret);
+	return -ENOMEM;
 }
 
 void maps_unview_table(struct image *image)
@@ -95,8 +125,10 @@ void maps_unview_table(struct image *image)
 void maps_drop_table(const struct maps *maps, __u32 slot)
 {
 	/* A deletion waits for an RCU grace period, even if the slot is empty. */
-	if (maps->table_ids[slot])
+	if (maps->table_ids[slot]) {
 		bpf_map_delete_elem(maps->tables, &slot);
+		bpf_map_delete_elem(maps->own_pages, &slot);
+	}
 	maps->table_ids[slot] = 0;
 }
 
@@ -124,7 +156,9 @@ static size_t map_drop_value(int map, __u64 unwanted)
 
 void maps_drop_session(const struct maps *maps, const struct session *session)
 {
-	map_drop_value(maps->ipc_makers, session->id);
+	/* Even an empty map costs a look at each bucket. */
+	if (maps->tallies[session->slot % SESSION_SLOTS].made_ipc)
+		map_drop_value(maps->ipc_makers, session->id);
 	/* Those on streams stay until the file's memory is reused, unless they would fill the map.
 	 */
 	if (map_drop_value(maps->signal_owners, session->id) > SIGNAL_OWNER_ENTRIES / 2)

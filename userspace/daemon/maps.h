@@ -9,6 +9,7 @@
 struct maps {
 	int sessions;
 	int tables;
+	int own_pages;
 	int filesystems;
 	int socket_marks;
 	int launchers;
@@ -28,6 +29,11 @@ struct maps {
 int maps_open(struct maps *maps, struct diag *diag);
 /* Replaces the table in a slot at once. A walk that began in the old one can finish there. */
 int maps_put_table(const struct maps *maps, __u32 slot, const struct image *image);
+/* A map of the first pages of an image, for tables to share. Returns its descriptor. */
+int maps_make_pages(const struct image *image, size_t count);
+/* Fills an empty slot with a map of all but the image's last page, and with that page. */
+int maps_put_shared_table(const struct maps *maps, __u32 slot, int shared,
+			  const struct image *image);
 /* Maps the table in a slot for reading. */
 int maps_view_table(const struct maps *maps, __u32 slot, struct image *ret);
 void maps_unview_table(struct image *image);

@@ -59,7 +59,7 @@ static int table_take_slot(struct stored_table *table, __u64 name)
 	return r;
 }
 
-static int table_install(struct stored_table *table, struct stencil *stencil, struct diag *diag)
+static int table_install(struct stored_table *table, struct diag *diag)
 {
 	struct table_store *store = table->daemon->tables;
 	size_t of_user = 0;
@@ -67,7 +67,8 @@ static int table_install(struct stored_table *table, struct stencil *stencil, st
 	int r;
 
 	r = quota_check_bytes(table->daemon, table->uid,
-			      stencil->image.page_count * sizeof(struct table_page), diag);
+			      table->build->stencil.image.page_count * sizeof(struct table_page),
+			      diag);
 	if (r < 0)
 		return r;
 	vec_foreach(other, &store->all)
@@ -78,9 +79,7 @@ static int table_install(struct stored_table *table, struct stencil *stencil, st
 		return diag_fix(diag, diag_set(diag, -EDQUOT, "too many policies are in force"),
 				QUOTA_FIX);
 
-	stencil_fill(stencil, table->digits);
-	r = maps_put_table(&table->daemon->maps, slot, &stencil->image);
-	stencil_wipe(stencil, table->digits);
+	r = build_install(table->build, slot, table->digits);
 	r = r ?: table_take_slot(table, TABLE_NAME(++store->serial, slot));
 	return r < 0 ? diag_set_errno(diag, r, "cordond cannot give the kernel a policy") : 0;
 }
@@ -111,7 +110,7 @@ static void table_finish(struct stored_table *table)
 		return;
 
 	if (!build->error)
-		table->error = table_install(table, &build->stencil, &table->diag);
+		table->error = table_install(table, &table->diag);
 	else
 		table->error = diag_set(&table->diag, build->error, "%s", build->diag.message);
 	if (build->error && build->diag.fix)

@@ -58,22 +58,25 @@ static size_t cells_taken(const bool *used, size_t first)
 	return at - first;
 }
 
-/* Chooses each state's cell, first fit. Returns the number of pages, or 0 if there are too many. */
-static size_t builder_place(struct builder *builder)
+/* Chooses cells, first fit, from a page on. Returns the page after the last, or too high a number.
+ */
+static size_t builder_place(struct builder *builder, bool apart, size_t pages)
 {
 	_cleanup_free_ bool *used = NULL;
-	size_t pages = 0, search = STATE_DEAD;
+	size_t search = pages * TABLE_PAGE_CELLS + STATE_DEAD;
 
 	for (size_t i = 0; i < builder->states.count; i++) {
 		struct builder_state *state = &builder->states.at[i];
 		size_t cell = search;
 
+		if (state->apart != apart)
+			continue;
 		for (;; cell++) {
 			if (cell % TABLE_PAGE_CELLS + TABLE_RECORD_SLOT >= TABLE_PAGE_CELLS)
 				search = cell = (cell / TABLE_PAGE_CELLS + 1) * TABLE_PAGE_CELLS;
 			if (cell / TABLE_PAGE_CELLS == pages) {
-				if (++pages == TABLE_MAX_PAGES)
-					return 0;
+				if (++pages > TABLE_MAX_PAGES)
+					return pages;
 				used = xreallocarray(used, TABLE_PAGE_CELLS, sizeof(bool));
 				memset(used, 0, TABLE_PAGE_CELLS * sizeof(bool));
 			}
@@ -108,14 +111,15 @@ static bool state_skips(const struct builder *builder, __u32 number)
 int builder_finish(struct builder *builder, __u32 start, __u64 serial, struct image *ret)
 {
 	const struct builder_state *states = builder->states.at;
-	size_t state_pages = builder_place(builder);
+	size_t state_pages = builder_place(builder, false, 0);
 	size_t record_pages =
 		(builder->records.count + TABLE_PAGE_RECORDS - 1) / TABLE_PAGE_RECORDS;
 	__u32 first_record = state_pages * TABLE_PAGE_RECORDS;
+	size_t pages = builder_place(builder, true, state_pages + record_pages);
 
-	if (!state_pages || state_pages + record_pages > TABLE_MAX_PAGES)
+	if (!state_pages || pages > TABLE_MAX_PAGES)
 		return -E2BIG;
-	ret->page_count = state_pages + record_pages;
+	ret->page_count = pages;
 	ret->pages = xcalloc(ret->page_count, sizeof(*ret->pages));
 	ret->pages[0].records[0].header = (struct table_header){
 		.magic = TABLE_MAGIC,

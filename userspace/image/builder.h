@@ -9,6 +9,7 @@ struct builder_state {
 	__u32 record;
 	__u32 cell;  /* once the builder has finished */
 	__u32 edges; /* the first edge's number plus 1, or 0 */
+	bool apart;  /* in a page after the records */
 };
 
 struct builder_edge {

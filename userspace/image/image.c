@@ -1,5 +1,7 @@
 #include "image/image.h"
 
+#include <sys/param.h>
+
 #include "image/matcher.h"
 
 struct verifier {
@@ -7,7 +9,9 @@ struct verifier {
 	const struct table_header *header;
 	const struct words *entries;
 	size_t rule_count;
-	size_t cell_count; /* in the pages that hold states */
+	size_t cell_count;
+	size_t records_start; /* the first cell of their pages, and the one after them */
+	size_t records_end;
 	bool *seen;
 	struct words pending;
 };
@@ -17,9 +21,15 @@ static __u32 cell_at(const struct image *image, size_t index)
 	return image->pages[index / TABLE_PAGE_CELLS].cells[index % TABLE_PAGE_CELLS];
 }
 
+static size_t verifier_next(const struct verifier *verifier, size_t cell)
+{
+	return cell + 1 == verifier->records_start ? verifier->records_end : cell + 1;
+}
+
 static bool verifier_reach(struct verifier *verifier, __u32 state)
 {
 	if (state < STATE_DEAD || state >= verifier->cell_count ||
+	    (state >= verifier->records_start && state < verifier->records_end) ||
 	    state % TABLE_PAGE_CELLS + TABLE_RECORD_SLOT >= TABLE_PAGE_CELLS)
 		return false;
 	if (!verifier->seen[state])
@@ -54,7 +64,7 @@ static bool state_skips(const struct image *image, __u32 state)
 
 static bool verifier_check_skips(const struct verifier *verifier)
 {
-	for (size_t i = STATE_DEAD; i < verifier->cell_count; i++) {
+	for (size_t i = STATE_DEAD; i < verifier->cell_count; i = verifier_next(verifier, i)) {
 		__u32 cell = cell_at(verifier->image, i), owner = i - CELL_LABEL(cell);
 
 		if (CELL_LABEL(cell) != '/' && owner <= i && verifier->seen[owner] &&
@@ -77,7 +87,7 @@ static bool verifier_check_states(struct verifier *verifier)
 	vec_foreach(entry, verifier->entries)
 		if (!verifier_reach(verifier, *entry))
 			return false;
-	for (size_t i = STATE_DEAD; i < verifier->cell_count; i++)
+	for (size_t i = STATE_DEAD; i < verifier->cell_count; i = verifier_next(verifier, i))
 		if (CELL_LABEL(cell_at(image, i)) &&
 		    !verifier_reach(verifier, CELL_VALUE(cell_at(image, i))))
 			return false;
@@ -117,7 +127,12 @@ int image_verify_from(const struct image *image, size_t rule_count, const struct
 		    image->page_count * TABLE_PAGE_RECORDS)
 		return diag_set(diag, -EINVAL, "the compiled policy has a bad header");
 
-	verifier.cell_count = (size_t)header->first_record / TABLE_PAGE_RECORDS * TABLE_PAGE_CELLS;
+	verifier.cell_count = image->page_count * TABLE_PAGE_CELLS;
+	verifier.records_start =
+		(size_t)header->first_record / TABLE_PAGE_RECORDS * TABLE_PAGE_CELLS;
+	verifier.records_end =
+		verifier.records_start +
+		howmany((size_t)header->record_count, TABLE_PAGE_RECORDS) * TABLE_PAGE_CELLS;
 	verifier.seen = xcalloc(verifier.cell_count, sizeof(bool));
 	sound = verifier_check_states(&verifier);
 	free(verifier.seen);

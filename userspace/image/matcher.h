@@ -10,4 +10,9 @@ static inline const struct table_page *table_page(table_t table, __u32 index)
 	return index < table->page_count ? &table->pages[index] : NULL;
 }
 
+static inline const struct table_page *state_page(table_t table, __u32 state)
+{
+	return table_page(table, state / TABLE_PAGE_CELLS);
+}
+
 #include "shared/match.h"

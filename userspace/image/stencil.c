@@ -55,6 +55,18 @@ int stencil_read(struct buf *bytes, size_t rule_count, struct stencil *ret, stru
 	return image_verify_from(&ret->image, rule_count, &entries, diag);
 }
 
+bool stencil_is_shareable(const struct stencil *stencil)
+{
+	const struct table_header *header = &stencil->image.pages[0].records[0].header;
+	size_t last = stencil->image.page_count - 1;
+
+	vec_foreach(gap, &stencil->gaps)
+		if (gap->state / TABLE_PAGE_CELLS != last)
+			return false;
+	return stencil->gaps.count &&
+	       (size_t)header->first_record + header->record_count <= last * TABLE_PAGE_RECORDS;
+}
+
 bool stencil_fits(const struct stencil *stencil, const char *digits)
 {
 	vec_foreach(gap, &stencil->gaps)

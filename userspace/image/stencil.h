@@ -34,6 +34,8 @@ int stencil_write(const struct stencil *stencil, int fd);
 /* Takes the bytes over, and verifies every table that they can give. The caller clears ret. */
 int stencil_read(struct buf *bytes, size_t rule_count, struct stencil *ret, struct diag *diag);
 
+/* Whether it has gaps, and all of them in its last page. */
+bool stencil_is_shareable(const struct stencil *stencil);
 /* Whether these digits can be filled in. They may be NULL if it has no gaps. */
 bool stencil_fits(const struct stencil *stencil, const char *digits);
 /* Makes the image the table for digits that fit, until it is wiped. */

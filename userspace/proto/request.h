@@ -58,9 +58,9 @@ struct request {
 
 	/* open */
 	struct policy policies[LAYER_KINDS];
-	bool has_policy[LAYER_KINDS];
 	/* name, profile, workspace, tmp, command, lost and limits, each of bounded size */
 	json_t *description;
+	bool has_policy[LAYER_KINDS];
 	bool allow_root;
 	int ask;	/* an ask_mode, or -1 */
 	bool read_only; /* also for mode */

@@ -13,7 +13,7 @@ teardown() {
 footprint() {
 	local map files
 
-	for map in sessions ipc_makers signal_owners; do
+	for map in sessions ipc_makers signal_owners own_pages; do
 		echo "$map $(bpftool -j map dump pinned /sys/fs/bpf/cordon/maps-*/$map |
 			grep -o '"key":\[[^]]*\],"value":\[' | wc -l)"
 	done
