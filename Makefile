@@ -73,6 +73,16 @@ $(BUILD)/gen/profiles.inc: scripts/embed-profiles $(PROFILES)
 	@mkdir -p $(@D)
 	scripts/embed-profiles $(PROFILES) >$@
 
+EMBED_SOURCES := userspace/embed/main.c $(wildcard userspace/base/*.c) \
+	$(addprefix userspace/config/,node.c syntax.c text.c)
+
+$(BUILD)/gen/embed: $(EMBED_SOURCES:%.c=$(BUILD)/release/%.o)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(BUILD)/gen/profile_trees.inc: $(BUILD)/gen/embed $(PROFILES)
+	$^ >$@
+
 $(BUILD)/gen/to_json.inc: scripts/embed-profiles userspace/import/to_json.py
 	@mkdir -p $(@D)
 	$^ >$@
@@ -85,7 +95,8 @@ $(BUILD)/$(1)/%.o: %.c | dependencies
 
 $(BUILD)/$(1)/userspace/import/python.o: $(BUILD)/gen/to_json.inc
 $(BUILD)/$(1)/userspace/daemon/loader.o: $(SKELETON)
-$(BUILD)/$(1)/userspace/config/profile.o $(BUILD)/$(1)/userspace/cli/profile.o: $(BUILD)/gen/profiles.inc
+$(BUILD)/$(1)/userspace/config/profile.o: $(BUILD)/gen/profile_trees.inc
+$(BUILD)/$(1)/userspace/cli/profile.o: $(BUILD)/gen/profiles.inc
 
 $(BUILD)/$(1)/libcordon.a: $(LIBRARY_SOURCES:%.c=$(BUILD)/$(1)/%.o)
 	rm -f $$@ && $$(AR) rcs $$@ $$^

@@ -87,9 +87,13 @@ static __noinline int file_open_check(struct file *file)
 SEC("lsm/file_open")
 int BPF_PROG(cordon_file_open, struct file *file)
 {
-	if (!task_is_in_session() || file_open_is_plain(file))
-		return 0;
-	return file_open_check(file);
+	int result = 0;
+
+	if (task_is_in_session() && !file_open_is_plain(file))
+		return file_open_check(file);
+	/* Or it would be kept in a register across the calls. */
+	barrier_var(result);
+	return result;
 }
 
 /* A ring would run requests with the credentials and the files of whoever made it. */

@@ -23,7 +23,7 @@ static __always_inline const struct table_page *state_page(table_t table, __u32 
 	const struct table_page *page = bpf_map_lookup_elem(table.pages, &key);
 	const struct own_page *own;
 
-	if (page)
+	if (__builtin_expect(page != NULL, true))
 		return page;
 	key = table.slot;
 	own = bpf_map_lookup_elem(&own_pages, &key);

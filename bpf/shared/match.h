@@ -80,25 +80,26 @@ MATCH_INLINE __u32 state_record_index(table_t table, __u32 state)
 /* Feeds the lowest byte, and the others up to the first zero. Only the first may be a '/'. */
 MATCH_INLINE __u32 state_feed_word(table_t table, __u32 state, __u64 word)
 {
-	const struct table_page *page = state_page(table, state);
-
-	if (!page)
-		return STATE_LOST;
 	for (;;) {
-		__u32 cell = page_cell(page, state, (__u8)word), before = state;
+		const struct table_page *page = state_page(table, state);
+		__u32 cell, before;
 
-		if (CELL_LABEL(cell) != (__u8)word) {
-			cell = page_cell(page, state, 0);
-			if (CELL_VALUE(cell) == state &&
-			    (page_record_cell(page, state) & STATE_SKIPS))
-				return state | CURSOR_SKIPS;
-		}
-		state = CELL_VALUE(cell);
-		word >>= 8;
-		if (!word)
-			return state;
-		if ((state ^ before) >= TABLE_PAGE_CELLS && !(page = state_page(table, state)))
+		if (!page)
 			return STATE_LOST;
+		do {
+			before = state;
+			cell = page_cell(page, state, (__u8)word);
+			if (CELL_LABEL(cell) != (__u8)word) {
+				cell = page_cell(page, state, 0);
+				if (CELL_VALUE(cell) == state &&
+				    (page_record_cell(page, state) & STATE_SKIPS))
+					return state | CURSOR_SKIPS;
+			}
+			state = CELL_VALUE(cell);
+			word >>= 8;
+			if (!word)
+				return state;
+		} while ((state ^ before) < TABLE_PAGE_CELLS);
 	}
 }
 

@@ -13,5 +13,10 @@ const char *path_below(const char *path, const char *directory)
 
 char *path_extend(const char *directory, const char *rest)
 {
-	return xasprintf("%s%s", *rest && streq(directory, "/") ? "" : directory, rest);
+	size_t length = *rest && streq(directory, "/") ? 0 : strlen(directory),
+	       size = strlen(rest) + 1;
+	char *path = xreallocarray(NULL, length + size, 1);
+
+	memcpy(mempcpy(path, directory, length), rest, size);
+	return path;
 }

@@ -313,15 +313,12 @@ static int unknown_top_key(const struct node *key, bool managed, struct diag *di
 	return -EINVAL;
 }
 
-static int document_read(const char *file, const char *bytes, size_t length, bool managed,
-			 struct document *ret, struct diag *diag)
+static int document_read(bool managed, struct document *ret, struct diag *diag)
 {
 	int r;
 
-	*ret = (struct document){ 0 };
-	r = node_parse(file, bytes, length, &ret->root, diag);
-	if (r < 0 || is_absent(&ret->root))
-		return r;
+	if (is_absent(&ret->root))
+		return 0;
 	if (ret->root.kind != NODE_MAP)
 		return wrong_type(diag, &ret->root, "a mapping",
 				  "a policy looks like this: read: {deny: [~/Documents]}");
@@ -352,13 +349,21 @@ static int document_read(const char *file, const char *bytes, size_t length, boo
 int document_parse(const char *file, const char *bytes, size_t length, struct document *ret,
 		   struct diag *diag)
 {
-	return document_read(file, bytes, length, false, ret, diag);
+	*ret = (struct document){ 0 };
+	return node_parse(file, bytes, length, &ret->root, diag) ?: document_read(false, ret, diag);
+}
+
+int document_adopt(struct node root, struct document *ret, struct diag *diag)
+{
+	*ret = (struct document){ .root = root };
+	return document_read(false, ret, diag);
 }
 
 int document_parse_managed(const char *file, const char *bytes, size_t length, struct document *ret,
 			   struct diag *diag)
 {
-	return document_read(file, bytes, length, true, ret, diag);
+	*ret = (struct document){ 0 };
+	return node_parse(file, bytes, length, &ret->root, diag) ?: document_read(true, ret, diag);
 }
 
 void document_clear(struct document *document)

@@ -16,6 +16,8 @@ static bool has_wildcard(const char *name)
 
 static void add_unquoted(struct buf *out, const char *name)
 {
+	if (!strchr(name, '\\'))
+		return buf_add_str(out, name);
 	for (; *name; name++)
 		buf_add_char(out, *name == '\\' ? *++name : *name);
 }

@@ -3,11 +3,23 @@
 #include "base/suggest.h"
 #include "rules/policy.h"
 
+/* A node of a tree, which its items follow. */
+struct flat_node {
+	uint8_t kind;
+	bool quoted;
+	bool multiline;
+	uint16_t line;
+	uint16_t column;
+	uint16_t item_count;
+};
+
+/* The build parses them (userspace/embed), which spares each launch a tenth of its cost. */
 static const struct profile {
 	const char *name;
-	const char *text;
+	const struct flat_node *nodes;
+	const char *texts; /* each ended by a NUL */
 } profiles[] = {
-#include "profiles.inc"
+#include "profile_trees.inc"
 };
 
 static const char *const additions[] = { "go", "gpu", "node", "python", "rust", "ssh-agent" };
@@ -31,6 +43,24 @@ bool profile_is_name(const char *reference)
 	return !strpbrk(reference, "/.");
 }
 
+/* Takes the next tree out of what is left of a profile. */
+static struct node profile_take_node(struct profile *left, const char *file)
+{
+	const struct flat_node *flat = left->nodes++;
+	struct node node = { flat->kind,
+			     { file, flat->line, flat->column },
+			     .quoted = flat->quoted,
+			     .multiline = flat->multiline };
+
+	if (node.kind == NODE_TEXT) {
+		node.text = xstrdup(left->texts);
+		left->texts += strlen(node.text) + 1;
+	}
+	for (size_t i = 0; i < flat->item_count; i++)
+		vec_push(&node.items, profile_take_node(left, file));
+	return node;
+}
+
 int profile_parse(const char *name, struct position at, const char *file, struct document *ret,
 		  struct diag *diag)
 {
@@ -38,10 +68,11 @@ int profile_parse(const char *name, struct position at, const char *file, struct
 	_cleanup_free_ char *fix = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++) {
-		names[i] = profiles[i].name;
-		if (streq(name, names[i]))
-			return document_parse(file, profiles[i].text, strlen(profiles[i].text), ret,
-					      diag);
+		struct profile profile = profiles[i];
+
+		names[i] = profile.name;
+		if (streq(name, profile.name))
+			return document_adopt(profile_take_node(&profile, file), ret, diag);
 	}
 
 	if (name_index(unsupported, name) >= 0) {

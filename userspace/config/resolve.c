@@ -317,12 +317,17 @@ struct rule *resolver_push(struct resolver *resolver, struct rule rule, struct p
 	return &policy->rules.at[policy->rules.count - 1];
 }
 
-/* A copy of the rule with only some of its match patterns. */
-static void add_part(struct resolver *resolver, const struct rule *rule, size_t first, size_t count,
+/* A copy of the rule with only some of its match patterns. With all, the rule is taken over. */
+static void add_part(struct resolver *resolver, struct rule *rule, size_t first, size_t count,
 		     struct position at)
 {
 	struct rule part = *rule;
 
+	if (count == rule->match.count) {
+		resolver_push(resolver, part, at);
+		*rule = (struct rule){ 0 };
+		return;
+	}
 	part.match = (struct strv){ rule->match.at + first, count, count };
 	resolver_push(resolver, rule_copy(&part), at);
 }

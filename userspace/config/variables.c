@@ -76,13 +76,14 @@ static const char *lookup(const struct variables *variables, const char *name)
 static int unset(const char *name, struct diag *diag)
 {
 	static const char *const own[] = { "workspace", "tmp", "git" };
-	const char *meant = suggest_closest(name, own, ARRAY_SIZE(own));
+	const char *meant;
 
 	if (name_index(lists, name) >= 0)
 		return diag_fix(diag,
 				diag_set(diag, -ENODATA, "${%s} can stand only in a path", name),
 				"use ${workspace}");
 	diag_set(diag, -ENOENT, "${%s} is unset or empty", name);
+	meant = suggest_closest(name, own, ARRAY_SIZE(own));
 	if (meant)
 		return diag_fix(diag, -ENOENT, "did you mean ${%s}?", meant);
 	return diag_fix(diag, -ENOENT, "set it, or give a fallback: ${%s:-...}", name);
@@ -148,7 +149,8 @@ static int expand_piece(const struct expander *expander, const char **at, unsign
 	} else if (*text == '[') {
 		add_literal(expander, text, 1);
 	} else {
-		buf_add_char(expander->out, *text);
+		*at += strcspn(*at, "$\\[");
+		buf_add(expander->out, text, *at - text);
 	}
 	return 0;
 }
@@ -189,6 +191,8 @@ int variables_expand(const struct variables *variables, const char *text, enum e
 
 const char *variables_find_list(const char *text)
 {
+	if (!strstr(text, "${git"))
+		return NULL;
 	for (; *text; text += 1 + (*text == '\\' && text[1])) {
 		for (size_t i = 0; startswith(text, "${") && i < ARRAY_SIZE(lists); i++) {
 			const char *rest = startswith(text + 2, lists[i]);

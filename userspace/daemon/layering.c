@@ -93,6 +93,7 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 	const struct hosted *owner = layer_owner(hosted, number);
 	enum job_lane lane = LANE_USER;
 	const struct layer *layer;
+	struct layer base;
 
 	if (owner && owner != hosted && !grant_has_approval(hosted))
 		return table_store_share(
@@ -103,8 +104,13 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 		lane = LANE_MANAGED;
 	else if (hosted->parent && hosted->phase == HOSTED_COMPILING)
 		lane = LANE_SESSION;
-	layer = layer_build(hosted, number, row, &layers);
-	if (!layer)
+	/* The usual launch needs no copy of its rules. */
+	if (number == LAYER_OWN && !hosted->grants.given.count &&
+	    layering_base(hosted, number, NOT_YET, &base))
+		layer = &base;
+	else
+		layer = layer_build(hosted, number, row, &layers);
+	if (!layer || !owner)
 		return NULL;
 	return table_store_want(hosted->daemon, hosted->kernel.uid, lane, &layer->policy,
 				json_member_text(owner->description, "tmp"));

@@ -1,0 +1,47 @@
+/* Prints the given profiles as C initialisers of their parsed trees, for config/profile.c. */
+#include <fcntl.h>
+
+#include "base/io.h"
+#include "config/document.h"
+
+static void node_print(const struct node *node)
+{
+	printf("{ %d, %d, %d, %u, %u, %zu }, ", node->kind, node->quoted, node->multiline,
+	       node->at.line, node->at.column, node->items.count);
+	vec_foreach(item, &node->items)
+		node_print(item);
+}
+
+static void texts_print(const struct node *node)
+{
+	for (const char *at = node->text; at && *at; at++)
+		printf("\\%03o", (unsigned char)*at);
+	if (node->text)
+		fputs("\\000", stdout);
+	vec_foreach(item, &node->items)
+		texts_print(item);
+}
+
+int main(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		_cleanup_(diag_clear) struct diag diag = { 0 };
+		_cleanup_(node_clear) struct node root = { 0 };
+		_cleanup_(buf_clear) struct buf text = { 0 };
+		const char *name = basename(argv[i]);
+		int r = io_read_file(AT_FDCWD, argv[i], DOCUMENT_MAX_BYTES, &text);
+
+		if (r < 0)
+			diag_set_errno(&diag, r, "cannot read %s", argv[i]);
+		if (r < 0 || node_parse(argv[i], text.at, text.count, &root, &diag) < 0) {
+			diag_print(&diag, "error", stderr);
+			return 1;
+		}
+		printf("{ \"%.*s\", (const struct flat_node[]){ ", (int)strcspn(name, "."), name);
+		node_print(&root);
+		fputs("},\n\"", stdout);
+		texts_print(&root);
+		puts("\" },");
+	}
+	return fflush(stdout) != 0;
+}
