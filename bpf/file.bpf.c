@@ -89,7 +89,7 @@ int BPF_PROG(cordon_file_open, struct file *file)
 {
 	int result = 0;
 
-	if (task_is_in_session() && !file_open_is_plain(file))
+	if (task_may_be_in_session() && !file_open_is_plain(file))
 		return file_open_check(file);
 	/* Or it would be kept in a register across the calls. */
 	barrier_var(result);

@@ -19,7 +19,7 @@ static __always_inline struct envelope *envelope_of(const struct session *sessio
 	return bpf_map_lookup_elem(&envelopes, &slot);
 }
 
-/* For a task that is in a session. It usually spares the hash of session_current(). */
+/* It usually spares the hash of session_current(). Outside a session, it is one with no table. */
 static __always_inline const struct envelope *envelope_current(void)
 {
 	__u64 id = bpf_get_current_cgroup_id();

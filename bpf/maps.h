@@ -21,6 +21,9 @@ sessions __weak SEC(".maps");
 MAP(BPF_MAP_TYPE_ARRAY, __u32, struct envelope, SESSION_SLOTS, BPF_F_MMAPABLE)
 envelopes __weak SEC(".maps");
 
+/* The cgroup that holds the sessions. */
+MAP(BPF_MAP_TYPE_CGROUP_ARRAY, __u32, __u32, 1, 0) trees __weak SEC(".maps");
+
 /* By the low bits of a session's id: the slot that one such had when it was last looked up. */
 #define SLOT_HINTS 16384
 MAP(BPF_MAP_TYPE_ARRAY, __u32, __u32, SLOT_HINTS, 0) slot_hints __weak SEC(".maps");

@@ -34,16 +34,18 @@ static __always_inline struct tally *tally_of(const struct session *session)
 	return bpf_map_lookup_elem(&tallies, &slot);
 }
 
-/* Every process on the machine pays for this test. */
-static __always_inline bool task_is_in_session(void)
-{
-	return bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) == tree_id;
-}
-
-/* NULL outside a session. */
+/* NULL outside a session. Every process on the machine pays for the first test. */
 static __always_inline struct session *session_current(void)
 {
-	return task_is_in_session() ? session_find(bpf_get_current_cgroup_id()) : NULL;
+	if (bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) != tree_id)
+		return NULL;
+	return session_find(bpf_get_current_cgroup_id());
+}
+
+/* A cheaper first test, which a sleepable program may not make. An error counts as a yes. */
+static __always_inline bool task_may_be_in_session(void)
+{
+	return bpf_current_task_under_cgroup(&trees, 0) != 0;
 }
 
 /* Each takes a kernel address and gives a session's id, or 0. */

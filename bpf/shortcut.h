@@ -236,7 +236,6 @@ SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struc
 	return at == root && shortcut_fill(envelope, &route);
 }
 
-/* For a task that is in a session. */
 static __always_inline bool shortcut_allows(const struct dentry *dentry, enum access access,
 					    __u16 type)
 {

@@ -243,6 +243,10 @@ static int links_install(struct cordon_bpf *skeleton, int tree_fd, const char *p
 	size_t count = 0;
 	int r;
 
+	r = bpf_map_update_elem(bpf_map__fd(skeleton->maps.trees), &(__u32){ 0 }, &tree_fd,
+				BPF_ANY);
+	if (r < 0)
+		return diag_set_errno(diag, r, "cannot tell the kernel about the sessions' cgroup");
 	if (!mkdtemp(draft))
 		return diag_set_errno(diag, -errno, "cannot create %s", draft);
 	/* On one hook, the program that was attached last runs first. */

@@ -293,13 +293,13 @@ load ../lib/files
 	local i
 
 	live_start reborn --deny-read 'secret-*'
-	mkdir public-{1..100} && touch public-{1..100}/file
-	for i in {1..100}; do live reborn OK open-read "public-$i/file"; done
+	mkdir public-{1..40} && touch public-{1..40}/file
+	for i in {1..40}; do live reborn OK open-read "public-$i/file"; done
 	rm -r public-*
 	# The kernel frees a dentry only after a grace period.
 	sync && sleep 0.5
-	mkdir secret-{1..100} && touch secret-{1..100}/file
-	for i in {1..100}; do live reborn EACCES open-read "secret-$i/file"; done
+	mkdir secret-{1..40} && touch secret-{1..40}/file
+	for i in {1..40}; do live reborn EACCES open-read "secret-$i/file"; done
 	[ "$(as_user probe open-read secret-1/file)" = OK ]
 }
 

@@ -3,17 +3,6 @@
 
 COLD="$PROJECT/lib/mod###/file.txt"
 
-# least NAME CMD...: the kernel's allocator gives some processes a slower path, by some 60 instructions.
-least() {
-	local best result
-
-	for _ in 1 2 3 4 5; do
-		result=$(user "${@:2}")
-		((${best:-result} < result)) || best=$result
-	done
-	figure "$1" "$best"
-}
-
 # opens NAME [CONTENDER...]
 opens() {
 	least "open.$1" "${@:2}" bench open "$FILE"

@@ -20,16 +20,19 @@ before_tcp() {
 	ip link set near up
 	nsenter -n -t $far sh -c 'ip address add 192.0.2.2/24 dev far && ip link set far up'
 	nsenter -n -t $far bench sink &
+	# With the sender's cgroup it would also share its reserve of socket memory, as no session can.
+	mkdir /sys/fs/cgroup/far
+	echo $! >/sys/fs/cgroup/far/cgroup.procs
 	nsenter -n -t $far dnsmasq --keep-in-foreground --user=root --group=root --pid-file= \
 		--no-resolv --no-hosts --host-record=bulk.test,other.test,192.0.2.2 &
 	echo 'nameserver 192.0.2.2' >/etc/resolv.conf
 	wait_until bulk_is_served
-	figure tcp.bare "$(user bench send bulk.test 256)"
+	least tcp.bare bench send bulk.test 256
 }
 
 measure_tcp() {
 	local allowed=(cordon run -q --allow-connect bulk.test:7000 --)
 
 	! user "${allowed[@]}" bench send other.test 1 2>/dev/null || die "another name is not refused"
-	figure tcp.cordon "$(user "${allowed[@]}" bench send bulk.test 256)"
+	least tcp.cordon "${allowed[@]}" bench send bulk.test 256
 }

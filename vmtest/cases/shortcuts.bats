@@ -1,0 +1,87 @@
+# What is remembered for speed changes no verdict.
+
+load ../lib/common
+load ../lib/expect
+load ../lib/files
+
+@test "a cached directory refuses by every byte of a name, at any depth" {
+	local directory=. depth length name names=() rules=() words=() expected=() files=()
+
+	for length in 1 7 8 15 16 31 32 40 255; do
+		printf -v name '%*s' $((length - 1)) ''
+		names+=("${name// /n}")
+		rules+=(--deny-read "**/${names[-1]}x")
+	done
+	for depth in {1..50}; do
+		if ((depth % 5)); then directory+=/d; else directory+=/a-long-name; fi
+		[[ " 1 12 13 46 47 " == *" $depth "* ]] || continue
+		rules+=(--deny-read "$directory/here-$depth")
+		for name in "${names[@]/#/$directory/}"; do
+			files+=("$name"{x,y})
+			words+=(open-read "${name}y" open-read "${name}x")
+			expected+=(OK EACCES)
+		done
+		for name in plain "here-$depth" key.pem; do
+			files+=("$directory/$name") words+=(open-read "$directory/$name")
+		done
+		expected+=(OK EACCES LAST)
+	done
+	make_tree "${files[@]}"
+
+	rules+=(-p none --allow-exec /usr)
+	run -0 as_user cordon run -q "${rules[@]}" -- probe "${words[@]}"
+	results "${expected[@]/LAST/OK}"
+	run -0 as_user cordon run -q "${rules[@]}" -- cordon run -q --deny-read '**/*.pem' -- probe "${words[@]}"
+	results "${expected[@]/LAST/EACCES}"
+	run -0 as_user probe "${words[@]}"
+	[[ $output != *EACCES* ]]
+}
+
+@test "a file that is mounted into a cached directory's filesystem gets its other name" {
+	make_tree open/{a,b} vault/window
+	live_start bound --deny-read vault
+	live bound OK open-read open/a
+	live bound OK open-read open/b
+	host_mount --bind open/b "$PWD/vault/window"
+	wait_until live bound EACCES open-read open/b 2>/dev/null
+	live bound OK open-read open/a
+}
+
+# The page faults of the children that the daemon has waited for.
+workers_reaped() {
+	awk '{ print $11 }' "/proc/$(daemon_pid)/stat"
+}
+
+tmp_of() {
+	as_user cordon ps --json | jq -r "select(.name == \"$1\").tmp"
+}
+
+@test "sessions with equal rules need one compilation, and each writes only its own TMPDIR" {
+	# shellcheck disable=SC2016 # cordon expands it.
+	local rules=(--allow-write '${tmp}' --deny-write '${tmp}/kept') before one two
+
+	live_start one "${rules[@]}"
+	before=$(workers_reaped)
+	live_start two "${rules[@]}"
+	[ "$(workers_reaped)" = "$before" ]
+
+	one=$(tmp_of one) two=$(tmp_of two)
+	for round in first adopted; do
+		live one OK create "$one/$round"
+		live two OK create "$two/$round"
+		live one EACCES create "$two/other"
+		live two EACCES create "$one/other"
+		live two EACCES create "$two/kept"
+		[[ $round == adopted ]] || { daemon_stop && daemon_start; }
+	done
+	[ "$(as_user probe create "$two/other")" = OK ]
+}
+
+@test "a rule that tells one TMPDIR's digits from another's still holds" {
+	local digit rules=()
+
+	for digit in {0..9}; do rules+=(--deny-write "/tmp/*$digit/kept"); done
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	run -0 as_user cordon run -q "${rules[@]}" -- sh -c 'probe create $TMPDIR/free create $TMPDIR/kept'
+	results OK EACCES
+}
