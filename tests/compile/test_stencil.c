@@ -140,6 +140,10 @@ static void test_random_policies(void **state)
 		sample_seed(seed);
 		sample_policy(&policy, TMP, PATH_CLASSES, true);
 		sample_rule(&policy, "", CLASS_READ, EFFECT_ASK, ORIGIN_USER);
+		vec_foreach(rule, &policy.rules) {
+			rule->text = rule->text ?: xstrdup("sample");
+			rule->source = rule->source ?: xstrdup("sample");
+		}
 		fitting += check_policy(&policy);
 	}
 	assert_in_range(fitting, 15, 20);
