@@ -315,7 +315,7 @@ static int unknown_top_key(const struct node *key, bool managed, struct diag *di
 
 static int document_read(bool managed, struct document *ret, struct diag *diag)
 {
-	int r;
+	int r = 0;
 
 	if (is_absent(&ret->root))
 		return 0;
