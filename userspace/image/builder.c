@@ -62,7 +62,7 @@ static size_t cells_taken(const bool *used, size_t first)
  */
 static size_t builder_place(struct builder *builder, bool apart, size_t pages)
 {
-	_cleanup_free_ bool *used = NULL;
+	bool used[TABLE_PAGE_CELLS] = { 0 };
 	size_t search = pages * TABLE_PAGE_CELLS + STATE_DEAD;
 
 	for (size_t i = 0; i < builder->states.count; i++) {
@@ -77,8 +77,7 @@ static size_t builder_place(struct builder *builder, bool apart, size_t pages)
 			if (cell / TABLE_PAGE_CELLS == pages) {
 				if (++pages > TABLE_MAX_PAGES)
 					return pages;
-				used = xreallocarray(used, TABLE_PAGE_CELLS, sizeof(bool));
-				memset(used, 0, TABLE_PAGE_CELLS * sizeof(bool));
+				memset(used, 0, sizeof(used));
 			}
 			cell += cells_taken(used, cell % TABLE_PAGE_CELLS);
 			if (state_fits(builder, state, used + cell % TABLE_PAGE_CELLS))

@@ -1,4 +1,4 @@
-# vmtest: cpus=2 append=preempt=full
+# vmtest: cpus=2 append=preempt=full quick=6.1
 # Opens that race against renames on another CPU.
 
 load ../lib/common

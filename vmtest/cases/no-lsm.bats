@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A kernel on which programs attach and never run.
-# vmtest: append=lsm=landlock,yama
+# vmtest: append=lsm=landlock,yama quick=6.12
 
 load ../lib/common
 
