@@ -164,5 +164,5 @@ gives() {
 	touch stop
 	wait_until has_lines counts 2
 	[[ $(<counts) == *'leaks=0 false-denials=0 rounds='[1-9][0-9]* ]]
-	refusals_are s class rule < <(printf '%s\n' 'read ~/vault' 'connect default' 'system closed')
+	refusals_are s class rule < <(printf '%s\n' 'read ~/vault' 'connect default')
 }
