@@ -17,6 +17,7 @@
 #include <fcntl.h>
 #include <linux/landlock.h>
 #include <netdb.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -228,8 +229,12 @@ static void bulk_send(const char *host, long mebibytes)
 	printf("%lld\n", (machine_settled() - busy) / mebibytes);
 }
 
+/* It runs as soon as there is data. Otherwise the scheduler's choices would swamp what is measured.
+ */
 _Noreturn static void bulk_sink(void)
 {
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) < 0)
+		err(1, "cannot become a real-time process");
 	for (int listener = bulk_socket(NULL);;) {
 		_cleanup_close_ int fd = accept(listener, NULL, NULL);
 

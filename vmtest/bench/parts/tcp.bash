@@ -27,7 +27,12 @@ before_tcp() {
 		--no-resolv --no-hosts --host-record=bulk.test,other.test,192.0.2.2 &
 	echo 'nameserver 192.0.2.2' >/etc/resolv.conf
 	wait_until bulk_is_served
-	least tcp.bare bench send bulk.test 256
+
+	# Socket memory is charged at each level. A login is three cgroups deep, and so is a session.
+	mkdir -p /sys/fs/cgroup/users/user/login
+	echo +memory >/sys/fs/cgroup/users/cgroup.subtree_control
+	echo +memory >/sys/fs/cgroup/users/user/cgroup.subtree_control
+	(echo "$BASHPID" >/sys/fs/cgroup/users/user/login/cgroup.procs && least tcp.bare bench send bulk.test 256)
 }
 
 measure_tcp() {
