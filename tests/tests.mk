@@ -79,7 +79,7 @@ demo:
 	@echo "Building Cordon..."
 	+@$(SUBMAKE) -s guest
 	@echo "Booting a virtual machine, so that nothing is loaded into this one's kernel..."
-	@BUILD=$(BUILD) vmtest/run $(GUEST_OPTIONS) $(if $(KERNEL),,--kernel 6.12) --exec /opt/vmtest/demo/run
+	@BUILD=$(BUILD) vmtest/run $(GUEST_OPTIONS) $(if $(KERNEL),,--kernel newest) --exec /opt/vmtest/demo/run
 
 shell:
 	@$(SETUP) demo

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # An agent's profile in a session, with a shell in the agent's place. long/agents.bats has real ones.
 # shellcheck disable=SC2016 # the inner shell expands them
-# vmtest: quick=6.1
+# vmtest: quick=oldest
 load ../lib/common
 load ../lib/confine
 

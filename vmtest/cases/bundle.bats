@@ -1,5 +1,5 @@
 # A signed bundle from a file to the kernel. vmtest/long and vmtest/fleet have fetching.
-# vmtest: quick=6.1
+# vmtest: quick=oldest
 load ../lib/common
 load ../lib/bundle
 

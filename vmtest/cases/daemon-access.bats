@@ -1,5 +1,5 @@
 # Who may ask cordond for what.
-# vmtest: quick=6.12
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/confine
 

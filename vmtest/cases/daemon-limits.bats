@@ -1,5 +1,5 @@
 # cordond's stated limits, its quotas, and what is left after many sessions.
-# vmtest: quick=6.1
+# vmtest: quick=oldest
 load ../lib/common
 load ../lib/confine
 

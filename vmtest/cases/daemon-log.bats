@@ -1,5 +1,5 @@
 # The audit log under a flood, on a full disk, after a crash and at its size limit.
-# vmtest: quick=6.1
+# vmtest: quick=oldest
 load ../lib/common
 load ../lib/confine
 

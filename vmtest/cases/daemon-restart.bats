@@ -1,5 +1,5 @@
 # cordond can die at any moment. Sessions stay confined, and the next one takes over.
-# vmtest: quick=6.1
+# vmtest: quick=oldest
 load ../lib/common
 load ../lib/confine
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Changing a running session with grant, revoke and mode; nested sessions; and show.
 # shellcheck disable=SC2016,SC2088 # The session's shell and cordon expand what is in single quotes.
-# vmtest: quick=6.12
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/expect
 load ../lib/files

@@ -1,4 +1,4 @@
-# vmtest: cpus=2 append=preempt=full quick=6.1
+# vmtest: cpus=2 append=preempt=full quick=oldest
 # Opens that race against renames on another CPU.
 
 load ../lib/common

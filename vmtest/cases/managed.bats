@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The managed layer: what cannot lift it, how it changes, monitor and require.
 # shellcheck disable=SC2016,SC2088 # The session's shell and cordon expand what is in single quotes.
-# vmtest: quick=6.12
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/confine
 load ../lib/expect

@@ -1,5 +1,5 @@
 # Real clients, unchanged, under a rule for a host name.
-# vmtest: quick=6.12
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/confine
 load ../lib/expect

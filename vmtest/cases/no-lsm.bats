@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A kernel on which programs attach and never run.
-# vmtest: append=lsm=landlock,yama quick=6.12
+# vmtest: append=lsm=landlock,yama quick=newest
 
 load ../lib/common
 

@@ -1,6 +1,6 @@
 # The shipped profiles, under git's daily work and a package's installation.
 # shellcheck disable=SC2016 # The inner shells expand it.
-# vmtest: quick=6.12
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/expect
 

@@ -1,6 +1,6 @@
 # A workspace's .cordon.yaml, saved grants, and the read-only and unrestricted profiles.
 # shellcheck disable=SC2016 # The inner shells expand it.
-# vmtest: quick=6.1
+# vmtest: quick=oldest
 load ../lib/common
 load ../lib/expect
 

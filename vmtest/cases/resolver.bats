@@ -1,5 +1,5 @@
 # The resolver's process, and what the daemon keeps for it.
-# vmtest: quick=6.12
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/confine
 load ../lib/expect

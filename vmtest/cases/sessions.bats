@@ -1,6 +1,6 @@
 # Sessions and their policies: isolation, where rules come from, and what stops a launch.
 # shellcheck disable=SC2016,SC2088,SC2154 # Policies hold ${...} and ~, and bats sets $stderr.
-# vmtest: quick=6.12
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/expect
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The approver's front ends, answering calls that really wait: on a pty, in JSON, and on a bus.
 # shellcheck disable=SC2016 # The shell on the terminal expands what is in single quotes.
-# vmtest: quick=6.1
+# vmtest: quick=oldest
 
 load ../lib/common
 load ../lib/confine

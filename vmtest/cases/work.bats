@@ -1,6 +1,6 @@
 # Ordinary work that a sandbox must not break, and its edges.
 # shellcheck disable=SC2016 # The inner shells expand it.
-# vmtest: quick=6.12
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/expect
 
