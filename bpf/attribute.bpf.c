@@ -85,9 +85,25 @@ int BPF_PROG(cordon_inode_remove_acl, void *idmap, struct dentry *dentry)
 	return attribute_check(dentry, OP_XATTR, SITE_BUSY);
 }
 
-/* file_setattr(2) sets a file's flags by path, with no ioctl. */
+/* The numbers of the three x86 ABIs. What has them in another ABI sets no flags. */
+static __always_inline bool call_is_ioctl(void)
+{
+	struct pt_regs___x86 *regs = call_registers();
+	__u32 number = BPF_CORE_READ(regs, orig_ax);
+
+	return number == 16 || number == 54 || number == (SYS_X32 | 514);
+}
+
+/*
+ * file_setattr(2) sets a file's flags by path. The ioctls that do so come here too, after
+ * ioctl.bpf.c has judged them. A second ask in that call would void the answer to the first.
+ */
 SEC("lsm/inode_file_setattr")
 int BPF_PROG(cordon_inode_file_setattr, struct dentry *dentry)
 {
+	__u16 type = dentry_type(dentry);
+
+	if ((type == S_IFREG || type == S_IFDIR) && call_is_ioctl())
+		return 0;
 	return attribute_check(dentry, OP_SETATTR, SITE_BUSY);
 }

@@ -107,20 +107,3 @@ static __always_inline void cache_unlock(struct cache_entry *entry)
 	barrier_all();
 	*(volatile __u32 *)&entry->version = entry->version + 1;
 }
-
-/* A difference of pointers is a plain number to the verifier. */
-static __always_inline __u64 pointer_distance(const void *to, const void *from)
-{
-	__u64 distance = (__u64)to - (__u64)from;
-
-	barrier_var(distance);
-	return distance;
-}
-
-/* As address_of(), at a third of the cost. */
-static __always_inline __u64 dentry_address(const struct dentry *dentry)
-{
-	__u64 distance = pointer_distance(dentry, bpf_get_current_task_btf());
-
-	return distance + bpf_get_current_task();
-}

@@ -276,9 +276,9 @@ __noinline int command_find_array(struct command *command, __u64 registers)
 	if (!command)
 		return false;
 	command->width = call == 59 || call == 322 ? sizeof(__u64) : sizeof(__u32);
-	if (call == 59 || call == (0x40000000 | 520))
+	if (call == 59 || call == (SYS_X32 | 520))
 		command->words = BPF_CORE_READ(regs, si);
-	else if (call == 322 || call == 358 || call == (0x40000000 | 545))
+	else if (call == 322 || call == 358 || call == (SYS_X32 | 545))
 		command->words = BPF_CORE_READ(regs, dx);
 	else if (call == 11)
 		command->words = BPF_CORE_READ(regs, cx);
@@ -365,8 +365,7 @@ int BPF_PROG(cordon_command_check, struct linux_binprm *bprm)
 
 	/* A script is matched by its own name, so its interpreter's turn here does not count. */
 	if (!session || bprm->interp != bprm->filename ||
-	    !command_find_array(command,
-				address_of((void *)bpf_task_pt_regs(bpf_get_current_task_btf()))))
+	    !command_find_array(command, (__u64)call_registers()))
 		return 0;
 	command->words += command->width;
 	command->count = bprm->argc - 1;

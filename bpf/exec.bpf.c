@@ -3,7 +3,6 @@
 #include "subject.h"
 
 #define PROT_EXEC 0x4
-#define MNT_NS_INTERNAL ((struct mnt_namespace *)-EINVAL)
 
 /* Called for a script, and again for its interpreter. */
 SEC("lsm/bprm_check_security")
@@ -11,23 +10,20 @@ int BPF_PROG(cordon_bprm_check_security, struct linux_binprm *bprm)
 {
 	const struct session *session = session_current();
 
-	return session ? dentry_check(session, bprm->file->f_path.dentry, OP_EXEC, ACCESS_EXEC,
-				      SITE_EXEC) :
-			 0;
+	return session ? open_file_check(session, bprm->file, OP_EXEC, ACCESS_EXEC, SITE_EXEC) : 0;
 }
 
 /*
- * On newer kernels a mapping of an overlay's file holds the file of the layer below, on a private
- * mount, and keeps the path that the user opened beside it. Returns that dentry, or 0.
+ * A mapping of a file on an overlay, or on FUSE or erofs where they pass it through, holds a file
+ * that the kernel opened below it. Newer kernels keep the path that the user opened beside that.
+ * Returns its dentry, or 0. FMODE_BACKING has moved between releases, and FMODE_NOACCOUNT has not.
+ * No other file that has it can be mapped.
  */
 static __always_inline __u64 mapping_user_dentry(struct file *file)
 {
-	struct mount *mount = container_from(address_of(file->f_path.mnt), struct mount, mnt);
 	struct backing_file *backing = (struct backing_file *)address_of(file);
-	struct super_block *sb = file->f_path.dentry->d_sb;
 
-	if (!bpf_core_field_exists(backing->user_path) || (sb->s_flags & SB_NOUSER) ||
-	    sb->s_magic == HUGETLBFS_MAGIC || BPF_CORE_READ(mount, mnt_ns) != MNT_NS_INTERNAL)
+	if (!bpf_core_field_exists(backing->user_path) || !(file->f_mode & FMODE_NOACCOUNT))
 		return 0;
 	return (__u64)BPF_CORE_READ(backing, user_path.dentry);
 }
@@ -38,7 +34,8 @@ static __always_inline int mapping_check(struct file *file, unsigned long prot, 
 	const struct session *session;
 	__u64 user_dentry;
 
-	if (!(prot & PROT_EXEC) || !address_of(file))
+	/* Older verifiers take the pointer for one that is never NULL, and drop the first test. */
+	if (!(prot & PROT_EXEC) || !file || !address_of(file))
 		return 0;
 	session = session_acting();
 	if (!session || device_is_free(file->f_inode))
@@ -49,9 +46,8 @@ static __always_inline int mapping_check(struct file *file, unsigned long prot, 
 	if (user_dentry)
 		subject_begin_at(&subject, user_dentry, S_IFREG, OP_MAP);
 	else
-		subject_begin(session, &subject, file->f_path.dentry, S_IFREG, OP_MAP);
-	subject_ask_layers(session, &subject, ACCESS_MAP, REACH_WATCHERS);
-	return hook_result(subject_settle(session, &subject, SITE_MAP));
+		subject_begin_file(session, &subject, file, OP_MAP);
+	return subject_decide(session, &subject, ACCESS_MAP, SITE_MAP);
 }
 
 /* prot, unlike requested, includes what READ_IMPLIES_EXEC adds. */

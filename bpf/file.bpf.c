@@ -51,7 +51,7 @@ static __always_inline int file_check(const struct session *session, struct file
 		operation = OP_EXEC;
 	else if (device_is_free(inode) || file_is_stream(session, inode, file_mode(file)))
 		return 0;
-	subject_begin(session, &subject, file->f_path.dentry, type, operation);
+	subject_begin_file(session, &subject, file, operation);
 	subject_ask_layers(session, &subject, access, REACH_WATCHERS);
 	if (!subject.objection.weight)
 		return 0;
@@ -142,7 +142,7 @@ int BPF_PROG(cordon_d_instantiate, struct dentry *dentry, struct inode *inode)
 	__u64 id, *count;
 
 	if ((inode->i_mode & S_IFMT) == S_IFDIR) {
-		count = cache_births_at(dentry_address(dentry));
+		count = cache_births_at(address_of(dentry));
 		if (count)
 			__sync_fetch_and_add(count, 1);
 	}

@@ -4,7 +4,6 @@
 
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
-#define PF_DUMPCORE 0x200
 #define PF_KTHREAD 0x200000
 
 #define SYS_MMAP 9
@@ -12,7 +11,6 @@
 #define SYS_EXECVE 59
 #define SYS_IO_URING_SETUP 425
 #define SYS_IO_URING_REGISTER 427
-#define SYS_X32 0x40000000
 
 /* A refusal lasts while its thread keeps retrying: in a loop, along PATH, or by another address. */
 #define REFUSAL_LINGERS_NS 1000000000ULL
@@ -23,11 +21,6 @@
 __u64 hold_count;
 
 const __u64 empty_hold[sizeof(struct hold) / sizeof(__u64)] = { 0 };
-
-static __always_inline struct pt_regs___x86 *call_registers(void)
-{
-	return (void *)address_of((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
-}
 
 __noinline __u64 call_hash(void)
 {

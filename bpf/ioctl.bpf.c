@@ -112,7 +112,7 @@ static __always_inline int ioctl_check(struct file *file, __u32 cmd)
 	}
 	if (kind == COMMAND_SUBVOLUME)
 		return dentry_refuse(session, file->f_path.dentry, OP_IOCTL);
-	return dentry_check(session, file->f_path.dentry, OP_IOCTL, ACCESS_WRITE, SITE_BUSY);
+	return open_file_check(session, file, OP_IOCTL, ACCESS_WRITE, SITE_BUSY);
 }
 
 SEC("lsm/file_ioctl")

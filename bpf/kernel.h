@@ -32,10 +32,13 @@
 #define FMODE_WRITE 0x2
 #define FMODE_PATH 0x4000
 #define FMODE_CREATED 0x100000
+#define FMODE_NOACCOUNT 0x20000000
 #define OPEN_FOR_EXEC 0x20 /* __FMODE_EXEC, which is kept in f_flags */
 #define O_TRUNC 01000
 #define OPEN_TMPFILE 020000000 /* __O_TMPFILE */
+#define PF_DUMPCORE 0x200
 #define ERESTARTNOINTR 513
+#define SYS_X32 0x40000000 /* set in the number of a call in that ABI */
 #define MKDEV(major, minor) ((major) << 20 | (minor))
 
 #define AF_UNSPEC 0
@@ -95,6 +98,7 @@ struct inode {
 	unsigned long i_ino;
 	__u32 i_rdev;
 	__u32 i_generation;
+	void *i_private;
 };
 
 struct seqcount {
@@ -114,17 +118,13 @@ struct dentry {
 	struct super_block *d_sb;
 };
 
-struct vfsmount {
-	struct dentry *mnt_root;
-};
-
-struct mount {
-	struct vfsmount mnt;
-	struct mnt_namespace *mnt_ns;
+struct dentry___shortname {
+	union shortname_store {
+		unsigned char string[32];
+	} d_shortname;
 };
 
 struct path {
-	struct vfsmount *mnt;
 	struct dentry *dentry;
 };
 
@@ -215,16 +215,48 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct ns_common {
+	unsigned int inum;
+};
+
 struct user_namespace {
 	int level;
+	struct ns_common ns;
 };
 
 struct ipc_namespace {
 	struct user_namespace *user_ns;
+	struct ns_common ns;
+};
+
+struct uts_namespace {
+	struct ns_common ns;
+};
+
+struct mnt_namespace {
+	struct ns_common ns;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct time_namespace {
+	struct ns_common ns;
+};
+
+struct cgroup_namespace {
+	struct ns_common ns;
 };
 
 struct nsproxy {
+	struct uts_namespace *uts_ns;
 	struct ipc_namespace *ipc_ns;
+	struct mnt_namespace *mnt_ns;
+	struct pid_namespace *pid_ns_for_children;
+	struct net *net_ns;
+	struct time_namespace *time_ns;
+	struct cgroup_namespace *cgroup_ns;
 };
 
 /* Its members changed, but it has always started with the low 32 capabilities. */
@@ -339,6 +371,7 @@ struct netns_ipv4 {
 };
 
 struct net {
+	struct ns_common ns;
 	struct netns_ipv4 ipv4;
 	__u64 net_cookie;
 	struct list_head dev_base_head;
@@ -372,6 +405,7 @@ struct sock_reuseport {
 struct sock {
 	struct sock_common __sk_common;
 	kuid_t sk_uid;
+	__u8 sk_kern_sock : 1;
 	__u16 sk_type;
 	__u16 sk_protocol;
 	struct sock_cgroup_data sk_cgrp_data;
@@ -416,11 +450,29 @@ struct msghdr {
 		read_;                                                                \
 	})
 
-/* A pointer as a plain number, which is all that a global function can take. */
+/*
+ * A pointer as a plain number, which is all that a global function can take. To the verifier, a
+ * change of byte order gives a number. This one changes nothing, and so costs no instruction.
+ */
 static __always_inline __u64 address_of(const void *pointer)
 {
-	return kernel_read(__u64, &pointer);
+	__u64 number = (__u64)pointer;
+
+	asm volatile("%0 = le64 %0" : "+r"(number));
+	return number;
 }
+
+/* The registers with which the current task entered the kernel. */
+static __always_inline struct pt_regs___x86 *call_registers(void)
+{
+	return (void *)address_of((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+}
+
+/*
+ * For a loop that passes the stack to a function. Linux 7.2 analyses a function anew for each chain
+ * of such calls, so every copy that the compiler makes of one slows the daemon's start.
+ */
+#define for_rolled _Pragma("nounroll") for
 
 /* The call goes on to a hook that can sleep, and that one stops it (hold.h). */
 #define HOLD_ARMED (-EINPROGRESS)

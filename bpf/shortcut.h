@@ -126,23 +126,32 @@ static __always_inline __u32 dentry_sequence(const struct dentry *dentry)
 	return sequence;
 }
 
+/*
+ * Newer verifiers take d_name.name for a pointer, and older ones for a number. A route that held a
+ * pointer for each long name would be checked once for every mix of long names and short ones.
+ */
+static __always_inline __u64 name_address(const struct dentry *dentry)
+{
+	return address_of(dentry->d_name.name);
+}
+
 /* The first eight bytes, of which those beyond the name's end mean nothing. */
 static __always_inline __u64 name_head(const struct dentry *dentry)
 {
 	const unsigned char *bytes = dentry->d_name.name;
+	const void *within = dentry;
+	__u64 head;
 
-	if (bpf_core_field_exists(dentry->d_iname)) {
-		const void *within = (const char *)dentry + field_offset(struct dentry, d_iname);
-		__u64 head;
-
-		/* libbpf would refuse a load that it sees, as the field's size differs by kernel.
-		 */
-		barrier_var(within);
-		head = *(const __u64 *)within;
-		if (bytes == within)
-			return head;
-	}
-	return kernel_read(__u64, bytes);
+	if (bpf_core_field_exists(dentry->d_iname))
+		within += field_offset(struct dentry, d_iname);
+	else if (bpf_core_field_exists(((struct dentry___shortname *)0)->d_shortname))
+		within += field_offset(struct dentry___shortname, d_shortname);
+	else
+		return kernel_read(__u64, bytes);
+	/* libbpf would refuse a load that it sees, as the field's size differs by kernel. */
+	barrier_var(within);
+	head = *(const volatile __u64 *)within;
+	return bytes == within ? head : kernel_read(__u64, bytes);
 }
 
 /* The link is read first, so that an unchanged d_seq vouches for it. */
@@ -170,7 +179,7 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 	__u32 sequence = dentry_sequence(dentry) & ~1U, version;
 	const struct dentry *parent = dentry->d_parent;
 	__u64 table = LAYER_TABLE(layer_at(envelope, 0));
-	struct query query = { .directory = dentry_address(parent), .wanted = wanted };
+	struct query query = { .directory = address_of(parent), .wanted = wanted };
 	const struct cache_entry *entry = cache_entry_of(query.directory, table);
 	bool is_usual, is_layered;
 
@@ -188,7 +197,7 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 
 		if (length >= NAME_BYTES)
 			return false;
-		query.name.bytes = (__u64)dentry->d_name.name;
+		query.name.bytes = name_address(dentry);
 		query.name.head |= length;
 	}
 
@@ -211,8 +220,8 @@ SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struc
 	if (!cache_suits(sb->s_magic) || (bpf_core_field_exists(sb->s_encoding) && sb->s_encoding))
 		return false;
 	route.device = sb->s_dev;
-	route.directory = dentry_address(at);
-	route.root = route.directory + pointer_distance(root, at);
+	route.directory = address_of(at);
+	route.root = address_of(root);
 	route.stamp = mount_serial();
 	route.root_stamp = cache_stamp_begin(route.root, route.stamp);
 	route.stamp = cache_stamp_begin(route.directory, route.stamp);
@@ -228,7 +237,7 @@ SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struc
 		length = (__u8)at->d_name.len;
 		route.stamp = hash_mix(route.stamp, sequence);
 		route.names[depth] =
-			(length > NAME_HEAD_BYTES ? (__u64)at->d_name.name : name_head(at)) << 8 |
+			(length > NAME_HEAD_BYTES ? name_address(at) : name_head(at)) << 8 |
 			length;
 		at = parent;
 	}

@@ -12,6 +12,34 @@ __noinline __u32 subject_kind_of_proc(const struct session *session, __u64 inode
 	return session_distance(session, session_of_pid((__u64)pid)) ? SUBJECT_KERNEL : SUBJECT_OWN;
 }
 
+/* The part of a namespace that its file points at. */
+#define NAMESPACE_OF(holder, field)                                          \
+	({                                                                   \
+		typeof((holder)->field) found_ = BPF_CORE_READ(holder, field); \
+		(__u64)found_ + bpf_core_field_offset(found_->ns);           \
+	})
+
+/*
+ * Nothing tells who made a namespace, and a user may enter all that they own, such as a rootless
+ * container's. File handles and ioctls reach those with no ptrace check. So only the namespaces
+ * that the task is in can be opened.
+ */
+__noinline __u32 subject_kind_of_namespace(__u64 inode)
+{
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	__u64 ns = (__u64)BPF_CORE_READ((struct inode *)inode, i_private);
+	const struct cred *cred = BPF_CORE_READ(task, real_cred);
+	struct nsproxy *proxy = BPF_CORE_READ(task, nsproxy);
+
+	if (ns == NAMESPACE_OF(cred, user_ns) || ns == NAMESPACE_OF(proxy, mnt_ns) ||
+	    ns == NAMESPACE_OF(proxy, net_ns) || ns == NAMESPACE_OF(proxy, pid_ns_for_children) ||
+	    ns == NAMESPACE_OF(proxy, uts_ns) || ns == NAMESPACE_OF(proxy, ipc_ns) ||
+	    ns == NAMESPACE_OF(proxy, cgroup_ns) ||
+	    (bpf_core_type_exists(struct time_namespace) && ns == NAMESPACE_OF(proxy, time_ns)))
+		return SUBJECT_OWN;
+	return SUBJECT_CLOSED;
+}
+
 __noinline int subject_judge(const struct subject *subject, __u32 type, struct judgement *judgement)
 {
 	if (!subject || !judgement)
@@ -29,7 +57,7 @@ __noinline int subject_judge(const struct subject *subject, __u32 type, struct j
 	if (subject->location.fault)
 		return 0;
 
-	for (int i = 0; i < PLACE_CURSORS && subject->location.place.cursors[i]; i++) {
+	for_rolled (int i = 0; i < PLACE_CURSORS && subject->location.place.cursors[i]; i++) {
 		if (!matcher_judge(subject->slot, subject->location.place.cursors[i],
 				   type == S_IFDIR, judgement)) {
 			*judgement = (struct judgement){ 0 };
@@ -209,7 +237,7 @@ __noinline int subject_keeps_below(const struct subject *from, const struct subj
 
 	if (!from || !to)
 		return false;
-	for (int i = 0; i < PLACE_CURSORS; i++) {
+	for_rolled (int i = 0; i < PLACE_CURSORS; i++) {
 		__u32 old = from->location.place.cursors[i], new = to->location.place.cursors[i];
 
 		if (!(old | new))

@@ -64,13 +64,17 @@ int subject_settle(const struct session *session, const struct subject *subject,
 int subject_note(const struct session *session, struct subject *subject);
 
 __u32 subject_kind_of_proc(const struct session *session, __u64 inode);
+__u32 subject_kind_of_namespace(__u64 inode);
+
+static __always_inline __u16 inode_type(const struct inode *inode)
+{
+	return inode ? inode->i_mode & S_IFMT : 0;
+}
 
 /* 0 for a negative dentry. */
 static __always_inline __u16 dentry_type(struct dentry *dentry)
 {
-	struct inode *inode = dentry->d_inode;
-
-	return inode ? inode->i_mode & S_IFMT : 0;
+	return inode_type(dentry->d_inode);
 }
 
 static __always_inline bool session_made(const struct session *session, struct inode *inode)
@@ -80,8 +84,13 @@ static __always_inline bool session_made(const struct session *session, struct i
 	return maker && *maker == session->id;
 }
 
+/*
+ * From Linux 6.18 on, no helper takes a pointer that was reached through a file's f_path. So the
+ * inode is given apart, with the superblock on which to look for the session's mark.
+ */
 static __always_inline enum subject_kind subject_kind_of(const struct session *session,
-							 struct dentry *dentry)
+							 struct dentry *dentry, struct inode *inode,
+							 struct super_block *marked)
 {
 	struct super_block *sb = dentry->d_sb;
 
@@ -93,14 +102,16 @@ static __always_inline enum subject_kind subject_kind_of(const struct session *s
 		return dentry->d_parent == dentry && dentry != sb->s_root ? SUBJECT_FREE :
 									    SUBJECT_PATH;
 	case DEVPTS_SUPER_MAGIC:
-		if (session_made(session, dentry->d_inode))
+		if (session_made(session, inode))
 			return SUBJECT_OWN;
 		__attribute__((fallthrough));
 	case TMPFS_MAGIC:
 	case RAMFS_MAGIC:
-		return session_made(session, sb->s_root->d_inode) ? SUBJECT_OWN : SUBJECT_PATH;
+		return session_made(session, marked->s_root->d_inode) ? SUBJECT_OWN : SUBJECT_PATH;
 	case PROC_SUPER_MAGIC:
-		return subject_kind_of_proc(session, address_of(dentry->d_inode));
+		return subject_kind_of_proc(session, address_of(inode));
+	case NSFS_MAGIC:
+		return subject_kind_of_namespace(address_of(inode));
 	case MQUEUE_MAGIC:
 		if (session_made_ipc(session, address_of(sb->s_fs_info)))
 			return SUBJECT_OWN;
@@ -129,7 +140,18 @@ static __always_inline void subject_begin(const struct session *session, struct 
 					  enum operation operation)
 {
 	subject_begin_at(subject, address_of(dentry), type, operation);
-	subject->kind = subject_kind_of(session, dentry);
+	subject->kind = subject_kind_of(session, dentry, dentry->d_inode, dentry->d_sb);
+}
+
+static __always_inline void subject_begin_file(const struct session *session,
+					       struct subject *subject, struct file *file,
+					       enum operation operation)
+{
+	struct dentry *dentry = file->f_path.dentry;
+	struct inode *inode = file->f_inode;
+
+	subject_begin_at(subject, address_of(dentry), inode->i_mode, operation);
+	subject->kind = subject_kind_of(session, dentry, inode, inode->i_sb);
 }
 
 static __always_inline void subject_locate(struct subject *subject, __u64 layer)
@@ -144,6 +166,14 @@ static __always_inline void subject_locate(struct subject *subject, __u64 layer)
 int subject_ask_layers(const struct session *session, struct subject *subject, __u32 access,
 		       __u32 reach);
 
+/* Returns the hook's result. */
+static __always_inline int subject_decide(const struct session *session, struct subject *subject,
+					  enum access access, enum site site)
+{
+	subject_ask_layers(session, subject, access, REACH_WATCHERS);
+	return hook_result(subject_settle(session, subject, site));
+}
+
 static __always_inline int dentry_check(const struct session *session, struct dentry *dentry,
 					enum operation operation, enum access access,
 					enum site site)
@@ -151,8 +181,17 @@ static __always_inline int dentry_check(const struct session *session, struct de
 	struct subject subject = { 0 };
 
 	subject_begin(session, &subject, dentry, dentry_type(dentry), operation);
-	subject_ask_layers(session, &subject, access, REACH_WATCHERS);
-	return hook_result(subject_settle(session, &subject, site));
+	return subject_decide(session, &subject, access, site);
+}
+
+static __always_inline int open_file_check(const struct session *session, struct file *file,
+					   enum operation operation, enum access access,
+					   enum site site)
+{
+	struct subject subject = { 0 };
+
+	subject_begin_file(session, &subject, file, operation);
+	return subject_decide(session, &subject, access, site);
 }
 
 /* For what is closed in every policy. */
@@ -169,7 +208,7 @@ static __always_inline int dentry_refuse(const struct session *session, struct d
 /* The null, zero, full and random devices, the way to a new pty, and the session's terminal. */
 static __always_inline bool device_is_free(struct inode *inode)
 {
-	__u32 device = inode && (inode->i_mode & S_IFMT) == S_IFCHR ? inode->i_rdev : 0;
+	__u32 device = inode_type(inode) == S_IFCHR ? inode->i_rdev : 0;
 
 	if (!device)
 		return false;

@@ -74,6 +74,13 @@ __noinline int control_refuse(const struct session *session, __u64 listener)
 	return -EACCES;
 }
 
+/* The kernel connects to the socket that root has named in core_pattern, as the task that dies. */
+static __always_inline bool socket_carries_core(struct sock *sk)
+{
+	return (bpf_get_current_task_btf()->flags & PF_DUMPCORE) &&
+	       BPF_CORE_READ_BITFIELD_PROBED(sk, sk_kern_sock);
+}
+
 /*
  * Also tells cordond who its clients are. A pid could be reused before the daemon looked at it, but
  * this mark is made in the caller's own context, and stays with the connection.
@@ -85,10 +92,10 @@ int BPF_PROG(cordon_unix_stream_connect, struct sock *sk, struct sock *other, st
 	const struct session *session = session_acting();
 	struct socket_mark *mark;
 
+	if (!listener && (!session || socket_carries_core(sk)))
+		return 0;
 	if (!listener)
-		return session ? hook_result(
-					 unix_check_peer(session, address_of(other), OP_CONNECT)) :
-				 0;
+		return hook_result(unix_check_peer(session, address_of(other), OP_CONNECT));
 	if (session && listener->role != SOCKET_SESSION)
 		return hook_result(control_refuse(session, address_of(other)));
 

@@ -2,16 +2,33 @@
 /* Keeps an armed call in the kernel until cordond has parked its thread. */
 #include "hold.h"
 
-#define TIF_SIGPENDING 2
 #define SIGCONT 18
 #define SIGSTOP 19
 
 #define MAX_TURNS (1U << 23)
 
+/* The kernel's _TIF_SIGPENDING, which has moved and is not in BTF. The loader measures it. */
+__u64 signal_pending_flag;
+
+static __always_inline __u64 thread_flags(void)
+{
+	return BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), thread_info.flags);
+}
+
 static __always_inline bool signal_is_pending(void)
 {
-	return BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), thread_info.flags) &
-	       1U << TIF_SIGPENDING;
+	return thread_flags() & signal_pending_flag;
+}
+
+/* The loader runs this program, and never attaches it. */
+SEC("syscall")
+int cordon_measure_signal(struct signal_measurement *measurement)
+{
+	__u64 before = thread_flags();
+
+	if (bpf_send_signal_thread(measurement->signal) == 0)
+		measurement->flags_raised = thread_flags() & ~before;
+	return 0;
 }
 
 /* Sends the ask if the ring has room. Returns false once it is too late. */
@@ -41,7 +58,7 @@ static __always_inline int hold_give_up(const struct session *session, struct ho
 __noinline int hold_sleep_step(const struct session *session, struct hold *hold)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct pt_regs___x86 *regs = (void *)address_of((void *)bpf_task_pt_regs(task));
+	struct pt_regs___x86 *regs = call_registers();
 	char byte;
 
 	if (!hold || !hold_announce(session, hold) || signal_is_pending())

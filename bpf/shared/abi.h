@@ -364,6 +364,12 @@ struct ask_event {
 	char arguments[ARGUMENT_BYTES];
 };
 
+/* Which of a thread's flags a signal raises. It is the argument of a program, and in no map. */
+struct signal_measurement {
+	__u64 signal;
+	__u64 flags_raised;
+};
+
 /* How long a thread waits to be parked. A daemon that takes longer is stopped or dead. */
 #define PARK_DEADLINE_NS 5000000000ULL
 

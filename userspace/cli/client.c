@@ -153,13 +153,26 @@ static const char *start_advice(void)
 		       "run 'cordond' as root, or start its service";
 }
 
+static bool explain_failed_start(struct diag *diag)
+{
+	json_auto_t *failure = json_load_file(START_FAILURE, 0, NULL);
+	_cleanup_(diag_clear) struct diag reason = { 0 };
+
+	if (!failure)
+		return false;
+	failure_from_json(failure, &reason);
+	diag_set(diag, 0, "cordond did not start: %s", reason.message);
+	diag_fix(diag, 0, "%s", reason.fix ?: start_advice());
+	return true;
+}
+
 static int explain_transport(int error, struct diag *diag)
 {
 	switch (error) {
 	case -ENOENT:
 	case -ECONNREFUSED:
 		/* Starting the daemon is no fix where it would refuse to start. */
-		if (machine_check(diag) < 0)
+		if (machine_check(diag) < 0 || explain_failed_start(diag))
 			return -ENOTCONN;
 		diag_set(diag, error, "cordond is not running: %s",
 			 error == -ENOENT ? "it has no socket in " RUN_DIRECTORY :

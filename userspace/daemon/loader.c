@@ -14,6 +14,8 @@
 #include "base/strv.h"
 #include "base/tree.h"
 #include "daemon/hooks.h"
+#include "daemon/load_log.h"
+#include "daemon/signal_flag.h"
 #include "proto/wire.h"
 #include "shared/abi.h"
 
@@ -202,12 +204,12 @@ static int programs_load(struct cordon_bpf *skeleton, uint64_t tree_id, struct d
 	skeleton->rodata->tree_id = tree_id;
 	randombytes_buf(&skeleton->rodata->hash_seed, sizeof(skeleton->rodata->hash_seed));
 
-	r = cordon_bpf__load(skeleton);
+	load_log_begin();
+	r = load_log_end(cordon_bpf__load(skeleton), diag);
 	if (r < 0)
-		return diag_fix(diag,
-				diag_set_errno(diag, r, "the kernel refused the BPF programs"),
-				"see the messages above, and run 'cordon doctor'");
-	return 0;
+		return r;
+	return signal_flag_measure(bpf_program__fd(skeleton->progs.cordon_measure_signal),
+				   &skeleton->bss->signal_pending_flag, diag);
 }
 
 static int programs_attach(struct cordon_bpf *skeleton, int tree_fd, const char *directory,
@@ -220,6 +222,7 @@ static int programs_attach(struct cordon_bpf *skeleton, int tree_fd, const char 
 		_cleanup_free_ char *path = NULL;
 
 		if (!bpf_program__autoload(program) ||
+		    bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL ||
 		    !startswith(bpf_program__name(program), WAIT_PROGRAM_PREFIX) == waiting)
 			continue;
 		link = bpf_program__type(program) == BPF_PROG_TYPE_LSM ?

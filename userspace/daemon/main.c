@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/io.h"
 #include "daemon/audit.h"
 #include "daemon/desk.h"
 #include "daemon/governance.h"
@@ -22,6 +23,7 @@
 #include "daemon/table_store.h"
 #include "daemon/unload.h"
 #include "host/machine.h"
+#include "proto/request.h"
 
 #define LOG_ROTATE_BYTES (16U << 20)
 #define WANTED_DESCRIPTORS 65536
@@ -128,12 +130,10 @@ static int daemon_prepare_kernel(struct daemon *daemon, struct diag *diag)
 	return r ?: proof_run(daemon, diag);
 }
 
-static int daemon_start(struct daemon *daemon, struct diag *diag)
+static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 {
-	int r = daemon_prepare_process(daemon, diag);
+	int r = machine_check(diag);
 
-	r = r ?: daemon_claim(diag);
-	r = r ?: machine_check(diag);
 	r = r ?: job_prepare(daemon, diag);
 	r = r ?: daemon_prepare_kernel(daemon, diag);
 	r = r ?: logstore_open(LOG_DIRECTORY, LOG_ROTATE_BYTES, &daemon->log, diag);
@@ -151,6 +151,29 @@ static int daemon_start(struct daemon *daemon, struct diag *diag)
 	desk_start(daemon);
 	managed_start(daemon);
 	return 0;
+}
+
+/* Clients cannot read what a service prints, so they find the reason for a failure in a file. */
+static void leave_failure(int error, const struct diag *diag)
+{
+	json_auto_t *failure = failure_to_json(error, diag);
+	_cleanup_free_ char *line = json_line(failure);
+
+	io_replace_file(START_FAILURE, 0644, line, strlen(line));
+}
+
+static int daemon_start(struct daemon *daemon, struct diag *diag)
+{
+	int r = daemon_prepare_process(daemon, diag) ?: daemon_claim(diag);
+
+	if (r < 0)
+		return r;
+	r = daemon_start_parts(daemon, diag);
+	if (r < 0)
+		leave_failure(r, diag);
+	else
+		unlink(START_FAILURE);
+	return r;
 }
 
 static int print_sessions(struct diag *diag)

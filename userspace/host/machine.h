@@ -6,6 +6,7 @@
 #include "base/diag.h"
 
 #define MACHINE_UNKNOWN 1
+#define MACHINE_KERNEL_ADVICE "upgrade Cordon, or boot a kernel that its README names as tested"
 
 struct machine_requirement {
 	const char *name;

@@ -76,6 +76,8 @@
 /* The kernel refuses this socket to every session. */
 #define CONTROL_SOCKET RUN_DIRECTORY "/control.sock"
 #define SESSION_SOCKET RUN_DIRECTORY "/session.sock"
+/* Why the last start of cordond failed, in the form of a reply. */
+#define START_FAILURE RUN_DIRECTORY "/failure.json"
 #define LOG_DIRECTORY "/var/log/cordon"
 #define PIN_DIRECTORY "/sys/fs/bpf/cordon"
 

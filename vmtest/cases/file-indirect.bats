@@ -25,11 +25,11 @@ teardown() {
 	END
 }
 
-# Only 6.12 lets the root of a user namespace use handles, and then only those of directories.
+# Linux 6.11 lets the root of a user namespace use handles, and only those of directories.
 @test "a denied directory is not opened by handle" {
 	local outside='OK OK' inside='EACCES OK'
 
-	[[ $VMTEST_KERNEL == 6.12 ]] || outside='EPERM EPERM' inside=$outside
+	kernel_at_least 6.11 || outside='EPERM EPERM' inside=$outside
 	as_user mkdir vault public view
 	cat >handle.py <<-END
 		import ctypes, errno, os
@@ -43,7 +43,7 @@ teardown() {
 	set -- unshare -Urm sh -c 'mount --bind . view && python3 -IS handle.py'
 	same "$outside" "$(as_user "$@" | xargs)"
 	same "$inside" "$(as_user "${CONFINE[@]}" --name handle --deny-read vault -- "$@" | xargs)"
-	[[ $VMTEST_KERNEL != 6.12 ]] || has_record handle op=open target="$PWD/vault"
+	! kernel_at_least 6.11 || has_record handle op=open target="$PWD/vault"
 }
 
 @test "a core file is judged; limit: a helper that is piped the core runs outside" {

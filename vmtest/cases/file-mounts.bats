@@ -200,7 +200,7 @@ load ../lib/files
 	chmod -R u+rwx work?
 }
 
-# With no source, Linux 6.1 passes no parameter through a hook, and with no options neither does 6.12.
+# With no source, Linux 6.1 passes no parameter through a hook, and with no options neither do later ones.
 # needs: cordon_sb_mount
 @test "an overlay with no source is refused as early" {
 	make_tree vault/key upper/ work/ view{1,2}/

@@ -28,6 +28,11 @@ as_user() {
 	as alice "$@"
 }
 
+# kernel_at_least SERIES
+kernel_at_least() {
+	((${VMTEST_KERNEL%.*} * 1000 + ${VMTEST_KERNEL#*.} >= ${1%.*} * 1000 + ${1#*.}))
+}
+
 # wait_until CMD...: polls until CMD succeeds, and fails after WAIT_TIMEOUT seconds (default 30).
 wait_until() {
 	local limit=${WAIT_TIMEOUT:-30}
