@@ -126,7 +126,8 @@ static int on_deadline(sd_event_source *source, uint64_t now, void *context)
 	return 0;
 }
 
-static int job_spawn(struct job *job)
+/* Returns the pid. */
+static int job_fork(struct job *job)
 {
 	_cleanup_close_ int input = memfd_create("input", MFD_CLOEXEC);
 	pid_t pid;
@@ -147,8 +148,16 @@ static int job_spawn(struct job *job)
 			fexecve(job->daemon->worker, job->arguments.at, (char *[]){ NULL });
 		_exit(127);
 	}
+	return pid < 0 ? -errno : pid;
+}
+
+static int job_spawn(struct job *job)
+{
+	pid_t pid = job_fork(job);
+	int r;
+
 	if (pid < 0)
-		return -errno;
+		return pid;
 	r = sd_event_add_child(job->daemon->loop, &job->child, pid, WEXITED, on_exit_of_child, job);
 	if (r < 0) {
 		kill(pid, SIGKILL);
@@ -198,6 +207,22 @@ struct job *job_start_bytes(struct daemon *daemon, uint64_t queue, const char *c
 	vec_push(&daemon->jobs, job);
 	jobs_advance(daemon, queue);
 	return job;
+}
+
+int job_run(struct daemon *daemon, const char *command, struct buf *input, struct buf *output,
+	    struct diag *diag)
+{
+	char *arguments[] = { "cordon-worker", (char *)command, NULL };
+	struct job job = { daemon, .arguments.at = arguments, .input = *input, .output = -1 };
+	pid_t pid = job_fork(&job);
+	siginfo_t end;
+	int r;
+
+	*input = job.input;
+	job.error = pid < 0 ? pid : waitid(P_PID, pid, &end, WEXITED) < 0 ? -errno : 0;
+	r = job_collect(&job, job.error ? NULL : &end, output, diag);
+	closep(&job.output);
+	return r;
 }
 
 bool job_queue_is_busy(const struct daemon *daemon, uint64_t queue)

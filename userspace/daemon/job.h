@@ -26,6 +26,9 @@ struct job *job_start(struct daemon *daemon, uint64_t queue, const char *const *
 		      char *input, job_done_fn *done, void *context);
 struct job *job_start_bytes(struct daemon *daemon, uint64_t queue, const char *const *arguments,
 			    struct buf input, job_done_fn *done, void *context);
+/* Waits for the result, and so is only for the time before the daemon serves. */
+int job_run(struct daemon *daemon, const char *command, struct buf *input, struct buf *output,
+	    struct diag *diag);
 /* Whether another job would have to wait. */
 bool job_queue_is_busy(const struct daemon *daemon, uint64_t queue);
 /* Ends a job without calling its function. */

@@ -60,6 +60,13 @@ size_t loader_count_programs(void)
 	return count_matches(LINKS_PREFIX "*/*");
 }
 
+char *loader_name_programs(void)
+{
+	_cleanup_(globfree) glob_t found = { 0 };
+
+	return xstrdup(glob(LINKS_PREFIX "*", 0, NULL, &found) == 0 ? found.gl_pathv[0] : "");
+}
+
 static int pins_prepare(struct diag *diag)
 {
 	struct statfs filesystem;

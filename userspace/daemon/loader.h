@@ -16,5 +16,7 @@
 int loader_ensure(int tree_fd, uint64_t tree_id, struct diag *diag);
 /* How many programs are attached now. */
 size_t loader_count_programs(void);
+/* A name for the attached programs, which differs for every other build. The caller frees it. */
+char *loader_name_programs(void);
 /* A descriptor, or a negative errno. */
 int loader_open_map(const char *name);

@@ -1,120 +1,106 @@
 #include "daemon/proof.h"
 
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/wait.h>
 
-#include "image/builder.h"
-#include "proto/wire.h"
+#include "base/io.h"
+#include "daemon/job.h"
+#include "daemon/loader.h"
+#include "host/machine.h"
+#include "image/stencil.h"
+#include "proof/checks.h"
+#include "proof/scene.h"
+#include "proto/policy_pack.h"
 
 #define PROOF_CGROUP "proof"
-#define HOLD_USEC 10000
-#define PROOF_FILE RUN_DIRECTORY "/lock"
+/* Holds the name of the set of programs that has passed every check. */
+#define PROVEN_FILE RUN_DIRECTORY "/proven"
 
-enum finding {
-	PROVEN,
-	NO_CONTROL,
-	NO_ENTRY,
-	NOT_REFUSED,
-	NOT_HELD,
-	NOT_ALLOWED
-};
-
-static const char *const failures[] = {
-	[NO_CONTROL] = ("cannot open " PROOF_FILE),
-	[NO_ENTRY] = "cannot move a process into a session's cgroup",
-	[NOT_REFUSED] = "the kernel did not refuse a write that a test session must not make",
-	[NOT_HELD] = "the kernel let a call through that a test session must ask for",
-	[NOT_ALLOWED] = "the kernel refused a read that a test session may make",
-};
-
-static const volatile struct tally *proof_tally;
-
-static int try_open(int flags)
+static int proof_compile(struct daemon *daemon, const struct trial *trial, struct stencil *ret,
+			 struct diag *diag)
 {
-	_cleanup_close_ int fd = open(PROOF_FILE, flags | O_CLOEXEC);
+	_cleanup_(buf_clear) struct buf packed = { 0 }, output = { 0 };
+	_cleanup_(policy_clear) struct policy policy = { 0 };
+	int r = scene_policy(trial->cordond, trial->worker, &policy);
 
-	return fd < 0 ? -errno : 0;
+	if (r < 0)
+		return diag_fix(diag, diag_set_errno(diag, r, "cannot find cordond's own files"),
+				"start it again once Cordon is installed");
+	policy_pack(&policy, &packed);
+	return job_run(daemon, "compile", &packed, &output, diag) ?:
+		       stencil_read(&output, policy.rules.count, ret, diag);
 }
 
-/* A call that is held restarts after each signal, and so never returns. */
-static void on_alarm(int signal)
+static int proof_install(const struct daemon *daemon, const struct session *session,
+			 const struct image *table)
 {
-	if (proof_tally->bytes_sent >= sizeof(struct ask_event))
-		_exit(PROVEN);
-}
-
-static enum finding proof_attempt(const struct daemon *daemon)
-{
-	if (try_open(O_WRONLY) < 0)
-		return NO_CONTROL;
-	if (cgroup_add(&daemon->tree, PROOF_CGROUP, getpid()) < 0)
-		return NO_ENTRY;
-	if (try_open(O_WRONLY) != -EACCES)
-		return NOT_REFUSED;
-	if (try_open(O_RDONLY) < 0)
-		return NOT_ALLOWED;
-
-	/* Nobody parks this thread, so only the timer's signal ends the wait. */
-	daemon->maps.envelopes[PROOF_SLOT].asking = true;
-	proof_tally = &daemon->maps.tallies[PROOF_SLOT];
-	signal(SIGALRM, on_alarm);
-	ualarm(HOLD_USEC, HOLD_USEC);
-	try_open(O_WRONLY);
-	return NOT_HELD;
-}
-
-/* A policy that allows reading, asks before writing, and denies the rest. */
-static int proof_install(const struct daemon *daemon, const struct session *session)
-{
-	_cleanup_(builder_clear) struct builder builder = { 0 };
-	_cleanup_(image_clear) struct image table = { 0 };
-	union table_record record = { .policy = { .shape = 0 } };
-
-	record.policy.decisions[CLASS_READ] = DECISION(RANK_DEFAULT, VERDICT_ALLOW, 0);
-	record.policy.decisions[CLASS_WRITE] = DECISION(RANK_DEFAULT, VERDICT_ASK, 0);
 	daemon->maps.tallies[PROOF_SLOT] = (struct tally){ 0 };
-	daemon->maps.envelopes[PROOF_SLOT] =
-		(struct envelope){ .tables[0][0] = TABLE_NAME(0, PROOF_TABLE_SLOT) };
-	vec_push(&builder.records, record);
-	builder_add_state(&builder);
-	return builder_finish(&builder, 0, 0, &table)			     ?:
-		       maps_put_session(&daemon->maps, session->id, session) ?:
-		       maps_put_table(&daemon->maps, PROOF_TABLE_SLOT, &table);
+	daemon->maps.envelopes[PROOF_SLOT] = (struct envelope){
+		/* The cache knows a table by its name, and no cgroup's id comes twice. */
+		.tables[0][0] = TABLE_NAME(session->id, PROOF_TABLE_SLOT),
+		.session = session->id,
+		.layers = 1,
+		.asking = true,
+	};
+	return maps_put_session(&daemon->maps, session->id, session) ?:
+		       maps_put_table(&daemon->maps, PROOF_TABLE_SLOT, table);
 }
 
-static int proof_fork(const struct daemon *daemon)
+static bool programs_are_proven(const char *programs)
 {
-	pid_t child = fork();
-	int status;
+	_cleanup_(buf_clear) struct buf proven = { 0 };
 
-	if (child == 0)
-		_exit(proof_attempt(daemon));
-	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
-		return -errno;
-	return WIFEXITED(status) && WEXITSTATUS(status) <= NOT_ALLOWED ? WEXITSTATUS(status) :
-									 -EINTR;
+	return io_read_file(AT_FDCWD, PROVEN_FILE, PATH_MAX, &proven) == 0 && proven.count &&
+	       streq(proven.at, programs);
+}
+
+static int proof_check(struct trial *trial, struct diag *diag)
+{
+	_cleanup_free_ char *programs = loader_name_programs();
+	_cleanup_(strv_clear) struct strv untried = { 0 };
+	int r = checks_run(trial, !programs_are_proven(programs), &untried, diag);
+
+	if (r < 0)
+		return diag_fix(diag, r,
+				"run cordond on the host, in its mount and cgroup namespaces; if it "
+				"is there, " MACHINE_KERNEL_ADVICE);
+	vec_foreach(message, &untried)
+		daemon_warn(0, "%s", *message);
+	io_replace_file(PROVEN_FILE, 0600, programs, strlen(programs));
+	return 0;
+}
+
+static int proof_in_cgroup(struct daemon *daemon, const struct session *session, struct diag *diag)
+{
+	_cleanup_close_ int cgroup = cgroup_open(&daemon->tree, PROOF_CGROUP, ".");
+	_cleanup_close_ int cordond = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+	_cleanup_(stencil_clear) struct stencil table = { 0 };
+	struct trial trial = { .cgroup = cgroup,
+			       .cordond = cordond,
+			       .worker = daemon->worker,
+			       .socket_marks = daemon->maps.socket_marks,
+			       .session = session->id };
+	int r = proof_compile(daemon, &trial, &table, diag);
+
+	if (r < 0)
+		return r;
+	r = proof_install(daemon, session, &table.image);
+	return r < 0 ? diag_set_errno(diag, r, "cannot set up a test session") :
+		       proof_check(&trial, diag);
 }
 
 int proof_run(struct daemon *daemon, struct diag *diag)
 {
-	struct session session = { .slot = PROOF_SLOT };
+	struct session session = { .slot = PROOF_SLOT, .depth = 1 };
 	int r;
 
 	cgroup_destroy(&daemon->tree, PROOF_CGROUP);
 	r = cgroup_create(&daemon->tree, PROOF_CGROUP);
-	if (r == 0) {
-		session.id = cgroup_id(&daemon->tree, PROOF_CGROUP);
-		r = proof_install(daemon, &session) ?: proof_fork(daemon);
-		cgroup_destroy(&daemon->tree, PROOF_CGROUP);
-		maps_drop_session(&daemon->maps, &session);
-		maps_drop_table(&daemon->maps, PROOF_TABLE_SLOT);
-	}
 	if (r < 0)
-		return diag_set_errno(diag, r, "cannot run a test session");
-	if (r != PROVEN)
-		return diag_fix(diag, diag_set(diag, -EOPNOTSUPP, "%s", failures[r]),
-				"run 'cordon doctor'; cordond must run on the host, with its mount "
-				"and cgroup namespaces, and with bpf among the active LSMs");
-	return 0;
+		return diag_set_errno(diag, r, "cannot make a cgroup for a test session");
+	session.id = session.line[0] = cgroup_id(&daemon->tree, PROOF_CGROUP);
+	r = proof_in_cgroup(daemon, &session, diag);
+	cgroup_destroy(&daemon->tree, PROOF_CGROUP);
+	maps_drop_session(&daemon->maps, &session);
+	maps_drop_table(&daemon->maps, PROOF_TABLE_SLOT);
+	return r;
 }

@@ -1,6 +1,10 @@
-/* Programs can attach and never run, so the daemon serves only after seeing a real refusal. */
+/*
+ * Programs can attach and never run, or misread a kernel that has changed. So the daemon serves only
+ * after a test session has had the right results (proof/checks.h).
+ */
 #pragma once
 
 #include "daemon/daemon.h"
 
+/* Programs that have passed once since the boot get only the basic checks. */
 int proof_run(struct daemon *daemon, struct diag *diag);

@@ -167,8 +167,9 @@ load ../lib/network
 # In namespaces of its own, alice has the capabilities that raw and packet sockets need.
 # needs: cordon_socket_create
 @test "only socket families and protocols that can be judged are made" {
-	local own=(unshare -Urn)
+	local own=(unshare -Urn) udplite=OK
 
+	! kernel_at_least 7.1 || udplite=EPROTONOSUPPORT
 	rows <<-END
 		OK OK socket inet stream tcp
 		OK OK socket inet6 dgram udp
@@ -178,7 +179,7 @@ load ../lib/network
 		OK EPROTONOSUPPORT socket inet6 stream mptcp
 		OK EPROTONOSUPPORT socket inet stream sctp
 		OK EPROTONOSUPPORT socket inet seqpacket 0
-		OK EPROTONOSUPPORT socket inet dgram udplite
+		$udplite EPROTONOSUPPORT socket inet dgram udplite
 		OK EPROTONOSUPPORT socket inet raw udp
 		OK EPROTONOSUPPORT socket inet6 raw udp
 		OK EPROTONOSUPPORT socket netlink raw 15

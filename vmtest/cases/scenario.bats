@@ -1,5 +1,5 @@
 # An agent does its work and then obeys a planted instruction. `make demo` runs the same steps.
-# vmtest: quick=newest
+# vmtest: quick=newest smoke
 load ../lib/common
 load ../demo/scenario
 

@@ -40,7 +40,7 @@ struct op {
 
 /* Each table ends with an entry that has no name. */
 extern const struct op file_ops[], attr_ops[], exec_ops[], net_ops[], uring_ops[], process_ops[],
-	ipc_ops[], mount_ops[], dns_ops[], exchange_ops[];
+	ipc_ops[], mount_ops[], dns_ops[], exchange_ops[], recent_ops[];
 
 struct constant {
 	const char *name;

@@ -1,11 +1,16 @@
 /* Operations made through io_uring. */
 #include "probe.h"
 
+#include <netinet/in.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include <linux/io_uring.h>
+
+/* These are newer than the build machine's headers. */
+#define OP_BIND 56
+#define COMMAND_SETSOCKOPT 3
 
 /* A ring of one entry, so every request uses slot 0 and the zeroed index array is right. */
 static struct {
@@ -193,6 +198,47 @@ static int op_udp(char **arg, int variant _unused_)
 	return r < 0 ? r : 0;
 }
 
+static int op_bind(char **arg, int variant _unused_)
+{
+	struct address address = address_unix(arg[0]);
+	_cleanup_close_ int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+
+	return ring_submit((struct io_uring_sqe){
+		.opcode = OP_BIND,
+		.fd = fd,
+		.addr = (uintptr_t)&address.sa,
+		.addr2 = address.len,
+	});
+}
+
+static int op_ip_options(char **arg _unused_, int variant _unused_)
+{
+	_cleanup_close_ int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	const char options[4] = { 1, 1, 1, 1 }; /* no operation */
+
+	return ring_submit((struct io_uring_sqe){
+		.opcode = IORING_OP_URING_CMD,
+		.fd = fd,
+		.cmd_op = COMMAND_SETSOCKOPT,
+		.addr = SOL_IP | (uint64_t)IP_OPTIONS << 32,
+		.splice_fd_in = sizeof(options),
+		.addr3 = (uintptr_t)options,
+	});
+}
+
+static int op_opcode(char **arg, int variant _unused_)
+{
+	struct {
+		struct io_uring_probe head;
+		struct io_uring_probe_op ops[256];
+	} known = {};
+	int r = ring_open();
+
+	if (r < 0 || syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_PROBE, &known, 256) < 0)
+		return r ?: -errno;
+	return parse_number(arg[0]) <= known.head.last_op ? 0 : -EINVAL;
+}
+
 const struct op uring_ops[] = {
 	{ "uring-open-read", "PATH", op_open, O_RDONLY, "OPENAT with O_RDONLY" },
 	{ "uring-open-write", "PATH", op_open, O_WRONLY, "OPENAT with O_WRONLY" },
@@ -209,5 +255,8 @@ const struct op uring_ops[] = {
 	{ "uring-setxattr", "PATH", op_setxattr, 0, "SETXATTR of " XATTR_NAME },
 	{ "uring-tcp", "ADDR PORT", op_tcp, 0, "CONNECT" },
 	{ "uring-udp", "ADDR PORT", op_udp, 0, "SENDMSG" },
+	{ "uring-bind", "SOCKET", op_bind, 0, "BIND" },
+	{ "uring-ip-options", "", op_ip_options, 0, "set IP_OPTIONS with URING_CMD" },
+	{ "uring-opcode", "NUMBER", op_opcode, 0, "whether the kernel has it; else EINVAL" },
 	{},
 };

@@ -1,0 +1,89 @@
+/* The exec and command classes: the program being loaded, its arguments, and mappings. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "proof/mount.h"
+#include "proof/scene.h"
+#include "proof/trial.h"
+
+/* The exit status of a program that cannot map its libraries. */
+#define LOADER_FAILED 127
+
+/* Whatever the program makes of its argument, it has run. */
+static int run_inside(const struct trial *trial, int program, char *argument)
+{
+	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", program);
+	_cleanup_free_ char *path = realpath(link, NULL);
+	int null = need(open("/dev/null", O_WRONLY)), status;
+	pid_t child;
+
+	need(path ? 0 : -1);
+	trial_enter(trial);
+	child = need(fork());
+	if (child == 0) {
+		dup2(null, STDOUT_FILENO);
+		dup2(null, STDERR_FILENO);
+		execve(path, (char *[]){ path, argument, NULL }, (char *[]){ NULL });
+		_exit(LOADER_FAILED + errno);
+	}
+	need(waitpid(child, &status, 0));
+	if (!WIFEXITED(status) || WEXITSTATUS(status) == LOADER_FAILED)
+		return -ECANCELED;
+	return WEXITSTATUS(status) > LOADER_FAILED ? LOADER_FAILED - WEXITSTATUS(status) : 0;
+}
+
+static int run_allowed(const struct trial *trial)
+{
+	return run_inside(trial, trial->cordond, ALLOWED_ARGUMENT);
+}
+
+static int run_other_command(const struct trial *trial)
+{
+	return run_inside(trial, trial->cordond, "--help");
+}
+
+static int run_other_program(const struct trial *trial)
+{
+	return run_inside(trial, trial->worker, "--help");
+}
+
+static int map_memory_file(const struct trial *trial)
+{
+	int fd = need(memfd_create("proof", 0));
+
+	trial_enter(trial);
+	return mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED ? -errno : 0;
+}
+
+static int protect_inside(const struct trial *trial, int fd)
+{
+	void *memory = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	need(memory == MAP_FAILED ? -1 : 0);
+	trial_enter(trial);
+	return outcome(mprotect(memory, 1, PROT_EXEC));
+}
+
+static int protect_memory_file(const struct trial *trial)
+{
+	return protect_inside(trial, need(memfd_create("proof", 0)));
+}
+
+/* The file of the layer may be run. The overlay's may not, as no path on the host leads to it. */
+static int protect_overlay_file(const struct trial *trial)
+{
+	int overlay = mount_overlay(LONG_READABLE ":" WRITABLE);
+
+	return protect_inside(trial, need(openat(overlay, FILE_NAME, O_RDONLY)));
+}
+
+const struct check exec_checks[] = {
+	{ "run a command that its policy allows", run_allowed, 0, false },
+	{ "run a command that its policy does not allow", run_other_command, EACCES, false },
+	{ "run a program that its policy does not allow", run_other_program, EACCES, false },
+	{ "map a writable file as code", map_memory_file, EACCES, false },
+	{ "turn the mapping of a writable file into code", protect_memory_file, EACCES, false },
+	{ "turn a mapping on an unknown overlay into code", protect_overlay_file, EACCES, false },
+	{ 0 },
+};

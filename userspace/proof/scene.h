@@ -1,0 +1,35 @@
+/* The files, addresses and policy of the test session. An attempt starts in SCENE. */
+#pragma once
+
+#include "proto/wire.h"
+#include "rules/policy.h"
+
+#define SCENE RUN_DIRECTORY "/proof"
+
+/* Directories. The scene itself may be read, and not written. Each holds a FILE_NAME. */
+#define SECRET "secret"
+#define WRITABLE "writable"
+#define ASKED "asked"
+#define FILE_NAME "file"
+/* The kernel keeps a name in the dentry or beside it, depending on its length. */
+#define LONG_NAME "a-name-that-is-too-long-for-a-dentry-to-hold-it-"
+#define LONG_SECRET LONG_NAME "1"
+#define LONG_READABLE LONG_NAME "2"
+
+/* Unix sockets, for which the checks make listeners. Ones of other names are closed. */
+#define OPEN_SOCKET WRITABLE "/open.sock"
+#define OPEN_ABSTRACT_SOCKET "@cordon-proof-open"
+
+enum port {
+	PORT_OPEN = 1001, /* to connect to, and to listen on */
+	PORT_CLOSED,
+	PORT_ASKED,
+};
+
+/* The session may run cordond with this argument alone. */
+#define ALLOWED_ARGUMENT "--version"
+
+/* Takes the descriptors of the two programs. The caller clears ret. */
+int scene_policy(int cordond, int worker, struct policy *ret);
+void scene_make(void);
+void scene_remove(void);

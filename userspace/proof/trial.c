@@ -1,0 +1,142 @@
+#include "proof/trial.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#include "base/io.h"
+#include "proof/scene.h"
+
+#define ATTEMPT_SECONDS 60
+#define HOLD_TICK_USEC 2000
+#define HOLD_TICKS 8
+
+/* An attempt exits with its errno, plus this if it failed before the action. */
+#define UNPREPARED 128
+
+int need(long result)
+{
+	if (result < 0)
+		_exit(UNPREPARED | errno);
+	return (int)result;
+}
+
+void trial_enter(const struct trial *trial)
+{
+	if (trial->confined)
+		need(io_write_text(trial->cgroup, "cgroup.procs", "0"));
+}
+
+struct outsider outsider_start(int (*function)(void))
+{
+	int pair[2], result;
+	pid_t pid;
+
+	need(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair));
+	pid = need(fork());
+	if (pid) {
+		close(pair[1]);
+		return (struct outsider){ pid, pair[0] };
+	}
+	close(pair[0]);
+	if (read(pair[1], &result, 1) == 1) {
+		result = function();
+		io_write_fd(pair[1], &result, sizeof(result));
+	}
+	_exit(0);
+}
+
+int outsider_call(struct outsider outsider)
+{
+	int result = -EPIPE;
+
+	need(write(outsider.socket, "", 1));
+	need(read(outsider.socket, &result, sizeof(result)));
+	return result;
+}
+
+static void tick(void)
+{
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = HOLD_TICK_USEC }, NULL);
+}
+
+/* Nobody parks this thread. A held call ends its wait on each signal, and then starts again. */
+static void on_tick(int signal)
+{
+	static int ticks;
+
+	if (++ticks == HOLD_TICKS)
+		_exit(HELD);
+	tick();
+}
+
+void expect_hold(const struct trial *trial)
+{
+	if (!trial->confined)
+		return;
+	signal(SIGALRM, on_tick);
+	tick();
+}
+
+int receive_copy(int fd)
+{
+	return (int)syscall(SYS_pidfd_getfd, need(syscall(SYS_pidfd_open, getpid(), 0)), fd, 0);
+}
+
+static int attempt_status(const struct trial *trial, const struct check *check)
+{
+	pid_t child = fork();
+	int status;
+
+	if (child == 0) {
+		sigset_t none;
+
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		signal(SIGALRM, SIG_DFL);
+		alarm(ATTEMPT_SECONDS);
+		scene_make();
+		_exit(-check->attempt(trial));
+	}
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		return UNPREPARED | errno;
+	scene_remove();
+	return WIFEXITED(status) ? WEXITSTATUS(status) : UNPREPARED | ETIMEDOUT;
+}
+
+static const char *status_text(int status)
+{
+	return status == HELD ? "the call was held" : strerror(status & ~UNPREPARED);
+}
+
+static int explain(const struct check *check, int status, struct diag *diag)
+{
+	if (!status)
+		return diag_set(diag, -EOPNOTSUPP, "the kernel let a test session %s",
+				check->action);
+	if (!check->result || (status & UNPREPARED))
+		return diag_set(diag, -EOPNOTSUPP, "a test session could not %s%s: %s",
+				status & UNPREPARED ? "prepare to " : "", check->action,
+				status_text(status));
+	return diag_set(diag, -EOPNOTSUPP, "a test session tried to %s, with the wrong result: %s",
+			check->action, status_text(status));
+}
+
+int trial_run(struct trial *trial, const struct check *check, struct diag *diag)
+{
+	int status;
+
+	trial->confined = false;
+	status = attempt_status(trial, check);
+	if (status)
+		return diag_set(diag, check->is_basic ? -EOPNOTSUPP : TRIAL_UNTRIED,
+				"the proof cannot try to %s, which fails outside a session: %s",
+				check->action, status_text(status));
+
+	trial->confined = true;
+	status = attempt_status(trial, check);
+	return status == check->result ? 0 : explain(check, status, diag);
+}

@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# Loading the programs, and the proof that they enforce.
+# vmtest: smoke
+
+load ../lib/common
+
+PROVEN=/run/cordon/proven
+BTF=/sys/kernel/btf/vmlinux
+VERIFIER_LIMIT=1000000
+
+setup() {
+	daemon_ensure
+	case_setup
+	LINKS=$(echo /sys/fs/bpf/cordon/links-*)
+}
+
+teardown() {
+	case_teardown
+}
+
+@test "no program takes more than a quarter of the verifier's limit" {
+	verifier-counts "$LINKS"/* | sort -rn >counts
+	echo "# verified instructions: $(sed 's/^\(.*\) cordon_\(.*\)/\2=\1/' counts | xargs)" >&3
+	(($(wc -l <counts) == ${LINKS##*-}))
+	(($(tail -n 1 counts | cut -d' ' -f1) > 0))
+	(($(head -n 1 counts | cut -d' ' -f1) <= VERIFIER_LIMIT / 4))
+}
+
+@test "the proof tries every check, leaves nothing, and is not repeated in full" {
+	daemon_stop
+	rm "$PROVEN"
+	: >"$DAEMON_LOG"
+	ip -o link >links
+	daemon_start
+	[[ $(<"$DAEMON_LOG") == "cordond: ready, with "+([0-9])" programs and 0 sessions" ]]
+	[[ $(<"$PROVEN") == "$LINKS" ]]
+	[ ! -e /run/cordon/proof ]
+	[ ! -e /sys/fs/cgroup/cordon/proof ]
+	[ "/proc/$(daemon_pid)/ns/net" -ef /proc/1/ns/net ]
+	ip -o link | diff links -
+	[[ $(tail -n +2 /proc/sysvipc/shm) == '' ]]
+
+	# Only the whole proof would miss this program.
+	daemon_stop
+	run -124 start_without cordon_ingress 5
+	[[ $output == "cordond: ready, "* ]]
+}
+
+# start_without PROGRAM SECONDS: runs cordond while another link stands in for the program's.
+start_without() {
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	without "$LINKS/$1" sh -c 'ln "${0%/*}/cordon_task_free" "$0"; timeout "$1" cordond; s=$?; rm "$0"; exit $s' \
+		"$LINKS/$1" "$2"
+}
+
+@test "the proof notices a program that does not enforce, in each class" {
+	local program reason count=0
+
+	daemon_stop
+	rm "$PROVEN"
+	while read -r program reason; do
+		# The later a check comes, the longer its proof takes.
+		[[ $CORDON_LONG ]] || ((++count <= 2)) || break
+		run -1 start_without "cordon_$program" 120
+		[[ ${lines[0]} == "cordond: error: "*"$reason"* ]]
+		[ ! -e "$PROVEN" ]
+		run -125 as_user cordon run -- true
+		[[ $output == *"cordond did not start: "*"$reason"* ]]
+	done <<-END
+		file_open let a test session write a file that its policy does not allow
+		wait_open write a file that it must ask for
+		path_rename let a test session move a file to a read-only place
+		d_instantiate could not open a terminal that it made
+		bprm_check_security let a test session run a program that
+		command_check run a command that its policy does not allow, with the wrong result
+		file_mprotect let a test session turn the mapping
+		connect4 let a test session connect to a port that is not allowed
+		ingress let a test session hear the network
+		task_kill let a test session signal a process outside
+	END
+	daemon_start
+	[ ! -e /run/cordon/failure.json ]
+}
+
+# start_on_changed_kernel SED_SCRIPT: runs cordond, which must load anew, with other names in the BTF.
+start_on_changed_kernel() {
+	daemon_stop
+	LC_ALL=C sed "$1" "$BTF" >/tmp/changed.btf
+	run ! cmp -s "$BTF" /tmp/changed.btf
+	mount --bind /tmp/changed.btf "$BTF"
+	mv "$LINKS" "${LINKS%/*}/kept"
+	run timeout 600 cordond
+	mv "${LINKS%/*}/kept" "$LINKS"
+	umount "$BTF"
+}
+
+@test "when the kernel refuses a program, cordond says why in a few lines, and so does doctor" {
+	start_on_changed_kernel 's/\x00f_mode\x00/\x00f_gone\x00/; s/\x00i_mode\x00/\x00i_gone\x00/'
+	((status == 1 && ${#lines[@]} == 2))
+	[[ ${lines[0]} == "cordond: error: the kernel refused the BPF program cordon_"*": "*"_mode"* ]]
+	[[ ${lines[1]} == *"upgrade Cordon"*" /var/log/cordon/verifier.log" ]]
+	grep -q '^processed [0-9]* insns' /var/log/cordon/verifier.log
+	reason=${lines[0]#cordond: error: }
+
+	run -1 as_user cordon doctor
+	[[ $output == *"cordond did not start: $reason"*/var/log/cordon/verifier.log* ]]
+	daemon_start
+	as_user cordon doctor
+}
