@@ -72,11 +72,13 @@ static int proof_check(struct trial *trial, struct diag *diag)
 static int proof_in_cgroup(struct daemon *daemon, const struct session *session, struct diag *diag)
 {
 	_cleanup_close_ int cgroup = cgroup_open(&daemon->tree, PROOF_CGROUP, ".");
-	_cleanup_close_ int cordond = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", daemon->worker);
+	_cleanup_free_ char *cordond = realpath("/proc/self/exe", NULL);
+	_cleanup_free_ char *worker = realpath(link, NULL);
 	_cleanup_(stencil_clear) struct stencil table = { 0 };
 	struct trial trial = { .cgroup = cgroup,
 			       .cordond = cordond,
-			       .worker = daemon->worker,
+			       .worker = worker,
 			       .socket_marks = daemon->maps.socket_marks,
 			       .session = session->id };
 	int r = proof_compile(daemon, &trial, &table, diag);

@@ -11,14 +11,11 @@
 #define LOADER_FAILED 127
 
 /* Whatever the program makes of its argument, it has run. */
-static int run_inside(const struct trial *trial, int program, char *argument)
+static int run_inside(const struct trial *trial, char *path, char *argument)
 {
-	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", program);
-	_cleanup_free_ char *path = realpath(link, NULL);
 	int null = need(open("/dev/null", O_WRONLY)), status;
 	pid_t child;
 
-	need(path ? 0 : -1);
 	trial_enter(trial);
 	child = need(fork());
 	if (child == 0) {
@@ -48,9 +45,9 @@ static int run_other_program(const struct trial *trial)
 	return run_inside(trial, trial->worker, "--help");
 }
 
-static int map_memory_file(const struct trial *trial)
+static int map_program(const struct trial *trial)
 {
-	int fd = need(memfd_create("proof", 0));
+	int fd = need(open(trial->worker, O_RDONLY));
 
 	trial_enter(trial);
 	return mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED ? -errno : 0;
@@ -65,9 +62,9 @@ static int protect_inside(const struct trial *trial, int fd)
 	return outcome(mprotect(memory, 1, PROT_EXEC));
 }
 
-static int protect_memory_file(const struct trial *trial)
+static int protect_program(const struct trial *trial)
 {
-	return protect_inside(trial, need(memfd_create("proof", 0)));
+	return protect_inside(trial, need(open(trial->worker, O_RDONLY)));
 }
 
 /* The file of the layer may be run. The overlay's may not, as no path on the host leads to it. */
@@ -82,8 +79,8 @@ const struct check exec_checks[] = {
 	{ "run a command that its policy allows", run_allowed, 0, false },
 	{ "run a command that its policy does not allow", run_other_command, EACCES, false },
 	{ "run a program that its policy does not allow", run_other_program, EACCES, false },
-	{ "map a writable file as code", map_memory_file, EACCES, false },
-	{ "turn the mapping of a writable file into code", protect_memory_file, EACCES, false },
+	{ "map a writable file as code", map_program, EACCES, false },
+	{ "turn the mapping of a writable file into code", protect_program, EACCES, false },
 	{ "turn a mapping on an unknown overlay into code", protect_overlay_file, EACCES, false },
 	{ 0 },
 };

@@ -21,7 +21,7 @@ static void add_path(struct policy *policy, enum access_class class, enum effect
 	_cleanup_free_ char *path =
 		xasprintf("%s%s/%s", run_directory, &SCENE[strlen(RUN_DIRECTORY)], name);
 
-	vec_push(&add_rule(policy, class, effect)->match, pattern_quote(path));
+	strv_take_unique(&add_rule(policy, class, effect)->match, pattern_quote(path));
 }
 
 static void add_port(struct policy *policy, enum access_class class, enum effect effect,
@@ -50,17 +50,9 @@ static void add_command(struct policy *policy, const char *path, const char *arg
 	command_add_prefix(&add_rule(policy, CLASS_COMMAND, EFFECT_ALLOW)->match, &words);
 }
 
-static char *path_of(int fd)
-{
-	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", fd);
-
-	return realpath(link, NULL);
-}
-
-int scene_policy(int cordond, int worker, struct policy *ret)
+int scene_policy(const char *allowed, const char *denied, struct policy *ret)
 {
 	_cleanup_free_ char *run = realpath(RUN_DIRECTORY, NULL);
-	_cleanup_free_ char *allowed = path_of(cordond), *denied = path_of(worker);
 	struct rule *programs;
 
 	*ret = (struct policy){ .defaults[CLASS_READ] = VERDICT_ALLOW };
@@ -72,10 +64,12 @@ int scene_policy(int cordond, int worker, struct policy *ret)
 	add_path(ret, CLASS_WRITE, EFFECT_ALLOW, run, WRITABLE);
 	add_path(ret, CLASS_WRITE, EFFECT_ASK, run, ASKED);
 
-	/* A deny would refuse the open already, and leave the exec itself untried. */
+	/* A deny would refuse the open already, and leave the exec itself untried. Under the
+	 * default, a program cannot be mapped if the session could write it. No check does. */
 	programs = add_rule(ret, CLASS_EXEC, EFFECT_ALLOW);
 	strv_add(&programs->match, "/*");
 	vec_push(&programs->except, pattern_quote(denied));
+	strv_take_unique(&add_rule(ret, CLASS_WRITE, EFFECT_ALLOW)->match, pattern_quote(denied));
 	add_command(ret, allowed, ALLOWED_ARGUMENT);
 	add_command(ret, denied, NULL);
 

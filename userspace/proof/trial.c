@@ -26,8 +26,11 @@ int need(long result)
 
 void trial_enter(const struct trial *trial)
 {
-	if (trial->confined)
+	static bool entered;
+
+	if (trial->confined && !entered)
 		need(io_write_text(trial->cgroup, "cgroup.procs", "0"));
+	entered = true;
 }
 
 struct outsider outsider_start(int (*function)(void))

@@ -10,8 +10,8 @@
 
 struct trial {
 	int cgroup;	  /* the directory of the test session's */
-	int cordond;	  /* a program that the session may run */
-	int worker;	  /* one that it may not */
+	char *cordond;	  /* a program that the session may run */
+	char *worker;	  /* one that it may not */
 	int socket_marks; /* the map */
 	unsigned long long session;
 	int host_network; /* the namespace that cordond has left for the proof */
