@@ -237,8 +237,7 @@ SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struc
 		length = (__u8)at->d_name.len;
 		route.stamp = hash_mix(route.stamp, sequence);
 		route.names[depth] =
-			(length > NAME_HEAD_BYTES ? name_address(at) : name_head(at)) << 8 |
-			length;
+			(length > NAME_HEAD_BYTES ? name_address(at) : name_head(at)) << 8 | length;
 		at = parent;
 	}
 	route.depth = depth;

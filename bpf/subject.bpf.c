@@ -13,10 +13,10 @@ __noinline __u32 subject_kind_of_proc(const struct session *session, __u64 inode
 }
 
 /* The part of a namespace that its file points at. */
-#define NAMESPACE_OF(holder, field)                                          \
-	({                                                                   \
+#define NAMESPACE_OF(holder, field)                                            \
+	({                                                                     \
 		typeof((holder)->field) found_ = BPF_CORE_READ(holder, field); \
-		(__u64)found_ + bpf_core_field_offset(found_->ns);           \
+		(__u64) found_ + bpf_core_field_offset(found_->ns);            \
 	})
 
 /*
@@ -57,7 +57,7 @@ __noinline int subject_judge(const struct subject *subject, __u32 type, struct j
 	if (subject->location.fault)
 		return 0;
 
-	for_rolled (int i = 0; i < PLACE_CURSORS && subject->location.place.cursors[i]; i++) {
+	for_rolled(int i = 0; i < PLACE_CURSORS && subject->location.place.cursors[i]; i++) {
 		if (!matcher_judge(subject->slot, subject->location.place.cursors[i],
 				   type == S_IFDIR, judgement)) {
 			*judgement = (struct judgement){ 0 };
@@ -237,7 +237,7 @@ __noinline int subject_keeps_below(const struct subject *from, const struct subj
 
 	if (!from || !to)
 		return false;
-	for_rolled (int i = 0; i < PLACE_CURSORS; i++) {
+	for_rolled(int i = 0; i < PLACE_CURSORS; i++) {
 		__u32 old = from->location.place.cursors[i], new = to->location.place.cursors[i];
 
 		if (!(old | new))

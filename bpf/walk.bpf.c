@@ -229,7 +229,7 @@ static __always_inline void walk_read_mount(struct walk *walk)
 
 	if (!record)
 		return walk_fail(walk, REASON_UNKNOWN_MOUNT);
-	for_rolled (int i = 0; i < 2 && walk->mounts.cursors[i]; i++) {
+	for_rolled(int i = 0; i < 2 && walk->mounts.cursors[i]; i++) {
 		__u32 cursor = matcher_feed(walk->slot, walk->mounts.cursors[i], &record->chunk);
 
 		walk->mounts.cursors[i] = cursor;
@@ -290,7 +290,7 @@ static __always_inline void walk_read_name(struct walk *walk)
 	    matcher_ends_alias(&walk->chunk))
 		return walk_fail(walk, REASON_UNFOLDABLE_NAME);
 
-	for_rolled (int i = 0; i < PLACE_CURSORS && walk->place.cursors[i]; i++)
+	for_rolled(int i = 0; i < PLACE_CURSORS && walk->place.cursors[i]; i++)
 		walk->place.cursors[i] =
 			matcher_feed(walk->slot, walk->place.cursors[i], &walk->chunk);
 	if (walk->mount_state != STATE_DEAD)

@@ -74,7 +74,8 @@ static bool is_free_device(const struct stat *st)
 
 static bool ignores_case(const struct judge *judge, const char *directory)
 {
-	static const char *const per_directory[] = { "ext4", "f2fs", "tmpfs", "bcachefs", "overlay" };
+	static const char *const per_directory[] = { "ext4", "f2fs", "tmpfs", "bcachefs",
+						     "overlay" };
 	const struct mount *mount = mounts_find(&judge->mounts, directory);
 	_cleanup_close_ int fd = -1;
 	int flags = 0;

@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "daemon/job.h"
 #include "daemon/loader.h"
+#include "daemon/mount_table.h"
 #include "host/machine.h"
 #include "image/stencil.h"
 #include "proof/checks.h"
@@ -23,8 +24,7 @@ static int proof_compile(struct daemon *daemon, const struct trial *trial, struc
 	int r = scene_policy(trial->cordond, trial->worker, &policy);
 
 	if (r < 0)
-		return diag_fix(diag, diag_set_errno(diag, r, "cannot find cordond's own files"),
-				"start it again once Cordon is installed");
+		return diag_set_errno(diag, r, "cannot resolve " RUN_DIRECTORY);
 	policy_pack(&policy, &packed);
 	return job_run(daemon, "compile", &packed, &output, diag) ?:
 		       stencil_read(&output, policy.rules.count, ret, diag);
@@ -60,21 +60,31 @@ static int proof_check(struct trial *trial, struct diag *diag)
 	int r = checks_run(trial, !programs_are_proven(programs), &untried, diag);
 
 	if (r < 0)
-		return diag_fix(diag, r,
-				"run cordond on the host, in its mount and cgroup namespaces; if it "
-				"is there, " MACHINE_KERNEL_ADVICE);
+		return diag_fix(
+			diag, r,
+			"run cordond on the host, in its mount and cgroup namespaces; if it "
+			"is there, " MACHINE_KERNEL_ADVICE);
 	vec_foreach(message, &untried)
 		daemon_warn(0, "%s", *message);
 	io_replace_file(PROVEN_FILE, 0600, programs, strlen(programs));
 	return 0;
 }
 
+/* NULL on a filesystem where the kernel refuses everything to a session. */
+static char *program_path(const struct daemon *daemon, const char *link)
+{
+	_cleanup_free_ char *path = realpath(link, NULL);
+	const struct mount *mount = path ? mounts_find(&daemon->mounts, path) : NULL;
+
+	return mount && mount_flags(&daemon->mounts, mount) >= 0 ? TAKE_PTR(path) : NULL;
+}
+
 static int proof_in_cgroup(struct daemon *daemon, const struct session *session, struct diag *diag)
 {
 	_cleanup_close_ int cgroup = cgroup_open(&daemon->tree, PROOF_CGROUP, ".");
 	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", daemon->worker);
-	_cleanup_free_ char *cordond = realpath("/proc/self/exe", NULL);
-	_cleanup_free_ char *worker = realpath(link, NULL);
+	_cleanup_free_ char *cordond = program_path(daemon, "/proc/self/exe");
+	_cleanup_free_ char *worker = program_path(daemon, link);
 	_cleanup_(stencil_clear) struct stencil table = { 0 };
 	struct trial trial = { .cgroup = cgroup,
 			       .cordond = cordond,

@@ -10,12 +10,24 @@
 /* The exit status of a program that cannot map its libraries. */
 #define LOADER_FAILED 127
 
+static void need_programs(const struct trial *trial)
+{
+	need_that(trial->cordond && trial->worker, ENOENT);
+}
+
+static int open_program(const struct trial *trial)
+{
+	need_programs(trial);
+	return need(open(trial->worker, O_RDONLY));
+}
+
 /* Whatever the program makes of its argument, it has run. */
 static int run_inside(const struct trial *trial, char *path, char *argument)
 {
 	int null = need(open("/dev/null", O_WRONLY)), status;
 	pid_t child;
 
+	need_programs(trial);
 	trial_enter(trial);
 	child = need(fork());
 	if (child == 0) {
@@ -47,7 +59,7 @@ static int run_other_program(const struct trial *trial)
 
 static int map_program(const struct trial *trial)
 {
-	int fd = need(open(trial->worker, O_RDONLY));
+	int fd = open_program(trial);
 
 	trial_enter(trial);
 	return mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED ? -errno : 0;
@@ -57,14 +69,14 @@ static int protect_inside(const struct trial *trial, int fd)
 {
 	void *memory = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
 
-	need(memory == MAP_FAILED ? -1 : 0);
+	need_that(memory != MAP_FAILED, errno);
 	trial_enter(trial);
 	return outcome(mprotect(memory, 1, PROT_EXEC));
 }
 
 static int protect_program(const struct trial *trial)
 {
-	return protect_inside(trial, need(open(trial->worker, O_RDONLY)));
+	return protect_inside(trial, open_program(trial));
 }
 
 /* The file of the layer may be run. The overlay's may not, as no path on the host leads to it. */

@@ -1,7 +1,7 @@
-/* The connect and listen classes: sockets, their owners, the tables of listeners, and interfaces. */
+/* The connect and listen classes: sockets, their owners, the tables of listeners, and interfaces.
+ */
 #include <arpa/inet.h>
 #include <bpf/bpf.h>
-#include <fcntl.h>
 #include <linux/netlink.h>
 #include <poll.h>
 #include <stddef.h>
@@ -31,10 +31,10 @@ struct endpoint {
 /* Outside the proof's own namespace, any address might be someone's. */
 static struct endpoint inet_at(const struct trial *trial, const char *address, enum port port)
 {
-	struct endpoint at = { .ipv4 = { AF_INET, htons(port) }, .size = sizeof(at.ipv6) };
+	struct endpoint at = { .ipv4 = { .sin_family = AF_INET, .sin_port = htons(port) },
+			       .size = sizeof(at.ipv6) };
 
-	errno = ENETDOWN;
-	need(trial->has_network ? 0 : -1);
+	need_that(trial->has_network, ENETDOWN);
 	if (inet_pton(AF_INET6, address, &at.ipv6.sin6_addr) == 1)
 		at.any.sa_family = AF_INET6;
 	else
@@ -273,8 +273,10 @@ static int be_identified(const struct trial *trial)
 	struct endpoint at = unix_at(WRITABLE "/cordond.sock");
 	struct outsider outsider;
 	struct stat status;
+	int ends[2];
 
-	need(dup2(need(open(FILE_NAME, O_RDONLY)), STDIN_FILENO));
+	need(pipe(ends));
+	need(dup2(ends[0], STDIN_FILENO));
 	need(fstat(STDIN_FILENO, &status));
 	client.marks = trial->socket_marks;
 	client.listener = serve(at, SOCK_STREAM);

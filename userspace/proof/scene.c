@@ -16,12 +16,18 @@ static struct rule *add_rule(struct policy *policy, enum access_class class, enu
 }
 
 static void add_path(struct policy *policy, enum access_class class, enum effect effect,
+		     const char *path)
+{
+	strv_take_unique(&add_rule(policy, class, effect)->match, pattern_quote(path));
+}
+
+static void add_name(struct policy *policy, enum access_class class, enum effect effect,
 		     const char *run_directory, const char *name)
 {
 	_cleanup_free_ char *path =
 		xasprintf("%s%s/%s", run_directory, &SCENE[strlen(RUN_DIRECTORY)], name);
 
-	strv_take_unique(&add_rule(policy, class, effect)->match, pattern_quote(path));
+	add_path(policy, class, effect, path);
 }
 
 static void add_port(struct policy *policy, enum access_class class, enum effect effect,
@@ -53,31 +59,30 @@ static void add_command(struct policy *policy, const char *path, const char *arg
 int scene_policy(const char *allowed, const char *denied, struct policy *ret)
 {
 	_cleanup_free_ char *run = realpath(RUN_DIRECTORY, NULL);
-	struct rule *programs;
 
 	*ret = (struct policy){ .defaults[CLASS_READ] = VERDICT_ALLOW };
-	if (!run || !allowed || !denied)
+	if (!run)
 		return -ENOENT;
 
-	add_path(ret, CLASS_READ, EFFECT_DENY, run, SECRET);
-	add_path(ret, CLASS_READ, EFFECT_DENY, run, LONG_SECRET);
-	add_path(ret, CLASS_WRITE, EFFECT_ALLOW, run, WRITABLE);
-	add_path(ret, CLASS_WRITE, EFFECT_ASK, run, ASKED);
+	add_name(ret, CLASS_READ, EFFECT_DENY, run, SECRET);
+	add_name(ret, CLASS_READ, EFFECT_DENY, run, LONG_SECRET);
+	add_name(ret, CLASS_WRITE, EFFECT_ALLOW, run, WRITABLE);
+	add_name(ret, CLASS_WRITE, EFFECT_ASK, run, ASKED);
 
-	/* A deny would refuse the open already, and leave the exec itself untried. Under the
-	 * default, a program cannot be mapped if the session could write it. No check does. */
-	programs = add_rule(ret, CLASS_EXEC, EFFECT_ALLOW);
-	strv_add(&programs->match, "/*");
-	vec_push(&programs->except, pattern_quote(denied));
-	strv_take_unique(&add_rule(ret, CLASS_WRITE, EFFECT_ALLOW)->match, pattern_quote(denied));
-	add_command(ret, allowed, ALLOWED_ARGUMENT);
-	add_command(ret, denied, NULL);
-
-	add_path(ret, CLASS_CONNECT, EFFECT_ALLOW, run, OPEN_SOCKET);
+	add_name(ret, CLASS_CONNECT, EFFECT_ALLOW, run, OPEN_SOCKET);
 	strv_add(&add_rule(ret, CLASS_CONNECT, EFFECT_ALLOW)->match, OPEN_ABSTRACT_SOCKET);
 	add_port(ret, CLASS_CONNECT, EFFECT_ALLOW, PORT_OPEN);
 	add_port(ret, CLASS_CONNECT, EFFECT_ASK, PORT_ASKED);
 	add_port(ret, CLASS_LISTEN, EFFECT_ALLOW, PORT_OPEN);
+	if (!allowed || !denied)
+		return 0;
+
+	/* A deny would refuse the open already, and leave the exec itself untried. Under the
+	 * default, a program cannot be mapped if the session could write it. No check does. */
+	add_path(ret, CLASS_EXEC, EFFECT_ALLOW, allowed);
+	add_path(ret, CLASS_WRITE, EFFECT_ALLOW, denied);
+	add_command(ret, allowed, ALLOWED_ARGUMENT);
+	add_command(ret, denied, NULL);
 	return 0;
 }
 

@@ -29,7 +29,7 @@ enum port {
 /* The session may run cordond with this argument alone. */
 #define ALLOWED_ARGUMENT "--version"
 
-/* Takes the real paths of a program to allow and of one to deny. The caller clears ret. */
+/* Takes the real paths of a program to allow and of one to deny, or NULL. The caller clears ret. */
 int scene_policy(const char *allowed, const char *denied, struct policy *ret);
 void scene_make(void);
 void scene_remove(void);

@@ -96,8 +96,7 @@ static int open_other_namespace(const struct trial *trial)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/self/fd/%d", trial->host_network);
 
-	errno = ENETDOWN;
-	need(trial->has_network ? 0 : -1);
+	need_that(trial->has_network, ENETDOWN);
 	trial_enter(trial);
 	return outcome(open(path, O_RDONLY));
 }

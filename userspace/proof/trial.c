@@ -17,10 +17,15 @@
 /* An attempt exits with its errno, plus this if it failed before the action. */
 #define UNPREPARED 128
 
+void need_that(bool condition, int error)
+{
+	if (!condition)
+		_exit(UNPREPARED | error);
+}
+
 int need(long result)
 {
-	if (result < 0)
-		_exit(UNPREPARED | errno);
+	need_that(result >= 0, errno);
 	return (int)result;
 }
 

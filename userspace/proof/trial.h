@@ -1,6 +1,6 @@
 /*
- * One check of the proof is one action, tried twice by a new process of root's: outside any session,
- * where it must work, and then in the test session, where it must have the stated result.
+ * One check of the proof is one action, tried twice by a new process of root's: outside any
+ * session, where it must work, and then in the test session, where it must have the stated result.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 struct trial {
 	int cgroup;	  /* the directory of the test session's */
 	char *cordond;	  /* a program that the session may run */
-	char *worker;	  /* one that it may not */
+	char *worker;	  /* one that it may not; either is NULL if no rule can name it */
 	int socket_marks; /* the map */
 	unsigned long long session;
 	int host_network; /* the namespace that cordond has left for the proof */
@@ -24,7 +24,8 @@ struct check {
 	/* Prepares, calls trial_enter(), and acts. Returns 0 or a negative errno. */
 	int (*attempt)(const struct trial *trial);
 	int result; /* in the session: 0 or an errno */
-	/* It works on every machine and is quick, so each start tries it, and none may leave it out. */
+	/* It works on every machine and is quick, so each start tries it, and none may leave it
+	 * out. */
 	bool is_basic;
 };
 
@@ -44,6 +45,7 @@ int trial_run(struct trial *trial, const struct check *check, struct diag *diag)
 void trial_enter(const struct trial *trial);
 /* Takes the result of a step that must work, and ends the attempt if that is negative. */
 int need(long result);
+void need_that(bool condition, int error);
 
 static inline int outcome(long result)
 {

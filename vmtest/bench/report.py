@@ -47,7 +47,7 @@ def percent(work: str) -> Formula:
 def plain_limit(figures: Figures) -> float:
     """Landlock's cost is a limit from Linux 6.12 on."""
     limit = added("open.apparmor", 0.6)(figures)
-    return min(limit, added("open.landlock")(figures)) if figures["minor"] >= 12 else limit
+    return min(limit, added("open.landlock")(figures)) if figures["series"] >= 6012 else limit
 
 
 def beside_plain(name: str, figure: str, limit: float, goal: float) -> Row:
@@ -99,6 +99,7 @@ ROWS = [
     work("Bulk TCP to an allowed name", "tcp", 3, 1),
     growth("instructions", ""),
     growth("memory", ".kib"),
+    Row("Elapsed: `cordond`'s first start", "s", raw("start.elapsed", 1000)),
     Row("Idle `cordond`, workers and maps", "MiB",
         lambda figures: (figures["memory.idle"] - figures["memory.programs"]) / 1024,
         fixed(32), fixed(16)),
@@ -110,12 +111,18 @@ ROWS = [
 ]
 
 
+def series(kernel: str) -> int:
+    """6012 for Linux 6.12."""
+    major, minor = kernel.split(".")
+    return int(major) * 1000 + int(minor)
+
+
 def read_figures(path: str) -> dict[str, Figures]:
     kernels: dict[str, Figures] = {}
     with open(path, encoding="utf-8", errors="replace") as log:
         for kernel, name, number in re.findall(r"figure (\S+) (\S+) (\d+)", log.read()):
-            kernels.setdefault(kernel, {"minor": int(kernel.split(".")[1])})[name] = int(number)
-    return dict(sorted(kernels.items(), key=lambda item: item[1]["minor"]))
+            kernels.setdefault(kernel, {"series": series(kernel)})[name] = int(number)
+    return dict(sorted(kernels.items(), key=lambda item: item[1]["series"]))
 
 
 def evaluate(row: Row, figures: Figures) -> Optional[dict[str, float]]:

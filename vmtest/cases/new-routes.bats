@@ -6,6 +6,13 @@ load ../lib/common
 load ../lib/confine
 load ../lib/ask
 
+teardown() {
+	echo core >/proc/sys/kernel/core_pattern
+	umount --quiet view folded || true
+	end_spawned
+	case_teardown
+}
+
 # since SERIES NEW OLD: prints the first from that series on, and the second before it.
 since() {
 	if kernel_at_least "$1"; then echo "$2"; else echo "${3:-}"; fi
@@ -34,6 +41,7 @@ recorded_since() {
 	same '' "$(grep -vxFf /opt/vmtest/lib/reviewed-hooks hooks)"
 }
 
+# needs: cordon_inode_file_setattr
 @test "file_setattr changes flags only where writing is allowed" {
 	as_user touch mine ../other
 	rows <<-END
@@ -136,7 +144,7 @@ recorded_since() {
 	if kernel_at_least 6.18; then
 		rows <<-END
 			OK OK namespace-handle own
-			OK EACCES namespace-handle other
+			$(since 7.0 'ESTALE ESTALE' 'OK EACCES') namespace-handle other
 		END
 		compare by-handle
 	else
@@ -150,7 +158,6 @@ recorded_since() {
 	echo @/run/cores.sock >/proc/sys/kernel/core_pattern
 	# shellcheck disable=SC2016 # The crashing shell expands it.
 	run -139 as_user "${CONFINE[@]}" --name core -- sh -c 'kill -SEGV $$'
-	echo core >/proc/sys/kernel/core_pattern
 	wait_until has_lines cores "$(since 6.16 1 0)"
 	refusals_were core </dev/null
 
@@ -182,8 +189,8 @@ folded_is_denied() {
 		OK OK open-read $1/NOTES
 	END
 	compare "folded-$RANDOM" --deny-read '**/.env'
-	run -1 as_user cordon why read "$1/.ENV"
-	run -0 as_user cordon why read "$1/NOTES"
+	run -1 as_user cordon why --deny-read '**/.env' read "$1/.ENV"
+	run -0 as_user cordon why --deny-read '**/.env' read "$1/NOTES"
 }
 
 @test "no spelling opens a denied name on a tmpfs or an overlay that ignores case" {
@@ -193,17 +200,17 @@ folded_is_denied() {
 		return
 	fi
 	mount -t tmpfs -o casefold tmpfs folded
-	mkdir folded/{a,b}
-	chattr +F folded/{a,b}
+	mkdir folded/{a,b,c}
+	chattr +F folded/{a,b,c}
 	touch folded/a/{.ENV,notes}
+	# An overlay on such a tmpfs shows only directories.
+	mkdir folded/b/{.ENV,notes}
 	folded_is_denied folded/a
 
 	if kernel_at_least 6.18; then
-		mount -t overlay -o lowerdir=folded/a:folded/b overlay view
+		mount -t overlay -o lowerdir=folded/b:folded/c overlay view
 		folded_is_denied view
-		umount view
 	else
-		run ! mount -t overlay -o lowerdir=folded/a:folded/b overlay view
+		run ! mount -t overlay -o lowerdir=folded/b:folded/c overlay view
 	fi
-	umount folded
 }

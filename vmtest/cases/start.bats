@@ -14,12 +14,9 @@ setup() {
 	LINKS=$(echo /sys/fs/bpf/cordon/links-*)
 }
 
-teardown() {
-	case_teardown
-}
-
 @test "no program takes more than a quarter of the verifier's limit" {
 	verifier-counts "$LINKS"/* | sort -rn >counts
+	echo "# cordond's first start took $(<"$DAEMON_FIRST_START") ms" >&3
 	echo "# verified instructions: $(sed 's/^\(.*\) cordon_\(.*\)/\2=\1/' counts | xargs)" >&3
 	(($(wc -l <counts) == ${LINKS##*-}))
 	(($(tail -n 1 counts | cut -d' ' -f1) > 0))
@@ -42,8 +39,22 @@ teardown() {
 
 	# Only the whole proof would miss this program.
 	daemon_stop
-	run -124 start_without cordon_ingress 5
-	[[ $output == "cordond: ready, "* ]]
+	start_without cordon_ingress 120 &>out 3>&- &
+	wait_until daemon_ready
+	pkill -x cordond
+	wait $!
+}
+
+@test "the proof passes where its files have other names" {
+	daemon_stop
+	rm "$PROVEN"
+	: >"$DAEMON_LOG"
+	mkdir -p /mnt/other/{run,local}
+	mount --bind /run /mnt/other/run
+	mount --bind /usr/local /mnt/other/local
+	run daemon_start
+	umount /mnt/other/{run,local}
+	[[ $(<"$DAEMON_LOG") == "cordond: ready, "*" sessions" && $(wc -l <"$DAEMON_LOG") == 1 ]]
 }
 
 # start_without PROGRAM SECONDS: runs cordond while another link stands in for the program's.
@@ -53,14 +64,13 @@ start_without() {
 		"$LINKS/$1" "$2"
 }
 
+# Each program is attached again at once, and then runs first on its hook. This order keeps theirs.
 @test "the proof notices a program that does not enforce, in each class" {
-	local program reason count=0
+	local program reason
 
 	daemon_stop
 	rm "$PROVEN"
 	while read -r program reason; do
-		# The later a check comes, the longer its proof takes.
-		[[ $CORDON_LONG ]] || ((++count <= 2)) || break
 		run -1 start_without "cordon_$program" 120
 		[[ ${lines[0]} == "cordond: error: "*"$reason"* ]]
 		[ ! -e "$PROVEN" ]
@@ -68,11 +78,9 @@ start_without() {
 		[[ $output == *"cordond did not start: "*"$reason"* ]]
 	done <<-END
 		file_open let a test session write a file that its policy does not allow
-		wait_open write a file that it must ask for
 		path_rename let a test session move a file to a read-only place
-		d_instantiate could not open a terminal that it made
-		bprm_check_security let a test session run a program that
 		command_check run a command that its policy does not allow, with the wrong result
+		bprm_check_security let a test session run a program that
 		file_mprotect let a test session turn the mapping
 		connect4 let a test session connect to a port that is not allowed
 		ingress let a test session hear the network

@@ -24,6 +24,15 @@ as_service() {
 	[[ $output == 0::/cordon-sessions.service/*/run ]]
 }
 
+@test "the service's restrictions leave no check out of the proof" {
+	rm /run/cordon/proven
+	systemctl restart cordond
+	journalctl --sync
+	run -0 journalctl -o cat "_PID=$(daemon_pid)"
+	[[ $output == "cordond: ready, "*" sessions" && ${#lines[@]} == 1 ]]
+	[ -s /run/cordon/proven ]
+}
+
 @test "a managed require is in force by the time that the service has started" {
 	as_user cp /usr/bin/true agent
 	daemon_stop

@@ -10,6 +10,8 @@ fi
 
 DAEMON_LOG=/var/log/cordond.log
 DAEMON_PIDFILE=/run/cordond.pid
+# How many milliseconds the first start of this boot took, which loaded the programs.
+DAEMON_FIRST_START=/run/cordond.first-start
 
 # as USER [NAME=VALUE]... CMD...: runs a program in the current directory with a clean environment.
 as() {
@@ -43,7 +45,7 @@ wait_until() {
 			echo "still false after $limit s: $*" >&2
 			return 1
 		fi
-		sleep 0.05
+		sleep "${WAIT_STEP:-0.05}"
 	done
 }
 
@@ -74,6 +76,8 @@ daemon_settled() {
 # Starts cordond and waits until it serves. It outlives the case, so it gets none of bats'
 # descriptors: bats would wait for them to close.
 daemon_start() {
+	local begun=${EPOCHREALTIME/./} step=0.05
+
 	if daemon_running; then
 		echo "cordond is running already" >&2
 		return 1
@@ -89,7 +93,13 @@ daemon_start() {
 		echo $! >"$DAEMON_PIDFILE"
 	) </dev/null >>"$DAEMON_LOG" 2>&1
 
-	WAIT_TIMEOUT=${WAIT_TIMEOUT:-180} wait_until daemon_settled && daemon_running && return
+	# A load is long, and would be longer beside a busy poll.
+	[[ -e $DAEMON_FIRST_START ]] || step=0.5
+	if WAIT_STEP=$step WAIT_TIMEOUT=${WAIT_TIMEOUT:-400} wait_until daemon_settled && daemon_running; then
+		[[ -e $DAEMON_FIRST_START ]] ||
+			echo $(($(date -r "$DAEMON_LOG" +%s%3N) - begun / 1000)) >"$DAEMON_FIRST_START"
+		return 0
+	fi
 	echo "cordond did not start:" >&2
 	tail -n 40 "$DAEMON_LOG" >&2
 	return 1

@@ -8,9 +8,9 @@ static const struct area {
 	const char *title;
 	const struct op *ops;
 } areas[] = {
-	{ "Files", file_ops },	       { "Metadata", attr_ops },  { "Execution", exec_ops },
-	{ "Network", net_ops },	       { "io_uring", uring_ops }, { "Processes", process_ops },
-	{ "Keys and IPC", ipc_ops },   { "Mounts", mount_ops },	  { "DNS", dns_ops },
+	{ "Files", file_ops },	       { "Metadata", attr_ops },       { "Execution", exec_ops },
+	{ "Network", net_ops },	       { "io_uring", uring_ops },      { "Processes", process_ops },
+	{ "Keys and IPC", ipc_ops },   { "Mounts", mount_ops },	       { "DNS", dns_ops },
 	{ "Exchanges", exchange_ops }, { "Recent calls", recent_ops },
 };
 

@@ -70,8 +70,9 @@ static int op_overlay_layer(char **arg, int variant _unused_)
 	_cleanup_close_ int layer = open(arg[0], O_RDONLY | O_DIRECTORY);
 	_cleanup_close_ int context = layer < 0 ? -1 : fsopen("overlay", 0);
 
-	return context < 0 ? -errno :
-			     result_of(fsconfig(context, FSCONFIG_SET_FD, "lowerdir+", NULL, layer));
+	return context < 0 ?
+		       -errno :
+		       result_of(fsconfig(context, FSCONFIG_SET_FD, "lowerdir+", NULL, layer));
 }
 
 static int op_exec_check(char **arg, int variant _unused_)

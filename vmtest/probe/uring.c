@@ -234,7 +234,8 @@ static int op_opcode(char **arg, int variant _unused_)
 	} known = {};
 	int r = ring_open();
 
-	if (r < 0 || syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_PROBE, &known, 256) < 0)
+	if (r < 0 ||
+	    syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_PROBE, &known, 256) < 0)
 		return r ?: -errno;
 	return parse_number(arg[0]) <= known.head.last_op ? 0 : -EINVAL;
 }
