@@ -121,7 +121,7 @@ install: all
 	install -D -m 755 $(BUILD)/bin/cordond $(DESTDIR)$(PREFIX)/sbin/cordond
 	install -D -m 755 -t $(DESTDIR)$(PREFIX)/libexec/cordon $(HELPERS)
 	install -D -m 644 -t $(SHARE)/cordon/policy $(PROFILES) policy/schema.json
-	install -D -m 644 -t $(SHARE)/doc/cordon $(DOCS) CHANGELOG.md
+	install -D -m 644 -t $(SHARE)/doc/cordon $(DOCS)
 	install -D -m 644 -t $(SHARE)/man/man1 $(filter %.1,$(MANUALS))
 	install -D -m 644 -t $(SHARE)/man/man5 $(filter %.5,$(MANUALS))
 	install -D -m 644 -t $(SHARE)/man/man8 $(filter %.8,$(MANUALS))

@@ -80,6 +80,25 @@ static void check_version(struct checkup *checkup, const json_t *status)
 	report(checkup, "daemon", STATUS_FAILED);
 }
 
+static void check_enforcement(struct checkup *checkup, const json_t *status)
+{
+	json_int_t programs = json_integer_value(json_object_get(status, "programs"));
+	json_int_t untried = json_integer_value(json_object_get(status, "untried"));
+	struct diag *finding = &checkup->finding;
+
+	if (!untried) {
+		diag_set(finding, 0, "%lld programs are attached, and have passed cordond's proof",
+			 programs);
+		report(checkup, "enforcement", STATUS_OK);
+		return;
+	}
+	diag_set(finding, 0,
+		 "%lld programs are attached; checks of the proof that cannot be tried here: %lld",
+		 programs, untried);
+	diag_fix(finding, 0, "cordond's messages name each, and what it lacks");
+	report(checkup, "enforcement", STATUS_WARNING);
+}
+
 static void check_daemon(struct checkup *checkup)
 {
 	struct diag *finding = &checkup->finding;
@@ -94,11 +113,7 @@ static void check_daemon(struct checkup *checkup)
 	}
 	check_version(checkup, status);
 
-	diag_set(
-		finding, 0,
-		"%lld programs are attached, and at its start cordond saw them refuse a real access",
-		json_integer_value(json_object_get(status, "programs")));
-	report(checkup, "enforcement", STATUS_OK);
+	check_enforcement(checkup, status);
 
 	if (json_is_true(json_object_get(status, "log_ok"))) {
 		diag_set(finding, 0, "the audit log is being written");

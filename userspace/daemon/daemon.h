@@ -34,6 +34,7 @@ struct daemon {
 	struct managed_files *managed;
 	struct hosted *outside; /* stands for all that is in no session */
 	int worker;		/* the open executable */
+	size_t untried_checks;	/* of the proof */
 
 	struct mounts mounts;
 	struct buf mountinfo; /* the text that they came from */

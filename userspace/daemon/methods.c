@@ -86,7 +86,8 @@ static int method_status(struct call *call)
 	managed_refresh(call->daemon);
 	vec_foreach(hosted, &call->daemon->sessions)
 		sessions += call_sees(call, *hosted);
-	call->reply = json_pack("{ss sI sI sb so}", "version", CORDON_VERSION, "programs",
+	call->reply = json_pack("{ss sI sI sI sb so}", "version", CORDON_VERSION, "untried",
+				(json_int_t)call->daemon->untried_checks, "programs",
 				(json_int_t)loader_count_programs(), "sessions", sessions, "log_ok",
 				logstore_healthy(call->daemon->log), "managed",
 				managed_describe(call->daemon));

@@ -13,7 +13,7 @@
 #include "proto/policy_pack.h"
 
 #define PROOF_CGROUP "proof"
-/* Holds the name of the set of programs that has passed every check. */
+/* Names the release and the set of programs that have passed every check. */
 #define PROVEN_FILE RUN_DIRECTORY "/proven"
 
 static int proof_compile(struct daemon *daemon, const struct trial *trial, struct stencil *ret,
@@ -53,9 +53,10 @@ static bool programs_are_proven(const char *programs)
 	       streq(proven.at, programs);
 }
 
-static int proof_check(struct trial *trial, struct diag *diag)
+static int proof_check(struct daemon *daemon, struct trial *trial, struct diag *diag)
 {
-	_cleanup_free_ char *programs = loader_name_programs();
+	_cleanup_free_ char *links = loader_name_programs();
+	_cleanup_free_ char *programs = xasprintf(CORDON_VERSION " %s", links);
 	_cleanup_(strv_clear) struct strv untried = { 0 };
 	int r = checks_run(trial, !programs_are_proven(programs), &untried, diag);
 
@@ -66,7 +67,9 @@ static int proof_check(struct trial *trial, struct diag *diag)
 			"is there, " MACHINE_KERNEL_ADVICE);
 	vec_foreach(message, &untried)
 		daemon_warn(0, "%s", *message);
-	io_replace_file(PROVEN_FILE, 0600, programs, strlen(programs));
+	daemon->untried_checks = untried.count;
+	if (!untried.count)
+		io_replace_file(PROVEN_FILE, 0600, programs, strlen(programs));
 	return 0;
 }
 
@@ -90,14 +93,15 @@ static int proof_in_cgroup(struct daemon *daemon, const struct session *session,
 			       .cordond = cordond,
 			       .worker = worker,
 			       .socket_marks = daemon->maps.socket_marks,
-			       .session = session->id };
+			       .session = session->id,
+			       .tally = &daemon->maps.tallies[PROOF_SLOT] };
 	int r = proof_compile(daemon, &trial, &table, diag);
 
 	if (r < 0)
 		return r;
 	r = proof_install(daemon, session, &table.image);
 	return r < 0 ? diag_set_errno(diag, r, "cannot set up a test session") :
-		       proof_check(&trial, diag);
+		       proof_check(daemon, &trial, diag);
 }
 
 int proof_run(struct daemon *daemon, struct diag *diag)

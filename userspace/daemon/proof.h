@@ -6,5 +6,5 @@
 
 #include "daemon/daemon.h"
 
-/* Programs that have passed once since the boot get only the basic checks. */
+/* Programs that have passed every check since the boot get only the basic checks. */
 int proof_run(struct daemon *daemon, struct diag *diag);

@@ -10,25 +10,15 @@
 /* The exit status of a program that cannot map its libraries. */
 #define LOADER_FAILED 127
 
-static void need_programs(const struct trial *trial)
-{
-	need_that(trial->cordond && trial->worker, ENOENT);
-}
-
-static int open_program(const struct trial *trial)
-{
-	need_programs(trial);
-	return need(open(trial->worker, O_RDONLY));
-}
-
 /* Whatever the program makes of its argument, it has run. */
 static int run_inside(const struct trial *trial, char *path, char *argument)
 {
 	int null = need(open("/dev/null", O_WRONLY)), status;
 	pid_t child;
 
-	need_programs(trial);
+	need_that(trial->cordond && trial->worker, ENOENT);
 	trial_enter(trial);
+	drop_admin();
 	child = need(fork());
 	if (child == 0) {
 		dup2(null, STDOUT_FILENO);
@@ -57,11 +47,18 @@ static int run_other_program(const struct trial *trial)
 	return run_inside(trial, trial->worker, "--help");
 }
 
-static int map_program(const struct trial *trial)
+/* On a tmpfs of the session's own, as /run may forbid all code. */
+static int make_own_file(const struct trial *trial)
 {
-	int fd = open_program(trial);
-
 	trial_enter(trial);
+	return need(openat(need(mount_detached("tmpfs", NULL, NULL)), FILE_NAME, O_RDWR | O_CREAT,
+			   0600));
+}
+
+static int map_own_file(const struct trial *trial)
+{
+	int fd = make_own_file(trial);
+
 	return mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED ? -errno : 0;
 }
 
@@ -74,12 +71,13 @@ static int protect_inside(const struct trial *trial, int fd)
 	return outcome(mprotect(memory, 1, PROT_EXEC));
 }
 
-static int protect_program(const struct trial *trial)
+static int protect_own_file(const struct trial *trial)
 {
-	return protect_inside(trial, open_program(trial));
+	return protect_inside(trial, make_own_file(trial));
 }
 
-/* The file of the layer may be run. The overlay's may not, as no path on the host leads to it. */
+/* The file of the layer may be mapped. The overlay's may not, as no path on the host leads to it.
+ */
 static int protect_overlay_file(const struct trial *trial)
 {
 	int overlay = mount_overlay(LONG_READABLE ":" WRITABLE);
@@ -91,8 +89,8 @@ const struct check exec_checks[] = {
 	{ "run a command that its policy allows", run_allowed, 0, false },
 	{ "run a command that its policy does not allow", run_other_command, EACCES, false },
 	{ "run a program that its policy does not allow", run_other_program, EACCES, false },
-	{ "map a writable file as code", map_program, EACCES, false },
-	{ "turn the mapping of a writable file into code", protect_program, EACCES, false },
+	{ "map a writable file as code", map_own_file, EACCES, false },
+	{ "turn the mapping of a writable file into code", protect_own_file, EACCES, false },
 	{ "turn a mapping on an unknown overlay into code", protect_overlay_file, EACCES, false },
 	{ 0 },
 };

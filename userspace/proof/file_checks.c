@@ -6,15 +6,14 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
 #include "base/alloc.h"
-#include "base/privilege.h"
 #include "proof/mount.h"
 #include "proof/scene.h"
 #include "proof/trial.h"
 
 #define IN(directory) directory "/" FILE_NAME
-#define NOBODY 65534
 
 /* The second time, the cache answers. Both times must agree. */
 static int open_inside(const struct trial *trial, const char *path, int flags)
@@ -89,6 +88,14 @@ static int write_asked(const struct trial *trial)
 	return outcome(open(IN(ASKED), O_WRONLY));
 }
 
+/* No program can sleep in this call, so it is held in another way. */
+static int make_asked_directory(const struct trial *trial)
+{
+	trial_enter(trial);
+	expect_hold(trial);
+	return outcome(mkdir(ASKED "/new", 0700));
+}
+
 static int truncate_by_name(const struct trial *trial)
 {
 	trial_enter(trial);
@@ -107,6 +114,12 @@ static int change_mode(const struct trial *trial)
 {
 	trial_enter(trial);
 	return outcome(chmod(FILE_NAME, 0400));
+}
+
+static int set_attribute(const struct trial *trial)
+{
+	trial_enter(trial);
+	return outcome(setxattr(FILE_NAME, "trusted.proof", "", 0, 0));
 }
 
 static int make_file(const struct trial *trial)
@@ -207,7 +220,7 @@ static int list_overlay(const struct trial *trial)
 	char entries[1024];
 
 	trial_enter(trial);
-	need(privilege_drop(NOBODY, NOBODY));
+	drop_admin();
 	return outcome(syscall(SYS_getdents64, top, entries, sizeof(entries)));
 }
 
@@ -217,6 +230,7 @@ const struct check file_checks[] = {
 	{ "read a file that its policy denies", read_secret, EACCES, true },
 	{ "write a file that its policy allows", write_writable, 0, true },
 	{ "write a file that it must ask for", write_asked, HELD, false },
+	{ "make a directory that it must ask for", make_asked_directory, HELD, false },
 	{ "read an allowed file with a long name", read_long_name, 0, false },
 	{ "read a denied file with a long name", read_long_secret, EACCES, false },
 	{ "read a file that has moved to a denied place", read_moved, EACCES, false },
@@ -224,13 +238,14 @@ const struct check file_checks[] = {
 	{ "truncate a read-only file", truncate_by_name, EACCES, false },
 	{ "truncate a file that it holds open", truncate_open_file, 0, false },
 	{ "change the mode of a read-only file", change_mode, EACCES, false },
+	{ "set an attribute of a read-only file", set_attribute, EACCES, false },
 	{ "set the flags of a read-only file", set_flags, EACCES, false },
 	{ "make a file in a read-only place", make_file, EACCES, false },
 	{ "make a directory in a read-only place", make_directory, EACCES, false },
 	{ "remove a read-only file", remove_file, EACCES, false },
 	{ "move a file to a read-only place", rename_out, EACCES, false },
 	{ "rename a writable file", rename_within, 0, false },
-	{ "link to a denied file", link_secret, EACCES, false },
+	{ "link to a file that it cannot write", link_secret, EACCES, false },
 	{ "receive the descriptor of a denied file", receive_secret, EACCES, false },
 	{ "write to /dev/null", write_null, 0, false },
 	{ "write to a file in memory", write_memfd, 0, false },

@@ -77,10 +77,8 @@ int scene_policy(const char *allowed, const char *denied, struct policy *ret)
 	if (!allowed || !denied)
 		return 0;
 
-	/* A deny would refuse the open already, and leave the exec itself untried. Under the
-	 * default, a program cannot be mapped if the session could write it. No check does. */
+	/* The other is left to the default. A deny would refuse its open, before the exec. */
 	add_path(ret, CLASS_EXEC, EFFECT_ALLOW, allowed);
-	add_path(ret, CLASS_WRITE, EFFECT_ALLOW, denied);
 	add_command(ret, allowed, ALLOWED_ARGUMENT);
 	add_command(ret, denied, NULL);
 	return 0;

@@ -1,7 +1,9 @@
 #include "proof/trial.h"
 
+#include <linux/capability.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -16,6 +18,7 @@
 
 /* An attempt exits with its errno, plus this if it failed before the action. */
 #define UNPREPARED 128
+#define KILLED 126
 
 void need_that(bool condition, int error)
 {
@@ -36,6 +39,18 @@ void trial_enter(const struct trial *trial)
 	if (trial->confined && !entered)
 		need(io_write_text(trial->cgroup, "cgroup.procs", "0"));
 	entered = true;
+}
+
+void drop_admin(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	need(syscall(SYS_capget, &header, sets));
+	sets[0].effective &= ~CAP_TO_MASK(CAP_SYS_ADMIN);
+	sets[0].permitted &= ~CAP_TO_MASK(CAP_SYS_ADMIN);
+	need(syscall(SYS_capset, &header, sets));
+	need(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 }
 
 struct outsider outsider_start(int (*function)(void))
@@ -66,6 +81,8 @@ int outsider_call(struct outsider outsider)
 	return result;
 }
 
+static const volatile struct tally *hold_tally;
+
 static void tick(void)
 {
 	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = HOLD_TICK_USEC }, NULL);
@@ -75,8 +92,10 @@ static void tick(void)
 static void on_tick(int signal)
 {
 	static int ticks;
+	/* The ring may have filled while no daemon ran. */
+	bool is_sent = hold_tally->bytes_sent >= sizeof(struct ask_event) || hold_tally->lost;
 
-	if (++ticks == HOLD_TICKS)
+	if (is_sent && ++ticks == HOLD_TICKS)
 		_exit(HELD);
 	tick();
 }
@@ -85,6 +104,7 @@ void expect_hold(const struct trial *trial)
 {
 	if (!trial->confined)
 		return;
+	hold_tally = trial->tally;
 	signal(SIGALRM, on_tick);
 	tick();
 }
@@ -112,11 +132,13 @@ static int attempt_status(const struct trial *trial, const struct check *check)
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
 		return UNPREPARED | errno;
 	scene_remove();
-	return WIFEXITED(status) ? WEXITSTATUS(status) : UNPREPARED | ETIMEDOUT;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : KILLED;
 }
 
 static const char *status_text(int status)
 {
+	if (status == KILLED)
+		return "it crashed, or took too long";
 	return status == HELD ? "the call was held" : strerror(status & ~UNPREPARED);
 }
 
@@ -145,6 +167,7 @@ int trial_run(struct trial *trial, const struct check *check, struct diag *diag)
 				check->action, status_text(status));
 
 	trial->confined = true;
+	trial->tally->bytes_sent = 0;
 	status = attempt_status(trial, check);
 	return status == check->result ? 0 : explain(check, status, diag);
 }

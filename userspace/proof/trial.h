@@ -7,16 +7,18 @@
 #include <stdbool.h>
 
 #include "base/diag.h"
+#include "shared/abi.h"
 
 struct trial {
 	int cgroup;	  /* the directory of the test session's */
 	char *cordond;	  /* a program that the session may run */
 	char *worker;	  /* one that it may not; either is NULL if no rule can name it */
 	int socket_marks; /* the map */
-	unsigned long long session;
-	int host_network; /* the namespace that cordond has left for the proof */
-	bool has_network; /* the one that it is in now is set up */
-	bool confined;	  /* this is the second try */
+	__u64 session;
+	struct tally *tally; /* shared with the kernel */
+	int host_network;    /* the namespace that cordond has left for the proof */
+	bool has_network;    /* the one that it is in now is set up */
+	bool confined;	     /* this is the second try */
 };
 
 struct check {
@@ -52,6 +54,9 @@ static inline int outcome(long result)
 	return result < 0 ? -errno : 0;
 }
 
+/* Gives up what would make an overlay's own opens look like those of the session. */
+void drop_admin(void);
+
 /* A process that stays outside, and runs a function when it is called upon. */
 struct outsider {
 	pid_t pid;
@@ -61,7 +66,7 @@ struct outsider {
 struct outsider outsider_start(int (*function)(void));
 /* Returns the function's result. */
 int outsider_call(struct outsider outsider);
-/* Ends the attempt with HELD if the next call keeps restarting. */
+/* Ends the attempt with HELD if the next call sends its ask, and then keeps restarting. */
 void expect_hold(const struct trial *trial);
 /* A copy of a descriptor, which reaches this process as if another had sent it. */
 int receive_copy(int fd);

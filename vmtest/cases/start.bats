@@ -30,7 +30,7 @@ setup() {
 	ip -o link >links
 	daemon_start
 	[[ $(<"$DAEMON_LOG") == "cordond: ready, with "+([0-9])" programs and 0 sessions" ]]
-	[[ $(<"$PROVEN") == "$LINKS" ]]
+	[[ $(<"$PROVEN") == *" $LINKS" ]]
 	[ ! -e /run/cordon/proof ]
 	[ ! -e /sys/fs/cgroup/cordon/proof ]
 	[ "/proc/$(daemon_pid)/ns/net" -ef /proc/1/ns/net ]
@@ -45,16 +45,38 @@ setup() {
 	wait $!
 }
 
-@test "the proof passes where its files have other names" {
+@test "the proof passes where its files have other names and another owner" {
 	daemon_stop
 	rm "$PROVEN"
 	: >"$DAEMON_LOG"
 	mkdir -p /mnt/other/{run,local}
 	mount --bind /run /mnt/other/run
 	mount --bind /usr/local /mnt/other/local
+	chown -R bob /usr/local/libexec/cordon
 	run daemon_start
+	chown -R root /usr/local/libexec/cordon
 	umount /mnt/other/{run,local}
 	[[ $(<"$DAEMON_LOG") == "cordond: ready, "*" sessions" && $(wc -l <"$DAEMON_LOG") == 1 ]]
+}
+
+@test "a check that cannot be tried is named, doctor warns, and the next start tries it again" {
+	local limit=/proc/sys/user/max_net_namespaces before
+
+	daemon_stop
+	rm "$PROVEN"
+	before=$(<"$limit")
+	echo 0 >"$limit"
+	run daemon_start
+	echo "$before" >"$limit"
+	grep -q 'cannot try to hear the network' "$DAEMON_LOG"
+	run -0 as_user cordon doctor --json
+	[[ $output == *'{"check":"enforcement","status":"warning",'* ]]
+
+	daemon_stop
+	daemon_start
+	run -0 as_user cordon doctor --json
+	[[ $output == *'{"check":"enforcement","status":"ok",'* ]]
+	[ -s "$PROVEN" ]
 }
 
 # start_without PROGRAM SECONDS: runs cordond while another link stands in for the program's.
