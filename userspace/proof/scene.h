@@ -21,7 +21,7 @@
 #define OPEN_ABSTRACT_SOCKET "@cordon-proof-open"
 
 enum port {
-	PORT_OPEN = 1001, /* to connect to, and to listen on */
+	PORT_OPEN = 2001, /* to connect to, and to listen on */
 	PORT_CLOSED,
 	PORT_ASKED,
 };

@@ -86,7 +86,7 @@ printable() {
 
 @test "doctor finds the machine ready, and log --follow outlives the daemon" {
 	run -0 as_user cordon doctor
-	[[ $output == *"refuse a real access"*"is ready" ]]
+	[[ $output == *"passed cordond's proof"*"is ready" ]]
 	[[ $output != *failed* && $output != *unknown* ]]
 
 	as_user sh -c 'echo $$ >follower; exec cordon log --follow --json' >followed 2>stderr 3>&- &
