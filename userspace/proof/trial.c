@@ -6,25 +6,16 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "base/io.h"
 #include "proof/scene.h"
 
 #define ATTEMPT_SECONDS 60
-#define HOLD_TICK_USEC 2000
-#define HOLD_TICKS 8
+#define HOLD_TICK_USEC 10000
+#define HOLD_TICKS 3
 
-/* An attempt exits with its errno, plus this if it failed before the action. */
-#define UNPREPARED 128
 #define KILLED 126
-
-void need_that(bool condition, int error)
-{
-	if (!condition)
-		_exit(UNPREPARED | error);
-}
 
 int need(long result)
 {
@@ -83,11 +74,6 @@ int outsider_call(struct outsider outsider)
 
 static const volatile struct tally *hold_tally;
 
-static void tick(void)
-{
-	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = HOLD_TICK_USEC }, NULL);
-}
-
 /* Nobody parks this thread. A held call ends its wait on each signal, and then starts again. */
 static void on_tick(int signal)
 {
@@ -97,7 +83,6 @@ static void on_tick(int signal)
 
 	if (is_sent && ++ticks == HOLD_TICKS)
 		_exit(HELD);
-	tick();
 }
 
 void expect_hold(const struct trial *trial)
@@ -106,7 +91,7 @@ void expect_hold(const struct trial *trial)
 		return;
 	hold_tally = trial->tally;
 	signal(SIGALRM, on_tick);
-	tick();
+	ualarm(HOLD_TICK_USEC, HOLD_TICK_USEC);
 }
 
 int receive_copy(int fd)

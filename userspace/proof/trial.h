@@ -37,6 +37,9 @@ extern const struct check file_checks[], exec_checks[], network_checks[], system
 /* The result of a call that waited for an answer. No check meets the errno of this number. */
 #define HELD 127
 
+/* An attempt exits with its errno, plus this if it failed before the action. */
+#define UNPREPARED 128
+
 #define TRIAL_UNTRIED 1
 
 /* Returns 0, a negative errno, or TRIAL_UNTRIED if the action does not work outside either. */
@@ -47,7 +50,12 @@ int trial_run(struct trial *trial, const struct check *check, struct diag *diag)
 void trial_enter(const struct trial *trial);
 /* Takes the result of a step that must work, and ends the attempt if that is negative. */
 int need(long result);
-void need_that(bool condition, int error);
+
+static inline void need_that(bool condition, int error)
+{
+	if (!condition)
+		_exit(UNPREPARED | error);
+}
 
 static inline int outcome(long result)
 {
