@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/ipv4.h"
 #include "base/tree.h"
 #include "proof/trial.h"
 #include "rules/command.h"
@@ -41,8 +42,8 @@ static void add_port(struct policy *policy, enum access_class class, enum effect
 	if (class == CLASS_LISTEN)
 		return patterns_add_ports(patterns, (const char[]){ KEY_LISTEN, '\0' }, &range);
 	patterns_add_addresses(patterns, &range);
-	range.address[10] = range.address[11] = 0xff;
-	range.prefix_bits = 96;
+	address_make_ipv4(range.address);
+	range.prefix_bits = 8 * IPV4_OFFSET;
 	patterns_add_addresses(patterns, &range);
 }
 
@@ -77,7 +78,7 @@ int scene_policy(const char *allowed, const char *denied, struct policy *ret)
 	if (!allowed || !denied)
 		return 0;
 
-	/* The other is left to the default. A deny would refuse its open, before the exec. */
+	/* The denied program meets the default. A rule would refuse its open, before the exec. */
 	add_path(ret, CLASS_EXEC, EFFECT_ALLOW, allowed);
 	add_command(ret, allowed, ALLOWED_ARGUMENT);
 	add_command(ret, denied, NULL);

@@ -15,6 +15,7 @@
 #define HOLD_TICK_USEC 10000
 #define HOLD_TICKS 3
 
+/* Stands for the status of an attempt that a signal ended. */
 #define KILLED 126
 
 int need(long result)

@@ -15,13 +15,18 @@
  * kill      both     session                               {} once it is empty and all is logged
  * ps        control                                        sessions[], parents before children
  * status    both                                           version, programs, untried, sessions,
- * log_ok, counters? (proto/counters.h), managed[] (daemon/managed.h) policy    both     session? a
- * row of ps, layers[], grants[], refused[] log       both     after?, session?, event?, since?,
- * records[], next, more wait? grant     control  session, rules[], for?, lost[]?       {} once in
- * force revoke    control  session, rules[]                      revoked[] once in force mode
- * control  session, read_only                    changed, once in force requests  control
- * requests[], oldest first watch     control                                        {}, and then a
- * stream answer    control  id, approve, scope?, via?, lost[]?    the ended request, once in force
+ *                                                          log_ok, counters? (proto/counters.h),
+ *                                                          managed[] (daemon/managed.h)
+ * policy    both     session?                              a row of ps, layers[], grants[],
+ *                                                          refused[]
+ * log       both     after?, session?, event?, since?,     records[], next, more
+ *                    wait?
+ * grant     control  session, rules[], for?, lost[]?       {} once in force
+ * revoke    control  session, rules[]                      revoked[] once in force
+ * mode      control  session, read_only                    changed, once in force
+ * requests  control                                        requests[], oldest first
+ * watch     control                                        {}, and then a stream
+ * answer    control  id, approve, scope?, via?, lost[]?    the ended request, once in force
  * tool      session  phase, tool_use_id?, alone?           {}, or at the end refusals[], omitted,
  *                                                          lost, started
  *
