@@ -13,7 +13,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 JOBS ?= $(shell nproc)
 
-PACKAGES := libbpf yaml-0.1 jansson libsystemd libsodium libcares
+PACKAGES := libbpf yaml-0.1 jansson libsystemd libsodium libcares libgit2
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR)
 INCLUDES := -Iuserspace -Ibpf -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
@@ -23,13 +23,13 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_x86 -Ibpf \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-SOURCES := $(wildcard userspace/*/*.c)
+SOURCES := $(wildcard userspace/*/*.c userspace/*/*/*.c)
 LIBRARY_SOURCES := $(filter-out %/main.c,$(SOURCES))
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_SOURCES := $(wildcard bpf/*.bpf.c bpf/*/*.bpf.c)
 PROFILES := $(wildcard policy/*.yaml)
 SKELETON := $(BUILD)/gen/cordon.skel.h
 GENERATED := $(if $(BPF_SOURCES),$(SKELETON)) $(BUILD)/gen/profiles.inc
-HELPERS := $(BUILD)/bin/cordon-worker $(BUILD)/bin/cordon-resolver
+HELPERS := $(BUILD)/bin/cordon-worker $(BUILD)/bin/cordon-resolver $(BUILD)/bin/cordon-history
 PROGRAMS := $(BUILD)/bin/cordon $(BUILD)/bin/cordond $(HELPERS)
 DOCS := $(filter-out docs/testing.md,$(wildcard docs/*.md))
 MANUALS := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.md))
@@ -108,6 +108,7 @@ $(BUILD)/bin/cordon: $(BUILD)/release/userspace/cli/main.o
 $(BUILD)/bin/cordond: $(BUILD)/release/userspace/daemon/main.o
 $(BUILD)/bin/cordon-worker: $(BUILD)/release/userspace/worker/main.o
 $(BUILD)/bin/cordon-resolver: $(BUILD)/release/userspace/resolver/main.o
+$(BUILD)/bin/cordon-history: $(BUILD)/release/userspace/history/main.o
 $(PROGRAMS): $(BUILD)/release/libcordon.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Changing a file's size, mode, owner, times, extended attributes or flags. */
-#include "subject.h"
+#include "verdict/vet.h"
 
 #define ATTR_MODE (1U << 0)
 #define ATTR_UID (1U << 1)
@@ -14,6 +14,19 @@ static __always_inline int attribute_check(struct dentry *dentry, enum operation
 	const struct session *session = session_acting();
 
 	return session ? dentry_check(session, dentry, operation, ACCESS_WRITE, site) : 0;
+}
+
+/* It is not inline, so that its stack is free for the shortcut. */
+static __noinline int attribute_judge_change(struct dentry *dentry, __u32 pass)
+{
+	const struct session *session = session_acting();
+	struct subject subject = { 0 };
+
+	if (!session)
+		return 0;
+	subject_begin(session, &subject, dentry, dentry_type(dentry), OP_SETATTR);
+	subject_ask_layers(session, &subject, ACCESS_WRITE, REACH_WATCHERS);
+	return vet_and_settle(session, &subject, pass, SITE_SETATTR);
 }
 
 static __always_inline int attribute_check_change(struct dentry *dentry, const struct iattr *attr)
@@ -31,7 +44,7 @@ static __always_inline int attribute_check_change(struct dentry *dentry, const s
 		return 0;
 	if (shortcut_allows(dentry, ACCESS_WRITE, dentry_type(dentry)))
 		return 0;
-	return attribute_check(dentry, OP_SETATTR, SITE_SETATTR);
+	return attribute_judge_change(dentry, attr->ia_valid & ATTR_SIZE ? PASS_WRITE : PASS_NONE);
 }
 
 /* The loader picks the one of these two that fits the kernel's prototype. */

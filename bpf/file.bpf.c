@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Opening a file, or getting at an open one. */
-#include "subject.h"
+#include "verdict/mark.h"
+#include "verdict/vet.h"
 
 /* /dev/stdout and its kin open the real file again, whatever the policy says about its path. */
 static __always_inline bool file_is_stream(const struct session *session, struct inode *inode,
@@ -39,6 +40,17 @@ static __always_inline enum access file_access(const struct file *file, __u16 ty
 	return ACCESS_READ;
 }
 
+/* A file with no name is vetted when it gets one. */
+static __always_inline __u32 file_pass(const struct file *file, enum operation operation)
+{
+	if (file->f_flags & OPEN_TMPFILE)
+		return PASS_NONE;
+	if (operation == OP_RECEIVE)
+		return PASS_NEVER;
+	return (file->f_mode & FMODE_CREATED ? PASS_FILL : PASS_WRITE) |
+	       (file->f_mode & FMODE_READ ? PASS_MAPPABLE : 0);
+}
+
 static __always_inline int file_check(const struct session *session, struct file *file,
 				      enum operation operation)
 {
@@ -53,8 +65,6 @@ static __always_inline int file_check(const struct session *session, struct file
 		return 0;
 	subject_begin_file(session, &subject, file, operation);
 	subject_ask_layers(session, &subject, access, REACH_WATCHERS);
-	if (!subject.objection.weight)
-		return 0;
 
 	/* A file with no name gets another number on each try, so the ask is about its directory.
 	 */
@@ -63,9 +73,9 @@ static __always_inline int file_check(const struct session *session, struct file
 		subject.type = S_IFDIR;
 	}
 	/* An exclusive create that has happened would find its own file on a restart. */
-	return hook_result(subject_settle(
-		session, &subject,
-		operation == OP_RECEIVE || (file->f_mode & FMODE_CREATED) ? SITE_LATE : SITE_OPEN));
+	return vet_and_settle(
+		session, &subject, access == ACCESS_WRITE ? file_pass(file, operation) : PASS_NONE,
+		operation == OP_RECEIVE || (file->f_mode & FMODE_CREATED) ? SITE_LATE : SITE_OPEN);
 }
 
 /* Apart from the hook, which every open on the machine pays for, so that it saves no register. */
@@ -120,6 +130,13 @@ int BPF_PROG(cordon_file_receive, struct file *file)
 		return -EACCES;
 	}
 	return file_check(session, file, OP_RECEIVE);
+}
+
+/* No file is opened under the name of a symbolic link. This hook cannot wait for a mark to go. */
+SEC("lsm/inode_follow_link")
+int BPF_PROG(cordon_inode_follow_link, struct dentry *dentry)
+{
+	return mark_may_bar(dentry) ? mark_result(mark_bars(address_of(dentry))) : 0;
 }
 
 /* A watch on a directory reveals the names in it. */

@@ -16,7 +16,6 @@
 #define REFUSAL_LINGERS_NS 1000000000ULL
 
 #define NO_ANSWER (-1)
-#define COUNTED ((__u32)hash_seed | 1)
 
 __u64 hold_count;
 
@@ -74,37 +73,23 @@ __noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 si
 	return !(used & bit) || retried || site == SITE_MAP ? REASON_POLICY : NO_ANSWER;
 }
 
-static __always_inline struct hold *hold_ensure(void)
-{
-	__u64 task = bpf_get_current_task();
-	struct hold *hold;
-
-	if (!bpf_map_lookup_elem(&holds, &task))
-		bpf_map_update_elem(&holds, &task, empty_hold, BPF_NOEXIST);
-	hold = bpf_map_lookup_elem(&holds, &task);
-	/* It may be left from the programs before an upgrade. */
-	if (hold && hold->counted != COUNTED) {
-		hold->counted = COUNTED;
-		__sync_fetch_and_add(&hold_count, 1);
-	}
-	return hold;
-}
-
 __noinline int hold_decide(const struct session *session, struct refusal *refusal, __u32 site)
 {
 	const struct envelope *envelope = session ? envelope_of(session) : NULL;
 	struct answer_key key;
 	struct hold *hold;
 	__u64 call, digest, now;
+	__u32 is_change;
 	int reason;
 
 	if (!envelope || !refusal)
 		return -EACCES;
-	if (DECISION_VERDICT(refusal->decision) != VERDICT_ASK ||
-	    refusal->reason != REASON_POLICY || !(envelope->asking | envelope->has_answers))
+	is_change = refusal->layer == VET_LAYER;
+	if (DECISION_VERDICT(refusal->decision) != VERDICT_ASK || refusal->reason != REASON_POLICY ||
+	    !(is_change | envelope->asking | envelope->has_answers))
 		return -EACCES;
 	hold = hold_ensure();
-	if (!hold) {
+	if (!hold || (is_change && envelope->stalled)) {
 		refusal->reason = REASON_CANNOT_WAIT;
 		return -EACCES;
 	}
@@ -115,7 +100,8 @@ __noinline int hold_decide(const struct session *session, struct refusal *refusa
 	call = call_hash();
 	if (hold->ask.call != call || hold->thaws != envelope->thaws)
 		hold->sent = hold->ask.since = 0;
-	digest = digest_refusal(&hold->digest, envelope, refusal);
+	/* The approval of a write must not pass the vetting of it. */
+	digest = digest_refusal(&hold->digest, envelope, refusal) ^ (__u64)is_change << 63;
 	key = (struct answer_key){ session->id, digest_with_operation(digest, refusal->operation),
 				   bpf_get_current_task() };
 	reason = answer_take(&key, call, site, hold->sent && hold->ask.digest != digest);
@@ -133,7 +119,7 @@ __noinline int hold_decide(const struct session *session, struct refusal *refusa
 		refusal->reason = reason;
 		return -EACCES;
 	}
-	if (!envelope->asking || (refusal->flags & REFUSAL_QUIET))
+	if (!(is_change | envelope->asking) || (refusal->flags & REFUSAL_QUIET))
 		return -EACCES;
 	if (!call_can_restart(site)) {
 		refusal->reason = REASON_CANNOT_WAIT;
@@ -164,7 +150,7 @@ int BPF_PROG(cordon_task_free, struct task_struct *task)
 
 	if (!hold)
 		return 0;
-	if (hold->counted == COUNTED)
+	if (hold->counted == HOLD_COUNTED)
 		__sync_fetch_and_add(&hold_count, -1);
 	bpf_map_delete_elem(&holds, &key);
 	return 0;

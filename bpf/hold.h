@@ -47,6 +47,8 @@ struct hold {
 	__u32 thaws;   /* the envelope's count when it was sent */
 	__u32 counted; /* in the hold_count of the programs whose hash_seed ends so */
 	struct digest digest;
+	struct change_names change;
+	__u64 source; /* the dentry of the change's old name, or 0 */
 };
 
 /* Not task storage, which Linux 6.1 may fail to find: an armed call would then go through. */
@@ -71,7 +73,29 @@ static __always_inline void hold_disarm(void)
 		hold->armed = hold->ask.follows = 0;
 }
 
+#define HOLD_COUNTED ((__u32)hash_seed | 1)
+
+extern const __u64 empty_hold[sizeof(struct hold) / sizeof(__u64)];
+
+static __always_inline struct hold *hold_ensure(void)
+{
+	__u64 task = bpf_get_current_task();
+	struct hold *hold;
+
+	if (!bpf_map_lookup_elem(&holds, &task))
+		bpf_map_update_elem(&holds, &task, empty_hold, BPF_NOEXIST);
+	hold = bpf_map_lookup_elem(&holds, &task);
+	/* It may be left from the programs before an upgrade. */
+	if (hold && hold->counted != HOLD_COUNTED) {
+		hold->counted = HOLD_COUNTED;
+		__sync_fetch_and_add(&hold_count, 1);
+	}
+	return hold;
+}
+
 #define HOLD_IMPOSSIBLE (-EAGAIN)
+
+int call_can_restart(__u32 site);
 
 /* Returns 0 if an answer passes the call, HOLD_ARMED, HOLD_IMPOSSIBLE or -EACCES. */
 int hold_decide(const struct session *session, struct refusal *refusal, __u32 site);
@@ -90,11 +114,11 @@ static __always_inline int hold_arm(const struct session *session, struct refusa
 		return r;
 	/* The call fails, but an approval lets a retry pass. */
 	if (report(session, refusal) && r == HOLD_IMPOSSIBLE && (hold = hold_current()))
-		report_ask(session, refusal, &hold->ask);
+		report_ask(session, refusal, hold);
 	return -EACCES;
 }
 
-/* Each of these follows HOLD_ARMED, and returns -ERESTARTNOINTR or -EACCES. */
+/* Each follows HOLD_ARMED, and returns -ERESTARTNOINTR, -EACCES, or 0 for a change that passes. */
 int hold_sleep(const struct session *session, struct hold *hold);
 int hold_signal_self(const struct session *session, struct hold *hold);
 

@@ -109,8 +109,13 @@ struct seqcount_spinlock {
 	struct seqcount seqcount;
 };
 
+struct hlist_bl_node {
+	struct hlist_bl_node **pprev;
+};
+
 struct dentry {
 	struct seqcount_spinlock d_seq;
+	struct hlist_bl_node d_hash;
 	struct dentry *d_parent;
 	struct qstr d_name;
 	struct inode *d_inode;
@@ -311,6 +316,7 @@ struct task_struct {
 	unsigned int flags;
 	int pid;
 	int tgid;
+	char comm[16];
 	struct mm_struct *mm;
 	struct hlist_node pid_links[4];
 	const struct cred *real_cred;

@@ -47,12 +47,17 @@ static __always_inline __u64 lowest_bit(__u32 bits)
 static __always_inline __u64 layer_at(const volatile struct envelope *envelope, __u64 number)
 {
 	barrier_var(number);
-	if (number >= MAX_LAYERS)
+	if (number >= ENVELOPE_TABLES)
 		return 0;
 	/* So a grant ends on time with no daemon running. */
 	if (envelope->deadline && bpf_ktime_get_boot_ns() >= envelope->deadline)
 		return envelope->tables[1][number] | LAYER_PRESENT | number << 16;
 	return envelope->tables[0][number] | LAYER_PRESENT | number << 16;
+}
+
+static __always_inline __u32 vet_layer_bit(const struct envelope *envelope)
+{
+	return envelope->vetter ? 1U << VET_LAYER : 0;
 }
 
 /*

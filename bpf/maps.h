@@ -83,7 +83,14 @@ MAP(BPF_MAP_TYPE_ARRAY, __u32, struct resolver, 1, 0) resolvers __weak SEC(".map
 MAP(BPF_MAP_TYPE_LRU_HASH, struct destination, struct dns_client, 8192, 0)
 dns_clients __weak SEC(".maps");
 
-/* For cordond alone: a token by which it knows a launcher again after a restart. */
+/* The slot of each mark. Entries are only added and removed: a lookup can miss one being replaced. */
+MAP(BPF_MAP_TYPE_HASH, struct mark_key, __u32, MARK_SLOTS, BPF_F_NO_PREALLOC)
+mark_slots __weak SEC(".maps");
+
+MAP(BPF_MAP_TYPE_ARRAY, __u32, union mark_slot, MARK_SLOTS, BPF_F_MMAPABLE)
+marks __weak SEC(".maps");
+
+/* A token by which a launcher is known: to a mark, and to cordond after a restart. */
 MAP(BPF_MAP_TYPE_TASK_STORAGE, int, __u64, 0, BPF_F_NO_PREALLOC) launchers __weak SEC(".maps");
 
 /* Also for cordond: the map id of each table. Linux 6.1 waits for RCU on every look at a slot. */

@@ -1,28 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Making, removing and moving names. */
-#include "subject.h"
+#include "verdict/vet.h"
 
 #define RENAME_EXCHANGE (1U << 1)
+
+static __always_inline __u32 name_pass(enum operation operation, enum site site)
+{
+	if (operation == OP_MKDIR || operation == OP_RMDIR)
+		return PASS_NONE;
+	return operation == OP_UNLINK ? PASS_REMOVE : site == SITE_CREATE ? PASS_CREATE : PASS_MAKE;
+}
+
+/* It is not inline, so that its stack is free for the shortcut. */
+static __noinline int name_judge(struct dentry *dentry, __u16 type, enum operation operation,
+				 enum site site, bool is_closed)
+{
+	const struct session *session = session_current();
+	struct subject subject = { 0 };
+
+	if (!session)
+		return 0;
+	subject_begin(session, &subject, dentry, type, operation);
+	subject_ask_layers(session, &subject, ACCESS_NAME, REACH_WATCHERS);
+	if (is_closed)
+		subject_refuse(&subject, REASON_CLOSED);
+	return vet_and_settle(session, &subject, name_pass(operation, site), site);
+}
 
 /* A new dentry is negative. Judging it, not its parent, lets a rule cover a name yet to exist. */
 static __always_inline int name_check(struct dentry *dentry, __u16 type, enum operation operation,
 				      enum site site)
 {
 	const struct session *session = session_acting();
-	bool is_plain = !type || type == S_IFREG || type == S_IFDIR;
-	struct subject subject = { 0 };
+	bool is_plain = !type || type == S_IFREG || type == S_IFDIR, is_closed = false;
 
 	if (!session)
 		return 0;
 	hold_disarm();
-	if (is_plain && shortcut_allows(dentry, ACCESS_NAME, type))
-		return 0;
-	subject_begin(session, &subject, dentry, type, operation);
-	subject_ask_layers(session, &subject, ACCESS_NAME, REACH_WATCHERS);
 	/* A device node would give a free device's number, or a disk, a name that is writable. */
-	if (operation == OP_CREATE && (subject.type == S_IFCHR || subject.type == S_IFBLK))
-		subject_refuse(&subject, REASON_CLOSED);
-	return hook_result(subject_settle(session, &subject, site));
+	if (operation == OP_CREATE)
+		is_closed = type == S_IFCHR || type == S_IFBLK;
+	else if (operation == OP_MKDIR)
+		is_closed = vet_forbids_directory(session, address_of(dentry));
+	if (is_plain && !is_closed && shortcut_allows(dentry, ACCESS_NAME, type))
+		return 0;
+	return hook_result(name_judge(dentry, type, operation, site, is_closed));
 }
 
 /* Also for open(O_CREAT), and for binding a unix socket. */
@@ -98,15 +120,22 @@ __noinline int name_check_move(const struct session *session, struct subject *fr
 
 /* Every deny comes before any ask, and a gain counts only once both names are writable. */
 static __always_inline int name_settle_move(const struct session *session, struct subject *from,
-					    struct subject *to, __u32 site)
+					    struct subject *to, __u32 site, __u32 flags)
 {
 	int r;
 
 	if (to->objection.weight == WEIGHT_DENY && from->objection.weight != WEIGHT_DENY)
 		return subject_settle(session, to, site);
 	r = subject_settle(session, from, site) ?: subject_settle(session, to, site);
-	if (r || !(from->gains | to->gains))
+	if (r)
 		return r;
+	if (!(from->gains | to->gains))
+		vet_check_move(session, from, to, flags & RENAME_EXCHANGE);
+	if (!(from->gains | to->gains)) {
+		r = subject_settle(session, to, site);
+		/* mv then copies the directory, and each of its files is vetted by itself. */
+		return r == -EACCES && from->type == S_IFDIR ? -EXDEV : r;
+	}
 	if (!to->gains)
 		to->location.dentry = from->location.dentry;
 	to->objection.weight = WEIGHT_NONE;
@@ -162,7 +191,7 @@ static __always_inline int name_move(struct dentry *old, struct dentry *new,
 		name_judge_move(session, &from, &to, replaced_type, flags);
 	}
 	return hook_result(name_settle_move(session, &from, &to,
-					    operation == OP_LINK ? SITE_BUSY : SITE_RENAME));
+					    operation == OP_LINK ? SITE_BUSY : SITE_RENAME, flags));
 }
 
 SEC("lsm/path_link")

@@ -2,6 +2,7 @@
 #include "report.h"
 
 #include "copy.h"
+#include "hold.h"
 #include "walk.h"
 
 /* Most events fit. */
@@ -45,17 +46,16 @@ static __always_inline struct dentry *program_of(const struct refusal *refusal)
 	return BPF_CORE_READ(task, mm, exe_file, f_path.dentry);
 }
 
-/* Global, so that the verifier forgets what the copy holds. Returns the program's device. */
-__noinline __u32 copy_turn_to_program(struct copy *copy, const struct refusal *refusal)
+/* Global, so that the verifier forgets what the copy holds. Returns the dentry's device. */
+__noinline __u32 copy_turn_to(struct copy *copy, __u64 address)
 {
-	struct dentry *program;
+	struct dentry *dentry = (struct dentry *)address;
 
-	if (!copy || !refusal)
+	if (!copy)
 		return 0;
-	program = program_of(refusal);
-	copy->dentry = (__u64)program;
+	copy->dentry = address;
 	copy->words_left = 0;
-	return filesystem_device(BPF_CORE_READ(program, d_sb));
+	return filesystem_device(BPF_CORE_READ(dentry, d_sb));
 }
 
 static __always_inline void event_fill(struct event *event, const struct session *session,
@@ -75,7 +75,7 @@ static __always_inline void event_fill(struct event *event, const struct session
 	event->target.device = copy_begin(&copy, refusal);
 	copy_name(&loop, &event->target);
 	loop.limit = payload;
-	event->program.device = copy_turn_to_program(&copy, refusal);
+	event->program.device = copy_turn_to(&copy, (__u64)program_of(refusal));
 	copy_name(&loop, &event->program);
 }
 
@@ -203,8 +203,19 @@ __noinline int report(const struct session *session, struct refusal *refusal)
 	return sent > 0;
 }
 
+static __always_inline void event_fill_change(struct ask_event *record, const struct hold *hold)
+{
+	struct copy copy = { 0 };
+	struct copy_loop loop = { &copy, record->source_bytes, LARGE_PAYLOAD / 2 };
+
+	record->change = hold->change;
+	record->source.device =
+		copy_turn_to(&copy, record->event.refusal.layer == VET_LAYER ? hold->source : 0);
+	copy_name(&loop, &record->source);
+}
+
 __noinline int report_ask(const struct session *session, const struct refusal *refusal,
-			  const struct ask *ask)
+			  const struct hold *hold)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 	__u64 start = BPF_CORE_READ(task, mm, arg_start);
@@ -212,12 +223,12 @@ __noinline int report_ask(const struct session *session, const struct refusal *r
 	struct tally *tally = session ? tally_of(session) : NULL;
 	struct ask_event *record;
 
-	if (!tally || !refusal || !ask || !tally_has_room(tally))
+	if (!tally || !refusal || !hold || !tally_has_room(tally))
 		return false;
 	record = bpf_ringbuf_reserve(&events, sizeof(*record), 0);
 	if (!record)
 		return false;
-	record->ask = *ask;
+	record->ask = hold->ask;
 	record->ask.argument_bytes = length;
 	barrier_var(length);
 	if (length > ARGUMENT_BYTES)
@@ -227,6 +238,7 @@ __noinline int report_ask(const struct session *session, const struct refusal *r
 		record->ask.argument_bytes = 0;
 	record->event.repeat_index = EVENT_ASKS;
 	event_fill(&record->event, session, refusal, LARGE_PAYLOAD);
+	event_fill_change(record, hold);
 	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
 	__sync_fetch_and_add(&tally->bytes_sent, sizeof(*record));
 	return true;

@@ -6,7 +6,9 @@
 
 /* Each returns whether it sent an event. A refusal that repeats a recent one is only counted. */
 int report(const struct session *session, struct refusal *refusal);
-int report_ask(const struct session *session, const struct refusal *refusal, const struct ask *ask);
+struct hold;
+int report_ask(const struct session *session, const struct refusal *refusal,
+	       const struct hold *hold);
 
 /* For a layer that only watches. What a learning session's rules refuse, they refuse in earnest. */
 static __always_inline void report_watched(const struct session *session, struct refusal *refusal)

@@ -138,7 +138,8 @@ __noinline int shortcut_fill_layer(const struct route *route, __u64 table)
 	return true;
 }
 
-__noinline int shortcut_fill(const struct envelope *envelope, const struct route *route)
+__noinline int shortcut_fill(const struct envelope *envelope, const struct route *route,
+			     __u32 wanted)
 {
 	int filled;
 	__u32 left;
@@ -146,8 +147,8 @@ __noinline int shortcut_fill(const struct envelope *envelope, const struct route
 	if (!envelope)
 		return false;
 	filled = shortcut_fill_layer(route, LAYER_TABLE(layer_at(envelope, 0)));
-	left = envelope->layers & ~1U;
-	for (int i = 1; i < MAX_LAYERS && left; i++, left &= left - 1)
+	left = other_layers(envelope, wanted);
+	for (int i = 1; i < ENVELOPE_TABLES && left; i++, left &= left - 1)
 		filled |= shortcut_fill_layer(route,
 					      LAYER_TABLE(layer_at(envelope, lowest_bit(left))));
 	return filled;

@@ -91,10 +91,10 @@ __noinline int shortcut_judge_others(const struct envelope *envelope, const stru
 {
 	__u32 left;
 
-	if (!envelope)
+	if (!envelope || !query)
 		return false;
-	left = envelope->layers & ~1U;
-	for (int i = 1; i < MAX_LAYERS && left; i++, left &= left - 1)
+	left = other_layers(envelope, query->wanted);
+	for (int i = 1; i < ENVELOPE_TABLES && left; i++, left &= left - 1)
 		if (!shortcut_judge_layer(query, LAYER_TABLE(layer_at(envelope, lowest_bit(left)))))
 			return false;
 	return true;

@@ -31,6 +31,15 @@ enum access {
 /* A bit for an access to a file, and another for the same to a directory. */
 #define ACCESS_BIT(access, is_directory) (1U << (access) << 8 * (is_directory))
 
+/* The accesses that vetting has a say in. It looks at no directory. */
+#define VETTED_ACCESSES (ACCESS_BIT(ACCESS_WRITE, false) | ACCESS_BIT(ACCESS_NAME, false))
+
+/* The layers besides the first that an access has to pass. */
+static __always_inline __u32 other_layers(const struct envelope *envelope, __u32 wanted)
+{
+	return (envelope->layers & ~1U) | (wanted & VETTED_ACCESSES ? vet_layer_bit(envelope) : 0);
+}
+
 struct name {
 	__u64 head; /* the length in the lowest byte, and the first bytes above it */
 	__u64 bytes;
@@ -60,7 +69,7 @@ int shortcut_judge_name(const struct query *query, const struct cache_entry *ent
 /* Whether each layer but the first has an entry with the query's stamp that allows it. */
 int shortcut_judge_others(const struct envelope *envelope, const struct query *query);
 /* Makes the entries that are missing, if the directory has one name. Says whether it made any. */
-int shortcut_fill(const struct envelope *envelope, const struct route *route);
+int shortcut_fill(const struct envelope *envelope, const struct route *route, __u32 wanted);
 
 __u32 name_feed_bytes(__u32 slot, __u32 state, __u64 bytes, __u64 length);
 
@@ -191,7 +200,7 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 	query.stamp = entry->stamp;
 	query.name.head = name_head(dentry) << 8;
 	is_usual = query_is_usual(&query, entry, TABLE_SLOT(table));
-	is_layered = envelope->layers > 1;
+	is_layered = other_layers(envelope, wanted);
 	if (!is_usual || is_layered) {
 		__u32 length = dentry->d_name.len;
 
@@ -210,7 +219,8 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 	       shortcut_holds(&query, parent) && dentry_sequence(dentry) == sequence;
 }
 
-SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struct dentry *at)
+SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struct dentry *at,
+				    __u32 wanted)
 {
 	const struct super_block *sb = at->d_sb;
 	const struct dentry *root = sb->s_root;
@@ -241,7 +251,7 @@ SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struc
 		at = parent;
 	}
 	route.depth = depth;
-	return at == root && shortcut_fill(envelope, &route);
+	return at == root && shortcut_fill(envelope, &route, wanted);
 }
 
 static __always_inline bool shortcut_allows(const struct dentry *dentry, enum access access,
@@ -251,6 +261,6 @@ static __always_inline bool shortcut_allows(const struct dentry *dentry, enum ac
 	__u32 wanted = ACCESS_BIT(access, type == S_IFDIR);
 
 	return envelope && (shortcut_try(envelope, dentry, wanted) ||
-			    (shortcut_prepare(envelope, dentry->d_parent) &&
+			    (shortcut_prepare(envelope, dentry->d_parent, wanted) &&
 			     shortcut_try(envelope, dentry, wanted)));
 }

@@ -50,6 +50,8 @@ int subject_check(const struct session *session, struct subject *subject, __u32 
 int subject_check_symlink(struct subject *subject);
 /* For a new name. The subjects must have the same type. */
 int subject_check_move(const struct session *session, struct subject *from, struct subject *to);
+/* Whether all below a directory keeps its verdicts under the new name. */
+int subject_keeps_below(const struct subject *from, const struct subject *to);
 int subject_object(struct subject *subject, __u32 class, __u32 reason, __u32 decision);
 
 static __always_inline void subject_refuse(struct subject *subject, enum reason reason)

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Keeps an armed call in the kernel until cordond has parked its thread. */
-#include "hold.h"
+/*
+ * Keeps a call in the kernel for a moment: an armed one until cordond has parked its thread or
+ * passed its change, and the open of a marked file until the mark is gone.
+ */
+#include "verdict/mark.h"
+#include "verdict/vet.h"
 
 #define SIGCONT 18
 #define SIGSTOP 19
@@ -35,7 +39,7 @@ int cordon_measure_signal(struct signal_measurement *measurement)
 static __always_inline bool hold_announce(const struct session *session, struct hold *hold)
 {
 	if (!hold->sent)
-		hold->sent = report_ask(session, &hold->refusal, &hold->ask);
+		hold->sent = report_ask(session, &hold->refusal, hold);
 	return bpf_ktime_get_boot_ns() - hold->ask.since < PARK_DEADLINE_NS;
 }
 
@@ -46,24 +50,33 @@ static __always_inline int hold_give_up(const struct session *session, struct ho
 
 	if (!envelope)
 		return -EACCES;
-	if (bpf_ktime_get_boot_ns() - hold->ask.since >= PARK_DEADLINE_NS)
+	if (bpf_ktime_get_boot_ns() - hold->ask.since >= PARK_DEADLINE_NS) {
 		envelope->asking = false;
+		envelope->stalled = true;
+	}
 	hold->sent = hold->ask.since = 0;
 	hold->refusal.reason = REASON_CANNOT_WAIT;
 	report(session, &hold->refusal);
 	return -EACCES;
 }
 
-/* Returns true at the end. Reading the caller's stack this way lets other tasks have the CPU. */
-__noinline int hold_sleep_step(const struct session *session, struct hold *hold)
+/* Reading the caller's stack this way lets other tasks have the CPU. */
+static __always_inline void thread_yield(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pt_regs___x86 *regs = call_registers();
 	char byte;
 
-	if (!hold || !hold_announce(session, hold) || signal_is_pending())
-		return true;
 	bpf_copy_from_user_task(&byte, 1, (const void *)BPF_CORE_READ(regs, sp), task, 0);
+}
+
+/* Returns true at the end. */
+__noinline int hold_sleep_step(const struct session *session, struct hold *hold)
+{
+	if (!hold || !hold_announce(session, hold) || signal_is_pending() ||
+	    (hold->refusal.layer == VET_LAYER && vet_take_passes(hold)))
+		return true;
+	thread_yield();
 	return false;
 }
 
@@ -86,6 +99,9 @@ __noinline int hold_sleep(const struct session *session, struct hold *hold)
 		return -EACCES;
 	hold->armed = SITE_NONE;
 	bpf_loop(MAX_TURNS, sleep_callback, &loop, 0);
+	/* Vetting is the last step of judging a call, so one that passes need not start again. */
+	if (hold->refusal.layer == VET_LAYER && !hold->ask.since)
+		return 0;
 	return signal_is_pending() ? -ERESTARTNOINTR : hold_give_up(session, hold);
 }
 
@@ -110,7 +126,7 @@ __noinline int hold_signal_self(const struct session *session, struct hold *hold
 	return signal_is_pending() ? -ERESTARTNOINTR : hold_give_up(session, hold);
 }
 
-static __noinline int wait_at(enum site site)
+static __always_inline int wait_if_armed(enum site site)
 {
 	const struct session *session = session_current();
 	struct hold *hold = session ? hold_current() : NULL;
@@ -118,15 +134,63 @@ static __noinline int wait_at(enum site site)
 	return hold && hold->armed == site ? hook_result(hold_sleep(session, hold)) : 0;
 }
 
+static __noinline int wait_at(enum site site)
+{
+	return wait_if_armed(site);
+}
+
+/* Returns true at the end. */
+__noinline int mark_wait_step(__u64 dentry)
+{
+	if (mark_bars(dentry) != MARK_WAITS || signal_is_pending())
+		return true;
+	thread_yield();
+	return false;
+}
+
+static long mark_wait_callback(__u32 index, const __u64 *dentry)
+{
+	return mark_wait_step(*dentry) != 0;
+}
+
+/* Only what is read can run. A marked file that the user replaces is vetted once more. */
+static __always_inline int wait_to_read(struct file *file)
+{
+	__u64 dentry = address_of(file->f_path.dentry);
+	int bar;
+
+	if (!(file->f_mode & FMODE_READ) || !mark_may_bar(file->f_path.dentry))
+		return 0;
+	bar = mark_bars(dentry);
+	if (bar == MARK_WAITS) {
+		bpf_loop(MAX_TURNS, mark_wait_callback, &dentry, 0);
+		bar = mark_bars(dentry);
+	}
+	if (bar == MARK_WAITS && signal_is_pending() && call_can_restart(SITE_OPEN))
+		return -ERESTARTNOINTR;
+	return mark_result(bar);
+}
+
+static __noinline int wait_to_open(struct file *file)
+{
+	return (hold_count ? wait_if_armed(SITE_OPEN) : 0) ?: wait_to_read(file);
+}
+
 /* Where one of these shares its hook with the program that arms, the loader has it run second. */
 SEC("lsm.s/file_open")
-int BPF_PROG(cordon_wait_open)
+int BPF_PROG(cordon_wait_open, struct file *file)
 {
+	const struct mark_summary *summary = mark_summary();
+	int r;
+
 	/*
 	 * Every open on the machine comes by here. The count will do only on the hook that armed:
 	 * before a later one, an upgrade could bring programs that have counted nothing.
 	 */
-	return hold_count ? wait_at(SITE_OPEN) : 0;
+	if (!summary || !(hold_count | summary->any))
+		return 0;
+	r = wait_to_open(file);
+	return r == -ESTALE ? -ESTALE : hook_result(r);
 }
 
 SEC("lsm.s/inode_create")

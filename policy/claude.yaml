@@ -39,7 +39,6 @@ write:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/debug
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/jobs
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/plans
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store
@@ -63,6 +62,8 @@ write:
     - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
       why: Claude Code keeps its login and the folders that you trust in it
   quiet:
+    - match: ["${CLAUDE_CONFIG_DIR:-~/.claude}/jobs", /tmp/cc-socks*]
+      why: Claude Code offers itself to its shared supervisor unprompted
     - {match: ~/.local/, except: ~/.local/*}
     - {match: "${XDG_DATA_HOME:-~/.local/share}/", except: "${XDG_DATA_HOME:-~/.local/share}/*"}
     - match: ${XDG_DATA_HOME:-~/.local/share}/applications
@@ -95,3 +96,5 @@ env:
     # A session may not write programs or plugins that run outside it.
     CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
     DISABLE_AUTOUPDATER: "1"
+    # Background sessions run in a shared supervisor, outside this session.
+    CLAUDE_CODE_DISABLE_AGENT_VIEW: "1"

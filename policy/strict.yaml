@@ -2,8 +2,9 @@
 # runs no program that it could have written, gets only listed variables, and reaches only the
 # agent's API. An interpreter such as sh or python3 still runs a script from the workspace.
 #
-# All that workspace-write denies or asks for is denied too. Saved grants and 'cordon trust' open
-# nothing here, and '--ask never' is the default. For an agent with no profile, name its needs:
+# All that workspace-write denies or asks for is denied too, and the same files are vetted. Saved
+# grants and 'cordon trust' open nothing here, and '--ask never' is the default. For an agent with no
+# profile, name its needs:
 #
 #     cordon run -p strict --grant-env API_KEY --allow-connect api.example.org:443 -- agent
 version: 1
@@ -68,5 +69,3 @@ env:
   # git stops at a ~/.gitconfig that it may not read.
   set:
     GIT_CONFIG_GLOBAL: /dev/null
-  git_config:
-    branch.autoSetupMerge: "false"

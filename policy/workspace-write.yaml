@@ -4,9 +4,8 @@
 #
 # A grant opens what is denied here, for example: --grant-read .env
 #
-# Not protected: other files in the workspace that you may run later outside a session, such as a
-# Makefile, and the hooks and configuration of repositories that are new, or nested
-# without being submodules.
+# Files that would run by themselves, such as git's hooks, are vetted. Not protected is what you
+# choose to run later outside a session, such as a Makefile.
 version: 1
 
 read:
@@ -125,53 +124,8 @@ write:
     - {match: /var/tmp, except: [/var/tmp/cordon-session.*, "~"]}
     - {match: /dev/shm, except: [/dev/shm/cordon-session.*, "~"]}
   deny:
-    # Only the repository that exists at launch, so that git init and git clone work.
-    - match:
-        - ${git}/hooks
-        - ${git_hooks}
-        - .husky
-      why: git runs hooks outside the session
-    - match:
-        - ${git}/config
-        - ${git}/config.worktree
-        - ${git_includes}
-      why: git's configuration names commands that run outside the session
-    - match: ${git}/commondir
-      why: it redirects git's hooks and configuration
-    - match: .git
-      except: "**/.git/"
-      why: a .git file redirects git's hooks and configuration
-    - match:
-        - ${git_others}/hooks
-        - ${git_others}/config
-        - ${git_others}/config.worktree
-        - ${git_others}/commondir
-        - ${git_others}/gitdir
-        - ${git_files}
-      why: git runs the hooks and configuration of submodules and worktrees outside the session
     - match: .cordon.yaml
       why: the project's policy
-    # At the workspace's root only, since packages and clones ship such files too. Codex makes and
-    # removes an empty .agents and .codex, so only their contents are named. A link is followed only
-    # where a rule spells its name out.
-    - match:
-        - .agents/*
-        - .claude/settings*.json
-        - .claude/settings.json
-        - .claude/settings.local.json
-        - .claude/agents
-        - .claude/commands
-        - .claude/hooks
-        - .claude/skills
-        - .codex/*
-        - .codex/config.toml
-        - .cursor/hooks.json
-        - .gemini/*
-        - .gemini/settings.json
-        - .opencode/*
-        - opencode.json
-        - opencode.jsonc
-      why: an agent's settings, hooks and skills steer its later runs
     - match:
         - ~/.agents/*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/settings*.json
@@ -196,22 +150,344 @@ write:
     - match: ${CODEX_HOME:-~/.codex}/skills/*
       except: ${CODEX_HOME:-~/.codex}/skills/.system
       why: an agent loads its skills in every project
-    - match:
-        - .mcp.json
-        - .cursor/mcp.json
-        - .vscode/mcp.json
-        - ${CLAUDE_CONFIG_DIR:-~}/.claude.json
+    - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
       why: it names MCP servers, which an agent starts at its next launch
     - match:
-        - ./*.code-workspace
-        - .idea/runConfigurations
-        - .idea/workspace.xml
-        - .vscode/launch.json
-        - .vscode/settings.json
-        - .vscode/tasks.json
-        - .zed/debug.json
-        - .zed/settings.json
-        - .zed/tasks.json
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/daemon*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/jobs/*
+        - ${CODEX_HOME:-~/.codex}/app-server-*
+        - /tmp/cc-daemon-*
+        - /tmp/cc-socks*
+        - /tmp/codex-daemon-*/*
+      why: an agent's shared supervisor starts work outside the session from it
+
+# Files that run by themselves once you enter a folder, run git, open an editor or start an agent. A
+# session may change one, and nothing outside it reads the change until it has been found harmless,
+# found in history that no session wrote, or approved.
+vet:
+  # Nothing here runs by itself, and packages ship such files.
+  packages:
+    - "**/node_modules/"
+    - "**/bower_components/"
+    - "**/site-packages/"
+    - "**/vendor/"
+    - "**/gems/"
+    - "**/_deps/"
+    - "**/registry/src/"
+    - "**/git/checkouts/"
+    - "**/pkg/mod/*.*/"
+    - "**/.cache/pre-commit/"
+    - "**/.cache/uv/"
+    - "**/.cache/yarn/"
+    - "**/.yarn/unplugged/"
+  files:
+    # Any directory with a HEAD can be a repository, so these names count wherever they are.
+    - match: ["**/config", "**/config.worktree"]
+      except: ["**/*.git/"]
+      format: git-config
+      why: git's configuration names commands that run outside the session
+      # Every other key of a repository's own configuration needs an approval.
+      harmless:
+        - advice.*
+        - am.@(keepcr|threeway|messageid)
+        - apply.@(ignorewhitespace|whitespace)
+        - author.*
+        - blame.*
+        - branch.@(autosetupmerge|autosetuprebase|sort)
+        - branch.*.@(remote|pushremote)=!(-*|*::*)
+        - branch.*.@(merge|rebase|description|vscode-merge-base|gh-merge-base|github-pr-*)
+        - checkout.@(defaultremote|guess|workers|thresholdforparallelism)
+        - clean.requireforce
+        - color.*
+        - column.*
+        - commit.@(cleanup|gpgsign|status|template|verbose)
+        - commitgraph.*
+        - committer.*
+        - core.@(repositoryformatversion|filemode|bare|logallrefupdates|symlinks|ignorecase)
+        - core.@(autocrlf|safecrlf|eol|whitespace|quotepath|precomposeunicode|longpaths|abbrev)
+        - core.@(sparsecheckout|sparsecheckoutcone|untrackedcache|splitindex|preloadindex)
+        - core.@(commitgraph|multipackindex|compression|loosecompression|bigfilethreshold|fsync*)
+        - core.@(excludesfile|attributesfile|commentchar|trustctime|checkstat|sharedrepository)
+        - core.fsmonitor=@(true|false)
+        - diff.@(algorithm|colormoved|colormovedws|context|ignoresubmodules|indentheuristic)
+        - diff.@(mnemonicprefix|noprefix|renamelimit|renames|submodule|wserrorhighlight)
+        - diff.*.@(binary|wordregex|xfuncname)
+        - extensions.@(objectformat|partialclone|preciousobjects|relativeworktrees|worktreeconfig)
+        - extensions.refstorage=@(files|reftable)
+        - feature.*
+        - fetch.@(all|fsckobjects|negotiationalgorithm|parallel|prune|prunetags|recursesubmodules)
+        - fetch.writecommitgraph
+        - filter.lfs.clean=git-lfs clean -- %f
+        - filter.lfs.process=git-lfs filter-process?( --skip)
+        - filter.lfs.required
+        - filter.lfs.smudge=git-lfs smudge ?(--skip )-- %f
+        - format.@(pretty|signoff|subjectprefix)
+        - gc.@(auto|autodetach|autopacklimit|cruftpacks|packrefs|writecommitgraph|*expire*)
+        - gpg.format
+        - grep.*
+        - http.@(postbuffer|version|lowspeedlimit|lowspeedtime)
+        - i18n.*
+        - index.*
+        - init.defaultbranch
+        - lfs.@(repositoryformatversion|fetchinclude|fetchexclude|concurrenttransfers|locksverify)
+        - lfs.*.@(access|locksverify)
+        - log.*
+        - maintenance.@(auto|autodetach|strategy|*.enabled|*.auto|*.schedule)
+        - merge.@(autostash|conflictstyle|directoryrenames|ff|log|renamelimit|renames|stat)
+        - pack.*
+        - pretty.*
+        - pull.@(autostash|ff|rebase)
+        - push.@(autosetupremote|default|followtags|recursesubmodules|useforceifincludes)
+        - rebase.@(abbreviatecommands|autosquash|autostash|backend|forkpoint|stat|updaterefs)
+        - receive.deny*
+        - remote.pushdefault=!(-*|*::*)
+        - remote.*.@(url|pushurl)=!(-*|*::*)
+        - remote.*.@(fetch|push|mirror|prune|prunetags|tagopt|followremotehead|skipfetchall)
+        - remote.*.@(promisor|partialclonefilter|gh-resolved|glab-resolved)
+        - rerere.*
+        - sparse.*
+        - stash.*
+        - status.*
+        - submodule.@(active|recurse|fetchjobs|propagatebranches)
+        - submodule.*.url=!(-*|*::*)
+        - submodule.*.update=@(checkout|merge|rebase|none)
+        - submodule.*.@(active|branch|ignore|fetchrecursesubmodules)
+        - tag.@(forcesignannotated|gpgsign|sort)
+        - user.@(name|email|signingkey|useconfigonly)
+        - worktree.@(guessremote|userelativepaths)
+      # In a directory that is no repository yet, only the sections that git and its tools read count.
+      watched:
+        - "@(alias|am|annex|apply|attr|branch|browser|core|credential|delta|diff|difftool).*"
+        - "@(extensions|fetch|filter|format|gc|gitflow|gpg|gui|guitool|help|hook|hooks|http).*"
+        - "@(imap|include|includeif|init|instaweb|interactive|lfs|magit|maintenance|man).*"
+        - "@(merge|mergetool|pager|protocol|pull|push|rebase|receive|remote|sendemail).*"
+        - "@(sequence|ssh|submodule|svn|svn-remote|tar|tig|trace2|trailer|transfer).*"
+        - "@(uploadarchive|uploadpack|url|web).*"
+    - match: ["**/*.git/**/config", "**/*.git/**/config.worktree"]
+      where: everywhere
+      format: git-config
+      why: git's configuration names commands that run outside the session
+    - match: ["**/.git", "**/commondir", "**/*.git/modules/**/*/commondir", "**/*.git/worktrees/*/commondir"]
+      where: everywhere
+      format: git-pointer
+      why: it tells git where to find hooks and configuration
+    - match: "**/HEAD"
+      where: in-packages
+      except: ["**/*.git/"]
+      why: it makes a repository where hooks and configuration are not vetted
+    - match:
+        - "**/*.git/hooks/"
+        - "**/*.git/modules/**/hooks/"
+      where: everywhere
+      except: ["**/*.sample", "**/refs/heads/", "**/refs/remotes/", "**/refs/tags/"]
+      names_scripts: true
+      why: git runs hooks outside the session
+      # The hooks of Git LFS 3.3, 3.4 and 3.5, and 3.6 and 3.7.
+      known:
+        - 8a1e0196e746a3dec6cc7b06cb53da6c4e4c3dd887f66974ce123f4d8eaedddf
+        - 746bd31c269234ebac6e99dc16203e4e758b9f92e7393ebe115e8172c4672b83
+        - 111524fc5ae3d64f33414456612d7ed4b9461dbc6ec64a0580fc94c9925b0fb4
+        - eb46353aa220c7998102f036cbc28c4d46ff61f0cf2e06886feeec5c369afb20
+        - 791471b4ff472aab844a4fceaa48bbb0a12193616f971e8e940625498b4938a6
+        - 21e961572bb3f43a5f2fbafc1cc764d86046cc2e5f0bbecebfe9684a0b73b664
+        - 75da0da66a803b4b030ad50801ba57062c6196105eb1d2251590d100edb9390b
+        - df5417b2daa3aa144c19681d1e997df7ebfe144fb7e3e05138bd80ae998008e4
+        - 8d606e58cce98604696a4abcf3ae1ebde6f9f31ac72bb0d44e2444cc39f26030
+        - f3eb4d1f62924c09d481a0563a84b158c66eb2feb3431cfdb3e6760aab4d661d
+        - cecb594e8fa65831654fc95e96db9f1249e09c52810c6fbb2b428280aac22158
+        - a52d0510d0f8c75e27852156ec6f7791f0d8ed65fc58fcc368dd1de0a60a1d74
+    - match:
+        - "**/*hooks/applypatch-msg"
+        - "**/*hooks/commit-msg"
+        - "**/*hooks/post-applypatch"
+        - "**/*hooks/post-checkout"
+        - "**/*hooks/post-commit"
+        - "**/*hooks/post-index-change"
+        - "**/*hooks/post-merge"
+        - "**/*hooks/post-receive"
+        - "**/*hooks/post-rewrite"
+        - "**/*hooks/post-update"
+        - "**/*hooks/pre-applypatch"
+        - "**/*hooks/pre-auto-gc"
+        - "**/*hooks/pre-commit"
+        - "**/*hooks/pre-merge-commit"
+        - "**/*hooks/pre-push"
+        - "**/*hooks/pre-rebase"
+        - "**/*hooks/pre-receive"
+        - "**/*hooks/prepare-commit-msg"
+        - "**/*hooks/proc-receive"
+        - "**/*hooks/push-to-checkout"
+        - "**/*hooks/reference-transaction"
+        - "**/*hooks/sendemail-validate"
+        - "**/*hooks/update"
+        - "**/.husky/"
+      except: ["**/*.git/"]
+      names_scripts: true
+      why: git runs hooks outside the session
+      # What husky 8.0.3 and 9.0.1 to 9.1.7 put in .husky/_.
+      known:
+        - 684888c0ebb17f374298b65ee2807526c066094c701bcc7ebbe1c1095f494fc1
+        - ac0574d1de5337c5d034f8ea867d42b2e5c41faa68a9ee663a49f1c448c91072
+        - 34fe496008be71d8fdd446b2cce81e4bb0406109c130eafc583fbd9fe33244e2
+        - d6aaa6f3f7c11008c525e649161df4a93152f1e55d0887fa1d7b8d622735d380
+        - b02cb91cab7125a9e906be723a1b85297fc435a8307d429ae845546b4ee0ecde
+        - 9db5d129c4eb822a773157d98cd8fb8f1b156b85e3193117fefe527ca6d45e91
+        - 3b2cb21335e544b4ebce658ca47af4a69d2c77026cc4d3f8b2227c34d062b207
+        - 548990e1c11285694096184993d907b258d41235461a7ca2551e3b53ff9d3a38
+        - c029a943acea5d6e2ddbaa271a1fb22c2da55d56b5c6fb59ca804ac9a4018708
+        - ae3413a8fe2b39372de48bdc9691f42055f089c0c7529834b2fb07a131585b6a
+        - 70200b200ca709b0622784f93839a5b2872333a917a09afddefd7dc2d8cdc680
+        - 06066ea99512f392fa7cb8fd21eb0ed18e5f110ef017ddf322eeb732649c2f83
+        - ce73c58739f81ba56686a0be0d956abcfde81f63662ee5769581a82d6b9bee91
+        - 21122903fca7209a13c991e5be68780636e28f1b8f0ae7ea07ed0065dfe37268
+        - c1641b48a19909e308e8f203af9e945932a7a28dedc22d87f1ac070337cfdadb
+    - match: ["**/rebase-merge/git-rebase-todo", "**/sequencer/todo"]
+      where: everywhere
+      format: lines
+      harmless:
+        - "#*"
+        - "@(break|b|noop)"
+        - "@(pick|p|revert|reword|r|edit|e|squash|s|fixup|f|drop|d) *"
+        - "@(label|l|reset|t|merge|m|update-ref|u) *"
+      why: git runs its commands when you continue the rebase
+    - match: ["**/rebase-merge/strategy", "**/sequencer/opts", "**/rebase-apply/apply-opt"]
+      where: everywhere
+      format: lines
+      harmless:
+        - "?(strategy = )@(ort|recursive|resolve|octopus|ours|subtree)"
+        - "[[]options]"
+        - "@(no-commit|edit|allow-*|drop-*|keep-*|signoff|record-origin|mainline) = +([a-z0-9])"
+        - "@(strategy-option|gpg-sign|default-msg-cleanup) = *"
+        - "+(?( )'@(-C|-p|--whitespace=|--ignore-|--reject|--include=|--exclude=)*([a-z0-9./*_-])')"
+      why: git acts on it when you continue the operation
+    - match:
+        - "**/.huskyrc*"
+        - "**/husky.config.*"
+        - "**/lefthook.*"
+        - "**/lefthook-local.*"
+        - "**/.lefthook*"
+        - "**/.lefthook/"
+        - "**/.lefthook-local/"
+        - "**/.pre-commit-config.y*"
+        - "**/prek.toml"
+        - "**/.hg/hgrc"
+      except: ["**/*.git/", "**/lefthook.md"]
+      names_scripts: true
+      why: a hook of git runs the commands in it outside the session
+    - match:
+        - "**/.envrc*"
+        - "**/.direnv/flake-profile*"
+        - "**/.direnv/nix-profile*"
+        - "**/mise.toml"
+        - "**/mise.*.toml"
+        - "**/.mise*.toml"
+        - "**/.rtx*.toml"
+        - "**/mise/config*.toml"
+        - "**/mise/conf.d/"
+        - "**/.mise/config*.toml"
+        - "**/.mise/conf.d/"
+      except: ["**/*.git/", "**/.envrc.example", "**/.envrc.sample"]
+      names_scripts: true
+      why: your shell runs it when you enter the folder
+    - match: "**/.tool-versions"
+      except: ["**/*.git/"]
+      format: lines
+      harmless: ["#!(*{*)", "+([a-zA-Z0-9_-])+(+( )+([a-zA-Z0-9._+-]))*( )"]
+      why: mise runs the templates in it when you enter the folder
+    - match:
+        - "**/.mcp.json"
+        - "**/.claude/settings*.json"
+        - "**/.claude/hooks/"
+        - "**/.codex/config.toml"
+        - "**/.codex/hooks.json"
+        - "**/.codex/hooks/"
+        - "**/.cursor/hooks.json"
+        - "**/.cursor/hooks/"
+        - "**/.cursor/mcp.json"
+        - "**/.gemini/settings.json"
+        - "**/.gemini/hooks/"
+        - "**/.github/hooks/"
+        - "**/.github/mcp.json"
+        - "**/.aider.conf.y*"
+        - "**/opencode.json*"
+        - "**/crush.json"
+        - "**/.crush.json"
+      except: ["**/*.git/"]
+      names_scripts: true
+      why: an agent runs the hooks and servers in it when it starts
+    - match:
+        - "**/.agents/"
+        - "**/.claude/agents/"
+        - "**/.claude/commands/"
+        - "**/.claude/launch.json"
+        - "**/.claude/loop.md"
+        - "**/.claude/routines/"
+        - "**/.claude/scheduled_tasks.json"
+        - "**/.claude/skills/"
+        - "**/.claude/workflows/"
+        - "**/.codex/agents/"
+        - "**/.codex/environments/"
+        - "**/.codex/rules/"
+        - "**/.codex/skills/"
+        - "**/.cursor/cli.json"
+        - "**/.cursor/environment.json"
+        - "**/.cursor/worktrees.json"
+        - "**/.gemini/agents/"
+        - "**/.gemini/commands/"
+        - "**/.gemini/extensions/"
+        - "**/.gemini/policies/"
+        - "**/.gemini/sandbox*"
+        - "**/.gemini/skills/"
+        - "**/.github/copilot/"
+        - "**/.opencode/"
+        - "**/.amp/"
+        - "**/.clinerules/hooks/"
+        - "**/.continue/mcpServers/"
+        - "**/.factory/"
+        - "**/.kiro/hooks/"
+        - "**/.kiro/settings/"
+        - "**/.qwen/settings.json"
+        - "**/.roo/mcp.json"
+        - "**/.windsurf/hooks.json"
+      except: ["**/*.git/", "${CODEX_HOME:-~/.codex}/skills/.system"]
+      why: an agent's settings, commands and skills steer its later runs
+    - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
+      where: everywhere
+      format: json
+      watched:
+        - "*mcpServers?(.*)"
+        - "*@(enabledMcpjsonServers|enableAllProjectMcpServers|allowedTools)"
+        - "?(__proto__.)@(env|hooks|statusLine)?(.*)"
+        - "?(__proto__.)@(apiKeyHelper|awsAuthRefresh|awsCredentialExport|otelHeadersHelper)"
+      why: Claude Code starts the servers and helpers in it at its next launch
+    - match: "**/.vscode/settings.json"
+      except: ["**/*.git/"]
+      format: json
+      harmless:
+        - "?([[]*].)@(editor|diffEditor|files|search|explorer|workbench|window|breadcrumbs).*"
+        - "cSpell.@(words|ignoreWords|ignorePaths|language)"
+      names_scripts: true
+      why: an editor runs the programs that it names outside the session
+    - match:
+        - "**/.vscode/"
+        - "**/*.code-workspace"
+        - "**/.devcontainer/"
+        - "**/.devcontainer.json"
+        - "**/.idea/"
+        - "**/*.ipr"
+        - "**/*.iws"
+        - "**/*.run.xml"
+        - "**/.zed/"
+        - "**/.helix/"
+        - "**/.nvim.lua"
+        - "**/.nvimrc"
+        - "**/.exrc"
+        - "**/.dir-locals*.el"
+      except:
+        - "**/*.git/"
+        - "**/.vscode/settings.json"
+        - "**/.vscode/extensions.json"
+        - "**/.idea/.gitignore"
       why: an editor runs the commands in it outside the session
 
 exec:
@@ -311,6 +587,3 @@ env:
         - "*_key"
         - MYSQL_PWD
       why: the name suggests a secret
-  # Tracking a branch writes .git/config, so 'git switch' to a remote branch would stop halfway.
-  git_config:
-    branch.autoSetupMerge: "false"

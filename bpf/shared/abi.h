@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * What the kernel programs and cordond exchange through maps. The maps outlive the daemon, so a
- * change to anything here or in table.h needs a new ABI_VERSION.
+ * change to anything here, in mark.h or in table.h needs a new ABI_VERSION.
  */
 #pragma once
 
+#include "shared/mark.h"
 #include "shared/table.h"
 
-#define ABI_VERSION 4
+#define ABI_VERSION 5
 
 /* All sessions lie below one cgroup, which is a child of the root. */
 #define TREE_LEVEL 1
@@ -69,6 +70,9 @@ struct session {
 /* The own layer of a session under --learn, with the defaults that it had. */
 #define LEARNING_LAYER (FIRST_WATCHING_LAYER + MANAGED_LAYERS)
 #define MAX_LAYERS (LEARNING_LAYER + 1)
+/* The table of the files that are vetted. It is asked apart, about a write that the layers allow. */
+#define VET_LAYER MAX_LAYERS
+#define ENVELOPE_TABLES (VET_LAYER + 1)
 
 /* A table never changes. Its name is a slot and a serial, which no later table has. */
 #define TABLE_NAME(serial, slot) ((__u64)(serial) << 24 | (slot))
@@ -84,7 +88,7 @@ struct own_page {
 /* What cordond can change while a session runs. It writes each word atomically. */
 struct envelope {
 	/* A table's name for each layer. The second row is without grants that expire. */
-	__u64 tables[2][MAX_LAYERS];
+	__u64 tables[2][ENVELOPE_TABLES];
 	__u64 deadline; /* boot time from which the second row is in force, or 0 */
 	__u64 session;	/* its id */
 	__u64 digest_key[2];
@@ -92,6 +96,9 @@ struct envelope {
 	__u32 asking;	   /* a call that meets an ask waits */
 	__u32 has_answers; /* in the answers map */
 	__u32 thaws;	   /* rises whenever a thread is let go */
+	__u64 vetter;	   /* the session whose launcher vets for this one, or 0 */
+	__u32 stalled;	   /* cordond has left a change waiting, so the next ones fail at once */
+	__u32 has_temporary_watched; /* it has made a watched file in a TMPDIR */
 	/* For the next cordond. */
 	__u64 revision;
 	__u64 oldest_request;
@@ -241,6 +248,7 @@ struct host {
 	X(REASON_EXPIRED, "expired")                 \
 	X(REASON_CANCELLED, "cancelled")             \
 	X(REASON_CANNOT_WAIT, "cannot-wait")         \
+	X(REASON_HELD_BACK, "held-back")             \
 	X(REASON_TOO_MANY_REQUESTS, "too-many-requests")
 
 #define AS_ENUMERATOR(enumerator, name) enumerator,
@@ -362,6 +370,10 @@ struct ask_event {
 	char payload[LARGE_PAYLOAD + NAME_BYTES];
 	struct ask ask;
 	char arguments[ARGUMENT_BYTES];
+	/* These are for VET_LAYER alone. The source is the old name in a rename or a link. */
+	struct change_names change;
+	struct event_name source;
+	char source_bytes[LARGE_PAYLOAD / 2 + NAME_BYTES];
 };
 
 /* Which of a thread's flags a signal raises. It is the argument of a program, and in no map. */

@@ -70,6 +70,7 @@ enum layer_kind {
 	LAYER_KINDS,
 	/* These are one for a whole tree of sessions. The last two refuse nothing, and record. */
 	LAYER_MANAGED = LAYER_KINDS,
+	LAYER_VET,
 	LAYER_MONITOR,
 	LAYER_LEARNING,
 	ALL_LAYER_KINDS,

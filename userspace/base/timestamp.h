@@ -1,7 +1,9 @@
 /* Times as microseconds, and as text. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #define USEC_PER_SEC UINT64_C(1000000)
 #define TIMESTAMP_LENGTH (sizeof("2026-01-31T12:00:00.000000Z") - 1)
@@ -25,3 +27,8 @@ int timestamp_parse_span(const char *text, uint64_t *ret);
  * time, which is local unless it has a zone. Returns 0 or -EINVAL.
  */
 int timestamp_parse(const char *text, uint64_t now, uint64_t *ret);
+
+static inline bool timespec_is_before(const struct timespec *a, const struct timespec *b)
+{
+	return a->tv_sec != b->tv_sec ? a->tv_sec < b->tv_sec : a->tv_nsec < b->tv_nsec;
+}

@@ -1,6 +1,8 @@
 /* Growable arrays. A zeroed one is empty. */
 #pragma once
 
+#include <string.h>
+
 #include "base/alloc.h"
 
 #define VEC(type)                 \
@@ -40,6 +42,14 @@
 			if ((vec)->at[i_] != (pointer))             \
 				(vec)->at[kept_++] = (vec)->at[i_]; \
 		(vec)->count = kept_;                               \
+	} while (0)
+
+/* Removes the element at an index, keeping the order. */
+#define vec_remove(vec, index)                                         \
+	do {                                                           \
+		size_t at_ = (index);                                  \
+		memmove((vec)->at + at_, (vec)->at + at_ + 1,          \
+			(--(vec)->count - at_) * sizeof(*(vec)->at));  \
 	} while (0)
 
 #define vec_clear(vec)                              \

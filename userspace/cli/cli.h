@@ -11,6 +11,7 @@ struct command {
 	const char *summary;
 };
 
+int command_apply(int argc, char **argv);
 int command_approve(int argc, char **argv);
 int command_bundle(int argc, char **argv);
 int command_check(int argc, char **argv);

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "cli/client.h"
+#include "config/watchlist.h"
 #include "cli/record.h"
 #include "proto/policy_json.h"
 
@@ -29,6 +30,18 @@ int envelope_load_to_change(const char *session, struct envelope *ret, struct di
 		return r;
 	diag_set(diag, -EPERM, "no session can be changed from inside a session");
 	return diag_fix(diag, -EPERM, "run this command in a terminal outside it");
+}
+
+int envelope_load_watchlist(const struct envelope *envelope, struct watchlist *ret, struct diag *diag)
+{
+	_cleanup_(policy_clear) struct policy policy = { 0 };
+	json_auto_t *reply = NULL;
+	int r = client_call("watched", json_pack("{ss}", "session", envelope->id), &reply, diag);
+
+	r = r ?: policy_from_json(reply, &policy, diag);
+	if (r == 0)
+		watchlist_from_policy(&policy, ret);
+	return r;
 }
 
 void envelope_clear(struct envelope *envelope)

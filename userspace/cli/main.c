@@ -22,6 +22,7 @@ static const struct command commands[] = {
 	{ "requests", command_requests, "List pending requests" },
 	{ "approve", command_approve, "Approve a request" },
 	{ "deny", command_deny, "Deny a request" },
+	{ "apply", command_apply, "Show the changes that were held back, and make them" },
 	{ "stats", command_stats, "Count prompts, by session and by rule" },
 	{ "profile", command_profile, "List the shipped profiles, or print one" },
 	{ "init", command_init, "Write and trust a first .cordon.yaml" },

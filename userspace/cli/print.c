@@ -30,6 +30,15 @@ void print_field(int width, const char *label, const char *format, ...)
 	puts(safe);
 }
 
+void print_lines(const struct strv *lines)
+{
+	vec_foreach(line, lines) {
+		_cleanup_free_ char *text = escape_terminal(*line);
+
+		printf("    %s\n", text);
+	}
+}
+
 void print_json(const json_t *value, FILE *stream)
 {
 	_cleanup_free_ char *line = json_line(value);

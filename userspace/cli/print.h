@@ -7,6 +7,8 @@
 void print_label(int width, const char *label);
 /* One line with a label in a column of this width. The text is escaped. */
 void print_field(int width, const char *label, const char *format, ...) _printf_(3, 4);
+/* Indented, each on a line of its own. */
+void print_lines(const struct strv *lines);
 /* One line of JSON. */
 void print_json(const json_t *value, FILE *stream);
 /* A member as text for a terminal: a list as shell words, and "" if it is absent. */

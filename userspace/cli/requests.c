@@ -21,6 +21,17 @@ static char *access_text(const json_t *request)
 	return xasprintf("%s%s", access, call);
 }
 
+static void print_change_of(const json_t *request)
+{
+	_cleanup_free_ char *id = print_member(request, "id");
+	_cleanup_(strv_clear) struct strv lines = { 0 };
+
+	json_to_strv(json_object_get(request, "change"), &lines);
+	if (lines.count)
+		printf("\nThe change of request %s:\n", id);
+	print_lines(&lines);
+}
+
 static void print_table(const json_t *requests)
 {
 	static const char *const titles[] = { "ID", "SESSION", "LEFT", "PROGRAM", "ACCESS" };
@@ -40,6 +51,8 @@ static void print_table(const json_t *requests)
 		vec_push(&cells, access_text(request));
 	}
 	columns_print(&cells, ARRAY_SIZE(titles));
+	json_array_foreach(requests, row, request)
+		print_change_of(request);
 }
 
 int command_requests(int argc, char **argv)

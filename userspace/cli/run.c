@@ -2,13 +2,12 @@
 #include "cli/run.h"
 
 #include <sys/stat.h>
-#include <time.h>
 
 #include "base/path.h"
 #include "base/tree.h"
 #include "cli/cli.h"
 #include "cli/envelope.h"
-#include "config/agent_servers.h"
+#include "cli/run/vetting.h"
 #include "config/environment.h"
 #include "config/profile.h"
 #include "proto/wire.h"
@@ -22,6 +21,7 @@ struct launch {
 	struct plan plan;
 	struct run_parent parent;
 	struct run_session session;
+	struct run_vetting vetting;
 	char *tmp;
 };
 
@@ -163,7 +163,8 @@ static int prepare(struct launch *launch, struct diag *diag)
 	launch->options.policy.command = options->command;
 	if (check_kept_fds(options, diag) < 0 || run_identity_assume(options, diag) < 0 ||
 	    make_tmp(launch, diag) < 0 ||
-	    plan_load(&options->policy, launch->tmp, &launch->plan, diag) < 0)
+	    plan_load(&options->policy, launch->tmp, &launch->plan, diag) < 0 ||
+	    run_streams_close_others(options, diag) < 0)
 		return -ECANCELED;
 	if (!options->ask && streq(launch->plan.profile, PROFILE_STRICT))
 		launch->options.ask = ask_mode_names[ASK_NEVER];
@@ -172,11 +173,14 @@ static int prepare(struct launch *launch, struct diag *diag)
 		vec_foreach(note, &launch->plan.notes)
 			diag_print(note, plan_note_level(&launch->plan, note), stderr);
 
+	vet_prepare(&launch->vetting.vet, &launch->plan.watchlist, &launch->plan.found,
+		    launch->parent.tmp);
 	if (run_session_open(options, &launch->plan, launch->tmp, &launch->session, diag) < 0)
 		return -ECANCELED;
 	if (!options->quiet)
 		run_parent_note_void(&launch->plan.policy, &launch->session);
 	note_learning(launch);
+	run_vetting_start(&launch->vetting, &launch->plan, &launch->session);
 	return 0;
 }
 
@@ -221,27 +225,15 @@ static void warn_no_summary(const struct launch *launch, const struct diag *caus
 	diag_print(&diag, "warning", stderr);
 }
 
-static void warn_of_servers(const struct launch *launch, json_t *before)
-{
-	_cleanup_(diag_clear) struct diag warning = { 0 };
-
-	if (before && !launch->options.quiet &&
-	    agent_servers_changed(&launch->plan.stack, before, &warning))
-		diag_print(&warning, "warning", stderr);
-}
-
 /* Fails only if the command never ran. */
 static int execute(struct launch *launch, struct run_outcome *outcome, struct diag *diag)
 {
 	const struct run_options *options = &launch->options;
-	json_auto_t *servers = agent_servers_read(&launch->plan.stack);
 	pid_t launcher = getpid(), child;
 	struct run_signals signals;
 	struct run_streams streams;
-	struct timespec started;
 	int r;
 
-	clock_gettime(CLOCK_REALTIME_COARSE, &started);
 	run_streams_save(&streams);
 	run_supervise_begin(&signals);
 	guard_tmp(NULL);
@@ -254,27 +246,30 @@ static int execute(struct launch *launch, struct run_outcome *outcome, struct di
 			       launcher);
 	}
 
-	run_streams_release(&streams);
-	*outcome = run_supervise_wait(child);
+	run_streams_release(&streams, options);
+	*outcome = run_supervise_wait(child, &launch->vetting.vet);
+	if (!outcome->interrupted)
+		run_vetting_await(&launch->vetting, options);
 
 	/* Nothing that the session could undo is cleaned up before it is empty. */
 	r = run_session_end(&launch->session, diag);
 	run_streams_restore(&streams);
+	vet_end(&launch->vetting.vet);
 	remove_tmp(launch);
 	run_supervise_end(&signals);
 
-	if (!options->quiet)
-		run_repositories_print(options, &launch->plan, &launch->session, &started);
 	if (!options->quiet &&
 	    (r < 0 || run_summary_print(options, &launch->plan, &launch->session, diag) < 0))
 		warn_no_summary(launch, diag);
-	warn_of_servers(launch, servers);
+	if (!options->quiet)
+		run_vetting_print(&launch->vetting, options);
 	return 0;
 }
 
 static void launch_clear(struct launch *launch)
 {
 	remove_tmp(launch);
+	vet_clear(&launch->vetting.vet);
 	run_session_clear(&launch->session);
 	run_parent_clear(&launch->parent);
 	plan_clear(&launch->plan);

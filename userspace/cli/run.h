@@ -42,6 +42,7 @@ struct run_session {
 	char *cgroup;
 	char *tmp;
 	bool nested;
+	bool vets; /* this launcher does, for it and those nested in it */
 	/* Of the session-start record. */
 	json_int_t seq;
 	struct mandate managed;
@@ -77,8 +78,11 @@ struct run_outcome {
 
 /* Blocks all signals, from before the fork until run_supervise_end(). */
 void run_supervise_begin(struct run_signals *inherited);
-/* Stands in for the command towards signals and job control, until it ends. */
-struct run_outcome run_supervise_wait(pid_t child);
+/* Stands in for the command towards signals and job control, and vets, until it ends. */
+struct vet;
+struct run_outcome run_supervise_wait(pid_t child, struct vet *vet);
+/* Waits for a signal up to a monotonic time, or with UINT64_MAX for ever. */
+bool run_supervise_take_signal(uint64_t due, siginfo_t *ret);
 /* Lets signals end the launcher again. Those that came for the command are dropped. */
 void run_supervise_end(const struct run_signals *inherited);
 /* Returns the launcher's exit status, unless it has to die as the command did. */
@@ -95,15 +99,19 @@ struct run_streams {
 	} at[STDERR_FILENO + 1];
 };
 
+/* Closes all but the standard streams and those of --keep-fd. */
+int run_streams_close_others(const struct run_options *options, struct diag *diag);
 void run_streams_save(struct run_streams *ret);
 /* Lets go of all but standard error and terminals, so that the command alone holds pipes open. */
-void run_streams_release(struct run_streams *streams);
+void run_streams_release(struct run_streams *streams, const struct run_options *options);
 void run_streams_restore(const struct run_streams *streams);
 
 /* run_session.c */
 
 int run_session_open(const struct run_options *options, const struct plan *plan, const char *tmp,
 		     struct run_session *ret, struct diag *diag);
+/* Adds the kernel's form of the watchlist to a cargo, and returns the member that names it. */
+json_t *run_session_pack_watched(const struct plan *plan, struct buf *cargo);
 /* Kills what is left. If it fails, it has done so without the daemon, as far as it could. */
 int run_session_end(const struct run_session *session, struct diag *diag);
 void run_session_clear(struct run_session *session);
@@ -135,12 +143,6 @@ char *run_remedy_command(const struct run_options *options, const char *flags);
 /* The same for a launch that completes a checkout, or NULL if the record cannot be from one. */
 char *run_remedy_checkout(const struct run_options *options, const char *workspace,
 			  const json_t *record, const struct remedy *remedy);
-
-/* run_repositories.c */
-
-/* Names on standard error those that were made since a time of CLOCK_REALTIME_COARSE. */
-void run_repositories_print(const struct run_options *options, const struct plan *plan,
-			    const struct run_session *session, const struct timespec *since);
 
 /* run_summary.c */
 

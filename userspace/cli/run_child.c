@@ -12,20 +12,6 @@ static int die_with_launcher(pid_t launcher, struct diag *diag)
 	return getppid() == launcher ? 0 : diag_set(diag, -ESRCH, "the launcher has died");
 }
 
-static int close_descriptors(const struct run_options *options, struct diag *diag)
-{
-	unsigned int first = STDERR_FILENO + 1;
-
-	for (size_t i = 0; i <= options->kept_fds.count; i++) {
-		unsigned int end = i < options->kept_fds.count ? options->kept_fds.at[i] : -1;
-
-		if (first < end && close_range(first, end - 1, 0) < 0)
-			return diag_set_errno(diag, -errno, "cannot close descriptors");
-		first = end + 1;
-	}
-	return 0;
-}
-
 _Noreturn static void fail(const struct diag *diag, int status)
 {
 	diag_print(diag, "error", stderr);
@@ -42,7 +28,7 @@ void run_child_exec(const struct run_options *options, const struct run_session 
 	sigprocmask(SIG_SETMASK, &signals->mask, NULL);
 
 	if (run_identity_confine(session->nested, &diag) < 0 ||
-	    die_with_launcher(launcher, &diag) < 0 || close_descriptors(options, &diag) < 0 ||
+	    die_with_launcher(launcher, &diag) < 0 || run_streams_close_others(options, &diag) < 0 ||
 	    client_call("enter", json_pack("{s:s}", "session", session->id), NULL, &diag) < 0)
 		fail(&diag, EXIT_LAUNCH_FAILED);
 

@@ -56,7 +56,7 @@ const char *run_remedy_hint(const json_t *record)
 {
 	const struct ruled *ruled = ruled_find(record);
 
-	return ruled ? ruled->hint : NULL;
+	return ruled && !record_has(record, "layer", "vet") ? ruled->hint : NULL;
 }
 
 /* The next session has another TMPDIR, and so has each session that is nested in it. */
@@ -106,6 +106,12 @@ void run_remedy_find(const struct layers *layers, const struct run_session *sess
 	const char *address = json_member_text(record, "address");
 
 	*ret = (struct remedy){ 0 };
+	if (record_has(record, "layer", "vet")) {
+		ret->advice = xstrdup(record_has(record, "reason", "cannot-wait") ?
+			"the file could not be vetted then; try again, with cordond running and without io_uring" :
+			"the file could run outside the session, so the user has to approve the change: in 'cordon watch', or later with 'cordon apply'");
+		return;
+	}
 	if (target && class >= 0 && ruled_find(record)) {
 		struct access access = { class, target,
 					 json_is_true(json_object_get(record, "directory")) };

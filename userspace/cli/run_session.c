@@ -37,6 +37,14 @@ static json_t *json_unless_zero(uint64_t number)
 	return number ? json_integer((json_int_t)number) : NULL;
 }
 
+json_t *run_session_pack_watched(const struct plan *plan, struct buf *cargo)
+{
+	_cleanup_(policy_clear) struct policy watched = { 0 };
+
+	watchlist_for_kernel(&plan->watchlist, &watched);
+	return parcel_add(cargo, &watched);
+}
+
 static json_t *open_request(const struct run_options *options, const struct plan *plan,
 			    const char *tmp, struct buf *cargo)
 {
@@ -59,6 +67,8 @@ static json_t *open_request(const struct run_options *options, const struct plan
 					 "ask_timeout", json_unless_zero(options->ask_timeout),
 					 "limits", limits, "allow_root", options->allow_root,
 					 "lost", lost_guarantees(options, plan)));
+	if (plan->watchlist.entries.count)
+		json_object_set_new(request, "watched", run_session_pack_watched(plan, cargo));
 	if (options->learn)
 		json_object_set_new(request, "learn", json_true());
 	return request;
@@ -80,6 +90,7 @@ int run_session_open(const struct run_options *options, const struct plan *plan,
 		.cgroup = json_to_bytes(json_object_get(reply, "cgroup")),
 		.tmp = xstrdup(tmp),
 		.nested = json_object_get(reply, "parent"),
+		.vets = json_is_true(json_object_get(reply, "vets")),
 		.seq = json_integer_value(json_object_get(reply, "seq")),
 	};
 	if (!ret->id || !ret->cgroup)

@@ -18,14 +18,30 @@ void run_streams_save(struct run_streams *ret)
 		ret->at[fd] = stream_state(fd);
 }
 
-void run_streams_release(struct run_streams *streams)
+int run_streams_close_others(const struct run_options *options, struct diag *diag)
 {
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	unsigned int first = STDERR_FILENO + 1;
+
+	for (size_t i = 0; i <= options->kept_fds.count; i++) {
+		unsigned int end = i < options->kept_fds.count ? options->kept_fds.at[i] : -1;
+
+		if (first < end && close_range(first, end - 1, 0) < 0)
+			return diag_set_errno(diag, -errno, "cannot close descriptors");
+		first = end + 1;
+	}
+	return 0;
+}
+
+void run_streams_release(struct run_streams *streams, const struct run_options *options)
+{
+	_cleanup_close_ int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
 	for (int fd = 0; fd < STDERR_FILENO; fd++)
 		if (!isatty(fd) && dup2(null, fd) == fd)
 			streams->at[fd].flags = RELEASED;
-	close_range(STDERR_FILENO + 1, ~0U, 0);
+	vec_foreach(fd, &options->kept_fds)
+		if (*fd > STDERR_FILENO)
+			close(*fd);
 }
 
 /*

@@ -72,6 +72,10 @@ static void add_refusal(struct summary *summary, json_t *record)
 	if (json_is_true(json_object_get(record, "quiet")) ||
 	    !record_has(record, "verdict", "deny"))
 		return;
+	/* The launcher knows more about these, and has its own part of the summary for them. */
+	if (record_has(record, "layer", "vet") && !record_has(record, "reason", "cannot-wait") &&
+	    !record_has(record, "reason", "too-many-requests"))
+		return;
 	summary->total += count;
 	group = group_for(summary, record);
 	if (group)

@@ -6,6 +6,9 @@
 
 #include <sys/wait.h>
 
+#include "base/timestamp.h"
+#include "vet/vet.h"
+
 struct supervisor {
 	pid_t child;
 	bool child_stopped;
@@ -121,23 +124,33 @@ static void stop_too(struct supervisor *supervisor, int signal)
 		suffer(signal);
 }
 
-struct run_outcome run_supervise_wait(pid_t child)
+bool run_supervise_take_signal(uint64_t due, siginfo_t *ret)
 {
-	struct supervisor supervisor = { .child = child };
-	siginfo_t info;
+	uint64_t now = timestamp_monotonic(), left = due > now ? due - now : 0;
+	struct timespec timeout = { (time_t)(left / USEC_PER_SEC), (long)(left % USEC_PER_SEC * 1000) };
 	sigset_t all;
 
 	sigfillset(&all);
+	return sigtimedwait(&all, ret, due == UINT64_MAX ? NULL : &timeout) > 0;
+}
+
+struct run_outcome run_supervise_wait(pid_t child, struct vet *vet)
+{
+	struct supervisor supervisor = { .child = child };
+	siginfo_t info;
+
 	for (;;) {
 		/* Lower numbers come first, so a Ctrl-C is seen before the death that it causes. */
-		if (sigwaitinfo(&all, &info) < 0)
+		if (!run_supervise_take_signal(vet_advance(vet), &info))
 			continue;
 		if (info.si_signo != SIGCHLD) {
 			forward(&supervisor, &info);
 			continue;
 		}
-		if (!child_changed(child, WEXITED | WSTOPPED, &info))
+		if (!child_changed(child, WEXITED | WSTOPPED, &info)) {
+			vet_fetch(vet);
 			continue;
+		}
 
 		if (info.si_code == CLD_EXITED)
 			return (struct run_outcome){ .status = info.si_status };
@@ -149,6 +162,8 @@ struct run_outcome run_supervise_wait(pid_t child)
 		/* The other case is a command that made the launcher its tracer. */
 		if (info.si_code == CLD_STOPPED)
 			stop_too(&supervisor, info.si_status);
+		/* Two of these signals can arrive as one. */
+		vet_fetch(vet);
 	}
 }
 

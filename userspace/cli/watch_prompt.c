@@ -11,6 +11,7 @@
 #define LABEL_COLUMNS 13
 #define MIN_VALUE_COLUMNS 16
 #define NOTIFICATION_COLUMNS 100
+#define NOTIFICATION_CHANGE_ROWS 6
 #define TARGET_MIN_ROWS 3
 /* The blank line and the title above the fields, and the hint, the keys and the clock below. */
 #define FRAME_ROWS 5
@@ -127,6 +128,8 @@ static char *word_access(const json_t *request)
 	_cleanup_free_ char *address = print_member(request, "address");
 	struct buf text = { 0 };
 
+	if (json_object_get(request, "change"))
+		return xstrdup("");
 	buf_add_str(&text, class);
 	if (*op && !streq(op, class))
 		buf_addf(&text, " (%s)", op);
@@ -189,6 +192,34 @@ static size_t add_field(struct buf *out, const char *label, const char *value, s
 	return rows;
 }
 
+static size_t text_rows(const char *text, size_t columns)
+{
+	size_t rows = 0;
+
+	for (; *text; rows++)
+		text += fitting(text, columns);
+	return rows;
+}
+
+/* Only whole lines are shown, and it says so if some are left out. */
+static void add_change(struct buf *out, const json_t *request, size_t columns, size_t rows)
+{
+	_cleanup_(strv_clear) struct strv lines = { 0 };
+	size_t shown = 0;
+
+	json_to_strv(json_object_get(request, "change"), &lines);
+	for (; shown < lines.count; shown++) {
+		_cleanup_free_ char *line = escape_terminal(lines.at[shown]);
+
+		if (text_rows(line, columns) + (shown + 1 < lines.count) > rows)
+			break;
+		rows -= add_field(out, shown ? "" : "Wants to", line, columns);
+	}
+	if (shown < lines.count)
+		buf_addf(out, "%zu lines of the change do not fit. 'cordon requests' prints them.\n",
+			 lines.count - shown);
+}
+
 char *prompt_for_terminal(const json_t *request, size_t columns, size_t rows)
 {
 	size_t width = MAX(columns, LABEL_COLUMNS + MIN_VALUE_COLUMNS + 1) - LABEL_COLUMNS - 1;
@@ -206,9 +237,10 @@ char *prompt_for_terminal(const json_t *request, size_t columns, size_t rows)
 		used += add_field(&out, fields[i].label, value, width);
 	}
 	shown = prompt_shorten(target, (width - 1) * (MAX(rows, used + TARGET_MIN_ROWS) - used));
-	add_field(&out, "Target", shown, width);
+	used += add_field(&out, "Target", shown, width);
 	if (!streq(shown, target))
 		buf_add_str(&out, "The target is cut short. 'cordon requests' prints all of it.\n");
+	add_change(&out, request, width, MAX(rows, used + 1) - used);
 
 	for (size_t i = 0; i < PROMPT_CHOICES; i++)
 		if (prompt_offers(request, &prompt_choices[i]))
@@ -225,6 +257,9 @@ char *prompt_for_notification(const json_t *request)
 	struct buf out = { 0 };
 
 	buf_add_str(&out, shown);
+	if (json_object_get(request, "change"))
+		buf_add_char(&out, '\n');
+	add_change(&out, request, NOTIFICATION_COLUMNS, NOTIFICATION_CHANGE_ROWS);
 	for (size_t i = ARRAY_SIZE(fields); i-- > 0;) {
 		_cleanup_free_ char *whole = fields[i].word(request);
 		_cleanup_free_ char *value = prompt_shorten(whole, NOTIFICATION_COLUMNS);

@@ -8,6 +8,7 @@
 #include "cli/target.h"
 #include "cli/usage.h"
 #include "config/managed_layer.h"
+#include "vet/survey.h"
 
 #define LABEL_WIDTH 8
 #define EXIT_CANNOT_TELL 2
@@ -49,6 +50,7 @@ struct answer {
 	struct ruling ruling;
 	const json_t *refusal; /* a person's "no" */
 	struct remedy remedy;
+	bool is_vetted;
 	char *monitored; /* the remark on what a monitored file would refuse */
 };
 
@@ -73,7 +75,8 @@ static bool question_has_options(const struct question *question)
 }
 
 /* For a session that is yet to be launched, only the layers are set. */
-static int load_envelope(const struct question *question, struct envelope *ret, struct diag *diag)
+static int load_envelope(const struct question *question, struct envelope *ret,
+			 struct watchlist *watchlist, struct diag *diag)
 {
 	_cleanup_(envelope_clear) struct envelope parent = { 0 };
 	_cleanup_(plan_clear) struct plan plan = { 0 };
@@ -81,7 +84,8 @@ static int load_envelope(const struct question *question, struct envelope *ret, 
 	int r;
 
 	if (question->session || (client_in_session() && !question_has_options(question)))
-		return envelope_load(question->session, ret, diag);
+		return envelope_load(question->session, ret, diag) ?:
+			       envelope_load_watchlist(ret, watchlist, diag);
 
 	if (client_in_session()) {
 		_cleanup_free_ char *outer = NULL;
@@ -97,6 +101,9 @@ static int load_envelope(const struct question *question, struct envelope *ret, 
 		return r;
 	vec_foreach(note, &plan.notes)
 		diag_print(note, plan_note_level(&plan, note), stderr);
+	if (question->class == CLASS_WRITE)
+		survey_top(&plan.watchlist, &plan.found);
+	watchlist_copy_patterns(&plan.watchlist, watchlist);
 	plan_layers(&plan, &ret->layers);
 	envelope_enclose(&parent, &ret->layers);
 	return tmp ? 0 : managed_layers_load(plan.workspace, PLAN_EXAMPLE_TMP, &ret->layers, diag);
@@ -190,6 +197,8 @@ static const char *find_remark(const struct question *question, const struct ans
 {
 	const struct finding *finding = &answer->ruling.finding;
 
+	if (answer->is_vetted)
+		return "a change is vetted, and one that could run outside the session needs your approval";
 	if (finding->verdict == VERDICT_ALLOW || finding->fixed)
 		return answer->monitored;
 	if (answer->refusal)
@@ -260,6 +269,7 @@ static void print_object(const struct question *question, const struct answer *a
 					 json_strv(&answer->remedy.flags), "commands",
 					 json_strv(&answer->remedy.commands), "note",
 					 json_bytes(find_remark(question, answer))));
+	json_object_set_new(object, "vetted", json_boolean(answer->is_vetted));
 	print_json(object, stdout);
 }
 
@@ -293,6 +303,7 @@ int command_why(int argc, char **argv)
 	_cleanup_(answer_clear) struct answer answer = { 0 };
 	_cleanup_(envelope_clear) struct envelope envelope = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
+	_cleanup_(watchlist_clear) struct watchlist watchlist = { 0 };
 	int option;
 
 	while ((option = usage_next_option(argc, argv, "h" POLICY_SHORT_OPTIONS, options)) >= 0) {
@@ -310,9 +321,12 @@ int command_why(int argc, char **argv)
 	if (read_operands(&question, argc - optind, argv + optind) != 0)
 		return EXIT_USAGE;
 
-	if (load_envelope(&question, &envelope, &diag) < 0 ||
+	if (load_envelope(&question, &envelope, &watchlist, &diag) < 0 ||
 	    find_answer(&question, &envelope, &answer, &diag) != 0)
 		return cannot_tell(&diag);
+	answer.is_vetted = question.class == CLASS_WRITE && answer_verdict(&answer) == VERDICT_ALLOW &&
+			   (answer.target.directory ? watchlist_covers_whole(&watchlist, answer.target.text) :
+						      watchlist_covers(&watchlist, answer.target.text, 0));
 	if (question.json)
 		print_object(&question, &answer);
 	else

@@ -127,7 +127,22 @@ static bool trie_protects_names(const struct trie *trie)
 	       (trie->group->class == CLASS_READ || trie->group->class == CLASS_WRITE);
 }
 
-static void trie_add_tokens(struct trie *trie, const struct tokens *tokens, bool folds)
+/* Takes PATTERN_EXACT off the end, and says whether it was there. */
+static bool tokens_take_exact(struct tokens *tokens)
+{
+	size_t length = strlen(PATTERN_EXACT);
+
+	if (tokens->count <= length || !token_is(&tokens->at[0], '/'))
+		return false;
+	for (size_t i = 0; i < length; i++)
+		if (!token_is(&tokens->at[tokens->count - length + i], PATTERN_EXACT[i]))
+			return false;
+	tokens->count -= length;
+	return true;
+}
+
+static void trie_add_tokens(struct trie *trie, const struct tokens *tokens, bool is_exact,
+			    bool folds)
 {
 	const struct token *last = &tokens->at[tokens->count - 1];
 	uint32_t node = folds ? trie_follow(trie, trie->root, KEY_FOLDED, KEY_FOLDED) : trie->root;
@@ -145,15 +160,17 @@ static void trie_add_tokens(struct trie *trie, const struct tokens *tokens, bool
 					   byte_fold(token->high));
 		} else if (token->kind == TOKEN_BYTES) {
 			node = trie_follow(trie, node, token->low, token->high);
-		} else if (token != last) {
+		} else if (token != last || is_exact) {
 			node = trie_follow_star(trie, node);
 		}
 	}
 
 	/* After a final '*' or '/' the match is certain. Otherwise the name has to end here. */
-	if (last->kind != TOKEN_STAR && !token_is(last, '/')) {
+	if (is_exact || (last->kind != TOKEN_STAR && !token_is(last, '/'))) {
 		if (!trie->nfa->nodes.at[node].rule)
 			trie->nfa->nodes.at[node].rule = trie->rule;
+		if (is_exact)
+			return;
 		node = trie_follow(trie, node, '/', '/');
 	}
 	if (!trie->nfa->nodes.at[node].settled)
@@ -171,16 +188,19 @@ static int trie_add_rule(struct trie *trie, const struct policy *policy, uint32_
 	trie->nfa->nodes.at[trie->settled].rule = trie->rule;
 
 	vec_foreach(pattern, patterns) {
+		bool is_exact;
+
 		if (pattern_parse(*pattern, &tokens) < 0)
 			return diag_set(diag, -EINVAL, "the rule at %s is malformed or too long",
 					policy->rules.at[index].source);
 		if (trie->nfa->nodes.count > NFA_MAX_NODES)
 			return -E2BIG;
-		trie_add_tokens(trie, &tokens, false);
+		is_exact = tokens_take_exact(&tokens);
+		trie_add_tokens(trie, &tokens, is_exact, false);
 		/* Directories that ignore case need every rule that can refuse, or lift a refusal.
 		 */
 		if (**pattern == '/' && trie->group->level != LEVEL_ALLOW)
-			trie_add_tokens(trie, &tokens, true);
+			trie_add_tokens(trie, &tokens, is_exact, true);
 	}
 	return 0;
 }

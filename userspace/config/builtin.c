@@ -112,8 +112,11 @@ static int protect_configuration(struct resolver *resolver, const char *director
 static int protect(struct resolver *resolver, const char *program, struct diag *diag)
 {
 	const struct stack *stack = &resolver->plan->stack;
+	_cleanup_free_ char *state = path_extend(resolver->variables.home, STORE_STATE);
 	int r = protect_installation(resolver, program, diag);
 
+	/* What cannot be read cannot be written. */
+	r = r ?: deny(resolver, CLASS_READ, state, "what Cordon keeps of vetted files", diag);
 	vec_foreach(directory, &stack->config_directories)
 		r = r ?: protect_configuration(resolver, *directory, diag);
 	vec_foreach(source, &stack->order)

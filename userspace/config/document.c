@@ -115,6 +115,18 @@ static int add_clauses(struct document *document, struct clause clause, const st
 	return 0;
 }
 
+int document_read_why(const struct node *value, const char **ret, struct diag *diag)
+{
+	if (value->kind > NODE_TEXT)
+		return wrong_type(diag, value, "text", "put the reason in quotes");
+	if (value->kind == NODE_TEXT && strlen(value->text) > WHY_MAX_BYTES)
+		return refuse(diag, value, "the reason is too long for an audit record",
+			      "move the detail to a comment");
+	if (!is_absent(value))
+		*ret = value->text;
+	return 0;
+}
+
 static int read_long_rule(struct document *document, struct clause clause, const struct node *map,
 			  struct diag *diag)
 {
@@ -132,13 +144,8 @@ static int read_long_rule(struct document *document, struct clause clause, const
 						&clause.except, &clause.except_count, diag);
 		else if (!streq(key->text, "why"))
 			r = document_unknown_word(diag, key, "key", keys, ARRAY_SIZE(keys));
-		else if (value->kind > NODE_TEXT)
-			r = wrong_type(diag, value, "text", "put the reason in quotes");
-		else if (value->kind == NODE_TEXT && strlen(value->text) > WHY_MAX_BYTES)
-			r = refuse(diag, value, "the reason is too long for an audit record",
-				   "move the detail to a comment");
-		else if (!is_absent(value))
-			clause.why = value->text;
+		else
+			r = document_read_why(value, &clause.why, diag);
 		if (r < 0)
 			return r;
 	}
@@ -298,14 +305,14 @@ int document_read_version(const struct node *value, const char *format, struct d
 
 static int unknown_top_key(const struct node *key, bool managed, struct diag *diag)
 {
-	const char *keys[3 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits" };
+	const char *keys[4 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits", "vet" };
 
 	if (name_index(managed_key_names, key->text) >= 0) {
 		diag_set_at(diag, key->at, "only a managed file has '%s'", key->text);
 		return diag_fix(diag, -EINVAL, "remove it: here it would not be enforced");
 	}
-	memcpy(keys + 3, class_names, sizeof(class_names));
-	memcpy(keys + 3 + CLASS_COUNT, managed_key_names, sizeof(managed_key_names));
+	memcpy(keys + 4, class_names, sizeof(class_names));
+	memcpy(keys + 4 + CLASS_COUNT, managed_key_names, sizeof(managed_key_names));
 	document_unknown_word(diag, key, "key", keys,
 			      ARRAY_SIZE(keys) - (managed ? 0 : MANAGED_KEYS));
 	if (name_index(effect_names, key->text) >= 0 || streq(key->text, "default"))
@@ -335,6 +342,8 @@ static int document_read(bool managed, struct document *ret, struct diag *diag)
 			r = document_read_version(key + 1, "the policy language", diag);
 		else if (streq(key->text, "limits"))
 			r = read_limits(ret, key + 1, diag);
+		else if (streq(key->text, "vet"))
+			r = vet_section_read(key, &ret->vet, diag);
 		else if (!streq(key->text, "extends"))
 			r = unknown_top_key(key, managed, diag);
 		else if (!is_absent(key + 1))
@@ -370,4 +379,5 @@ void document_clear(struct document *document)
 {
 	node_clear(&document->root);
 	vec_clear(&document->clauses);
+	vet_section_clear(&document->vet);
 }

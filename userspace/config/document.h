@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/limit.h"
-#include "config/node.h"
+#include "config/vet_section.h"
 #include "rules/policy.h"
 
 #define DOCUMENT_MAX_BYTES (4U << 20)
@@ -38,6 +38,7 @@ struct document {
 	/* Maps from text to text, or NULL. */
 	const struct node *env_set;
 	const struct node *git_config;
+	struct vet_section vet;
 	const struct node *managed[MANAGED_KEYS]; /* unchecked, or NULL */
 };
 
@@ -60,6 +61,8 @@ int document_unknown_word(struct diag *diag, const struct node *word, const char
 /* The entries of a list, or of one string in its place, if each can be a rule. */
 int document_read_texts(const struct node *node, bool command, const struct node **items,
 			size_t *count, struct diag *diag);
+/* The value of a 'why' key. ret is left alone if there is none. */
+int document_read_why(const struct node *value, const char **ret, struct diag *diag);
 /* Checks the value of a 'version' key. format names what it is the version of. */
 int document_read_version(const struct node *value, const char *format, struct diag *diag);
 void document_clear(struct document *document);

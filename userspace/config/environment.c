@@ -1,12 +1,11 @@
 #include "config/environment.h"
 
 #include <fnmatch.h>
-#include <limits.h>
 
 #include "base/buf.h"
 #include "rules/pattern.h"
 
-#define GIT_COUNT "GIT_CONFIG_COUNT="
+#define GIT_PARAMETERS "GIT_CONFIG_PARAMETERS="
 
 int environment_add_glob(const char *text, struct strv *globs, struct diag *diag)
 {
@@ -132,32 +131,41 @@ void environment_override(struct strv *environment, const struct strv *entries)
 	environment->count = kept;
 }
 
+static void add_git_quoted(struct buf *out, const char *text)
+{
+	buf_add_char(out, '\'');
+	for (; *text; text++)
+		if (*text == '\'')
+			buf_add_str(out, "'\\''");
+		else
+			buf_add_char(out, *text);
+	buf_add_char(out, '\'');
+}
+
+/*
+ * This is how 'git -c' passes settings on. With GIT_CONFIG_COUNT, git would refuse to start under an
+ * agent that removes the variables with KEY in their name.
+ */
 void environment_add_git_config(struct strv *environment, const struct strv *settings)
 {
 	_cleanup_(strv_clear) struct strv entries = { 0 };
-	unsigned long count = 0;
+	struct buf entry = { 0 };
 
 	if (!settings->count)
 		return;
-	vec_foreach(entry, environment) {
-		const char *value = startswith(*entry, GIT_COUNT);
-		char *end;
-
-		if (!value)
-			continue;
-		count = strtoul(value, &end, 10);
-		/* git refuses to start, and its complaint should be about what the user set. */
-		if (*end || count > INT_MAX)
-			return;
-		break;
+	vec_foreach(variable, environment)
+		if (startswith(*variable, GIT_PARAMETERS) && !entry.count)
+			buf_add_str(&entry, *variable);
+	if (!entry.count)
+		buf_add_str(&entry, GIT_PARAMETERS);
+	for (size_t i = 0; i < settings->count; i += 2) {
+		if (entry.count > strlen(GIT_PARAMETERS))
+			buf_add_char(&entry, ' ');
+		add_git_quoted(&entry, settings->at[i]);
+		buf_add_char(&entry, '=');
+		add_git_quoted(&entry, settings->at[i + 1]);
 	}
-
-	for (size_t i = 0; i < settings->count; i += 2, count++) {
-		vec_push(&entries, xasprintf("GIT_CONFIG_KEY_%lu=%s", count, settings->at[i]));
-		vec_push(&entries,
-			 xasprintf("GIT_CONFIG_VALUE_%lu=%s", count, settings->at[i + 1]));
-	}
-	vec_push(&entries, xasprintf(GIT_COUNT "%lu", count));
+	vec_push(&entries, buf_take(&entry));
 	environment_override(environment, &entries);
 }
 

@@ -73,6 +73,7 @@ static void add_below(struct workspace *workspace, const char *top)
 		if (!directory || queue.count > MAX_DIRECTORIES) {
 			strv_take_unique(&workspace->git_hooks,
 					 xstrdup(directory ? top : queue.at[i]));
+			strv_add(&workspace->git_unsearched, directory ? top : queue.at[i]);
 			if (directory)
 				return;
 		}

@@ -1,9 +1,8 @@
 #include "config/git_settings.h"
 
-#include <ctype.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pwd.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
@@ -23,22 +22,22 @@ static const char *const hook_names[] = {
 	"sendemail-validate",
 };
 
-static char *read_file(const char *path)
+static bool read_file(const char *path, struct buf *text)
 {
-	_cleanup_(buf_clear) struct buf text = { 0 };
 	_cleanup_close_ int fd = -1;
 	struct stat st;
 
 	if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
 		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	return fd >= 0 && io_read_fd(fd, GIT_FILE_MAX, &text) == 0 ? buf_take(&text) : NULL;
+	return fd >= 0 && io_read_fd(fd, GIT_FILE_MAX, text) == 0;
 }
 
 static char *read_in(const char *directory, const char *name)
 {
 	_cleanup_free_ char *path = path_extend(directory, name);
+	_cleanup_(buf_clear) struct buf text = { 0 };
 
-	return read_file(path);
+	return read_file(path, &text) ? buf_take(&text) : NULL;
 }
 
 /* The real path that a line names, starting from a directory, or NULL. */
@@ -73,54 +72,7 @@ char *git_settings_work_tree(const char *git)
 	return line ? resolve_line(git, line + strlen(key)) : NULL;
 }
 
-/* Reads from after the '=' to the end of the line, or of its continuations. */
-static char *take_value(const char **at)
-{
-	struct buf value = { 0 };
-	bool quoted = false;
-	size_t spaces = 0;
-	const char *c;
-
-	for (c = *at; *c && *c != '\n' && (quoted || !strchr("#;", *c)); c++) {
-		if (!quoted && isspace((unsigned char)*c)) {
-			spaces += value.count > 0;
-			continue;
-		}
-		for (; spaces; spaces--)
-			buf_add_char(&value, ' ');
-		if (*c == '"') {
-			quoted = !quoted;
-		} else if (*c != '\\' || !c[1]) {
-			buf_add_char(&value, *c);
-		} else {
-			c += startswith(c + 1, "\r\n") ? 2 : 1;
-			if (*c != '\n')
-				buf_add_char(&value, (char)(*c == 'n' ? '\n' :
-							    *c == 't' ? '\t' :
-							    *c == 'b' ? '\b' :
-									*c));
-		}
-	}
-	*at = c;
-	return buf_take(&value);
-}
-
-/* Reads from after the '[' to after the ']', and gives the name without any subsection. */
-static char *take_section(const char **at)
-{
-	char *name = xstrndup(*at, strcspn(*at, "] \t\n"));
-	bool quoted = false;
-	const char *c;
-
-	for (c = *at; *c && *c != '\n' && (quoted || *c != ']'); c++) {
-		quoted ^= *c == '"';
-		c += *c == '\\' && c[1];
-	}
-	*at = c + (*c == ']');
-	return name;
-}
-
-static char *absolute(const struct workspace *workspace, const char *directory, const char *value)
+char *git_settings_absolute(const struct workspace *workspace, const char *directory, const char *value)
 {
 	const char *rest = strchrnul(value, '/');
 	_cleanup_free_ char *name = NULL;
@@ -180,46 +132,60 @@ static void add_include(struct workspace *workspace, const char *tree, const cha
 		scan_file(workspace, tree, path, depth + 1);
 }
 
-static void take_setting(struct workspace *workspace, const char *tree, const char *file,
-			 const char *section, const char **at, unsigned int depth)
+bool git_setting_includes(const struct git_setting *setting)
 {
-	_cleanup_free_ char *key = xstrndup(*at, strcspn(*at, "= \t\r\n"));
-	_cleanup_free_ char *directory = xstrndup(file, strrchr(file, '/') - file);
-	_cleanup_free_ char *value = NULL, *path = NULL;
-	bool hooks = !strcasecmp(section, "core") && !strcasecmp(key, "hooksPath");
-	bool include = (!strcasecmp(section, "include") || !strcasecmp(section, "includeIf")) &&
-		       !strcasecmp(key, "path");
+	return streq(setting->key, "include.path") ||
+	       fnmatch("includeif.*.path", setting->key, 0) == 0;
+}
 
-	*at += strlen(key);
-	*at += strspn(*at, " \t");
-	if (**at != '=')
+/* It holds in every work tree, also in one that is added later. */
+static void add_relative_hooks(struct workspace *workspace, const char *value)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(hook_names) && !strchr("/~", *value); i++)
+		strv_take_unique(&workspace->git_relative, xasprintf("%s/%s", value, hook_names[i]));
+}
+
+static void take_setting(struct workspace *workspace, const char *tree, const char *file,
+			 const struct git_setting *setting, unsigned int depth)
+{
+	bool hooks = streq(setting->key, "core.hookspath");
+	_cleanup_free_ char *directory = NULL, *path = NULL;
+
+	if (!setting->value || !*setting->value)
 		return;
-	++*at;
-	value = take_value(at);
-	if (*value && (hooks || include))
-		path = absolute(workspace, hooks ? tree : directory, value);
-	if (path && hooks)
+	if (!hooks && !git_setting_includes(setting)) {
+		if (strpbrk(setting->value, "/."))
+			vec_push(&workspace->git_values,
+				 (struct git_value){ xstrdup(setting->key), xstrdup(setting->value),
+						     xstrdup(tree) });
+		return;
+	}
+	directory = xstrndup(file, strrchr(file, '/') - file);
+	path = git_settings_absolute(workspace, hooks ? tree : directory, setting->value);
+	if (path && hooks) {
 		add_hooks(workspace, tree, path);
-	else if (path)
+		add_relative_hooks(workspace, setting->value);
+	} else if (path) {
 		add_include(workspace, tree, path, depth);
+	}
+}
+
+void git_settings_take(struct workspace *workspace, const char *tree, const char *file,
+		       const struct git_setting *setting)
+{
+	take_setting(workspace, tree, file, setting, 0);
 }
 
 static void scan_file(struct workspace *workspace, const char *tree, const char *file,
 		      unsigned int depth)
 {
-	_cleanup_free_ char *text = read_file(file), *section = xstrdup("");
+	_cleanup_(git_config_clear) struct git_config config = { 0 };
+	_cleanup_(buf_clear) struct buf text = { 0 };
 
-	for (const char *at = text; at && *at;) {
-		if (*at == '[') {
-			at++;
-			free(section);
-			section = take_section(&at);
-		} else if (isalpha((unsigned char)*at)) {
-			take_setting(workspace, tree, file, section, &at, depth);
-		} else {
-			at = strchr("#;", *at) ? strchrnul(at, '\n') : at + 1;
-		}
-	}
+	if (read_file(file, &text))
+		git_config_parse(text.at ?: "", text.count, &config);
+	vec_foreach(setting, &config)
+		take_setting(workspace, tree, file, setting, depth);
 }
 
 static void scan_in(struct workspace *workspace, const char *tree, const char *directory,
@@ -243,8 +209,6 @@ void git_settings_find(struct workspace *workspace)
 {
 	const char *tree = workspace->root;
 
-	if (!workspace->git_claimed.count)
-		return;
 	scan_in(workspace, tree, "/etc", "/gitconfig");
 	scan_in(workspace, tree, getenv("GIT_CONFIG_SYSTEM"), "");
 	scan_in(workspace, tree, getenv("GIT_CONFIG_GLOBAL"), "");

@@ -49,7 +49,8 @@ int grants_check(const char *workspace, enum access_class class, const char *tex
 	/* As at launch, any link may be a session's. */
 	struct layer anywhere = { .kind = LAYER_OWN,
 				  .policy.defaults[CLASS_WRITE] = VERDICT_ALLOW };
-	_cleanup_(policy_clear) struct policy grant = { 0 }, profile = { 0 };
+	_cleanup_(policy_clear) struct policy grant = { 0 };
+	_cleanup_(plan_clear) struct plan usual = { 0 };
 	_cleanup_(workspace_clear) struct workspace found = { 0 };
 	int r;
 
@@ -64,11 +65,18 @@ int grants_check(const char *workspace, enum access_class class, const char *tex
 		    plan_resolve_grant(workspace, PLAN_EXAMPLE_TMP,
 				       &(struct layers){ &anywhere, 1, 1 }, class, text, &grant,
 				       diag);
-	r = r ?: plan_resolve_profile(workspace, PROFILE_DEFAULT, &profile, diag);
+	r = r ?: plan_resolve_default(workspace, &usual, diag);
 	if (r == 0)
 		diag_clear(diag);
 	vec_foreach(rule, &grant.rules)
-		r = r ?: breadth_check(&found, &profile, rule, diag);
+		r = r ?: breadth_check(&found, &usual.policy, rule, diag);
+	vec_foreach(rule, &grant.rules)
+		if (r == 0 && class == CLASS_WRITE && watchlist_covers_whole(&usual.watchlist, rule->match.at[0]))
+			r = diag_fix(diag,
+				     diag_set(diag, -EINVAL,
+					      "'%s' runs outside the session, and a grant would end its vetting",
+					      text),
+				     "grant it for the session only");
 	return r ?: check_file(found.home, diag);
 }
 

@@ -116,6 +116,9 @@ static int check_document(const struct document *document, struct diag *diag)
 	if (document->extends_count)
 		return refuse(diag, document->extends->at, "a managed file extends nothing",
 			      "copy the rules in; 'cordon profile show NAME' prints a profile's");
+	if (document->vet.key)
+		return refuse(diag, document->vet.key->at, "a managed file has no 'vet'",
+			      "the user's launcher vets; to close a file, deny writing it");
 	if (document->git_config)
 		return refuse(diag, document->git_config->at, "a managed file has no 'git_config'",
 			      "put such settings in /etc/gitconfig");

@@ -165,6 +165,29 @@ static int add_all_settings(const struct resolver *resolver, struct diag *diag)
 	return r;
 }
 
+/* A file that arrives with a clone must not say what is harmless. A profile that it names may. */
+static int add_watchlist(struct resolver *resolver, struct diag *diag)
+{
+	const struct plan *plan = resolver->plan;
+	VEC(const struct source *) sources = { 0 };
+	int r = 0;
+
+	vec_foreach(source, &plan->stack.order)
+		vec_push(&sources, *source);
+	vec_foreach(source, &plan->project_files.stack.order) {
+		const struct node *key = (*source)->document.vet.key;
+
+		if (key && (*source)->origin == ORIGIN_USER)
+			r = diag_fix(diag, diag_set_at(diag, key->at, "a project's policy has no 'vet'"),
+				     "put it in your own policy, or deny writing the files");
+		else if (!plan->stack.base->document.vet.files.count)
+			vec_push(&sources, *source);
+	}
+	r = r ?: watchlist_resolve(resolver, sources.at, sources.count, diag);
+	vec_clear(&sources);
+	return r;
+}
+
 static int fill(const struct policy_options *options, const struct workspace *workspace,
 		struct resolver *resolver, struct diag *diag)
 {
@@ -196,6 +219,7 @@ static int fill(const struct policy_options *options, const struct workspace *wo
 	set_defaults(resolver);
 	r = add_rules(resolver, options, diag);
 	r = r ?: add_all_settings(resolver, diag);
+	r = r ?: add_watchlist(resolver, diag);
 	r = r ?: add_mode(resolver, diag);
 	if (r == 0 && plan->project_files.state != PROJECT_ABSENT)
 		r = project_layer_add(resolver, diag);
@@ -233,6 +257,8 @@ int plan_load(const struct policy_options *options, const char *tmp, struct plan
 	proxy_lint(ret);
 	lint_openings(ret, &workspace);
 	lint_secrets(ret);
+	ret->found = workspace;
+	workspace = (struct workspace){ 0 };
 	return 0;
 }
 
@@ -267,22 +293,21 @@ static int resolve_apart(struct plan *scratch, const char *workspace, const char
 			resolver_survey(&resolver, source, clause);
 	vec_foreach(clause, &source->document.clauses)
 		r = r ?: resolver_add(&resolver, source, clause, diag);
+	r = r ?: watchlist_resolve(&resolver, &source, 1, diag);
 	links_clear(&resolver.links);
+	scratch->found = found;
+	found = (struct workspace){ 0 };
 	return r;
 }
 
-int plan_resolve_profile(const char *workspace, const char *name, struct policy *ret,
-			 struct diag *diag)
+int plan_resolve_default(const char *workspace, struct plan *ret, struct diag *diag)
 {
-	_cleanup_(plan_clear) struct plan scratch = { 0 };
 	struct source *source;
 	int r;
 
-	r = stack_add_profile(&scratch.stack, name, (struct position){ 0 }, &source, diag);
-	r = r ?: resolve_apart(&scratch, workspace, PLAN_EXAMPLE_TMP, NULL, source, diag);
-	*ret = scratch.policy;
-	scratch.policy = (struct policy){ 0 };
-	return r;
+	*ret = (struct plan){ 0 };
+	r = stack_add_profile(&ret->stack, PROFILE_DEFAULT, (struct position){ 0 }, &source, diag);
+	return r ?: resolve_apart(ret, workspace, PLAN_EXAMPLE_TMP, NULL, source, diag);
 }
 
 int plan_resolve_grant(const char *workspace, const char *tmp, const struct layers *layers,
@@ -363,6 +388,8 @@ void plan_clear(struct plan *plan)
 	policy_clear(&plan->policy);
 	policy_clear(&plan->project);
 	policy_clear(&plan->mode);
+	watchlist_clear(&plan->watchlist);
+	workspace_clear(&plan->found);
 	free(plan->profile);
 	strv_clear(&plan->lost);
 	free(plan->workspace);

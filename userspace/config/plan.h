@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "config/project.h"
+#include "config/watchlist.h"
 #include "proto/wire.h"
 #include "rules/layer.h"
 
@@ -28,12 +29,14 @@ struct plan {
 	struct policy project; /* with the own layer's grants */
 	bool read_only;	       /* the mode layer is in force from the start */
 	struct policy mode;
+	struct watchlist watchlist;
 	/* 0 for none. */
 	uint64_t memory_limit;
 	uint64_t pids_limit;
 	/* Each guarantee that a rule or the profile gives up, as "CAUSE: WHAT IS LOST". */
 	struct strv lost;
 	char *workspace;
+	struct workspace found; /* what is known of it */
 	/* For an agent, the command with the arguments that it needs, and a NULL. Otherwise empty.
 	 */
 	struct strv command;
@@ -58,9 +61,8 @@ int plan_load(const struct policy_options *options, const char *tmp, struct plan
 int plan_resolve_grant(const char *workspace, const char *tmp, const struct layers *layers,
 		       enum access_class class, const char *text, struct policy *ret,
 		       struct diag *diag);
-/* The rules of a shipped profile alone. The caller clears ret, also on failure. */
-int plan_resolve_profile(const char *workspace, const char *name, struct policy *ret,
-			 struct diag *diag);
+/* The rules and the watchlist of the default profile alone. The caller clears ret, also on failure. */
+int plan_resolve_default(const char *workspace, struct plan *ret, struct diag *diag);
 struct resolver;
 /* Adds a file's env.set and git_config to the resolver's plan. */
 int plan_add_settings(const struct resolver *resolver, const struct source *source,

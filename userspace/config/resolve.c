@@ -274,6 +274,18 @@ static int resolve(struct resolver *resolver, const struct source *source,
 	return add_term(resolver, &term, &rule->match, diag);
 }
 
+int resolver_add_path(struct resolver *resolver, const char *text, bool opens, struct strv *patterns,
+		      struct diag *diag)
+{
+	struct rule rule = { .class = CLASS_WRITE };
+	/* A surveyed term that closes is taken as it is written. */
+	const struct term term = { .text = text,
+				   .rule = &rule,
+				   .survey = opens || startswith(text, "**/") };
+
+	return add_term(resolver, &term, patterns, diag);
+}
+
 void resolver_survey(struct resolver *resolver, const struct source *source,
 		     const struct clause *clause)
 {

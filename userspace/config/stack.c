@@ -31,7 +31,7 @@ static struct source *source_new(struct stack *stack, const char *name, char *pa
 	return source;
 }
 
-/* What the default profile protects or asks for, strict denies. */
+/* What the default profile protects or asks for, strict denies. It vets the same files. */
 static int add_protections(struct stack *stack, struct source *strict, struct diag *diag)
 {
 	struct source *usual;
@@ -45,6 +45,9 @@ static int add_protections(struct stack *stack, struct source *strict, struct di
 		if (copy.effect == EFFECT_DENY || copy.effect == EFFECT_QUIET)
 			vec_push(&strict->document.clauses, copy);
 	}
+	strict->document.vet.packages = usual->document.vet.packages;
+	vec_foreach(entry, &usual->document.vet.files)
+		vec_push(&strict->document.vet.files, *entry);
 	return r;
 }
 

@@ -8,6 +8,8 @@
 #define STORE_POLICY "/policy.yaml"
 #define STORE_GRANTS "/grants.yaml"
 #define STORE_TRUST "/trust.json"
+/* Below the home directory: what vetting keeps. No session can read or write it. */
+#define STORE_STATE "/.local/state/cordon"
 
 struct store_lock {
 	char *path; /* NULL unless it is held */

@@ -128,5 +128,13 @@ void workspace_clear(struct workspace *workspace)
 	strv_clear(&workspace->git_includes);
 	strv_clear(&workspace->git_others);
 	strv_clear(&workspace->git_files);
+	strv_clear(&workspace->git_unsearched);
+	strv_clear(&workspace->git_relative);
+	vec_foreach(value, &workspace->git_values) {
+		free(value->key);
+		free(value->value);
+		free(value->tree);
+	}
+	vec_clear(&workspace->git_values);
 	*workspace = (struct workspace){ 0 };
 }

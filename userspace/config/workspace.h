@@ -4,6 +4,12 @@
 #include "base/diag.h"
 #include "base/strv.h"
 
+struct git_value {
+	char *key;
+	char *value;
+	char *tree; /* in which a command would run */
+};
+
 /* Every path is real. */
 struct workspace {
 	char *root;
@@ -18,6 +24,12 @@ struct workspace {
 	/* The git directories of submodules and other worktrees, and their .git files. */
 	struct strv git_others;
 	struct strv git_files;
+	/* Those of git_hooks that are there only because they could not be searched. */
+	struct strv git_unsearched;
+	/* Hooks, by their path from any work tree. */
+	struct strv git_relative;
+	/* The other settings that may name a file. */
+	VEC(struct git_value) git_values;
 };
 
 /* given is the argument of -w, or NULL. The caller clears ret, also on failure. */

@@ -5,6 +5,7 @@
 #include "base/timestamp.h"
 #include "daemon/desk.h"
 #include "daemon/tool.h"
+#include "daemon/vet/change.h"
 
 /* How much of the ring is read before clients get a turn. */
 #define TURN_BYTES (64U << 10)
@@ -186,7 +187,10 @@ static int on_event(void *context, void *data, size_t size)
 	if (hosted)
 		__atomic_fetch_add(&tally_of(hosted)->bytes_taken, size, __ATOMIC_RELAXED);
 	if (hosted && event->repeat_index == EVENT_ASKS && size == sizeof(struct ask_event)) {
-		desk_take_ask(hosted, data);
+		if (event->refusal.layer == VET_LAYER)
+			change_take(hosted, data);
+		else
+			desk_take_ask(hosted, data);
 	} else if (hosted) {
 		audit_event(hosted, event, size);
 		sweep_schedule(daemon);

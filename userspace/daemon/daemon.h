@@ -30,6 +30,7 @@ struct daemon {
 	sd_event_source *advance;
 	struct names *names;
 	struct desk *desk;
+	struct vetting *vetting;
 	struct table_store *tables;
 	struct managed_files *managed;
 	struct hosted *outside; /* stands for all that is in no session */

@@ -78,6 +78,15 @@ static char *describe_file(const struct naming *naming, const struct event_name 
 	return xasprintf("(device %u:%u)%s", name->device >> 20, name->device & 0xfffff, inside);
 }
 
+char *describe_source(const struct ask_event *event, const struct mounts *mounts,
+		      const char *workspace)
+{
+	const struct naming naming = { mounts, workspace, NULL };
+
+	return event->source.length ? describe_file(&naming, &event->source, event->source_bytes) :
+				      NULL;
+}
+
 static char *describe_address(const struct destination *destination)
 {
 	char text[INET6_ADDRSTRLEN];

@@ -9,6 +9,9 @@
 /* Returns NULL for an event that is malformed. The workspace picks among a file's names. */
 json_t *describe_event(const struct event *event, size_t size, const struct layer *layer,
 		       const struct mounts *mounts, const char *workspace);
+/* The old name in a change that moves a file, or NULL. The caller frees it. */
+char *describe_source(const struct ask_event *event, const struct mounts *mounts,
+		      const char *workspace);
 /* The start of the asking process's arguments, as a list. */
 json_t *describe_arguments(const struct ask_event *event);
 /* Each word is ended by a NUL, but perhaps the last. */

@@ -19,10 +19,25 @@
 
 static void on_end(struct ticket *ticket)
 {
+	const struct matter *matter = ticket->detail;
 	struct hosted *hosted = ticket->claim.session;
 
 	desk_publish(ticket);
+	if (matter->change.lines)
+		matter->change.on_end(hosted, ticket->claim.digest, ticket->outcome);
 	daemon_advance_soon(hosted->daemon);
+}
+
+static bool ticket_is_change(const struct ticket *ticket)
+{
+	return ((const struct matter *)ticket->detail)->change.lines;
+}
+
+/* That under which the kernel looks for an answer. */
+static uint64_t ticket_digest(const struct ticket *ticket)
+{
+	return ticket_is_change(ticket) ? ((const struct matter *)ticket->detail)->change.digest :
+					  ticket->claim.digest;
 }
 
 static void ticket_release(struct desk *desk, struct ticket *ticket)
@@ -31,6 +46,7 @@ static void ticket_release(struct desk *desk, struct ticket *ticket)
 
 	inquiry_clear(&matter->inquiry);
 	json_decref(matter->answer);
+	json_decref(matter->change.lines);
 	free(matter);
 	ledger_release(&desk->ledger, ticket);
 }
@@ -44,6 +60,8 @@ static void thaw_strays(struct hosted *hosted)
 			vec_foreach(waiter, &(*ticket)->waiters)
 				if (waiter->parked)
 					vec_push(&parked, waiter->tid);
+	vec_foreach(tid, &hosted->holding.vetted)
+		vec_push(&parked, *tid);
 	holding_thaw_others(hosted->daemon, hosted->cgroup, parked.at, parked.count);
 	vec_clear(&parked);
 }
@@ -58,7 +76,7 @@ static void waiter_patrol(struct desk *desk, struct ticket *ticket, size_t index
 	if (state == THREAD_QUIET || (!waiter->parked && state != THREAD_GONE))
 		return;
 	if (state == THREAD_INTERRUPTED)
-		holding_answer(hosted, waiter, ticket->claim.digest, REASON_CANCELLED);
+		holding_answer(hosted, waiter, ticket_digest(ticket), REASON_CANCELLED);
 	waiter->parked = false;
 	holding_thaw(hosted, waiter);
 	if (state != THREAD_SIGNALLED)
@@ -112,7 +130,7 @@ static void timer_hasten(struct daemon *daemon)
 		daemon_set_timer(daemon, &daemon->desk->timer, soon, on_timer, daemon);
 }
 
-static bool hosted_may_wait(const struct hosted *hosted)
+bool desk_may_ask(const struct hosted *hosted)
 {
 	return hosted->phase == HOSTED_RUNNING &&
 	       (hosted->ask == ASK_WAIT ||
@@ -122,13 +140,14 @@ static bool hosted_may_wait(const struct hosted *hosted)
 
 void desk_review(struct hosted *hosted)
 {
-	bool asking = hosted_may_wait(hosted);
+	bool asking = desk_may_ask(hosted);
 
 	if (hosted->phase != HOSTED_RUNNING)
 		return;
 	if (asking)
 		janitor_ensure(hosted->daemon);
 	__atomic_store_n(&hosted_envelope(hosted)->asking, asking, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&hosted_envelope(hosted)->stalled, false, __ATOMIC_SEQ_CST);
 	if (!asking)
 		ledger_cancel(&hosted->daemon->desk->ledger, timestamp_boot(), hosted,
 			      "no-approver");
@@ -149,18 +168,23 @@ static bool event_is_stale(const struct desk *desk, const struct ask_event *even
 		timestamp_boot() - since > PARK_DEADLINE_NS / 1000 - USEC_PER_SEC);
 }
 
+static struct claim claim_of(struct hosted *hosted, uint64_t digest)
+{
+	return (struct claim){ hosted,
+			       hosted_outermost(hosted),
+			       digest,
+			       hosted->kernel.uid,
+			       logstore_next_seq(hosted->daemon->log),
+			       hosted->ask_timeout };
+}
+
 /* Returns the reason to refuse the call, or 0 to have it judged again. -1 if it is to wait. */
 static int desk_raise(struct hosted *hosted, const struct ask_event *event,
 		      const struct waiter *waiter)
 {
 	_cleanup_(inquiry_clear) struct inquiry inquiry = { 0 };
 	struct desk *desk = hosted->daemon->desk;
-	struct claim claim = { hosted,
-			       hosted_outermost(hosted),
-			       event_digest(event),
-			       hosted->kernel.uid,
-			       logstore_next_seq(hosted->daemon->log),
-			       hosted->ask_timeout };
+	struct claim claim = claim_of(hosted, event_digest(event));
 	struct ticket *ticket;
 	struct matter *matter;
 	enum verdict verdict;
@@ -173,7 +197,7 @@ static int desk_raise(struct hosted *hosted, const struct ask_event *event,
 	    (event->event.target.truncated && inquiry.kind != TARGET_COMMAND))
 		return REASON_CANNOT_WAIT;
 	verdict = inquiry_verdict(&inquiry, hosted);
-	if (!hosted_may_wait(hosted) || !inquiry_matches_digest(hosted, event) ||
+	if (!desk_may_ask(hosted) || !inquiry_matches_digest(hosted, event) ||
 	    event_is_stale(desk, event) || holding_answered_since(hosted, &event->ask) ||
 	    (verdict != VERDICT_ASK &&
 	     event->ask.since / 1000 < hosted->layering.changed_at + CHANGE_USEC))
@@ -184,12 +208,44 @@ static int desk_raise(struct hosted *hosted, const struct ask_event *event,
 		return REASON_TOO_MANY_REQUESTS;
 	if (r == 1) {
 		ticket->detail = matter = xcalloc(1, sizeof(*matter));
-		*matter = (struct matter){ inquiry, verdict, timestamp_now(), NULL };
+		*matter = (struct matter){ inquiry, verdict, .raised = timestamp_now() };
 		inquiry = (struct inquiry){ 0 };
 		desk_publish(ticket);
 	}
 	timer_hasten(hosted->daemon);
 	return -1;
+}
+
+int desk_raise_change(struct hosted *hosted, const struct change_request *request,
+		      const struct waiter *waiter)
+{
+	struct claim claim = claim_of(hosted, request->subject);
+	struct ticket *ticket;
+	struct matter *matter;
+	int r;
+
+	if (!desk_may_ask(hosted))
+		return -ENOTCONN;
+	r = ledger_raise(&hosted->daemon->desk->ledger, timestamp_boot(), &claim, waiter, &ticket);
+	if (r == 1) {
+		ticket->detail = matter = xcalloc(1, sizeof(*matter));
+		*matter = (struct matter){ .raised = timestamp_now(), .change = *request };
+		matter->inquiry.members = json_incref(request->members);
+		json_incref(request->lines);
+		desk_publish(ticket);
+	}
+	timer_hasten(hosted->daemon);
+	return r < 0 ? r : 0;
+}
+
+void desk_withdraw_change(struct hosted *hosted, uint64_t subject)
+{
+	struct ledger *ledger = &hosted->daemon->desk->ledger;
+
+	vec_foreach(ticket, &ledger->tickets)
+		if ((*ticket)->claim.session == hosted && (*ticket)->claim.digest == subject &&
+		    ticket_is_change(*ticket))
+			ledger_end(ledger, timestamp_boot(), *ticket, OUTCOME_CANCELLED, "changed");
 }
 
 static int on_calm(sd_event_source *source, uint64_t due, void *context)
@@ -204,7 +260,7 @@ static int on_calm(sd_event_source *source, uint64_t due, void *context)
  * Threads that ask keep a CPU busy until they are parked, and must not starve who parks them. The
  * rest of the daemon's work must not starve the machine, so this lasts only a moment.
  */
-static void desk_hurry(struct daemon *daemon)
+void desk_hurry(struct daemon *daemon)
 {
 	struct desk *desk = daemon->desk;
 
@@ -267,6 +323,9 @@ static int ticket_take_answer(struct ticket *ticket, const struct request *reque
 	enum scope scope = request->approve ? request->scope : SCOPE_ONCE;
 	int r;
 
+	/* Either of these approves the contents that were shown, and grants nothing. */
+	if (ticket_is_change(ticket) && scope <= SCOPE_SESSION)
+		return 0;
 	if (!inquiry_offers(inquiry, scope))
 		return diag_fix(diag,
 				diag_set(diag, -EINVAL, "%s cannot be approved with the scope '%s'",
@@ -316,7 +375,7 @@ int desk_answer(struct daemon *daemon, const struct peer *peer, const struct req
 	ledger_end(ledger, now, ticket, request->approve ? OUTCOME_APPROVED : OUTCOME_DENIED,
 		   "answer");
 	*ended = desk_describe(ticket);
-	if (request->approve && request->scope != SCOPE_ONCE) {
+	if (request->approve && request->scope != SCOPE_ONCE && !ticket_is_change(ticket)) {
 		*changing = ticket->claim.session;
 		layering_change(*changing);
 	} else if (request->approve && json_array_size(request->lost)) {
@@ -335,7 +394,7 @@ void desk_judge_again(struct hosted *hosted)
 		const struct matter *matter = ticket->detail;
 		enum verdict verdict;
 
-		if (ticket->claim.session != hosted || ticket->outcome)
+		if (ticket->claim.session != hosted || ticket->outcome || ticket_is_change(ticket))
 			continue;
 		/* The kernel knows more, such as a program's other names and who owns a listener.
 		 */
@@ -369,7 +428,9 @@ static void ticket_let_go(struct desk *desk, struct ticket *ticket)
 							    [OUTCOME_EXPIRED] = REASON_EXPIRED,
 							    [OUTCOME_CANCELLED] =
 								    REASON_CANCELLED };
-	const json_t *answer = ((struct matter *)ticket->detail)->answer;
+	/* The launcher decides anew on a change that was approved. */
+	const json_t *answer =
+		ticket_is_change(ticket) ? NULL : ((struct matter *)ticket->detail)->answer;
 	struct hosted *hosted = ticket->claim.session;
 
 	if (ticket->unheld &&
@@ -377,7 +438,7 @@ static void ticket_let_go(struct desk *desk, struct ticket *ticket)
 		holding_answer(hosted, NULL, ticket->claim.digest, REASON_POLICY);
 	vec_foreach(waiter, &ticket->waiters) {
 		if (ticket->outcome != OUTCOME_APPROVED || answer)
-			holding_answer(hosted, waiter, ticket->claim.digest,
+			holding_answer(hosted, waiter, ticket_digest(ticket),
 				       reasons[ticket->outcome]);
 		holding_thaw(hosted, waiter);
 	}

@@ -19,6 +19,7 @@ struct matter {
 	enum verdict verdict; /* as inquiry_verdict() had it at first */
 	uint64_t raised;      /* since 1970 */
 	json_t *answer;	      /* scope and by */
+	struct change_request change; /* its lines are NULL for an ask */
 };
 
 /* The request as docs/requests.md has it. */

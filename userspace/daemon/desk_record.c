@@ -41,6 +41,7 @@ json_t *desk_describe(const struct ticket *ticket)
 
 	json_object_update_new(request, hosted_identity(ticket->claim.session));
 	json_object_update_new(request, ticket_members(ticket));
+	json_object_set(request, "change", ((struct matter *)ticket->detail)->change.lines);
 	return request;
 }
 

@@ -77,6 +77,9 @@ static bool answer_belongs_to_call(const struct left_answer *left, const struct 
 	if (left->answer.call != ask->call || left->tid != (pid_t)ask->tid ||
 	    left->key.digest == digest_with_operation(ask->digest, operation))
 		return false;
+	/* Vetting comes after all that a call asks for. */
+	if (event->event.refusal.layer == VET_LAYER)
+		return true;
 	/* An exec asks for a program, its interpreter and its arguments, and does not return. */
 	return operation == OP_EXEC || ((operation == OP_RENAME || operation == OP_LINK) &&
 					left->key.digest == ask->follows);
@@ -243,4 +246,5 @@ void holding_clear(struct hosted *hosted)
 	while (holding->answers.count)
 		answer_remove(hosted, holding->answers.count - 1);
 	vec_clear(&holding->answers);
+	vec_clear(&holding->vetted);
 }

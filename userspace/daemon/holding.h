@@ -16,6 +16,7 @@ struct left_answer {
 struct holding {
 	__u64 cgroup; /* the id of the frozen one, or 0 */
 	VEC(struct left_answer) answers;
+	VEC(pid_t) vetted; /* the threads that are parked until their launcher has decided */
 };
 
 enum thread_state {

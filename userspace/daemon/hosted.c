@@ -38,6 +38,7 @@ void hosted_free(struct hosted *hosted)
 	tool_calls_clear(&hosted->tools);
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		policy_clear(&hosted->policies[kind]);
+	policy_clear(&hosted->watched);
 	free(hosted->cgroup);
 	free(hosted);
 }
@@ -100,6 +101,13 @@ const struct hosted *hosted_learner(const struct hosted *hosted)
 	return !hosted || json_is_true(json_object_get(hosted->description, "learn")) ?
 		       hosted :
 		       hosted_learner(hosted->parent);
+}
+
+const struct hosted *hosted_vetter(const struct hosted *hosted)
+{
+	if (!hosted)
+		return NULL;
+	return hosted_vetter(hosted->parent) ?: hosted->watched.rules.count ? hosted : NULL;
 }
 
 bool hosted_encloses(const struct hosted *outer, const struct hosted *inner)

@@ -43,6 +43,7 @@ struct hosted {
 
 	struct policy policies[LAYER_KINDS];
 	bool has_policy[LAYER_KINDS];
+	struct policy watched; /* the files that its launcher vets. It has no rule if that vets none. */
 	enum ask_mode ask;
 	uint64_t ask_timeout;
 	struct session_grants grants;
@@ -98,6 +99,8 @@ size_t hosted_depth(const struct hosted *hosted);
 const struct hosted *hosted_outermost(const struct hosted *hosted);
 /* The session, of this one and those around it, that runs under --learn, or NULL. */
 const struct hosted *hosted_learner(const struct hosted *hosted);
+/* The outermost session, of this one and those around it, whose launcher vets, or NULL. */
+const struct hosted *hosted_vetter(const struct hosted *hosted);
 /* Every session encloses itself. */
 bool hosted_encloses(const struct hosted *outer, const struct hosted *inner);
 /* The members that say whose a record or a request is: session, uid, name and parents. */

@@ -8,6 +8,7 @@
 #include "daemon/job.h"
 #include "daemon/server.h"
 #include "daemon/state.h"
+#include "daemon/vet/change.h"
 
 /* The state file goes first: without one, the next daemon cleans up all the rest. */
 static void hosted_dismantle(struct hosted *hosted, json_t *reply)
@@ -25,6 +26,8 @@ static void hosted_dismantle(struct hosted *hosted, json_t *reply)
 	}
 	server_settle(daemon, hosted, reply);
 	hosted_free(hosted);
+	/* What a dead launcher left unvetted is taken back once its session has gone. */
+	daemon_advance_soon(daemon);
 }
 
 void hosted_abandon(struct hosted *hosted, int error, const struct diag *diag)
@@ -146,6 +149,7 @@ static void hosted_drop_business(struct hosted *hosted)
 	json_auto_t *reply = failure_to_json(
 		-ESRCH, &(struct diag){ .message = (char *)"the session has ended meanwhile" });
 
+	change_end_session(hosted);
 	desk_end_session(hosted);
 	server_settle(hosted->daemon, &hosted->layering, reply);
 	vec_foreach(other, &hosted->daemon->sessions)

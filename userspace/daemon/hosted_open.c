@@ -90,7 +90,8 @@ void hosted_announce(struct hosted *hosted)
 	names_admit_local(hosted);
 	limits_watch(hosted);
 	desk_review(hosted);
-	reply = json_pack("{ss ss++ sI ss* sO*}", "session", hosted->id, "cgroup",
+	reply = json_pack("{sb ss ss++ sI ss* sO*}", "vets", hosted_vetter(hosted) == hosted,
+			  "session", hosted->id, "cgroup",
 			  hosted->daemon->tree.path, "/", hosted->cgroup, "seq",
 			  (json_int_t)audit_session_start(hosted), "parent",
 			  hosted->parent ? hosted->parent->id : NULL, "managed",
@@ -186,6 +187,9 @@ static int hosted_take_request(struct hosted *hosted, struct request *request, s
 		/* The state file has the rules again, and so has a build that waits. */
 		hosted->weight += 3 * hosted->policies[kind].block_bytes;
 	}
+	hosted->watched = request->watched;
+	request->watched = (struct policy){ 0 };
+	hosted->weight += 3 * hosted->watched.block_bytes;
 	return 0;
 }
 

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/pidfd.h>
 #include <sys/wait.h>
 
 #include "base/io.h"
+#include "base/program.h"
 #include "base/timestamp.h"
 #include "proto/request.h"
 
@@ -21,6 +23,8 @@ struct job {
 	job_done_fn *done;
 	void *context;
 
+	__u64 token;
+
 	bool started;
 	bool late;
 	int error; /* why it could not start */
@@ -29,29 +33,9 @@ struct job {
 	sd_event_source *deadline;
 };
 
-int job_open_program(const char *name, struct diag *diag)
-{
-	static const char *const places[] = { "../libexec/cordon", "." };
-	_cleanup_free_ char *self = realpath("/proc/self/exe", NULL);
-
-	if (!self)
-		return diag_set_errno(diag, -errno, "cannot find cordond's own executable");
-	*strrchr(self, '/') = '\0';
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		_cleanup_free_ char *path = xasprintf("%s/%s/%s", self, places[i], name);
-		int fd = open(path, O_PATH | O_CLOEXEC);
-
-		if (fd >= 0)
-			return fd;
-	}
-	return diag_fix(diag,
-			diag_set_errno(diag, -errno, "cannot open %s/%s/%s", self, places[0], name),
-			"install all of Cordon with 'make install'");
-}
-
 int job_prepare(struct daemon *daemon, struct diag *diag)
 {
-	daemon->worker = job_open_program("cordon-worker", diag);
+	daemon->worker = program_open("cordon-worker", diag);
 	return daemon->worker < 0 ? daemon->worker : 0;
 }
 
@@ -151,6 +135,18 @@ static int job_fork(struct job *job)
 	return pid < 0 ? -errno : pid;
 }
 
+void job_lend_token(struct job *job, __u64 token)
+{
+	_cleanup_close_ int pidfd = -1;
+	pid_t pid;
+
+	job->token = token;
+	if (!token || !job->child || sd_event_source_get_child_pid(job->child, &pid) < 0)
+		return;
+	pidfd = pidfd_open(pid, 0);
+	bpf_map_update_elem(job->daemon->maps.launchers, &pidfd, &token, BPF_ANY);
+}
+
 static int job_spawn(struct job *job)
 {
 	pid_t pid = job_fork(job);
@@ -163,6 +159,7 @@ static int job_spawn(struct job *job)
 		kill(pid, SIGKILL);
 		waitpid(pid, NULL, 0);
 	}
+	job_lend_token(job, job->token);
 	return r;
 }
 

@@ -22,6 +22,8 @@ static bool number_is_managed(size_t number)
 
 static const struct hosted *layer_owner(const struct hosted *hosted, size_t number)
 {
+	if (number == VET_LAYER)
+		return hosted_vetter(hosted);
 	if (number >= FIRST_MANAGED_LAYER)
 		return number_is_managed(number) ? hosted_outermost(hosted) :
 						   hosted_learner(hosted);
@@ -39,6 +41,10 @@ bool layering_base(const struct hosted *hosted, size_t number, uint64_t time, st
 		return governance_layer(hosted, number, time, ret);
 	if (!owner || !owner->has_policy[kind])
 		return false;
+	if (number == VET_LAYER) {
+		*ret = (struct layer){ .kind = LAYER_VET, .policy = owner->watched };
+		return true;
+	}
 	*ret = (struct layer){ number < FIRST_MANAGED_LAYER ? kind : LAYER_LEARNING,
 			       owner == hosted ? NULL : (char *)owner->id, owner->policies[kind],
 			       kind == LAYER_MODE && owner->layering.pinned };
@@ -95,7 +101,7 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 	const struct layer *layer;
 	struct layer base;
 
-	if (owner && owner != hosted && !grant_has_approval(hosted))
+	if (owner && owner != hosted && (number == VET_LAYER || !grant_has_approval(hosted)))
 		return table_store_share(
 			layering_latest(hosted->parent)
 				->rows[row][number < FIRST_MANAGED_LAYER ? number - LAYER_KINDS :
@@ -104,8 +110,8 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 		lane = LANE_MANAGED;
 	else if (hosted->parent && hosted->phase == HOSTED_COMPILING)
 		lane = LANE_SESSION;
-	/* The usual launch needs no copy of its rules. */
-	if (number == LAYER_OWN && !hosted->grants.given.count &&
+	/* The usual launch needs no copy of its rules, and no grant acts on what is watched. */
+	if ((number == VET_LAYER || (number == LAYER_OWN && !hosted->grants.given.count)) &&
 	    layering_base(hosted, number, NOT_YET, &base))
 		layer = &base;
 	else
@@ -119,7 +125,7 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 static void table_set_release(struct table_set *set, bool replaced)
 {
 	for (int row = 0; row < ROWS; row++)
-		for (size_t i = 0; i < MAX_LAYERS; i++)
+		for (size_t i = 0; i < ENVELOPE_TABLES; i++)
 			table_store_release(set->rows[row][i], replaced);
 	*set = (struct table_set){ 0 };
 }
@@ -132,7 +138,7 @@ void layering_start(struct hosted *hosted)
 	for (const struct hosted *at = hosted; at; at = at->parent)
 		if (grant_first_deadline(at) < wanted.deadline)
 			wanted.deadline = grant_first_deadline(at);
-	for (size_t i = 0; i < MAX_LAYERS; i++) {
+	for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
 		wanted.rows[ROW_ALL][i] = table_want(hosted, i, ROW_ALL);
 		wanted.rows[ROW_LASTING][i] = wanted.deadline == UINT64_MAX ?
 						      table_store_share(wanted.rows[ROW_ALL][i]) :
@@ -162,7 +168,7 @@ static uint64_t layering_revision(const struct hosted *hosted)
 
 static void envelope_write_row(struct envelope *envelope, const struct table_set *set, int row)
 {
-	for (size_t i = 0; i < MAX_LAYERS; i++)
+	for (size_t i = 0; i < ENVELOPE_TABLES; i++)
 		if (set->rows[row][i])
 			__atomic_store_n(&envelope->tables[row][i], set->rows[row][i]->name,
 					 __ATOMIC_SEQ_CST);
@@ -183,6 +189,9 @@ static void envelope_write(const struct hosted *hosted, const struct table_set *
 	envelope_write_row(envelope, set, ROW_ALL);
 	__atomic_store_n(&envelope->deadline, deadline, __ATOMIC_SEQ_CST);
 	__atomic_store_n(&envelope->layers, layers, __ATOMIC_SEQ_CST);
+	if (set->rows[ROW_ALL][VET_LAYER])
+		__atomic_store_n(&envelope->vetter, hosted_vetter(hosted)->kernel.id,
+				 __ATOMIC_SEQ_CST);
 	envelope->revision = layering_revision(hosted);
 }
 
@@ -270,7 +279,7 @@ static bool table_set_is_ready(const struct table_set *set, const struct stored_
 	bool ready = true;
 
 	for (int row = 0; row < ROWS; row++) {
-		for (size_t i = 0; i < MAX_LAYERS; i++) {
+		for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
 			const struct stored_table *table = set->rows[row][i];
 
 			ready &= !table || table->name;
@@ -348,8 +357,10 @@ int layering_adopt(struct hosted *hosted)
 	struct table_set *current = &hosted->layering.current;
 
 	for (int row = 0; row < ROWS; row++) {
-		for (size_t i = 0; i < MAX_LAYERS; i++) {
-			__u64 name = envelope->layers & 1U << i ? envelope->tables[row][i] : 0;
+		for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
+			__u64 name = envelope->layers & 1U << i || (i == VET_LAYER && envelope->vetter) ?
+					     envelope->tables[row][i] :
+					     0;
 
 			current->rows[row][i] =
 				name ? table_store_adopt(hosted->daemon, hosted->kernel.uid, name) :
@@ -366,6 +377,9 @@ int layering_adopt(struct hosted *hosted)
 
 void layering_clear(struct hosted *hosted)
 {
+	/* The next launch usually watches the same files, and installing a table waits for RCU. */
+	if (!hosted->parent)
+		table_store_keep(hosted->layering.current.rows[ROW_ALL][VET_LAYER]);
 	table_set_release(&hosted->layering.wanted, false);
 	table_set_release(&hosted->layering.current, false);
 }
@@ -384,6 +398,8 @@ size_t layering_own_bytes(const struct hosted *hosted)
 
 	for (size_t i = 0; i < LAYER_KINDS; i++)
 		bytes += tables[i] ? stored_table_bytes(tables[i]) : 0;
+	if (hosted == hosted_vetter(hosted) && tables[VET_LAYER])
+		bytes += stored_table_bytes(tables[VET_LAYER]);
 	if (hosted == hosted_learner(hosted) && tables[LEARNING_LAYER])
 		bytes += stored_table_bytes(tables[LEARNING_LAYER]);
 	return bytes;

@@ -12,7 +12,7 @@ struct stored_table;
 
 /* As in struct envelope. */
 struct table_set {
-	struct stored_table *rows[2][MAX_LAYERS];
+	struct stored_table *rows[2][ENVELOPE_TABLES];
 	uint64_t deadline;
 	bool read_only;
 };

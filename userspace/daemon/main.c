@@ -22,6 +22,7 @@
 #include "daemon/state.h"
 #include "daemon/table_store.h"
 #include "daemon/unload.h"
+#include "daemon/vet/vetter.h"
 #include "host/machine.h"
 #include "proto/request.h"
 
@@ -79,6 +80,7 @@ static int on_advance(sd_event_source *source, void *context)
 	governance_advance(context);
 	layering_advance(context);
 	desk_advance(context);
+	vetter_advance(context);
 	notify_when_ready(context);
 	return 0;
 }
@@ -140,9 +142,12 @@ static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 	if (r == 0)
 		relay_start(daemon);
 	table_store_start(daemon);
+	daemon->vetting = xcalloc(1, sizeof(*daemon->vetting));
 	if (r == 0)
 		require_start(daemon);
 	r = r ?: state_adopt(daemon, diag);
+	if (r == 0)
+		vetter_start(daemon);
 	r = r ?: audit_start(daemon, diag);
 	r = r ?: names_start(daemon, diag);
 	r = r ?: server_start(daemon, diag);

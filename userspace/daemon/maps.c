@@ -33,6 +33,7 @@ int maps_open(struct maps *maps, struct diag *diag)
 		{ "dns_clients", &maps->dns_clients },
 		{ "events", &maps->events },
 		{ "answers", &maps->answers },
+		{ "mark_slots", &maps->mark_slots },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
@@ -44,7 +45,8 @@ int maps_open(struct maps *maps, struct diag *diag)
 	maps->tallies = map_share("tallies", SESSION_SLOTS * sizeof(*maps->tallies));
 	maps->envelopes = map_share("envelopes", SESSION_SLOTS * sizeof(*maps->envelopes));
 	maps->table_ids = map_share("table_ids", (MOUNT_TABLE_SLOT + 1) * sizeof(*maps->table_ids));
-	if (!maps->tallies || !maps->envelopes || !maps->table_ids)
+	maps->marks = map_share("marks", MARK_SLOTS * sizeof(*maps->marks));
+	if (!maps->tallies || !maps->envelopes || !maps->table_ids || !maps->marks)
 		return diag_set_errno(diag, -errno, "cannot share the pinned maps' memory");
 	return 0;
 }

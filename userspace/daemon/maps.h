@@ -20,10 +20,12 @@ struct maps {
 	int dns_clients;
 	int answers;
 	int events;
+	int mark_slots;
 	/* Shared with the kernel, by slot. */
 	struct tally *tallies;
 	struct envelope *envelopes;
 	__u64 *table_ids;
+	union mark_slot *marks;
 };
 
 int maps_open(struct maps *maps, struct diag *diag);

@@ -4,8 +4,10 @@
 #include "daemon/audit.h"
 #include "daemon/desk.h"
 #include "daemon/loader.h"
+#include "daemon/quota.h"
 #include "daemon/tool.h"
 #include "daemon/relay.h"
+#include "daemon/vet/action.h"
 
 struct call {
 	struct client *client;
@@ -238,6 +240,34 @@ static int method_tool(struct call *call)
 	return 0;
 }
 
+static int method_watched(struct call *call)
+{
+	call->reply = policy_to_json(&(hosted_vetter(call->target) ?: call->target)->watched);
+	return 0;
+}
+
+static int method_vet(struct call *call)
+{
+	return action_run(call->daemon, &call->client->peer.credentials, call->request->session,
+			  &call->request->action, &call->reply, call->diag);
+}
+
+static int method_widen_vetting(struct call *call)
+{
+	struct hosted *hosted = call->target;
+	struct policy *watched = &call->client->request.watched;
+
+	if (hosted != hosted_vetter(hosted) || call->client->peer.credentials.pid != hosted->launcher ||
+	    watched->rules.count < hosted->watched.rules.count)
+		return diag_set(call->diag, -EPERM, "only its launcher adds to what a session vets");
+	hosted->weight += 3 * watched->block_bytes - 3 * hosted->watched.block_bytes;
+	policy_clear(&hosted->watched);
+	hosted->watched = *watched;
+	*watched = (struct policy){ 0 };
+	return quota_check_bytes(call->daemon, call->uid, 0, call->diag) ?:
+		       call_await_change(call, json_object());
+}
+
 /* What a session may do with a method. */
 enum inside {
 	INSIDE_NOTHING, /* it needs the control socket, from outside every session */
@@ -265,6 +295,9 @@ static const struct {
 	[METHOD_WATCH] = { .run = method_watch },
 	[METHOD_ANSWER] = { .run = method_answer },
 	[METHOD_TOOL] = { method_tool, .inside = INSIDE_OWN },
+	[METHOD_WATCHED] = { method_watched, INSIDE_OWN, .targeted = true },
+	[METHOD_VET] = { method_vet, .inside = INSIDE_NESTED },
+	[METHOD_VET_MORE] = { method_widen_vetting, INSIDE_NESTED, .targeted = true, .changes = true },
 };
 
 static int call_refuse_inside(struct call *call)

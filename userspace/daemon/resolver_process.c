@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/timestamp.h"
-#include "daemon/job.h"
+#include "base/program.h"
 
 #define FD_COUNT (RESOLVER_FD_END - RESOLVER_FD_DAEMON)
 #define RECEIVE_BUFFER_BYTES (8 << 20)
@@ -191,7 +191,7 @@ int resolver_process_start(struct daemon *daemon, lookup_fn *answer, struct diag
 	static struct process process;
 	int r;
 
-	process = (struct process){ daemon, answer, job_open_program("cordon-resolver", diag),
+	process = (struct process){ daemon, answer, program_open("cordon-resolver", diag),
 				    .pause = SHORTEST_PAUSE };
 	if (process.program < 0)
 		return process.program;

@@ -10,7 +10,7 @@
 #include "proto/parcel.h"
 
 /* Raise ABI_VERSION with it: by that the package knows an upgrade that would end sessions. */
-#define STATE_VERSION 4
+#define STATE_VERSION 5
 #define STATE_FORMAT "{si sI sI si sI sI so so so so sb sb si sI sI so}"
 
 static char *state_path(const char *id)
@@ -26,6 +26,8 @@ static json_t *policies_save(const struct hosted *hosted, struct buf *cargo)
 		if (hosted->has_policy[kind])
 			json_object_set_new(policies, layer_kind_names[kind],
 					    parcel_add(cargo, &hosted->policies[kind]));
+	json_object_set_new(policies, layer_kind_names[LAYER_VET],
+			    parcel_add(cargo, &hosted->watched));
 	return policies;
 }
 
@@ -74,7 +76,9 @@ static int policies_load(struct hosted *hosted, const struct buf *text, const js
 		    parcel_take(text->at, text->count, policy, &hosted->policies[kind], &diag) < 0)
 			return -EINVAL;
 	}
-	return 0;
+	return parcel_take(text->at, text->count,
+			   json_object_get(policies, layer_kind_names[LAYER_VET]), &hosted->watched,
+			   &diag);
 }
 
 static __u64 cgroup_id_below(const struct hosted *hosted, const char *child)

@@ -5,6 +5,7 @@
 #include "proto/policy_pack.h"
 
 #define LINGER_USEC (2 * USEC_PER_SEC)
+#define KEPT_USEC (60 * USEC_PER_SEC)
 /* The 40 bits of a serial then last for a year. After that they only need to be far apart. */
 #define SERIAL_USEC 30
 
@@ -234,6 +235,12 @@ static int on_timer(sd_event_source *source, uint64_t due, void *context)
 		table_free(first);
 	daemon_set_timer(daemon, &daemon->tables->timer, next, on_timer, daemon);
 	return 0;
+}
+
+void table_store_keep(struct stored_table *table)
+{
+	if (table)
+		table->busy_until = timestamp_boot() + KEPT_USEC;
 }
 
 void table_store_release(struct stored_table *table, bool replaced)

@@ -41,6 +41,8 @@ void table_store_drop_strays(struct daemon *daemon);
 /* These two take NULL. A table that was replaced stays a moment, for the calls that are in it. */
 struct stored_table *table_store_share(struct stored_table *table);
 void table_store_release(struct stored_table *table, bool replaced);
+/* Has a table outlast its last user for a while. It may be NULL. */
+void table_store_keep(struct stored_table *table);
 size_t table_store_bytes(const struct daemon *daemon, uid_t uid);
 
 static inline size_t stored_table_bytes(const struct stored_table *table)

@@ -21,7 +21,7 @@
 
 static const char *const method_names[METHOD_COUNT] = {
 	"open",	 "enter",  "kill", "ps",       "status", "policy", "log",
-	"grant", "revoke", "mode", "requests", "watch",	 "answer", "tool",
+	"grant", "revoke", "mode", "requests", "watch",	 "answer", "tool", "vet", "vet-more", "watched",
 };
 
 const char *const ask_mode_names[] = { "never", "auto", "wait" };
@@ -95,6 +95,14 @@ static int request_parse_asking(struct request *request, struct diag *diag)
 	return 0;
 }
 
+static int request_parse_watched(struct request *request, const char *bytes, size_t length,
+				 struct diag *diag)
+{
+	const json_t *watched = json_object_get(request->json, "watched");
+
+	return watched ? parcel_take(bytes, length, watched, &request->watched, diag) : 0;
+}
+
 static int request_parse_open(struct request *request, const char *bytes, size_t length,
 			      struct diag *diag)
 {
@@ -128,6 +136,7 @@ static int request_parse_open(struct request *request, const char *bytes, size_t
 			r = parcel_take(bytes, length, policies[kind], &request->policies[kind],
 					diag);
 	}
+	r = r ?: request_parse_watched(request, bytes, length, diag);
 	return r ?: request_parse_asking(request, diag);
 }
 
@@ -238,10 +247,15 @@ int request_parse(const char *bytes, size_t length, struct request *ret, struct 
 	ret->wait = wait;
 	if (!ret->session &&
 	    (method == METHOD_ENTER || method == METHOD_KILL || method == METHOD_GRANT ||
-	     method == METHOD_REVOKE || method == METHOD_MODE))
+	     method == METHOD_REVOKE || method == METHOD_MODE || method == METHOD_VET ||
+	     method == METHOD_VET_MORE))
 		return diag_set(diag, -EINVAL, "the request names no session");
 	if (method == METHOD_OPEN)
 		return request_parse_open(ret, bytes, length, diag);
+	if (method == METHOD_VET)
+		return vet_action_from_json(ret->json, &ret->action, diag);
+	if (method == METHOD_VET_MORE)
+		return request_parse_watched(ret, bytes, length, diag);
 	return request_parse_members(ret, diag);
 }
 
@@ -252,6 +266,8 @@ void request_clear(struct request *request)
 	json_decref(request->lost);
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		policy_clear(&request->policies[kind]);
+	policy_clear(&request->watched);
+	vet_action_clear(&request->action);
 	*request = (struct request){ 0 };
 }
 

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "proto/policy_json.h"
+#include "proto/vet_action.h"
 
 enum method {
 	METHOD_OPEN,
@@ -20,6 +21,9 @@ enum method {
 	METHOD_WATCH,
 	METHOD_ANSWER,
 	METHOD_TOOL,
+	METHOD_VET,
+	METHOD_VET_MORE,
+	METHOD_WATCHED,
 	METHOD_COUNT,
 };
 
@@ -58,6 +62,7 @@ struct request {
 
 	/* open */
 	struct policy policies[LAYER_KINDS];
+	struct policy watched; /* also for vet-more */
 	/* name, profile, workspace, tmp, command, lost and limits, each of bounded size */
 	json_t *description;
 	bool has_policy[LAYER_KINDS];
@@ -84,6 +89,9 @@ struct request {
 	enum tool_phase phase;
 	const char *tool_use_id; /* or NULL */
 	bool alone;
+
+	/* vet */
+	struct vet_action action;
 };
 
 /* Such an id needs no escaping anywhere. */

@@ -10,7 +10,8 @@
  * open      both     policy, workspace, tmp, command[],    session, cgroup (a path), seq (of the
  *                    name?, profile?, project?, mode?,     session-start record), parent?,
  *                    read_only?, ask?, ask_timeout?,       managed? (proto/mandate.h)
- *                    limits?, allow_root?, learn?, lost[]?
+ *                    limits?, allow_root?, learn?, lost[]?,
+ *                    watched?                              vets (whether this launcher does)
  * enter     both     session                               {} once the caller is in the session
  * kill      both     session                               {} once it is empty and all is logged
  * ps        control                                        sessions[], parents before children
@@ -29,7 +30,11 @@
  * answer    control  id, approve, scope?, via?, lost[]?    the ended request, once in force
  * tool      session  phase, tool_use_id?, alone?           {}, or at the end refusals[], omitted,
  *                                                          lost, started
+ * vet       both     session, and proto/vet_action.h       as that file says
+ * watched   both     session?                              that policy, as policy_to_json() has it
+ * vet-more  both     session, watched                      {} once in force
  *
+ * "watched" is the policy of VET_LAYER, in which a write that asks is one that is vetted.
  * "policy", "project" and "mode" are the layers, which come as proto/parcel.h says. "mode" is in
  * force with "read_only", or after a "mode" call. "ask" is "auto", "wait" or "never", and a nested
  * session inherits it. "limits" has "memory" (bytes) and "pids". Spans are in microseconds.
@@ -69,6 +74,8 @@
  */
 #pragma once
 
+#include "shared/mark.h"
+
 #define WIRE_VERSION 1
 #define WIRE_MAX_MESSAGE (16U << 20)
 
@@ -81,8 +88,6 @@
 #define LOG_DIRECTORY "/var/log/cordon"
 #define PIN_DIRECTORY "/sys/fs/bpf/cordon"
 
-/* A session's TMPDIR is a directory whose name starts with this. */
-#define SESSION_TMP_PREFIX "cordon-session."
 #define SESSION_ID_LENGTH 8
 /* In a record that is about no session. */
 #define SESSION_NONE "outside"

@@ -13,6 +13,8 @@
 #include "shared/table.h"
 
 #define PATTERN_MAX_BYTES 16384
+/* A path pattern that ends so covers a file of that name, and nothing below a directory. */
+#define PATTERN_EXACT "/."
 
 enum token_kind {
 	TOKEN_BYTES, /* one byte from low to high */

@@ -6,6 +6,7 @@
  *   check           a managed file; writes what it says, as JSON
  *   resolve UID GID the managed files and a session's directories; writes its managed layers
  *   remove UID GID  the path of a session's temporary directory, removed with its owner's rights
+ *   recover UID GID the path of a dead launcher's journal; takes back what it lists, as that user
  */
 #include <limits.h>
 #include <sys/resource.h>
@@ -17,6 +18,7 @@
 #include "proto/policy_pack.h"
 #include "proto/request.h"
 #include "proto/wire.h"
+#include "vet/hold_back.h"
 #include "worker/managed_job.h"
 
 #define COMPILER_MEMORY (2ULL << 30)
@@ -77,6 +79,16 @@ static int remove_tmp(const char *uid, const char *gid)
 	return name && startswith(name + 1, SESSION_TMP_PREFIX) ? tree_remove(path.at) : -EINVAL;
 }
 
+static int recover(const char *uid, const char *gid, struct diag *diag)
+{
+	_cleanup_(buf_clear) struct buf path = { 0 };
+	int r;
+
+	r = privilege_drop(strtoul(uid, NULL, 10), strtoul(gid, NULL, 10));
+	r = r ?: io_read_fd(STDIN_FILENO, PATH_MAX, &path);
+	return r ?: hold_back_journal(path.at ?: "", diag);
+}
+
 int main(int argc, char **argv)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
@@ -91,6 +103,8 @@ int main(int argc, char **argv)
 		r = manage(argv + 2, &diag);
 	} else if (argc == 4 && streq(argv[1], "remove")) {
 		r = remove_tmp(argv[2], argv[3]);
+	} else if (argc == 4 && streq(argv[1], "recover")) {
+		r = recover(argv[2], argv[3], &diag);
 	} else {
 		fputs("cordon-worker is started by cordond, and has no use alone.\n", stderr);
 		return 2;

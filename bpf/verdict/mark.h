@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Finds the marks (shared/mark.h) on a file's path, and says what they mean to a reader. */
+#pragma once
+
+#include "session.h"
+
+enum mark_bar {
+	MARK_ABSENT,
+	MARK_SETTLED,
+	MARK_WAITS,
+	MARK_REFUSES,
+};
+
+/* What lies on a path. */
+#define PATH_IS_TEMPORARY (1U << 0) /* a directory above it is a TMPDIR */
+#define PATH_IS_MOVING (1U << 1)    /* it or a directory above it has a directory's mark */
+
+int mark_key_fill(struct mark_key *key, __u64 dentry);
+__u32 mark_survey(__u64 dentry);
+int mark_name_is_temporary(__u64 dentry);
+/* An enum mark_bar, for the current task. It is MARK_SETTLED only for a file that has lost its name. */
+int mark_bars(__u64 dentry);
+
+static __always_inline struct mark_summary *mark_summary(void)
+{
+	return bpf_map_lookup_elem(&marks, &(__u32){ 0 });
+}
+
+static __always_inline struct mark *mark_find(const struct mark_key *key)
+{
+	__u32 *slot = bpf_map_lookup_elem(&mark_slots, key);
+
+	return slot ? bpf_map_lookup_elem(&marks, slot) : NULL;
+}
+
+/* Only a task outside all sessions is asked, so its name can be believed. */
+static __always_inline bool task_is_git(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return task->comm[0] == 'g' && task->comm[1] == 'i' && task->comm[2] == 't';
+}
+
+static __always_inline bool dentry_is_unnamed(__u64 address)
+{
+	struct dentry *dentry = (struct dentry *)address;
+
+	return !BPF_CORE_READ(dentry, d_hash.pprev);
+}
+
+/* The kernel answers ESTALE by looking the whole path up once more. */
+static __always_inline int mark_result(int bar)
+{
+	return bar == MARK_ABSENT ? 0 : bar == MARK_SETTLED ? -ESTALE : -EACCES;
+}
+
+/* A quick first test. */
+static __always_inline bool mark_may_bar(const struct dentry *dentry)
+{
+	const volatile struct mark_summary *summary = mark_summary();
+
+	return summary && summary->any &&
+	       (summary->directories || (summary->lengths >> dentry->d_name.len % 32 & 1) ||
+		(summary->temporary && task_is_git()));
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * A write that the layers allow, to a name that the session's VET_LAYER watches. The call is held
+ * as for an ask, until the launcher has kept the old file and cordond has put a pass in the mark.
+ * That takes so little time that the thread usually waits in the hook, and is not parked.
+ */
+#pragma once
+
+#include "subject.h"
+
+/* These replace the subject's objection by that of vetting, if it has one. */
+int vet_check(const struct session *session, struct subject *subject, __u32 pass);
+/* The objection goes to the new name. What cannot be vetted counts as a gain of access. */
+int vet_judge_move(const struct session *session, struct subject *from, struct subject *to,
+		   __u32 is_exchange);
+/* Uses up the passes for the hold's change, if all are there. */
+int vet_take_passes(struct hold *hold);
+/* Whether a new directory of this name would pose as a TMPDIR. */
+int vet_forbids_directory(const struct session *session, __u64 dentry);
+
+static __always_inline __u64 vet_layer(const struct session *session)
+{
+	const struct envelope *envelope = session ? envelope_of(session) : NULL;
+
+	return envelope && envelope->vetter ? layer_at(envelope, VET_LAYER) : 0;
+}
+
+static __always_inline void vet_check_move(const struct session *session, struct subject *from,
+					   struct subject *to, __u32 is_exchange)
+{
+	__u64 layer = vet_layer(session);
+
+	to->objection.weight = WEIGHT_NONE;
+	if (!layer || to->kind >= SUBJECT_OWN)
+		return;
+	subject_locate(from, layer);
+	subject_locate(to, layer);
+	vet_judge_move(session, from, to, is_exchange);
+}
+
+/* Acts on the layers' objection, and then on that of vetting. Returns the hook's result. */
+static __always_inline int vet_and_settle(const struct session *session, struct subject *subject,
+					  __u32 pass, enum site site)
+{
+	int r = subject_settle(session, subject, site);
+
+	if (r == 0 && pass != PASS_NONE && vet_check(session, subject, pass))
+		r = subject_settle(session, subject, site);
+	return hook_result(r);
+}

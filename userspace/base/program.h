@@ -1,0 +1,7 @@
+/* The helper programs that are installed with this one. */
+#pragma once
+
+#include "base/diag.h"
+
+/* Opens one, to be run with fexecve(). */
+int program_open(const char *name, struct diag *diag);

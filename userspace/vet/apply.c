@@ -1,0 +1,68 @@
+#include "vet/apply.h"
+
+#include "config/plan.h"
+#include "vet/git.h"
+#include "vet/inspect.h"
+
+void apply_describe(const struct store_record *record, struct strv *out)
+{
+	_cleanup_free_ char *directory = xstrndup(record->path, strrchr(record->path, '/') - record->path ?: 1);
+	_cleanup_(plan_clear) struct plan usual = { 0 };
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	_cleanup_(findings_clear) struct findings findings = { 0 };
+	struct inspector inspector = { &usual.watchlist, &usual.found, .has_read_approvals = true };
+	const char *workspace = *record->workspace ? record->workspace : directory;
+
+	if (plan_resolve_default(workspace, &usual, &ignored) == 0)
+		inspect_change(&inspector, record->path, &record->old, &record->new, &findings);
+	vec_foreach(line, findings.lines.count ? &findings.lines : &record->lines)
+		strv_add(out, *line);
+	for (size_t i = 0; findings.lines.count && i < findings.lead_lines.count; i++)
+		strv_add(out, findings.lead_lines.at[i]);
+	inspector_clear(&inspector);
+}
+
+static int merge(const struct store_record *record, const struct contents *current,
+		 struct contents *ret)
+{
+	if (!current->mode || contents_equal(current, &record->old) ||
+	    contents_equal(current, &record->new)) {
+		*ret = contents_copy(&record->new);
+		return 0;
+	}
+	if (!S_ISREG(current->mode) || !S_ISREG(record->new.mode) || current->is_cut)
+		return -EBUSY;
+	/* Settings that were added at the same place are all wanted. */
+	return git_merge_contents(current, &record->old, &record->new, record->format == VET_FORMAT_GIT_CONFIG, ret);
+}
+
+int apply_record(const char *home, const struct store_record *record, struct diag *diag)
+{
+	_cleanup_(vet_file_close) struct vet_file file = VET_FILE_CLOSED;
+	_cleanup_(contents_clear) struct contents current = { 0 }, merged = { 0 };
+	_cleanup_free_ char *stamp = inspect_stamp(record->path, &record->new);
+	int r = vet_file_open(record->path, &file);
+
+	if (r < 0)
+		return diag_fix(diag, diag_set_errno(diag, r, "cannot open the directory of %s", record->path),
+				"bring that directory back, with no symbolic link on the way");
+	vet_file_read(&file, &current);
+	if (merge(record, &current, &merged) < 0)
+		return diag_fix(diag,
+				diag_set(diag, -EBUSY, "%s has changed in the same place since", record->path),
+				"make the change by hand, and drop this one with --discard");
+	r = vet_file_write(&file, &merged);
+	if (r < 0)
+		return diag_set_errno(diag, r, "cannot write %s", record->path);
+	store_add_approval(home, stamp);
+	git_stop_skipping(&file);
+	return 0;
+}
+
+void apply_discard(const struct store_record *record)
+{
+	_cleanup_(vet_file_close) struct vet_file file = VET_FILE_CLOSED;
+
+	if (vet_file_open(record->path, &file) == 0)
+		git_stop_skipping(&file);
+}

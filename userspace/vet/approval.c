@@ -1,0 +1,309 @@
+/* Whether a change passes, and the requests for those that need a person. */
+#include "vet/vet_internal.h"
+
+#include <sodium.h>
+
+#include "base/path.h"
+#include "rules/pattern.h"
+
+/* Files that are written together get one request. A script also has time for its chmod. */
+#define GATHER_USEC USEC_PER_SEC
+#define LEAD_FILES 256
+/* A request's lines must fit a message to the daemon, with every byte escaped. */
+#define SHOWN_BYTES 8000
+#define SHOWN_LINE_BYTES 1000
+
+static uint64_t subject_of(const struct vet *vet, const void *bytes, size_t length)
+{
+	uint64_t subject;
+
+	crypto_shorthash((void *)&subject, bytes, length, vet->subject_key);
+	return subject;
+}
+
+bool subjects_have(const struct subjects *subjects, uint64_t subject)
+{
+	vec_foreach(known, subjects)
+		if (*known == subject)
+			return true;
+	return false;
+}
+
+/* As for a deny, only a grant that names the watched file or directory itself counts. */
+static bool is_granted(const struct vet *vet, const char *path)
+{
+	_cleanup_(strv_clear) struct strv grants = { 0 };
+	_cleanup_free_ char *quoted = pattern_quote(path);
+
+	vet->daemon.list_grants(vet->daemon.context, &grants);
+	vec_foreach(grant, &grants)
+		if (patterns_cover(&(struct strv){ grant, 1, 1 }, quoted) &&
+		    (streq(*grant, quoted) || watchlist_covers_whole(vet->watchlist, *grant)))
+			return true;
+	return false;
+}
+
+/* The session may have had a file open, or have linked it, before anything led to it. */
+static bool lead_is_sealed(const struct vet *vet, const struct lead *lead)
+{
+	_cleanup_(strv_clear) struct strv paths = { 0 };
+
+	lead_list_files(lead, LEAD_FILES, &paths);
+	vec_foreach(path, &paths) {
+		_cleanup_(vet_file_close) struct vet_file file = VET_FILE_CLOSED;
+		struct stat st;
+
+		if (vet_file_open(*path, &file) < 0 || pending_find(vet, &file))
+			continue;
+		vet_file_stat(&file, &st);
+		if (S_ISREG(st.st_mode) && st.st_uid == getuid() && !vet->has_ended &&
+		    vet_file_has_writer(&file) > 0)
+			return false;
+		if (S_ISREG(st.st_mode) && st.st_uid == getuid() && st.st_nlink > 1)
+			vet_file_renew(&file);
+	}
+	return true;
+}
+
+static enum ruling findings_rule(struct vet *vet, const char *path, const struct findings *findings,
+				 uint64_t *subject)
+{
+	uint64_t own = subject_of(vet, findings->subject.at, findings->own_subject_bytes);
+
+	*subject = subject_of(vet, findings->subject.at, findings->subject.count);
+	if (!findings->lead_lines.count && (!findings->lines.count || subjects_have(&vet->approved, own)))
+		return RULING_PASSES;
+	if (subjects_have(&vet->approved, *subject)) {
+		/* What it leads to is watched from now on, and so is not shown again. */
+		if (!subjects_have(&vet->approved, own))
+			vec_push(&vet->approved, own);
+		return RULING_PASSES;
+	}
+	if (is_granted(vet, path))
+		return RULING_PASSES;
+	return subjects_have(&vet->denied, *subject) ? RULING_DENIED : RULING_NEEDS_APPROVAL;
+}
+
+/* A file that passes has what it leads to watched first. That may have changed meanwhile. */
+enum ruling approval_rule(struct vet *vet, const char *path, const struct contents *old,
+			  const struct contents *new, struct findings *findings, uint64_t *subject)
+{
+	enum ruling ruling;
+
+	inspect_change(&vet->inspector, path, old, new, findings);
+	ruling = findings_rule(vet, path, findings, subject);
+	if (ruling == RULING_PASSES && findings->leads.count) {
+		vet->must_send_watchlist |= leads_watch(&findings->leads, vet->watchlist);
+		if (vet_send_watchlist(vet) < 0)
+			return RULING_LATER;
+		vec_foreach(lead, &findings->leads)
+			if (!lead_is_sealed(vet, lead))
+				return RULING_LATER;
+		findings_clear(findings);
+		inspect_change(&vet->inspector, path, old, new, findings);
+		ruling = findings_rule(vet, path, findings, subject);
+	}
+	/* A later session may check it out again. */
+	if (ruling == RULING_PASSES && findings->lines.count && findings->timing == TIMING_AT_END &&
+	    subjects_have(&vet->approved, *subject) && vet->history.home)
+		inspector_approve(&vet->inspector, path, new);
+	return ruling;
+}
+
+void findings_add_lines(const struct findings *findings, struct strv *out)
+{
+	vec_foreach(line, &findings->lines)
+		strv_add(out, *line);
+	vec_foreach(line, &findings->lead_lines)
+		strv_add(out, *line);
+}
+
+static void lines_shorten(const struct strv *lines, struct strv *out)
+{
+	size_t bytes = 0, shown;
+
+	for (shown = 0; shown < lines->count && bytes < SHOWN_BYTES; shown++) {
+		size_t length = strlen(lines->at[shown]);
+
+		vec_push(out, length <= SHOWN_LINE_BYTES ?
+				      xstrdup(lines->at[shown]) :
+				      xasprintf("%.*s [and %zu more bytes, which are not shown]",
+						SHOWN_LINE_BYTES, lines->at[shown],
+						length - SHOWN_LINE_BYTES));
+		bytes += strlen(out->at[shown]) + 1;
+	}
+	if (shown < lines->count)
+		vec_push(out, xasprintf("[and %zu more lines, which are not shown]", lines->count - shown));
+}
+
+/* Returns whether somebody is asked. */
+static bool ask(struct vet *vet, struct vet_action action, const struct strv *lines)
+{
+	_cleanup_(strv_clear) struct strv shown = { 0 };
+
+	lines_shorten(lines, &shown);
+	action.verb = VET_ASK;
+	action.lines = shown;
+	return vet_act(vet, action) == 0 && !vet->news.is_busy;
+}
+
+static void proposal_hold_back(struct vet *vet, uint64_t subject, const struct store_record *proposal)
+{
+	struct held held;
+
+	if (subjects_have(&vet->refused, subject))
+		return;
+	vec_push(&vet->refused, subject);
+	hold_back_refused(vet->held.count < VET_MAX_HELD ? vet->held_directory : NULL, proposal, &held);
+	vec_push(&vet->held, held);
+}
+
+static struct question *question_find(const struct vet *vet, uint64_t subject)
+{
+	vec_foreach(question, &vet->questions)
+		if (question->subject == subject)
+			return question;
+	return NULL;
+}
+
+void approval_ask_change(struct vet *vet, uint64_t change, struct store_record *proposal,
+			 const struct findings *findings, uint64_t subject, bool may_ask)
+{
+	struct vet_action action = vet_action_about(vet, proposal->path, findings);
+
+	action.verb = VET_REFUSE;
+	action.change = change;
+	action.subject = subject;
+	if (!may_ask) {
+		vet_act(vet, action);
+	} else if (!ask(vet, action, &proposal->lines)) {
+		proposal_hold_back(vet, subject, proposal);
+	} else if (!question_find(vet, subject)) {
+		vec_push(&vet->questions, (struct question){ subject, *proposal });
+		*proposal = (struct store_record){ 0 };
+	}
+}
+
+static bool pending_wants_asking(const struct pending *pending)
+{
+	return pending->undecided_since &&
+	       (pending->state == PENDING_UNDECIDED || pending->state == PENDING_KEPT);
+}
+
+/* A request takes more files only while it can show all of each. */
+static size_t gather(const struct vet *vet, struct strv *lines, struct subjects *subjects,
+		     struct pending **batch)
+{
+	size_t count = 0, bytes = 0;
+
+	vec_foreach(entry, &vet->pending) {
+		_cleanup_(strv_clear) struct strv own = { 0 };
+		struct pending *pending = *entry;
+
+		if (!pending_wants_asking(pending) || (count && bytes > SHOWN_BYTES))
+			continue;
+		if (count)
+			vec_push(&own, xasprintf("and in %s:", pending->record.path));
+		findings_add_lines(&pending->findings, &own);
+		vec_foreach(line, &own)
+			bytes += strlen(*line) + 1;
+		if (count && bytes > SHOWN_BYTES)
+			continue;
+		vec_foreach(line, &own)
+			strv_add(lines, *line);
+		vec_push(subjects, pending->subject);
+		batch[count++] = pending;
+	}
+	return count;
+}
+
+uint64_t approval_ask_written(struct vet *vet)
+{
+	_cleanup_(strv_clear) struct strv lines = { 0 };
+	_cleanup_free_ struct pending **batch = NULL;
+	struct subjects subjects = { 0 };
+	uint64_t due = UINT64_MAX, question;
+	struct vet_action action;
+	size_t count;
+	bool is_asked;
+
+	vec_foreach(pending, &vet->pending)
+		if (pending_wants_asking(*pending) && (*pending)->undecided_since + GATHER_USEC < due)
+			due = (*pending)->undecided_since + GATHER_USEC;
+	if (due == UINT64_MAX || (due > timestamp_monotonic() && !vet->is_ending))
+		return due;
+
+	batch = xcalloc(vet->pending.count, sizeof(struct pending *));
+	count = gather(vet, &lines, &subjects, batch);
+	question = subject_of(vet, subjects.at, subjects.count * sizeof(*subjects.at));
+	vec_clear(&subjects);
+	action = vet_action_about(vet, batch[0]->record.path, &batch[0]->findings);
+	action.mark = batch[0]->mark;
+	action.subject = question;
+	is_asked = ask(vet, action, &lines);
+	if (is_asked)
+		vec_push(&vet->questions, (struct question){ .subject = question });
+	for (size_t i = 0; i < count; i++) {
+		if (is_asked)
+			pending_await_answer(vet, batch[i], question);
+		else
+			pending_decline(vet, batch[i]);
+	}
+	return 0;
+}
+
+static void question_end(struct vet *vet, struct question *question)
+{
+	store_record_clear(&question->proposal);
+	vec_remove(&vet->questions, question - vet->questions.at);
+}
+
+/* The other files of the request are asked about anew. */
+void approval_withdraw(struct vet *vet, uint64_t subject)
+{
+	struct question *question = question_find(vet, subject);
+
+	if (question)
+		question_end(vet, question);
+	vec_foreach(pending, &vet->pending) {
+		if ((*pending)->state != PENDING_ASKED || (*pending)->question != subject)
+			continue;
+		(*pending)->state = PENDING_UNDECIDED;
+		(*pending)->undecided_since = timestamp_monotonic();
+	}
+	vet_act(vet, (struct vet_action){ .verb = VET_WITHDRAW, .subject = subject });
+}
+
+static void outcome_note(struct vet *vet, const struct vet_outcome *outcome, uint64_t subject)
+{
+	if (outcome->is_approved)
+		vec_push(&vet->approved, subject);
+	else if (outcome->is_denied)
+		vec_push(&vet->denied, subject);
+}
+
+void approval_take_outcome(struct vet *vet, const struct vet_outcome *outcome)
+{
+	struct question *question = question_find(vet, outcome->subject);
+
+	if (!question)
+		return;
+	if (question->proposal.path) {
+		outcome_note(vet, outcome, outcome->subject);
+		if (!outcome->is_approved)
+			proposal_hold_back(vet, outcome->subject, &question->proposal);
+	}
+	question_end(vet, question);
+	for (size_t i = vet->pending.count; i--;) {
+		struct pending *pending = vet->pending.at[i];
+
+		if (pending->state != PENDING_ASKED || pending->question != outcome->subject)
+			continue;
+		outcome_note(vet, outcome, pending->subject);
+		pending->may_ask = false;
+		pending->state = PENDING_CLOSED;
+		pending->due = 0;
+		if (!outcome->is_approved && !outcome->is_denied)
+			pending_decline(vet, pending);
+	}
+}

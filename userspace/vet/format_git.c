@@ -1,0 +1,173 @@
+/* Git's configuration, and the files that say where a repository is. */
+#include "vet/format.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "base/path.h"
+#include "config/git_settings.h"
+#include "config/links.h"
+#include "config/trail.h"
+
+char *format_git_directory_of(const char *path)
+{
+	const char *name = strstr(path, ".git/");
+
+	return name ? xstrndup(path, name - path + strlen(".git")) : NULL;
+}
+
+static bool glob_matches_setting(const char *glob, const char *key, const char *value)
+{
+	const char *equals = strchrnul(glob, '=');
+	_cleanup_free_ char *key_glob = NULL;
+
+	if (isalpha((unsigned char)*glob) && tolower((unsigned char)*glob) != *key)
+		return false;
+	key_glob = xstrndup(glob, equals - glob);
+	if (fnmatch(key_glob, key, FNM_CASEFOLD | FNM_EXTMATCH) != 0)
+		return false;
+	return !*equals || (strlen(value) < FORMAT_GLOB_MAX_BYTES &&
+			    fnmatch(equals + 1, value, FNM_EXTMATCH) == 0);
+}
+
+/* The lists of all rules add up, so that one line of a user's policy makes a key harmless. */
+static bool watchlist_lists(const struct watchlist *watchlist, bool as_harmless, const char *key,
+			    const char *value)
+{
+	vec_foreach(entry, &watchlist->all_entries) {
+		const struct texts *globs = as_harmless ? &(*entry)->harmless : &(*entry)->watched;
+
+		for (size_t i = 0; (*entry)->format == VET_FORMAT_GIT_CONFIG && i < globs->count; i++)
+			if (glob_matches_setting(globs->at[i].text, key, value ?: "true"))
+				return true;
+	}
+	return false;
+}
+
+bool format_setting_is_harmless(const struct watchlist *watchlist, const char *key,
+				const char *value)
+{
+	return strlen(key) < FORMAT_GLOB_MAX_BYTES && watchlist_lists(watchlist, true, key, value);
+}
+
+/* The real path, if no link is on the way and none could come to give ".." another meaning. */
+static char *resolve_plain(const char *file, const char *text)
+{
+	_cleanup_free_ char *whole =
+		xasprintf("%.*s/%s", *text == '/' ? 0 : (int)(strrchr(file, '/') - file), file, text);
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	_cleanup_(trail_clear) struct trail trail = { 0 };
+
+	while (startswith(text, "../"))
+		text += strlen("../");
+	if ((!streq(text, "..") && strstr(text, "..")) || trail_follow(whole, &trail, &ignored) < 0 ||
+	    trail.hops.count || watchlist_is_temporary(trail.end) ||
+	    startswith(trail.end, "/proc/"))
+		return NULL;
+	return TAKE_PTR(trail.end);
+}
+
+static bool lies_beside(const char *path, const char *git)
+{
+	_cleanup_free_ char *tree = xstrndup(git, strrchr(git, '/') - git ?: 1);
+
+	return path_below(path, tree);
+}
+
+/* A submodule's configuration names its work tree. A checkout there writes nothing new. */
+static bool setting_names_submodule(const struct revision *revision,
+				    const struct git_setting *setting)
+{
+	_cleanup_free_ char *git = format_git_directory_of(revision->path), *tree = NULL;
+	_cleanup_free_ char *inside = NULL;
+
+	if (!streq(setting->key, "core.worktree") || !setting->value ||
+	    !strstr(revision->path, "/modules/"))
+		return false;
+	tree = resolve_plain(revision->path, setting->value);
+	inside = xasprintf("%s/", tree ?: "");
+	return tree && !strstr(inside, "/.git/") &&
+	       (links_place_is_shared(revision->workspace, tree) || (git && lies_beside(tree, git)));
+}
+
+/* Other programs have files named "config" too, and git ignores the sections that it does not know. */
+static bool is_read_by_git(const struct revision *revision, const struct vet_entry *entry)
+{
+	_cleanup_free_ char *git = format_git_directory_of(revision->path);
+	_cleanup_free_ char *head =
+		xasprintf("%.*s/HEAD", (int)(strrchr(revision->path, '/') - revision->path),
+			  revision->path);
+	struct stat st;
+
+	if (git)
+		return !strstr(revision->path, "/refs/") || lstat(head, &st) == 0;
+	return entry == &watchlist_include_entry || lstat(head, &st) == 0;
+}
+
+static int setting_compare(const void *left, const void *right)
+{
+	const struct git_setting *a = left, *b = right;
+
+	return strcmp(a->key, b->key) ?: (!a->value - !b->value) ?:
+					 strcmp(a->value ?: "", b->value ?: "");
+}
+
+void format_compare_git_config(const struct revision *revision, const struct vet_entry *entry,
+			       struct strv *out, struct git_config *settings)
+{
+	_cleanup_(git_config_clear) struct git_config old = { 0 }, new = { 0 };
+	int r = git_config_parse(revision->new->bytes.at, revision->new->bytes.count, &new);
+	bool is_git = is_read_by_git(revision, entry);
+
+	/* Git stops at the error, and the user's repository would be of no use. */
+	if (r < 0 ? is_git : revision->new->is_cut)
+		strv_add(out, "make it a file that git cannot read");
+	if (S_ISREG(revision->old->mode))
+		git_config_parse(revision->old->bytes.at, revision->old->bytes.count, &old);
+	if (old.count)
+		qsort(old.at, old.count, sizeof(*old.at), setting_compare);
+	vec_foreach(setting, &new) {
+		if ((old.count &&
+		     bsearch(setting, old.at, old.count, sizeof(*old.at), setting_compare)) ||
+		    format_setting_is_harmless(revision->watchlist, setting->key, setting->value) ||
+		    setting_names_submodule(revision, setting) ||
+		    (!is_git && !watchlist_lists(revision->watchlist, false, setting->key, NULL)))
+			continue;
+		vec_push(out, xasprintf("set %s = %s", setting->key, setting->value ?: "true"));
+		vec_push(settings, *setting);
+		*setting = (struct git_setting){ 0 };
+	}
+}
+
+/*
+ * Whatever a session later does to the directories on the way, the target must stay in one whose
+ * name ends in ".git", where hooks and configuration are watched without exception. It must also be
+ * this tree's repository, since another's hooks could run a script of this tree.
+ */
+static bool pointer_is_harmless(const struct revision *revision, const char *target)
+{
+	_cleanup_free_ char *inside = xasprintf("%s/", target);
+	_cleanup_free_ char *git = format_git_directory_of(inside);
+	_cleanup_free_ char *back = git_settings_follow(target, "/gitdir", "");
+
+	vec_foreach(own, &revision->workspace->git)
+		if (path_below(target, *own))
+			return true;
+	return git && (path_below(target, revision->workspace->root) ||
+		       lies_beside(revision->path, git) || streq(back ?: "", revision->path));
+}
+
+void format_compare_git_pointer(const struct revision *revision, struct strv *out)
+{
+	const struct buf *bytes = &revision->new->bytes;
+	const char *line = streq(basename(revision->path), "commondir") ?
+				   bytes->at :
+				   startswith(bytes->at, "gitdir: ");
+	_cleanup_free_ char *text = line ? xstrndup(line, strcspn(line, "\r\n")) : NULL;
+	_cleanup_free_ char *target = text ? resolve_plain(revision->path, text) : NULL;
+	const char *rest = line ? line + strlen(text) : NULL;
+
+	if (!target || rest + strspn(rest, "\r\n") != bytes->at + bytes->count ||
+	    !pointer_is_harmless(revision, target))
+		format_compare_text(revision, out);
+}

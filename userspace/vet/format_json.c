@@ -1,0 +1,149 @@
+/* JSON, with the comments and trailing commas that editors take. A member's name joins its keys by dots. */
+#include "vet/format.h"
+
+#include <ctype.h>
+#include <jansson.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct comparison {
+	const struct vet_entry *entry;
+	struct buf name;
+	struct strv *out;
+};
+
+/* JavaScript takes half a surrogate pair, and \u0000 in a key. jansson gets them as plain text. */
+static const char *copy_string(const char *at, const char *end, struct buf *out)
+{
+	buf_add_char(out, *at++);
+	while (at < end && *at != '"') {
+		size_t run = *at == '\\' ? 2 : strcspn(at + 1, "\"\\") + 1;
+
+		if (strncasecmp(at, "\\ud", 3) == 0 || startswith(at, "\\u0000"))
+			buf_add_char(out, '\\');
+		run = MIN(run, (size_t)(end - at));
+		buf_add(out, at, run);
+		at += run;
+	}
+	if (at < end)
+		buf_add_char(out, *at++);
+	return at;
+}
+
+/* Parsers disagree on whether U+2028 and U+2029 end a line, so there the text stays malformed. */
+static const char *skip_comment(const char *at)
+{
+	const char *close = at[1] == '*' ? strstr(at + 2, "*/") : at + strcspn(at, "\r\n");
+
+	if (!close || (at[1] == '/' && (memmem(at, close - at, "\u2028", 3) ||
+					memmem(at, close - at, "\u2029", 3))))
+		return NULL;
+	return at[1] == '*' ? close + 2 : close;
+}
+
+static json_t *parse(const struct contents *contents)
+{
+	const char *at = contents->bytes.at, *end = at + contents->bytes.count, *after;
+	_cleanup_(buf_clear) struct buf plain = { 0 };
+	size_t comma = 0;
+	json_t *json;
+
+	if (!S_ISREG(contents->mode) || !contents->bytes.count)
+		return json_object();
+	at = startswith(at, BYTE_ORDER_MARK) ?: at;
+	while (at < end) {
+		if (*at == '/' && (at[1] == '/' || at[1] == '*') && (after = skip_comment(at))) {
+			buf_add_char(&plain, ' ');
+			at = after;
+			continue;
+		}
+		if (comma && (*at == '}' || *at == ']'))
+			plain.at[comma] = ' ';
+		if (!isspace((unsigned char)*at))
+			comma = *at == ',' ? plain.count : 0;
+		if (*at == '"')
+			at = copy_string(at, end, &plain);
+		else
+			buf_add_char(&plain, *at++);
+	}
+	json = json_loadb(plain.at ?: "", plain.count, JSON_DECODE_INT_AS_REAL, NULL);
+	if (json_is_object(json))
+		return json;
+	json_decref(json);
+	return NULL;
+}
+
+static bool value_is_empty(const json_t *value)
+{
+	return json_is_null(value) || json_is_false(value) ||
+	       (json_is_array(value) && !json_array_size(value)) ||
+	       (json_is_string(value) && !json_string_length(value));
+}
+
+/* A name that is too long to match counts as watched, and as not harmless. */
+static bool member_counts(const struct comparison *comparison)
+{
+	const struct vet_entry *entry = comparison->entry;
+	const char *name = comparison->name.at;
+
+	return (!entry->watched.count || comparison->name.count >= FORMAT_GLOB_MAX_BYTES ||
+		format_globs_match(&entry->watched, name)) &&
+	       !format_globs_match(&entry->harmless, name);
+}
+
+static void compare_values(struct comparison *comparison, json_t *old, json_t *new);
+
+/* To take an argument from a command changes it. To take the whole command away runs nothing. */
+static void compare_members(struct comparison *comparison, json_t *old, json_t *new)
+{
+	size_t length = comparison->name.count;
+	bool is_inside = length && member_counts(comparison);
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(new, key, value) {
+		buf_addf(&comparison->name, "%s%s", length ? "." : "", key);
+		compare_values(comparison, json_object_get(old, key), value);
+		comparison->name.at[comparison->name.count = length] = '\0';
+	}
+	json_object_foreach(old, key, value) {
+		if (!is_inside || json_object_get(new, key))
+			continue;
+		buf_addf(&comparison->name, ".%s", key);
+		if (member_counts(comparison))
+			vec_push(comparison->out, xasprintf("remove %s", comparison->name.at));
+		comparison->name.at[comparison->name.count = length] = '\0';
+	}
+}
+
+static void compare_values(struct comparison *comparison, json_t *old, json_t *new)
+{
+	_cleanup_free_ char *text = NULL;
+
+	if (json_equal(old, new) || (!old && value_is_empty(new)))
+		return;
+	if (json_is_object(new)) {
+		compare_members(comparison, old, new);
+	} else if (member_counts(comparison)) {
+		text = json_is_real(new) ? xasprintf("%.17g", json_real_value(new)) :
+					   json_dumps(new, JSON_ENCODE_ANY);
+		vec_push(comparison->out, xasprintf("set %s = %s", comparison->name.at, text));
+	}
+}
+
+void format_compare_json(const struct revision *revision, const struct vet_entry *entry,
+			 struct strv *out)
+{
+	json_auto_t *new = parse(revision->new), *old = parse(revision->old);
+	struct comparison comparison = { .entry = entry, .out = out };
+
+	if (!new) {
+		format_compare_text(revision, out);
+		return;
+	}
+	buf_add_str(&comparison.name, "");
+	compare_members(&comparison, old, new);
+	buf_clear(&comparison.name);
+}

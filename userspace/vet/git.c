@@ -1,0 +1,133 @@
+#include "vet/git.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "base/io.h"
+#include "base/strv.h"
+
+/* A session can put a FIFO where git expects a file. */
+#define GIT_SECONDS 30
+#define INDEX_TRIES 20
+#define INDEX_PAUSE_USEC 50000
+
+/* The user's PATH may lead into the workspace, and the variables of git to another repository. */
+static char *const environment[] = { "PATH=/usr/local/bin:/usr/bin:/bin", "GIT_LITERAL_PATHSPECS=1",
+				     "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", NULL };
+static const char *const command[] = { "git", "-c", "core.fsmonitor=false", "-c",
+				       "core.hooksPath=/dev/null" };
+
+_Noreturn static void git_exec(int directory, int output, char **words)
+{
+	int null = open("/dev/null", O_RDWR);
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGALRM, SIG_DFL);
+	alarm(GIT_SECONDS);
+	environ = (char **)environment;
+	if (setsid() >= 0 && (directory < 0 ? chdir("/") : fchdir(directory)) == 0 &&
+	    dup2(output, STDOUT_FILENO) >= 0 && dup2(null, STDIN_FILENO) >= 0 &&
+	    dup2(null, STDERR_FILENO) >= 0)
+		execvp(words[0], words);
+	_exit(127);
+}
+
+/* Returns git's exit status, or a negative errno. The arguments end with NULL. */
+static int git_run(int directory, const char *const *arguments, struct buf *out)
+{
+	_cleanup_close_ int output = memfd_create("git", MFD_CLOEXEC);
+	_cleanup_(strv_clear) struct strv words = { 0 };
+	siginfo_t end;
+	pid_t pid;
+
+	for (size_t i = 0; i < ARRAY_SIZE(command); i++)
+		strv_add(&words, command[i]);
+	for (; *arguments; arguments++)
+		strv_add(&words, *arguments);
+	vec_push(&words, NULL);
+	pid = output < 0 ? -1 : fork();
+	if (pid == 0)
+		git_exec(directory, output, words.at);
+	if (pid < 0 || TEMP_FAILURE_RETRY(waitid(P_PID, pid, &end, WEXITED)) < 0 ||
+	    lseek(output, 0, SEEK_SET) < 0)
+		return -errno;
+	if (end.si_code != CLD_EXITED)
+		return -ETIMEDOUT;
+	return (out ? io_read_fd(output, CONTENTS_MAX_BYTES, out) : 0) ?: end.si_status;
+}
+
+/* Another git may hold the lock of the index for a moment. */
+static bool index_set_flag(const struct vet_file *file, const char *flag)
+{
+	const char *arguments[] = { "update-index", flag, "--", file->name, NULL };
+
+	for (int tries = 0; tries < INDEX_TRIES; tries++) {
+		if (git_run(file->directory, arguments, NULL) == 0)
+			return true;
+		usleep(INDEX_PAUSE_USEC);
+	}
+	return false;
+}
+
+static void drop_carriage_returns(struct buf *text)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < text->count; i++)
+		if (text->at[i] != '\r')
+			text->at[kept++] = text->at[i];
+	text->count = kept;
+}
+
+bool git_skip_if_indexed(const struct vet_file *file, const struct contents *contents)
+{
+	_cleanup_(contents_clear) struct contents indexed = { .mode = contents->mode };
+	_cleanup_(contents_clear) struct contents wanted = contents_copy(contents);
+	_cleanup_free_ char *name = xasprintf(":./%s", file->name);
+
+	if (git_run(file->directory, (const char *[]){ "cat-file", "blob", name, NULL },
+		    &indexed.bytes) != 0)
+		return false;
+	drop_carriage_returns(&indexed.bytes);
+	drop_carriage_returns(&wanted.bytes);
+	return contents_equal(&indexed, &wanted) && index_set_flag(file, "--skip-worktree");
+}
+
+void git_stop_skipping(const struct vet_file *file)
+{
+	_cleanup_(buf_clear) struct buf listed = { 0 };
+
+	if (git_run(file->directory, (const char *[]){ "ls-files", "-t", "--", file->name, NULL },
+		    &listed) == 0 &&
+	    listed.count && *listed.at == 'S')
+		index_set_flag(file, "--no-skip-worktree");
+}
+
+/* Git inherits the descriptor. */
+static int contents_share(const struct contents *contents, char **path)
+{
+	_cleanup_close_ int fd = memfd_create("contents", 0);
+
+	*path = xasprintf("/proc/self/fd/%d", fd);
+	return io_write_fd(fd, contents->bytes.at, contents->bytes.count) ?: TAKE_FD(fd);
+}
+
+int git_merge_contents(const struct contents *ours, const struct contents *base, const struct contents *other,
+	      bool keeps_both, struct contents *ret)
+{
+	_cleanup_free_ char *first = NULL, *second = NULL, *third = NULL;
+	_cleanup_close_ int a = contents_share(ours, &first), b = contents_share(base, &second);
+	_cleanup_close_ int c = contents_share(other, &third);
+	const char *arguments[] = { "merge-file", "--stdout", keeps_both ? "--union" : "--quiet",
+				    first,	  second,     third,
+				    NULL };
+
+	*ret = (struct contents){ .mode = ours->mode };
+	if (a < 0 || b < 0 || c < 0)
+		return -ENOMEM;
+	return git_run(-1, arguments, &ret->bytes) == 0 ? 0 : -EBUSY;
+}

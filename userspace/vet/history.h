@@ -1,0 +1,30 @@
+/*
+ * Whether history that no session wrote has some contents at a path.
+ *
+ * A session can write the object store, and git believes that an object is what its name says. So
+ * cordon-history reads it with libgit2, which checks each one. That is a program of its own because
+ * loading the library would double the cost of a launch.
+ *
+ * It reads a line of JSON with "tips" (lines of a tip_log, for each repository), "objects"
+ * (directories), "paths" (from the root of each enclosing work tree), "link" and "size", and then
+ * that many bytes. It answers with one byte, '1' or '0'.
+ */
+#pragma once
+
+#include "vet/file.h"
+#include "vet/tip_log.h"
+
+struct history {
+	const char *home;	 /* NULL if no history is to be trusted */
+	struct timespec started; /* zero until the session runs */
+	VEC(struct tip_log) logs;
+	pid_t reader; /* 0 until it is needed */
+	int socket;
+};
+
+/* Enters the repository of a work tree, or one whose git directory the session has made. */
+void history_add_tree(struct history *history, const char *tree);
+void history_add_made(struct history *history, const char *git);
+bool history_has(struct history *history, const char *path, const struct contents *contents);
+/* Comes after the session has ended. */
+void history_close(struct history *history);

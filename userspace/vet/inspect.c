@@ -1,0 +1,268 @@
+#include "vet/inspect.h"
+
+#include <strings.h>
+
+#include "base/path.h"
+#include "base/timestamp.h"
+#include "config/git_settings.h"
+#include "vet/store.h"
+
+/* Of one directory that a change leads to. */
+#define MAX_LISTED_FILES 256
+
+char *inspect_stamp(const char *path, const struct contents *contents)
+{
+	char sum[CONTENTS_SUM_DIGITS + 1];
+	struct contents whole = { 0 };
+
+	contents_sum(contents, sum);
+	buf_addf(&whole.bytes, "%s %o %s", sum, contents->mode & S_IFMT, path);
+	contents_sum(&whole, sum);
+	contents_clear(&whole);
+	return xstrdup(sum);
+}
+
+void inspector_accept(struct inspector *inspector, const char *path, const struct contents *contents)
+{
+	if (contents->mode && !contents->is_cut)
+		strv_take_unique(&inspector->accepted, inspect_stamp(path, contents));
+}
+
+void inspector_approve(struct inspector *inspector, const char *path, const struct contents *contents)
+{
+	_cleanup_free_ char *stamp = inspect_stamp(path, contents);
+
+	store_add_approval(inspector->workspace->home, stamp);
+	inspector_accept(inspector, path, contents);
+}
+
+static bool is_known(const struct watchlist *watchlist, const struct contents *contents)
+{
+	char sum[CONTENTS_SUM_DIGITS + 1];
+
+	contents_sum(contents, sum);
+	vec_foreach(entry, &watchlist->all_entries)
+		for (size_t i = 0; i < (*entry)->known.count; i++)
+			if (strcasecmp((*entry)->known.at[i].text, sum) == 0)
+				return S_ISREG(contents->mode);
+	return false;
+}
+
+/* Git copies the user's own templates into each new repository. */
+static bool is_template(const struct workspace *workspace, const char *path,
+			const struct contents *contents)
+{
+	vec_foreach(setting, &workspace->git_values) {
+		_cleanup_(contents_clear) struct contents template = { 0 };
+		_cleanup_free_ char *directory = NULL, *hook = NULL, *real = NULL;
+
+		if (!streq(setting->key, "init.templatedir") || !strchr("/~", *setting->value))
+			continue;
+		directory = git_settings_absolute(workspace, "/", setting->value);
+		hook = xasprintf("%s/hooks/%s", directory ?: "", basename(path));
+		real = realpath(hook, NULL);
+		if (real && !streq(real, path))
+			vet_file_read_path(real, &template);
+		if (contents_equal(&template, contents))
+			return true;
+	}
+	return false;
+}
+
+static bool is_trusted(struct inspector *inspector, const char *path, const struct contents *contents)
+{
+	_cleanup_free_ char *stamp = NULL;
+
+	if (contents->is_cut || !(S_ISREG(contents->mode) || S_ISLNK(contents->mode)))
+		return false;
+	if (is_known(inspector->watchlist, contents))
+		return true;
+	if (!inspector->has_read_approvals)
+		store_read_approvals(inspector->workspace->home, &inspector->accepted);
+	inspector->has_read_approvals = true;
+	stamp = inspect_stamp(path, contents);
+	if (strv_contains(&inspector->accepted, stamp))
+		return true;
+	if (strstr(path, "/.git/"))
+		return is_template(inspector->workspace, path, contents);
+	if (!inspector->history || !history_has(inspector->history, path, contents))
+		return false;
+	vec_push(&inspector->accepted, TAKE_PTR(stamp));
+	return true;
+}
+
+static void compare_by_entry(const struct revision *revision, const struct vet_entry *entry,
+			     struct strv *out, struct leads *leads)
+{
+	_cleanup_(git_config_clear) struct git_config settings = { 0 };
+
+	if (S_ISLNK(revision->new->mode))
+		vec_push(out, xasprintf("link to %s", revision->new->bytes.at));
+	else if (!S_ISREG(revision->new->mode))
+		strv_add(out, "make it a special file");
+	else if (entry->format == VET_FORMAT_GIT_CONFIG)
+		format_compare_git_config(revision, entry, out, &settings);
+	else if (revision->new->is_cut)
+		strv_add(out, "write more than can be vetted");
+	else if (entry->format == VET_FORMAT_GIT_POINTER)
+		format_compare_git_pointer(revision, out);
+	else if (entry->format == VET_FORMAT_JSON)
+		format_compare_json(revision, entry, out);
+	else if (entry->format == VET_FORMAT_LINES)
+		format_compare_lines(revision, entry, out);
+	else
+		format_compare_text(revision, out);
+	if (leads)
+		leads_add_settings(leads, revision->path, &settings);
+}
+
+static void subject_add(struct buf *subject, const char *path, const struct vet_entry *entry,
+			const struct strv *lines, const struct contents *contents)
+{
+	_cleanup_free_ char *stamp = NULL;
+
+	buf_add(subject, path, strlen(path) + 1);
+	vec_foreach(line, lines)
+		buf_add(subject, *line, strlen(*line) + 1);
+	/* Only a line that sets something says all about it. */
+	if (entry->format == VET_FORMAT_TEXT || strchr("+-=", *lines->at[0])) {
+		stamp = inspect_stamp(path, contents);
+		buf_add_str(subject, stamp);
+	}
+}
+
+/* A session may have written the file before anything led to it. */
+static void describe_lead_file(struct inspector *inspector, const struct lead *lead, const char *path,
+			       struct findings *findings)
+{
+	_cleanup_(contents_clear) struct contents contents = { 0 }, none = { 0 };
+	const struct revision revision = { inspector->watchlist, inspector->workspace, path, &none,
+					   &contents };
+	_cleanup_(strv_clear) struct strv lines = { 0 };
+	_cleanup_free_ char *heading = xasprintf("which leads to %s:", path);
+	struct stat st;
+
+	/* What belongs to root, or has been watched since before it last changed, is no session's. */
+	if (lstat(path, &st) < 0 || S_ISDIR(st.st_mode) || (st.st_uid == 0 && getuid() != 0) ||
+	    (timespec_is_before(&st.st_ctim, &inspector->started) && lead_is_watched(inspector->watchlist, lead)) ||
+	    strv_contains(&findings->lead_lines, heading))
+		return;
+	buf_add_str(&none.bytes, "");
+	vet_file_read_path(path, &contents);
+	compare_by_entry(&revision, lead->entry, &lines, NULL);
+	if (!lines.count || is_trusted(inspector, path, &contents))
+		return;
+	subject_add(&findings->subject, path, lead->entry, &lines, &contents);
+	strv_add(&findings->lead_lines, heading);
+	vec_foreach(line, &lines)
+		strv_add(&findings->lead_lines, *line);
+}
+
+static void describe_leads(struct inspector *inspector, struct findings *findings)
+{
+	vec_foreach(lead, &findings->leads) {
+		_cleanup_(strv_clear) struct strv files = { 0 };
+
+		if (!lead_list_files(lead, MAX_LISTED_FILES, &files))
+			vec_push(&findings->lead_lines,
+				 xasprintf("which leads to more files than can be shown, in %s",
+					   lead->pattern));
+		vec_foreach(file, &files)
+			describe_lead_file(inspector, lead, *file, findings);
+	}
+}
+
+static enum timing timing_of(const struct vet_entry *entry, const char *path)
+{
+	_cleanup_free_ char *git = format_git_directory_of(path);
+
+	if (entry->format == VET_FORMAT_LINES)
+		return TIMING_UNASKED;
+	return git || entry->format == VET_FORMAT_GIT_POINTER || entry->watched.count ?
+		       TIMING_AT_ONCE :
+		       TIMING_AT_END;
+}
+
+static void inspect_find_rules(const struct inspector *inspector, const char *path, bool is_link,
+			     struct watch *ret)
+{
+	unsigned int how = is_link ? WATCH_LINK : 0;
+
+	/* The kernel also watches other spellings, in a directory that ignores case. */
+	watchlist_find(inspector->watchlist, path, how, ret);
+	if (!ret->rules.count)
+		watchlist_find(inspector->watchlist, path, how | WATCH_ANY_CASE, ret);
+}
+
+/* The kernel may know the file by a name that a mount gives it, so having no rule is not enough. */
+static bool is_exempt(const struct inspector *inspector, const char *path, bool is_link)
+{
+	return watchlist_is_temporary(path) ||
+	       watchlist_covers(inspector->watchlist, path,
+				(is_link ? WATCH_LINK : 0) | WATCH_ANY_CASE | WATCH_AS_KERNEL);
+}
+
+/* Every rule that covers the file must find it harmless. */
+static void inspect_by_rules(struct inspector *inspector, const struct revision *revision,
+			   const struct watch *watch, struct findings *findings)
+{
+	vec_foreach(rule, &watch->rules) {
+		const struct vet_entry *entry = inspector->watchlist->entries.at[*rule];
+		_cleanup_(strv_clear) struct strv lines = { 0 };
+		bool is_first;
+
+		compare_by_entry(revision, entry, &lines, &findings->leads);
+		/* The lines of a text show all that another format would. */
+		if (!lines.count || (findings->entry && findings->entry->format == VET_FORMAT_TEXT))
+			continue;
+		if (entry->format == VET_FORMAT_TEXT)
+			strv_clear(&findings->lines);
+		is_first = !findings->lines.count;
+		findings->entry = entry;
+		findings->rule = *rule;
+		vec_foreach(line, &lines)
+			if (is_first || !strv_contains(&findings->lines, *line))
+				strv_add(&findings->lines, *line);
+	}
+}
+
+void inspect_change(struct inspector *inspector, const char *path, const struct contents *old,
+		  const struct contents *new, struct findings *ret)
+{
+	const struct revision revision = { inspector->watchlist, inspector->workspace, path, old, new };
+	_cleanup_(watch_clear) struct watch watch = { 0 };
+
+	*ret = (struct findings){ .leads = { .watchlist = inspector->watchlist,
+					     .workspace = inspector->workspace } };
+	if (!new->mode || contents_equal(old, new))
+		return;
+	inspect_find_rules(inspector, path, S_ISLNK(new->mode), &watch);
+	inspect_by_rules(inspector, &revision, &watch, ret);
+	if (!watch.rules.count && !is_exempt(inspector, path, S_ISLNK(new->mode))) {
+		ret->entry = &watchlist_text_entry;
+		ret->rule = SIZE_MAX;
+		compare_by_entry(&revision, ret->entry, &ret->lines, NULL);
+	}
+	if (!ret->lines.count)
+		return;
+	ret->timing = timing_of(ret->entry, path);
+	subject_add(&ret->subject, path, ret->entry, &ret->lines, new);
+	ret->own_subject_bytes = ret->subject.count;
+	if (ret->timing != TIMING_UNASKED && is_trusted(inspector, path, new))
+		strv_clear(&ret->lines);
+	leads_add_file(&ret->leads, path, &watch, new);
+	describe_leads(inspector, ret);
+}
+
+void findings_clear(struct findings *findings)
+{
+	strv_clear(&findings->lines);
+	strv_clear(&findings->lead_lines);
+	buf_clear(&findings->subject);
+	leads_clear(&findings->leads);
+}
+
+void inspector_clear(struct inspector *inspector)
+{
+	strv_clear(&inspector->accepted);
+}

@@ -1,0 +1,39 @@
+/*
+ * What a watched file leads to, and so has to be watched too: the target of a link, a directory of
+ * hooks, an included file, a script that a command names.
+ */
+#pragma once
+
+#include "config/git_config.h"
+#include "config/watchlist.h"
+#include "config/workspace.h"
+#include "vet/file.h"
+
+struct lead {
+	const struct vet_entry *entry; /* how it is vetted */
+	char *pattern;
+	char *path; /* the file or directory that the pattern names, or NULL for a wildcard */
+};
+
+struct leads {
+	struct lead *at;
+	size_t count;
+	size_t capacity;
+	const struct watchlist *watchlist;
+	const struct workspace *workspace;
+};
+
+/* From what config/git_settings.h has found, which need not be in the leads' own workspace. */
+void leads_add_git(struct leads *leads, const struct workspace *found);
+void leads_add_settings(struct leads *leads, const char *path, const struct git_config *settings);
+/* For a link, or for a file whose rule says that it names scripts. */
+void leads_add_file(struct leads *leads, const char *path, const struct watch *watch,
+		    const struct contents *contents);
+/* For a file that git runs, whether or not it is watched yet. */
+void leads_add_hook(struct leads *leads, const char *path);
+/* Adds the files that the lead covers now, in order. Returns false if there are too many. */
+bool lead_list_files(const struct lead *lead, size_t most, struct strv *out);
+bool lead_is_watched(const struct watchlist *watchlist, const struct lead *lead);
+/* Returns whether the list has grown. */
+bool leads_watch(const struct leads *leads, struct watchlist *watchlist);
+void leads_clear(struct leads *leads);

@@ -1,0 +1,158 @@
+/* A renamed directory, which can bring many files to watched names at once, or take them away. */
+#include "vet/vet_internal.h"
+
+#include <fcntl.h>
+
+#include "base/path.h"
+#include "rules/pattern.h"
+
+/* The kernel lets no session use a deeper path. */
+#define MAX_DEPTH 256
+
+struct walk {
+	struct vet *vet;
+	const char *from; /* NULL once it has moved */
+	const char *to;
+	bool (*visit)(struct walk *walk, const struct vet_file *file, const char *inside, bool is_link);
+};
+
+static int directory_open(const struct walk *walk, const struct vet_file *file, const struct stat *st)
+{
+	/* The session may have taken the modes away since the directory was looked through. */
+	if (!walk->from && (~st->st_mode & (S_IRUSR | S_IXUSR)) &&
+	    fchmodat(file->directory, file->name, st->st_mode | S_IRUSR | S_IXUSR,
+		     AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
+	return openat(file->directory, file->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Returns false as soon as a visit does, or something cannot be looked at. */
+static bool walk_below(struct walk *walk, const struct vet_file *file, const char *inside, int depth)
+{
+	_cleanup_(closedirp) DIR *directory = NULL;
+	const struct dirent *entry;
+	bool is_good = true;
+	struct stat st;
+	int fd;
+
+	vet_file_stat(file, &st);
+	if (!S_ISDIR(st.st_mode))
+		return !st.st_mode || !depth || S_ISSOCK(st.st_mode) ||
+		       walk->visit(walk, file, inside, S_ISLNK(st.st_mode));
+	fd = depth < MAX_DEPTH ? directory_open(walk, file, &st) : -1;
+	directory = fd < 0 ? NULL : fdopendir(fd);
+	while (directory && (is_good || !walk->from) && (entry = readdir(directory))) {
+		_cleanup_free_ char *below = xasprintf("%s/%s", inside, entry->d_name);
+		const struct vet_file child = { fd, (char *)entry->d_name };
+
+		if (entry->d_type == DT_REG)
+			is_good &= walk->visit(walk, &child, below, false);
+		else if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+			is_good &= walk_below(walk, &child, below, depth + 1);
+	}
+	return directory && is_good;
+}
+
+static bool watch_has_format(const struct watchlist *list, const struct watch *watch,
+			     const struct vet_entry *entry)
+{
+	vec_foreach(rule, &watch->rules)
+		if (list->entries.at[*rule] == entry ||
+		    (list->entries.at[*rule]->format == entry->format && entry->format != VET_FORMAT_JSON))
+			return true;
+	return false;
+}
+
+/* What a watched file led to keeps being watched under its new name. */
+static void leads_follow(struct vet *vet, const struct watch *before, const char *path)
+{
+	_cleanup_free_ char *quoted = pattern_quote(path);
+	_cleanup_free_ char *pattern = xasprintf("%s" PATTERN_EXACT, quoted);
+
+	vec_foreach(rule, &before->rules) {
+		const struct lead lead = { vet->watchlist->entries.at[*rule], pattern, (char *)path };
+
+		if (vet->watchlist->policy.rules.at[*rule].origin == ORIGIN_BUILTIN &&
+		    !lead_is_watched(vet->watchlist, &lead))
+			vet->must_send_watchlist |= watchlist_add(vet->watchlist, lead.entry, pattern);
+	}
+}
+
+static enum ruling file_rule(struct vet *vet, const char *path, const struct contents *contents,
+			     struct findings *findings)
+{
+	struct contents none = { .bytes.at = "" };
+	uint64_t subject;
+
+	return approval_rule(vet, path, &none, contents, findings, &subject);
+}
+
+static bool visit_before(struct walk *walk, const struct vet_file *file, const char *inside,
+			 bool is_link)
+{
+	_cleanup_free_ char *from = path_extend(walk->from, inside), *to = path_extend(walk->to, inside);
+	_cleanup_(watch_clear) struct watch before = { 0 }, after = { 0 };
+	_cleanup_(contents_clear) struct contents contents = { 0 };
+	_cleanup_(findings_clear) struct findings findings = { 0 };
+	unsigned int how = is_link ? WATCH_LINK : 0;
+	struct vet *vet = walk->vet;
+	bool is_vetted = true;
+
+	watchlist_find(vet->watchlist, from, how, &before);
+	if (before.rules.count)
+		leads_follow(vet, &before, to);
+	watchlist_find(vet->watchlist, to, how | WATCH_ANY_CASE, &after);
+	if ((!before.rules.count && !after.rules.count) || pending_find(vet, file))
+		return true;
+	/* A reader outside may have it open, and the session could then write it unseen. */
+	if (!after.rules.count)
+		return vet_file_renew(file) == 0;
+
+	vet_file_read(file, &contents);
+	vec_foreach(rule, &after.rules)
+		is_vetted &= watch_has_format(vet->watchlist, &before, vet->watchlist->entries.at[*rule]);
+	if (is_vetted)
+		inspector_accept(&vet->inspector, to, &contents);
+	return is_vetted || file_rule(vet, to, &contents, &findings) == RULING_PASSES;
+}
+
+bool move_prepare(struct vet *vet, const struct vet_file *from, const char *to)
+{
+	_cleanup_free_ char *path = vet_file_path(from);
+	struct walk walk = { vet, path, to, visit_before };
+
+	return walk_below(&walk, from, "", 0) && vet_send_watchlist(vet) == 0;
+}
+
+static bool visit_after(struct walk *walk, const struct vet_file *file, const char *inside,
+			bool is_link)
+{
+	_cleanup_(store_record_clear) struct store_record record = { .path = path_extend(walk->to, inside) };
+	_cleanup_(findings_clear) struct findings findings = { 0 };
+	struct vet *vet = walk->vet;
+	struct held held;
+	struct stat st;
+	bool is_sealed;
+
+	if (!watchlist_covers(vet->watchlist, record.path, (is_link ? WATCH_LINK : 0) | WATCH_ANY_CASE) ||
+	    pending_find(vet, file))
+		return true;
+	vet_file_stat(file, &st);
+	is_sealed = !S_ISREG(st.st_mode) || (st.st_nlink == 1 && vet_file_has_writer(file) == 0) ||
+		    vet_file_renew(file) == 0;
+	vet_file_read(file, &record.new);
+	if (file_rule(vet, record.path, &record.new, &findings) == RULING_PASSES && is_sealed)
+		return true;
+	findings_add_lines(&findings, &record.lines);
+	hold_back_written(vet->held_directory, file, &record, &held);
+	vec_push(&vet->held, held);
+	return !held.error;
+}
+
+void move_finish(struct vet *vet, const struct vet_file *moved)
+{
+	_cleanup_free_ char *path = vet_file_path(moved);
+	struct walk walk = { vet, NULL, path, visit_after };
+
+	walk_below(&walk, moved, "", 0);
+}

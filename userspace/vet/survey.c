@@ -1,0 +1,194 @@
+#include "vet/survey.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+
+#include "base/path.h"
+#include "config/git_settings.h"
+
+#define MAX_DIRECTORIES 500000
+#define DIRECTORIES_PER_STEP 8
+/* As in .claude/hooks/check.sh, counted from a work tree. */
+#define HIDDEN_LEVELS 2
+
+struct visit {
+	struct survey_of_tree *survey;
+	struct history *history;
+	struct leads *leads;
+};
+
+/* It enters no other mount, which could be stalled. */
+static DIR *directory_open(const struct visit *visit, const char *path)
+{
+	const char *root = visit->leads->workspace->root, *inside = path_below(path, root);
+	struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
+				.resolve = RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS };
+	_cleanup_close_ int top = inside && *inside ? open(root, O_PATH | O_CLOEXEC) : -1;
+	int fd = top < 0 ? open(path, (int)how.flags) :
+			   (int)syscall(SYS_openat2, top, inside + 1, &how, sizeof(how));
+
+	return fd < 0 ? NULL : fdopendir(fd);
+}
+
+static void visit_file(struct visit *visit, const char *path, bool is_link)
+{
+	_cleanup_(watch_clear) struct watch watch = { 0 };
+	_cleanup_(contents_clear) struct contents contents = { 0 };
+	bool is_read = is_link;
+
+	watchlist_find(visit->leads->watchlist, path, is_link ? WATCH_LINK : 0, &watch);
+	vec_foreach(rule, &watch.rules)
+		is_read |= visit->leads->watchlist->entries.at[*rule]->names_scripts;
+	if (!is_read || !watch.rules.count)
+		return;
+	vet_file_read_path(path, &contents);
+	leads_add_file(visit->leads, path, &watch, &contents);
+}
+
+static void visit_directory(struct visit *visit, const char *path, int levels);
+
+/* A hook need not be watched yet, as the rule for its directory may be among the leads. */
+static void visit_hooks(struct visit *visit, const char *path)
+{
+	_cleanup_(closedirp) DIR *directory = opendir(path);
+	const struct dirent *entry;
+
+	while (directory && (entry = readdir(directory))) {
+		_cleanup_free_ char *hook = NULL;
+
+		if (*entry->d_name == '.' || entry->d_type == DT_DIR || strstr(entry->d_name, ".sample"))
+			continue;
+		hook = xasprintf("%s/%s", path, entry->d_name);
+		leads_add_hook(visit->leads, hook);
+	}
+}
+
+static void visit_git_directory(struct visit *visit, const char *git)
+{
+	_cleanup_free_ char *hooks = path_extend(git, "/hooks"), *config = path_extend(git, "/config");
+	char byte;
+
+	if (readlink(hooks, &byte, 1) > 0)
+		visit_file(visit, hooks, true);
+	if (readlink(config, &byte, 1) > 0)
+		visit_file(visit, config, true);
+	visit_hooks(visit, hooks);
+}
+
+static void visit_git(struct visit *visit, const struct workspace *found)
+{
+	leads_add_git(visit->leads, found);
+	vec_foreach(git, &found->git_claimed)
+		visit_git_directory(visit, *git);
+	vec_foreach(hooks, &found->git_hooks)
+		if (!strv_contains(&found->git_unsearched, *hooks))
+			visit_hooks(visit, *hooks);
+}
+
+static void visit_repository(struct visit *visit, const char *tree)
+{
+	_cleanup_(workspace_clear) struct workspace found = { 0 };
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+
+	history_add_tree(visit->history, tree);
+	if (workspace_find(tree, &found, &ignored) == 0)
+		visit_git(visit, &found);
+}
+
+static unsigned char entry_type(DIR *directory, const struct dirent *entry)
+{
+	struct stat st;
+
+	if (entry->d_type != DT_UNKNOWN ||
+	    fstatat(dirfd(directory), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+		return entry->d_type;
+	return IFTODT(st.st_mode);
+}
+
+/* A submodule has only a file there, and its settings are the workspace's own. */
+static bool has_git_directory(DIR *parent, const char *name)
+{
+	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_XDEV };
+	char path[NAME_MAX + sizeof("/.git")];
+	_cleanup_close_ int fd = -1;
+
+	memcpy(stpcpy(path, name), "/.git", sizeof("/.git"));
+	fd = (int)syscall(SYS_openat2, dirfd(parent), path, &how, sizeof(how));
+	return fd >= 0;
+}
+
+/* With levels left, hidden directories are entered at once. Others wait for their turn. */
+static void visit_subdirectory(struct visit *visit, DIR *parent, const char *name, char *path,
+			       int levels)
+{
+	if (levels > HIDDEN_LEVELS && *name != '.') {
+		if (has_git_directory(parent, name))
+			visit_repository(visit, path);
+	} else if (levels > 1 && watchlist_covers(visit->leads->watchlist, path, WATCH_LINK)) {
+		visit_directory(visit, path, levels - 1);
+	}
+	vec_push(&visit->survey->left, path);
+}
+
+static void visit_directory(struct visit *visit, const char *path, int levels)
+{
+	_cleanup_(closedirp) DIR *directory = directory_open(visit, path);
+	bool is_root = streq(path, visit->leads->workspace->root);
+	bool is_hidden = strstr(path + strlen(visit->leads->workspace->root), "/.");
+	const struct dirent *entry;
+
+	while (directory && (entry = readdir(directory))) {
+		const char *name = entry->d_name;
+		unsigned char type = entry_type(directory, entry);
+		_cleanup_free_ char *below = NULL;
+
+		if (streq(name, ".") || streq(name, "..") ||
+		    (type == DT_REG && !is_hidden && !watchlist_may_name_scripts(visit->leads->watchlist, name)))
+			continue;
+		below = xasprintf("%s/%s", streq(path, "/") ? "" : path, name);
+		if (streq(name, ".git") && !is_root)
+			visit_repository(visit, path);
+		if (type == DT_LNK || type == DT_REG)
+			visit_file(visit, below, type == DT_LNK);
+		else if (type == DT_DIR && !streq(name, ".git"))
+			visit_subdirectory(visit, directory, name, TAKE_PTR(below), levels);
+	}
+}
+
+void survey_begin(struct survey_of_tree *survey, struct history *history, struct leads *leads)
+{
+	struct visit visit = { survey, history, leads };
+
+	history_add_tree(history, leads->workspace->root);
+	visit_git(&visit, leads->workspace);
+	visit_directory(&visit, leads->workspace->root, HIDDEN_LEVELS + 1);
+}
+
+void survey_continue(struct survey_of_tree *survey, struct history *history, struct leads *leads)
+{
+	struct visit visit = { survey, history, leads };
+
+	for (int i = 0; i < DIRECTORIES_PER_STEP && survey->left.count; i++) {
+		_cleanup_free_ char *path = survey->left.at[--survey->left.count];
+
+		if (!streq(basename(path), "node_modules") && survey->entered++ < MAX_DIRECTORIES)
+			visit_directory(&visit, path, 0);
+	}
+}
+
+void survey_top(struct watchlist *watchlist, const struct workspace *workspace)
+{
+	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist, .workspace = workspace };
+	_cleanup_(survey_end) struct survey_of_tree survey = { 0 };
+
+	if (!watchlist->entries.count)
+		return;
+	survey_begin(&survey, &(struct history){ 0 }, &leads);
+	leads_watch(&leads, watchlist);
+}
+
+void survey_end(struct survey_of_tree *survey)
+{
+	strv_clear(&survey->left);
+}

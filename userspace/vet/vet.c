@@ -1,0 +1,222 @@
+#include "vet/vet_internal.h"
+
+#include <sodium.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+/* A short command ends before the rest of the workspace is looked through, and pays nothing for it. */
+#define SURVEY_DELAY_USEC 100000
+#define RETRY_USEC 200000
+
+static struct leads leads_for(const struct vet *vet)
+{
+	return (struct leads){ .watchlist = vet->watchlist, .workspace = vet->inspector.workspace };
+}
+
+void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct workspace *workspace,
+		 bool is_nested)
+{
+	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist, .workspace = workspace };
+
+	*vet = (struct vet){ .watchlist = watchlist,
+			     .inspector = { watchlist, workspace, &vet->history },
+			     .history.home = is_nested ? NULL : workspace->home };
+	clock_gettime(CLOCK_REALTIME_COARSE, &vet->inspector.started);
+	if (!watchlist->entries.count)
+		return;
+	survey_begin(&vet->survey, &vet->history, &leads);
+	leads_watch(&leads, watchlist);
+	/* Until now no tip was the session's, however recent. */
+	vet->history.started = vet->inspector.started;
+}
+
+void vet_start(struct vet *vet, const char *session, const struct vet_daemon *daemon)
+{
+	vet->daemon = *daemon;
+	vet->survey_due = timestamp_monotonic() + SURVEY_DELAY_USEC;
+	if (!vet->history.home)
+		return;
+	vet->journal = store_directory(vet->history.home, STORE_JOURNAL, session);
+	vet->held_directory = store_directory(vet->history.home, STORE_HELD, session);
+}
+
+int vet_act(struct vet *vet, struct vet_action action)
+{
+	action.journal = vet->has_journal ? vet->journal : NULL;
+	vet->news.is_busy = vet->news.is_mappable = false;
+	return vet->daemon.act(vet->daemon.context, &action, &vet->news);
+}
+
+struct vet_action vet_action_about(const struct vet *vet, char *path, const struct findings *findings)
+{
+	struct vet_action action = { .target = path };
+
+	if (findings->rule < vet->watchlist->policy.rules.count) {
+		const struct rule *rule = &vet->watchlist->policy.rules.at[findings->rule];
+
+		action.rule = rule->text;
+		action.source = rule->source;
+		action.why = rule->why;
+	}
+	return action;
+}
+
+int vet_send_watchlist(struct vet *vet)
+{
+	int r = vet->must_send_watchlist && !vet->has_ended ? vet->daemon.watch(vet->daemon.context) : 0;
+
+	vet->must_send_watchlist = r < 0;
+	return r;
+}
+
+/* Each marked name holds its directory open. The command has been started with the old limit. */
+static void vet_become_known(struct vet *vet)
+{
+	struct rlimit files;
+
+	if (vet->is_known)
+		return;
+	vet->is_known = true;
+	randombytes_buf(vet->subject_key, sizeof(vet->subject_key));
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
+void vet_fetch(struct vet *vet)
+{
+	if (vet->daemon.act && vet_act(vet, (struct vet_action){ .verb = VET_FETCH }) == 0)
+		vet_become_known(vet);
+}
+
+/* An approval comes before the call that it lets start again. */
+static void vet_take_news(struct vet *vet)
+{
+	struct vet_news *news = &vet->news;
+
+	while (news->outcomes.count || news->changes.count) {
+		struct vet_outcome outcome;
+		struct vet_change change;
+
+		if (news->outcomes.count) {
+			outcome = news->outcomes.at[0];
+			vec_remove(&news->outcomes, 0);
+			approval_take_outcome(vet, &outcome);
+		} else {
+			change = news->changes.at[0];
+			vec_remove(&news->changes, 0);
+			admit_change(vet, &change);
+			vet_change_clear(&change);
+		}
+	}
+}
+
+static struct pending *pending_first_due(const struct vet *vet)
+{
+	struct pending *first = NULL;
+
+	vec_foreach(pending, &vet->pending)
+		if (!first || (*pending)->due < first->due)
+			first = *pending;
+	return first;
+}
+
+static uint64_t vet_advance_survey(struct vet *vet)
+{
+	_cleanup_(leads_clear) struct leads leads = leads_for(vet);
+
+	if (vet->is_ending || (!vet->survey.left.count && !vet->must_send_watchlist))
+		return UINT64_MAX;
+	if (timestamp_monotonic() < vet->survey_due)
+		return vet->survey_due;
+	survey_continue(&vet->survey, &vet->history, &leads);
+	vet->must_send_watchlist |= leads_watch(&leads, vet->watchlist);
+	if (vet_send_watchlist(vet) < 0)
+		vet->survey_due = timestamp_monotonic() + RETRY_USEC;
+	return vet->survey_due;
+}
+
+/* One step at a time, so that signals and new changes get their turn. */
+uint64_t vet_advance(struct vet *vet)
+{
+	struct pending *first;
+	uint64_t next, survey;
+
+	if (!vet->daemon.act)
+		return UINT64_MAX;
+	vet_take_news(vet);
+	first = pending_first_due(vet);
+	if (first && first->due <= timestamp_monotonic()) {
+		pending_advance(vet, first);
+		return 0;
+	}
+	next = approval_ask_written(vet);
+	if (!next)
+		return 0;
+	survey = vet_advance_survey(vet);
+	return MIN(MIN(next, survey), first ? first->due : UINT64_MAX);
+}
+
+void vet_begin_end(struct vet *vet)
+{
+	vet->is_ending = true;
+	vec_foreach(pending, &vet->pending)
+		if ((*pending)->state <= PENDING_CLOSED)
+			(*pending)->due = 0;
+}
+
+bool vet_awaits_answer(const struct vet *vet)
+{
+	vec_foreach(pending, &vet->pending)
+		if ((*pending)->state == PENDING_UNDECIDED || (*pending)->state == PENDING_ASKED ||
+		    !(*pending)->due)
+			return true;
+	return false;
+}
+
+void vet_end(struct vet *vet)
+{
+	bool is_complete = true;
+
+	vet->has_ended = true;
+	if (vet->is_known)
+		vet_fetch(vet);
+	for (size_t i = 0; i < vet->news.outcomes.count; i++) {
+		const struct vet_outcome outcome = vet->news.outcomes.at[i];
+
+		approval_take_outcome(vet, &outcome);
+	}
+	while (vet->questions.count)
+		approval_take_outcome(vet, &(struct vet_outcome){ .subject = vet->questions.at[0].subject });
+	while (vet->pending.count)
+		pending_advance(vet, vet->pending.at[0]);
+	vec_foreach(held, &vet->held)
+		is_complete &= !held->error;
+	/* Otherwise the marks stay, and the daemon has the journal taken back. */
+	if (is_complete && vet->has_journal)
+		rmdir(vet->journal);
+	if (is_complete && vet->is_known)
+		vet_act(vet, (struct vet_action){ .verb = VET_DONE });
+	history_close(&vet->history);
+}
+
+void vet_clear(struct vet *vet)
+{
+	history_close(&vet->history);
+	survey_end(&vet->survey);
+	inspector_clear(&vet->inspector);
+	vet_news_clear(&vet->news);
+	vec_clear(&vet->pending);
+	vec_foreach(record, &vet->removed)
+		store_record_clear(record);
+	vec_clear(&vet->removed);
+	vec_clear(&vet->questions);
+	vec_clear(&vet->approved);
+	vec_clear(&vet->denied);
+	vec_clear(&vet->refused);
+	vec_foreach(held, &vet->held)
+		held_clear(held);
+	vec_clear(&vet->held);
+	diag_clear(&vet->trouble);
+	free(vet->journal);
+	free(vet->held_directory);
+}

@@ -1,0 +1,81 @@
+/*
+ * The launcher's half of vetting (docs/vetting.md), which runs as the user.
+ *
+ * cordond holds each call that would change a watched name. The launcher keeps the old file and
+ * lets the call pass, under a mark that stops every other reader. Once no descriptor can write the
+ * file, the launcher judges it, and settles the mark or takes the change back.
+ */
+#pragma once
+
+#include "proto/vet_action.h"
+#include "vet/hold_back.h"
+#include "vet/inspect.h"
+#include "vet/survey.h"
+
+/* How vetting reaches cordond. Each returns 0 or a negative errno. */
+struct vet_daemon {
+	int (*act)(void *context, const struct vet_action *action, struct vet_news *news);
+	int (*watch)(void *context); /* has the kernel take the watchlist as it is now */
+	/* Adds the patterns that the user has granted for writing. */
+	void (*list_grants)(void *context, struct strv *out);
+	void *context;
+};
+
+struct subjects {
+	uint64_t *at;
+	size_t count;
+	size_t capacity;
+};
+
+/* A request that has no outcome yet. */
+struct question {
+	uint64_t subject;
+	/* For a call that waits, what to keep if it is refused. The path is NULL for written files. */
+	struct store_record proposal;
+};
+
+struct vet {
+	struct vet_daemon daemon;
+	struct watchlist *watchlist;
+	struct inspector inspector;
+	struct history history;
+	struct survey_of_tree survey;
+	uint64_t survey_due;
+	bool must_send_watchlist;
+
+	/* Both are NULL in a nested launcher, which may not write the user's state. */
+	char *journal;
+	char *held_directory;
+	bool has_journal;
+	unsigned int records;
+
+	struct vet_news news;
+	bool is_known; /* to the daemon */
+	bool is_ending;
+	bool has_ended;
+	unsigned int retries; /* of calls that were sent to start again, in a row */
+	VEC(struct pending *) pending;
+	VEC(struct store_record) removed; /* the files that the session has removed lately */
+	VEC(struct question) questions;
+	unsigned char subject_key[16];
+	struct subjects approved;
+	struct subjects denied;
+	struct subjects refused; /* those that are in held already */
+	VEC(struct held) held;
+	struct diag trouble; /* why a change was refused without being judged */
+};
+
+/* Before the session is opened: adds what the workspace's files lead to. */
+void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct workspace *workspace,
+		 bool is_nested);
+void vet_start(struct vet *vet, const char *session, const struct vet_daemon *daemon);
+/* Follows a SIGCHLD. */
+void vet_fetch(struct vet *vet);
+/* Does what is due. Returns the monotonic time at which to call again, or UINT64_MAX. */
+uint64_t vet_advance(struct vet *vet);
+/* The command has ended, so nothing waits any longer to be asked together with more. */
+void vet_begin_end(struct vet *vet);
+bool vet_awaits_answer(const struct vet *vet);
+/* The session is empty. Takes back all that is not approved. */
+void vet_end(struct vet *vet);
+void vet_clear(struct vet *vet);
