@@ -85,7 +85,8 @@ __noinline int hold_decide(const struct session *session, struct refusal *refusa
 	if (!envelope || !refusal)
 		return -EACCES;
 	is_change = refusal->layer == VET_LAYER;
-	if (DECISION_VERDICT(refusal->decision) != VERDICT_ASK || refusal->reason != REASON_POLICY ||
+	if (DECISION_VERDICT(refusal->decision) != VERDICT_ASK ||
+	    refusal->reason != REASON_POLICY ||
 	    !(is_change | envelope->asking | envelope->has_answers))
 		return -EACCES;
 	hold = hold_ensure();

@@ -83,7 +83,8 @@ MAP(BPF_MAP_TYPE_ARRAY, __u32, struct resolver, 1, 0) resolvers __weak SEC(".map
 MAP(BPF_MAP_TYPE_LRU_HASH, struct destination, struct dns_client, 8192, 0)
 dns_clients __weak SEC(".maps");
 
-/* The slot of each mark. Entries are only added and removed: a lookup can miss one being replaced. */
+/* The slot of each mark. Entries are only added and removed: a lookup can miss one being replaced.
+ */
 MAP(BPF_MAP_TYPE_HASH, struct mark_key, __u32, MARK_SLOTS, BPF_F_NO_PREALLOC)
 mark_slots __weak SEC(".maps");
 

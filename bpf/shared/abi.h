@@ -70,7 +70,8 @@ struct session {
 /* The own layer of a session under --learn, with the defaults that it had. */
 #define LEARNING_LAYER (FIRST_WATCHING_LAYER + MANAGED_LAYERS)
 #define MAX_LAYERS (LEARNING_LAYER + 1)
-/* The table of the files that are vetted. It is asked apart, about a write that the layers allow. */
+/* The table of the files that are vetted. It is asked apart, about a write that the layers allow.
+ */
 #define VET_LAYER MAX_LAYERS
 #define ENVELOPE_TABLES (VET_LAYER + 1)
 

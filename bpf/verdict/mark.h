@@ -18,7 +18,8 @@ enum mark_bar {
 int mark_key_fill(struct mark_key *key, __u64 dentry);
 __u32 mark_survey(__u64 dentry);
 int mark_name_is_temporary(__u64 dentry);
-/* An enum mark_bar, for the current task. It is MARK_SETTLED only for a file that has lost its name. */
+/* An enum mark_bar, for the current task. It is MARK_SETTLED only for a file that has lost its
+ * name. */
 int mark_bars(__u64 dentry);
 
 static __always_inline struct mark_summary *mark_summary(void)

@@ -63,7 +63,8 @@ __noinline int vet_note_temporary(const struct session *session)
 	return 0;
 }
 
-/* Whether the table, in which the subject has been located, watches it. That leaves an objection. */
+/* Whether the table, in which the subject has been located, watches it. That leaves an objection.
+ */
 __noinline int vet_watches(const struct session *session, struct subject *subject)
 {
 	if (!subject)
@@ -98,9 +99,9 @@ __noinline int vet_conclude(struct subject *subject, __u32 pass, __u64 source, _
 	if (!subject)
 		return true;
 	rule = DECISION_RULE(subject->objection.decision);
-	subject->objection = (struct objection){ 0, WEIGHT_DENY, CLASS_WRITE,
-						 subject->location.fault ?: REASON_CANNOT_WAIT,
-						 VET_LAYER };
+	subject->objection =
+		(struct objection){ 0, WEIGHT_DENY, CLASS_WRITE,
+				    subject->location.fault ?: REASON_CANNOT_WAIT, VET_LAYER };
 	if (!hold || subject->location.fault)
 		return true;
 	change_name_fill(&hold->change.names[CHANGE_TARGET], subject->location.dentry, pass);
@@ -127,8 +128,8 @@ __noinline int vet_check(const struct session *session, struct subject *subject,
 	if (!vet_watches(session, subject))
 		return false;
 	/*
-	 * A file that has lost its name can still be opened through /proc. A reader outside may have
-	 * it open from before, and no mark would stop that one.
+	 * A file that has lost its name can still be opened through /proc. A reader outside may
+	 * have it open from before, and no mark would stop that one.
 	 */
 	if ((__u8)pass == PASS_WRITE && dentry_is_unnamed(subject->location.dentry))
 		pass = PASS_NEVER;

@@ -45,11 +45,11 @@
 	} while (0)
 
 /* Removes the element at an index, keeping the order. */
-#define vec_remove(vec, index)                                         \
-	do {                                                           \
-		size_t at_ = (index);                                  \
-		memmove((vec)->at + at_, (vec)->at + at_ + 1,          \
-			(--(vec)->count - at_) * sizeof(*(vec)->at));  \
+#define vec_remove(vec, index)                                        \
+	do {                                                          \
+		size_t at_ = (index);                                 \
+		memmove((vec)->at + at_, (vec)->at + at_ + 1,         \
+			(--(vec)->count - at_) * sizeof(*(vec)->at)); \
 	} while (0)
 
 #define vec_clear(vec)                              \

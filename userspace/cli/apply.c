@@ -162,7 +162,8 @@ static int order_run(struct order *order, int count, char **operands, struct dia
 	int r = workspace_find_home(&order->home, diag);
 
 	if (r == 0 && client_in_session())
-		return diag_fix(diag, diag_set(diag, -EPERM, "this cannot be done from inside a session"),
+		return diag_fix(diag,
+				diag_set(diag, -EPERM, "this cannot be done from inside a session"),
 				"run the command in another terminal");
 	for (int i = 1; i < count; i++)
 		r = r ?: order_add_path(order, operands[i], diag);
@@ -175,8 +176,8 @@ static int order_run(struct order *order, int count, char **operands, struct dia
 	session_take(order, operands[0]);
 	if (order->found)
 		return 0;
-	diag_set(diag, -ENOENT, "no %schange is held back in session '%s'", count > 1 ? "such " : "",
-		 operands[0]);
+	diag_set(diag, -ENOENT, "no %schange is held back in session '%s'",
+		 count > 1 ? "such " : "", operands[0]);
 	return diag_fix(diag, -ENOENT, "'cordon apply' alone lists what is");
 }
 

@@ -14,7 +14,8 @@
 /* For the methods that may compile a policy, perhaps behind those of other sessions. */
 #define COMPILE_TIMEOUT_SECONDS 120
 
-static const char *const compiling_methods[] = { "open", "grant", "revoke", "mode", "answer", "vet-more" };
+static const char *const compiling_methods[] = { "open", "grant",  "revoke",
+						 "mode", "answer", "vet-more" };
 static bool control_refused;
 
 bool client_in_session(void)

@@ -32,7 +32,8 @@ int envelope_load_to_change(const char *session, struct envelope *ret, struct di
 	return diag_fix(diag, -EPERM, "run this command in a terminal outside it");
 }
 
-int envelope_load_watchlist(const struct envelope *envelope, struct watchlist *ret, struct diag *diag)
+int envelope_load_watchlist(const struct envelope *envelope, struct watchlist *ret,
+			    struct diag *diag)
 {
 	_cleanup_(policy_clear) struct policy policy = { 0 };
 	json_auto_t *reply = NULL;

@@ -19,7 +19,8 @@ int envelope_load(const char *session, struct envelope *ret, struct diag *diag);
 int envelope_load_to_change(const char *session, struct envelope *ret, struct diag *diag);
 struct watchlist;
 /* The files that the kernel holds for vetting in that session. */
-int envelope_load_watchlist(const struct envelope *envelope, struct watchlist *ret, struct diag *diag);
+int envelope_load_watchlist(const struct envelope *envelope, struct watchlist *ret,
+			    struct diag *diag);
 void envelope_clear(struct envelope *envelope);
 /* Appends the layers, as a session that is nested in this one has them. */
 void envelope_enclose(const struct envelope *envelope, struct layers *out);

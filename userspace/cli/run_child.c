@@ -28,7 +28,8 @@ void run_child_exec(const struct run_options *options, const struct run_session 
 	sigprocmask(SIG_SETMASK, &signals->mask, NULL);
 
 	if (run_identity_confine(session->nested, &diag) < 0 ||
-	    die_with_launcher(launcher, &diag) < 0 || run_streams_close_others(options, &diag) < 0 ||
+	    die_with_launcher(launcher, &diag) < 0 ||
+	    run_streams_close_others(options, &diag) < 0 ||
 	    client_call("enter", json_pack("{s:s}", "session", session->id), NULL, &diag) < 0)
 		fail(&diag, EXIT_LAUNCH_FAILED);
 

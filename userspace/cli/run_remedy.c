@@ -107,9 +107,10 @@ void run_remedy_find(const struct layers *layers, const struct run_session *sess
 
 	*ret = (struct remedy){ 0 };
 	if (record_has(record, "layer", "vet")) {
-		ret->advice = xstrdup(record_has(record, "reason", "cannot-wait") ?
-			"the file could not be vetted then; try again, with cordond running and without io_uring" :
-			"the file could run outside the session, so the user has to approve the change: in 'cordon watch', or later with 'cordon apply'");
+		ret->advice = xstrdup(
+			record_has(record, "reason", "cannot-wait") ?
+				"the file could not be vetted then; try again, with cordond running and without io_uring" :
+				"the file could run outside the session, so the user has to approve the change: in 'cordon watch', or later with 'cordon apply'");
 		return;
 	}
 	if (target && class >= 0 && ruled_find(record)) {

@@ -127,7 +127,8 @@ static void stop_too(struct supervisor *supervisor, int signal)
 bool run_supervise_take_signal(uint64_t due, siginfo_t *ret)
 {
 	uint64_t now = timestamp_monotonic(), left = due > now ? due - now : 0;
-	struct timespec timeout = { (time_t)(left / USEC_PER_SEC), (long)(left % USEC_PER_SEC * 1000) };
+	struct timespec timeout = { (time_t)(left / USEC_PER_SEC),
+				    (long)(left % USEC_PER_SEC * 1000) };
 	sigset_t all;
 
 	sigfillset(&all);

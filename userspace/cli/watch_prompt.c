@@ -216,7 +216,8 @@ static void add_change(struct buf *out, const json_t *request, size_t columns, s
 		rows -= add_field(out, shown ? "" : "Wants to", line, columns);
 	}
 	if (shown < lines.count)
-		buf_addf(out, "%zu lines of the change do not fit. 'cordon requests' prints them.\n",
+		buf_addf(out,
+			 "%zu lines of the change do not fit. 'cordon requests' prints them.\n",
 			 lines.count - shown);
 }
 

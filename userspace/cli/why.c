@@ -324,9 +324,10 @@ int command_why(int argc, char **argv)
 	if (load_envelope(&question, &envelope, &watchlist, &diag) < 0 ||
 	    find_answer(&question, &envelope, &answer, &diag) != 0)
 		return cannot_tell(&diag);
-	answer.is_vetted = question.class == CLASS_WRITE && answer_verdict(&answer) == VERDICT_ALLOW &&
-			   (answer.target.directory ? watchlist_covers_whole(&watchlist, answer.target.text) :
-						      watchlist_covers(&watchlist, answer.target.text, 0));
+	answer.is_vetted =
+		question.class == CLASS_WRITE && answer_verdict(&answer) == VERDICT_ALLOW &&
+		(answer.target.directory ? watchlist_covers_whole(&watchlist, answer.target.text) :
+					   watchlist_covers(&watchlist, answer.target.text, 0));
 	if (question.json)
 		print_object(&question, &answer);
 	else

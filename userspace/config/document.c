@@ -305,7 +305,8 @@ int document_read_version(const struct node *value, const char *format, struct d
 
 static int unknown_top_key(const struct node *key, bool managed, struct diag *diag)
 {
-	const char *keys[4 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits", "vet" };
+	const char *keys[4 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits",
+							     "vet" };
 
 	if (name_index(managed_key_names, key->text) >= 0) {
 		diag_set_at(diag, key->at, "only a managed file has '%s'", key->text);

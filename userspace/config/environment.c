@@ -143,8 +143,8 @@ static void add_git_quoted(struct buf *out, const char *text)
 }
 
 /*
- * This is how 'git -c' passes settings on. With GIT_CONFIG_COUNT, git would refuse to start under an
- * agent that removes the variables with KEY in their name.
+ * This is how 'git -c' passes settings on. With GIT_CONFIG_COUNT, git would refuse to start under
+ * an agent that removes the variables with KEY in their name.
  */
 void environment_add_git_config(struct strv *environment, const struct strv *settings)
 {

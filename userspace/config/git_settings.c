@@ -72,7 +72,8 @@ char *git_settings_work_tree(const char *git)
 	return line ? resolve_line(git, line + strlen(key)) : NULL;
 }
 
-char *git_settings_absolute(const struct workspace *workspace, const char *directory, const char *value)
+char *git_settings_absolute(const struct workspace *workspace, const char *directory,
+			    const char *value)
 {
 	const char *rest = strchrnul(value, '/');
 	_cleanup_free_ char *name = NULL;
@@ -142,7 +143,8 @@ bool git_setting_includes(const struct git_setting *setting)
 static void add_relative_hooks(struct workspace *workspace, const char *value)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(hook_names) && !strchr("/~", *value); i++)
-		strv_take_unique(&workspace->git_relative, xasprintf("%s/%s", value, hook_names[i]));
+		strv_take_unique(&workspace->git_relative,
+				 xasprintf("%s/%s", value, hook_names[i]));
 }
 
 static void take_setting(struct workspace *workspace, const char *tree, const char *file,

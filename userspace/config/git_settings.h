@@ -5,8 +5,9 @@
 #include "config/workspace.h"
 
 /*
- * Fills in the workspace's git_hooks, git_includes, git_relative and git_values. Every value counts, also one that a later
- * value overrides or whose includeIf does not hold, since that may change. git is never run.
+ * Fills in the workspace's git_hooks, git_includes, git_relative and git_values. Every value
+ * counts, also one that a later value overrides or whose includeIf does not hold, since that may
+ * change. git is never run.
  */
 void git_settings_find(struct workspace *workspace);
 /* The same for the settings of one more git directory, whose hooks run in this tree. */

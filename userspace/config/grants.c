@@ -71,12 +71,15 @@ int grants_check(const char *workspace, enum access_class class, const char *tex
 	vec_foreach(rule, &grant.rules)
 		r = r ?: breadth_check(&found, &usual.policy, rule, diag);
 	vec_foreach(rule, &grant.rules)
-		if (r == 0 && class == CLASS_WRITE && watchlist_covers_whole(&usual.watchlist, rule->match.at[0]))
-			r = diag_fix(diag,
-				     diag_set(diag, -EINVAL,
-					      "'%s' runs outside the session, and a grant would end its vetting",
-					      text),
-				     "grant it for the session only");
+		if (r == 0 && class == CLASS_WRITE &&
+		    watchlist_covers_whole(&usual.watchlist, rule->match.at[0]))
+			r = diag_fix(
+				diag,
+				diag_set(
+					diag, -EINVAL,
+					"'%s' runs outside the session, and a grant would end its vetting",
+					text),
+				"grant it for the session only");
 	return r ?: check_file(found.home, diag);
 }
 

@@ -178,7 +178,8 @@ static int add_watchlist(struct resolver *resolver, struct diag *diag)
 		const struct node *key = (*source)->document.vet.key;
 
 		if (key && (*source)->origin == ORIGIN_USER)
-			r = diag_fix(diag, diag_set_at(diag, key->at, "a project's policy has no 'vet'"),
+			r = diag_fix(diag,
+				     diag_set_at(diag, key->at, "a project's policy has no 'vet'"),
 				     "put it in your own policy, or deny writing the files");
 		else if (!plan->stack.base->document.vet.files.count)
 			vec_push(&sources, *source);

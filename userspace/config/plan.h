@@ -61,7 +61,8 @@ int plan_load(const struct policy_options *options, const char *tmp, struct plan
 int plan_resolve_grant(const char *workspace, const char *tmp, const struct layers *layers,
 		       enum access_class class, const char *text, struct policy *ret,
 		       struct diag *diag);
-/* The rules and the watchlist of the default profile alone. The caller clears ret, also on failure. */
+/* The rules and the watchlist of the default profile alone. The caller clears ret, also on failure.
+ */
 int plan_resolve_default(const char *workspace, struct plan *ret, struct diag *diag);
 struct resolver;
 /* Adds a file's env.set and git_config to the resolver's plan. */

@@ -274,8 +274,8 @@ static int resolve(struct resolver *resolver, const struct source *source,
 	return add_term(resolver, &term, &rule->match, diag);
 }
 
-int resolver_add_path(struct resolver *resolver, const char *text, bool opens, struct strv *patterns,
-		      struct diag *diag)
+int resolver_add_path(struct resolver *resolver, const char *text, bool opens,
+		      struct strv *patterns, struct diag *diag)
 {
 	struct rule rule = { .class = CLASS_WRITE };
 	/* A surveyed term that closes is taken as it is written. */

@@ -41,8 +41,9 @@ struct rule *resolver_push(struct resolver *resolver, struct rule rule, struct p
 /* Adds the clause's rules to the plan, or a note that says why it was dropped. */
 int resolver_add(struct resolver *resolver, const struct source *source,
 		 const struct clause *clause, struct diag *diag);
-/* Appends the patterns of one path, which belongs to no rule. Links are followed unless it opens. */
-int resolver_add_path(struct resolver *resolver, const char *text, bool opens, struct strv *patterns,
-		      struct diag *diag);
+/* Appends the patterns of one path, which belongs to no rule. Links are followed unless it opens.
+ */
+int resolver_add_path(struct resolver *resolver, const char *text, bool opens,
+		      struct strv *patterns, struct diag *diag);
 /* Gives a problem the place of its rule. A flag has no place, so it is named in the message. */
 void resolve_blame(struct diag *diag, struct position at, const struct rule *rule);

@@ -34,15 +34,18 @@ static int read_word(const struct node *node, const char *what, const char *cons
 	int index = name_find(words, count, node->text);
 
 	if (node->kind != NODE_TEXT)
-		return refuse(diag, node, "expected one word", "see 'cordon profile show workspace-write'");
+		return refuse(diag, node, "expected one word",
+			      "see 'cordon profile show workspace-write'");
 	return index >= 0 ? index : document_unknown_word(diag, node, what, words, count);
 }
 
 static int read_member(const struct node *key, struct vet_entry *entry, struct diag *diag)
 {
-	static const char *const keys[] = { "match",   "except", "format",	  "harmless",
-					    "watched", "known",	 "names_scripts", "why", "where" };
-	static const char *const places[VET_PLACES] = { "outside-packages", "in-packages", "everywhere" };
+	static const char *const keys[] = { "match",	     "except",	"format",
+					    "harmless",	     "watched", "known",
+					    "names_scripts", "why",	"where" };
+	static const char *const places[VET_PLACES] = { "outside-packages", "in-packages",
+							"everywhere" };
 	static const char *const truths[] = { "false", "true" };
 	const struct node *value = key + 1;
 	int r;
@@ -88,7 +91,8 @@ static int read_entry(const struct node *node, struct vet_entry *entry, struct d
 	if (r < 0)
 		return r;
 	if (!entry->match.count && entry->format != VET_FORMAT_GIT_CONFIG)
-		return refuse(diag, node, "this rule has no 'match'", "write {match: ..., why: ...}");
+		return refuse(diag, node, "this rule has no 'match'",
+			      "write {match: ..., why: ...}");
 	if (entry->harmless.count &&
 	    (entry->format == VET_FORMAT_TEXT || entry->format == VET_FORMAT_GIT_POINTER))
 		return refuse(diag, node, "this format has no 'harmless' parts",

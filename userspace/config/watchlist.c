@@ -78,7 +78,8 @@ static bool rule_watches(const struct watchlist *list, size_t index, const char 
 			 unsigned int how)
 {
 	const struct rule *rule = &list->policy.rules.at[index];
-	struct trial trial = patterns_try(&rule->match, path, how & WATCH_ANY_CASE ? FNM_CASEFOLD : 0);
+	struct trial trial =
+		patterns_try(&rule->match, path, how & WATCH_ANY_CASE ? FNM_CASEFOLD : 0);
 
 	if (!trial.covers && !((how & WATCH_LINK) && trial.guards))
 		return false;
@@ -156,12 +157,13 @@ static struct rule *rule_add(struct watchlist *list, const struct vet_entry *ent
 			     char *source)
 {
 	vec_push(&list->entries, entry);
-	vec_push(&list->policy.rules, (struct rule){ .class = CLASS_WRITE,
-						     .effect = EFFECT_ASK,
-						     .origin = ORIGIN_SHIPPED,
-						     .text = text,
-						     .source = source,
-						     .why = entry->why ? xstrdup(entry->why) : NULL });
+	vec_push(&list->policy.rules,
+		 (struct rule){ .class = CLASS_WRITE,
+				.effect = EFFECT_ASK,
+				.origin = ORIGIN_SHIPPED,
+				.text = text,
+				.source = source,
+				.why = entry->why ? xstrdup(entry->why) : NULL });
 	return &list->policy.rules.at[list->policy.rules.count - 1];
 }
 
@@ -187,7 +189,8 @@ bool watchlist_add(struct watchlist *list, const struct vet_entry *entry, const 
 
 	if (watchlist_has(list, entry, pattern))
 		return false;
-	rule = rule ?: rule_add(list, entry, xstrdup("what a watched file leads to"),
+	rule = rule  ?:
+		       rule_add(list, entry, xstrdup("what a watched file leads to"),
 				xstrdup("built-in"));
 	rule->origin = ORIGIN_BUILTIN;
 	strv_add(&rule->match, pattern);
@@ -230,8 +233,8 @@ static int packages_resolve(struct resolver *resolver, const struct texts *texts
 	int r = texts_resolve(resolver, texts, true, &patterns, diag);
 
 	vec_foreach(pattern, &patterns) {
-		_cleanup_free_ char *whole =
-			xasprintf("%s%s", *pattern, (*pattern)[strlen(*pattern) - 1] == '/' ? "" : "/");
+		_cleanup_free_ char *whole = xasprintf(
+			"%s%s", *pattern, (*pattern)[strlen(*pattern) - 1] == '/' ? "" : "/");
 
 		if (!patterns_try(&(struct strv){ &whole, 1, 1 }, inside, 0).covers)
 			strv_add(&resolver->plan->watchlist.packages, whole);
@@ -261,8 +264,8 @@ static int entry_resolve(struct resolver *resolver, const struct source *source,
 	rule = rule_add(list, entry,
 			xasprintf("%s%s", entry->match.at[0].text,
 				  entry->match.count > 1 ? " and others" : ""),
-			xasprintf("%s:%u", source->origin == ORIGIN_SHIPPED ? entry->at.file :
-									      source->path,
+			xasprintf("%s:%u",
+				  source->origin == ORIGIN_SHIPPED ? entry->at.file : source->path,
 				  entry->at.line));
 	patterns_make_exact(&match);
 	rule->match = match;
@@ -318,9 +321,10 @@ static void policy_merge_rule(struct policy *policy, const struct rule *rule)
 		}
 		return;
 	}
-	vec_push(&policy->rules, rule_copy(&(struct rule){ CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED, "vet",
-							   "vet", "it could run outside the session",
-							   rule->match, rule->except }));
+	vec_push(&policy->rules,
+		 rule_copy(&(struct rule){ CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED, "vet", "vet",
+					   "it could run outside the session", rule->match,
+					   rule->except }));
 }
 
 void watchlist_for_kernel(const struct watchlist *list, struct policy *ret)
@@ -347,8 +351,9 @@ void watchlist_copy_patterns(const struct watchlist *list, struct watchlist *ret
 	*ret = (struct watchlist){ 0 };
 	for (size_t i = 0; i < list->entries.count; i++) {
 		vec_push(&ret->policy.rules, rule_copy(&list->policy.rules.at[i]));
-		vec_push(&ret->entries, list->entries.at[i]->place == VET_IN_PACKAGES ? &in_packages :
-									       &watchlist_text_entry);
+		vec_push(&ret->entries, list->entries.at[i]->place == VET_IN_PACKAGES ?
+						&in_packages :
+						&watchlist_text_entry);
 	}
 	vec_foreach(pattern, &list->packages)
 		strv_add(&ret->packages, *pattern);

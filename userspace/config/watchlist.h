@@ -16,7 +16,7 @@ struct watchlist {
 	struct policy policy;
 	VEC(const struct vet_entry *) entries;	   /* one for each rule */
 	VEC(const struct vet_entry *) all_entries; /* as written, with those that match nothing */
-	struct strv packages; /* patterns */
+	struct strv packages;			   /* patterns */
 };
 
 /* The rules that cover one path, by index. */
@@ -60,7 +60,8 @@ bool watchlist_is_package(const struct watchlist *list, const char *directory);
 bool watchlist_may_name_scripts(const struct watchlist *list, const char *name);
 /* What a rule has left to match below a link, such as "/tasks.json/." below ".vscode". */
 void watchlist_tails(const struct watchlist *list, size_t rule, const char *link, struct strv *out);
-bool watchlist_has(const struct watchlist *list, const struct vet_entry *entry, const char *pattern);
+bool watchlist_has(const struct watchlist *list, const struct vet_entry *entry,
+		   const char *pattern);
 /* Adds a rule with this pattern, unless the list has it. Returns whether it did. */
 bool watchlist_add(struct watchlist *list, const struct vet_entry *entry, const char *pattern);
 

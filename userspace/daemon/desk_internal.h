@@ -16,9 +16,9 @@ struct desk {
 /* A ticket's detail. */
 struct matter {
 	struct inquiry inquiry;
-	enum verdict verdict; /* as inquiry_verdict() had it at first */
-	uint64_t raised;      /* since 1970 */
-	json_t *answer;	      /* scope and by */
+	enum verdict verdict;	      /* as inquiry_verdict() had it at first */
+	uint64_t raised;	      /* since 1970 */
+	json_t *answer;		      /* scope and by */
 	struct change_request change; /* its lines are NULL for an ask */
 };
 

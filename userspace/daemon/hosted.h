@@ -43,7 +43,8 @@ struct hosted {
 
 	struct policy policies[LAYER_KINDS];
 	bool has_policy[LAYER_KINDS];
-	struct policy watched; /* the files that its launcher vets. It has no rule if that vets none. */
+	struct policy
+		watched; /* the files that its launcher vets. It has no rule if that vets none. */
 	enum ask_mode ask;
 	uint64_t ask_timeout;
 	struct session_grants grants;

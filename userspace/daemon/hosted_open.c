@@ -91,9 +91,8 @@ void hosted_announce(struct hosted *hosted)
 	limits_watch(hosted);
 	desk_review(hosted);
 	reply = json_pack("{sb ss ss++ sI ss* sO*}", "vets", hosted_vetter(hosted) == hosted,
-			  "session", hosted->id, "cgroup",
-			  hosted->daemon->tree.path, "/", hosted->cgroup, "seq",
-			  (json_int_t)audit_session_start(hosted), "parent",
+			  "session", hosted->id, "cgroup", hosted->daemon->tree.path, "/",
+			  hosted->cgroup, "seq", (json_int_t)audit_session_start(hosted), "parent",
 			  hosted->parent ? hosted->parent->id : NULL, "managed",
 			  hosted_outermost(hosted)->governance.latest.json);
 	server_settle(hosted->daemon, hosted, reply);

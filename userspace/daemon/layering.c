@@ -358,9 +358,10 @@ int layering_adopt(struct hosted *hosted)
 
 	for (int row = 0; row < ROWS; row++) {
 		for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
-			__u64 name = envelope->layers & 1U << i || (i == VET_LAYER && envelope->vetter) ?
-					     envelope->tables[row][i] :
-					     0;
+			__u64 name =
+				envelope->layers & 1U << i || (i == VET_LAYER && envelope->vetter) ?
+					envelope->tables[row][i] :
+					0;
 
 			current->rows[row][i] =
 				name ? table_store_adopt(hosted->daemon, hosted->kernel.uid, name) :

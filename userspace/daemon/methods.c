@@ -257,9 +257,11 @@ static int method_widen_vetting(struct call *call)
 	struct hosted *hosted = call->target;
 	struct policy *watched = &call->client->request.watched;
 
-	if (hosted != hosted_vetter(hosted) || call->client->peer.credentials.pid != hosted->launcher ||
+	if (hosted != hosted_vetter(hosted) ||
+	    call->client->peer.credentials.pid != hosted->launcher ||
 	    watched->rules.count < hosted->watched.rules.count)
-		return diag_set(call->diag, -EPERM, "only its launcher adds to what a session vets");
+		return diag_set(call->diag, -EPERM,
+				"only its launcher adds to what a session vets");
 	hosted->weight += 3 * watched->block_bytes - 3 * hosted->watched.block_bytes;
 	policy_clear(&hosted->watched);
 	hosted->watched = *watched;
@@ -297,7 +299,8 @@ static const struct {
 	[METHOD_TOOL] = { method_tool, .inside = INSIDE_OWN },
 	[METHOD_WATCHED] = { method_watched, INSIDE_OWN, .targeted = true },
 	[METHOD_VET] = { method_vet, .inside = INSIDE_NESTED },
-	[METHOD_VET_MORE] = { method_widen_vetting, INSIDE_NESTED, .targeted = true, .changes = true },
+	[METHOD_VET_MORE] = { method_widen_vetting, INSIDE_NESTED, .targeted = true,
+			      .changes = true },
 };
 
 static int call_refuse_inside(struct call *call)

@@ -177,8 +177,9 @@ static void client_serve(struct client *client, size_t searched)
 	/* A request that is held stays in memory, outside every quota. */
 	if (r == 0 && client->request.method != METHOD_OPEN &&
 	    client->request.method != METHOD_VET_MORE &&
-	    length > (client->request.rules || client->request.method == METHOD_VET ? RULES_MESSAGE :
-										      SMALL_MESSAGE))
+	    length > (client->request.rules || client->request.method == METHOD_VET ?
+			      RULES_MESSAGE :
+			      SMALL_MESSAGE))
 		r = diag_set(&diag, -EMSGSIZE, "the request is too large");
 	if (r < 0)
 		client_refuse(client, r, diag.message, diag.fix);

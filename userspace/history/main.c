@@ -70,7 +70,8 @@ static enum presence commit_has(const struct search *search, const git_oid *id, 
 	return tree_has(search, git_commit_tree_id(commit), path);
 }
 
-/* The user's commit on top of a session's has all that the session put there, and vouches for none. */
+/* The user's commit on top of a session's has all that the session put there, and vouches for none.
+ */
 static bool commit_vouches(const struct search *search, const git_commit *commit,
 			   enum tip_origin origin, const char *path)
 {
@@ -104,7 +105,8 @@ static void queue_add(struct search *search, struct queue *queue, const git_oid 
 	vec_push(&queue->ids, copy);
 }
 
-/* A commit belongs to whoever reached it first. Tips of one origin that follow each other go together. */
+/* A commit belongs to whoever reached it first. Tips of one origin that follow each other go
+ * together. */
 static bool queue_search(struct search *search, struct queue *queue, enum tip_origin origin)
 {
 	size_t most = origin == TIP_FOUNDING ? FOUNDING_COMMITS : SIZE_MAX;
@@ -160,7 +162,8 @@ static void blobs_hash(const struct buf *bytes, git_oid ret[2])
 	git_odb_hash(&ret[1], converted.at, converted.count, GIT_OBJECT_BLOB);
 }
 
-/* Only the objects are opened, so no configuration, replacement or graft of the session's counts. */
+/* Only the objects are opened, so no configuration, replacement or graft of the session's counts.
+ */
 static bool answer(const json_t *question, const struct buf *bytes)
 {
 	struct search search = { .is_link = json_is_true(json_object_get(question, "link")),

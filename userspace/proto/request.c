@@ -20,8 +20,8 @@
 #define GRANT_MAX_SECONDS (3650 * 86400ULL)
 
 static const char *const method_names[METHOD_COUNT] = {
-	"open",	 "enter",  "kill", "ps",       "status", "policy", "log",
-	"grant", "revoke", "mode", "requests", "watch",	 "answer", "tool", "vet", "vet-more", "watched",
+	"open", "enter",    "kill",  "ps",     "status", "policy", "log",      "grant",	  "revoke",
+	"mode", "requests", "watch", "answer", "tool",	 "vet",	   "vet-more", "watched",
 };
 
 const char *const ask_mode_names[] = { "never", "auto", "wait" };

@@ -31,9 +31,10 @@ static struct mark_key key_from_json(const json_t *list)
 
 json_t *vet_action_to_json(const struct vet_action *action)
 {
-	return json_pack("{so* so* so* ss sI so* sI so* so* so*}", "rule", json_bytes(action->rule), "source", json_bytes(action->source), "why", json_bytes(action->why), "verb", verb_names[action->verb], "change",
-			 (json_int_t)action->change, "mark",
-			 action->mark.length ? key_to_json(&action->mark) : NULL, "subject",
+	return json_pack("{so* so* so* ss sI so* sI so* so* so*}", "rule", json_bytes(action->rule),
+			 "source", json_bytes(action->source), "why", json_bytes(action->why),
+			 "verb", verb_names[action->verb], "change", (json_int_t)action->change,
+			 "mark", action->mark.length ? key_to_json(&action->mark) : NULL, "subject",
 			 (json_int_t)action->subject, "target", json_bytes(action->target), "lines",
 			 action->lines.count ? json_strv(&action->lines) : NULL, "journal",
 			 json_bytes(action->journal));
@@ -87,10 +88,10 @@ json_t *vet_news_to_json(const struct vet_news *news)
 						name_to_json(&change->names[CHANGE_TARGET]),
 						name_to_json(&change->names[CHANGE_SOURCE])));
 	vec_foreach(outcome, &news->outcomes)
-		json_array_append_new(outcomes,
-				      json_pack("{sI sb sb}", "subject", (json_int_t)outcome->subject,
-						"approved", outcome->is_approved, "denied",
-						outcome->is_denied));
+		json_array_append_new(outcomes, json_pack("{sI sb sb}", "subject",
+							  (json_int_t)outcome->subject, "approved",
+							  outcome->is_approved, "denied",
+							  outcome->is_denied));
 	return json_pack("{so so sb sb sb}", "changes", changes, "outcomes", outcomes, "busy",
 			 news->is_busy, "mappable", news->is_mappable, "grants", news->has_grants);
 }
@@ -102,10 +103,10 @@ static int change_from_json(const json_t *json, struct vet_change *ret)
 		const json_t *name = json_array_get(json_object_get(json, "names"), side);
 		json_int_t pass = json_integer_value(json_object_get(name, "pass"));
 
-		ret->names[side] = (struct vet_change_name){
-			json_to_bytes(json_object_get(name, "path")),
-			key_from_json(json_object_get(name, "mark")), pass
-		};
+		ret->names[side] =
+			(struct vet_change_name){ json_to_bytes(json_object_get(name, "path")),
+						  key_from_json(json_object_get(name, "mark")),
+						  pass };
 		if (pass < 0 || pass >= PASS_KINDS ||
 		    (!ret->names[side].path && (pass || side == CHANGE_TARGET)))
 			return -EPROTO;

@@ -1,8 +1,7 @@
 #include "rules/layer.h"
 
-const char *const layer_kind_names[] = {
-	"own", "project", "mode", "managed", "vet", "monitor", "learning"
-};
+const char *const layer_kind_names[] = { "own", "project", "mode",    "managed",
+					 "vet", "monitor", "learning" };
 
 const char *layer_name(const struct layer *layer)
 {

@@ -107,7 +107,8 @@ static int admit_prepare(struct admission *admission)
 	int r = pass == PASS_NEVER ? -EAGAIN : moves_finish(admission->vet);
 
 	for (size_t side = 0; side < CHANGE_SIDES && r == 0; side++) {
-		if (names[side].pass && startswith(basename(names[side].path), WATCHLIST_COPY_PREFIX) &&
+		if (names[side].pass &&
+		    startswith(basename(names[side].path), WATCHLIST_COPY_PREFIX) &&
 		    pass != PASS_REMOVE)
 			return -EPERM;
 		if (names[side].pass)
@@ -143,7 +144,8 @@ void admit_change(struct vet *vet, const struct vet_change *change)
 	} else if (r == 0) {
 		action.verb = VET_PASS;
 	} else if (r != -EXDEV && !vet->trouble.message) {
-		diag_set_errno(&vet->trouble, r, "a change to %s was refused, as it cannot be vetted",
+		diag_set_errno(&vet->trouble, r,
+			       "a change to %s was refused, as it cannot be vetted",
 			       change->names[CHANGE_TARGET].path);
 	}
 	for (size_t side = 0; side < CHANGE_SIDES; side++)

@@ -6,7 +6,8 @@
 
 void apply_describe(const struct store_record *record, struct strv *out)
 {
-	_cleanup_free_ char *directory = xstrndup(record->path, strrchr(record->path, '/') - record->path ?: 1);
+	_cleanup_free_ char *directory =
+		xstrndup(record->path, strrchr(record->path, '/') - record->path ?: 1);
 	_cleanup_(plan_clear) struct plan usual = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(findings_clear) struct findings findings = { 0 };
@@ -33,7 +34,8 @@ static int merge(const struct store_record *record, const struct contents *curre
 	if (!S_ISREG(current->mode) || !S_ISREG(record->new.mode) || current->is_cut)
 		return -EBUSY;
 	/* Settings that were added at the same place are all wanted. */
-	return git_merge_contents(current, &record->old, &record->new, record->format == VET_FORMAT_GIT_CONFIG, ret);
+	return git_merge_contents(current, &record->old, &record->new,
+				  record->format == VET_FORMAT_GIT_CONFIG, ret);
 }
 
 int apply_record(const char *home, const struct store_record *record, struct diag *diag)
@@ -44,12 +46,15 @@ int apply_record(const char *home, const struct store_record *record, struct dia
 	int r = vet_file_open(record->path, &file);
 
 	if (r < 0)
-		return diag_fix(diag, diag_set_errno(diag, r, "cannot open the directory of %s", record->path),
-				"bring that directory back, with no symbolic link on the way");
+		return diag_fix(
+			diag,
+			diag_set_errno(diag, r, "cannot open the directory of %s", record->path),
+			"bring that directory back, with no symbolic link on the way");
 	vet_file_read(&file, &current);
 	if (merge(record, &current, &merged) < 0)
 		return diag_fix(diag,
-				diag_set(diag, -EBUSY, "%s has changed in the same place since", record->path),
+				diag_set(diag, -EBUSY, "%s has changed in the same place since",
+					 record->path),
 				"make the change by hand, and drop this one with --discard");
 	r = vet_file_write(&file, &merged);
 	if (r < 0)

@@ -71,7 +71,8 @@ static enum ruling findings_rule(struct vet *vet, const char *path, const struct
 	uint64_t own = subject_of(vet, findings->subject.at, findings->own_subject_bytes);
 
 	*subject = subject_of(vet, findings->subject.at, findings->subject.count);
-	if (!findings->lead_lines.count && (!findings->lines.count || subjects_have(&vet->approved, own)))
+	if (!findings->lead_lines.count &&
+	    (!findings->lines.count || subjects_have(&vet->approved, own)))
 		return RULING_PASSES;
 	if (subjects_have(&vet->approved, *subject)) {
 		/* What it leads to is watched from now on, and so is not shown again. */
@@ -133,7 +134,8 @@ static void lines_shorten(const struct strv *lines, struct strv *out)
 		bytes += strlen(out->at[shown]) + 1;
 	}
 	if (shown < lines->count)
-		vec_push(out, xasprintf("[and %zu more lines, which are not shown]", lines->count - shown));
+		vec_push(out, xasprintf("[and %zu more lines, which are not shown]",
+					lines->count - shown));
 }
 
 /* Returns whether somebody is asked. */
@@ -147,14 +149,16 @@ static bool ask(struct vet *vet, struct vet_action action, const struct strv *li
 	return vet_act(vet, action) == 0 && !vet->news.is_busy;
 }
 
-static void proposal_hold_back(struct vet *vet, uint64_t subject, const struct store_record *proposal)
+static void proposal_hold_back(struct vet *vet, uint64_t subject,
+			       const struct store_record *proposal)
 {
 	struct held held;
 
 	if (subjects_have(&vet->refused, subject))
 		return;
 	vec_push(&vet->refused, subject);
-	hold_back_refused(vet->held.count < VET_MAX_HELD ? vet->held_directory : NULL, proposal, &held);
+	hold_back_refused(vet->held.count < VET_MAX_HELD ? vet->held_directory : NULL, proposal,
+			  &held);
 	vec_push(&vet->held, held);
 }
 
@@ -228,7 +232,8 @@ uint64_t approval_ask_written(struct vet *vet)
 	bool is_asked;
 
 	vec_foreach(pending, &vet->pending)
-		if (pending_wants_asking(*pending) && (*pending)->undecided_since + GATHER_USEC < due)
+		if (pending_wants_asking(*pending) &&
+		    (*pending)->undecided_since + GATHER_USEC < due)
 			due = (*pending)->undecided_since + GATHER_USEC;
 	if (due == UINT64_MAX || (due > timestamp_monotonic() && !vet->is_ending))
 		return due;

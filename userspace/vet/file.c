@@ -51,7 +51,8 @@ char *vet_file_path(const struct vet_file *file)
 	return xasprintf("%s/%s", directory, file->name);
 }
 
-/* A session could otherwise keep its file in place with chmod. Returns the mode to restore, or 0. */
+/* A session could otherwise keep its file in place with chmod. Returns the mode to restore, or 0.
+ */
 static mode_t mode_add(int fd, mode_t wanted)
 {
 	_cleanup_free_ char *path = NULL;
@@ -234,7 +235,8 @@ int vet_file_write(const struct vet_file *file, const struct contents *contents)
 	copy = copy_create(file, name, contents->mode);
 	if (copy < 0)
 		return copy;
-	return copy_commit(file, name, io_write_fd(copy, contents->bytes.at, contents->bytes.count));
+	return copy_commit(file, name,
+			   io_write_fd(copy, contents->bytes.at, contents->bytes.count));
 }
 
 int vet_file_move_aside(const struct vet_file *file, const char *suffix)

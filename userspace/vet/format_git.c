@@ -37,7 +37,8 @@ static bool watchlist_lists(const struct watchlist *watchlist, bool as_harmless,
 	vec_foreach(entry, &watchlist->all_entries) {
 		const struct texts *globs = as_harmless ? &(*entry)->harmless : &(*entry)->watched;
 
-		for (size_t i = 0; (*entry)->format == VET_FORMAT_GIT_CONFIG && i < globs->count; i++)
+		for (size_t i = 0; (*entry)->format == VET_FORMAT_GIT_CONFIG && i < globs->count;
+		     i++)
 			if (glob_matches_setting(globs->at[i].text, key, value ?: "true"))
 				return true;
 	}
@@ -53,16 +54,16 @@ bool format_setting_is_harmless(const struct watchlist *watchlist, const char *k
 /* The real path, if no link is on the way and none could come to give ".." another meaning. */
 static char *resolve_plain(const char *file, const char *text)
 {
-	_cleanup_free_ char *whole =
-		xasprintf("%.*s/%s", *text == '/' ? 0 : (int)(strrchr(file, '/') - file), file, text);
+	_cleanup_free_ char *whole = xasprintf(
+		"%.*s/%s", *text == '/' ? 0 : (int)(strrchr(file, '/') - file), file, text);
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(trail_clear) struct trail trail = { 0 };
 
 	while (startswith(text, "../"))
 		text += strlen("../");
-	if ((!streq(text, "..") && strstr(text, "..")) || trail_follow(whole, &trail, &ignored) < 0 ||
-	    trail.hops.count || watchlist_is_temporary(trail.end) ||
-	    startswith(trail.end, "/proc/"))
+	if ((!streq(text, "..") && strstr(text, "..")) ||
+	    trail_follow(whole, &trail, &ignored) < 0 || trail.hops.count ||
+	    watchlist_is_temporary(trail.end) || startswith(trail.end, "/proc/"))
 		return NULL;
 	return TAKE_PTR(trail.end);
 }
@@ -87,16 +88,17 @@ static bool setting_names_submodule(const struct revision *revision,
 	tree = resolve_plain(revision->path, setting->value);
 	inside = xasprintf("%s/", tree ?: "");
 	return tree && !strstr(inside, "/.git/") &&
-	       (links_place_is_shared(revision->workspace, tree) || (git && lies_beside(tree, git)));
+	       (links_place_is_shared(revision->workspace, tree) ||
+		(git && lies_beside(tree, git)));
 }
 
-/* Other programs have files named "config" too, and git ignores the sections that it does not know. */
+/* Other programs have files named "config" too, and git ignores the sections that it does not know.
+ */
 static bool is_read_by_git(const struct revision *revision, const struct vet_entry *entry)
 {
 	_cleanup_free_ char *git = format_git_directory_of(revision->path);
-	_cleanup_free_ char *head =
-		xasprintf("%.*s/HEAD", (int)(strrchr(revision->path, '/') - revision->path),
-			  revision->path);
+	_cleanup_free_ char *head = xasprintf(
+		"%.*s/HEAD", (int)(strrchr(revision->path, '/') - revision->path), revision->path);
 	struct stat st;
 
 	if (git)
@@ -108,8 +110,9 @@ static int setting_compare(const void *left, const void *right)
 {
 	const struct git_setting *a = left, *b = right;
 
-	return strcmp(a->key, b->key) ?: (!a->value - !b->value) ?:
-					 strcmp(a->value ?: "", b->value ?: "");
+	return strcmp(a->key, b->key)	       ?:
+		       (!a->value - !b->value) ?:
+						 strcmp(a->value ?: "", b->value ?: "");
 }
 
 void format_compare_git_config(const struct revision *revision, const struct vet_entry *entry,

@@ -1,4 +1,5 @@
-/* JSON, with the comments and trailing commas that editors take. A member's name joins its keys by dots. */
+/* JSON, with the comments and trailing commas that editors take. A member's name joins its keys by
+ * dots. */
 #include "vet/format.h"
 
 #include <ctype.h>

@@ -5,7 +5,8 @@
 
 bool format_globs_match(const struct texts *globs, const char *text)
 {
-	for (size_t i = 0; i < globs->count && strnlen(text, FORMAT_GLOB_MAX_BYTES) < FORMAT_GLOB_MAX_BYTES; i++)
+	for (size_t i = 0;
+	     i < globs->count && strnlen(text, FORMAT_GLOB_MAX_BYTES) < FORMAT_GLOB_MAX_BYTES; i++)
 		if (fnmatch(globs->at[i].text, text, FNM_EXTMATCH) == 0)
 			return true;
 	return false;
@@ -66,7 +67,8 @@ void format_compare_text(const struct revision *revision, struct strv *out)
 
 static bool line_is_harmless(const struct vet_entry *entry, const char *line)
 {
-	_cleanup_free_ char *start = xstrndup(line + strspn(line, " \t"), FORMAT_GLOB_MAX_BYTES - 1);
+	_cleanup_free_ char *start =
+		xstrndup(line + strspn(line, " \t"), FORMAT_GLOB_MAX_BYTES - 1);
 
 	return !*start || format_globs_match(&entry->harmless, start);
 }

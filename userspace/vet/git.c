@@ -116,8 +116,8 @@ static int contents_share(const struct contents *contents, char **path)
 	return io_write_fd(fd, contents->bytes.at, contents->bytes.count) ?: TAKE_FD(fd);
 }
 
-int git_merge_contents(const struct contents *ours, const struct contents *base, const struct contents *other,
-	      bool keeps_both, struct contents *ret)
+int git_merge_contents(const struct contents *ours, const struct contents *base,
+		       const struct contents *other, bool keeps_both, struct contents *ret)
 {
 	_cleanup_free_ char *first = NULL, *second = NULL, *third = NULL;
 	_cleanup_close_ int a = contents_share(ours, &first), b = contents_share(base, &second);

@@ -10,5 +10,5 @@
 bool git_skip_if_indexed(const struct vet_file *file, const struct contents *contents);
 void git_stop_skipping(const struct vet_file *file);
 /* Applies the change from base to other to ours. With keeps_both, no lines conflict. */
-int git_merge_contents(const struct contents *ours, const struct contents *base, const struct contents *other,
-	      bool keeps_both, struct contents *ret);
+int git_merge_contents(const struct contents *ours, const struct contents *base,
+		       const struct contents *other, bool keeps_both, struct contents *ret);

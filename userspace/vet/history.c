@@ -141,8 +141,8 @@ bool history_has(struct history *history, const char *path, const struct content
 	    !json_array_size(json_object_get(question, "tips")) ||
 	    (!history->reader && reader_start(history) < 0))
 		return false;
-	json_object_update_new(question, json_pack("{sb sI}", "link", S_ISLNK(contents->mode), "size",
-						   (json_int_t)contents->bytes.count));
+	json_object_update_new(question, json_pack("{sb sI}", "link", S_ISLNK(contents->mode),
+						   "size", (json_int_t)contents->bytes.count));
 	line = json_line(question);
 	if (send_all(history->socket, line, strlen(line)) &&
 	    send_all(history->socket, contents->bytes.at, contents->bytes.count) &&

@@ -17,7 +17,8 @@ static bool store_add(const char *directory, const struct store_record *record)
 	if (!directory || record->new.is_cut)
 		return false;
 	store_list(directory, &numbers);
-	return store_write(directory, numbers.all.count ? numbers.all.at[numbers.all.count - 1] + 1 : 1,
+	return store_write(directory,
+			   numbers.all.count ? numbers.all.at[numbers.all.count - 1] + 1 : 1,
 			   record, true) == 0;
 }
 
@@ -54,7 +55,8 @@ void held_clear(struct held *held)
 
 static FTS *tree_walk(const char *path)
 {
-	return fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	return fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
+			NULL);
 }
 
 static bool file_open_in(const char *path, ino_t directory, struct vet_file *ret)
@@ -94,7 +96,8 @@ static int file_recover(const char *directory, const struct vet_file *file,
 			const struct store_record *journal)
 {
 	_cleanup_(store_record_clear) struct store_record record = {
-		.path = vet_file_path(file), .format = journal->format,
+		.path = vet_file_path(file),
+		.format = journal->format,
 		.workspace = xstrdup(journal->workspace ?: ""),
 		.old = contents_copy(&journal->old)
 	};
@@ -139,7 +142,8 @@ static char *held_directory_of(const char *journal)
 {
 	const char *id = strrchr(journal, '/');
 
-	return xasprintf("%.*s" STORE_HELD "%s", (int)(id - journal - strlen(STORE_JOURNAL)), journal, id);
+	return xasprintf("%.*s" STORE_HELD "%s", (int)(id - journal - strlen(STORE_JOURNAL)),
+			 journal, id);
 }
 
 int hold_back_journal(const char *journal, struct diag *diag)
@@ -150,7 +154,8 @@ int hold_back_journal(const char *journal, struct diag *diag)
 
 	if (!strstr(journal, "/" STORE_JOURNAL "/"))
 		return diag_set(diag, -EINVAL, "%s is no journal", journal);
-	/* A launcher that ended well has removed its journal. A home that is not mounted lacks more. */
+	/* A launcher that ended well has removed its journal. A home that is not mounted lacks
+	 * more. */
 	*strrchr(all, '/') = '\0';
 	r = store_list(journal, &numbers);
 	if (r < 0 && (r != -ENOENT || access(all, F_OK) < 0))
@@ -173,7 +178,8 @@ int hold_back_journal(const char *journal, struct diag *diag)
 			error = record.scanned ? directory_recover(held, &file, &record) :
 						 file_recover(held, &file, &record);
 		if (error < 0)
-			r = diag_set_errno(diag, error, "cannot take back %s", record.path ?: journal);
+			r = diag_set_errno(diag, error, "cannot take back %s",
+					   record.path ?: journal);
 		else
 			store_remove(journal, *number);
 	}

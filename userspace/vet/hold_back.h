@@ -1,4 +1,5 @@
-/* Taking back a change that nobody approved, so that nothing is lost and 'cordon apply' can make it. */
+/* Taking back a change that nobody approved, so that nothing is lost and 'cordon apply' can make
+ * it. */
 #pragma once
 
 #include "vet/store.h"

@@ -22,13 +22,15 @@ char *inspect_stamp(const char *path, const struct contents *contents)
 	return xstrdup(sum);
 }
 
-void inspector_accept(struct inspector *inspector, const char *path, const struct contents *contents)
+void inspector_accept(struct inspector *inspector, const char *path,
+		      const struct contents *contents)
 {
 	if (contents->mode && !contents->is_cut)
 		strv_take_unique(&inspector->accepted, inspect_stamp(path, contents));
 }
 
-void inspector_approve(struct inspector *inspector, const char *path, const struct contents *contents)
+void inspector_approve(struct inspector *inspector, const char *path,
+		       const struct contents *contents)
 {
 	_cleanup_free_ char *stamp = inspect_stamp(path, contents);
 
@@ -69,7 +71,8 @@ static bool is_template(const struct workspace *workspace, const char *path,
 	return false;
 }
 
-static bool is_trusted(struct inspector *inspector, const char *path, const struct contents *contents)
+static bool is_trusted(struct inspector *inspector, const char *path,
+		       const struct contents *contents)
 {
 	_cleanup_free_ char *stamp = NULL;
 
@@ -132,8 +135,8 @@ static void subject_add(struct buf *subject, const char *path, const struct vet_
 }
 
 /* A session may have written the file before anything led to it. */
-static void describe_lead_file(struct inspector *inspector, const struct lead *lead, const char *path,
-			       struct findings *findings)
+static void describe_lead_file(struct inspector *inspector, const struct lead *lead,
+			       const char *path, struct findings *findings)
 {
 	_cleanup_(contents_clear) struct contents contents = { 0 }, none = { 0 };
 	const struct revision revision = { inspector->watchlist, inspector->workspace, path, &none,
@@ -142,9 +145,11 @@ static void describe_lead_file(struct inspector *inspector, const struct lead *l
 	_cleanup_free_ char *heading = xasprintf("which leads to %s:", path);
 	struct stat st;
 
-	/* What belongs to root, or has been watched since before it last changed, is no session's. */
+	/* What belongs to root, or has been watched since before it last changed, is no session's.
+	 */
 	if (lstat(path, &st) < 0 || S_ISDIR(st.st_mode) || (st.st_uid == 0 && getuid() != 0) ||
-	    (timespec_is_before(&st.st_ctim, &inspector->started) && lead_is_watched(inspector->watchlist, lead)) ||
+	    (timespec_is_before(&st.st_ctim, &inspector->started) &&
+	     lead_is_watched(inspector->watchlist, lead)) ||
 	    strv_contains(&findings->lead_lines, heading))
 		return;
 	buf_add_str(&none.bytes, "");
@@ -184,7 +189,7 @@ static enum timing timing_of(const struct vet_entry *entry, const char *path)
 }
 
 static void inspect_find_rules(const struct inspector *inspector, const char *path, bool is_link,
-			     struct watch *ret)
+			       struct watch *ret)
 {
 	unsigned int how = is_link ? WATCH_LINK : 0;
 
@@ -204,7 +209,7 @@ static bool is_exempt(const struct inspector *inspector, const char *path, bool 
 
 /* Every rule that covers the file must find it harmless. */
 static void inspect_by_rules(struct inspector *inspector, const struct revision *revision,
-			   const struct watch *watch, struct findings *findings)
+			     const struct watch *watch, struct findings *findings)
 {
 	vec_foreach(rule, &watch->rules) {
 		const struct vet_entry *entry = inspector->watchlist->entries.at[*rule];
@@ -227,9 +232,10 @@ static void inspect_by_rules(struct inspector *inspector, const struct revision 
 }
 
 void inspect_change(struct inspector *inspector, const char *path, const struct contents *old,
-		  const struct contents *new, struct findings *ret)
+		    const struct contents *new, struct findings *ret)
 {
-	const struct revision revision = { inspector->watchlist, inspector->workspace, path, old, new };
+	const struct revision revision = { inspector->watchlist, inspector->workspace, path, old,
+					   new };
 	_cleanup_(watch_clear) struct watch watch = { 0 };
 
 	*ret = (struct findings){ .leads = { .watchlist = inspector->watchlist,

@@ -10,14 +10,16 @@ struct inspector {
 	const struct workspace *workspace;
 	struct history *history; /* may be NULL */
 	struct timespec started;
-	/* Contents that the user had at a path, or has approved there, as inspect_stamp() gives them. */
+	/* Contents that the user had at a path, or has approved there, as inspect_stamp() gives
+	 * them. */
 	struct strv accepted;
 	bool has_read_approvals;
 };
 
 /* When a change that nobody approves is taken back. */
 enum timing {
-	/* In a work tree. The session's git would otherwise see a file vanish that it had just written. */
+	/* In a work tree. The session's git would otherwise see a file vanish that it had just
+	 * written. */
 	TIMING_AT_END,
 	/* Programs outside cannot do without the file. */
 	TIMING_AT_ONCE,
@@ -28,7 +30,8 @@ enum timing {
 struct findings {
 	struct strv lines;	/* about the file */
 	struct strv lead_lines; /* about those that it leads to */
-	/* What an approval covers: all that the lines stand for, also where they leave something out. */
+	/* What an approval covers: all that the lines stand for, also where they leave something
+	 * out. */
 	struct buf subject;
 	size_t own_subject_bytes; /* without the leads */
 	struct leads leads;
@@ -39,11 +42,13 @@ struct findings {
 
 /* The caller clears ret. */
 void inspect_change(struct inspector *inspector, const char *path, const struct contents *old,
-		  const struct contents *new, struct findings *ret);
+		    const struct contents *new, struct findings *ret);
 void findings_clear(struct findings *findings);
 
 char *inspect_stamp(const char *path, const struct contents *contents) _allocates_;
-void inspector_accept(struct inspector *inspector, const char *path, const struct contents *contents);
+void inspector_accept(struct inspector *inspector, const char *path,
+		      const struct contents *contents);
 /* The same for later sessions too. */
-void inspector_approve(struct inspector *inspector, const char *path, const struct contents *contents);
+void inspector_approve(struct inspector *inspector, const char *path,
+		       const struct contents *contents);
 void inspector_clear(struct inspector *inspector);

@@ -42,7 +42,8 @@ static void leads_add_trail(struct leads *leads, const struct vet_entry *entry, 
 		leads_add(leads, entry, trail.end, tail);
 }
 
-/* The name holds in every work tree. One that climbs out of its tree is covered where it leads now. */
+/* The name holds in every work tree. One that climbs out of its tree is covered where it leads now.
+ */
 static void leads_add_relative(struct leads *leads, const char *name)
 {
 	_cleanup_free_ char *quoted = pattern_quote(name), *text = xasprintf("**/%s", quoted);
@@ -56,7 +57,8 @@ static void leads_add_relative(struct leads *leads, const char *name)
 	lead.path = example = xasprintf("/any directory%s", glob.tail + strlen("/**"));
 	if (lead_is_watched(leads->watchlist, &lead))
 		return;
-	vec_push(leads, (struct lead){ lead.entry, xasprintf("%s" PATTERN_EXACT, glob.tail), NULL });
+	vec_push(leads,
+		 (struct lead){ lead.entry, xasprintf("%s" PATTERN_EXACT, glob.tail), NULL });
 }
 
 static bool is_script(const char *path)
@@ -112,12 +114,13 @@ static void leads_add_words(struct leads *leads, const char *text, const char *d
 	size_t most = leads->count + SCRIPTS_PER_FILE;
 	const char *at = text, *first = text + strspn(text, WORD_ENDS);
 
-	while (*(at += strspn(at, WORD_ENDS)) && leads->count < most && at - text < SCAN_MAX_BYTES) {
+	while (*(at += strspn(at, WORD_ENDS)) && leads->count < most &&
+	       at - text < SCAN_MAX_BYTES) {
 		_cleanup_free_ char *word = xstrndup(at, strcspn(at, WORD_ENDS)), *path = NULL;
 		bool has_slash = strchr(word, '/');
-		enum naming naming = !is_setting	       ? NAMING_SCRIPT :
+		enum naming naming = !is_setting	      ? NAMING_SCRIPT :
 				     at == first && has_slash ? NAMING_PROGRAM :
-								 NAMING_ANY;
+								NAMING_ANY;
 
 		if ((is_setting || has_slash || strchr(word, '.')) && !strpbrk(word, ":*#"))
 			path = word_to_path(leads, word, directory,
@@ -279,7 +282,8 @@ bool lead_is_watched(const struct watchlist *watchlist, const struct lead *lead)
 
 	if (!lead->path)
 		return watchlist_has(watchlist, lead->entry, lead->pattern);
-	path = path_extend(lead->path, lead->pattern && has_suffix(lead->pattern, "/") ? "/any name" : "");
+	path = path_extend(lead->path,
+			   lead->pattern && has_suffix(lead->pattern, "/") ? "/any name" : "");
 	watchlist_find(watchlist, path, 0, &watch);
 	vec_foreach(rule, &watch.rules)
 		if (watchlist->entries.at[*rule] == lead->entry ||

@@ -13,10 +13,12 @@ struct walk {
 	struct vet *vet;
 	const char *from; /* NULL once it has moved */
 	const char *to;
-	bool (*visit)(struct walk *walk, const struct vet_file *file, const char *inside, bool is_link);
+	bool (*visit)(struct walk *walk, const struct vet_file *file, const char *inside,
+		      bool is_link);
 };
 
-static int directory_open(const struct walk *walk, const struct vet_file *file, const struct stat *st)
+static int directory_open(const struct walk *walk, const struct vet_file *file,
+			  const struct stat *st)
 {
 	/* The session may have taken the modes away since the directory was looked through. */
 	if (!walk->from && (~st->st_mode & (S_IRUSR | S_IXUSR)) &&
@@ -27,7 +29,8 @@ static int directory_open(const struct walk *walk, const struct vet_file *file, 
 }
 
 /* Returns false as soon as a visit does, or something cannot be looked at. */
-static bool walk_below(struct walk *walk, const struct vet_file *file, const char *inside, int depth)
+static bool walk_below(struct walk *walk, const struct vet_file *file, const char *inside,
+		       int depth)
 {
 	_cleanup_(closedirp) DIR *directory = NULL;
 	const struct dirent *entry;
@@ -58,7 +61,8 @@ static bool watch_has_format(const struct watchlist *list, const struct watch *w
 {
 	vec_foreach(rule, &watch->rules)
 		if (list->entries.at[*rule] == entry ||
-		    (list->entries.at[*rule]->format == entry->format && entry->format != VET_FORMAT_JSON))
+		    (list->entries.at[*rule]->format == entry->format &&
+		     entry->format != VET_FORMAT_JSON))
 			return true;
 	return false;
 }
@@ -70,11 +74,13 @@ static void leads_follow(struct vet *vet, const struct watch *before, const char
 	_cleanup_free_ char *pattern = xasprintf("%s" PATTERN_EXACT, quoted);
 
 	vec_foreach(rule, &before->rules) {
-		const struct lead lead = { vet->watchlist->entries.at[*rule], pattern, (char *)path };
+		const struct lead lead = { vet->watchlist->entries.at[*rule], pattern,
+					   (char *)path };
 
 		if (vet->watchlist->policy.rules.at[*rule].origin == ORIGIN_BUILTIN &&
 		    !lead_is_watched(vet->watchlist, &lead))
-			vet->must_send_watchlist |= watchlist_add(vet->watchlist, lead.entry, pattern);
+			vet->must_send_watchlist |=
+				watchlist_add(vet->watchlist, lead.entry, pattern);
 	}
 }
 
@@ -90,7 +96,8 @@ static enum ruling file_rule(struct vet *vet, const char *path, const struct con
 static bool visit_before(struct walk *walk, const struct vet_file *file, const char *inside,
 			 bool is_link)
 {
-	_cleanup_free_ char *from = path_extend(walk->from, inside), *to = path_extend(walk->to, inside);
+	_cleanup_free_ char *from = path_extend(walk->from, inside),
+			    *to = path_extend(walk->to, inside);
 	_cleanup_(watch_clear) struct watch before = { 0 }, after = { 0 };
 	_cleanup_(contents_clear) struct contents contents = { 0 };
 	_cleanup_(findings_clear) struct findings findings = { 0 };
@@ -110,7 +117,8 @@ static bool visit_before(struct walk *walk, const struct vet_file *file, const c
 
 	vet_file_read(file, &contents);
 	vec_foreach(rule, &after.rules)
-		is_vetted &= watch_has_format(vet->watchlist, &before, vet->watchlist->entries.at[*rule]);
+		is_vetted &= watch_has_format(vet->watchlist, &before,
+					      vet->watchlist->entries.at[*rule]);
 	if (is_vetted)
 		inspector_accept(&vet->inspector, to, &contents);
 	return is_vetted || file_rule(vet, to, &contents, &findings) == RULING_PASSES;
@@ -127,14 +135,16 @@ bool move_prepare(struct vet *vet, const struct vet_file *from, const char *to)
 static bool visit_after(struct walk *walk, const struct vet_file *file, const char *inside,
 			bool is_link)
 {
-	_cleanup_(store_record_clear) struct store_record record = { .path = path_extend(walk->to, inside) };
+	_cleanup_(store_record_clear) struct store_record record = { .path = path_extend(walk->to,
+											 inside) };
 	_cleanup_(findings_clear) struct findings findings = { 0 };
 	struct vet *vet = walk->vet;
 	struct held held;
 	struct stat st;
 	bool is_sealed;
 
-	if (!watchlist_covers(vet->watchlist, record.path, (is_link ? WATCH_LINK : 0) | WATCH_ANY_CASE) ||
+	if (!watchlist_covers(vet->watchlist, record.path,
+			      (is_link ? WATCH_LINK : 0) | WATCH_ANY_CASE) ||
 	    pending_find(vet, file))
 		return true;
 	vet_file_stat(file, &st);

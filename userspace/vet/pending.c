@@ -29,7 +29,8 @@ struct pending *pending_find(const struct vet *vet, const struct vet_file *file)
 	return NULL;
 }
 
-/* Git removes a file before it writes another. What is taken back then brings the first one back. */
+/* Git removes a file before it writes another. What is taken back then brings the first one back.
+ */
 static void removed_recall(struct vet *vet, struct store_record *record)
 {
 	vec_foreach(removed, &vet->removed) {
@@ -123,7 +124,8 @@ int pending_save(struct vet *vet, struct pending *pending, bool is_durable)
 	vet->has_journal |= r == 0;
 	if (r < 0 && !vet->trouble.message)
 		diag_fix(&vet->trouble,
-			 diag_set_errno(&vet->trouble, r, "a change to %s was refused: cannot write to %s",
+			 diag_set_errno(&vet->trouble, r,
+					"a change to %s was refused: cannot write to %s",
 					pending->record.path, vet->journal),
 			 "make that directory writable, or free some space");
 	return r;
@@ -295,7 +297,8 @@ static void pending_note_repository(struct vet *vet, const struct pending *pendi
 {
 	_cleanup_free_ char *git = NULL;
 
-	if (pending->record.old.mode || !path_below(pending->record.path, pending->record.workspace) ||
+	if (pending->record.old.mode ||
+	    !path_below(pending->record.path, pending->record.workspace) ||
 	    !strstr(pending->record.path, ".git/") || !streq(pending->file.name, "config"))
 		return;
 	git = xstrndup(pending->record.path, strlen(pending->record.path) - strlen("/config"));
@@ -349,7 +352,8 @@ static void pending_follow_directory(struct vet *vet, struct pending *pending)
 		pending_save(vet, pending, pending->state == PENDING_KEPT);
 }
 
-/* Without a pass only someone outside can have changed it, and a file that they put there is theirs. */
+/* Without a pass only someone outside can have changed it, and a file that they put there is
+ * theirs. */
 static bool pending_is_replaced(const struct pending *pending)
 {
 	struct stat st;

@@ -28,7 +28,8 @@ static void reading_add_file(struct reading *reading, int directory, const char 
 	if (fd < 0 || io_read_fd(fd, PACKED_MAX_BYTES, &text) < 0 || fstat(fd, &st) < 0)
 		return;
 	for (const char *line = text.at; line && *line; line += strcspn(line, "\n")) {
-		struct tip tip = { .is_recent = reading->since->tv_sec && !timespec_is_before(&st.st_ctim, reading->since) };
+		struct tip tip = { .is_recent = reading->since->tv_sec &&
+						!timespec_is_before(&st.st_ctim, reading->since) };
 
 		line += *line == '\n';
 		if (strspn(line, "0123456789abcdef") != COMMIT_ID_DIGITS ||

@@ -19,6 +19,7 @@ struct tips {
 	size_t capacity;
 };
 
-/* A time of zero makes none recent. Gives each once, in the order of their ids. Tags are left out: they are many, and seldom off a branch. */
+/* A time of zero makes none recent. Gives each once, in the order of their ids. Tags are left out:
+ * they are many, and seldom off a branch. */
 void refs_read(const char *git, const char *common, const struct timespec *since, struct tips *ret);
 void tips_clear(struct tips *tips);

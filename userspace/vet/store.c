@@ -56,9 +56,9 @@ int store_write(const char *directory, unsigned int number, const struct store_r
 		RECORD_FORMAT, "v", RECORD_VERSION, "path", json_bytes(record->path), "format",
 		vet_format_names[record->format], "old_mode", record->old.mode, "old_size",
 		(json_int_t)record->old.bytes.count, "new_mode", record->new.mode, "new_size",
-		(json_int_t)record->new.bytes.count, "lines", json_strv(&record->lines), "workspace",
-		json_bytes(record->workspace ?: ""), "directory", (json_int_t)record->directory,
-		"scanned", (json_int_t)record->scanned);
+		(json_int_t)record->new.bytes.count, "lines", json_strv(&record->lines),
+		"workspace", json_bytes(record->workspace ?: ""), "directory",
+		(json_int_t)record->directory, "scanned", (json_int_t)record->scanned);
 	_cleanup_free_ char *draft = xasprintf("%s/.draft", directory), *line = json_line(header);
 	_cleanup_free_ char *path = xasprintf("%s/%u", directory, number);
 	_cleanup_close_ int fd = open_making_parents(draft, O_WRONLY | O_CREAT | O_TRUNC);
@@ -86,8 +86,8 @@ static int record_parse(const struct buf *text, struct store_record *ret)
 		return -EPROTONOSUPPORT;
 	if (json_unpack(header, RECORD_FORMAT, "v", &version, "path", &path, "format", &name,
 			"old_mode", &old_mode, "old_size", &old_size, "new_mode", &new_mode,
-			"new_size", &new_size, "lines", &lines, "workspace", &workspace, "directory",
-			&directory, "scanned", &scanned) < 0 ||
+			"new_size", &new_size, "lines", &lines, "workspace", &workspace,
+			"directory", &directory, "scanned", &scanned) < 0 ||
 	    !end || old_size < 0 || new_size < 0 ||
 	    (size_t)old_size + (size_t)new_size != (size_t)(text->at + text->count - end - 1))
 		return -EBADMSG;
@@ -175,7 +175,8 @@ void store_read_approvals(const char *home, struct strv *out)
 
 	if (fd < 0 || io_read_fd(fd, APPROVALS_MAX_BYTES, &text) < 0 || !text.at)
 		return;
-	for (char *line = strtok_r(text.at, "\n", &state); line; line = strtok_r(NULL, "\n", &state))
+	for (char *line = strtok_r(text.at, "\n", &state); line;
+	     line = strtok_r(NULL, "\n", &state))
 		strv_add(out, line);
 }
 

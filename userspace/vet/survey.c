@@ -57,7 +57,8 @@ static void visit_hooks(struct visit *visit, const char *path)
 	while (directory && (entry = readdir(directory))) {
 		_cleanup_free_ char *hook = NULL;
 
-		if (*entry->d_name == '.' || entry->d_type == DT_DIR || strstr(entry->d_name, ".sample"))
+		if (*entry->d_name == '.' || entry->d_type == DT_DIR ||
+		    strstr(entry->d_name, ".sample"))
 			continue;
 		hook = xasprintf("%s/%s", path, entry->d_name);
 		leads_add_hook(visit->leads, hook);
@@ -66,7 +67,8 @@ static void visit_hooks(struct visit *visit, const char *path)
 
 static void visit_git_directory(struct visit *visit, const char *git)
 {
-	_cleanup_free_ char *hooks = path_extend(git, "/hooks"), *config = path_extend(git, "/config");
+	_cleanup_free_ char *hooks = path_extend(git, "/hooks"),
+			    *config = path_extend(git, "/config");
 	char byte;
 
 	if (readlink(hooks, &byte, 1) > 0)
@@ -109,7 +111,8 @@ static unsigned char entry_type(DIR *directory, const struct dirent *entry)
 /* A submodule has only a file there, and its settings are the workspace's own. */
 static bool has_git_directory(DIR *parent, const char *name)
 {
-	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_XDEV };
+	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+				.resolve = RESOLVE_NO_XDEV };
 	char path[NAME_MAX + sizeof("/.git")];
 	_cleanup_close_ int fd = -1;
 
@@ -144,7 +147,8 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 		_cleanup_free_ char *below = NULL;
 
 		if (streq(name, ".") || streq(name, "..") ||
-		    (type == DT_REG && !is_hidden && !watchlist_may_name_scripts(visit->leads->watchlist, name)))
+		    (type == DT_REG && !is_hidden &&
+		     !watchlist_may_name_scripts(visit->leads->watchlist, name)))
 			continue;
 		below = xasprintf("%s/%s", streq(path, "/") ? "" : path, name);
 		if (streq(name, ".git") && !is_root)
@@ -179,7 +183,8 @@ void survey_continue(struct survey_of_tree *survey, struct history *history, str
 
 void survey_top(struct watchlist *watchlist, const struct workspace *workspace)
 {
-	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist, .workspace = workspace };
+	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist,
+						      .workspace = workspace };
 	_cleanup_(survey_end) struct survey_of_tree survey = { 0 };
 
 	if (!watchlist->entries.count)

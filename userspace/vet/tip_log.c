@@ -45,9 +45,10 @@ static bool tips_append(int fd, const struct tips *tips, enum tip_origin origin)
 	if (lseek(fd, HEADER_BYTES, SEEK_SET) < 0 || io_read_fd(fd, TIP_LOG_MAX_BYTES, &old) < 0)
 		return false;
 	for (at = 0; at + LINE_BYTES <= old.count; at += LINE_BYTES) {
-		const struct tip *tip = tips->count ? bsearch(old.at + at + 2, tips->at, tips->count,
-							      sizeof(*tips->at), id_compare) :
-						      NULL;
+		const struct tip *tip = tips->count ?
+						bsearch(old.at + at + 2, tips->at, tips->count,
+							sizeof(*tips->at), id_compare) :
+						NULL;
 
 		is_known[tip ? (size_t)(tip - tips->at) : tips->count] = true;
 	}
@@ -81,12 +82,13 @@ static bool log_update(const struct tip_log *log, const char *header, const stru
 static bool log_begin(int fd, char header[HEADER_BYTES + 1])
 {
 	memset(header, 0, HEADER_BYTES + 1);
-	return lock(fd, F_OFD_SETLKW, F_WRLCK, UPDATE_LOCK) && pread(fd, header, HEADER_BYTES, 0) >= 0 &&
+	return lock(fd, F_OFD_SETLKW, F_WRLCK, UPDATE_LOCK) &&
+	       pread(fd, header, HEADER_BYTES, 0) >= 0 &&
 	       (!*header || startswith(header, HEADER_START));
 }
 
-void tip_log_open(const char *home, const char *git, const char *common, const struct timespec *since,
-		  bool is_made, struct tip_log *ret)
+void tip_log_open(const char *home, const char *git, const char *common,
+		  const struct timespec *since, bool is_made, struct tip_log *ret)
 {
 	char header[HEADER_BYTES + 1], name[DIGEST_DIGITS + 1];
 	enum tip_origin origin = TIP_SESSION;

@@ -4,7 +4,8 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-/* A short command ends before the rest of the workspace is looked through, and pays nothing for it. */
+/* A short command ends before the rest of the workspace is looked through, and pays nothing for it.
+ */
 #define SURVEY_DELAY_USEC 100000
 #define RETRY_USEC 200000
 
@@ -16,7 +17,8 @@ static struct leads leads_for(const struct vet *vet)
 void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct workspace *workspace,
 		 bool is_nested)
 {
-	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist, .workspace = workspace };
+	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist,
+						      .workspace = workspace };
 
 	*vet = (struct vet){ .watchlist = watchlist,
 			     .inspector = { watchlist, workspace, &vet->history },
@@ -47,7 +49,8 @@ int vet_act(struct vet *vet, struct vet_action action)
 	return vet->daemon.act(vet->daemon.context, &action, &vet->news);
 }
 
-struct vet_action vet_action_about(const struct vet *vet, char *path, const struct findings *findings)
+struct vet_action vet_action_about(const struct vet *vet, char *path,
+				   const struct findings *findings)
 {
 	struct vet_action action = { .target = path };
 
@@ -63,7 +66,9 @@ struct vet_action vet_action_about(const struct vet *vet, char *path, const stru
 
 int vet_send_watchlist(struct vet *vet)
 {
-	int r = vet->must_send_watchlist && !vet->has_ended ? vet->daemon.watch(vet->daemon.context) : 0;
+	int r = vet->must_send_watchlist && !vet->has_ended ?
+			vet->daemon.watch(vet->daemon.context) :
+			0;
 
 	vet->must_send_watchlist = r < 0;
 	return r;
@@ -186,7 +191,8 @@ void vet_end(struct vet *vet)
 		approval_take_outcome(vet, &outcome);
 	}
 	while (vet->questions.count)
-		approval_take_outcome(vet, &(struct vet_outcome){ .subject = vet->questions.at[0].subject });
+		approval_take_outcome(
+			vet, &(struct vet_outcome){ .subject = vet->questions.at[0].subject });
 	while (vet->pending.count)
 		pending_advance(vet, vet->pending.at[0]);
 	vec_foreach(held, &vet->held)

@@ -30,7 +30,8 @@ struct subjects {
 /* A request that has no outcome yet. */
 struct question {
 	uint64_t subject;
-	/* For a call that waits, what to keep if it is refused. The path is NULL for written files. */
+	/* For a call that waits, what to keep if it is refused. The path is NULL for written files.
+	 */
 	struct store_record proposal;
 };
 

@@ -50,7 +50,8 @@ enum ruling {
 /* vet.c */
 int vet_act(struct vet *vet, struct vet_action action);
 /* One that names the file, and the rule that is behind the findings. It borrows their texts. */
-struct vet_action vet_action_about(const struct vet *vet, char *path, const struct findings *findings);
+struct vet_action vet_action_about(const struct vet *vet, char *path,
+				   const struct findings *findings);
 int vet_send_watchlist(struct vet *vet);
 
 /* admit.c */

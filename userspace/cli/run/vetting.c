@@ -35,7 +35,8 @@ static int watch(void *context)
 	return client_call_with("vet-more", arguments, &cargo, NULL, &ignored);
 }
 
-/* The daemon has the grants that came later. Once the session is gone, those of the launch remain. */
+/* The daemon has the grants that came later. Once the session is gone, those of the launch remain.
+ */
 static void list_grants(void *context, struct strv *out)
 {
 	const struct run_vetting *vetting = context;
@@ -43,7 +44,8 @@ static void list_grants(void *context, struct strv *out)
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	const struct policy *own = &vetting->plan->policy;
 
-	if (vetting->vet.news.has_grants && envelope_load(vetting->session->id, &envelope, &ignored) == 0)
+	if (vetting->vet.news.has_grants &&
+	    envelope_load(vetting->session->id, &envelope, &ignored) == 0)
 		own = &envelope.layers.at[0].policy;
 	vec_foreach(rule, &own->rules)
 		if (rule->class == CLASS_WRITE && rule->effect == EFFECT_GRANT &&
@@ -84,7 +86,8 @@ void run_vetting_await(struct run_vetting *vetting, const struct run_options *op
 			continue;
 		if (info.si_signo == SIGCHLD)
 			vet_fetch(vet);
-		else if (info.si_signo == SIGINT || info.si_signo == SIGTERM || info.si_signo == SIGHUP)
+		else if (info.si_signo == SIGINT || info.si_signo == SIGTERM ||
+			 info.si_signo == SIGHUP)
 			break;
 	}
 }
@@ -103,7 +106,8 @@ static void held_print(const struct held *held)
 	if (held->lines.count > SHOWN_LINES)
 		fprintf(stderr, "      and %zu more lines\n", held->lines.count - SHOWN_LINES);
 	if (held->error)
-		fprintf(stderr, "    It could not be taken back (%s), and stays unreadable. Remove it.\n",
+		fprintf(stderr,
+			"    It could not be taken back (%s), and stays unreadable. Remove it.\n",
 			strerror(-held->error));
 	else if (held->keeping == KEPT_BESIDE)
 		fprintf(stderr, "    The new file is %s" HOLD_BACK_SUFFIX ".\n", path);
@@ -113,8 +117,10 @@ static void held_print(const struct held *held)
 
 static void print_text(const struct vet *vet, const char *id, const char *command)
 {
-	fprintf(stderr, "cordon: %zu change%s held back in session %s, as %s could run outside it:\n",
-		vet->held.count, vet->held.count == 1 ? "" : "s", id, vet->held.count == 1 ? "it" : "they");
+	fprintf(stderr,
+		"cordon: %zu change%s held back in session %s, as %s could run outside it:\n",
+		vet->held.count, vet->held.count == 1 ? "" : "s", id,
+		vet->held.count == 1 ? "it" : "they");
 	for (size_t i = 0; i < vet->held.count; i++)
 		if (i < SHOWN_FILES || vet->held.at[i].error)
 			held_print(&vet->held.at[i]);
@@ -127,8 +133,8 @@ static void print_text(const struct vet *vet, const char *id, const char *comman
 static void print_as_json(const struct vet *vet, const char *id, const char *command)
 {
 	vec_foreach(held, &vet->held) {
-		json_auto_t *line = json_pack("{ss ss so so ss*}", "event", "held-back", "session", id,
-					      "target", json_bytes(held->path), "change",
+		json_auto_t *line = json_pack("{ss ss so so ss*}", "event", "held-back", "session",
+					      id, "target", json_bytes(held->path), "change",
 					      json_strv(&held->lines), "apply",
 					      held->keeping == KEPT_IN_STORE ? command : NULL);
 

@@ -25,13 +25,13 @@ static void on_request_end(struct hosted *hosted, uint64_t subject, enum outcome
 static json_t *members_about(const json_t *of_change, const struct vet_action *action)
 {
 	json_t *members = json_pack("{si ss ss ss ss ss ss}", "pid", 0, "exe", "", "class", "write",
-				    "op", "open", "layer", "vet", "rule", "vet", "source",
-				    "vet");
+				    "op", "open", "layer", "vet", "rule", "vet", "source", "vet");
 
 	json_object_update(members, (json_t *)of_change);
-	json_object_update_new(members, json_pack("{so so* so* so*}", "target", json_bytes(action->target),
-						  "rule", json_bytes(action->rule), "source",
-						  json_bytes(action->source), "why", json_bytes(action->why)));
+	json_object_update_new(
+		members, json_pack("{so so* so* so*}", "target", json_bytes(action->target), "rule",
+				   json_bytes(action->rule), "source", json_bytes(action->source),
+				   "why", json_bytes(action->why)));
 	json_object_del(members, "verdict");
 	json_object_del(members, "reason");
 	return members;
@@ -48,7 +48,8 @@ static int action_raise(struct hosted *hosted, const struct vet_action *action,
 
 	json_object_update_new(members, json_pack("{s[ss] s[]}", "scopes", scope_names[SCOPE_ONCE],
 						  scope_names[SCOPE_SESSION], "grants"));
-	return hosted ? desk_raise_change(hosted, &request, change ? &change->waiter : NULL) : -ESRCH;
+	return hosted ? desk_raise_change(hosted, &request, change ? &change->waiter : NULL) :
+			-ESRCH;
 }
 
 static void action_decide(struct vetter *vetter, const struct vet_action *action)
@@ -72,14 +73,16 @@ static void action_decide(struct vetter *vetter, const struct vet_action *action
 
 static void mark_close(struct vetter *vetter, struct placed_mark *mark, bool may_be_used)
 {
-	vetter->news.is_busy = may_be_used && __atomic_load_n(&mark->state->pass, __ATOMIC_SEQ_CST) &&
+	vetter->news.is_busy = may_be_used &&
+			       __atomic_load_n(&mark->state->pass, __ATOMIC_SEQ_CST) &&
 			       timestamp_boot() < mark->passed_at + PASS_USEC;
 	if (!vetter->news.is_busy)
 		__atomic_store_n(&mark->state->pass, PASS_NONE, __ATOMIC_SEQ_CST);
 	vetter->news.is_mappable = __atomic_load_n(&mark->state->is_mappable, __ATOMIC_SEQ_CST);
 }
 
-static void mark_keep(struct hosted *hosted, struct placed_mark *mark, const struct vet_action *action)
+static void mark_keep(struct hosted *hosted, struct placed_mark *mark,
+		      const struct vet_action *action)
 {
 	json_t *members;
 
@@ -142,7 +145,8 @@ int action_run(struct daemon *daemon, const struct ucred *caller, const char *se
 
 	if (!vetter || vetter->launcher != caller->pid || vetter->uid != caller->uid ||
 	    !pidfd_is_alive(vetter->pidfd))
-		return diag_set(diag, -ESRCH, "the caller vets nothing for session '%.80s'", session);
+		return diag_set(diag, -ESRCH, "the caller vets nothing for session '%.80s'",
+				session);
 	hosted = hosted_find(daemon, 0, vetter->id);
 	r = vetter_set_journal(vetter, action->journal, diag);
 	if (r < 0)

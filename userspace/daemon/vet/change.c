@@ -42,7 +42,8 @@ void change_refuse(struct change *change, enum reason reason)
 {
 	if (change_park(change)) {
 		if (reason != REASON_POLICY)
-			holding_answer(change->hosted, &change->waiter, change_digest(change), reason);
+			holding_answer(change->hosted, &change->waiter, change_digest(change),
+				       reason);
 		holding_thaw(change->hosted, &change->waiter);
 	}
 	change_free(change);
@@ -52,8 +53,9 @@ static void change_activate_marks(const struct change *change)
 {
 	for (size_t side = 0; side < CHANGE_SIDES; side++)
 		if (change->marks[side])
-			marks_activate(&change->hosted->daemon->vetting->marks, change->marks[side],
-				       pass_is_for_directory(change->event.change.names[side].pass));
+			marks_activate(
+				&change->hosted->daemon->vetting->marks, change->marks[side],
+				pass_is_for_directory(change->event.change.names[side].pass));
 }
 
 void change_pass(struct change *change)
@@ -78,7 +80,8 @@ static bool change_can_wait_in_hook(const struct change *change)
 
 	return names[CHANGE_SOURCE].pass == PASS_NONE &&
 	       change->event.event.refusal.operation != OP_LINK &&
-	       (names[CHANGE_TARGET].pass == PASS_ARRIVE || names[CHANGE_TARGET].pass == PASS_REMOVE);
+	       (names[CHANGE_TARGET].pass == PASS_ARRIVE ||
+		names[CHANGE_TARGET].pass == PASS_REMOVE);
 }
 
 /* Two launchers must not vet one name at once, and none moves a directory that another scans. */
@@ -109,8 +112,8 @@ static int change_place_marks(struct change *change)
 			return (*mark)->changes || (*mark)->state->wait_until ? -EAGAIN : -EBUSY;
 	for (size_t side = 0; side < CHANGE_SIDES; side++) {
 		const struct change_name *name = &change->event.change.names[side];
-		struct placed_mark *mark = name->pass ? marks_ensure(marks, &name->key, vetter->uid) :
-							NULL;
+		struct placed_mark *mark =
+			name->pass ? marks_ensure(marks, &name->key, vetter->uid) : NULL;
 
 		if (name->pass && !mark)
 			return -EDQUOT;
@@ -193,8 +196,8 @@ static void patrol_schedule(struct daemon *daemon)
 
 	if (vetting->changes.count &&
 	    (!vetting->patrol || sd_event_source_get_enabled(vetting->patrol, NULL) <= 0))
-		daemon_set_timer(daemon, &vetting->patrol, timestamp_boot() + PATROL_USEC, on_patrol,
-				 daemon);
+		daemon_set_timer(daemon, &vetting->patrol, timestamp_boot() + PATROL_USEC,
+				 on_patrol, daemon);
 }
 
 /* Returns whether the event only repeats a change, as after a signal. */

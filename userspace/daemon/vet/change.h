@@ -34,5 +34,6 @@ void change_end_session(struct hosted *hosted);
 
 static inline uint64_t change_digest(const struct change *change)
 {
-	return digest_with_operation(change->event.ask.digest, change->event.event.refusal.operation);
+	return digest_with_operation(change->event.ask.digest,
+				     change->event.event.refusal.operation);
 }

@@ -84,10 +84,11 @@ void vetter_wake(const struct vetter *vetter)
 
 static int vetter_save(const struct vetter *vetter, const char *directory, const char *journal)
 {
-	json_auto_t *saved = json_pack(
-		VETTER_FORMAT, "v", VETTER_VERSION, "session", (json_int_t)vetter->session, "token",
-		(json_int_t)vetter->token, "uid", (json_int_t)vetter->uid, "gid",
-		(json_int_t)vetter->gid, "launcher", vetter->launcher, "journal", json_bytes(journal));
+	json_auto_t *saved =
+		json_pack(VETTER_FORMAT, "v", VETTER_VERSION, "session",
+			  (json_int_t)vetter->session, "token", (json_int_t)vetter->token, "uid",
+			  (json_int_t)vetter->uid, "gid", (json_int_t)vetter->gid, "launcher",
+			  vetter->launcher, "journal", json_bytes(journal));
 	_cleanup_free_ char *path = xasprintf("%s/%s", directory, vetter->id);
 	_cleanup_free_ char *line = json_line(saved);
 
@@ -119,7 +120,8 @@ static int on_sweep(sd_event_source *source, uint64_t due, void *context)
 
 void vetter_sweep_soon(struct daemon *daemon)
 {
-	if (!daemon->vetting->sweep || sd_event_source_get_enabled(daemon->vetting->sweep, NULL) <= 0)
+	if (!daemon->vetting->sweep ||
+	    sd_event_source_get_enabled(daemon->vetting->sweep, NULL) <= 0)
 		daemon_set_timer(daemon, &daemon->vetting->sweep, timestamp_boot() + USEC_PER_SEC,
 				 on_sweep, daemon);
 }
@@ -175,7 +177,8 @@ static void on_recovered(void *context, int error, struct buf *output, struct di
 		return;
 	}
 	if (!vetter->retry_at)
-		daemon_warn(0, "cannot take back what session %s left unvetted, and keeps trying: %s",
+		daemon_warn(0,
+			    "cannot take back what session %s left unvetted, and keeps trying: %s",
 			    vetter->id, diag->message);
 	vetter->is_recovering = false;
 	vetter->retry_at = timestamp_boot() + RETRY_USEC;
@@ -250,7 +253,8 @@ static void vetters_load(struct daemon *daemon, const char *path)
 		vetter_load(daemon, path, entry->d_name);
 }
 
-/* A mark that never had a pass guards nothing. Nor does one whose launcher was in a session itself. */
+/* A mark that never had a pass guards nothing. Nor does one whose launcher was in a session itself.
+ */
 static void mark_adopt(struct daemon *daemon, struct placed_mark *mark)
 {
 	const struct hosted *hosted = hosted_find_by_cgroup(daemon, mark->state->session);
