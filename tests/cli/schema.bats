@@ -71,6 +71,9 @@ only() {
 		limits: {memory: 512mb}
 		{monitor: true, require: [/opt/a, ~/a], bundle: {name: a, serial: 1, expires: 2030-01-31}}
 		limits: {memory: max, pids: max}
+		vet: {packages: "**/third_party/", files: [deploy.sh, {match: "**/a/", except: [b], why: c}]}
+		vet: {files: {match: a, format: json, harmless: b, watched: [c], where: everywhere}}
+		vet: {files: [{format: git-config, harmless: [a.b]}, {match: a, names_scripts: true}]}
 	END
 	only "$(printf '%s\n' "${files[@]}")" "$(check_accepts "${files[@]}")"
 	only "$(printf '%s\n' "${files[@]}")" "$(schema_accepts "${files[@]}")"
@@ -92,6 +95,11 @@ only() {
 		read: [a]
 		read: deny
 		read: {alow: [a]}
+		vet: [a]
+		vet: {file: [a]}
+		vet: {files: [{why: a}]}
+		vet: {files: [{match: a, format: toml}]}
+		vet: {files: [{match: a, known: [abc]}]}
 		read: {default: denied}
 		read: {default: null}
 		read: {set: {}}

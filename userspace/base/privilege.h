@@ -5,4 +5,5 @@
 
 /* Called after an exec, and not before, it also leaves the process impossible to trace. */
 int privilege_drop(uid_t uid, gid_t gid);
-int privilege_drop_keeping_groups(uid_t uid, gid_t gid);
+/* The same with the user's groups. The user can then kill the process, but cannot trace it. */
+int privilege_become(uid_t uid, gid_t gid);

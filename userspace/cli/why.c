@@ -102,7 +102,7 @@ static int load_envelope(const struct question *question, struct envelope *ret,
 	vec_foreach(note, &plan.notes)
 		diag_print(note, plan_note_level(&plan, note), stderr);
 	if (question->class == CLASS_WRITE)
-		survey_top(&plan.watchlist, &plan.found);
+		survey_as_launch(&plan.watchlist, &plan.found);
 	watchlist_copy_patterns(&plan.watchlist, watchlist);
 	plan_layers(&plan, &ret->layers);
 	envelope_enclose(&parent, &ret->layers);

@@ -79,8 +79,9 @@ static void mode_restore(struct unlocked *unlocked)
 	errno = saved;
 }
 
-#define UNLOCK(fd, wanted) \
-	_cleanup_(mode_restore) struct unlocked unlocked = { fd, mode_add(fd, wanted) }
+#define UNLOCK(fd, wanted)      \
+	_cleanup_(mode_restore) \
+		__attribute__((unused)) struct unlocked unlocked = { fd, mode_add(fd, wanted) }
 
 void vet_file_stat(const struct vet_file *file, struct stat *ret)
 {

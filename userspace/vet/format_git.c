@@ -168,7 +168,7 @@ void format_compare_git_pointer(const struct revision *revision, struct strv *ou
 				   startswith(bytes->at, "gitdir: ");
 	_cleanup_free_ char *text = line ? xstrndup(line, strcspn(line, "\r\n")) : NULL;
 	_cleanup_free_ char *target = text ? resolve_plain(revision->path, text) : NULL;
-	const char *rest = line ? line + strlen(text) : NULL;
+	const char *rest = text ? line + strlen(text) : NULL;
 
 	if (!target || rest + strspn(rest, "\r\n") != bytes->at + bytes->count ||
 	    !pointer_is_harmless(revision, target))

@@ -54,7 +54,8 @@ static void leads_add_relative(struct leads *leads, const char *name)
 
 	if (glob_parse(text, "/", &glob, &ignored) < 0)
 		return;
-	lead.path = example = xasprintf("/any directory%s", glob.tail + strlen("/**"));
+	example = xasprintf("/any directory%s", glob.tail + strlen("/**"));
+	lead.path = example;
 	if (lead_is_watched(leads->watchlist, &lead))
 		return;
 	vec_push(leads,

@@ -13,6 +13,7 @@
 /* The name has the version. */
 #define APPROVALS "approved-1"
 #define APPROVALS_MAX_BYTES (16U << 20)
+#define SURVEYS "survey-1"
 
 char *store_directory(const char *home, const char *part, const char *session)
 {
@@ -165,6 +166,38 @@ void store_record_clear(struct store_record *record)
 	contents_clear(&record->new);
 	strv_clear(&record->lines);
 	*record = (struct store_record){ 0 };
+}
+
+static int survey_open(const char *home, const char *workspace, int flags)
+{
+	const struct contents path = { .bytes = { (char *)workspace, strlen(workspace) } };
+	char sum[CONTENTS_SUM_DIGITS + 1];
+
+	contents_sum(&path, sum);
+	return store_open(home, SURVEYS, sum, flags);
+}
+
+time_t store_read_survey(const char *home, const char *workspace, struct strv *places)
+{
+	_cleanup_close_ int fd = survey_open(home, workspace, O_RDONLY);
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	json_auto_t *note = NULL;
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) < 0 || io_read_fd(fd, APPROVALS_MAX_BYTES, &text) < 0)
+		return 0;
+	note = json_loadb(text.at ?: "", text.count, 0, NULL);
+	return json_is_array(note) && json_to_strv(note, places) == 0 ? st.st_mtime : 0;
+}
+
+/* One that is torn or lost only makes a launch wait for the whole survey. */
+void store_write_survey(const char *home, const char *workspace, const struct strv *places)
+{
+	_cleanup_close_ int fd = survey_open(home, workspace, O_WRONLY | O_CREAT | O_TRUNC);
+	json_auto_t *note = json_strv(places);
+	_cleanup_free_ char *line = json_line(note);
+
+	io_write_fd(fd, line, strlen(line));
 }
 
 void store_read_approvals(const char *home, struct strv *out)

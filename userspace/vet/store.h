@@ -47,6 +47,10 @@ void store_numbers_clear(struct store_numbers *numbers);
 void store_remove(const char *directory, unsigned int number);
 void store_record_clear(struct store_record *record);
 
+/* The note of a survey (vet/survey.h). Reading returns when it was written, or 0. */
+time_t store_read_survey(const char *home, const char *workspace, struct strv *places);
+void store_write_survey(const char *home, const char *workspace, const struct strv *places);
+
 /* The stamps (vet/inspect.h) of the contents that the user has approved. */
 void store_read_approvals(const char *home, struct strv *out);
 void store_add_approval(const char *home, const char *stamp);

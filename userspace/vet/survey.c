@@ -5,10 +5,17 @@
 #include <sys/syscall.h>
 
 #include "base/path.h"
+#include "base/timestamp.h"
 #include "config/git_settings.h"
+#include "vet/store.h"
 
 #define MAX_DIRECTORIES 500000
 #define DIRECTORIES_PER_STEP 8
+#define LAUNCH_WAITS_USEC 500000
+#define NOTE_SECONDS 300
+/* Every launch looks through a tree that takes no more than this. */
+#define SMALL_EFFORT 500
+#define REPOSITORY_EFFORT 50
 /* As in .claude/hooks/check.sh, counted from a work tree. */
 #define HIDDEN_LEVELS 2
 
@@ -16,6 +23,7 @@ struct visit {
 	struct survey_of_tree *survey;
 	struct history *history;
 	struct leads *leads;
+	bool queues; /* the subdirectories */
 };
 
 /* It enters no other mount, which could be stalled. */
@@ -93,6 +101,7 @@ static void visit_repository(struct visit *visit, const char *tree)
 	_cleanup_(workspace_clear) struct workspace found = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
+	visit->survey->effort += REPOSITORY_EFFORT;
 	history_add_tree(visit->history, tree);
 	if (workspace_find(tree, &found, &ignored) == 0)
 		visit_git(visit, &found);
@@ -122,16 +131,20 @@ static bool has_git_directory(DIR *parent, const char *name)
 }
 
 /* With levels left, hidden directories are entered at once. Others wait for their turn. */
-static void visit_subdirectory(struct visit *visit, DIR *parent, const char *name, char *path,
+static void visit_subdirectory(struct visit *visit, DIR *parent, const char *name, const char *path,
 			       int levels)
 {
 	if (levels > HIDDEN_LEVELS && *name != '.') {
 		if (has_git_directory(parent, name))
 			visit_repository(visit, path);
 	} else if (levels > 1 && watchlist_covers(visit->leads->watchlist, path, WATCH_LINK)) {
-		visit_directory(visit, path, levels - 1);
+		struct visit early = *visit;
+
+		early.queues = false;
+		visit_directory(&early, path, levels - 1);
 	}
-	vec_push(&visit->survey->left, path);
+	if (visit->queues && visit->survey->directories.count < MAX_DIRECTORIES)
+		strv_add(&visit->survey->directories, path);
 }
 
 static void visit_directory(struct visit *visit, const char *path, int levels)
@@ -146,6 +159,7 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 		unsigned char type = entry_type(directory, entry);
 		_cleanup_free_ char *below = NULL;
 
+		visit->survey->effort++;
 		if (streq(name, ".") || streq(name, "..") ||
 		    (type == DT_REG && !is_hidden &&
 		     !watchlist_may_name_scripts(visit->leads->watchlist, name)))
@@ -156,32 +170,68 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 		if (type == DT_LNK || type == DT_REG)
 			visit_file(visit, below, type == DT_LNK);
 		else if (type == DT_DIR && !streq(name, ".git"))
-			visit_subdirectory(visit, directory, name, TAKE_PTR(below), levels);
+			visit_subdirectory(visit, directory, name, below, levels);
 	}
+}
+
+static void visit_place(struct visit *visit, const char *path)
+{
+	struct leads *leads = visit->leads;
+	size_t known = leads->count;
+
+	visit_directory(visit, path, 0);
+	while (known < leads->count && lead_is_watched(leads->watchlist, &leads->at[known]))
+		known++;
+	if (known < leads->count)
+		strv_take_unique(&visit->survey->places, xstrdup(path));
+}
+
+static void survey_leave_note(const struct visit *visit)
+{
+	if (visit->history->home && visit->survey->effort > SMALL_EFFORT)
+		store_write_survey(visit->history->home, visit->leads->workspace->root,
+				   &visit->survey->places);
 }
 
 void survey_begin(struct survey_of_tree *survey, struct history *history, struct leads *leads)
 {
-	struct visit visit = { survey, history, leads };
+	uint64_t deadline = timestamp_monotonic() + LAUNCH_WAITS_USEC;
+	const struct workspace *workspace = leads->workspace;
+	struct visit visit = { survey, history, leads, .queues = true };
+	_cleanup_(strv_clear) struct strv places = { 0 };
+	time_t age = time(NULL) - store_read_survey(workspace->home, workspace->root, &places);
 
-	history_add_tree(history, leads->workspace->root);
-	visit_git(&visit, leads->workspace);
-	visit_directory(&visit, leads->workspace->root, HIDDEN_LEVELS + 1);
+	history_add_tree(history, workspace->root);
+	visit_git(&visit, workspace);
+	visit_directory(&visit, workspace->root, HIDDEN_LEVELS + 1);
+	visit.queues = false;
+	vec_foreach(place, &places)
+		if (path_below(*place, workspace->root))
+			visit_place(&visit, *place);
+	if (age >= 0 && age < NOTE_SECONDS)
+		return;
+	while (!survey_is_done(survey) && timestamp_monotonic() < deadline)
+		survey_continue(survey, history, leads);
+	if (!survey_is_done(survey))
+		survey_leave_note(&visit);
 }
 
 void survey_continue(struct survey_of_tree *survey, struct history *history, struct leads *leads)
 {
-	struct visit visit = { survey, history, leads };
+	struct visit visit = { survey, history, leads, .queues = true };
 
-	for (int i = 0; i < DIRECTORIES_PER_STEP && survey->left.count; i++) {
-		_cleanup_free_ char *path = survey->left.at[--survey->left.count];
+	for (int i = 0; i < DIRECTORIES_PER_STEP && !survey_is_done(survey); i++) {
+		_cleanup_free_ char *path = TAKE_PTR(survey->directories.at[survey->entered]);
 
-		if (!streq(basename(path), "node_modules") && survey->entered++ < MAX_DIRECTORIES)
-			visit_directory(&visit, path, 0);
+		survey->entered++;
+		if (!watchlist_is_package(leads->watchlist, path))
+			visit_place(&visit, path);
+		if (survey_is_done(survey))
+			survey_leave_note(&visit);
 	}
 }
 
-void survey_top(struct watchlist *watchlist, const struct workspace *workspace)
+void survey_as_launch(struct watchlist *watchlist, const struct workspace *workspace)
 {
 	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist,
 						      .workspace = workspace };
@@ -195,5 +245,6 @@ void survey_top(struct watchlist *watchlist, const struct workspace *workspace)
 
 void survey_end(struct survey_of_tree *survey)
 {
-	strv_clear(&survey->left);
+	strv_clear(&survey->directories);
+	strv_clear(&survey->places);
 }

@@ -1,8 +1,9 @@
 /*
  * Looks through a workspace for repositories and for watched files that lead to others.
  *
- * A launch must not cost more in a large tree. So it waits only for the top level, and the launcher
- * looks through the rest while the command runs.
+ * A launch waits for that, but not every launch in a large tree can. So the survey of one leaves a
+ * note of the directories in which it found something. While that note is recent, a launch waits
+ * only for those and for the top level, and the rest follows while the command runs.
  */
 #pragma once
 
@@ -10,13 +11,20 @@
 #include "vet/leads.h"
 
 struct survey_of_tree {
-	struct strv left; /* directories */
+	struct strv directories; /* the shallowest first */
 	size_t entered;
+	size_t effort;	    /* in directory entries */
+	struct strv places; /* the directories that have led somewhere new */
 };
 
 void survey_begin(struct survey_of_tree *survey, struct history *history, struct leads *leads);
 /* Looks at a few directories more. */
 void survey_continue(struct survey_of_tree *survey, struct history *history, struct leads *leads);
-/* Adds what a launch would add at its start. It enters no history. */
-void survey_top(struct watchlist *watchlist, const struct workspace *workspace);
+/* Adds what a launch would add at its start. It enters no history, and leaves no note. */
+void survey_as_launch(struct watchlist *watchlist, const struct workspace *workspace);
 void survey_end(struct survey_of_tree *survey);
+
+static inline bool survey_is_done(const struct survey_of_tree *survey)
+{
+	return survey->entered == survey->directories.count;
+}

@@ -21,7 +21,7 @@ void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct work
 						      .workspace = workspace };
 
 	*vet = (struct vet){ .watchlist = watchlist,
-			     .inspector = { watchlist, workspace, &vet->history },
+			     .inspector = { watchlist, workspace, .history = &vet->history },
 			     .history.home = is_nested ? NULL : workspace->home };
 	clock_gettime(CLOCK_REALTIME_COARSE, &vet->inspector.started);
 	if (!watchlist->entries.count)
@@ -129,7 +129,7 @@ static uint64_t vet_advance_survey(struct vet *vet)
 {
 	_cleanup_(leads_clear) struct leads leads = leads_for(vet);
 
-	if (vet->is_ending || (!vet->survey.left.count && !vet->must_send_watchlist))
+	if (vet->is_ending || (survey_is_done(&vet->survey) && !vet->must_send_watchlist))
 		return UINT64_MAX;
 	if (timestamp_monotonic() < vet->survey_due)
 		return vet->survey_due;

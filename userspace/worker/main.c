@@ -84,7 +84,7 @@ static int recover(const char *uid, const char *gid, struct diag *diag)
 	_cleanup_(buf_clear) struct buf path = { 0 };
 	int r;
 
-	r = privilege_drop(strtoul(uid, NULL, 10), strtoul(gid, NULL, 10));
+	r = privilege_become(strtoul(uid, NULL, 10), strtoul(gid, NULL, 10));
 	r = r ?: io_read_fd(STDIN_FILENO, PATH_MAX, &path);
 	return r ?: hold_back_journal(path.at ?: "", diag);
 }

@@ -1,8 +1,6 @@
 #include "worker/managed_job.h"
 
-#include <grp.h>
 #include <pwd.h>
-#include <sys/prctl.h>
 
 #include "base/path.h"
 #include "base/privilege.h"
@@ -101,18 +99,6 @@ static int file_resolve(const json_t *file, const struct managed_scope *scope, j
 					       limits_to_json(&managed.document)));
 }
 
-/* The user can kill this process, which fails the launch, but cannot trace it. */
-static int become_user(uid_t uid, gid_t gid)
-{
-	const struct passwd *account = getpwuid(uid);
-
-	if (!account || initgroups(account->pw_name, gid) < 0)
-		return account ? -errno : -ENOENT;
-	return privilege_drop_keeping_groups(uid, gid)	      ?:
-		       prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 ? -errno :
-								0;
-}
-
 int managed_job_resolve(uid_t uid, gid_t gid, const json_t *input, json_t **ret, struct diag *diag)
 {
 	_cleanup_free_ char *workspace = json_to_bytes(json_object_get(input, "workspace"));
@@ -126,7 +112,7 @@ int managed_job_resolve(uid_t uid, gid_t gid, const json_t *input, json_t **ret,
 	r = managed_layer_home(uid, &home, diag);
 	if (r < 0)
 		return r;
-	r = become_user(uid, gid);
+	r = privilege_become(uid, gid);
 	if (r < 0)
 		return diag_set_errno(diag, r, "the worker cannot give up its privileges");
 

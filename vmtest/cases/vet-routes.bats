@@ -53,9 +53,19 @@ COMMIT='git commit -q --allow-empty -m again'
 @test "what a nested repository leads to runs nothing, at the top level and deeper" {
 	route 'for tree in top libs/deep; do
 			git init -q $tree; hook $tree/check :; ln -s ../../check $tree/.git/hooks/pre-commit
-		done' 'hook top/check
-		while [ "${CORDON_SESSION:-}" ] && ! cordon why write libs/deep/check | grep -q vetted; do :; done
-		hook libs/deep/check' "(cd top; $COMMIT); cd libs/deep; $COMMIT"
+		done' 'hook top/check; hook libs/deep/check' "(cd top; $COMMIT) || :; cd libs/deep; $COMMIT"
+}
+
+@test "in a large tree, a launch knows the leads that the last one found, and finds newer ones as it runs" {
+	local nest='git init -q $1; hook $1/check :; ln -s ../../check $1/.git/hooks/pre-commit'
+
+	user_sh 'mkdir -p many/files; cd many/files; seq 600 | xargs touch'
+	user_sh "$nest" libs/deep/known
+	session_sh -- 'sleep 2'
+	user_sh "$nest" libs/deep/newer
+	run -0 session_sh -- 'hook libs/deep/known/check; sleep 3; hook libs/deep/newer/check'
+	same $'libs/deep/known/check\nlibs/deep/newer/check' "$(held_paths)"
+	run ! grep touch libs/deep/{known,newer}/check
 }
 
 @test "a relative directory of hooks is watched in a worktree that the session adds" {
