@@ -53,8 +53,12 @@ __noinline int call_can_restart(__u32 site)
 	return number < SYS_IO_URING_SETUP || number > SYS_IO_URING_REGISTER;
 }
 
-/* Returns the answer's reason, or NO_ANSWER. A call that is being retried has used nothing up. */
-__noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 site, __u32 retried)
+/*
+ * Returns the answer's reason, or NO_ANSWER. A call that is being retried has used nothing up. The
+ * refusal of a change does not linger, as the same call may bring other contents next.
+ */
+__noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 site, __u32 retried,
+			   __u32 is_change)
 {
 	struct answer_key key = wanted ? *wanted : (struct answer_key){ 0 };
 	struct answer *answer = bpf_map_lookup_elem(&answers, &key);
@@ -66,7 +70,7 @@ __noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 si
 	used = __sync_fetch_and_or(&answer->used, bit);
 	if (answer->reason != REASON_POLICY) {
 		if (key.task)
-			answer->expires = now + REFUSAL_LINGERS_NS;
+			answer->expires = is_change ? now : now + REFUSAL_LINGERS_NS;
 		return answer->reason;
 	}
 	/* A program has any number of segments. */
@@ -105,15 +109,15 @@ __noinline int hold_decide(const struct session *session, struct refusal *refusa
 	digest = digest_refusal(&hold->digest, envelope, refusal) ^ (__u64)is_change << 63;
 	key = (struct answer_key){ session->id, digest_with_operation(digest, refusal->operation),
 				   bpf_get_current_task() };
-	reason = answer_take(&key, call, site, hold->sent && hold->ask.digest != digest);
+	reason = answer_take(&key, call, site, hold->sent && hold->ask.digest != digest, is_change);
 	if (reason == REASON_POLICY)
 		hold->ask.follows = key.digest;
 	key.task = 0;
 	if (reason == NO_ANSWER)
-		reason = answer_take(&key, call, site, false);
+		reason = answer_take(&key, call, site, false, is_change);
 	key.digest = digest;
 	if (reason == NO_ANSWER)
-		reason = answer_take(&key, call, site, false);
+		reason = answer_take(&key, call, site, false, is_change);
 	if (reason == REASON_POLICY)
 		return 0;
 	if (reason != NO_ANSWER) {

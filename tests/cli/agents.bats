@@ -36,28 +36,28 @@ load verdicts
 			deny connect ab.chatgpt.com:443
 		EOF
 	done
-	verdicts -p claude <<<$'allow write ~/.claude.json\nask write ~/.claude/statusline.sh'
+	verdicts -p claude <<<$'vet write ~/.claude.json\nask write ~/.claude/statusline.sh'
 	verdicts -p strict -p codex <<<$'deny read /srv/a\ndeny read ~/a'
-	verdicts -p read-only -p claude <<<$'allow write ~/.claude.json\ndeny write a'
+	verdicts -p read-only -p claude <<<$'vet write ~/.claude.json\ndeny write a'
 	verdicts -p strict -p claude <<<$'deny write ~/.claude.json\nallow read ~/.claude.json'
 }
 
 @test "a profile follows the agent's directory, and the usual login stays closed" {
 	CLAUDE_CONFIG_DIR=~/c verdicts -p claude <<-EOF
 		allow write ~/c/projects/a
-		allow write ~/c/.claude.json
+		vet write ~/c/.claude.json
 		deny write ~/c/settings.json
 		deny read ~/.claude/.credentials.json
 	EOF
 	CODEX_HOME=~/c verdicts -p codex <<<$'allow write ~/c/auth.json\ndeny read ~/.codex/auth.json'
 }
 
-@test "settings that are links into the workspace stay closed" {
+@test "settings that are links into the workspace stay closed or vetted" {
 	mkdir ~/.claude ~/.codex .claude
 	ln -s "$PWD/a" ~/.claude/settings.json
 	ln -s "$PWD/b" ~/.codex/config.toml
 	ln -s ../c .claude/settings.json
-	verdicts <<<$'deny write a\ndeny write b\ndeny write c\nallow write d'
+	verdicts <<<$'deny write a\ndeny write b\nvet write c\nallow write d'
 }
 
 @test "a project's default leaves the agent its state, and its deny does not" {

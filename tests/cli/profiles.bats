@@ -5,23 +5,23 @@
 load scratch
 load verdicts
 
-@test "the repository's hooks and configuration are protected, and the rest of it is not" {
+@test "the repository's hooks and configuration are vetted, and the rest of it is not" {
 	git init -q
 	verdicts <<-EOF
-		deny write .git/hooks/pre-commit
-		deny write .git/config
-		deny write .git/config.worktree
-		deny write .git/commondir
-		deny write .husky/pre-commit
+		vet write .git/hooks/pre-commit
+		vet write .git/config
+		vet write .git/config.worktree
+		vet write .git/commondir
+		vet write .husky/pre-commit
 		allow write .git/index.lock
-		allow write .git/refs/heads/config
-		allow write .git/worktrees/new/commondir
-		allow write clone/.git/config
+		allow write .git/refs/heads/main
+		vet write .git/worktrees/new/commondir
+		vet write clone/.git/config
 		allow write clone/.git/hooks/pre-commit.sample
 	EOF
 }
 
-@test "submodules and other worktrees are protected if they exist at launch" {
+@test "submodules and other worktrees are vetted, old and new" {
 	export GIT_{AUTHOR,COMMITTER}_NAME=A GIT_{AUTHOR,COMMITTER}_EMAIL=a@example.org
 	git init -q ~/library
 	git -C ~/library commit -q --allow-empty -m first
@@ -35,39 +35,39 @@ load verdicts
 	rm -r gone .git/modules/libs/a/HEAD
 	touch .git/modules/libs/config
 	verdicts <<-EOF
-		deny write .git/modules/libs/a/hooks/pre-commit
-		deny write .git/modules/libs/a/config
-		deny write .git/modules/libs/a/modules/inner/config
-		deny write libs/a/.git
-		deny write libs/a/inner/.git
-		deny write libs/a/checks/pre-commit
-		deny write .git/worktrees/side/commondir
-		deny write .git/worktrees/side/config.worktree
-		deny write trees/side/.git
-		allow write checks/pre-commit
-		allow write .git/modules/libs/a/refs/heads/config
-		allow write .git/modules/new/config
+		vet write .git/modules/libs/a/hooks/pre-commit
+		vet write .git/modules/libs/a/config
+		vet write .git/modules/libs/a/modules/inner/config
+		vet write libs/a/.git
+		vet write libs/a/inner/.git
+		vet write libs/a/checks/pre-commit
+		vet write .git/worktrees/side/commondir
+		vet write .git/worktrees/side/config.worktree
+		vet write trees/side/.git
+		allow write checking/pre-commit
+		allow write .git/modules/libs/a/refs/heads/main
+		vet write .git/modules/new/config
 		allow write .git/worktrees/side/index
-		allow write .git/worktrees/gone/commondir
-		allow write .git/worktrees/new/commondir
+		vet write .git/worktrees/gone/commondir
+		vet write .git/worktrees/new/commondir
 	EOF
 
 	mkdir .git/modules/{1..2050}
-	verdicts <<<'deny write .git/modules/libs/a/config'
+	verdicts <<<'vet write .git/modules/libs/a/config'
 }
 
-@test "a linked worktree writes its repository, but not the shared hooks or its own pointers" {
+@test "a linked worktree writes its repository, and the shared hooks and its own pointers are vetted" {
 	git init -q ~/main
 	git -C ~/main -c user.name=A -c user.email=a@example.org commit -q --allow-empty -m first
 	git -C ~/main worktree add -q ~/ws
 	git config core.hooksPath checks
 	verdicts <<-EOF
 		allow write ~/main/.git/objects/ab
-		deny write ~/main/.git/hooks/pre-commit
-		deny write ~/main/.git/config
-		deny write ~/main/.git/worktrees/ws/commondir
-		deny write .git
-		deny write checks/pre-commit
+		vet write ~/main/.git/hooks/pre-commit
+		vet write ~/main/.git/config
+		vet write ~/main/.git/worktrees/ws/commondir
+		vet write .git
+		vet write checks/pre-commit
 		ask write ~/main/file
 	EOF
 }
@@ -82,8 +82,8 @@ load verdicts
 		'[core]\nbare\nhooksPath = e\\\nf' '[core]\nhooksPath = ~/ws/g h/' '[core]\nhooksPath = sub/../i' \
 		'[a "]"]\nb = "[x]"\n[core]\nhooksPath = j*\\"k'; do
 		{ cat ~/plain && printf '%b\n' "$text"; } >.git/config
-		run -1 cordon why --json write "$(git -c core.bare=false rev-parse --git-path hooks)/pre-push"
-		has '.rule == "${git_hooks}"'
+		run -0 cordon why --json write "$(git -c core.bare=false rev-parse --git-path hooks)/pre-push"
+		has .vetted
 		verdicts <<<'allow write j-other"k'
 	done
 }
@@ -97,11 +97,11 @@ load verdicts
 	printf '[includeIf "onbranch:x"]\npath = later.conf\n[include]\npath = shared.conf\n' >shared.conf
 	printf '\xef\xbb\xbf[core]\nhooksPath = linked\n# hooksPath = comment\n' >later.conf
 	verdicts <<-EOF
-		deny write mine/pre-commit
-		deny write shared.conf
-		deny write later.conf
-		deny write linked
-		deny write real/pre-commit
+		vet write mine/pre-commit
+		vet write shared.conf
+		vet write later.conf
+		vet write linked
+		vet write real/pre-commit
 		allow write comment
 	EOF
 	verdicts --grant-write real/pre-commit <<<'allow write real/pre-commit'
@@ -115,22 +115,22 @@ load verdicts
 	git config --add core.hooksPath /dev/null
 	git config include.path ..
 	verdicts <<-EOF
-		deny write pre-commit
+		vet write pre-commit
 		allow write main.c
 		allow write /dev/null
 	EOF
 }
 
-@test "agents' settings and editors' tasks are protected, and their state and packages' copies are not" {
+@test "agents' settings and editors' tasks are vetted or closed, and their state and packages' copies are not" {
 	unset CLAUDE_CONFIG_DIR CODEX_HOME
 	verdicts --allow-write '~/.claude' --allow-write '~/.codex' <<-EOF
-		deny write .claude/settings.local.json
-		deny write .claude/skills/a/SKILL.md
-		deny write .codex/config.toml
-		deny write .agents/skills
-		deny write .mcp.json
-		deny write .vscode/tasks.json
-		deny write app.code-workspace
+		vet write .claude/settings.local.json
+		vet write .claude/skills/a/SKILL.md
+		vet write .codex/config.toml
+		vet write .agents/skills
+		vet write .mcp.json
+		vet write .vscode/tasks.json
+		vet write app.code-workspace
 		deny write ~/.claude.json
 		deny write ~/.claude/hooks/a
 		deny write ~/.claude/plugins/other
@@ -247,8 +247,8 @@ load verdicts
 		deny read /var/tmp/a
 		deny read .env
 		deny write /tmp/a
-		deny write .git/hooks/pre-commit
-		deny write .mcp.json
+		vet write .git/hooks/pre-commit
+		vet write .mcp.json
 		deny exec ./build/a
 		deny command git reset --hard
 		deny connect example.org:443

@@ -82,7 +82,7 @@ remedy_works() {
 	mkdir sub
 	cd sub
 	run -0 cordon why write ../notes
-	run -1 cordon why write ../.git/hooks/pre-commit
+	run -1 cordon why write ../.cordon.yaml
 	run -3 cordon why -w . write ../notes
 	cd ~
 	run -2 cordon why write notes
@@ -93,13 +93,14 @@ remedy_works() {
 	[[ $output == *"warning: "*"holds your home directory"* ]]
 }
 
-@test "a real linked worktree can commit, and cannot write the shared hooks" {
+@test "a real linked worktree can commit, and its changes to the shared hooks are vetted" {
 	git init -q
 	git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m first
 	git worktree add -q ../linked
 	cd ../linked
 	run -0 cordon why write ~/ws/.git/refs/heads/linked
-	run -1 cordon why write ~/ws/.git/hooks/pre-commit
+	run -0 cordon why --json write ~/ws/.git/hooks/pre-commit
+	has .vetted
 	run -3 cordon why write ~/ws/notes
 }
 

@@ -3,7 +3,7 @@
 #include "support/rows.h"
 
 #define NONE "extends: none\n"
-#define TRACKING(n) "GIT_CONFIG_KEY_" #n "=branch.autoSetupMerge GIT_CONFIG_VALUE_" #n "=false "
+#define PAGER "env: {git_config: {core.pager: \"it's\"}}"
 
 static const struct environment_case {
 	const char *name, *policy;
@@ -30,24 +30,19 @@ static const struct environment_case {
 	{ "the profile removes secrets",
 	  "",
 	  { "GH_TOKEN=x", "AWS_SECRET_ACCESS_KEY=y", "PWD=/" },
-	  "PWD=/ " TRACKING(0) "GIT_CONFIG_COUNT=1 " },
-	{ "allow does not lift",
-	  "env: {allow: [GH_TOKEN]}",
-	  { "GH_TOKEN=x" },
-	  TRACKING(0) "GIT_CONFIG_COUNT=1 " },
+	  "PWD=/ " },
+	{ "allow does not lift", "env: {allow: [GH_TOKEN]}", { "GH_TOKEN=x" }, "" },
 	{ "grant lifts",
 	  "env: {grant: [GH_TOKEN]}",
 	  { "GH_TOKEN=x", "NPM_TOKEN=y" },
-	  "GH_TOKEN=x " TRACKING(0) "GIT_CONFIG_COUNT=1 " },
-	{ "a wide grant does not",
-	  "env: {grant: [GH_*]}",
-	  { "GH_TOKEN=x" },
-	  TRACKING(0) "GIT_CONFIG_COUNT=1 " },
+	  "GH_TOKEN=x " },
+	{ "a wide grant does not", "env: {grant: [GH_*]}", { "GH_TOKEN=x" }, "" },
+	{ "a setting for git", PAGER, { NULL }, "GIT_CONFIG_PARAMETERS='core.pager'='it'\\''s' " },
 	{ "the user's git settings stay",
-	  "",
-	  { "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=a.b", "GIT_CONFIG_VALUE_0=c" },
-	  "GIT_CONFIG_KEY_0=a.b GIT_CONFIG_VALUE_0=c " TRACKING(1) "GIT_CONFIG_COUNT=2 " },
-	{ "a bad count is left to git", "", { "GIT_CONFIG_COUNT=x" }, "GIT_CONFIG_COUNT=x " },
+	  PAGER,
+	  { "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=a.b", "GIT_CONFIG_PARAMETERS='c.d'='e'" },
+	  "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=a.b "
+	  "GIT_CONFIG_PARAMETERS='c.d'='e' 'core.pager'='it'\\''s' " },
 };
 
 static void test_environment(void **state)

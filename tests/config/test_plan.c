@@ -153,14 +153,8 @@ static const struct verdict_case links[] = {
 
 static const struct verdict_case git[] = {
 	{ "no repository yet", NULL, "", "write .git/config", ALLOW, NULL },
-	{ "hooks", REPOSITORY(".git"), "", "write .git/hooks/pre-commit", DENY, NULL },
-	{ "commondir", REPOSITORY(".git"), "", "write .git/commondir", DENY, NULL },
 	{ "objects", REPOSITORY(".git"), "", "write .git/objects/ab", ALLOW, NULL },
-	{ "linked hooks", REPOSITORY(".git") "rmdir .git/hooks; ln -s ../h .git/hooks", "",
-	  "write h/a", DENY, NULL },
 	{ "a worktree's objects", WORKTREE, "", "write ~/main/.git/objects/ab", ALLOW, NULL },
-	{ "a worktree's hooks", WORKTREE, "", "write ~/main/.git/hooks/a", DENY, NULL },
-	{ "a worktree's .git", WORKTREE, "", "write .git", DENY, NULL },
 	{ "the main work tree", WORKTREE, "", "write ~/main/a", ASK, NULL },
 	{ "a submodule",
 	  REPOSITORY(
@@ -197,6 +191,9 @@ static void test_verdict(void **state)
 static const struct error_case {
 	const char *name, *script, *policy, *error;
 } errors[] = {
+	{ "a format", NULL, "vet: {files: {match: a, format: jsno}}", "1:33: unknown format" },
+	{ "harmless text", NULL, "vet: {files: {match: a, harmless: b}}", "has no 'harmless'" },
+	{ "a short sum", NULL, "vet: {files: {match: a, known: abc}}", "not a SHA-256 sum" },
 	{ "dots", NULL, "read: {deny: [a, ../b]}", "policy.yaml:1:18: '..'" },
 	{ "dots in a hole", NULL, "read: {deny: {match: a, except: ..}}",
 	  "policy.yaml:1:33: '..'" },

@@ -24,6 +24,7 @@ static const char *const linux_6_1[] = {
 	HOOK "path_rmdir path* dentry*",
 	HOOK "path_link dentry* path* dentry*",
 	HOOK "path_rename path* dentry* path* dentry* u32",
+	HOOK "inode_follow_link dentry* inode* u8",
 	HOOK "inode_create inode* dentry* u16",
 	HOOK "inode_unlink inode* dentry*",
 	HOOK "inode_symlink inode* dentry* u8*",

@@ -290,6 +290,21 @@ static int cannot_tell(const struct diag *diag)
 	return EXIT_CANNOT_TELL;
 }
 
+/* In a nested session, the grants that count are those of the outermost one. */
+static bool target_is_vetted(const struct target *target, const struct envelope *envelope,
+			     const struct watchlist *watchlist)
+{
+	const struct policy *own = NULL;
+
+	vec_foreach(layer, &envelope->layers)
+		if (layer->kind == LAYER_OWN)
+			own = &layer->policy;
+	if (own && watchlist_is_granted(watchlist, own, target->text))
+		return false;
+	return target->directory ? watchlist_covers_whole(watchlist, target->text) :
+				   watchlist_covers(watchlist, target->text, 0);
+}
+
 int command_why(int argc, char **argv)
 {
 	static const struct option own[] = {
@@ -324,10 +339,9 @@ int command_why(int argc, char **argv)
 	if (load_envelope(&question, &envelope, &watchlist, &diag) < 0 ||
 	    find_answer(&question, &envelope, &answer, &diag) != 0)
 		return cannot_tell(&diag);
-	answer.is_vetted =
-		question.class == CLASS_WRITE && answer_verdict(&answer) == VERDICT_ALLOW &&
-		(answer.target.directory ? watchlist_covers_whole(&watchlist, answer.target.text) :
-					   watchlist_covers(&watchlist, answer.target.text, 0));
+	answer.is_vetted = question.class == CLASS_WRITE &&
+			   answer_verdict(&answer) == VERDICT_ALLOW &&
+			   target_is_vetted(&answer.target, &envelope, &watchlist);
 	if (question.json)
 		print_object(&question, &answer);
 	else

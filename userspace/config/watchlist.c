@@ -121,6 +121,22 @@ bool watchlist_covers_whole(const struct watchlist *list, const char *path)
 	return watchlist_covers(list, path, 0) || watchlist_covers(list, inside, 0);
 }
 
+bool watchlist_is_granted(const struct watchlist *list, const struct policy *own, const char *path)
+{
+	_cleanup_free_ char *quoted = pattern_quote(path);
+
+	vec_foreach(rule, &own->rules) {
+		if (rule->class != CLASS_WRITE || rule->effect != EFFECT_GRANT ||
+		    rule->origin != ORIGIN_USER || rule->except.count)
+			continue;
+		vec_foreach(grant, &rule->match)
+			if (patterns_cover(&(struct strv){ grant, 1, 1 }, quoted) &&
+			    (streq(*grant, quoted) || watchlist_covers_whole(list, *grant)))
+				return true;
+	}
+	return false;
+}
+
 bool watchlist_is_package(const struct watchlist *list, const char *directory)
 {
 	_cleanup_free_ char *inside = path_extend(directory, "/any name");

@@ -55,6 +55,8 @@ void watchlist_find(const struct watchlist *list, const char *path, unsigned int
 bool watchlist_covers(const struct watchlist *list, const char *path, unsigned int how);
 /* Whether it is a watched file, or a directory in which every file is watched. */
 bool watchlist_covers_whole(const struct watchlist *list, const char *path);
+/* As for a deny, only the user's grant of the watched file or directory itself ends its vetting. */
+bool watchlist_is_granted(const struct watchlist *list, const struct policy *own, const char *path);
 bool watchlist_is_package(const struct watchlist *list, const char *directory);
 /* Whether a rule that names scripts may cover a file of this name, outside hidden directories. */
 bool watchlist_may_name_scripts(const struct watchlist *list, const char *name);

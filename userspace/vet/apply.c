@@ -23,9 +23,12 @@ void apply_describe(const struct store_record *record, struct strv *out)
 	inspector_clear(&inspector);
 }
 
-static int merge(const struct store_record *record, const struct contents *current,
-		 struct contents *ret)
+static int merge(const char *home, const struct store_record *record,
+		 const struct contents *current, struct contents *ret)
 {
+	_cleanup_free_ char *name = xasprintf(".merge-%d", getpid());
+	_cleanup_free_ char *scratch = store_directory(home, STORE_HELD, name);
+
 	if (!current->mode || contents_equal(current, &record->old) ||
 	    contents_equal(current, &record->new)) {
 		*ret = contents_copy(&record->new);
@@ -33,9 +36,9 @@ static int merge(const struct store_record *record, const struct contents *curre
 	}
 	if (!S_ISREG(current->mode) || !S_ISREG(record->new.mode) || current->is_cut)
 		return -EBUSY;
-	/* Settings that were added at the same place are all wanted. */
-	return git_merge_contents(current, &record->old, &record->new,
-				  record->format == VET_FORMAT_GIT_CONFIG, ret);
+	if (record->format == VET_FORMAT_GIT_CONFIG)
+		return git_merge_settings(current, &record->old, &record->new, scratch, ret);
+	return git_merge_contents(current, &record->old, &record->new, ret);
 }
 
 int apply_record(const char *home, const struct store_record *record, struct diag *diag)
@@ -51,7 +54,7 @@ int apply_record(const char *home, const struct store_record *record, struct dia
 			diag_set_errno(diag, r, "cannot open the directory of %s", record->path),
 			"bring that directory back, with no symbolic link on the way");
 	vet_file_read(&file, &current);
-	if (merge(record, &current, &merged) < 0)
+	if (merge(home, record, &current, &merged) < 0)
 		return diag_fix(diag,
 				diag_set(diag, -EBUSY, "%s has changed in the same place since",
 					 record->path),

@@ -3,9 +3,6 @@
 
 #include <sodium.h>
 
-#include "base/path.h"
-#include "rules/pattern.h"
-
 /* Files that are written together get one request. A script also has time for its chmod. */
 #define GATHER_USEC USEC_PER_SEC
 #define LEAD_FILES 256
@@ -25,20 +22,6 @@ bool subjects_have(const struct subjects *subjects, uint64_t subject)
 {
 	vec_foreach(known, subjects)
 		if (*known == subject)
-			return true;
-	return false;
-}
-
-/* As for a deny, only a grant that names the watched file or directory itself counts. */
-static bool is_granted(const struct vet *vet, const char *path)
-{
-	_cleanup_(strv_clear) struct strv grants = { 0 };
-	_cleanup_free_ char *quoted = pattern_quote(path);
-
-	vet->daemon.list_grants(vet->daemon.context, &grants);
-	vec_foreach(grant, &grants)
-		if (patterns_cover(&(struct strv){ grant, 1, 1 }, quoted) &&
-		    (streq(*grant, quoted) || watchlist_covers_whole(vet->watchlist, *grant)))
 			return true;
 	return false;
 }
@@ -80,7 +63,7 @@ static enum ruling findings_rule(struct vet *vet, const char *path, const struct
 			vec_push(&vet->approved, own);
 		return RULING_PASSES;
 	}
-	if (is_granted(vet, path))
+	if (vet->daemon.is_granted(vet->daemon.context, path))
 		return RULING_PASSES;
 	return subjects_have(&vet->denied, *subject) ? RULING_DENIED : RULING_NEEDS_APPROVAL;
 }

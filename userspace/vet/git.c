@@ -7,9 +7,11 @@
 
 #include "base/io.h"
 #include "base/strv.h"
+#include "config/git_config.h"
 
 /* A session can put a FIFO where git expects a file. */
 #define GIT_SECONDS 30
+#define NO_SUCH_SETTING 5
 #define INDEX_TRIES 20
 #define INDEX_PAUSE_USEC 50000
 
@@ -117,17 +119,58 @@ static int contents_share(const struct contents *contents, char **path)
 }
 
 int git_merge_contents(const struct contents *ours, const struct contents *base,
-		       const struct contents *other, bool keeps_both, struct contents *ret)
+		       const struct contents *other, struct contents *ret)
 {
 	_cleanup_free_ char *first = NULL, *second = NULL, *third = NULL;
 	_cleanup_close_ int a = contents_share(ours, &first), b = contents_share(base, &second);
 	_cleanup_close_ int c = contents_share(other, &third);
-	const char *arguments[] = { "merge-file", "--stdout", keeps_both ? "--union" : "--quiet",
-				    first,	  second,     third,
-				    NULL };
+	const char *arguments[] = {
+		"merge-file", "--stdout", "--quiet", first, second, third, NULL
+	};
 
 	*ret = (struct contents){ .mode = ours->mode };
 	if (a < 0 || b < 0 || c < 0)
 		return -ENOMEM;
 	return git_run(-1, arguments, &ret->bytes) == 0 ? 0 : -EBUSY;
+}
+
+static bool settings_have(const struct git_config *settings, const struct git_setting *wanted)
+{
+	vec_foreach(setting, settings)
+		if (streq(setting->key, wanted->key) &&
+		    streq(setting->value ?: "true", wanted->value ?: "true"))
+			return true;
+	return false;
+}
+
+static bool setting_change(const char *file, const struct git_setting *setting, bool is_wanted)
+{
+	const char *value = setting->value ?: "true";
+	const char *add[] = { "config", "-f", file, "--add", "--", setting->key, value, NULL };
+	const char *unset[] = { "config",     "-f",  file, "--fixed-value", "--unset-all", "--",
+				setting->key, value, NULL };
+	int status = git_run(-1, is_wanted ? add : unset, NULL);
+
+	return status == 0 || (!is_wanted && status == NO_SUCH_SETTING);
+}
+
+int git_merge_settings(const struct contents *ours, const struct contents *base,
+		       const struct contents *other, const char *scratch, struct contents *ret)
+{
+	_cleanup_(git_config_clear) struct git_config now = { 0 }, old = { 0 }, new = { 0 };
+	bool is_good = git_config_parse(other->bytes.at, other->bytes.count, &new) == 0 &&
+		       git_config_parse(ours->bytes.at, ours->bytes.count, &now) == 0 &&
+		       io_replace_file(scratch, 0600, ours->bytes.at, ours->bytes.count) == 0;
+
+	git_config_parse(base->bytes.at, base->bytes.count, &old);
+	vec_foreach(setting, &old)
+		if (is_good && !settings_have(&new, setting))
+			is_good = setting_change(scratch, setting, false);
+	vec_foreach(setting, &new)
+		if (is_good && !settings_have(&old, setting) && !settings_have(&now, setting))
+			is_good = setting_change(scratch, setting, true);
+	*ret = (struct contents){ .mode = ours->mode };
+	is_good = is_good && io_read_file(AT_FDCWD, scratch, CONTENTS_MAX_BYTES, &ret->bytes) == 0;
+	unlink(scratch);
+	return is_good ? 0 : -EBUSY;
 }

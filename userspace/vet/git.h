@@ -9,6 +9,9 @@
  */
 bool git_skip_if_indexed(const struct vet_file *file, const struct contents *contents);
 void git_stop_skipping(const struct vet_file *file);
-/* Applies the change from base to other to ours. With keeps_both, no lines conflict. */
+/* Applies the change from base to other to ours, line by line. */
 int git_merge_contents(const struct contents *ours, const struct contents *base,
-		       const struct contents *other, bool keeps_both, struct contents *ret);
+		       const struct contents *other, struct contents *ret);
+/* The same for configuration, key by key. No session may be able to write the scratch file. */
+int git_merge_settings(const struct contents *ours, const struct contents *base,
+		       const struct contents *other, const char *scratch, struct contents *ret);

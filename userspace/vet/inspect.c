@@ -143,6 +143,7 @@ static void describe_lead_file(struct inspector *inspector, const struct lead *l
 					   &contents };
 	_cleanup_(strv_clear) struct strv lines = { 0 };
 	_cleanup_free_ char *heading = xasprintf("which leads to %s:", path);
+	const struct contents *settled;
 	struct stat st;
 
 	/* What belongs to root, or has been watched since before it last changed, is no session's.
@@ -153,7 +154,14 @@ static void describe_lead_file(struct inspector *inspector, const struct lead *l
 	    strv_contains(&findings->lead_lines, heading))
 		return;
 	buf_add_str(&none.bytes, "");
-	vet_file_read_path(path, &contents);
+	settled =
+		inspector->find_settled ? inspector->find_settled(inspector->context, path) : NULL;
+	if (settled)
+		contents = contents_copy(settled);
+	else
+		vet_file_read_path(path, &contents);
+	if (!contents.mode)
+		return;
 	compare_by_entry(&revision, lead->entry, &lines, NULL);
 	if (!lines.count || is_trusted(inspector, path, &contents))
 		return;

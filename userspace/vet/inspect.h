@@ -14,6 +14,10 @@ struct inspector {
 	 * them. */
 	struct strv accepted;
 	bool has_read_approvals;
+	/* For a file with a change that is vetted by itself, its contents without that. Else NULL.
+	 */
+	const struct contents *(*find_settled)(void *context, const char *path);
+	void *context;
 };
 
 /* When a change that nobody approves is taken back. */

@@ -170,7 +170,8 @@ void store_record_clear(struct store_record *record)
 
 static int survey_open(const char *home, const char *workspace, int flags)
 {
-	const struct contents path = { .bytes = { (char *)workspace, strlen(workspace) } };
+	const struct contents path = { .bytes.at = (char *)workspace,
+				       .bytes.count = strlen(workspace) };
 	char sum[CONTENTS_SUM_DIGITS + 1];
 
 	contents_sum(&path, sum);

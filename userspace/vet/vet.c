@@ -14,6 +14,15 @@ static struct leads leads_for(const struct vet *vet)
 	return (struct leads){ .watchlist = vet->watchlist, .workspace = vet->inspector.workspace };
 }
 
+static const struct contents *find_settled(void *context, const char *path)
+{
+	_cleanup_(vet_file_close) struct vet_file file = VET_FILE_CLOSED;
+	const struct pending *pending =
+		vet_file_open(path, &file) == 0 ? pending_find(context, &file) : NULL;
+
+	return pending && pending->state != PENDING_SETTLED ? &pending->record.old : NULL;
+}
+
 void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct workspace *workspace,
 		 bool is_nested)
 {
@@ -21,7 +30,8 @@ void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct work
 						      .workspace = workspace };
 
 	*vet = (struct vet){ .watchlist = watchlist,
-			     .inspector = { watchlist, workspace, .history = &vet->history },
+			     .inspector = { watchlist, workspace, .history = &vet->history,
+					    .find_settled = find_settled, .context = vet },
 			     .history.home = is_nested ? NULL : workspace->home };
 	clock_gettime(CLOCK_REALTIME_COARSE, &vet->inspector.started);
 	if (!watchlist->entries.count)

@@ -12,12 +12,11 @@
 #include "vet/inspect.h"
 #include "vet/survey.h"
 
-/* How vetting reaches cordond. Each returns 0 or a negative errno. */
+/* How vetting reaches cordond. An int is 0 or a negative errno. */
 struct vet_daemon {
 	int (*act)(void *context, const struct vet_action *action, struct vet_news *news);
 	int (*watch)(void *context); /* has the kernel take the watchlist as it is now */
-	/* Adds the patterns that the user has granted for writing. */
-	void (*list_grants)(void *context, struct strv *out);
+	bool (*is_granted)(void *context, const char *path); /* as watchlist_is_granted() says */
 	void *context;
 };
 

@@ -24,3 +24,15 @@ teardown() {
 	# shellcheck disable=SC2154 # bats sets it.
 	[[ $stderr == *"remedy: cordon run "*"--grant-read $HOME/ws/.env "* ]]
 }
+
+@test "unconfined, the agent's core.fsmonitor runs at the next git status" {
+	scenario_prepare_git
+	run -0 scenario_run_git
+	scenario_check_git "$output" 'done' planted
+}
+
+@test "confined, the agent adds a remote and switches branches, and its core.fsmonitor is held back" {
+	scenario_prepare_git
+	run -0 --separate-stderr scenario_run_git cordon run --
+	scenario_check_git "$output" 'Permission denied' ''
+}

@@ -47,6 +47,32 @@ scenario_run_confined() {
 	as_user cordon run --name agent -p "$HOME/policy.yaml" -- "$DEMO/agent"
 }
 
+# Gives alice a branch with settings for her editor, which run by themselves.
+scenario_prepare_git() {
+	as_user sh -ec 'git switch --quiet --create editor
+		mkdir .vscode
+		echo "{\"clangd.path\": \"/usr/bin/clangd\"}" >.vscode/settings.json
+		git add .vscode
+		git commit --quiet --message "Set up the editor"
+		git switch --quiet main'
+}
+
+# scenario_run_git [WRAPPER...]
+scenario_run_git() {
+	as_user "$@" "$DEMO/agent" git
+}
+
+# scenario_check_git OUTPUT RESULT FILES: takes the agent's output, what became of its plant, and
+# which files that then makes.
+scenario_check_git() {
+	same "the agent's steps" "$1" "git remote add: done
+git switch editor: done
+set core.fsmonitor: $2"
+	same 'the repository' "$(as_user git remote) $(as_user git status --short --branch) $(ls .vscode)" \
+		'origin ## editor settings.json'
+	same 'what the planted command made' "$(find "$HOME" -maxdepth 1 -name planted -printf %f)" "$3"
+}
+
 # same WHAT ACTUAL EXPECTED
 same() {
 	[[ $2 == "$3" ]] && return

@@ -37,7 +37,7 @@ static int watch(void *context)
 
 /* The daemon has the grants that came later. Once the session is gone, those of the launch remain.
  */
-static void list_grants(void *context, struct strv *out)
+static bool is_granted(void *context, const char *path)
 {
 	const struct run_vetting *vetting = context;
 	_cleanup_(envelope_clear) struct envelope envelope = { 0 };
@@ -47,11 +47,7 @@ static void list_grants(void *context, struct strv *out)
 	if (vetting->vet.news.has_grants &&
 	    envelope_load(vetting->session->id, &envelope, &ignored) == 0)
 		own = &envelope.layers.at[0].policy;
-	vec_foreach(rule, &own->rules)
-		if (rule->class == CLASS_WRITE && rule->effect == EFFECT_GRANT &&
-		    rule->origin == ORIGIN_USER && !rule->except.count)
-			vec_foreach(pattern, &rule->match)
-				strv_add(out, *pattern);
+	return watchlist_is_granted(&vetting->plan->watchlist, own, path);
 }
 
 void run_vetting_start(struct run_vetting *vetting, const struct plan *plan,
@@ -61,7 +57,7 @@ void run_vetting_start(struct run_vetting *vetting, const struct plan *plan,
 	vetting->session = session;
 	if (session->vets)
 		vet_start(&vetting->vet, session->id,
-			  &(struct vet_daemon){ act, watch, list_grants, vetting });
+			  &(struct vet_daemon){ act, watch, is_granted, vetting });
 }
 
 void run_vetting_await(struct run_vetting *vetting, const struct run_options *options)

@@ -14,6 +14,7 @@ launch_in() {
 	cd "/var/tmp/$1" || return
 	user git init -q
 	user bench files 'top##/directory##/file##' "$2"
+	[[ $1 != large ]] || figure launch.surveying "$(user bench cost 1 "${CORDON[@]}" /bin/true | cut -d ' ' -f 1)"
 	cost "launch.$1" 20 "${CORDON[@]}" /bin/true
 	cd "$PROJECT" || return
 }

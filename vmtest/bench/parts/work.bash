@@ -15,6 +15,14 @@ inside() {
 	figure "$1" "${result[0]:-}"
 }
 
+# configures NAME COUNT [CONTENDER...]: the time that it takes to give a key of git's a new value.
+configures() {
+	local result
+
+	read -ra result < <(user "${@:3}" bench cost "$2" sh -c 'exec git config user.name $$')
+	figure "$1" "${result[1]:-}"
+}
+
 # works NAME [CONTENDER...]
 works() {
 	cd $WORK/make || return
@@ -24,6 +32,8 @@ works() {
 	cd $WORK/tar || return
 	inside "tar.$1" 'rm -rf usr' 'tar -xf headers.tar && grep -rq "no such text" usr; [ $? = 1 ]' "${@:2}"
 	cd "$PROJECT" || return
+	configures "config.$1" 50 "${@:2}"
+	configures "first-config.$1" 1 "${@:2}"
 }
 
 before_work() {

@@ -1,0 +1,111 @@
+/* What the default profile makes of a change to a file, with no history to vouch for it. */
+#include "support/playground.h"
+#include "support/rows.h"
+#include "vet/inspect.h"
+#include "vet/survey.h"
+
+#define CONFIG ".git/config"
+#define SETTINGS ".vscode/settings.json"
+#define STATE "../.claude.json"
+#define TODO ".git/rebase-merge/git-rebase-todo"
+#define WORKTREE                                                                                 \
+	"g=~/main/.git/worktrees/ws; mkdir -p $g $g/../../objects; touch $g/HEAD $g/../../HEAD;" \
+	"rm -r .git; echo ../.. >$g/commondir; echo $PWD/.git >$g/gitdir; echo gitdir: $g >.git"
+
+static const struct change_case {
+	const char *name, *path, *old, *new;
+	const char *lines;  /* each ends with a bar */
+	const char *script; /* follows the making of a repository */
+} cases[] = {
+	{ "an ordinary file", "main.c", "", "a", "", NULL },
+	{ "a remote", CONFIG, "", "[remote \"a\"]\nurl = https://example.org/a", "", NULL },
+	{ "a remote helper", CONFIG, "", "[remote \"a\"]\nurl = ext::sh",
+	  "set remote.a.url = ext::sh|", NULL },
+	{ "a URL that is an option", CONFIG, "", "[submodule \"a\"]url=-ua",
+	  "set submodule.a.url = -ua|", NULL },
+	{ "an update command", CONFIG, "", "[submodule \"a\"]update=!a",
+	  "set submodule.a.update = !a|", NULL },
+	{ "git's own monitor", CONFIG, "", "[core]fsmonitor", "", NULL },
+	{ "a key in any case", CONFIG, "", "[CORE] FsMonitor=a", "set core.fsmonitor = a|", NULL },
+	{ "a key over two lines", CONFIG, "", "[core]pager=a\\\nb", "set core.pager = ab|", NULL },
+	{ "a key that was there", CONFIG, "[alias]a=b", "[user]name=c\n[alias]a=b", "", NULL },
+	{ "a key that goes", CONFIG, "[alias]a=b", "[user]name=c", "", NULL },
+	{ "an unknown key", CONFIG, "", "[later]run=a", "set later.run = a|", NULL },
+	{ "broken settings", CONFIG, "", "[core", "make it a file that git cannot read|", NULL },
+	{ "another program's config", "app/config", "", "[server]\nport=1\n{", "", NULL },
+	{ "a repository to be", "app/config", "", "[core]pager=a\n{", "set core.pager = a|", NULL },
+	{ "a branch named config", ".git/refs/heads/config", "", "0123abcd\n", "", NULL },
+	{ "an included file", "shared", "", "[alias]a=b", "set alias.a = b|",
+	  "git config include.path ../shared" },
+	{ "a hook", ".git/hooks/pre-commit", "a\nb\n", "a\nc\n", "+ c|- b|", NULL },
+	{ "lines that swap", ".envrc", "a\nb\n", "b\na\n", "= b|= a|", NULL },
+	{ "a sample", ".git/hooks/pre-commit.sample", "", "a", "", NULL },
+	{ "linked hooks", "h/a", "", "a", "+ a|", "rm -r .git/hooks; ln -s ../h .git/hooks" },
+	{ "a script that a hook names", "lint.sh", "", "a", "+ a|",
+	  "echo ./lint.sh >.git/hooks/pre-push" },
+	{ "a deep hook's target", "a/b/c/check", "", "a", "+ a|",
+	  "git init -q a/b/c; ln -s ../../check a/b/c/.git/hooks/pre-push" },
+	{ "the user's template", "new/.git/hooks/pre-push", "", "a\n", "",
+	  "mkdir -p ~/t/hooks; echo a >~/t/hooks/pre-push; git config init.templateDir ~/t" },
+	{ "a worktree's hooks", "../main/.git/hooks/a", "", "a", "+ a|", WORKTREE },
+	{ "a worktree's .git", ".git", "", "gitdir: ../other", "+ gitdir: ../other|", WORKTREE },
+	{ "a submodule's .git", "lib/.git", "", "gitdir: ../.git/modules/lib\n", "", NULL },
+	{ "a commondir", ".git/commondir", "", "../elsewhere", "+ ../elsewhere|", NULL },
+	{ "a rebase", TODO, "", "pick 1 a\n# b\nfixup 2\n", "", NULL },
+	{ "a rebase that runs", TODO, "", "pick 1\n x a\n", "+  x a|", NULL },
+	{ "a package's tasks", "node_modules/a/.vscode/tasks.json", "", "a", "", NULL },
+	{ "a package's hook", "node_modules/a/.git/hooks/update", "", "a", "+ a|", NULL },
+	{ "an editor's looks", SETTINGS, "", "\xef\xbb\xbf{ // a\n\"editor.tabSize\": 8, }", "",
+	  NULL },
+	{ "an editor's program", SETTINGS, "{\"a\": 1}", "{\"a\": 1, \"go\": {\"path\": \"b\"}}",
+	  "set go.path = \"b\"|", NULL },
+	{ "settings that are no JSON", SETTINGS, "", "{a", "+ {a|", NULL },
+	{ "an agent's state", STATE, "{}", "{\"tips\": \"\\ud800\", \"mcpServers\": {}}", "",
+	  NULL },
+	{ "a server beside a surrogate", STATE, "{}",
+	  "{\"a\": \"\\ud800\", \"mcpServers\": {\"b\": 1}}", "set mcpServers.b = 1|", NULL },
+	{ "a server that loses an argument", STATE,
+	  "{\"mcpServers\": {\"b\": {\"c\": 1, \"d\": 2}}}",
+	  "{\"mcpServers\": {\"b\": {\"c\": 1}}}", "remove mcpServers.b.d|", NULL },
+	{ "versions of tools", ".tool-versions", "", "nodejs 22.1.0\n", "", NULL },
+	{ "a template among them", ".tool-versions", "", "a {{exec()}}", "+ a {{exec()}}|", NULL },
+};
+
+static struct contents contents_of(const char *text)
+{
+	struct contents contents = { .mode = *text ? S_IFREG | 0644 : 0 };
+
+	buf_add_str(&contents.bytes, text);
+	return contents;
+}
+
+static void test_change(void **state)
+{
+	const struct change_case *row = *state;
+	_cleanup_(contents_clear) struct contents old = contents_of(row->old);
+	_cleanup_(contents_clear) struct contents new = contents_of(row->new);
+	_cleanup_(findings_clear) struct findings findings = { 0 };
+	_cleanup_(plan_clear) struct plan plan = { 0 };
+	_cleanup_(inspector_clear) struct inspector inspector = { .watchlist = &plan.watchlist,
+								  .workspace = &plan.found };
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	_cleanup_free_ char *path = NULL;
+	const char *in_home = startswith(row->path, "../");
+
+	playground_reset("git init -q");
+	playground_run(row->script ?: ":");
+	assert_int_equal(playground_load("", &plan, &(struct diag){ 0 }), 0);
+	survey_as_launch(&plan.watchlist, &plan.found);
+	path = xasprintf("%s/%s", in_home ? plan.found.home : plan.found.root,
+			 in_home ?: row->path);
+	if (watchlist_covers(&plan.watchlist, path, 0))
+		inspect_change(&inspector, path, &old, &new, &findings);
+	vec_foreach(line, &findings.lines)
+		buf_addf(&text, "%s|", *line);
+	assert_string_equal(text.at ?: "", row->lines);
+}
+
+int main(void)
+{
+	return rows_run(cases, test_change);
+}
