@@ -234,8 +234,10 @@ vet:
         - log.*
         - maintenance.@(auto|autodetach|strategy|*.enabled|*.auto|*.schedule)
         - merge.@(autostash|conflictstyle|directoryrenames|ff|log|renamelimit|renames|stat)
+        - notes.@(displayref|mergestrategy|rewrite*)
         - pack.*
         - pretty.*
+        - protocol.version
         - pull.@(autostash|ff|rebase)
         - push.@(autosetupremote|default|followtags|recursesubmodules|useforceifincludes)
         - rebase.@(abbreviatecommands|autosquash|autostash|backend|forkpoint|stat|updaterefs)
@@ -244,7 +246,9 @@ vet:
         - remote.*.@(url|pushurl)=!(-*|*::*)
         - remote.*.@(fetch|push|mirror|prune|prunetags|tagopt|followremotehead|skipfetchall)
         - remote.*.@(promisor|partialclonefilter|gh-resolved|glab-resolved)
+        - repack.*
         - rerere.*
+        - revert.reference
         - sparse.*
         - stash.*
         - status.*
@@ -253,7 +257,10 @@ vet:
         - submodule.*.update=@(checkout|merge|rebase|none)
         - submodule.*.@(active|branch|ignore|fetchrecursesubmodules)
         - tag.@(forcesignannotated|gpgsign|sort)
+        - transfer.@(fsckobjects|unpacklimit)
+        - uploadpack.allow*
         - user.@(name|email|signingkey|useconfigonly)
+        - versionsort.*
         - worktree.@(guessremote|userelativepaths)
       # In a directory that is no repository yet, only the sections that git and its tools read count.
       watched:
