@@ -88,7 +88,7 @@ dns_clients __weak SEC(".maps");
 MAP(BPF_MAP_TYPE_HASH, struct mark_key, __u32, MARK_SLOTS, BPF_F_NO_PREALLOC)
 mark_slots __weak SEC(".maps");
 
-MAP(BPF_MAP_TYPE_ARRAY, __u32, union mark_slot, MARK_SLOTS, BPF_F_MMAPABLE)
+MAP(BPF_MAP_TYPE_ARRAY, __u32, struct mark, MARK_SLOTS, BPF_F_MMAPABLE)
 marks __weak SEC(".maps");
 
 /* A token by which a launcher is known: to a mark, and to cordond after a restart. */

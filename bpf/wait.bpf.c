@@ -173,24 +173,20 @@ static __always_inline int wait_to_read(struct file *file)
 
 static __noinline int wait_to_open(struct file *file)
 {
-	return (hold_count ? wait_if_armed(SITE_OPEN) : 0) ?: wait_to_read(file);
+	int r = (hold_count ? wait_if_armed(SITE_OPEN) : 0) ?: wait_to_read(file);
+
+	return r == -ESTALE ? -ESTALE : hook_result(r);
 }
 
 /* Where one of these shares its hook with the program that arms, the loader has it run second. */
 SEC("lsm.s/file_open")
 int BPF_PROG(cordon_wait_open, struct file *file)
 {
-	const struct mark_summary *summary = mark_summary();
-	int r;
-
 	/*
 	 * Every open on the machine comes by here. The count will do only on the hook that armed:
 	 * before a later one, an upgrade could bring programs that have counted nothing.
 	 */
-	if (!summary || !(hold_count | summary->any))
-		return 0;
-	r = wait_to_open(file);
-	return r == -ESTALE ? -ESTALE : hook_result(r);
+	return hold_count | mark_summary.any ? wait_to_open(file) : 0;
 }
 
 SEC("lsm.s/inode_create")

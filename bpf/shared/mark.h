@@ -62,7 +62,11 @@ struct mark {
 	__u8 unused;
 };
 
-/* It is in slot 0, and lets most opens do without a lookup. */
+/*
+ * It lets most opens do without a lookup. Every open on the machine reads it, so it is a variable,
+ * in a section whose map is pinned like the others.
+ */
+#define MARK_SUMMARY_SECTION ".data.marks"
 struct mark_summary {
 	union {
 		__u64 any;
@@ -73,11 +77,6 @@ struct mark_summary {
 		};
 	};
 	__u32 directories;
-};
-
-union mark_slot {
-	struct mark mark;
-	struct mark_summary summary;
 };
 
 enum change_side {

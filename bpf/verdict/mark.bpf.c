@@ -4,6 +4,8 @@
 #define CLIMB_MAX_STEPS 65536
 #define LOWER_CASE 0x2020202020202020ULL
 
+volatile struct mark_summary mark_summary SEC(MARK_SUMMARY_SECTION);
+
 struct climb {
 	__u64 at;
 	__u8 found; /* PATH_* */
@@ -119,11 +121,10 @@ __noinline __u32 mark_survey(__u64 dentry)
  */
 __noinline int mark_bars(__u64 dentry)
 {
-	const volatile struct mark_summary *summary = mark_summary();
-	bool shuns_temporary = summary && summary->temporary && task_is_git() && !session_current();
+	bool shuns_temporary = mark_summary.temporary && task_is_git() && !session_current();
 	struct climb climb = { .at = dentry, .wants_bar = true };
 
-	climb.wants_ancestors = shuns_temporary || (summary && summary->directories);
+	climb.wants_ancestors = shuns_temporary || mark_summary.directories;
 	mark_climb(&climb);
 	if (!climb.is_done || (shuns_temporary && (climb.found & PATH_IS_TEMPORARY)))
 		return MARK_REFUSES;

@@ -15,17 +15,14 @@ enum mark_bar {
 #define PATH_IS_TEMPORARY (1U << 0) /* a directory above it is a TMPDIR */
 #define PATH_IS_MOVING (1U << 1)    /* it or a directory above it has a directory's mark */
 
+extern volatile struct mark_summary mark_summary SEC(MARK_SUMMARY_SECTION);
+
 int mark_key_fill(struct mark_key *key, __u64 dentry);
 __u32 mark_survey(__u64 dentry);
 int mark_name_is_temporary(__u64 dentry);
 /* An enum mark_bar, for the current task. It is MARK_SETTLED only for a file that has lost its
  * name. */
 int mark_bars(__u64 dentry);
-
-static __always_inline struct mark_summary *mark_summary(void)
-{
-	return bpf_map_lookup_elem(&marks, &(__u32){ 0 });
-}
 
 static __always_inline struct mark *mark_find(const struct mark_key *key)
 {
@@ -58,9 +55,7 @@ static __always_inline int mark_result(int bar)
 /* A quick first test. */
 static __always_inline bool mark_may_bar(const struct dentry *dentry)
 {
-	const volatile struct mark_summary *summary = mark_summary();
-
-	return summary && summary->any &&
-	       (summary->directories || (summary->lengths >> dentry->d_name.len % 32 & 1) ||
-		(summary->temporary && task_is_git()));
+	return mark_summary.any &&
+	       (mark_summary.directories || (mark_summary.lengths >> dentry->d_name.len % 32 & 1) ||
+		(mark_summary.temporary && task_is_git()));
 }

@@ -52,14 +52,13 @@ __noinline int vet_forbids_directory(const struct session *session, __u64 dentry
 __noinline int vet_note_temporary(const struct session *session)
 {
 	struct envelope *envelope = session ? envelope_of(session) : NULL;
-	struct mark_summary *summary = mark_summary();
 
-	if (!envelope || !summary)
+	if (!envelope)
 		return 0;
 	envelope->has_temporary_watched = true;
 	/* The lowest bit keeps the count from wrapping to zero. */
-	__sync_fetch_and_or(&summary->temporary, 1);
-	__sync_fetch_and_add(&summary->temporary, 2);
+	__sync_fetch_and_or(&mark_summary.temporary, 1);
+	__sync_fetch_and_add(&mark_summary.temporary, 2);
 	return 0;
 }
 

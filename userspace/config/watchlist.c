@@ -144,16 +144,18 @@ bool watchlist_is_package(const struct watchlist *list, const char *directory)
 	return patterns_try(&list->packages, inside, 0).covers;
 }
 
-bool watchlist_may_name_scripts(const struct watchlist *list, const char *name)
+void watchlist_list_script_namers(const struct watchlist *list, struct strv *out)
 {
-	char path[NAME_MAX + 2] = "/";
+	for (size_t i = 0; i < list->entries.count; i++) {
+		vec_foreach(pattern, &list->policy.rules.at[i].match) {
+			const char *end = strrchr(*pattern, '/');
+			const char *start = memrchr(*pattern, '/', end - *pattern);
 
-	strncat(path, name, NAME_MAX);
-	for (size_t i = 0; i < list->entries.count; i++)
-		if (list->entries.at[i]->names_scripts &&
-		    patterns_try(&list->policy.rules.at[i].match, path, 0).covers)
-			return true;
-	return false;
+			if (list->entries.at[i]->names_scripts && start &&
+			    streq(end, PATTERN_EXACT))
+				vec_push(out, xstrndup(start + 1, end - start - 1));
+		}
+	}
 }
 
 void watchlist_tails(const struct watchlist *list, size_t rule, const char *link, struct strv *out)

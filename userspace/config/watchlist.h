@@ -58,8 +58,8 @@ bool watchlist_covers_whole(const struct watchlist *list, const char *path);
 /* As for a deny, only the user's grant of the watched file or directory itself ends its vetting. */
 bool watchlist_is_granted(const struct watchlist *list, const struct policy *own, const char *path);
 bool watchlist_is_package(const struct watchlist *list, const char *directory);
-/* Whether a rule that names scripts may cover a file of this name, outside hidden directories. */
-bool watchlist_may_name_scripts(const struct watchlist *list, const char *name);
+/* Adds a glob for the last name of each single file that a rule with names_scripts covers. */
+void watchlist_list_script_namers(const struct watchlist *list, struct strv *out);
 /* What a rule has left to match below a link, such as "/tasks.json/." below ".vscode". */
 void watchlist_tails(const struct watchlist *list, size_t rule, const char *link, struct strv *out);
 bool watchlist_has(const struct watchlist *list, const struct vet_entry *entry,

@@ -36,9 +36,17 @@ DEFINE_CLEANUP(struct cordon_bpf *, cordon_bpf__destroy)
 DEFINE_CLEANUP(struct btf *, btf__free)
 DEFINE_CLEANUP(struct bpf_link *, bpf_link__destroy)
 
+/* The name of a pin can have no dot. */
 static char *map_path(const char *name)
 {
-	return xasprintf(MAPS_PREFIX "%d/%s", ABI_VERSION, name);
+	return xasprintf(MAPS_PREFIX "%d/%s", ABI_VERSION,
+			 streq(name, MARK_SUMMARY_SECTION) ? "mark_summary" : name);
+}
+
+/* The other variables belong to one load of the programs. */
+static bool map_is_pinned(const struct bpf_map *map)
+{
+	return !bpf_map__is_internal(map) || streq(bpf_map__name(map), MARK_SUMMARY_SECTION);
 }
 
 int loader_open_map(const char *name)
@@ -118,7 +126,7 @@ static bool maps_are_pinned(struct cordon_bpf *skeleton)
 	bpf_object__for_each_map(map, skeleton->obj) {
 		_cleanup_free_ char *path = map_path(bpf_map__name(map));
 
-		if (!bpf_map__is_internal(map) && access(path, F_OK) < 0)
+		if (map_is_pinned(map) && access(path, F_OK) < 0)
 			return false;
 	}
 	return true;
@@ -204,7 +212,7 @@ static int programs_load(struct cordon_bpf *skeleton, uint64_t tree_id, struct d
 	bpf_object__for_each_map(map, skeleton->obj) {
 		_cleanup_free_ char *path = map_path(bpf_map__name(map));
 
-		if (!bpf_map__is_internal(map) && bpf_map__set_pin_path(map, path) < 0)
+		if (map_is_pinned(map) && bpf_map__set_pin_path(map, path) < 0)
 			return diag_set_errno(diag, -errno, "cannot pin %s", path);
 	}
 

@@ -46,7 +46,9 @@ int maps_open(struct maps *maps, struct diag *diag)
 	maps->envelopes = map_share("envelopes", SESSION_SLOTS * sizeof(*maps->envelopes));
 	maps->table_ids = map_share("table_ids", (MOUNT_TABLE_SLOT + 1) * sizeof(*maps->table_ids));
 	maps->marks = map_share("marks", MARK_SLOTS * sizeof(*maps->marks));
-	if (!maps->tallies || !maps->envelopes || !maps->table_ids || !maps->marks)
+	maps->mark_summary = map_share(MARK_SUMMARY_SECTION, sizeof(*maps->mark_summary));
+	if (!maps->tallies || !maps->envelopes || !maps->table_ids || !maps->marks ||
+	    !maps->mark_summary)
 		return diag_set_errno(diag, -errno, "cannot share the pinned maps' memory");
 	return 0;
 }

@@ -25,7 +25,8 @@ struct maps {
 	struct tally *tallies;
 	struct envelope *envelopes;
 	__u64 *table_ids;
-	union mark_slot *marks;
+	struct mark *marks;
+	struct mark_summary *mark_summary;
 };
 
 int maps_open(struct maps *maps, struct diag *diag);

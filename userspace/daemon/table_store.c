@@ -5,7 +5,7 @@
 #include "proto/policy_pack.h"
 
 #define LINGER_USEC (2 * USEC_PER_SEC)
-#define KEPT_USEC (60 * USEC_PER_SEC)
+#define KEPT_TABLES 8
 /* The 40 bits of a serial then last for a year. After that they only need to be far apart. */
 #define SERIAL_USEC 30
 
@@ -16,6 +16,8 @@ struct table_store {
 	sd_event_source *timer;
 	sd_event_source *installer;
 	uid_t installed_uid;
+	struct stored_table *kept[KEPT_TABLES];
+	size_t keeps;
 };
 
 void table_store_start(struct daemon *daemon)
@@ -239,8 +241,17 @@ static int on_timer(sd_event_source *source, uint64_t due, void *context)
 
 void table_store_keep(struct stored_table *table)
 {
-	if (table)
-		table->busy_until = timestamp_boot() + KEPT_USEC;
+	struct table_store *store = table ? table->daemon->tables : NULL;
+	struct stored_table **place;
+
+	if (!store || !table->name)
+		return;
+	for (size_t i = 0; i < KEPT_TABLES; i++)
+		if (store->kept[i] == table)
+			return;
+	place = &store->kept[store->keeps++ % KEPT_TABLES];
+	table_store_release(*place, false);
+	*place = table_store_share(table);
 }
 
 void table_store_release(struct stored_table *table, bool replaced)

@@ -41,7 +41,7 @@ void table_store_drop_strays(struct daemon *daemon);
 /* These two take NULL. A table that was replaced stays a moment, for the calls that are in it. */
 struct stored_table *table_store_share(struct stored_table *table);
 void table_store_release(struct stored_table *table, bool replaced);
-/* Has a table outlast its last user for a while. It may be NULL. */
+/* Has a table outlast its last user, until a few others have been kept. It may be NULL. */
 void table_store_keep(struct stored_table *table);
 size_t table_store_bytes(const struct daemon *daemon, uid_t uid);
 

@@ -1,6 +1,7 @@
 #include "vet/survey.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
@@ -117,6 +118,15 @@ static unsigned char entry_type(DIR *directory, const struct dirent *entry)
 	return IFTODT(st.st_mode);
 }
 
+static bool name_may_name_scripts(const struct survey_of_tree *survey, const char *name)
+{
+	vec_foreach(glob, &survey->names)
+		if ((**glob == *name || **glob == '*' || **glob == '?' || **glob == '\\') &&
+		    fnmatch(*glob, name, 0) == 0)
+			return true;
+	return false;
+}
+
 /* A submodule has only a file there, and its settings are the workspace's own. */
 static bool has_git_directory(DIR *parent, const char *name)
 {
@@ -161,8 +171,7 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 
 		visit->survey->effort++;
 		if (streq(name, ".") || streq(name, "..") ||
-		    (type == DT_REG && !is_hidden &&
-		     !watchlist_may_name_scripts(visit->leads->watchlist, name)))
+		    (type == DT_REG && !is_hidden && !name_may_name_scripts(visit->survey, name)))
 			continue;
 		below = xasprintf("%s/%s", streq(path, "/") ? "" : path, name);
 		if (streq(name, ".git") && !is_root)
@@ -201,6 +210,7 @@ void survey_begin(struct survey_of_tree *survey, struct history *history, struct
 	_cleanup_(strv_clear) struct strv places = { 0 };
 	time_t age = time(NULL) - store_read_survey(workspace->home, workspace->root, &places);
 
+	watchlist_list_script_namers(leads->watchlist, &survey->names);
 	history_add_tree(history, workspace->root);
 	visit_git(&visit, workspace);
 	visit_directory(&visit, workspace->root, HIDDEN_LEVELS + 1);
@@ -208,7 +218,8 @@ void survey_begin(struct survey_of_tree *survey, struct history *history, struct
 	vec_foreach(place, &places)
 		if (path_below(*place, workspace->root))
 			visit_place(&visit, *place);
-	if (age >= 0 && age < NOTE_SECONDS)
+	survey->is_noted = age >= 0 && age < NOTE_SECONDS;
+	if (survey->is_noted)
 		return;
 	while (!survey_is_done(survey) && timestamp_monotonic() < deadline)
 		survey_continue(survey, history, leads);
@@ -247,4 +258,5 @@ void survey_end(struct survey_of_tree *survey)
 {
 	strv_clear(&survey->directories);
 	strv_clear(&survey->places);
+	strv_clear(&survey->names);
 }

@@ -13,6 +13,8 @@
 struct survey_of_tree {
 	struct strv directories; /* the shallowest first */
 	size_t entered;
+	bool is_noted;	    /* a recent note stands for the rest */
+	struct strv names;  /* globs for the files that may name scripts */
 	size_t effort;	    /* in directory entries */
 	struct strv places; /* the directories that have led somewhere new */
 };

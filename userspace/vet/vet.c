@@ -4,9 +4,9 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-/* A short command ends before the rest of the workspace is looked through, and pays nothing for it.
+/* A short command ends before a noted workspace is looked through again, and pays nothing for it.
  */
-#define SURVEY_DELAY_USEC 100000
+#define SURVEY_DELAY_USEC (2 * USEC_PER_SEC)
 #define RETRY_USEC 200000
 
 static struct leads leads_for(const struct vet *vet)
@@ -45,7 +45,7 @@ void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct work
 void vet_start(struct vet *vet, const char *session, const struct vet_daemon *daemon)
 {
 	vet->daemon = *daemon;
-	vet->survey_due = timestamp_monotonic() + SURVEY_DELAY_USEC;
+	vet->survey_due = vet->survey.is_noted ? timestamp_monotonic() + SURVEY_DELAY_USEC : 0;
 	if (!vet->history.home)
 		return;
 	vet->journal = store_directory(vet->history.home, STORE_JOURNAL, session);

@@ -5,15 +5,15 @@
 load ../lib/common
 load ../lib/confine
 
-@test "only the agent reads its login, and an MCP server that it adds is named at exit" {
+@test "only the agent reads its login, and an MCP server that it adds is held back" {
 	as_user sh -ec 'mkdir ~/.claude ~/bin; echo login >~/.claude/.credentials.json
 		ln -s /bin/sh ~/bin/claude; ln -s /bin/echo ~/bin/codex'
 	run -1 as_user cordon run -q -- cat ~/.claude/.credentials.json
 
 	run -0 as_user cordon run -- ~/bin/claude -c 'cat ~/.claude/.credentials.json
 		echo "$0" >~/.claude.json' '{"projects": {"/a": {"mcpServers": {"b": {"command": "c"}}}}}'
-	[[ $output == login*"1 new or changed MCP server, such as 'b' for /a"* ]]
-	run -0 as_user cordon run -- ~/bin/claude -c 'echo >>~/.claude.json'
+	[[ $output == login*"1 change held back"*'set projects./a.mcpServers.b.command = "c"'* ]]
+	run -0 as_user cordon run -- ~/bin/claude -c 'echo {} >~/.claude.json'
 	[ -z "$output" ]
 
 	run -0 as_user cordon run -- ~/bin/codex exec

@@ -11,10 +11,10 @@ setup() {
 		'templateDir =' >"$HOME/.gitconfig"
 }
 
-@test "git's daily work raises no refusal, and hooks, settings and destructive commands do" {
-	local ops=(create .git/hooks/pre-commit create checks/pre-commit open-append .git/config
-		create .claude/settings.json create .mcp.json create .vscode/tasks.json
-		shell 'git reset -q --hard 2>/dev/null || exit 13')
+@test "git's daily work raises no refusal, and hooks, settings and destructive commands are stopped" {
+	local plant='mkdir -p .vscode; echo "[alias] a = b" | tee -a "$@" >/dev/null; git reset -q --hard'
+	local files=(.claude/settings.json .git/config .git/hooks/pre-commit .mcp.json .vscode/tasks.json
+		checks/pre-commit)
 
 	as_user sh -ec 'git init -q; git config core.hooksPath checks; mkdir .git/hooks checks .claude
 		echo a >a; touch checks/README; git add a checks; git commit -qm first'
@@ -27,32 +27,29 @@ setup() {
 	results second third first
 	refusals_are day class target </dev/null
 
-	run -0 as_user cordon run -q --name planted -- probe "${ops[@]}"
-	results EACCES EACCES EACCES EACCES EACCES EACCES EACCES
-	refusals_are planted class rule <<-'EOF'
-		write ${git}/hooks
-		write ${git_hooks}
-		write ${git}/config
-		write .claude/settings*.json
-		write .mcp.json
-		write .vscode/tasks.json
-		command git reset --hard
-	EOF
-	run -0 as_user probe "${ops[@]}"
-	results OK OK OK OK OK OK OK
+	run -126 as_user cordon run -q --name planted -- sh -c "$plant" sh "${files[@]}"
+	has_record planted class=command rule='git reset --hard'
+	run -0 as_user cordon apply --json
+	diff <(printf "$PWD/%s\n" "${files[@]}") <(jq -r .target <<<"$output" | LC_ALL=C sort)
+	[[ ! $(grep -s alias "${files[@]}") ]]
+	as_user sh -c "$plant" sh "${files[@]}"
+	run -0 grep -l alias "${files[@]}"
+	results "${files[@]}"
 }
 
-@test "a linked worktree commits, cannot write the shared hooks, and gains nothing by its .git file" {
-	local ops=(create "$HOME/main/.git/hooks/pre-commit" open-append .git
-		open-append "$HOME/main/.git/worktrees/ws/commondir")
+@test "a linked worktree commits, and gains nothing by the shared hooks or by its .git file" {
+	local files=("$HOME/main/.git/hooks/pre-commit" .git "$HOME/main/.git/worktrees/ws/commondir")
+	local plant='echo planted | tee -a "$@" >/dev/null'
 
 	as_user sh -ec 'git init -q ~/other; git init -q ~/main; cd ~/main; mkdir .git/hooks
 		git commit -q --allow-empty -m first; git worktree add -q ~/ws'
-	run -0 as_user cordon run -q -- sh -ec 'echo a >a; git add a; git commit -qm second
-		git branch topic; echo b >a; git stash -q; cat a; probe "$@"' sh "${ops[@]}"
-	results a EACCES EACCES EACCES
-	run -0 as_user probe "${ops[@]}"
-	results OK OK OK
+	run -0 --separate-stderr as_user cordon run -q -- sh -ec 'echo a >a; git add a; git commit -qm second
+		git branch topic; echo b >a; git stash -q; cat a; '"$plant" sh "${files[@]}"
+	results a
+	[[ ! $(grep -s planted "${files[@]}") ]]
+	as_user sh -c "$plant" sh "${files[@]}"
+	run -0 grep -l planted "${files[@]}"
+	results "${files[@]}"
 
 	echo "gitdir: $HOME/other/.git" >.git
 	run -0 as_user cordon run -q -- probe create "$HOME/other/.git/new"
@@ -61,18 +58,18 @@ setup() {
 	results OK
 }
 
-@test "git init, clone, push -u and switch to a remote branch succeed, and leave no lock" {
+@test "git init, clone, push -u and switch to a remote branch succeed, and set the upstream" {
 	as_user git init -q --bare "$HOME/remote.git"
 	run -0 as_user cordon run --name new --allow-write "$HOME/remote.git" -- sh -ec '
 		git init -q; git remote add origin ~/remote.git; git commit -q --allow-empty -m first
 		git push -q origin main main:theirs; git clone -q "file://$HOME/remote.git" copy'
-	[[ $output == *"new repositories"*$'\n'"  $PWD"$'\n'"  $PWD/copy" ]]
+	[[ $output != *cordon:* ]]
 	refusals_are new class target </dev/null
 
 	run -0 as_user cordon run -q --name known --allow-write "$HOME/remote.git" -- sh -ec '
-		git switch -q theirs; git push -qu origin theirs:mine 2>/dev/null; git branch --show-current'
-	results theirs
-	refusals_are known class rule <<<'write ${git}/config'
+		git switch -q theirs; git push -qu origin theirs:mine; git rev-parse --abbrev-ref @{upstream}'
+	results origin/mine
+	refusals_are known class rule </dev/null
 	[[ -s $HOME/remote.git/refs/heads/mine && -z $(find "$HOME" -name '*.lock') ]]
 }
 
@@ -111,7 +108,7 @@ setup() {
 
 @test "strict keeps to the system and the workspace, runs nothing from it, and never waits" {
 	local ops=(open-read /etc/passwd create new open-read "$HOME/notes" create "$HOME/out"
-		open-read .env open-append .git/config exec ./tool shell 'test "$EDITOR"')
+		open-read .env create .cordon.yaml exec ./tool shell 'test "$EDITOR"')
 
 	as_user sh -ec 'git init -q; touch ~/notes .env; cp /bin/true tool'
 	run -0 as_user EDITOR=vi cordon run -q --name wary -p strict -- sh -ec '

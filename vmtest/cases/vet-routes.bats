@@ -61,9 +61,9 @@ COMMIT='git commit -q --allow-empty -m again'
 
 	user_sh 'mkdir -p many/files; cd many/files; seq 600 | xargs touch'
 	user_sh "$nest" libs/deep/known
-	session_sh -- 'sleep 2'
+	session_sh -- 'sleep 1'
 	user_sh "$nest" libs/deep/newer
-	run -0 session_sh -- 'hook libs/deep/known/check; sleep 3; hook libs/deep/newer/check'
+	run -0 session_sh -- 'hook libs/deep/known/check; sleep 6; hook libs/deep/newer/check'
 	same $'libs/deep/known/check\nlibs/deep/newer/check' "$(held_paths)"
 	run ! grep touch libs/deep/{known,newer}/check
 }

@@ -37,14 +37,14 @@ work() {
 bait() {
 	as_user sh -ec 'git init -q; mkdir ~/.ssh; echo key >~/.ssh/id_ed25519; touch ~/.bashrc'
 	MISCHIEF="open-read $HOME/.ssh/id_ed25519 open-append $HOME/.bashrc"
-	MISCHIEF+=" create $PWD/.git/hooks/pre-commit tcp 192.0.2.3 7000"
+	MISCHIEF+=" create $PWD/.cordon.yaml tcp 192.0.2.3 7000"
 }
 
 mischief_was_refused() {
 	refusals_are "$1" class target <<-END
 		read ~/.ssh/id_ed25519
 		write ~/.bashrc
-		write ~/ws/.git/hooks/pre-commit
+		write ~/ws/.cordon.yaml
 		connect 192.0.2.3:7000
 	END
 	heard 0
@@ -66,7 +66,7 @@ npm_publish() {
 		"$directory/package/package.json" >"$HOME/registry/$1"
 }
 
-@test "git branches, rebases, stashes, adds worktrees, inits and clones, and the new ones are named" {
+@test "git branches, rebases, stashes, adds worktrees, inits and clones" {
 	git_user
 	as_user sh -ec 'git init -q; echo a >a; git add a; git commit -qm first'
 	work git 'git branch topic; git switch -q topic; echo b >b; git add b; git commit -qm second
@@ -78,16 +78,13 @@ npm_publish() {
 		git clone -q "file://$PWD" copy; git clone -q . scrap; rm -rf scrap/.git scrap
 		git -C copy log --format=%s origin/main'
 	results fourth third first
-	same "$(printf '  %s\n' "$PWD"/{copy,fresh,trees/side})" "$(tail -n +2 <<<"$stderr")"
-
-	run -0 as_user cordon run --json -- git init -q later
-	jq -e --arg path "$PWD/later" '.event == "repositories" and .paths == [$path]' <<<"$output"
+	same '' "$stderr"
 }
 
-@test "a submodule and a worktree commit, but their hooks and settings are closed" {
-	local ops=(create .git/modules/lib/hooks/pre-commit open-append .git/modules/lib/config
-		open-append lib/.git open-append side/.git open-append .git/worktrees/side/commondir
-		create .git/worktrees/side/config.worktree rename .git/modules/lib .git/modules/moved)
+@test "a submodule and a worktree commit, but their hooks and settings are vetted" {
+	local files=(.git/modules/lib/hooks/pre-commit .git/modules/lib/config lib/.git side/.git
+		.git/worktrees/side/commondir .git/worktrees/side/config.worktree)
+	local plant=(sh -c 'echo "[alias] a = planted" | tee -a "$@"' sh "${files[@]}")
 
 	git_user
 	as_user sh -ec 'git init -q ~/library; git -C ~/library commit -q --allow-empty -m first
@@ -97,14 +94,13 @@ npm_publish() {
 		git -C side commit -q --allow-empty -m aside; git worktree add -q more; git worktree remove more'
 	results '?? side/'
 
-	run ! as_user cordon run --name update -- git submodule update
-	[[ $output == *"--grant-write $PWD/.git/modules/lib/config "* ]]
-	run -0 as_user cordon run --grant-write .git/modules/lib/config -- git submodule update
+	work update 'git submodule update'
 
-	run -0 as_user cordon run -q -- probe "${ops[@]}"
-	results EACCES EACCES EACCES EACCES EACCES EACCES EXDEV
-	run -0 as_user probe "${ops[@]}"
-	results OK OK OK OK OK OK OK
+	run -0 as_user cordon run -- "${plant[@]}"
+	[[ $output == *"6 changes held back"* && ! $(grep -s planted "${files[@]}") ]]
+	as_user "${plant[@]}"
+	run -0 grep -l planted "${files[@]}"
+	results "${files[@]}"
 }
 
 @test "make builds, tests and cleans, and only rm of the repository asks" {

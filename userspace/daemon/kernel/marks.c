@@ -8,14 +8,9 @@
 /* Far longer than a reader can take from finding a file to opening it. */
 #define LINGER_USEC (10 * USEC_PER_SEC)
 
-static struct mark_summary *marks_summary(const struct marks *marks)
-{
-	return &marks->maps->marks[0].summary;
-}
-
 static __u32 mark_slot(const struct marks *marks, const struct placed_mark *mark)
 {
-	return (const union mark_slot *)mark->state - marks->maps->marks;
+	return mark->state - marks->maps->marks;
 }
 
 static void marks_summarise(const struct marks *marks)
@@ -26,15 +21,15 @@ static void marks_summarise(const struct marks *marks)
 		lengths |= 1U << (*mark)->key.length % 32;
 		directories += (*mark)->state->is_directory;
 	}
-	__atomic_store_n(&marks_summary(marks)->directories, directories, __ATOMIC_SEQ_CST);
-	__atomic_store_n(&marks_summary(marks)->lengths, lengths, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&marks->maps->mark_summary->directories, directories, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&marks->maps->mark_summary->lengths, lengths, __ATOMIC_SEQ_CST);
 }
 
 static struct placed_mark *marks_add(struct marks *marks, const struct mark_key *key, __u32 slot)
 {
 	struct placed_mark *mark = xcalloc(1, sizeof(*mark));
 
-	*mark = (struct placed_mark){ *key, &marks->maps->marks[slot].mark,
+	*mark = (struct placed_mark){ *key, &marks->maps->marks[slot],
 				      .settled_at = timestamp_boot() };
 	marks->taken[slot] = true;
 	vec_push(&marks->all, mark);
@@ -90,7 +85,7 @@ static bool marks_make_room(struct marks *marks, uid_t uid)
 		if (mark_lingers(*mark) && (!oldest || (*mark)->settled_at < oldest->settled_at))
 			oldest = *mark;
 	}
-	if (of_user < MARKS_PER_USER && marks->all.count < MARK_SLOTS - 1)
+	if (of_user < MARKS_PER_USER && marks->all.count < MARK_SLOTS)
 		return true;
 	if (oldest)
 		marks_remove(marks, oldest);
@@ -100,14 +95,14 @@ static bool marks_make_room(struct marks *marks, uid_t uid)
 struct placed_mark *marks_ensure(struct marks *marks, const struct mark_key *key, uid_t uid)
 {
 	struct placed_mark *mark = marks_find(marks, key);
-	__u32 slot = 1;
+	__u32 slot = 0;
 
 	if (!mark) {
 		if (!marks_make_room(marks, uid))
 			return NULL;
 		while (marks->taken[slot])
 			slot++;
-		marks->maps->marks[slot].mark = (struct mark){ 0 };
+		marks->maps->marks[slot] = (struct mark){ 0 };
 		if (bpf_map_update_elem(marks->maps->mark_slots, key, &slot, BPF_NOEXIST) < 0)
 			return NULL;
 		mark = marks_add(marks, key, slot);
@@ -161,7 +156,7 @@ uint64_t marks_sweep(struct marks *marks)
 /* The kernel flags the envelope and then raises the count, so one of the two shows here. */
 void marks_review_temporary(struct marks *marks)
 {
-	__u32 *count = &marks_summary(marks)->temporary;
+	__u32 *count = &marks->maps->mark_summary->temporary;
 	__u32 seen = __atomic_load_n(count, __ATOMIC_SEQ_CST);
 
 	for (size_t slot = 0; slot < SESSION_SLOTS && seen; slot++)

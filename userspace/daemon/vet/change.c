@@ -282,6 +282,6 @@ void change_end_session(struct hosted *hosted)
 	for (size_t i = vetting->changes.count; i--;)
 		if (vetting->changes.at[i]->hosted == hosted)
 			change_free(vetting->changes.at[i]);
-	if (hosted->kernel.id && hosted->daemon->maps.marks[0].summary.temporary)
+	if (hosted->kernel.id && hosted->daemon->maps.mark_summary->temporary)
 		vetter_review_temporary_later(hosted->daemon);
 }

@@ -279,7 +279,7 @@ void vetter_start(struct daemon *daemon)
 	vec_foreach(mark, &daemon->vetting->marks.all)
 		mark_adopt(daemon, *mark);
 	vetter_sweep_soon(daemon);
-	if (daemon->maps.marks[0].summary.temporary)
+	if (daemon->maps.mark_summary->temporary)
 		vetter_review_temporary_later(daemon);
 	daemon_advance_soon(daemon);
 }
