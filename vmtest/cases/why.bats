@@ -109,7 +109,7 @@ agree() {
 		deny|write|.env|open-write
 		deny|write|frozen/file|open-write
 		deny|write|cache/|mkdir
-		deny|write|.git/config|open-write
+		deny|write|.cordon.yaml|create
 		deny|write|$HOME/.config/cordon/policy.yaml|create
 		allow|write|/dev/null|open-write
 		allow|write|/proc/self/comm|open-write
