@@ -73,7 +73,7 @@ only() {
 		limits: {memory: max, pids: max}
 		vet: {packages: "**/third_party/", files: [deploy.sh, {match: "**/a/", except: [b], why: c}]}
 		vet: {files: {match: a, format: json, harmless: b, watched: [c], where: everywhere}}
-		vet: {files: [{format: git-config, harmless: [a.b]}, {match: a, names_scripts: true}]}
+		vet: {files: [{format: git-config, harmless: [a.b]}, {match: a, names_scripts: True}]}
 	END
 	only "$(printf '%s\n' "${files[@]}")" "$(check_accepts "${files[@]}")"
 	only "$(printf '%s\n' "${files[@]}")" "$(schema_accepts "${files[@]}")"

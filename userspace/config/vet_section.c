@@ -1,5 +1,7 @@
 #include "config/vet_section.h"
 
+#include <strings.h>
+
 #include "config/document.h"
 
 #define SUM_DIGITS 64
@@ -31,12 +33,13 @@ static int read_sums(const struct node *node, struct texts *ret, struct diag *di
 static int read_word(const struct node *node, const char *what, const char *const *words,
 		     size_t count, struct diag *diag)
 {
-	int index = name_find(words, count, node->text);
-
 	if (node->kind != NODE_TEXT)
 		return refuse(diag, node, "expected one word",
 			      "see 'cordon profile show workspace-write'");
-	return index >= 0 ? index : document_unknown_word(diag, node, what, words, count);
+	for (size_t i = 0; i < count; i++)
+		if (strcasecmp(node->text, words[i]) == 0)
+			return (int)i;
+	return document_unknown_word(diag, node, what, words, count);
 }
 
 static int read_member(const struct node *key, struct vet_entry *entry, struct diag *diag)

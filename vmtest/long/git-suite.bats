@@ -6,11 +6,11 @@ load ../lib/confine
 
 SUITE=/var/tmp/git-suite
 DIFFERENCES=$BATS_TEST_DIRNAME/git-suite.differences
-SCRIPTS=(t1090 t1302 t1303 t1307 t1401 t2007 t2020 t2027 t2060 t2401 t2402 t2403 t2404 t2405 t3402
+SCRIPTS=(t1090 t1302 t1307 t1401 t1505 t2007 t2020 t2027 t2060 t2401 t2402 t2403 t2404 t2405 t3402
 	t3405 t3407 t3429 t3501 t3506 t3904 t4151 t5404 t5523 t5525 t5605 t5609 t6040 t6501 t7402 t7411 t7607)
-# These write hooks, or lead git to a directory whose name does not end in ".git". In the workspace
-# that is taken back after a second, so which of their tests fail there depends on the time they take.
-PLANTING=(t0002 t5403 t7409 t7503)
+# These write hooks or made-up keys in place, or lead git to a directory whose name does not end in
+# ".git". In the workspace that is taken back after a second, so what fails there depends on timing.
+PLANTING=(t0002 t1303 t5403 t7409 t7503)
 
 setup_file() {
 	mkdir -p /mnt/git_tests $SUITE
