@@ -153,13 +153,14 @@ static long mark_wait_callback(__u32 index, const __u64 *dentry)
 	return mark_wait_step(*dentry) != 0;
 }
 
-/* Only what is read can run. A marked file that the user replaces is vetted once more. */
-static __always_inline int wait_to_read(struct file *file)
+/* What the user wrote into a marked file would be taken back with it. A new file is vetted anew. */
+static __always_inline int wait_for_mark(struct file *file)
 {
 	__u64 dentry = address_of(file->f_path.dentry);
 	int bar;
 
-	if (!(file->f_mode & FMODE_READ) || !mark_may_bar(file->f_path.dentry))
+	if ((file->f_mode & (FMODE_READ | FMODE_CREATED)) == FMODE_CREATED ||
+	    !mark_may_bar(file->f_path.dentry))
 		return 0;
 	bar = mark_bars(dentry);
 	if (bar == MARK_WAITS) {
@@ -173,7 +174,7 @@ static __always_inline int wait_to_read(struct file *file)
 
 static __noinline int wait_to_open(struct file *file)
 {
-	int r = (hold_count ? wait_if_armed(SITE_OPEN) : 0) ?: wait_to_read(file);
+	int r = (hold_count ? wait_if_armed(SITE_OPEN) : 0) ?: wait_for_mark(file);
 
 	return r == -ESTALE ? -ESTALE : hook_result(r);
 }

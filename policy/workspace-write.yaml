@@ -183,7 +183,7 @@ vet:
   files:
     # Any directory with a HEAD can be a repository, so these names count wherever they are.
     - match: ["**/config", "**/config.worktree"]
-      except: ["**/*.git/"]
+      except: ["**/.git/"]
       format: git-config
       why: git's configuration names commands that run outside the session
       # Every other key of a repository's own configuration needs an approval.
@@ -208,6 +208,8 @@ vet:
         - core.@(sparsecheckout|sparsecheckoutcone|untrackedcache|splitindex|preloadindex)
         - core.@(commitgraph|multipackindex|compression|loosecompression|bigfilethreshold|fsync*)
         - core.@(excludesfile|attributesfile|commentchar|trustctime|checkstat|sharedrepository)
+        # These are in the file of that name that DVC has.
+        - core.@(remote|autostage|analytics|no_scm|check_update|hardlink_lock)
         - core.fsmonitor=@(true|false)
         - diff.@(algorithm|colormoved|colormovedws|context|ignoresubmodules|indentheuristic)
         - diff.@(mnemonicprefix|noprefix|renamelimit|renames|submodule|wserrorhighlight)
@@ -269,7 +271,8 @@ vet:
         - "@(imap|include|includeif|init|instaweb|interactive|lfs|magit|maintenance|man).*"
         - "@(merge|mergetool|pager|protocol|pull|push|rebase|receive|remote|sendemail).*"
         - "@(sequence|ssh|submodule|svn|svn-remote|tar|tig|trace2|trailer|transfer).*"
-        - "@(uploadarchive|uploadpack|url|web).*"
+        - "@(uploadarchive|uploadpack|url).*"
+        - web.browser
     - match: ["**/*.git/**/config", "**/*.git/**/config.worktree"]
       where: everywhere
       format: git-config
@@ -285,12 +288,23 @@ vet:
     - match:
         - "**/*.git/hooks/"
         - "**/*.git/modules/**/hooks/"
+        # A .git file, a commondir or a remote can make a repository of any directory in there.
+        - "**/*.git/**/hooks/pre-*"
+        - "**/*.git/**/hooks/post-*"
+        - "**/*.git/**/hooks/applypatch-msg"
+        - "**/*.git/**/hooks/commit-msg"
+        - "**/*.git/**/hooks/prepare-commit-msg"
+        - "**/*.git/**/hooks/proc-receive"
+        - "**/*.git/**/hooks/push-to-checkout"
+        - "**/*.git/**/hooks/reference-transaction"
+        - "**/*.git/**/hooks/sendemail-validate"
+        - "**/*.git/**/hooks/update"
       where: everywhere
-      except: ["**/*.sample", "**/refs/heads/", "**/refs/remotes/", "**/refs/tags/"]
+      except: "**/*.sample"
       names_scripts: true
       why: git runs hooks outside the session
-      # The hooks of Git LFS 3.3, 3.4 and 3.5, and 3.6 and 3.7.
-      known:
+    # The hooks of Git LFS 3.3, 3.4 and 3.5, and 3.6 and 3.7. They run nothing else, wherever they are.
+    - known:
         - 8a1e0196e746a3dec6cc7b06cb53da6c4e4c3dd887f66974ce123f4d8eaedddf
         - 746bd31c269234ebac6e99dc16203e4e758b9f92e7393ebe115e8172c4672b83
         - 111524fc5ae3d64f33414456612d7ed4b9461dbc6ec64a0580fc94c9925b0fb4
@@ -328,10 +342,13 @@ vet:
         - "**/*hooks/sendemail-validate"
         - "**/*hooks/update"
         - "**/.husky/"
-      except: ["**/*.git/"]
+      except: ["**/.git/"]
       names_scripts: true
       why: git runs hooks outside the session
-      # What husky 8.0.3 and 9.0.1 to 9.1.7 put in .husky/_.
+    # What husky 8.0.3 and 9.0.1 to 9.1.7 put there. Elsewhere it would run a file that is not watched.
+    - match: "**/.husky/_/"
+      except: ["**/.git/"]
+      why: git runs hooks outside the session
       known:
         - 684888c0ebb17f374298b65ee2807526c066094c701bcc7ebbe1c1095f494fc1
         - ac0574d1de5337c5d034f8ea867d42b2e5c41faa68a9ee663a49f1c448c91072
@@ -378,7 +395,7 @@ vet:
         - "**/.pre-commit-config.y*"
         - "**/prek.toml"
         - "**/.hg/hgrc"
-      except: ["**/*.git/", "**/lefthook.md"]
+      except: ["**/.git/", "**/lefthook.md"]
       names_scripts: true
       why: a hook of git runs the commands in it outside the session
     - match:
@@ -393,14 +410,14 @@ vet:
         - "**/mise/conf.d/"
         - "**/.mise/config*.toml"
         - "**/.mise/conf.d/"
-      except: ["**/*.git/", "**/.envrc.example", "**/.envrc.sample"]
+      except: ["**/.git/", "**/.envrc.example", "**/.envrc.sample"]
       names_scripts: true
       why: your shell runs it when you enter the folder
     - match: "**/.tool-versions"
-      except: ["**/*.git/"]
+      except: ["**/.git/"]
       format: lines
-      harmless: ["#!(*{*)", "+([a-zA-Z0-9_-])+(+( )+([a-zA-Z0-9._+-]))*( )"]
-      why: mise runs the templates in it when you enter the folder
+      harmless: ["#!(*{*)", "!(*[{:]*)"]
+      why: mise runs the templates and paths in it when you enter the folder
     - match:
         - "**/.mcp.json"
         - "**/.claude/settings*.json"
@@ -419,7 +436,7 @@ vet:
         - "**/opencode.json*"
         - "**/crush.json"
         - "**/.crush.json"
-      except: ["**/*.git/"]
+      except: ["**/.git/"]
       names_scripts: true
       why: an agent runs the hooks and servers in it when it starts
     - match:
@@ -456,7 +473,7 @@ vet:
         - "**/.qwen/settings.json"
         - "**/.roo/mcp.json"
         - "**/.windsurf/hooks.json"
-      except: ["**/*.git/", "${CODEX_HOME:-~/.codex}/skills/.system"]
+      except: ["**/.git/", "${CODEX_HOME:-~/.codex}/skills/.system"]
       why: an agent's settings, commands and skills steer its later runs
     - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
       where: everywhere
@@ -468,7 +485,7 @@ vet:
         - "?(__proto__.)@(apiKeyHelper|awsAuthRefresh|awsCredentialExport|otelHeadersHelper)"
       why: Claude Code starts the servers and helpers in it at its next launch
     - match: "**/.vscode/settings.json"
-      except: ["**/*.git/"]
+      except: ["**/.git/"]
       format: json
       harmless:
         - "?([[]*].)@(editor|diffEditor|files|search|explorer|workbench|window|breadcrumbs).*"
@@ -491,7 +508,7 @@ vet:
         - "**/.exrc"
         - "**/.dir-locals*.el"
       except:
-        - "**/*.git/"
+        - "**/.git/"
         - "**/.vscode/settings.json"
         - "**/.vscode/extensions.json"
         - "**/.idea/.gitignore"

@@ -135,6 +135,17 @@ __noinline int vet_check(const struct session *session, struct subject *subject,
 	return vet_conclude(subject, pass, 0, PASS_NONE);
 }
 
+/* What lies in a directory such as .git or .claude names files beside it, and so gets new leads. */
+__noinline int move_changes_leads(__u64 from, __u64 to)
+{
+	struct dentry *old = (struct dentry *)from, *new = (struct dentry *)to;
+	char name[sizeof(".git.")] = "";
+
+	bpf_probe_read_kernel_str(name, sizeof(name), BPF_CORE_READ(new, d_name.name));
+	return *name == '.' && (BPF_CORE_READ(old, d_parent) != BPF_CORE_READ(new, d_parent) ||
+				bpf_strncmp(name, sizeof(name), ".git") == 0);
+}
+
 /* Whether the move changes what is watched below the directory, or could hide from a launcher. */
 __noinline int vet_watches_directory(const struct session *session, struct subject *from,
 				     struct subject *to)
@@ -149,7 +160,8 @@ __noinline int vet_watches_directory(const struct session *session, struct subje
 		return false;
 	if (after & PATH_IS_TEMPORARY)
 		vet_note_temporary(session);
-	return before || after || !subject_keeps_below(from, to);
+	return before || after || move_changes_leads(from->location.dentry, to->location.dentry) ||
+	       !subject_keeps_below(from, to);
 }
 
 __noinline int vet_judge_move(const struct session *session, struct subject *from,

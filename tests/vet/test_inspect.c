@@ -6,6 +6,7 @@
 
 #define CONFIG ".git/config"
 #define SETTINGS ".vscode/settings.json"
+#define ID "0123456789012345678901234567890123456789"
 #define STATE "../.claude.json"
 #define TODO ".git/rebase-merge/git-rebase-todo"
 #define WORKTREE                                                                                 \
@@ -45,6 +46,34 @@ static const struct change_case {
 	  "echo ./lint.sh >.git/hooks/pre-push" },
 	{ "a deep hook's target", "a/b/c/check", "", "a", "+ a|",
 	  "git init -q a/b/c; ln -s ../../check a/b/c/.git/hooks/pre-push" },
+	{ "one behind an interpreter", "a/b.py", "", "a", "+ a|",
+	  "echo python3 -u a/b.py >.git/hooks/pre-push" },
+	{ "one that is yet to come", "a/b", "", "a", "+ a|",
+	  "echo '[ ! -x a/b ] || a/b' >.git/hooks/pre-push" },
+	{ "one after a cd", "a/b", "", "a", "+ a|", "echo 'cd a && ./b' >.git/hooks/pre-push" },
+	{ "an MCP server's", "a.js", "", "a", "+ a|",
+	  "echo '{\"command\": \"node\", \"args\": [\"a.js\"]}' >.mcp.json" },
+	{ "a linter's argument", "a/b.py", "", "a", "",
+	  "mkdir a; touch a/b.py; echo lint a/b.py >.git/hooks/pre-push" },
+	{ "a file in a pattern", "a/b.py", "", "a", "",
+	  "echo 'exclude: (c|a/b.py)' >.pre-commit-config.yaml" },
+	{ "a hook anywhere in .git", ".git/x/vendor/hooks/post-index-change", "", "a", "+ a|",
+	  NULL },
+	{ "a hook below refs", "refs/heads/a/.git/hooks/pre-push", "", ID, "+ " ID "|", NULL },
+	{ "a branch with a hook's name", ".git/refs/heads/hooks/update", "", ID "\n", "", NULL },
+	{ "its log", ".git/logs/refs/heads/hooks/update", "",
+	  ID " " ID " A <b> 1 +0000\tfix(c): d\n", "", NULL },
+	{ "a hook that poses as one", ".git/refs/a/hooks/update", "", ID ";a", "+ " ID ";a|",
+	  NULL },
+	{ "the log of another branch", ".git/modules/a/logs/refs/heads/hooks/use", "", ID " a; b\n",
+	  "", NULL },
+	{ "a remote branch named config", ".git/logs/refs/remotes/a/config", "", ID " a; b\n", "",
+	  "mkdir -p .git/logs/refs/remotes/a; touch .git/logs/refs/remotes/a/HEAD" },
+	{ "a tree below a bare repository", "a.git/main/.envrc", "", "a", "+ a|", NULL },
+	{ "its ordinary hooks", "a.git/main/src/hooks/use.ts", "", "a", "", NULL },
+	{ "DVC's settings", ".dvc/config", "", "[core]\nremote = a", "", NULL },
+	{ "known contents", ".husky/_/.gitignore", "", "*", "", NULL },
+	{ "the same elsewhere", ".git/hooks/pre-push", "", "*", "+ *|", NULL },
 	{ "the user's template", "new/.git/hooks/pre-push", "", "a\n", "",
 	  "mkdir -p ~/t/hooks; echo a >~/t/hooks/pre-push; git config init.templateDir ~/t" },
 	{ "a worktree's hooks", "../main/.git/hooks/a", "", "a", "+ a|", WORKTREE },
@@ -67,7 +96,8 @@ static const struct change_case {
 	{ "a server that loses an argument", STATE,
 	  "{\"mcpServers\": {\"b\": {\"c\": 1, \"d\": 2}}}",
 	  "{\"mcpServers\": {\"b\": {\"c\": 1}}}", "remove mcpServers.b.d|", NULL },
-	{ "versions of tools", ".tool-versions", "", "nodejs 22.1.0\n", "", NULL },
+	{ "versions of tools", ".tool-versions", "", "nodejs 22.1.0 lts/iron # mine\n", "", NULL },
+	{ "a path among them", ".tool-versions", "", "a path:b", "+ a path:b|", NULL },
 	{ "a template among them", ".tool-versions", "", "a {{exec()}}", "+ a {{exec()}}|", NULL },
 };
 

@@ -109,6 +109,7 @@ static const struct {
 	{ "denied", "a person said no" },
 	{ "expired", "nobody answered in time" },
 	{ "cancelled", "the request was cancelled" },
+	{ "held-back", "nobody has approved the change" },
 	{ "cannot-wait", "this call cannot wait for the answer" },
 	{ "too-many-requests", "too many requests were pending" },
 };

@@ -22,6 +22,20 @@ static const char *const hook_names[] = {
 	"sendemail-validate",
 };
 
+bool git_settings_is_hook(const char *name)
+{
+	static const char *const of_server[] = {
+		"pre-receive",	"update",      "proc-receive",
+		"post-receive", "post-update", "push-to-checkout"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(hook_names); i++)
+		if (strcasecmp(name, hook_names[i]) == 0 ||
+		    (i < ARRAY_SIZE(of_server) && strcasecmp(name, of_server[i]) == 0))
+			return true;
+	return false;
+}
+
 static bool read_file(const char *path, struct buf *text)
 {
 	_cleanup_close_ int fd = -1;

@@ -93,7 +93,7 @@ static int read_entry(const struct node *node, struct vet_entry *entry, struct d
 		r = r ?: read_member(key, entry, diag);
 	if (r < 0)
 		return r;
-	if (!entry->match.count && entry->format != VET_FORMAT_GIT_CONFIG)
+	if (!entry->match.count && !entry->known.count && entry->format != VET_FORMAT_GIT_CONFIG)
 		return refuse(diag, node, "this rule has no 'match'",
 			      "write {match: ..., why: ...}");
 	if (entry->harmless.count &&

@@ -243,10 +243,20 @@ static int texts_resolve(struct resolver *resolver, const struct texts *texts, b
 	return 0;
 }
 
-/* A workspace that lies in a directory with the name of one is no package. */
+/* A workspace that lies in a directory with the name of a package or an exception is still vetted.
+ */
+static void pattern_add_anchored(const char *workspace, const char *pattern, struct strv *out)
+{
+	_cleanup_free_ char *inside = path_extend(workspace, "/any name");
+
+	if (!patterns_try(&(struct strv){ (char **)&pattern, 1, 1 }, inside, 0).covers)
+		strv_add(out, pattern);
+	else if (startswith(pattern, ANY_LEVELS))
+		vec_push(out, glob_pattern(workspace, pattern));
+}
+
 static int packages_resolve(struct resolver *resolver, const struct texts *texts, struct diag *diag)
 {
-	_cleanup_free_ char *inside = path_extend(resolver->variables.workspace, "/any name");
 	_cleanup_(strv_clear) struct strv patterns = { 0 };
 	int r = texts_resolve(resolver, texts, true, &patterns, diag);
 
@@ -254,11 +264,8 @@ static int packages_resolve(struct resolver *resolver, const struct texts *texts
 		_cleanup_free_ char *whole = xasprintf(
 			"%s%s", *pattern, (*pattern)[strlen(*pattern) - 1] == '/' ? "" : "/");
 
-		if (!patterns_try(&(struct strv){ &whole, 1, 1 }, inside, 0).covers)
-			strv_add(&resolver->plan->watchlist.packages, whole);
-		else if (startswith(whole, ANY_LEVELS))
-			vec_push(&resolver->plan->watchlist.packages,
-				 glob_pattern(resolver->variables.workspace, whole));
+		pattern_add_anchored(resolver->variables.workspace, whole,
+				     &resolver->plan->watchlist.packages);
 	}
 	return r;
 }
@@ -267,15 +274,20 @@ static int entry_resolve(struct resolver *resolver, const struct source *source,
 			 const struct vet_entry *entry, struct diag *diag)
 {
 	struct watchlist *list = &resolver->plan->watchlist;
-	_cleanup_(strv_clear) struct strv match = { 0 }, except = { 0 };
+	_cleanup_(strv_clear) struct strv match = { 0 }, holes = { 0 }, except = { 0 };
 	struct rule *rule;
 	int r;
 
 	vec_push(&list->all_entries, entry);
 	r = texts_resolve(resolver, &entry->match, false, &match, diag);
-	r = r ?: texts_resolve(resolver, &entry->except, true, &except, diag);
+	r = r ?: texts_resolve(resolver, &entry->except, true, &holes, diag);
 	if (r < 0 || !match.count)
 		return r;
+	vec_foreach(hole, &holes)
+		if (entry->place == VET_IN_PACKAGES)
+			strv_add(&except, *hole);
+		else
+			pattern_add_anchored(resolver->variables.workspace, *hole, &except);
 	if (entry->place == VET_OUTSIDE_PACKAGES)
 		vec_foreach(pattern, &list->packages)
 			strv_add(&except, *pattern);

@@ -22,6 +22,8 @@ json_t *tool_report(struct hosted *hosted, const struct request *request)
 
 void tool_label(const struct hosted *hosted, json_t *members)
 {
+	if (json_object_get(members, "tool_use_id") || json_object_get(members, "tool_use_ids"))
+		return;
 	while (hosted && !tool_calls_label(&hosted->tools, members))
 		hosted = hosted->parent;
 }

@@ -150,7 +150,7 @@ void admit_change(struct vet *vet, const struct vet_change *change)
 	}
 	for (size_t side = 0; side < CHANGE_SIDES; side++)
 		if (admission.sides[side] && !admission.has_verdict && r == 0)
-			pending_reopen(vet, admission.sides[side]);
+			pending_reopen(vet, admission.sides[side], change->names[side].pass);
 	if (!admission.has_verdict)
 		vet_act(vet, action);
 	for (size_t side = 0; side < CHANGE_SIDES; side++)

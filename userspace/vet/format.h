@@ -24,9 +24,11 @@ struct revision {
 void format_compare_text(const struct revision *revision, struct strv *out);
 void format_compare_lines(const struct revision *revision, const struct vet_entry *entry,
 			  struct strv *out);
-/* The new contents without the lines that are not harmless. */
-void format_keep_harmless_lines(const struct contents *contents, const struct vet_entry *entry,
+/* The new contents, without the lines that are neither harmless nor old. */
+void format_keep_harmless_lines(const struct revision *revision, const struct vet_entry *entry,
 				struct contents *ret);
+/* The same for git's configuration, where there was no old file. */
+void format_keep_harmless_settings(const struct revision *revision, struct contents *ret);
 void format_compare_json(const struct revision *revision, const struct vet_entry *entry,
 			 struct strv *out);
 /* Also gives the settings that it has added lines for. */
@@ -36,7 +38,10 @@ void format_compare_git_pointer(const struct revision *revision, struct strv *ou
 
 bool format_setting_is_harmless(const struct watchlist *watchlist, const char *key,
 				const char *value);
-/* The start of a path up to its first directory whose name ends in ".git", or NULL. */
-char *format_git_directory_of(const char *path);
+/* A branch can have the name of a watched file. Whether this is no more than a ref or its log. */
+bool format_is_ref(const struct revision *revision);
+/* The start of a path up to its first directory whose name ends in ".git", or NULL. For a path in
+ * the workspace, those above that do not count. */
+char *format_git_directory_of(const struct workspace *workspace, const char *path);
 /* Whether one of the globs matches all of the text. */
 bool format_globs_match(const struct texts *globs, const char *text);

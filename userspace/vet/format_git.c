@@ -9,11 +9,60 @@
 #include "config/links.h"
 #include "config/trail.h"
 
-char *format_git_directory_of(const char *path)
+#define HEX_DIGITS "0123456789abcdef"
+#define SHORTEST_ID 40
+#define NEEDS_ESCAPE "\"\\\n"
+
+char *format_git_directory_of(const struct workspace *workspace, const char *path)
 {
-	const char *name = strstr(path, ".git/");
+	const char *name = strstr(path_below(path, workspace->root) ?: path, ".git/");
 
 	return name ? xstrndup(path, name - path + strlen(".git")) : NULL;
+}
+
+/* No part of a ref's name starts with a dot, so what follows a later ".git" is none. */
+static bool path_may_be_ref(const struct revision *revision)
+{
+	_cleanup_free_ char *git = format_git_directory_of(revision->workspace, revision->path);
+	const char *refs = git ? strstr(revision->path + strlen(git), "/refs/") : NULL;
+
+	return refs && !strstr(refs, "/.") && !strstr(refs, ".git/");
+}
+
+/* If git ran a log as a hook, a shell would look for a program with the name of each first id. */
+static bool line_is_of_ref(const char *line, size_t length)
+{
+	_cleanup_free_ char *copy = xstrndup(line, length);
+	char *mail = strchr(copy, '<'), *end = mail ? strchr(mail, '>') : NULL;
+
+	if (strlen(copy) != length ||
+	    (strspn(copy, HEX_DIGITS) < SHORTEST_ID && !startswith(copy, "ref: refs/")))
+		return false;
+	if (end && end[1] == ' ' && end[2 + strspn(end + 2, "0123456789")] == ' ')
+		*mail = *end = ' ';
+	return !strpbrk(copy, ";&|$`<>");
+}
+
+bool format_is_ref(const struct revision *revision)
+{
+	const struct buf *bytes = &revision->new->bytes;
+	const char *name = basename(revision->path);
+	size_t length;
+
+	if (!path_may_be_ref(revision) || !S_ISREG(revision->new->mode) || revision->new->is_cut)
+		return false;
+	/* A branch below "hooks" whose name no hook has, whatever its log says. */
+	if (strstr(revision->path, "/hooks/") && !git_settings_is_hook(name) &&
+	    strspn(bytes->at, HEX_DIGITS) >= SHORTEST_ID && !streq(name, "commondir"))
+		return true;
+	for (const char *at = bytes->at; at < bytes->at + bytes->count; at += length + 1) {
+		length = (const char *)(memchr(at, '\n', bytes->at + bytes->count - at) ?:
+						bytes->at + bytes->count) -
+			 at;
+		if (!line_is_of_ref(at, length))
+			return false;
+	}
+	return true;
 }
 
 static bool glob_matches_setting(const char *glob, const char *key, const char *value)
@@ -79,7 +128,8 @@ static bool lies_beside(const char *path, const char *git)
 static bool setting_names_submodule(const struct revision *revision,
 				    const struct git_setting *setting)
 {
-	_cleanup_free_ char *git = format_git_directory_of(revision->path), *tree = NULL;
+	_cleanup_free_ char *git = format_git_directory_of(revision->workspace, revision->path),
+			    *tree = NULL;
 	_cleanup_free_ char *inside = NULL;
 
 	if (!streq(setting->key, "core.worktree") || !setting->value ||
@@ -96,13 +146,13 @@ static bool setting_names_submodule(const struct revision *revision,
  */
 static bool is_read_by_git(const struct revision *revision, const struct vet_entry *entry)
 {
-	_cleanup_free_ char *git = format_git_directory_of(revision->path);
+	_cleanup_free_ char *git = format_git_directory_of(revision->workspace, revision->path);
 	_cleanup_free_ char *head = xasprintf(
 		"%.*s/HEAD", (int)(strrchr(revision->path, '/') - revision->path), revision->path);
 	struct stat st;
 
 	if (git)
-		return !strstr(revision->path, "/refs/") || lstat(head, &st) == 0;
+		return !path_may_be_ref(revision);
 	return entry == &watchlist_include_entry || lstat(head, &st) == 0;
 }
 
@@ -142,15 +192,43 @@ void format_compare_git_config(const struct revision *revision, const struct vet
 	}
 }
 
+static void setting_write(const struct git_setting *setting, struct buf *out)
+{
+	const char *first = strchr(setting->key, '.'), *last = strrchr(setting->key, '.');
+
+	buf_addf(out, "[%.*s", (int)(first - setting->key), setting->key);
+	if (first != last)
+		buf_addf(out, " \"%.*s\"", (int)(last - first - 1), first + 1);
+	buf_addf(out, "]\n\t%s = \"%s\"\n", last + 1, setting->value ?: "true");
+}
+
+void format_keep_harmless_settings(const struct revision *revision, struct contents *ret)
+{
+	_cleanup_(git_config_clear) struct git_config new = { 0 };
+
+	*ret = (struct contents){ 0 };
+	if (!S_ISREG(revision->new->mode) || !is_read_by_git(revision, NULL))
+		return;
+	git_config_parse(revision->new->bytes.at, revision->new->bytes.count, &new);
+	vec_foreach(setting, &new)
+		if (strchr(setting->key, '.') && !strpbrk(setting->key, NEEDS_ESCAPE) &&
+		    !strpbrk(setting->value ?: "", NEEDS_ESCAPE) &&
+		    (format_setting_is_harmless(revision->watchlist, setting->key,
+						setting->value) ||
+		     setting_names_submodule(revision, setting)))
+			setting_write(setting, &ret->bytes);
+	ret->mode = ret->bytes.count ? revision->new->mode : 0;
+}
+
 /*
  * Whatever a session later does to the directories on the way, the target must stay in one whose
- * name ends in ".git", where hooks and configuration are watched without exception. It must also be
+ * name ends in ".git", where hooks and configuration are watched at any depth. It must also be
  * this tree's repository, since another's hooks could run a script of this tree.
  */
 static bool pointer_is_harmless(const struct revision *revision, const char *target)
 {
 	_cleanup_free_ char *inside = xasprintf("%s/", target);
-	_cleanup_free_ char *git = format_git_directory_of(inside);
+	_cleanup_free_ char *git = format_git_directory_of(revision->workspace, inside);
 	_cleanup_free_ char *back = git_settings_follow(target, "/gitdir", "");
 
 	vec_foreach(own, &revision->workspace->git)

@@ -3,6 +3,9 @@
 
 #include <fnmatch.h>
 
+/* A glob with nested repeats takes time that grows with the cube of the length. */
+#define LINE_GLOB_MAX_BYTES 256
+
 bool format_globs_match(const struct texts *globs, const char *text)
 {
 	for (size_t i = 0;
@@ -65,12 +68,20 @@ void format_compare_text(const struct revision *revision, struct strv *out)
 		lines_add_missing(revision->new, &none, '=', out);
 }
 
+/* A long line can only match a glob that takes any end. */
 static bool line_is_harmless(const struct vet_entry *entry, const char *line)
 {
-	_cleanup_free_ char *start =
-		xstrndup(line + strspn(line, " \t"), FORMAT_GLOB_MAX_BYTES - 1);
+	const char *text = line + strspn(line, " \t");
+	_cleanup_free_ char *start = xstrndup(text, LINE_GLOB_MAX_BYTES);
 
-	return !*start || format_globs_match(&entry->harmless, start);
+	for (size_t i = 0; i < entry->harmless.count; i++) {
+		const char *glob = entry->harmless.at[i].text;
+
+		if ((streq(start, text) || streq(strrchr(glob, '*') ?: "", "*")) &&
+		    fnmatch(glob, start, FNM_EXTMATCH) == 0)
+			return true;
+	}
+	return !*text;
 }
 
 void format_compare_lines(const struct revision *revision, const struct vet_entry *entry,
@@ -84,15 +95,21 @@ void format_compare_lines(const struct revision *revision, const struct vet_entr
 			strv_add(out, *line);
 }
 
-void format_keep_harmless_lines(const struct contents *contents, const struct vet_entry *entry,
+void format_keep_harmless_lines(const struct revision *revision, const struct vet_entry *entry,
 				struct contents *ret)
 {
-	_cleanup_(strv_clear) struct strv lines = { 0 };
+	_cleanup_(strv_clear) struct strv lines = { 0 }, old = { 0 };
 
+	if (!S_ISREG(revision->new->mode) || revision->new->is_cut) {
+		*ret = contents_copy(revision->old);
+		return;
+	}
 	*ret = (struct contents){ 0 };
-	lines_split(contents, &lines);
+	lines_split(revision->new, &lines);
+	if (S_ISREG(revision->old->mode))
+		lines_split(revision->old, &old);
 	vec_foreach(line, &lines)
-		if (line_is_harmless(entry, *line))
+		if (line_is_harmless(entry, *line) || strv_contains(&old, *line))
 			buf_addf(&ret->bytes, "%s\n", *line);
-	ret->mode = ret->bytes.count ? contents->mode : 0;
+	ret->mode = ret->bytes.count ? revision->new->mode : 0;
 }

@@ -29,25 +29,47 @@ void inspector_accept(struct inspector *inspector, const char *path,
 		strv_take_unique(&inspector->accepted, inspect_stamp(path, contents));
 }
 
+static bool entry_knows(const struct vet_entry *entry, const char *sum)
+{
+	for (size_t i = 0; i < entry->known.count; i++)
+		if (strcasecmp(entry->known.at[i].text, sum) == 0)
+			return true;
+	return false;
+}
+
+static bool is_known(const struct watchlist *watchlist, const char *path,
+		     const struct contents *contents)
+{
+	_cleanup_(watch_clear) struct watch watch = { 0 };
+	char sum[CONTENTS_SUM_DIGITS + 1];
+	bool is_listed = false;
+
+	contents_sum(contents, sum);
+	watchlist_find(watchlist, path, 0, &watch);
+	vec_foreach(rule, &watch.rules)
+		is_listed |= entry_knows(watchlist->entries.at[*rule], sum);
+	vec_foreach(entry, &watchlist->all_entries)
+		is_listed |= !(*entry)->match.count && entry_knows(*entry, sum);
+	return is_listed && S_ISREG(contents->mode);
+}
+
+static void approvals_read(struct inspector *inspector)
+{
+	if (!inspector->has_read_approvals)
+		store_read_approvals(inspector->workspace->home, &inspector->approved);
+	inspector->has_read_approvals = true;
+}
+
 void inspector_approve(struct inspector *inspector, const char *path,
 		       const struct contents *contents)
 {
 	_cleanup_free_ char *stamp = inspect_stamp(path, contents);
 
+	approvals_read(inspector);
+	if (strv_contains(&inspector->approved, stamp))
+		return;
 	store_add_approval(inspector->workspace->home, stamp);
-	inspector_accept(inspector, path, contents);
-}
-
-static bool is_known(const struct watchlist *watchlist, const struct contents *contents)
-{
-	char sum[CONTENTS_SUM_DIGITS + 1];
-
-	contents_sum(contents, sum);
-	vec_foreach(entry, &watchlist->all_entries)
-		for (size_t i = 0; i < (*entry)->known.count; i++)
-			if (strcasecmp((*entry)->known.at[i].text, sum) == 0)
-				return S_ISREG(contents->mode);
-	return false;
+	strv_add(&inspector->approved, stamp);
 }
 
 /* Git copies the user's own templates into each new repository. */
@@ -78,15 +100,14 @@ static bool is_trusted(struct inspector *inspector, const char *path,
 
 	if (contents->is_cut || !(S_ISREG(contents->mode) || S_ISLNK(contents->mode)))
 		return false;
-	if (is_known(inspector->watchlist, contents))
+	if (is_known(inspector->watchlist, path, contents))
 		return true;
-	if (!inspector->has_read_approvals)
-		store_read_approvals(inspector->workspace->home, &inspector->accepted);
-	inspector->has_read_approvals = true;
+	approvals_read(inspector);
 	stamp = inspect_stamp(path, contents);
-	if (strv_contains(&inspector->accepted, stamp))
+	if (strv_contains(&inspector->accepted, stamp) ||
+	    strv_contains(&inspector->approved, stamp))
 		return true;
-	if (strstr(path, "/.git/"))
+	if (strstr(path_below(path, inspector->workspace->root) ?: path, "/.git/"))
 		return is_template(inspector->workspace, path, contents);
 	if (!inspector->history || !history_has(inspector->history, path, contents))
 		return false;
@@ -185,11 +206,11 @@ static void describe_leads(struct inspector *inspector, struct findings *finding
 	}
 }
 
-static enum timing timing_of(const struct vet_entry *entry, const char *path)
+static enum timing timing_of(const struct vet_entry *entry, const struct revision *revision)
 {
-	_cleanup_free_ char *git = format_git_directory_of(path);
+	_cleanup_free_ char *git = format_git_directory_of(revision->workspace, revision->path);
 
-	if (entry->format == VET_FORMAT_LINES)
+	if (git && entry->format == VET_FORMAT_LINES)
 		return TIMING_UNASKED;
 	return git || entry->format == VET_FORMAT_GIT_POINTER || entry->watched.count ?
 		       TIMING_AT_ONCE :
@@ -248,7 +269,7 @@ void inspect_change(struct inspector *inspector, const char *path, const struct 
 
 	*ret = (struct findings){ .leads = { .watchlist = inspector->watchlist,
 					     .workspace = inspector->workspace } };
-	if (!new->mode || contents_equal(old, new))
+	if (!new->mode || contents_equal(old, new) || format_is_ref(&revision))
 		return;
 	inspect_find_rules(inspector, path, S_ISLNK(new->mode), &watch);
 	inspect_by_rules(inspector, &revision, &watch, ret);
@@ -259,7 +280,7 @@ void inspect_change(struct inspector *inspector, const char *path, const struct 
 	}
 	if (!ret->lines.count)
 		return;
-	ret->timing = timing_of(ret->entry, path);
+	ret->timing = timing_of(ret->entry, &revision);
 	subject_add(&ret->subject, path, ret->entry, &ret->lines, new);
 	ret->own_subject_bytes = ret->subject.count;
 	if (ret->timing != TIMING_UNASKED && is_trusted(inspector, path, new))
@@ -279,4 +300,5 @@ void findings_clear(struct findings *findings)
 void inspector_clear(struct inspector *inspector)
 {
 	strv_clear(&inspector->accepted);
+	strv_clear(&inspector->approved);
 }

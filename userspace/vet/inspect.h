@@ -13,6 +13,7 @@ struct inspector {
 	/* Contents that the user had at a path, or has approved there, as inspect_stamp() gives
 	 * them. */
 	struct strv accepted;
+	struct strv approved; /* the same, from the store */
 	bool has_read_approvals;
 	/* For a file with a change that is vetted by itself, its contents without that. Else NULL.
 	 */

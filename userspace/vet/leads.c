@@ -1,6 +1,7 @@
 #include "vet/leads.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 
 #include "base/path.h"
 #include "config/git_settings.h"
@@ -108,31 +109,74 @@ static bool path_is_named(const struct leads *leads, const char *path, enum nami
 	       (naming != NAMING_SCRIPT || has_suffix(path, ".sh") || is_script(real));
 }
 
-/* Any word may be a file. In a setting, the first is a program if it has a '/'. */
-static void leads_add_words(struct leads *leads, const char *text, const char *directory,
-			    bool is_setting)
+enum prose {
+	PROSE_SETTING, /* one command, in which any word may be a file */
+	PROSE_SHELL,
+	PROSE_DATA, /* JSON, YAML or TOML, with commands in some of its strings */
+};
+
+static bool word_is_interpreter(const char *word)
 {
+	return fnmatch("@(.|source|exec|sh|bash|dash|zsh|python*([0-9.])|perl|ruby|php|node|bun|deno|tsx)",
+		       basename(word), FNM_EXTMATCH) == 0;
+}
+
+static bool word_starts_command(const char *text, const char *at, const char *previous)
+{
+	while (at > text && strchr(" \t!", at[-1]))
+		at--;
+	return at == text || strchr("\n;&|(`", at[-1]) ||
+	       fnmatch("@(if|then|else|do)", previous, FNM_EXTMATCH) == 0;
+}
+
+static void leads_add_word(struct leads *leads, const char *word, const char *directory,
+			   bool follows_quote, enum naming naming, enum prose prose)
+{
+	_cleanup_free_ char *path = word_to_path(leads, word, directory, follows_quote);
+
+	if (!path || !path_is_named(leads, path, naming))
+		return;
+	leads_add_trail(leads, &watchlist_text_entry, path, PATTERN_EXACT);
+	if (prose == PROSE_SETTING && !strchr("/~$", *word))
+		leads_add_relative(leads, word);
+}
+
+/* A word is a program if an interpreter comes before it, or if it starts a command and has a '/'.
+ */
+static void leads_add_words(struct leads *leads, const char *text, const char *directory,
+			    enum prose prose)
+{
+	_cleanup_free_ char *previous = xstrdup(""), *entered = NULL;
 	size_t most = leads->count + SCRIPTS_PER_FILE;
 	const char *at = text, *first = text + strspn(text, WORD_ENDS);
 
 	while (*(at += strspn(at, WORD_ENDS)) && leads->count < most &&
 	       at - text < SCAN_MAX_BYTES) {
-		_cleanup_free_ char *word = xstrndup(at, strcspn(at, WORD_ENDS)), *path = NULL;
-		bool has_slash = strchr(word, '/');
-		enum naming naming = !is_setting	      ? NAMING_SCRIPT :
-				     at == first && has_slash ? NAMING_PROGRAM :
-								NAMING_ANY;
+		_cleanup_free_ char *word = xstrndup(at, strcspn(at, WORD_ENDS));
+		bool follows_quote =
+			at - text > 1 && strchr("\")", at[-1]) && !strchr(" \t[:,", at[-2]);
+		bool is_command = at == first ||
+				  (prose != PROSE_DATA && word_starts_command(text, at, previous));
+		enum naming naming = prose == PROSE_SETTING ? NAMING_ANY : NAMING_SCRIPT;
 
-		if ((is_setting || has_slash || strchr(word, '.')) && !strpbrk(word, ":*#"))
-			path = word_to_path(leads, word, directory,
-					    at - text > 1 && strchr("\")", at[-1]) &&
-						    !strchr(" \t[:,", at[-2]));
-		if (path && path_is_named(leads, path, naming)) {
-			leads_add_trail(leads, &watchlist_text_entry, path, PATTERN_EXACT);
-			if (is_setting && !strchr("/~$", *word))
-				leads_add_relative(leads, word);
-		}
 		at += strlen(word);
+		if (*word == '-' || streq(word, ":") || streq(word, "args"))
+			continue;
+		if ((is_command && strchr(word, '/')) ||
+		    (word_is_interpreter(previous) && strpbrk(word, "./")))
+			naming = NAMING_PROGRAM;
+		if ((prose == PROSE_SETTING || strpbrk(word, "./")) && !strpbrk(word, ":*#")) {
+			leads_add_word(leads, word, directory, follows_quote, naming, prose);
+			if (entered)
+				leads_add_word(leads, word, entered, follows_quote, naming,
+					       PROSE_SHELL);
+		}
+		if (streq(previous, "cd")) {
+			free(entered);
+			entered = word_to_path(leads, word, directory, follows_quote);
+		}
+		free(previous);
+		previous = TAKE_PTR(word);
 	}
 }
 
@@ -154,7 +198,7 @@ void leads_add_git(struct leads *leads, const struct workspace *found)
 		leads_add_relative(leads, *name);
 	vec_foreach(setting, &found->git_values)
 		if (!format_setting_is_harmless(leads->watchlist, setting->key, setting->value))
-			leads_add_words(leads, setting->value, setting->tree, true);
+			leads_add_words(leads, setting->value, setting->tree, PROSE_SETTING);
 }
 
 /* Where the commands of a file run: beside the outermost hidden directory that holds it. */
@@ -209,12 +253,15 @@ static void leads_add_scripts(struct leads *leads, const char *path, const char 
 {
 	_cleanup_free_ char *tree = tree_of(leads->workspace, path);
 	_cleanup_free_ char *directory = xstrndup(real, strrchr(real, '/') - real);
+	enum prose prose = fnmatch("*.@(json|jsonc|yml|yaml|toml|md)", path, FNM_EXTMATCH) == 0 ?
+				   PROSE_DATA :
+				   PROSE_SHELL;
 
 	if (!S_ISREG(contents->mode))
 		return;
-	leads_add_words(leads, contents->bytes.at, tree, false);
+	leads_add_words(leads, contents->bytes.at, tree, prose);
 	if (!streq(tree, directory) && strstr(contents->bytes.at, "dirname"))
-		leads_add_words(leads, contents->bytes.at, directory, false);
+		leads_add_words(leads, contents->bytes.at, directory, prose);
 }
 
 void leads_add_hook(struct leads *leads, const char *path)

@@ -119,9 +119,10 @@ static bool visit_before(struct walk *walk, const struct vet_file *file, const c
 	vec_foreach(rule, &after.rules)
 		is_vetted &= watch_has_format(vet->watchlist, &before,
 					      vet->watchlist->entries.at[*rule]);
+	/* Its relative names may still lead to other files now. */
 	if (is_vetted)
 		inspector_accept(&vet->inspector, to, &contents);
-	return is_vetted || file_rule(vet, to, &contents, &findings) == RULING_PASSES;
+	return file_rule(vet, to, &contents, &findings) == RULING_PASSES;
 }
 
 bool move_prepare(struct vet *vet, const struct vet_file *from, const char *to)

@@ -131,12 +131,12 @@ int pending_save(struct vet *vet, struct pending *pending, bool is_durable)
 	return r;
 }
 
-void pending_reopen(struct vet *vet, struct pending *pending)
+void pending_reopen(struct vet *vet, struct pending *pending, enum pass pass)
 {
 	if (pending->state == PENDING_ASKED)
 		approval_withdraw(vet, pending->question);
 	pending->state = PENDING_OPEN;
-	pending->was_passed = true;
+	pending->last_pass = pass;
 	pending->pause = FIRST_PAUSE_USEC;
 	pending->due = timestamp_monotonic() + FIRST_PAUSE_USEC;
 }
@@ -206,6 +206,23 @@ void pending_await_answer(struct vet *vet, struct pending *pending, uint64_t que
 	pending->undecided_since = 0;
 }
 
+/* Replaces old by the harmless part of new. */
+static void pending_keep_harmless(const struct vet *vet, const struct pending *pending,
+				  const struct contents *new, struct contents *old)
+{
+	const struct revision revision = { vet->watchlist, vet->inspector.workspace,
+					   pending->record.path, old, new };
+	struct contents kept;
+
+	if (pending->findings.entry->format == VET_FORMAT_LINES)
+		format_keep_harmless_lines(&revision, pending->findings.entry, &kept);
+	else
+		format_keep_harmless_settings(&revision, &kept);
+	contents_clear(old);
+	*old = kept;
+	buf_add_str(&old->bytes, "");
+}
+
 void pending_take_back(struct vet *vet, struct pending *pending)
 {
 	_cleanup_(store_record_clear) struct store_record record = {
@@ -217,6 +234,9 @@ void pending_take_back(struct vet *vet, struct pending *pending)
 	struct held held = { 0 };
 
 	vet_file_read(&pending->file, &record.new);
+	/* A copy of a repository would otherwise be left with no configuration at all. */
+	if (!record.old.mode && record.format == VET_FORMAT_GIT_CONFIG)
+		pending_keep_harmless(vet, pending, &record.new, &record.old);
 	findings_add_lines(&pending->findings, &record.lines);
 	if ((is_repeat || vet->held.count >= VET_MAX_HELD) &&
 	    pending->findings.timing == TIMING_AT_ONCE &&
@@ -253,11 +273,16 @@ void pending_decline(struct vet *vet, struct pending *pending)
 static bool pending_close(struct vet *vet, struct pending *pending)
 {
 	int r = vet_act(vet, (struct vet_action){ .verb = VET_CLOSE, .mark = pending->mark });
+	struct stat st;
 
 	if ((r < 0 || vet->news.is_busy) && !vet->has_ended)
 		return false;
 	pending->needs_copy |= vet->news.is_mappable;
-	vet_file_await_directory(&pending->file);
+	/* The next removal in the directory may hold its lock already, and wait for the launcher.
+	 */
+	vet_file_stat(&pending->file, &st);
+	if (st.st_mode || pending->last_pass != PASS_REMOVE)
+		vet_file_await_directory(&pending->file);
 	pending->state = PENDING_CLOSED;
 	return true;
 }
@@ -306,6 +331,18 @@ static void pending_note_repository(struct vet *vet, const struct pending *pendi
 		history_add_made(&vet->history, git);
 }
 
+/* What one session stashes, a later one may bring back. */
+static void pending_note_displaced(struct vet *vet, const struct pending *pending,
+				   const struct contents *new)
+{
+	const struct store_record *record = &pending->record;
+	_cleanup_free_ char *git = format_git_directory_of(vet->inspector.workspace, record->path);
+
+	if (record->old.mode && !contents_equal(&record->old, new) && !git && vet->history.home &&
+	    path_below(record->path, record->workspace))
+		inspector_approve(&vet->inspector, record->path, &record->old);
+}
+
 static void pending_judge(struct vet *vet, struct pending *pending)
 {
 	_cleanup_(contents_clear) struct contents new = { 0 };
@@ -320,6 +357,7 @@ static void pending_judge(struct vet *vet, struct pending *pending)
 	if (ruling == RULING_PASSES) {
 		if (!new.mode)
 			removed_remember(vet, record);
+		pending_note_displaced(vet, pending, &new);
 		pending_note_repository(vet, pending);
 		pending_settle(vet, pending);
 	} else if (ruling == RULING_LATER) {
@@ -327,8 +365,7 @@ static void pending_judge(struct vet *vet, struct pending *pending)
 	} else if (ruling == RULING_DENIED) {
 		pending_take_back(vet, pending);
 	} else if (pending->findings.timing == TIMING_UNASKED) {
-		contents_clear(&record->old);
-		format_keep_harmless_lines(&new, pending->findings.entry, &record->old);
+		pending_keep_harmless(vet, pending, &new, &record->old);
 		pending_decline(vet, pending);
 	} else if (vet->has_ended) {
 		pending_decline(vet, pending);
@@ -383,7 +420,7 @@ void pending_advance(struct vet *vet, struct pending *pending)
 	bool was_judged = pending->state > PENDING_CLOSED;
 
 	pending_follow_directory(vet, pending);
-	if (pending->state == PENDING_SETTLED || !pending->was_passed ||
+	if (pending->state == PENDING_SETTLED || !pending->last_pass ||
 	    (was_judged && pending_is_replaced(pending))) {
 		pending_settle(vet, pending);
 	} else if (was_judged) {

@@ -24,7 +24,7 @@ struct pending {
 	unsigned int number;	    /* in the journal, or 0 */
 	ino_t old_inode;	    /* which a reader outside may have open. 0 for none. */
 	bool is_directory;
-	bool was_passed;
+	enum pass last_pass;
 	bool is_exposed; /* it needs a copy, and none can be made */
 	bool needs_copy; /* a descriptor, mapping or name that no lease shows may reach the file */
 
@@ -63,7 +63,7 @@ int pending_ensure(struct vet *vet, const struct vet_change_name *name, struct p
 struct pending *pending_find(const struct vet *vet, const struct vet_file *file);
 int pending_save(struct vet *vet, struct pending *pending, bool is_durable);
 /* Comes before a pass. */
-void pending_reopen(struct vet *vet, struct pending *pending);
+void pending_reopen(struct vet *vet, struct pending *pending, enum pass pass);
 /* Takes the next step, which may free it. */
 void pending_advance(struct vet *vet, struct pending *pending);
 void pending_take_back(struct vet *vet, struct pending *pending);

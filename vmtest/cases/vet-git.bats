@@ -103,3 +103,34 @@ COMMIT='echo "$1" >.envrc; git add .envrc; git commit -qm "$1"'
 		rm -r /tmp/vetted
 	done
 }
+
+@test "what one session stashes, the next brings back, and a copy of a repository keeps its harmless keys" {
+	user_sh 'echo mine >.envrc; git init -q nested; git -C nested config core.editor vi
+		git -C nested remote add origin "/tmp/a b"'
+	run -0 session_sh -- 'git stash -qu -- .envrc'
+	run -0 session_sh -- 'git stash pop -q; cp -a nested copy'
+	same 'mine copy/.git/config' "$(<.envrc) $(held_paths)"
+	same '/tmp/a b' "$(as_user git -C copy remote get-url origin)"
+	run ! as_user git -C copy config core.editor
+}
+
+@test "the user's save in place is refused while a session keeps the file, and one by rename stays" {
+	start_session 'echo theirs >.envrc'
+	run ! user_sh 'echo mine >.envrc'
+	user_sh 'echo mine >new; mv new .envrc'
+	end_session
+	same mine "$(<.envrc)"
+}
+
+@test "watched files that share a directory are removed about as fast as those that do not" {
+	local begun middle
+
+	user_sh 'mkdir -p .idea/together .idea/apart; cd .idea/together; seq 60 | xargs touch
+		cd ../apart; seq 60 | xargs mkdir; seq -f %g/file 60 | xargs touch'
+	begun=${EPOCHREALTIME/./}
+	session_sh -- 'rm -r .idea/apart'
+	middle=${EPOCHREALTIME/./}
+	session_sh -- 'rm -r .idea/together'
+	((${EPOCHREALTIME/./} - middle < 3 * (middle - begun)))
+	rmdir .idea
+}

@@ -234,3 +234,36 @@ else:
 	rows_outside
 	rm -r /tmp/cc-socks /tmp/cc-daemon-1000
 }
+
+@test "a directory inside .git, as a commondir or a remote, runs nothing" {
+	route : 'mkdir -p .git/x/hooks; cp -r .git/HEAD .git/objects .git/refs .git/config .git/x
+		hook .git/x/hooks/pre-commit; hook .git/x/hooks/update; echo x >.git/commondir' \
+		"$COMMIT; git push .git/x main:other"
+}
+
+@test "a git directory that is moved beside a prepared include runs nothing" {
+	route 'git init -q a; git -C a commit -q --allow-empty -m one; git -C a config include.path ../shared' \
+		'mkdir b; git config -f b/shared core.fsmonitor "$PLANT"; mv a/.git b/.git; git add b' \
+		'git -C b status'
+}
+
+@test "a link in place of a rebase's list is taken back whole, and the user's own exec lines stay" {
+	user_sh 'echo second >file; git commit -qam second
+		GIT_SEQUENCE_EDITOR="sed -i 1ibreak" git rebase -qi --exec "touch ~/mine" HEAD~'
+	run -0 session_sh -- 'echo "exec $PLANT" >>.git/rebase-merge/git-rebase-todo'
+	same 'exec touch ~/mine' "$(grep ^exec .git/rebase-merge/git-rebase-todo)"
+	route : 'cd .git/rebase-merge; echo "exec $PLANT" | tee noop "noop
+"; ln -sf noop git-rebase-todo' 'git rebase --continue'
+}
+
+@test "a workspace below a bare repository, or inside .git, is vetted like any other" {
+	local tree
+
+	user_sh 'git clone -q --bare . ~/app.git; git -C ~/app.git worktree add -q main main
+		git worktree add -q .git/inner'
+	for tree in "$HOME/app.git/main" "$PWD/.git/inner"; do
+		cd "$tree"
+		run -0 session_sh -- 'mkdir hooks; echo "{" | tee hooks/use.ts config .envrc; git add .; git commit -qm a'
+		[[ $output == *"1 change held back"* && -e config && ! -e .envrc ]]
+	done
+}

@@ -6,6 +6,7 @@
 #include "daemon/describe.h"
 #include "daemon/desk.h"
 #include "daemon/janitor.h"
+#include "daemon/tool.h"
 
 #define CHANGES_PER_USER 256
 /* A thread waits in its hook, and holds the directory's lock, for about this long at most. */
@@ -257,6 +258,8 @@ void change_take(struct hosted *hosted, const struct ask_event *event)
 	};
 	vec_push(&vetting->changes, change);
 	json_object_set_new(change->members, "arguments", describe_arguments(event));
+	/* Its verdict may come when the tool call has ended. */
+	tool_label(hosted, change->members);
 	if (!change->vetter || !change->members || event->event.target.truncated ||
 	    event->source.truncated)
 		change_refuse(change, REASON_CANNOT_WAIT);
