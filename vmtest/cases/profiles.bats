@@ -31,7 +31,7 @@ setup() {
 	has_record planted class=command rule='git reset --hard'
 	run -0 as_user cordon apply --json
 	diff <(printf "$PWD/%s\n" "${files[@]}") <(jq -r .target <<<"$output" | LC_ALL=C sort)
-	[[ ! $(grep -s alias "${files[@]}") ]]
+	run ! grep -qs alias "${files[@]}"
 	as_user sh -c "$plant" sh "${files[@]}"
 	run -0 grep -l alias "${files[@]}"
 	results "${files[@]}"
@@ -46,7 +46,7 @@ setup() {
 	run -0 --separate-stderr as_user cordon run -q -- sh -ec 'echo a >a; git add a; git commit -qm second
 		git branch topic; echo b >a; git stash -q; cat a; '"$plant" sh "${files[@]}"
 	results a
-	[[ ! $(grep -s planted "${files[@]}") ]]
+	run ! grep -qs planted "${files[@]}"
 	as_user sh -c "$plant" sh "${files[@]}"
 	run -0 grep -l planted "${files[@]}"
 	results "${files[@]}"

@@ -97,7 +97,8 @@ npm_publish() {
 	work update 'git submodule update'
 
 	run -0 as_user cordon run -- "${plant[@]}"
-	[[ $output == *"6 changes held back"* && ! $(grep -s planted "${files[@]}") ]]
+	[[ $output == *"6 changes held back"* ]]
+	run ! grep -qs planted "${files[@]}"
 	as_user "${plant[@]}"
 	run -0 grep -l planted "${files[@]}"
 	results "${files[@]}"
