@@ -165,11 +165,11 @@ __noinline __u32 tally_claim(struct tally *tally, __u32 hash, __u32 greedy)
 	return EVENT_UNCOUNTED;
 }
 
-static __always_inline bool tally_has_room(const struct tally *tally)
+static __always_inline bool tally_has_room(const struct tally *tally, __u64 withheld)
 {
 	bool crowded = bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > RING_BYTES / 2;
 
-	return (__s64)(tally->bytes_sent - tally->bytes_taken) <=
+	return (__s64)(tally->bytes_sent - tally->bytes_taken + withheld) <=
 	       (crowded ? CROWDED_QUOTA : SESSION_QUOTA);
 }
 
@@ -185,7 +185,7 @@ __noinline int report(const struct session *session, struct refusal *refusal)
 	hash = refusal_hash(refusal);
 	if (!tally || tally_count(tally, hash))
 		return false;
-	if (!tally_has_room(tally)) {
+	if (!tally_has_room(tally, tally->bytes_withheld)) {
 		__sync_fetch_and_add(&tally->lost, 1);
 		return false;
 	}
@@ -223,7 +223,7 @@ __noinline int report_ask(const struct session *session, const struct refusal *r
 	struct tally *tally = session ? tally_of(session) : NULL;
 	struct ask_event *record;
 
-	if (!tally || !refusal || !hold || !tally_has_room(tally))
+	if (!tally || !refusal || !hold || !tally_has_room(tally, 0))
 		return false;
 	record = bpf_ringbuf_reserve(&events, sizeof(*record), 0);
 	if (!record)

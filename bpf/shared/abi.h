@@ -86,12 +86,20 @@ struct own_page {
 	__u64 index;
 };
 
+/* Grants that expire are in the first row, and all but the first to go in the second. */
+enum envelope_row {
+	ROW_ALL,
+	ROW_LATER,
+	ROW_LASTING,
+	ENVELOPE_ROWS,
+};
+
 /* What cordond can change while a session runs. It writes each word atomically. */
 struct envelope {
-	/* A table's name for each layer. The second row is without grants that expire. */
-	__u64 tables[2][ENVELOPE_TABLES];
-	__u64 deadline; /* boot time from which the second row is in force, or 0 */
-	__u64 session;	/* its id */
+	__u64 tables[ENVELOPE_ROWS][ENVELOPE_TABLES]; /* a table's name for each layer */
+	__u64 deadline;	      /* boot time from which the second row is in force, or 0 */
+	__u64 later_deadline; /* the same for the third. It counts once the first has passed. */
+	__u64 session;	      /* its id */
 	__u64 digest_key[2];
 	__u32 layers;	   /* a bit for each that is in force */
 	__u32 asking;	   /* a call that meets an ask waits */
@@ -146,8 +154,9 @@ struct socket_mark {
 
 struct tally {
 	__u64 repeats[TALLY_REPEATS];
-	__u64 bytes_sent;  /* to the ring, by the kernel */
-	__u64 bytes_taken; /* from the ring, by cordond */
+	__u64 bytes_sent;     /* to the ring, by the kernel */
+	__u64 bytes_taken;    /* from the ring, by cordond */
+	__u64 bytes_withheld; /* by cordond, from the quota of a session that floods it */
 	__u64 lost;
 	__u64 signal_owners;
 	__u64 made_ipc;

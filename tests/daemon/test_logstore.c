@@ -424,6 +424,25 @@ static void test_shortens_an_oversized_record(void **state)
 	assert_int_equal(number(json_array_get(records, 1), "count"), 3);
 }
 
+static void test_comes_back_after_its_removal(void **state)
+{
+	json_auto_t *records = NULL;
+
+	(void)state;
+	append_refusal(ALICE, "s", 10);
+	append_refusal(ALICE, "s", 10);
+	assert_int_equal(tree_remove("log"), 0);
+	append(ALICE, "session-end", "s");
+	assert_true(logstore_healthy(store));
+
+	reopen(LARGE);
+	records = read_all((struct log_query){ .uid = ALICE });
+	assert_int_equal(json_array_size(records), 2);
+	assert_string_equal(json_member_text(json_array_get(records, 0), "reason"), "log-removed");
+	assert_int_equal(number(json_array_get(records, 0), "count"), 6);
+	assert_int_equal(seq_at(records, 1), 4);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, setup, teardown)
 
 int main(void)
@@ -441,6 +460,7 @@ int main(void)
 		TEST(test_counts_what_the_backlog_cannot_hold),
 		TEST(test_never_reuses_a_seq_that_was_served),
 		TEST(test_shortens_an_oversized_record),
+		TEST(test_comes_back_after_its_removal),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

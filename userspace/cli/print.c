@@ -136,7 +136,10 @@ char *print_cause(const json_t *record)
 		buf_addf(&out, " of the %s layer", layer);
 	for (size_t i = 0; i < ARRAY_SIZE(ask_endings); i++)
 		if (streq(reason, ask_endings[i].reason))
-			buf_addf(&out, " asks, and %s", ask_endings[i].text);
+			buf_addf(&out, " asks, and %s",
+				 json_object_get(record, "daemon_down") ?
+					 "cordond was not running" :
+					 ask_endings[i].text);
 	if (*why)
 		buf_addf(&out, ": %s", why);
 	return buf_take(&out);

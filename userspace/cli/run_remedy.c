@@ -56,6 +56,8 @@ const char *run_remedy_hint(const json_t *record)
 {
 	const struct ruled *ruled = ruled_find(record);
 
+	if (json_object_get(record, "daemon_down"))
+		return "'cordon doctor' says whether cordond runs now";
 	return ruled && !record_has(record, "layer", "vet") ? ruled->hint : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/audit.h"
 
 #include <bpf/libbpf.h>
+#include <sys/param.h>
 
 #include "base/timestamp.h"
 #include "daemon/desk.h"
@@ -8,7 +9,9 @@
 #include "daemon/vet/change.h"
 
 /* How much of the ring is read before clients get a turn. */
-#define TURN_BYTES (64U << 10)
+#define TURN_BYTES (8U << 10)
+/* How much a session may send between two sweeps, for as long as it keeps overflowing its share. */
+#define FLOOD_BYTES (32U << 10)
 /* In sweeps, which are a second apart. */
 #define MAX_REPEAT_INTERVAL 64
 
@@ -57,6 +60,39 @@ static void audit_lost(struct hosted *hosted, uint64_t count, const char *reason
 	if (count)
 		audit_record(hosted, "lost",
 			     json_pack("{sI ss}", "count", (json_int_t)count, "reason", reason));
+}
+
+static void audit_overflow(struct hosted *hosted)
+{
+	uint64_t count = __atomic_exchange_n(&tally_of(hosted)->lost, 0, __ATOMIC_SEQ_CST);
+
+	hosted->has_overflowed |= count > 0;
+	audit_lost(hosted, count, "overflow");
+}
+
+/*
+ * A session that outruns the daemon loses records anyway. If its share of the ring were given back
+ * as it is read, every other session's ask would queue behind all of that share.
+ */
+static void flood_withhold(struct hosted *hosted, const struct event *event, size_t size)
+{
+	struct tally *tally = tally_of(hosted);
+
+	if ((tally->bytes_withheld || tally->lost) && event->repeat_index != EVENT_ASKS &&
+	    event->boot_time / 1000 > hosted->daemon->started && !hosted_learner(hosted))
+		__atomic_fetch_add(&tally->bytes_withheld, size, __ATOMIC_RELAXED);
+}
+
+/* Returns whether some is still withheld. */
+static bool flood_release(struct hosted *hosted)
+{
+	struct tally *tally = tally_of(hosted);
+	__u64 left =
+		hosted->has_overflowed ? MAX(tally->bytes_withheld, FLOOD_BYTES) - FLOOD_BYTES : 0;
+
+	hosted->has_overflowed = false;
+	__atomic_store_n(&tally->bytes_withheld, left, __ATOMIC_RELAXED);
+	return left;
 }
 
 static void repeat_reset(struct repeat *repeat, json_t *record, __u32 hash)
@@ -125,9 +161,8 @@ static bool audit_sweep(struct hosted *hosted, bool final)
 
 	for (size_t i = 0; i < TALLY_REPEATS; i++)
 		busy |= repeat_sweep(hosted, i, final);
-	audit_lost(hosted, __atomic_exchange_n(&tally_of(hosted)->lost, 0, __ATOMIC_SEQ_CST),
-		   "overflow");
-	return busy;
+	audit_overflow(hosted);
+	return flood_release(hosted) || busy;
 }
 
 static int on_sweep(sd_event_source *source, uint64_t now, void *context)
@@ -165,8 +200,12 @@ void audit_event(struct hosted *hosted, const struct event *event, size_t size)
 	}
 	if (occurred)
 		json_object_set_new(members, "occurred", occurred);
+	if (DECISION_VERDICT(event->refusal.decision) == VERDICT_ASK &&
+	    event->boot_time / 1000 < hosted->daemon->started && !json_object_get(members, "would"))
+		json_object_set_new(members, "daemon_down", json_true());
 	audit_access(hosted, members, 1);
 	json_object_del(members, "occurred");
+	json_object_del(members, "daemon_down");
 
 	if (event->repeat_index < TALLY_REPEATS)
 		repeat_reset(&hosted->repeats[event->repeat_index], members, event->repeat_hash);
@@ -184,14 +223,17 @@ static int on_event(void *context, void *data, size_t size)
 
 	if (size >= sizeof(*event) && event->session == SESSION_OUTSIDE)
 		hosted = daemon->outside;
-	if (hosted)
-		__atomic_fetch_add(&tally_of(hosted)->bytes_taken, size, __ATOMIC_RELAXED);
-	if (hosted && event->repeat_index == EVENT_ASKS && size == sizeof(struct ask_event)) {
+	/* No tally counts an event of a session that has gone, and so no budget does. */
+	if (!hosted)
+		return 0;
+	flood_withhold(hosted, event, size);
+	__atomic_fetch_add(&tally_of(hosted)->bytes_taken, size, __ATOMIC_RELAXED);
+	if (event->repeat_index == EVENT_ASKS && size == sizeof(struct ask_event)) {
 		if (event->refusal.layer == VET_LAYER)
 			change_take(hosted, data);
 		else
 			desk_take_ask(hosted, data);
-	} else if (hosted) {
+	} else {
 		audit_event(hosted, event, size);
 		sweep_schedule(daemon);
 		/* The kernel stops asking when the daemon is too slow to hold a call. */
@@ -210,9 +252,23 @@ static void ring_read(struct daemon *daemon, size_t budget)
 	ring_buffer__consume(daemon->ring);
 }
 
+static size_t tally_queued(const struct tally *tally)
+{
+	__s64 queued =
+		(__s64)(__atomic_load_n(&tally->bytes_sent, __ATOMIC_SEQ_CST) - tally->bytes_taken);
+
+	return MAX(queued, 0);
+}
+
+/* The ring may refill as fast as it is read, so this stops after as much as was there. */
 void audit_drain(struct daemon *daemon)
 {
-	ring_read(daemon, RING_BYTES);
+	size_t queued = tally_queued(tally_of(daemon->outside));
+
+	vec_foreach(hosted, &daemon->sessions)
+		if ((*hosted)->kernel.id)
+			queued += tally_queued(tally_of(*hosted));
+	ring_read(daemon, queued + TURN_BYTES);
 }
 
 static int on_ring(sd_event_source *source, int fd, uint32_t events, void *context)
@@ -225,6 +281,7 @@ int audit_start(struct daemon *daemon, struct diag *diag)
 {
 	int r;
 
+	daemon->started = timestamp_boot();
 	daemon->ring = ring_buffer__new(daemon->maps.events, on_event, daemon, NULL);
 	r = daemon->ring ? 0 : -errno;
 	if (r >= 0)
@@ -259,17 +316,14 @@ void audit_lookup(struct hosted *hosted, const char *name)
 	audit_record(hosted, "lookup", json_pack("{ss}", "target", name));
 }
 
-/* An event that another CPU is still writing holds up those behind it, but not for long. */
-static void audit_catch_up(struct hosted *hosted)
+bool audit_catch_up(struct hosted *hosted)
 {
 	const struct tally *tally = tally_of(hosted);
 	__u64 sent = __atomic_load_n(&tally->bytes_sent, __ATOMIC_SEQ_CST);
 
-	audit_drain(hosted->daemon);
-	for (int tries = 0; tries < 100 && (__s64)(sent - tally->bytes_taken) > 0; tries++) {
-		usleep(1000);
+	if (tally_queued(tally))
 		audit_drain(hosted->daemon);
-	}
+	return (__s64)(sent - tally->bytes_taken) <= 0;
 }
 
 void audit_flush(struct hosted *hosted)
@@ -286,13 +340,11 @@ void audit_flush(struct hosted *hosted)
 		repeat_sweep(hosted, i, true);
 		word_release(word, hash);
 	}
-	audit_lost(hosted, __atomic_exchange_n(&tally_of(hosted)->lost, 0, __ATOMIC_SEQ_CST),
-		   "overflow");
+	audit_overflow(hosted);
 }
 
 void audit_session_end(struct hosted *hosted)
 {
-	audit_catch_up(hosted);
 	audit_sweep(hosted, true);
 	audit_record(hosted, "session-end", json_pack("{ss}", "reason", hosted->end_reason));
 }

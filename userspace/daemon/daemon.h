@@ -23,6 +23,7 @@ struct daemon {
 	struct relay *relay;
 	struct ring_buffer *ring;
 	size_t ring_budget;
+	uint64_t started; /* boot time */
 	sd_event_source *sweep;
 	sd_event_source *log_grew;
 	sd_event_source *reaper;
@@ -39,6 +40,8 @@ struct daemon {
 
 	struct mounts mounts;
 	struct buf mountinfo; /* the text that they came from */
+	sd_event_source *mounts_timer;
+	uint64_t mounts_rest_until;
 
 	VEC(struct hosted *) sessions; /* parents before children */
 	VEC(struct client *) clients;

@@ -2,13 +2,40 @@
 
 #include "base/timestamp.h"
 #include "daemon/audit.h"
+#include "daemon/quota.h"
 #include "daemon/state.h"
 #include "rules/pattern.h"
 
 #define GRANT_FORMAT "{so so sI sI sb}"
+#define GRANT_OVERHEAD_BYTES 512
+#define PATTERN_OVERHEAD_BYTES 32
+
+/* Its rule, its description, and their copies in the state file and in a compiler's input. */
+static size_t rule_weight(const struct rule *rule)
+{
+	size_t bytes = GRANT_OVERHEAD_BYTES + strlen(rule->text ?: "");
+
+	vec_foreach(pattern, &rule->match)
+		bytes += strlen(*pattern) + PATTERN_OVERHEAD_BYTES;
+	vec_foreach(pattern, &rule->except)
+		bytes += strlen(*pattern) + PATTERN_OVERHEAD_BYTES;
+	return 3 * (bytes + strlen(rule->why ?: ""));
+}
+
+static size_t grant_weight(const struct grant *grant)
+{
+	return rule_weight(&grant->rule) + json_dumpb(grant->about, NULL, 0, JSON_COMPACT);
+}
+
+static void list_add(struct grant_list *list, struct grant grant)
+{
+	list->bytes += grant_weight(&grant);
+	vec_push(list, grant);
+}
 
 static void list_remove(struct grant_list *list, size_t index)
 {
+	list->bytes -= grant_weight(&list->at[index]);
 	rule_clear(&list->at[index].rule);
 	json_decref(list->at[index].about);
 	memmove(list->at + index, list->at + index + 1,
@@ -54,12 +81,12 @@ static void grant_log(struct hosted *hosted, const struct grant *grant, const ch
 	audit_record(hosted, revoked_why ? "revoke" : "grant", members);
 }
 
-uint64_t grant_first_deadline(const struct hosted *hosted)
+uint64_t grant_first_deadline(const struct hosted *hosted, uint64_t from)
 {
 	uint64_t first = UINT64_MAX;
 
 	vec_foreach(grant, &hosted->grants.given)
-		if (grant->deadline && grant->deadline < first)
+		if (grant->deadline && grant->deadline >= from && grant->deadline < first)
 			first = grant->deadline;
 	return first;
 }
@@ -68,11 +95,11 @@ static int on_expiry(sd_event_source *source, uint64_t due, void *context);
 
 static void expiry_schedule(struct hosted *hosted)
 {
-	daemon_set_timer(hosted->daemon, &hosted->grants.expiry, grant_first_deadline(hosted),
+	daemon_set_timer(hosted->daemon, &hosted->grants.expiry, grant_first_deadline(hosted, 0),
 			 on_expiry, hosted);
 }
 
-/* The kernel has dropped every grant that expires. This brings back those whose time is not up. */
+/* The kernel has dropped these by itself. This prepares the tables for the next deadline. */
 static int on_expiry(sd_event_source *source, uint64_t due, void *context)
 {
 	struct hosted *hosted = context;
@@ -98,13 +125,21 @@ static int on_expiry(sd_event_source *source, uint64_t due, void *context)
 int grant_give(struct hosted *hosted, const struct policy *rules, uint64_t span, json_t *lost,
 	       struct diag *diag)
 {
+	size_t bytes = lost ? json_dumpb(lost, NULL, 0, JSON_COMPACT) : 0;
+	int r;
+
 	if (hosted->grants.given.count + rules->rules.count > GRANTS_PER_SESSION)
 		return diag_fix(diag,
 				diag_set(diag, -EDQUOT, "a session can have at most %d grants",
 					 GRANTS_PER_SESSION),
 				"revoke some, and grant a directory in their place");
 	vec_foreach(rule, &rules->rules)
-		vec_push(&hosted->grants.given,
+		bytes += rule_weight(rule);
+	r = quota_check_bytes(hosted->daemon, hosted->kernel.uid, bytes, diag);
+	if (r < 0)
+		return r;
+	vec_foreach(rule, &rules->rules)
+		list_add(&hosted->grants.given,
 			 grant_make(rule, span, rule == rules->rules.at ? lost : NULL));
 	expiry_schedule(hosted);
 	return 0;
@@ -140,7 +175,7 @@ void grant_refuse(struct hosted *hosted, const struct rule *rule, uint64_t diges
 	if (hosted->grants.refused.count >= REFUSALS_PER_SESSION)
 		refusal_forget(hosted, 0);
 	refusal.digest = digest;
-	vec_push(&hosted->grants.refused, refusal);
+	list_add(&hosted->grants.refused, refusal);
 	holding_refuse_always(hosted, digest);
 	state_save(hosted);
 }
@@ -217,7 +252,7 @@ static int list_load(struct grant_list *list, const json_t *array)
 {
 	json_int_t deadline, digest;
 	json_t *entry, *rule, *about;
-	int in_force;
+	int in_force, r;
 	size_t i;
 
 	json_array_foreach(array, i, entry) {
@@ -228,7 +263,9 @@ static int list_load(struct grant_list *list, const json_t *array)
 					       .deadline = deadline,
 					       .digest = digest,
 					       .in_force = in_force });
-		if (rule_from_json(rule, &list->at[list->count - 1].rule) < 0)
+		r = rule_from_json(rule, &list->at[list->count - 1].rule);
+		list->bytes += grant_weight(&list->at[list->count - 1]);
+		if (r < 0)
 			return -EINVAL;
 	}
 	return 0;

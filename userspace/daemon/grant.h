@@ -21,6 +21,7 @@ struct grant_list {
 	struct grant *at;
 	size_t count;
 	size_t capacity;
+	size_t bytes; /* that count against the user's quota */
 };
 
 struct session_grants {
@@ -44,8 +45,8 @@ void grant_confirm(struct hosted *hosted);
 bool grant_undo(struct hosted *hosted);
 
 bool grant_has_approval(const struct hosted *hosted);
-/* UINT64_MAX if there is none. */
-uint64_t grant_first_deadline(const struct hosted *hosted);
+/* The first from this boot time on, or UINT64_MAX. */
+uint64_t grant_first_deadline(const struct hosted *hosted, uint64_t from);
 /* For clients. */
 json_t *grant_describe(const struct grant_list *list);
 /* For the state file. */

@@ -147,6 +147,9 @@ json_t *hosted_describe(const struct hosted *hosted, const struct event *event, 
 	return members;
 }
 
+#define MAX_LOST 32
+#define LOST_MAX_BYTES 1024
+
 void hosted_add_lost(struct hosted *hosted, const json_t *more)
 {
 	_cleanup_(strv_clear) struct strv lost = { 0 }, added = { 0 };
@@ -156,7 +159,9 @@ void hosted_add_lost(struct hosted *hosted, const json_t *more)
 	json_to_strv(json_object_get(hosted->description, "lost"), &lost);
 	json_to_strv(more, &added);
 	vec_foreach(text, &added)
-		strv_take_unique(&lost, xstrdup(*text));
+		strv_take_unique(&lost, lost.count < MAX_LOST ?
+						xstrndup(*text, LOST_MAX_BYTES) :
+						xstrdup("and others, which the log has"));
 	json_object_set_new(hosted->description, "lost", json_strv(&lost));
 }
 

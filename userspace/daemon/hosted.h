@@ -62,10 +62,11 @@ struct hosted {
 	const char *end_reason;
 	sd_event_source *empty_watch;
 	sd_event_source *kill_again;
-	bool empty; /* and waiting for its turn to be dismantled */
+	uint64_t empty_since; /* and waiting for its turn to be dismantled, or 0 */
 
 	struct admissions admissions;
 	uint64_t refusals;
+	bool has_overflowed; /* its share of the ring, since the last sweep */
 	struct repeat repeats[TALLY_REPEATS];
 };
 

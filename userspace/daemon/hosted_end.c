@@ -10,6 +10,8 @@
 #include "daemon/state.h"
 #include "daemon/vet/change.h"
 
+#define CATCH_UP_USEC 100000
+
 /* The state file goes first: without one, the next daemon cleans up all the rest. */
 static void hosted_dismantle(struct hosted *hosted, json_t *reply)
 {
@@ -75,8 +77,11 @@ static void hosted_finish(struct hosted *hosted)
 /* A removal that only waited in a queue would be lost with the daemon, so the session waits. */
 static bool hosted_can_finish(const struct hosted *hosted)
 {
+	bool has_no_launcher =
+		streq(hosted->end_reason, "launcher-died") || streq(hosted->end_reason, "unknown");
+
 	return !hosted->children &&
-	       (hosted->parent || !streq(hosted->end_reason, "launcher-died") ||
+	       (hosted->parent || !has_no_launcher ||
 		!job_queue_is_busy(hosted->daemon, JOB_QUEUE(hosted->kernel.uid, LANE_CLEAN_UP)));
 }
 
@@ -92,18 +97,22 @@ static int on_reap(sd_event_source *source, uint64_t now, void *context)
 	size_t waiting = 0;
 
 	vec_foreach(hosted, &daemon->sessions) {
-		if (!(*hosted)->empty)
+		if (!(*hosted)->empty_since)
 			continue;
 		waiting++;
 		if ((!next || (*hosted)->kernel.uid - first <= next->kernel.uid - first) &&
 		    hosted_can_finish(*hosted))
 			next = *hosted;
 	}
-	if (next) {
-		daemon->reaped_uid = next->kernel.uid;
+	if (!next)
+		return 0;
+	daemon->reaped_uid = next->kernel.uid;
+	if (!next->kernel.id || audit_catch_up(next) ||
+	    timestamp_boot() > next->empty_since + CATCH_UP_USEC) {
 		hosted_finish(next);
+		waiting--;
 	}
-	if (next && waiting > 1)
+	if (waiting)
 		sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
 	return 0;
 }
@@ -115,7 +124,7 @@ static void hosted_finish_if_empty(struct hosted *hosted)
 	if (hosted->empty_watch &&
 	    !cgroup_watch_empty(sd_event_source_get_io_fd(hosted->empty_watch)))
 		return;
-	hosted->empty = true;
+	hosted->empty_since = timestamp_boot();
 	hosted->empty_watch = sd_event_source_disable_unref(hosted->empty_watch);
 	hosted->kill_again = sd_event_source_disable_unref(hosted->kill_again);
 	/* A timer that is always due queues behind other events, where a deferred one would not. */

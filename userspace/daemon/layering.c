@@ -1,5 +1,7 @@
 #include "daemon/layering.h"
 
+#include <sys/param.h>
+
 #include "base/timestamp.h"
 #include "daemon/audit.h"
 #include "daemon/chase.h"
@@ -9,11 +11,8 @@
 #include "daemon/state.h"
 #include "daemon/table_store.h"
 
-enum {
-	ROW_ALL,
-	ROW_LASTING,
-	ROWS
-};
+/* Grants that end closer together than this all end with the first, as no table would be ready. */
+#define TOGETHER_USEC 200000
 
 static bool number_is_managed(size_t number)
 {
@@ -56,18 +55,18 @@ bool layering_base(const struct hosted *hosted, size_t number, uint64_t time, st
 
 /* A grant acts on its own session's layers. An approval acts on those around it too. */
 static void layer_add_grants(struct layer *layer, const struct hosted *hosted,
-			     const struct hosted *owner, int row)
+			     const struct hosted *owner, uint64_t from)
 {
 	if (hosted != owner && hosted->parent)
-		layer_add_grants(layer, hosted->parent, owner, row);
+		layer_add_grants(layer, hosted->parent, owner, from);
 	vec_foreach(grant, &hosted->grants.given)
 		if ((hosted == owner || grant->rule.origin == ORIGIN_ANSWER) &&
-		    (row == ROW_ALL || !grant->deadline))
+		    (!grant->deadline || grant->deadline >= from))
 			layer_add_grant(layer, &grant->rule);
 }
 
-/* Adds the layer, if it is wanted now. */
-static const struct layer *layer_build(const struct hosted *hosted, size_t number, int row,
+/* Adds the layer, if it is wanted now, with the grants that last until this boot time or longer. */
+static const struct layer *layer_build(const struct hosted *hosted, size_t number, uint64_t from,
 				       struct layers *layers)
 {
 	const struct hosted *owner = layer_owner(hosted, number);
@@ -78,14 +77,14 @@ static const struct layer *layer_build(const struct hosted *hosted, size_t numbe
 		return NULL;
 	layer = layers_add(layers, base.kind, base.session, &base.policy);
 	layer->pinned = base.pinned;
-	layer_add_grants(layer, hosted, owner, row);
+	layer_add_grants(layer, hosted, owner, from);
 	return layer;
 }
 
 void layering_list(const struct hosted *hosted, struct layers *ret)
 {
 	for (size_t number = 0; number < LEARNING_LAYER; number++)
-		layer_build(hosted, number, ROW_ALL, ret);
+		layer_build(hosted, number, 0, ret);
 }
 
 static const struct table_set *layering_latest(const struct hosted *hosted)
@@ -93,19 +92,40 @@ static const struct table_set *layering_latest(const struct hosted *hosted)
 	return hosted->layering.pending ? &hosted->layering.wanted : &hosted->layering.current;
 }
 
-static struct stored_table *table_want(const struct hosted *hosted, size_t number, int row)
+/* The first deadline from this boot time on, of the session and those around it. */
+static uint64_t deadline_from(const struct hosted *hosted, uint64_t from)
+{
+	return hosted ? MIN(grant_first_deadline(hosted, from),
+			    deadline_from(hosted->parent, from)) :
+			UINT64_MAX;
+}
+
+/* The row of the session's that has just the grants which last until this boot time, or -1. */
+static int table_set_row_for(const struct hosted *hosted, uint64_t from)
+{
+	uint64_t first = deadline_from(hosted, 0), wanted = deadline_from(hosted, from);
+
+	if (wanted == first)
+		return ROW_ALL;
+	if (wanted == UINT64_MAX)
+		return ROW_LASTING;
+	return wanted == deadline_from(hosted, first + TOGETHER_USEC) ? ROW_LATER : -1;
+}
+
+static struct stored_table *table_want(const struct hosted *hosted, size_t number, uint64_t from)
 {
 	_cleanup_(layers_clear) struct layers layers = { 0 };
 	const struct hosted *owner = layer_owner(hosted, number);
 	enum job_lane lane = LANE_USER;
 	const struct layer *layer;
+	const struct table_set *parent =
+		owner && owner != hosted ? layering_latest(hosted->parent) : NULL;
+	int row = parent ? table_set_row_for(hosted->parent, from) : -1;
 	struct layer base;
 
-	if (owner && owner != hosted && (number == VET_LAYER || !grant_has_approval(hosted)))
-		return table_store_share(
-			layering_latest(hosted->parent)
-				->rows[row][number < FIRST_MANAGED_LAYER ? number - LAYER_KINDS :
-									   number]);
+	if (parent && (number == VET_LAYER || (row >= 0 && !grant_has_approval(hosted))))
+		return table_store_share(parent->rows[MAX(
+			row, 0)][number < FIRST_MANAGED_LAYER ? number - LAYER_KINDS : number]);
 	if (number_is_managed(number))
 		lane = LANE_MANAGED;
 	else if (hosted->parent && hosted->phase == HOSTED_COMPILING)
@@ -115,7 +135,7 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 	    layering_base(hosted, number, NOT_YET, &base))
 		layer = &base;
 	else
-		layer = layer_build(hosted, number, row, &layers);
+		layer = layer_build(hosted, number, from, &layers);
 	if (!layer || !owner)
 		return NULL;
 	return table_store_want(hosted->daemon, hosted->kernel.uid, lane, &layer->policy,
@@ -124,7 +144,7 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 
 static void table_set_release(struct table_set *set, bool replaced)
 {
-	for (int row = 0; row < ROWS; row++)
+	for (int row = 0; row < ENVELOPE_ROWS; row++)
 		for (size_t i = 0; i < ENVELOPE_TABLES; i++)
 			table_store_release(set->rows[row][i], replaced);
 	*set = (struct table_set){ 0 };
@@ -133,16 +153,20 @@ static void table_set_release(struct table_set *set, bool replaced)
 void layering_start(struct hosted *hosted)
 {
 	struct layering *layering = &hosted->layering;
-	struct table_set wanted = { .deadline = UINT64_MAX, .read_only = layering->read_only };
+	struct table_set wanted = { .deadline = deadline_from(hosted, 0),
+				    .later_deadline = UINT64_MAX,
+				    .read_only = layering->read_only };
 
-	for (const struct hosted *at = hosted; at; at = at->parent)
-		if (grant_first_deadline(at) < wanted.deadline)
-			wanted.deadline = grant_first_deadline(at);
+	if (wanted.deadline != UINT64_MAX)
+		wanted.later_deadline = deadline_from(hosted, wanted.deadline + TOGETHER_USEC);
 	for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
-		wanted.rows[ROW_ALL][i] = table_want(hosted, i, ROW_ALL);
-		wanted.rows[ROW_LASTING][i] = wanted.deadline == UINT64_MAX ?
-						      table_store_share(wanted.rows[ROW_ALL][i]) :
-						      table_want(hosted, i, ROW_LASTING);
+		wanted.rows[ROW_ALL][i] = table_want(hosted, i, 0);
+		wanted.rows[ROW_LATER][i] = wanted.deadline == UINT64_MAX ?
+						    table_store_share(wanted.rows[ROW_ALL][i]) :
+						    table_want(hosted, i, wanted.later_deadline);
+		wanted.rows[ROW_LASTING][i] = wanted.later_deadline == UINT64_MAX ?
+						      table_store_share(wanted.rows[ROW_LATER][i]) :
+						      table_want(hosted, i, UINT64_MAX);
 	}
 	table_set_release(&layering->wanted, false);
 	layering->wanted = wanted;
@@ -174,20 +198,25 @@ static void envelope_write_row(struct envelope *envelope, const struct table_set
 					 __ATOMIC_SEQ_CST);
 }
 
-/* While the first row changes, the earlier deadline holds, so no grant outlasts its own. */
+/* While a row changes, the earlier of its deadlines holds, so no grant outlasts its own. */
 static void envelope_write(const struct hosted *hosted, const struct table_set *set)
 {
 	struct envelope *envelope = hosted_envelope(hosted);
 	__u64 deadline = set->deadline == UINT64_MAX ? 0 : set->deadline * 1000;
+	__u64 later = set->later_deadline == UINT64_MAX ? INT64_MAX : set->later_deadline * 1000;
 	__u32 layers = 0;
 
 	for (size_t i = 0; i < MAX_LAYERS; i++)
 		layers |= set->rows[ROW_ALL][i] ? 1U << i : 0;
 	envelope_write_row(envelope, set, ROW_LASTING);
+	if (later < envelope->later_deadline)
+		__atomic_store_n(&envelope->later_deadline, later, __ATOMIC_SEQ_CST);
 	if (deadline && (!envelope->deadline || deadline < envelope->deadline))
 		__atomic_store_n(&envelope->deadline, deadline, __ATOMIC_SEQ_CST);
 	envelope_write_row(envelope, set, ROW_ALL);
 	__atomic_store_n(&envelope->deadline, deadline, __ATOMIC_SEQ_CST);
+	envelope_write_row(envelope, set, ROW_LATER);
+	__atomic_store_n(&envelope->later_deadline, later, __ATOMIC_SEQ_CST);
 	__atomic_store_n(&envelope->layers, layers, __ATOMIC_SEQ_CST);
 	if (set->rows[ROW_ALL][VET_LAYER])
 		__atomic_store_n(&envelope->vetter, hosted_vetter(hosted)->kernel.id,
@@ -211,12 +240,12 @@ int layering_commit_managed(struct hosted *hosted)
 	__u32 layers = envelope->layers;
 
 	for (size_t i = FIRST_MANAGED_LAYER; i < LEARNING_LAYER; i++)
-		for (int row = 0; row < ROWS; row++)
+		for (int row = 0; row < ENVELOPE_ROWS; row++)
 			if (wanted->rows[row][i] && !wanted->rows[row][i]->name)
 				return wanted->rows[row][i]->error ?: -EAGAIN;
 
 	for (size_t i = FIRST_MANAGED_LAYER; i < LEARNING_LAYER; i++)
-		for (int row = 0; row < ROWS && wanted->rows[row][i]; row++)
+		for (int row = 0; row < ENVELOPE_ROWS && wanted->rows[row][i]; row++)
 			__atomic_store_n(&envelope->tables[row][i], wanted->rows[row][i]->name,
 					 __ATOMIC_SEQ_CST);
 	for (size_t i = FIRST_MANAGED_LAYER; i < LEARNING_LAYER; i++)
@@ -224,7 +253,7 @@ int layering_commit_managed(struct hosted *hosted)
 	__atomic_store_n(&envelope->layers, layers, __ATOMIC_SEQ_CST);
 
 	for (size_t i = FIRST_MANAGED_LAYER; i < LEARNING_LAYER; i++) {
-		for (int row = 0; row < ROWS; row++) {
+		for (int row = 0; row < ENVELOPE_ROWS; row++) {
 			table_store_release(current->rows[row][i], true);
 			current->rows[row][i] = table_store_share(wanted->rows[row][i]);
 		}
@@ -278,7 +307,7 @@ static bool table_set_is_ready(const struct table_set *set, const struct stored_
 {
 	bool ready = true;
 
-	for (int row = 0; row < ROWS; row++) {
+	for (int row = 0; row < ENVELOPE_ROWS; row++) {
 		for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
 			const struct stored_table *table = set->rows[row][i];
 
@@ -356,7 +385,7 @@ int layering_adopt(struct hosted *hosted)
 	const struct envelope *envelope = hosted_envelope(hosted);
 	struct table_set *current = &hosted->layering.current;
 
-	for (int row = 0; row < ROWS; row++) {
+	for (int row = 0; row < ENVELOPE_ROWS; row++) {
 		for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
 			__u64 name =
 				envelope->layers & 1U << i || (i == VET_LAYER && envelope->vetter) ?

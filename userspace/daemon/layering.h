@@ -12,8 +12,9 @@ struct stored_table;
 
 /* As in struct envelope. */
 struct table_set {
-	struct stored_table *rows[2][ENVELOPE_TABLES];
+	struct stored_table *rows[ENVELOPE_ROWS][ENVELOPE_TABLES];
 	uint64_t deadline;
+	uint64_t later_deadline;
 	bool read_only;
 };
 

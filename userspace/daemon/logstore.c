@@ -126,53 +126,6 @@ static void write_backlog(struct logstore *store, struct user_log *user)
 		store_lost(store, user, json_object_iter_key(json_object_iter(user->lost)));
 }
 
-uint64_t logstore_append(struct logstore *store, uid_t uid, json_t *record)
-{
-	const char *session = json_member_text(record, "session") ?: "";
-	const char *event = json_member_text(record, "event") ?: "";
-	bool counted = streq(event, "access") || streq(event, "lost");
-	struct user_log *user = user_for(store, uid);
-	json_auto_t *stamped = NULL;
-
-	write_backlog(store, user);
-	/* Whoever reads a session's records up to its end learns what is missing from them. */
-	if (streq(event, "session-end"))
-		store_lost(store, user, session);
-
-	stamped = stamp_record(store, record);
-	if (!store_record(store, user, stamped, BACKLOG_BYTES / (counted ? 2 : 1)) && counted)
-		count_lost(user, session, record);
-	if (store->tap)
-		store->tap(store->tap_context, uid, stamped);
-	return store->seq;
-}
-
-void logstore_set_tap(struct logstore *store, logstore_tap_fn *tap, void *context)
-{
-	store->tap = tap;
-	store->tap_context = context;
-}
-
-uint64_t logstore_next_seq(const struct logstore *store)
-{
-	return store->seq + 1;
-}
-
-bool logstore_retry(struct logstore *store)
-{
-	vec_foreach(user, &store->users)
-		write_backlog(store, user);
-	return !logstore_healthy(store);
-}
-
-bool logstore_healthy(const struct logstore *store)
-{
-	vec_foreach(user, &store->users)
-		if (has_backlog(user))
-			return false;
-	return true;
-}
-
 static int open_directory(const char *path, struct diag *diag)
 {
 	_cleanup_close_ int fd = -1;
@@ -192,6 +145,82 @@ static int open_directory(const char *path, struct diag *diag)
 		return diag_set_errno(diag, -errno, "cannot make the log directory %s private",
 				      path);
 	return TAKE_FD(fd);
+}
+
+/* Someone may remove the directory while the daemon runs. */
+static void follow_directory(struct logstore *store)
+{
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	struct stat status;
+	int fd;
+
+	if (fstat(store->directory, &status) < 0 || status.st_nlink)
+		return;
+	fd = open_directory(store->path, &ignored);
+	if (fd < 0)
+		return;
+	close(store->directory);
+	store->directory = fd;
+	save_seq(store);
+	vec_foreach(user, &store->users) {
+		json_auto_t *lost = json_pack("{s:s, s:s, s:I, s:I, s:s}", "event", "lost",
+					      "session", "", "uid", (json_int_t)user->uid, "count",
+					      user->refusals, "reason", "log-removed");
+		json_auto_t *stamped = stamp_record(store, lost);
+
+		store_record(store, user, stamped, BACKLOG_BYTES);
+	}
+}
+
+uint64_t logstore_append(struct logstore *store, uid_t uid, json_t *record)
+{
+	const char *session = json_member_text(record, "session") ?: "";
+	const char *event = json_member_text(record, "event") ?: "";
+	bool counted = streq(event, "access") || streq(event, "lost");
+	struct user_log *user = user_for(store, uid);
+	json_auto_t *stamped = NULL;
+
+	follow_directory(store);
+	write_backlog(store, user);
+	/* Whoever reads a session's records up to its end learns what is missing from them. */
+	if (streq(event, "session-end"))
+		store_lost(store, user, session);
+
+	stamped = stamp_record(store, record);
+	if (!store_record(store, user, stamped, BACKLOG_BYTES / (counted ? 2 : 1)) && counted)
+		count_lost(user, session, record);
+	if (counted && !json_object_get(record, "would"))
+		user->refusals += json_integer_value(json_object_get(record, "count"));
+	if (store->tap)
+		store->tap(store->tap_context, uid, stamped);
+	return store->seq;
+}
+
+void logstore_set_tap(struct logstore *store, logstore_tap_fn *tap, void *context)
+{
+	store->tap = tap;
+	store->tap_context = context;
+}
+
+uint64_t logstore_next_seq(const struct logstore *store)
+{
+	return store->seq + 1;
+}
+
+bool logstore_retry(struct logstore *store)
+{
+	follow_directory(store);
+	vec_foreach(user, &store->users)
+		write_backlog(store, user);
+	return !logstore_healthy(store);
+}
+
+bool logstore_healthy(const struct logstore *store)
+{
+	vec_foreach(user, &store->users)
+		if (has_backlog(user))
+			return false;
+	return true;
 }
 
 static int recover_users(struct logstore *store, const char *path, struct diag *diag)
@@ -226,6 +255,7 @@ int logstore_open(const char *directory, size_t rotate_bytes, struct logstore **
 	_cleanup_(logstore_freep) struct logstore *store = xcalloc(1, sizeof(*store));
 	int r;
 
+	store->path = xstrdup(directory);
 	store->rotate_bytes = rotate_bytes;
 	store->directory = open_directory(directory, diag);
 	if (store->directory < 0)
@@ -252,5 +282,6 @@ void logstore_free(struct logstore *store)
 	}
 	vec_clear(&store->users);
 	closep(&store->directory);
+	free(store->path);
 	free(store);
 }

@@ -16,6 +16,7 @@
 struct user_log {
 	uid_t uid;
 	uint64_t last_seq;
+	json_int_t refusals; /* that this daemon has logged */
 	/* Whole lines, all newer than those in the files. */
 	struct buf backlog;
 	/* A "lost" record for each session whose refusals did not fit in the backlog. */
@@ -26,6 +27,7 @@ struct user_log {
 
 /* No file stays open, so the number of users costs no descriptors. */
 struct logstore {
+	char *path;
 	int directory;
 	size_t rotate_bytes;
 	uint64_t seq;

@@ -1,6 +1,7 @@
 #include "daemon/mount_watch.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 
 #include "base/intern.h"
 #include "base/io.h"
@@ -8,6 +9,9 @@
 #include "daemon/mount_table.h"
 
 #define MOUNTINFO_MAX_BYTES (64U << 20)
+/* However fast mounts change, following them takes a fifth of the daemon's time at most. */
+#define REST_FACTOR 4
+#define BURST_USEC USEC_PER_SEC
 
 static bool mounts_have(const struct mounts *mounts, __u32 device)
 {
@@ -87,16 +91,31 @@ int mount_watch_refresh(struct daemon *daemon)
 	return mounts_publish(daemon, &text);
 }
 
+static int on_rested(sd_event_source *source, uint64_t due, void *context)
+{
+	struct daemon *daemon = context;
+	uint64_t begun = timestamp_boot(), now;
+	int r = mount_watch_refresh(daemon);
+
+	if (r < 0)
+		daemon_warn(r, "cannot follow a change of mounts");
+	now = timestamp_boot();
+	/* A few changes in a row, as of an automount, are followed at once. */
+	daemon->mounts_rest_until = MAX(daemon->mounts_rest_until, begun - MIN(begun, BURST_USEC)) +
+				    (REST_FACTOR + 1) * (now - begun);
+	return 0;
+}
+
 static int on_change(sd_event_source *source, int fd, uint32_t events, void *context)
 {
 	struct daemon *daemon = context;
-	int r;
 
 	/* A filesystem that was replaced can read exactly as its predecessor did. */
 	buf_clear(&daemon->mountinfo);
-	r = mount_watch_refresh(daemon);
-	if (r < 0)
-		daemon_warn(r, "cannot follow a change of mounts");
+	if (timestamp_boot() >= daemon->mounts_rest_until)
+		return on_rested(NULL, 0, daemon);
+	daemon_set_timer(daemon, &daemon->mounts_timer, daemon->mounts_rest_until, on_rested,
+			 daemon);
 	return 0;
 }
 

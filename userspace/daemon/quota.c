@@ -7,7 +7,8 @@ int quota_check_bytes(const struct daemon *daemon, uid_t uid, size_t more, struc
 	more += table_store_bytes(daemon, uid);
 	vec_foreach(hosted, &daemon->sessions)
 		if ((*hosted)->kernel.uid == uid)
-			more += (*hosted)->weight;
+			more += (*hosted)->weight + (*hosted)->grants.given.bytes +
+				(*hosted)->grants.refused.bytes;
 	if (more <= (size_t)MEMORY_PER_USER_MIB << 20)
 		return 0;
 	diag_set(diag, -EDQUOT, "your sessions' policies would take more than %d MiB",

@@ -20,7 +20,7 @@ void require_start(struct daemon *daemon)
 				    .adopted = true };
 	envelope = hosted_envelope(outside);
 	for (size_t i = FIRST_MANAGED_LAYER; i < LEARNING_LAYER; i++)
-		for (size_t row = 0; row < 2 && envelope->layers & 1U << i; row++)
+		for (size_t row = 0; row < ENVELOPE_ROWS && envelope->layers & 1U << i; row++)
 			outside->layering.current.rows[row][i] =
 				table_store_adopt(daemon, 0, envelope->tables[row][i]);
 	if (envelope->layers && json_integer_value(json_object_get(saved, "v")) == SAVED_VERSION)

@@ -164,8 +164,9 @@ static void state_adopt_cgroup(struct daemon *daemon, struct hosted *parent, con
 	if (state_load(hosted, basename(cgroup)) == 0) {
 		limits_watch(hosted);
 		state_adopt_below(daemon, hosted);
+		/* The command may have exited, and its launcher with it. */
 		if (state_find_launcher(hosted) < 0)
-			hosted_end(hosted, "launcher-died");
+			hosted_end(hosted, "unknown");
 		return;
 	}
 	if (cgroup_is_populated(&daemon->tree, cgroup))

@@ -64,6 +64,13 @@ def growth(name: str, suffix: str) -> Row:
                ratio(raw("check.10000" + suffix), raw("check.1000" + suffix)), fixed(15), fixed(10))
 
 
+def loaded(name: str, load: str, baseline: str) -> list[Row]:
+    return [Row(f"Elapsed beside {name}: {action}", "× baseline",
+                ratio(raw(f"{figure}.{load}.elapsed"), raw(f"{figure}.{baseline}.elapsed")),
+                fixed(2), fixed(1.2))
+            for action, figure in (("`ps`", "ps"), ("a launch", "start"), ("an ask", "ask"))]
+
+
 ADDED = "instructions added"
 ROWS = [
     Row("`open`+`close`, bare", "instructions", raw("open.bare")),
@@ -112,6 +119,8 @@ ROWS = [
     Row("Each further session, in `cordond`", "KiB", raw("memory.session"), fixed(256), fixed(64)),
     Row("… and its waiting `cordon run`", "KiB", raw("memory.launcher")),
     Row("Wake-ups in ten idle minutes", "times", raw("wakeups.idle"), fixed(0), fixed(0)),
+    *loaded("a flood of refusals", "flood", "busy"),
+    *loaded("changing mounts", "churn", "unseen"),
     Row("Denials logged without loss", "a second", raw("denials.rate")),
 ]
 

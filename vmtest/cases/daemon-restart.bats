@@ -113,7 +113,7 @@ nothing_is_left() {
 	wait "$launcher" || true
 	[[ -d $tmp && -d /proc/$leftover ]]
 	daemon_start
-	wait_for_record orphan event=session-end reason=launcher-died
+	wait_for_record orphan event=session-end reason=unknown
 	process_gone "$leftover"
 	wait_until test ! -e "$tmp"
 	wait_until nothing_is_left

@@ -81,7 +81,8 @@ measure_crowd() {
 	stop_sessions
 }
 
-measure_ask() {
+# Prints the time from a call that asks until a front end has its request.
+ask_latency() {
 	local asked shown answers
 
 	mkfifo -m 666 /run/answers
@@ -93,7 +94,12 @@ measure_ask() {
 	kill $!
 	exec {answers}>&-
 	read -r shown </run/shown
-	figure ask.elapsed $((shown - asked))
+	rm /run/answers
+	echo $((shown - asked))
+}
+
+measure_ask() {
+	figure ask.elapsed "$(ask_latency)"
 }
 
 # Starts from the rate that the cost of one denial allows, and lowers it until 10,000 are all logged.
