@@ -185,3 +185,19 @@ load import
 	run -1 env PATH=/nonexistent "$(command -v cordon)" import config.toml
 	[[ $output == *"need Python 3.11"* ]]
 }
+
+@test "a profile that extends :read-only writes no temporary space but the session's own" {
+	import config.toml <<-'END'
+		default_permissions = "look"
+		[permissions.look]
+		extends = ":read-only"
+		filesystem."/var/tmp/out" = "write"
+	END
+	verdicts <<-END
+		deny write /tmp/a
+		deny write /var/tmp/a
+		deny write a
+		allow write /var/tmp/out/a
+	END
+	grep -A 2 "match: '/tmp'" policy.yaml | grep -F '${tmp}'
+}

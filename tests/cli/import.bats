@@ -55,7 +55,7 @@ denying() {
 		allow read $HOME/c.pem
 		deny read a/vault/x
 		deny read top.txt
-		allow read a/top.txt
+		deny read a/top.txt
 		deny read docs/plan
 		allow read /docs/plan
 		deny read /opt/x/y
@@ -379,4 +379,50 @@ denying() {
 		{level: "result", policy: $policy, warnings: 1}]' <<<"$output"
 	run -1 cordon import --json absent.json
 	has '.level == "error" and .fix'
+}
+
+@test "a deny of ./NAME holds at any depth, and an allow of it at the root alone" {
+	import settings.json <<<'{"permissions": {"defaultMode": "default", "allow": ["Edit(./gen/**)"],
+		"deny": ["Read(./.env.*)", "Read(./secrets/**)", "Read(./a/b)"]}}'
+	verdicts <<-END
+		deny read apps/web/.env.staging
+		deny read apps/secrets/key
+		allow read c/a/b
+		allow write gen/a
+		ask write src/gen/a
+	END
+}
+
+@test "an allow that Claude Code ignores opens nothing, and a parameter is no command" {
+	import settings.json <<<'{"permissions": {"allow": ["Write(~/a/**)", "Edit(~/b/**)"],
+		"deny": ["Bash(run_in_background:true)", "Bash(timeout:*)", "Write(./c)"]}}'
+	verdicts <<-END
+		ask write $HOME/a/x
+		allow write $HOME/b/x
+		deny write c
+		deny command timeout 5 make
+	END
+	reported note 'Write(~/a/**)' 'only for Edit'
+	reported warning run_in_background 'a parameter of the tool'
+	run ! grep "match: 'run_in" policy.yaml
+}
+
+@test "a no-break space reads as a space in a command, and stays inside a path" {
+	denying $'Bash(git\xc2\xa0push\xc2\xa0*)' $'\xc2\xa0Read(a\xc2\xa0b\xc2\xa0)'
+	verdicts <<<$'deny command git push origin\ndeny read a\xc2\xa0b'
+	reported note 'Bash(git' 'no-break space'
+}
+
+@test "an opening spares other sessions' TMPDIR, and says when the profile keeps it closed" {
+	import srt.json <<<'{"filesystem": {"allowWrite": ["/tmp", "/var"], "denyRead": ["~"],
+		"allowRead": ["~/.aws/config", "~/notes", "."]}}'
+	verdicts <<-END
+		allow write /tmp/a
+		deny write /tmp/cordon-session.0123456789ab/a
+		deny write /var/tmp/cordon-session.0123456789ab/a
+		deny read $HOME/.aws/config
+		allow read $HOME/notes
+	END
+	reported note .aws/config 'the profile denies ~/.aws'
+	run ! grep notes findings
 }

@@ -54,10 +54,27 @@ static void add_pattern(const struct item *item, const struct reader *reader,
 				     "as in Claude Code, this starts at %s; the root is '//'",
 				     reader->source);
 	} else {
+		/* Claude Code's manual gives "path" and "./path" as one form. */
+		const char *bare = item_restricts(item) ? startswith(pattern, "./") : NULL;
+
 		paths_add(item, class,
-			  matches_at_any_depth(item, pattern) ? WORKSPACE "/**" : WORKSPACE,
+			  matches_at_any_depth(item, bare ?: pattern) ? WORKSPACE "/**" : WORKSPACE,
 			  pattern);
 	}
+}
+
+/* As in Bash(run_in_background:true). A command's old form of a prefix ends in ":*". */
+static bool names_parameter(const char *argument)
+{
+	static const char *const parameters[] = { "run_in_background", "dangerouslyDisableSandbox",
+						  "timeout",	       "description",
+						  "command",	       "file_path",
+						  "replace_all" };
+	_cleanup_free_ char *name = xstrndup(argument, strcspn(argument, " :"));
+	const char *rest = argument + strlen(name) + strspn(argument + strlen(name), " ");
+
+	return *rest == ':' && name_index(parameters, name) >= 0 &&
+	       (!streq(rest, ":*") || strchr(name, '_') || startswith(name, "dangerously"));
 }
 
 /* argument is NULL for a rule on the whole tool. */
@@ -69,6 +86,10 @@ static void add_tool_rule(const struct item *item, struct reader *reader, const 
 
 	if ((reads || streq(tool, "Bash")) && !item_restricts(item)) {
 		reader->idle_allows++;
+	} else if (argument && names_parameter(argument)) {
+		draft_skip(item, "it is about a parameter of the tool, which Cordon does not see");
+	} else if (edits && argument && !item_restricts(item) && !streq(tool, "Edit")) {
+		draft_skip(item, "Claude Code opens a path only for Edit(...)");
 	} else if (streq(tool, "Bash")) {
 		commands_add_line(item, argument ?: "*");
 	} else if ((reads || edits) && argument) {
@@ -94,10 +115,35 @@ static char *trimmed(const char *text, size_t length)
 	return xstrndup(text, length);
 }
 
+/* A rule that was pasted from a page may have a no-break space. In a path that may be meant. */
+static char *with_plain_spaces(const struct item *item)
+{
+	static const char *const spaces[] = { "\u00a0", "\u2007", "\u202f", "\u3000" };
+	const char *open = strchr(item->text, '('), *close = strrchr(item->text, ')');
+	bool is_command =
+		strstr(item->text, "Bash") && (!open || strstr(item->text, "Bash") < open);
+	struct buf out = { 0 };
+
+	for (const char *at = item->text; *at;) {
+		const char *after = NULL;
+
+		for (size_t i = 0; i < ARRAY_SIZE(spaces) && !after; i++)
+			after = startswith(at, spaces[i]);
+		if (after && !is_command && open && at > open + 1 && after < close)
+			after = NULL;
+		if (after)
+			draft_report(item, false, "a no-break space in it is read as a space");
+		buf_add_char(&out, after ? ' ' : *at);
+		at = after ?: at + 1;
+	}
+	return buf_take(&out);
+}
+
 /* "Tool" or "Tool(argument)". */
 static void add_permission(struct item *item, void *context)
 {
-	_cleanup_free_ char *text = trimmed(item->text, strlen(item->text));
+	_cleanup_free_ char *plain = with_plain_spaces(item);
+	_cleanup_free_ char *text = trimmed(plain, strlen(plain));
 	_cleanup_free_ char *tool = trimmed(text, strcspn(text, "(")), *argument = NULL;
 	const char *open = strchr(text, '(');
 

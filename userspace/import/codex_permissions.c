@@ -136,6 +136,7 @@ static void read_roots(struct section *profile, struct strv *roots)
 
 static void read_filesystem(struct section *profile, int base)
 {
+	static const char *const temporary[] = { "/tmp", "/var/tmp" };
 	_section_ files = section_open(profile, "filesystem", true);
 	struct item item = { profile->draft, files.key, "does not list it", EFFECT_DENY,
 			     .firmness = IMPLIED };
@@ -153,6 +154,9 @@ static void read_filesystem(struct section *profile, int base)
 		codex_protect_workspace(&inherited);
 	} else if (base != FULL_ACCESS) {
 		draft_add(&item, CLASS_WRITE, WORKSPACE);
+		/* A session has a TMPDIR of its own, which the agent needs. */
+		for (size_t i = 0; i < ARRAY_SIZE(temporary); i++)
+			draft_add(&item, CLASS_WRITE, temporary[i]);
 	}
 	draft_add_opening(&item, CLASS_READ, "${tmp}");
 	draft_add_opening(&item, CLASS_WRITE, "${tmp}");

@@ -7,6 +7,8 @@
 #include "config/glob.h"
 #include "config/plan.h"
 #include "rules/command.h"
+#include "rules/pattern.h"
+#include "shared/mark.h"
 
 #define MATCH_MAX_BYTES 2048
 
@@ -246,6 +248,46 @@ static bool closes_workspace(const struct draft *draft, const struct draft_rule 
 	return draft_pattern_covers(rule->pattern, workspace);
 }
 
+/* The profile's allow of temporary space has these holes, and an imported one must not fill them.
+ */
+static void spare_other_sessions(const struct draft *draft, struct draft_rule *rule)
+{
+	static const char *const places[] = { "/tmp", "/var/tmp", "/dev/shm" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		_cleanup_free_ char *hole = xasprintf("%s/" SESSION_TMP_PREFIX "*", places[i]);
+
+		if (draft_pattern_covers(rule->pattern, hole))
+			strv_add(&rule->except, hole);
+	}
+}
+
+/* No allow lifts a deny of the profile's. */
+static void report_closed_openings(struct draft *draft)
+{
+	_cleanup_(plan_clear) struct plan usual = { 0 };
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+
+	if (draft->base == BASE_UNRESTRICTED || !draft->openings.count ||
+	    plan_resolve_default(draft->workspace->root, &usual, &ignored) < 0)
+		return;
+	vec_foreach(opening, &draft->openings) {
+		vec_foreach(deny, &usual.policy.rules) {
+			if (opening->idle || deny->effect != EFFECT_DENY ||
+			    deny->origin != ORIGIN_SHIPPED ||
+			    (deny->class != opening->class && deny->class != CLASS_READ) ||
+			    !patterns_cover(&deny->match, opening->pattern) ||
+			    patterns_cover(&deny->except, opening->pattern))
+				continue;
+			draft_report_rule(
+				draft, opening, false,
+				"stricter here: the profile denies %s, which takes a grant",
+				deny->text);
+			break;
+		}
+	}
+}
+
 void draft_settle(struct draft *draft)
 {
 	if (draft->base == BASE_UNSET)
@@ -261,6 +303,8 @@ void draft_settle(struct draft *draft)
 			rule->effect = EFFECT_DENY;
 		if (rule->firmness != FIRM)
 			apply_openings(draft, rule);
+		if (rule->class == CLASS_WRITE && rule->effect == EFFECT_ALLOW)
+			spare_other_sessions(draft, rule);
 		if (closes_workspace(draft, rule))
 			draft_report_rule(draft, rule, false,
 					  "this closes the workspace, to the agent too");
@@ -271,6 +315,7 @@ void draft_settle(struct draft *draft)
 					  "not carried: another entry denies every host");
 		}
 	}
+	report_closed_openings(draft);
 	vec_foreach(opening, &draft->openings)
 		if (opening->idle)
 			draft_report_rule(

@@ -31,7 +31,8 @@ static void add_rule(struct buf *out, const struct draft_rule *rule)
 	_cleanup_free_ char *origin = xasprintf("imported from %s", rule->place.entry);
 	_cleanup_free_ char *why = remark(rule->why && *rule->why ? rule->why : origin);
 
-	if (rule->effect != EFFECT_DENY && rule->effect != EFFECT_ASK && !rule->why) {
+	if (rule->effect != EFFECT_DENY && rule->effect != EFFECT_ASK && !rule->why &&
+	    !rule->except.count) {
 		add_quoted(out, "    - ", rule->match);
 		return;
 	}
