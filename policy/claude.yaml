@@ -15,6 +15,12 @@ read:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/backups
         - ${CLAUDE_CONFIG_DIR:-~}/.claude.json*
       why: Claude Code's own login
+    - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects
+      why: Claude Code's own transcripts
   quiet:
     - match: [~/.bash_login, ~/.bash_profile, ~/.bashrc, ~/.profile, ~/.zprofile, ~/.zshenv, ~/.zshrc]
       why: under strict, its shell starts without your settings

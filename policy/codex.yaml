@@ -16,6 +16,11 @@ read:
   grant:
     - match: ["${CODEX_HOME:-~/.codex}/auth.json*", "${CODEX_HOME:-~/.codex}/.credentials.json*"]
       why: Codex's own login
+    - match:
+        - ${CODEX_HOME:-~/.codex}/archived_sessions
+        - ${CODEX_HOME:-~/.codex}/history.jsonl*
+        - ${CODEX_HOME:-~/.codex}/sessions
+      why: Codex's own transcripts
   quiet:
     - match: [~/.bash_login, ~/.bash_profile, ~/.bashrc, ~/.profile, ~/.zprofile, ~/.zshenv, ~/.zshrc]
       why: under strict, its shell starts without your settings

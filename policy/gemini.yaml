@@ -15,6 +15,8 @@ read:
         - ${GEMINI_CLI_HOME:-~}/.gemini/*oauth*.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/.env
       why: Gemini CLI's own login
+    - match: ["${GEMINI_CLI_HOME:-~}/.gemini/history", "${GEMINI_CLI_HOME:-~}/.gemini/tmp"]
+      why: Gemini CLI's own transcripts
 
 write:
   allow:

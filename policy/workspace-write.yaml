@@ -40,8 +40,13 @@ read:
         - ~/.gem/credentials
         - ~/.npmrc
         - ~/.pypirc
+        - ~/.cache/huggingface/stored_tokens
         - ~/.cache/huggingface/token
         - ~/.config/containers/auth.json
+        - /run/user/*/containers/auth.json
+        - ${HF_HOME:-~/.cache/huggingface}/stored_tokens
+        - ${HF_HOME:-~/.cache/huggingface}/token
+        - ${XDG_RUNTIME_DIR:-/run}/containers/auth.json
       why: package registry credentials
     - match:
         - ~/.git-credentials
@@ -60,6 +65,10 @@ read:
         - ~/.codex/.credentials.json*
         - ~/.gemini/*-credentials.json*
         - ~/.gemini/*oauth*.json*
+        - ~/.config/anthropic/credentials
+        - ~/.config/github-copilot
+        - ~/.local/share/amp/secrets.json
+        - ~/.local/share/opencode/*auth.json
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/backups
         - ${CLAUDE_CONFIG_DIR:-~}/.claude.json*
@@ -68,6 +77,17 @@ read:
         - ${GEMINI_CLI_HOME:-~}/.gemini/*-credentials.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/*oauth*.json*
       why: an agent's login
+    - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects
+        - ${CODEX_HOME:-~/.codex}/archived_sessions
+        - ${CODEX_HOME:-~/.codex}/history.jsonl*
+        - ${CODEX_HOME:-~/.codex}/sessions
+        - ${GEMINI_CLI_HOME:-~}/.gemini/history
+        - ${GEMINI_CLI_HOME:-~}/.gemini/tmp
+      why: an agent's transcripts hold whatever was pasted into them
     - match: [~/.my.cnf, ~/.mylogin.cnf, ~/.pgpass]
       why: database passwords
     - match: [~/.gnupg, ~/.config/sops/age]
@@ -611,3 +631,5 @@ env:
         - "*_key"
         - MYSQL_PWD
       why: the name suggests a secret
+    - match: ":url-password"
+      why: the value has a password in a URL

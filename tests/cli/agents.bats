@@ -78,3 +78,21 @@ load verdicts
 	echo '{"sandbox": {"enabled": false}}' >.claude/settings.local.json
 	[ -z "$(cordon doctor --json | jq -c 'select(.check == "agents")')" ]
 }
+
+@test "logins of other tools are closed, and an agent reads only its own transcripts" {
+	unset CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME
+	XDG_RUNTIME_DIR=~/run verdicts -p codex <<-EOF
+		deny read ~/.local/share/opencode/auth.json
+		deny read ~/.local/share/amp/secrets.json
+		deny read ~/.config/anthropic/credentials/default.json
+		deny read ~/.config/github-copilot/apps.json
+		deny read ~/run/containers/auth.json
+		deny read ~/.cache/huggingface/stored_tokens
+		deny read ~/.claude/projects/a/b.jsonl
+		deny read ~/.gemini/tmp/a/chats/b.json
+		allow write ~/.codex/sessions/a
+	EOF
+	verdicts -p claude <<<$'deny read ~/.codex/history.jsonl\nallow write ~/.claude/projects/a'
+	DATABASE_URL=pg://a:b@c verdicts <<<'deny env DATABASE_URL'
+	DATABASE_URL=pg://a@c verdicts <<<'allow env DATABASE_URL'
+}

@@ -294,7 +294,9 @@ int judge_access(const struct judge *judge, const struct access *access, struct 
 	const char *socket = startswith(access->target, "unix:");
 
 	if (access->class == CLASS_ENV)
-		*ret = decided(judge, CLASS_ENV, environment_decide(judge->policy, access->target));
+		*ret = decided(
+			judge, CLASS_ENV,
+			environment_decide(judge->policy, access->target, getenv(access->target)));
 	else if (access->class == CLASS_LISTEN)
 		return judge_port(judge, access->target, ret, diag);
 	else if (access->class == CLASS_COMMAND)

@@ -7,6 +7,7 @@
 #include "base/tree.h"
 #include "cli/cli.h"
 #include "cli/envelope.h"
+#include "cli/run/removed.h"
 #include "cli/run/vetting.h"
 #include "config/environment.h"
 #include "config/profile.h"
@@ -263,6 +264,8 @@ static int execute(struct launch *launch, struct run_outcome *outcome, struct di
 		warn_no_summary(launch, diag);
 	if (!options->quiet)
 		run_vetting_print(&launch->vetting, options);
+	if (!options->quiet && (options->learn || (outcome->status && !outcome->interrupted)))
+		run_removed_print(options, &launch->plan);
 	return 0;
 }
 

@@ -3,8 +3,11 @@
 #include <fnmatch.h>
 
 #include "base/buf.h"
+#include "proto/redact.h"
 #include "rules/pattern.h"
 
+/* In place of a name, it stands for each variable that has a password in a URL. */
+#define URL_PASSWORD ":url-password"
 #define GIT_PARAMETERS "GIT_CONFIG_PARAMETERS="
 
 int environment_add_glob(const char *text, struct strv *globs, struct diag *diag)
@@ -53,29 +56,36 @@ static bool globs_match(const struct strv *globs, const char *name)
 	return false;
 }
 
-static bool rule_matches(const struct rule *rule, const char *name)
+static bool rule_matches(const struct rule *rule, const char *name, const char *value)
 {
-	return rule->class == CLASS_ENV && globs_match(&rule->match, name) &&
-	       !globs_match(&rule->except, name);
+	if (rule->class != CLASS_ENV || globs_match(&rule->except, name))
+		return false;
+	if (strv_contains(&rule->match, URL_PASSWORD))
+		return value && redact_url_has_secret(value);
+	return globs_match(&rule->match, name);
 }
 
-static bool is_lifted(const struct policy *policy, const struct rule *deny, const char *name)
+/* A rule about values covers any one name, and no glob. */
+static bool is_lifted(const struct policy *policy, const struct rule *deny, const char *name,
+		      const char *value)
 {
 	vec_foreach(grant, &policy->rules)
-		if (grant->effect == EFFECT_GRANT && rule_matches(grant, name) &&
-		    environment_globs_cover(&deny->match, grant->match.at[0]))
+		if (grant->effect == EFFECT_GRANT && rule_matches(grant, name, value) &&
+		    (environment_globs_cover(&deny->match, grant->match.at[0]) ||
+		     (strv_contains(&deny->match, URL_PASSWORD) &&
+		      streq(grant->match.at[0], name))))
 			return true;
 	return false;
 }
 
-__u32 environment_decide(const struct policy *policy, const char *name)
+__u32 environment_decide(const struct policy *policy, const char *name, const char *value)
 {
 	__u32 best = DECISION(RANK_DEFAULT, policy->defaults[CLASS_ENV], 0);
 
 	vec_foreach(rule, &policy->rules) {
 		__u32 number = rule - policy->rules.at + 1, decision = 0;
 
-		if (!rule_matches(rule, name))
+		if (!rule_matches(rule, name, value))
 			continue;
 		if (rule->effect == EFFECT_ALLOW)
 			decision = DECISION(RANK_ALLOW, VERDICT_ALLOW, number);
@@ -83,7 +93,7 @@ __u32 environment_decide(const struct policy *policy, const char *name)
 			decision = DECISION(RANK_GRANT_OVER_ASK, VERDICT_ALLOW, number);
 		else if (rule->effect == EFFECT_DENY && rule->origin != ORIGIN_SHIPPED)
 			decision = DECISION(RANK_DENY, VERDICT_DENY, number);
-		else if (rule->effect == EFFECT_DENY && !is_lifted(policy, rule, name))
+		else if (rule->effect == EFFECT_DENY && !is_lifted(policy, rule, name, value))
 			decision = DECISION(RANK_SHIPPED_DENY, VERDICT_DENY, number);
 		if (DECISION_RANK(decision) > DECISION_RANK(best))
 			best = decision;
@@ -169,6 +179,18 @@ void environment_add_git_config(struct strv *environment, const struct strv *set
 	environment_override(environment, &entries);
 }
 
+void environment_list_secrets(const struct policy *policy, char *const *environment,
+			      struct strv *out)
+{
+	for (; *environment; environment++) {
+		_cleanup_free_ char *name = xstrndup(*environment, strcspn(*environment, "="));
+
+		if (DECISION_RANK(environment_decide(policy, name, strchr(*environment, '='))) ==
+		    RANK_SHIPPED_DENY)
+			strv_take_unique(out, TAKE_PTR(name));
+	}
+}
+
 void environment_filter(const struct policy *policy, struct strv *environment)
 {
 	size_t kept = 0;
@@ -176,7 +198,8 @@ void environment_filter(const struct policy *policy, struct strv *environment)
 	vec_foreach(variable, environment) {
 		_cleanup_free_ char *name = xstrndup(*variable, strcspn(*variable, "="));
 
-		if (DECISION_VERDICT(environment_decide(policy, name)) == VERDICT_ALLOW)
+		if (DECISION_VERDICT(environment_decide(policy, name, strchr(*variable, '='))) ==
+		    VERDICT_ALLOW)
 			environment->at[kept++] = *variable;
 		else
 			free(*variable);

@@ -1,6 +1,7 @@
 #include "proto/redact.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <strings.h>
 
 #include "base/buf.h"
@@ -83,6 +84,19 @@ static const char *url_secret(const char **start)
 		*start = colon + 1;
 	/* A long user name with no password is a token. */
 	return colon || (at && at - *start >= 20) ? at : NULL;
+}
+
+bool redact_url_has_secret(const char *text)
+{
+	for (const char *at = strstr(text, "://"); at; at = strstr(at + 1, "://")) {
+		_cleanup_free_ char *url = xstrndup(at, strcspn(at, " \t\n"));
+		const char *start = url + strlen("://"), *end = url_secret(&start);
+
+		if ((end && end > start) ||
+		    fnmatch("*[?&;]@(password|pwd)=[!&;]*", url, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+			return true;
+	}
+	return false;
 }
 
 /* text follows a name that suggests a secret. The same contract as url_secret(). */

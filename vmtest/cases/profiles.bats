@@ -119,3 +119,14 @@ setup() {
 	run -0 as_user EDITOR=vi probe "${ops[@]}"
 	results OK OK OK OK OK OK OK OK
 }
+
+@test "a command that fails is told which variables it lacked, and the remedy passes one" {
+	local secrets=(EXAMPLE_API_KEY=a DATABASE_URL=postgres://app:b@host/db)
+
+	run -1 as_user "${secrets[@]}" cordon run -- printenv EXAMPLE_API_KEY
+	[[ ${#lines[@]} == 1 && $output == *"had no EXAMPLE_API_KEY, DATABASE_URL,"*"--grant-env NAME" ]]
+	run -1 as_user "${secrets[@]}" cordon run --json --grant-env EXAMPLE_API_KEY -- false
+	jq -e '.event == "removed-variables" and .names == ["DATABASE_URL"]' <<<"$output"
+	run -0 as_user "${secrets[@]}" cordon run --grant-env DATABASE_URL -- printenv DATABASE_URL
+	results postgres://app:b@host/db
+}
