@@ -50,13 +50,13 @@ static __always_inline __u64 layer_at(const volatile struct envelope *envelope, 
 	if (number >= ENVELOPE_TABLES)
 		return 0;
 	/* So a grant ends on time with no daemon running. */
-	if (envelope->deadline && bpf_ktime_get_boot_ns() >= envelope->deadline) {
-		/* The sign of the difference picks the row, which spares the verifier a branch. */
-		__u64 is_past = (envelope->later_deadline - 1 - bpf_ktime_get_boot_ns()) >> 63;
+	if (envelope->deadline) {
+		__u64 now = bpf_ktime_get_boot_ns();
 
-		barrier_var(is_past);
-		return envelope->tables[ROW_LATER + (is_past & 1)][number] | LAYER_PRESENT |
-		       number << 16;
+		if (now >= envelope->later_deadline && now >= envelope->deadline)
+			return envelope->tables[ROW_LASTING][number] | LAYER_PRESENT | number << 16;
+		if (now >= envelope->deadline)
+			return envelope->tables[ROW_LATER][number] | LAYER_PRESENT | number << 16;
 	}
 	return envelope->tables[ROW_ALL][number] | LAYER_PRESENT | number << 16;
 }

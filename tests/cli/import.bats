@@ -336,7 +336,7 @@ denying() {
 		ask write /opt/a
 		ask write $HOME/a
 		ask connect 192.0.2.1:80
-		deny read b', except: '
+		deny read b', except: '/x
 		deny read e #f: xg
 	END
 	warnings_are 5

@@ -140,7 +140,7 @@ load verdicts
 		allow write .vscode/extensions.json
 		allow write node_modules/a/.vscode/tasks.json
 		allow write node_modules/a/.claude/settings.json
-		allow write ~/.claude/projects/a
+		allow write ~/.claude/todos/a
 		allow write ~/.claude/plugins/store/a
 		allow write ~/.codex/skills/.system/a
 	EOF

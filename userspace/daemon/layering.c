@@ -203,7 +203,7 @@ static void envelope_write(const struct hosted *hosted, const struct table_set *
 {
 	struct envelope *envelope = hosted_envelope(hosted);
 	__u64 deadline = set->deadline == UINT64_MAX ? 0 : set->deadline * 1000;
-	__u64 later = set->later_deadline == UINT64_MAX ? INT64_MAX : set->later_deadline * 1000;
+	__u64 later = set->later_deadline == UINT64_MAX ? UINT64_MAX : set->later_deadline * 1000;
 	__u32 layers = 0;
 
 	for (size_t i = 0; i < MAX_LAYERS; i++)
