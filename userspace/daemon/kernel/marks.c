@@ -1,5 +1,7 @@
 #include "daemon/kernel/marks.h"
 
+#include <sys/param.h>
+
 #include "base/timestamp.h"
 #include "proto/vet_action.h"
 
@@ -147,7 +149,7 @@ uint64_t marks_sweep(struct marks *marks)
 		if (mark_lingers(mark) && mark->settled_at + LINGER_USEC <= now)
 			marks_remove(marks, mark);
 		else if (mark_lingers(mark))
-			next = now + LINGER_USEC;
+			next = MIN(next, mark->settled_at + LINGER_USEC + USEC_PER_SEC);
 	}
 	marks_summarise(marks);
 	return next;
