@@ -30,8 +30,10 @@ bool git_settings_is_hook(const char *name)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(hook_names); i++)
-		if (strcasecmp(name, hook_names[i]) == 0 ||
-		    (i < ARRAY_SIZE(of_server) && strcasecmp(name, of_server[i]) == 0))
+		if (strcasecmp(name, hook_names[i]) == 0)
+			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(of_server); i++)
+		if (strcasecmp(name, of_server[i]) == 0)
 			return true;
 	return false;
 }

@@ -3,6 +3,10 @@
 #include "daemon/chase.h"
 #include "daemon/describe.h"
 
+/* Each grant may add to the guarantees that a session has lost. */
+#define MAX_LOST 32
+#define LOST_MAX_BYTES 1024
+
 struct hosted *hosted_new(struct daemon *daemon, struct hosted *parent)
 {
 	struct hosted *hosted = xcalloc(1, sizeof(*hosted));
@@ -146,9 +150,6 @@ json_t *hosted_describe(const struct hosted *hosted, const struct event *event, 
 						 layer.kind == LAYER_MANAGED ? "require" : NULL));
 	return members;
 }
-
-#define MAX_LOST 32
-#define LOST_MAX_BYTES 1024
 
 void hosted_add_lost(struct hosted *hosted, const json_t *more)
 {

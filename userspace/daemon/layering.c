@@ -120,7 +120,8 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 	const struct layer *layer;
 	const struct table_set *parent =
 		owner && owner != hosted ? layering_latest(hosted->parent) : NULL;
-	int row = parent ? table_set_row_for(hosted->parent, from) : -1;
+	int row =
+		!parent || number == VET_LAYER ? ROW_ALL : table_set_row_for(hosted->parent, from);
 	struct layer base;
 
 	if (parent && (number == VET_LAYER || (row >= 0 && !grant_has_approval(hosted))))
