@@ -125,8 +125,9 @@ static struct stored_table *table_want(const struct hosted *hosted, size_t numbe
 	struct layer base;
 
 	if (parent && (number == VET_LAYER || (row >= 0 && !grant_has_approval(hosted))))
-		return table_store_share(parent->rows[MAX(
-			row, 0)][number < FIRST_MANAGED_LAYER ? number - LAYER_KINDS : number]);
+		return table_store_share(
+			parent->rows[row]
+				    [number < FIRST_MANAGED_LAYER ? number - LAYER_KINDS : number]);
 	if (number_is_managed(number))
 		lane = LANE_MANAGED;
 	else if (hosted->parent && hosted->phase == HOSTED_COMPILING)
