@@ -95,9 +95,14 @@ static const struct table_set *layering_latest(const struct hosted *hosted)
 /* The first deadline from this boot time on, of the session and those around it. */
 static uint64_t deadline_from(const struct hosted *hosted, uint64_t from)
 {
-	return hosted ? MIN(grant_first_deadline(hosted, from),
-			    deadline_from(hosted->parent, from)) :
-			UINT64_MAX;
+	uint64_t first = UINT64_MAX;
+
+	for (; hosted; hosted = hosted->parent) {
+		uint64_t own = grant_first_deadline(hosted, from);
+
+		first = MIN(first, own);
+	}
+	return first;
 }
 
 /* The row of the session's that has just the grants which last until this boot time, or -1. */
