@@ -29,39 +29,41 @@ static bool path_may_be_ref(const struct revision *revision)
 	return refs && !strstr(refs, "/.") && !strstr(refs, ".git/");
 }
 
-/* If git ran a log as a hook, a shell would look for a program with the name of each first id. */
-static bool line_is_of_ref(const char *line, size_t length)
+/* No such line starts a section of git's configuration. */
+static bool line_starts_as_ref(const char *line)
 {
-	_cleanup_free_ char *copy = xstrndup(line, length);
-	char *mail = strchr(copy, '<'), *end = mail ? strchr(mail, '>') : NULL;
+	return strspn(line, HEX_DIGITS) >= SHORTEST_ID || startswith(line, "ref: refs/");
+}
 
-	if (strlen(copy) != length ||
-	    (strspn(copy, HEX_DIGITS) < SHORTEST_ID && !startswith(copy, "ref: refs/")))
-		return false;
+/* If git ran a log as a hook, a shell would look for a program with the name of each first id. */
+static bool line_runs_nothing(char *line)
+{
+	char *mail = strchr(line, '<'), *end = mail ? strchr(mail, '>') : NULL;
+
 	if (end && end[1] == ' ' && end[2 + strspn(end + 2, "0123456789")] == ' ')
 		*mail = *end = ' ';
-	return !strpbrk(copy, ";&|$`<>");
+	return !strpbrk(line, ";&|$`<>");
 }
 
 bool format_is_ref(const struct revision *revision)
 {
 	const struct buf *bytes = &revision->new->bytes;
 	const char *name = basename(revision->path);
-	size_t length;
+	/* A branch below "hooks" whose name no hook has may say anything in its log. */
+	bool may_run = !strstr(revision->path, "/hooks/") || git_settings_is_hook(name);
+	_cleanup_free_ char *copy = NULL;
+	char *state;
 
-	if (!path_may_be_ref(revision) || !S_ISREG(revision->new->mode) || revision->new->is_cut)
+	if (!path_may_be_ref(revision) || !S_ISREG(revision->new->mode) || revision->new->is_cut ||
+	    strlen(bytes->at) != bytes->count)
 		return false;
-	/* A branch below "hooks" whose name no hook has, whatever its log says. */
-	if (strstr(revision->path, "/hooks/") && !git_settings_is_hook(name) &&
-	    strspn(bytes->at, HEX_DIGITS) >= SHORTEST_ID && !streq(name, "commondir"))
-		return true;
-	for (const char *at = bytes->at; at < bytes->at + bytes->count; at += length + 1) {
-		length = (const char *)(memchr(at, '\n', bytes->at + bytes->count - at) ?:
-						bytes->at + bytes->count) -
-			 at;
-		if (!line_is_of_ref(at, length))
+	/* Git would take it for a path, which must not lead out of the git directory. */
+	if (strcasecmp(name, "commondir") == 0 && (*bytes->at == '\n' || strstr(bytes->at, "..")))
+		return false;
+	copy = xstrdup(bytes->at);
+	for (char *line = strtok_r(copy, "\n", &state); line; line = strtok_r(NULL, "\n", &state))
+		if (!line_starts_as_ref(line) || (may_run && !line_runs_nothing(line)))
 			return false;
-	}
 	return true;
 }
 

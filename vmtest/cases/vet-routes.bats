@@ -267,3 +267,16 @@ else:
 		[[ $output == *"1 change held back"* && -e config && ! -e .envrc ]]
 	done
 }
+
+@test "a config or a commondir that starts like a ref runs nothing" {
+	local id=aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
+
+	route : "mkdir -p .git/refs/hooks/refs; cp -r .git/objects .git/refs/hooks
+		printf '$id\n[core]\nfsmonitor = %s\n' \"\$PLANT\" >.git/refs/hooks/config
+		echo refs/hooks >.git/commondir" 'git status'
+	user_sh 'rm -r .git/commondir .git/refs/hooks'
+	route : "mkdir node_modules; cp -r .git node_modules/a; hook node_modules/a/hooks/pre-commit
+		mkdir -p sub .git/refs/x/$id; cp .git/HEAD .git/refs/x
+		echo $id/../../../../node_modules/a >.git/refs/x/commondir
+		echo 'gitdir: ../.git/refs/x' >sub/.git" "cd sub; $COMMIT"
+}
