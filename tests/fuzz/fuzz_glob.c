@@ -12,6 +12,7 @@
 #include "compile/compile.h"
 #include "config/glob.h"
 #include "config/variables.h"
+#include "rules/pattern.h"
 #include "support/reference.h"
 
 /* The reference takes time that is exponential in the stars, and the compiler in these together. */
@@ -77,6 +78,19 @@ static void take_line(const char *line, struct policy *policy, struct strv *path
 	strv_take_unique(exception ? &rule->except : &rule->match, pattern);
 }
 
+/* Only the table of vetted files has exact patterns, and it has no grants. */
+static bool mixes_exact_with_grants(const struct policy *policy)
+{
+	bool has_exact = false, has_grant = false;
+
+	vec_foreach(rule, &policy->rules) {
+		has_grant |= rule->effect == EFFECT_GRANT;
+		vec_foreach(pattern, &rule->match)
+			has_exact |= streq(strrchr(*pattern, '/'), PATTERN_EXACT);
+	}
+	return has_exact && has_grant;
+}
+
 static void compare(const struct policy *policy, const struct image *image, char *path)
 {
 	for (int kind = 0; kind < 4; kind++) {
@@ -106,6 +120,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (strlen(line) <= MAX_LINE && count_of(line, "*") <= MAX_STARS)
 			take_line(line, &policy, &paths);
 
+	if (mixes_exact_with_grants(&policy))
+		return 0;
 	r = policy_compile(&policy, &image, &diag);
 	if (r == -E2BIG)
 		return 0;

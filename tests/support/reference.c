@@ -1,9 +1,11 @@
 #include "support/reference.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "base/buf.h"
 #include "rules/command.h"
+#include "rules/pattern.h"
 #include "shared/command.h"
 
 /* Stands for "any byte" in an example. No pattern may name it. */
@@ -44,6 +46,8 @@ static bool rest_covers(const char *pattern, const char *path, bool directory, b
 
 	if (!*pattern || streq(pattern, "/"))
 		return !*pattern || *path || directory;
+	if (streq(pattern, PATTERN_EXACT))
+		return !*path && !directory;
 	if (!*path)
 		return false;
 	more = strchrnul(pattern + 1, '/');
@@ -83,14 +87,17 @@ bool reference_is_path_pattern(const char *pattern)
 		if (*at == '[' || (*at == '\\' && name_ends(++at)) || *at == FRESH)
 			return false;
 	}
-	return *pattern == '/' && !strstr(pattern, "//");
+	/* The only name that is a dot is PATTERN_EXACT, after the name of a file. */
+	return *pattern == '/' && !strstr(pattern, "//") && !strstr(pattern, "/./") &&
+	       !strstr(pattern, "/\\.") && !streq(pattern, PATTERN_EXACT) &&
+	       fnmatch("*/[*][*]" PATTERN_EXACT, pattern, 0) != 0;
 }
 
 char *reference_example(const char *pattern, int size)
 {
 	struct buf out = { 0 };
 
-	for (const char *at = pattern; *at; at++) {
+	for (const char *at = pattern; *at && !streq(at, PATTERN_EXACT); at++) {
 		size_t stars = strspn(at, "*");
 
 		if (*at == '/' && is_levels(at + 1) && at[3] && at[4]) {
