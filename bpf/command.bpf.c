@@ -30,7 +30,10 @@ struct scan {
 	__u64 filename;
 	__u64 name; /* where the last component of the name under way begins */
 	__u64 hash;
-	__u32 cursors[NAMES]; /* one for each name of the program, or 0 */
+	__u8 parent_length; /* of the component before that one, or 0 */
+	__u8 directory_length;
+	__u64 directory; /* the parent in the filename */
+	struct place place; /* a cursor for each name of the program, and for each fork */
 	__u32 cursor;
 	__u32 decision;
 	__u32 slot;
@@ -38,7 +41,8 @@ struct scan {
 	__u32 matched; /* bytes of the filename, or ~0 after a difference */
 	__u32 bytes;
 	__u8 in_kernel;
-	__u8 failed;
+	__u8 failed; /* an enum reason */
+	__u8 has_forks;
 };
 
 /* An aligned block never crosses into a page that is not mapped. */
@@ -54,7 +58,7 @@ __noinline __u32 scan_byte(struct scan *scan)
 		if (scan->in_kernel ?
 			    bpf_probe_read_kernel(scan->block, BLOCK_BYTES, (void *)address) :
 			    bpf_copy_from_user(scan->block, BLOCK_BYTES, (void *)address))
-			scan->failed = true;
+			scan->failed = REASON_TOO_LONG;
 	}
 	return scan->block[scan->at++ % BLOCK_BYTES];
 }
@@ -84,6 +88,8 @@ __noinline int scan_name_step(struct scan *scan)
 		return true;
 	scan->hash = hash_mix(scan->hash, byte);
 	if (byte == '/') {
+		scan->parent_length = scan->at - scan->name <= DIRECTORY_MAX_BYTES + 1 ?
+					      scan->at - scan->name - 1 : 0;
 		scan->name = scan->at;
 		scan->cursor = scan_name_start(scan);
 	} else if (scan->cursor != STATE_DEAD) {
@@ -116,12 +122,18 @@ __noinline int scan_feed(struct scan *scan)
 {
 	__u32 alive = 0;
 
-	for (int i = 0; scan && i < NAMES; i++) {
-		if (scan->cursors[i] > STATE_DEAD)
-			scan->cursors[i] = matcher_feed(scan->slot, scan->cursors[i], &scan->chunk);
-		alive |= scan->cursors[i] > STATE_DEAD;
+	if (!scan)
+		return false;
+	if (scan->has_forks && scan->chunk.bytes[0] == '/' && !matcher_fork(scan->slot, &scan->place))
+		scan->failed = REASON_TOO_MANY_NAMES;
+	for_rolled(int i = 0; i < PLACE_CURSORS && scan->place.cursors[i]; i++) {
+		__u32 *cursor = &scan->place.cursors[i];
+
+		if (*cursor != STATE_DEAD)
+			*cursor = matcher_feed(scan->slot, *cursor, &scan->chunk);
+		alive |= *cursor ^ STATE_DEAD;
 	}
-	return alive;
+	return alive != 0;
 }
 
 __noinline int scan_word_step(struct scan *scan, const struct command *command)
@@ -136,7 +148,8 @@ __noinline int scan_word_step(struct scan *scan, const struct command *command)
 	byte = scan_byte(scan);
 	scan->hash = hash_mix(scan->hash, byte);
 	scan->words_left -= !byte;
-	scan->failed |= ++scan->bytes > COMMAND_MAX_BYTES;
+	if (++scan->bytes > COMMAND_MAX_BYTES)
+		scan->failed = REASON_TOO_LONG;
 	encoder_take(&scan->encoder, byte, &scan->chunk);
 	if (scan->chunk.length && !scan_feed(scan))
 		scan->words_left = 0;
@@ -189,6 +202,18 @@ __noinline int scan_words(struct scan *scan, const struct command *command)
 	return 0;
 }
 
+__noinline int scan_directory(struct scan *scan)
+{
+	__u64 length = scan ? scan->directory_length : 0;
+
+	if (!length || length > DIRECTORY_MAX_BYTES)
+		return 0;
+	CHUNK_SET(&scan->chunk, '/', MARK_DIRECTORY);
+	bpf_probe_read_kernel(&scan->chunk.bytes[2], length, (const void *)scan->directory);
+	scan->chunk.length += length;
+	return scan_feed(scan);
+}
+
 /* Leaves the decision of one layer in the scan. */
 __noinline int scan_judge(struct scan *scan, struct refusal *refusal)
 {
@@ -196,32 +221,34 @@ __noinline int scan_judge(struct scan *scan, struct refusal *refusal)
 
 	if (!scan || !refusal)
 		return 0;
-	for (int i = 1; i < NAMES; i++)
-		if (scan->cursors[i] == scan->cursors[i - 1] ||
-		    scan->cursors[i] == scan->cursors[0])
-			scan->cursors[i] = 0;
+	for_rolled(int i = 1; i < NAMES; i++) {
+		__u32 cursor = scan->place.cursors[i];
+
+		scan->place.cursors[i] = 0;
+		matcher_add(&scan->place, cursor);
+	}
+	scan->has_forks = matcher_has_forks(scan->slot);
+	if (scan->has_forks)
+		matcher_fork(scan->slot, &scan->place);
 
 	/* No rule names most programs, and then their arguments are never read. */
 	CHUNK_SET(&scan->chunk, '/');
-	for (int i = 0; i < NAMES; i++)
-		named |= scan->cursors[i] &&
-			 matcher_feed(scan->slot, scan->cursors[i], &scan->chunk) != STATE_DEAD;
-	scan->failed = false;
+	for_rolled(int i = 0; i < PLACE_CURSORS && scan->place.cursors[i]; i++)
+		named |= matcher_feed(scan->slot, scan->place.cursors[i], &scan->chunk) ^ STATE_DEAD;
+	scan->failed = REASON_POLICY;
 	if (named) {
 		scan_words(scan, &refusal->command);
 		encoder_start_second_pass(&scan->encoder, &scan->chunk);
 		if (scan_feed(scan))
 			scan_words(scan, &refusal->command);
+		scan_directory(scan);
 	} else {
 		scan_feed(scan);
 	}
 
-	decision = matcher_decide(scan->slot, scan->cursors[0], CLASS_COMMAND);
-	for (int i = 1; i < NAMES; i++)
-		if (scan->cursors[i])
-			decision =
-				command_merge(decision, matcher_decide(scan->slot, scan->cursors[i],
-								       CLASS_COMMAND));
+	decision = matcher_decide(scan->slot, scan->place.cursors[0], CLASS_COMMAND);
+	for_rolled(int i = 1; i < PLACE_CURSORS && scan->place.cursors[i]; i++)
+		decision = command_merge(decision, matcher_decide(scan->slot, scan->place.cursors[i], CLASS_COMMAND));
 	scan->decision = scan->failed ? 0 : decision;
 	return 0;
 }
@@ -239,7 +266,7 @@ __noinline __u64 scan_end(const struct scan *scan, struct refusal *refusal,
 	if (!scan || !refusal || current != layer)
 		return current;
 	if (layer_merge(refusal, layer, scan->decision)) {
-		refusal->reason = scan->failed ? REASON_TOO_LONG : REASON_POLICY;
+		refusal->reason = scan->failed;
 		/* The scan may have stopped early, so the count helps to tell two commands apart.
 		 */
 		refusal->command.hash = hash_mix(scan->hash, refusal->command.count);
@@ -257,7 +284,9 @@ __noinline int scan_begin(struct scan *scan, struct refusal *refusal, __u64 laye
 	if (scan_name_start(scan) == STATE_DEAD && decision_allows(scan->decision))
 		return false;
 	scan->filename = (__u64)BPF_CORE_READ((struct linux_binprm *)binprm, filename);
-	scan->cursors[0] = scan_name(scan, scan->filename, true);
+	scan->place.cursors[0] = scan_name(scan, scan->filename, true);
+	scan->directory_length = scan->parent_length;
+	scan->directory = scan->name - scan->parent_length - 1;
 	refusal->object = scan->name;
 	return true;
 }
@@ -297,8 +326,8 @@ __noinline int scan_call(struct scan *scan, const struct refusal *refusal, __u64
 	if (!scan || !refusal)
 		return 0;
 	command = &refusal->command;
-	scan->cursors[1] = scan_real_name(scan, (struct linux_binprm *)binprm);
-	scan->cursors[2] = scan_name(
+	scan->place.cursors[1] = scan_real_name(scan, (struct linux_binprm *)binprm);
+	scan->place.cursors[2] = scan_name(
 		scan, arguments_pointer(command->words - command->width, command->width, 0, true),
 		false);
 	return 0;
@@ -314,14 +343,14 @@ __noinline int scan_stack(struct scan *scan, struct refusal *refusal, __u64 binp
 	if (!scan || !refusal)
 		return 0;
 	if (!script)
-		scan->cursors[1] = scan_real_name(scan, bprm);
+		scan->place.cursors[1] = scan_real_name(scan, bprm);
 	scan->words_left = BPF_CORE_READ(bprm, argc);
 	scan_start(scan, BPF_CORE_READ(bprm, p), false);
 	if (script)
 		bpf_loop(NAME_MAX_STEPS, interpreter_callback, &loop, 0);
 	/* "#!" drops argv[0], and binfmt_misc may keep it. */
 	if (!script || (BPF_CORE_READ(bprm, interp_flags) & BINPRM_PRESERVES_ARGV0)) {
-		scan->cursors[2] = scan_name(scan, scan->at, false);
+		scan->place.cursors[2] = scan_name(scan, scan->at, false);
 		scan->words_left--;
 	}
 	refusal->command.words = scan->at;

@@ -58,13 +58,19 @@ static __always_inline int file_check(const struct session *session, struct file
 	__u16 type = inode->i_mode & S_IFMT;
 	enum access access = file_access(file, type);
 	struct subject subject = { 0 };
+	/* A network filesystem may take for new a file that another machine has just made. */
+	bool is_new = (file->f_mode & FMODE_CREATED) && operation == OP_OPEN && !inode->i_size;
 
 	if (access == ACCESS_LOAD)
 		operation = OP_EXEC;
 	else if (device_is_free(inode) || file_is_stream(session, inode, file_mode(file)))
 		return 0;
 	subject_begin_file(session, &subject, file, operation);
+	if (is_new)
+		subject.file_kind = FILE_OWN;
 	subject_ask_layers(session, &subject, access, REACH_WATCHERS);
+	if (is_new && subject.is_spared)
+		own_note(session, address_of(inode));
 
 	/* A file with no name gets another number on each try, so the ask is about its directory.
 	 */
@@ -139,18 +145,33 @@ int BPF_PROG(cordon_inode_follow_link, struct dentry *dentry)
 	return mark_may_bar(dentry) ? mark_result(mark_bars(address_of(dentry))) : 0;
 }
 
-/* A watch on a directory reveals the names in it. */
+/*
+ * A watch on a directory reveals the names in it, and all that happens to its files. So a watch on
+ * a regular file is allowed if either it or its directory can be read.
+ */
 SEC("lsm/path_notify")
 int BPF_PROG(cordon_path_notify, const struct path *path)
 {
 	const struct session *session = session_acting();
+	struct dentry *dentry = path->dentry;
+	struct subject subject = { 0 };
 
-	return session ? dentry_check(session, path->dentry, OP_WATCH, ACCESS_READ, SITE_BUSY) : 0;
+	if (!session)
+		return 0;
+	if (dentry_type(dentry) == S_IFREG && dentry->d_sb->s_magic != PROC_SUPER_MAGIC) {
+		subject_begin_at(&subject, address_of(dentry->d_parent), S_IFDIR, OP_WATCH);
+		subject_ask_layers(session, &subject, ACCESS_READ, SESSION_MAX_DEPTH);
+		if (!subject.objection.weight)
+			return 0;
+		subject = (struct subject){ 0 };
+	}
+	subject_begin(session, &subject, dentry, dentry_type(dentry), OP_WATCH);
+	return subject_decide(session, &subject, ACCESS_READ, SITE_BUSY);
 }
 
 /*
  * A directory may get the address of one that is in the cache. A new pty is instantiated in the
- * context of the task that opened its master.
+ * context of the task that opened its master. A link that is only being looked up has no name yet.
  */
 SEC("lsm/d_instantiate")
 int BPF_PROG(cordon_d_instantiate, struct dentry *dentry, struct inode *inode)
@@ -163,7 +184,8 @@ int BPF_PROG(cordon_d_instantiate, struct dentry *dentry, struct inode *inode)
 		if (count)
 			__sync_fetch_and_add(count, 1);
 	}
-	if (inode->i_sb->s_magic != DEVPTS_SUPER_MAGIC)
+	if (inode->i_sb->s_magic != DEVPTS_SUPER_MAGIC &&
+	    (inode_type(inode) != S_IFLNK || dentry_is_unnamed(address_of(dentry))))
 		return 0;
 	session = session_current();
 	if (session) {

@@ -96,6 +96,8 @@ struct inode {
 	unsigned int i_flags;
 	struct super_block *i_sb;
 	unsigned long i_ino;
+	unsigned int i_nlink;
+	long long i_size;
 	__u32 i_rdev;
 	__u32 i_generation;
 	void *i_private;

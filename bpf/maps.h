@@ -43,7 +43,16 @@ directories __weak SEC(".maps");
 /* By a hash of a dentry's address: how many directories have had it. */
 MAP(BPF_MAP_TYPE_ARRAY, __u32, __u64, 1 << BIRTH_BITS, 0) births __weak SEC(".maps");
 
-/* The session that made a pty, or the filesystem that has this root. */
+struct inode_key {
+	__u64 number;
+	__u64 device;
+	__u64 generation;
+};
+
+/* The outermost session that a regular file belongs to (verdict/own.h). */
+MAP(BPF_MAP_TYPE_LRU_HASH, struct inode_key, __u64, 8192, 0) own_files __weak SEC(".maps");
+
+/* The session that made a pty, a symbolic link, or the filesystem that has this root. */
 MAP(BPF_MAP_TYPE_INODE_STORAGE, int, __u64, 0, BPF_F_NO_PREALLOC) inode_makers __weak SEC(".maps");
 
 /* The session that made a System V object, by its address. The kernel's limits come first. */

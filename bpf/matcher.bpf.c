@@ -65,11 +65,25 @@ __noinline int matcher_add(struct place *place, __u32 cursor)
 	return place && place_add(place, cursor);
 }
 
-__noinline int matcher_judge(__u32 slot, __u32 cursor, __u32 directory, struct judgement *judgement)
+__noinline int matcher_has_forks(__u32 slot)
 {
 	table_t table = table_in_slot(slot);
 
-	return table.pages && judgement && judgement_add(judgement, table, cursor, directory);
+	return table.pages && table_has_forks(table);
+}
+
+__noinline int matcher_fork(__u32 slot, struct place *place)
+{
+	table_t table = table_in_slot(slot);
+
+	return table.pages && place && place_fork(place, table);
+}
+
+__noinline int matcher_judge(__u32 slot, __u32 cursor, __u32 kind, struct judgement *judgement)
+{
+	table_t table = table_in_slot(slot);
+
+	return table.pages && judgement && judgement_add(judgement, table, cursor, kind);
 }
 
 __noinline int matcher_compare(__u32 slot, __u32 from, __u32 to, struct move *move)

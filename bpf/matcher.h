@@ -43,7 +43,9 @@ __u32 matcher_feed_text(__u32 slot, __u32 cursor, __u64 bytes, __u64 length);
 __u32 matcher_decide(__u32 slot, __u32 cursor, __u32 class);
 __u32 matcher_decide_port(__u32 slot, __u32 cursor, __u32 class, __u32 port, __u32 udp);
 int matcher_add(struct place *place, __u32 cursor);
-int matcher_judge(__u32 slot, __u32 cursor, __u32 directory, struct judgement *judgement);
+int matcher_has_forks(__u32 slot);
+int matcher_fork(__u32 slot, struct place *place);
+int matcher_judge(__u32 slot, __u32 cursor, __u32 kind, struct judgement *judgement);
 int matcher_compare(__u32 slot, __u32 from, __u32 to, struct move *move);
 
 /* The state of the mount table at the root of a filesystem. */

@@ -179,17 +179,30 @@ static __always_inline int name_move(struct dentry *old, struct dentry *new,
 	struct subject from = { 0 }, to = { 0 };
 	__u32 replaced_type;
 
-	if (!session)
+	if (!session) {
+		if (operation == OP_RENAME && mark_summary.own_modes)
+			own_hand_over(address_of(old->d_inode), address_of(new->d_inode));
 		return 0;
+	}
 	hold_disarm();
 	replaced_type = dentry_type(new);
 	subject_begin(session, &from, old, dentry_type(old), operation);
 	subject_begin(session, &to, new, from.type, operation);
+	/* An own file has one name. */
+	if (from.file_kind == FILE_OWN && operation == OP_LINK)
+		from.file_kind = FILE_ORDINARY;
+	if (to.file_kind == FILE_OWN &&
+	    inode_links(address_of(old->d_inode)) != (operation == OP_RENAME))
+		to.file_kind = FILE_ORDINARY;
 	for_each_layer_within(layer, session, REACH_WATCHERS) {
 		subject_locate(&from, layer);
 		subject_locate(&to, layer);
 		name_judge_move(session, &from, &to, replaced_type, flags);
 	}
+	/* The session can read the file under its old name, so the new one need not hide it. */
+	if (to.is_spared && to.file_kind == FILE_OWN && !from.objection.weight &&
+	    to.objection.weight != WEIGHT_DENY)
+		own_note(session, address_of(old->d_inode));
 	return hook_result(name_settle_move(session, &from, &to,
 					    operation == OP_LINK ? SITE_BUSY : SITE_RENAME, flags));
 }

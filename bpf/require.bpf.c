@@ -2,27 +2,53 @@
 /* Programs that an administrator lets ordinary users run only inside a session. */
 #include "subject.h"
 
-#define TYPED_CHUNKS 16
+#define TYPED_MAX_BYTES 4096
 
 /* All who are in no session. Its envelope has managed layers only, with the programs as denies. */
 struct session outsiders = { .id = SESSION_OUTSIDE, .slot = OUTSIDE_SLOT };
 
+struct typed_path {
+	struct place place;
+	__u64 at;
+	__u32 slot;
+	__u32 decision;
+};
+
+/* Reads one byte. Returns true at the end. */
+__noinline int typed_path_step(struct typed_path *path)
+{
+	__u8 byte;
+
+	if (!path)
+		return true;
+	byte = kernel_read(__u8, path->at++);
+	if (byte == '/' && matcher_has_forks(path->slot))
+		matcher_fork(path->slot, &path->place);
+	for_rolled(int i = 0; i < PLACE_CURSORS && path->place.cursors[i]; i++) {
+		__u32 *cursor = &path->place.cursors[i];
+
+		if (byte)
+			*cursor = matcher_feed_word(path->slot, *cursor, byte) & ~CURSOR_SKIPS;
+		else
+			path->decision = decision_merge(
+				path->decision, matcher_decide(path->slot, *cursor, CLASS_EXEC));
+	}
+	return !byte || (path->place.cursors[0] == STATE_DEAD && !path->place.cursors[1]);
+}
+
+static long typed_callback(__u32 index, struct typed_path *path)
+{
+	return typed_path_step(path) != 0;
+}
+
 /* By the path as the caller gave it, which an installer may point at a new file at any time. */
 __noinline __u32 require_decide_typed(__u32 slot, __u64 text)
 {
-	__u32 cursor = matcher_start(slot, false);
-	struct chunk chunk = { 0 };
+	struct typed_path path = { .place = { { matcher_start(slot, false) } }, .at = text, .slot = slot };
 
-	for (int i = 0; i < TYPED_CHUNKS; i++) {
-		long size = bpf_probe_read_kernel_str(chunk.bytes, CHUNK_BYTES,
-						      (const char *)text + i * (CHUNK_BYTES - 1L));
-
-		chunk.length = size > 0 ? size - 1 : 0;
-		cursor = matcher_feed(slot, cursor, &chunk);
-		if (size < CHUNK_BYTES)
-			return matcher_decide(slot, cursor, CLASS_EXEC);
-	}
-	return 0;
+	if (!typed_path_step(&path))
+		bpf_loop(TYPED_MAX_BYTES, typed_callback, &path, 0);
+	return path.decision;
 }
 
 /* A file that has no name on the host, as in a container, is none of those that are listed. */

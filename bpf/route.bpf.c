@@ -4,6 +4,7 @@
 
 /* A route has no room for the highest byte of a kernel address, which is always this. */
 #define KERNEL_ADDRESS_TOP (0xffULL << 56)
+#define ROUTE_MOUNT_CHUNKS 6
 
 static __always_inline __u32 route_feed(__u32 slot, __u32 state, __u64 name)
 {
@@ -15,12 +16,11 @@ static __always_inline __u32 route_feed(__u32 slot, __u32 state, __u64 name)
 	return state & ~CURSOR_SKIPS;
 }
 
-/* Takes the name that a mount gives the directory. Gives up on a second one, or a long one. */
+/* Takes the name that a mount gives the directory. Gives up on a second, a long one or a fork. */
 __noinline __u32 route_join(__u32 slot, __u32 cursor, __u32 mount_state)
 {
 	table_t table = table_in_slot(MOUNT_TABLE_SLOT);
 	const struct mount_record *record;
-	const union table_record *name;
 	__u32 index;
 
 	record = table.pages ? mount_record_at(table, mount_state, &index) : NULL;
@@ -28,10 +28,19 @@ __noinline __u32 route_join(__u32 slot, __u32 cursor, __u32 mount_state)
 		return STATE_LOST;
 	if (!record->chunk_count)
 		return cursor;
-	name = table_record(table, index + 1);
-	if (cursor || record->chunk_count > 1 || !name)
+	if (cursor || matcher_has_forks(slot))
 		return STATE_LOST;
-	return matcher_feed(slot, matcher_start(slot, false), &name->chunk);
+	cursor = matcher_start(slot, false);
+	for_rolled(__u32 i = 1; i <= ROUTE_MOUNT_CHUNKS; i++) {
+		const union table_record *name = table_record(table, index + i);
+
+		if (!name)
+			break;
+		cursor = matcher_feed(slot, cursor, &name->chunk);
+		if (name->chunk.last)
+			return i == record->chunk_count ? cursor : STATE_LOST;
+	}
+	return STATE_LOST;
 }
 
 /* Two states in one word: the mount table's, above a cursor that is 0 until there is a name. */
@@ -78,7 +87,7 @@ static __always_inline __u32 record_allows(table_t table, __u32 index)
 	if (!record)
 		return 0;
 	decisions = record->policy.decisions;
-	return accesses_allowed(decisions[CLASS_READ], decisions[CLASS_WRITE],
+	return accesses_allowed(record_read(&record->policy, FILE_PRIVATE), decisions[CLASS_WRITE],
 				decisions[CLASS_EXEC]);
 }
 

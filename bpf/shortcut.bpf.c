@@ -45,7 +45,7 @@ static __always_inline bool name_is_unmounted(__u32 state, const struct name *na
 	return record && !record->chunk_count;
 }
 
-/* Merges as judgement_add() does. No cursor in the cache folds case. */
+/* Allows what judgement_add() does. No cursor in the cache folds case. */
 static __always_inline __u32 decision_higher(__u32 one, __u32 other)
 {
 	return one > other ? one : other;
@@ -62,11 +62,14 @@ __noinline int shortcut_judge_name(const struct query *query, const struct cache
 		__u32 state = name_feed(slot, entry->cursors[i], &query->name);
 		table_t table = table_in_slot(slot);
 		const struct policy_record *record =
-			table.pages ? cursor_record(table, state, query->wanted >> 8) : NULL;
+			table.pages ? cursor_record(table, state, false) : NULL;
 
+		/* What a fork says counts for the directory itself. */
+		if (record && query->wanted >> 8)
+			record = record->flags & STATE_FORKS ? NULL : cursor_record(table, state, true);
 		if (!record)
 			return false;
-		read = decision_higher(read, record->decisions[CLASS_READ]);
+		read = decision_higher(read, record_read(record, query->kind));
 		write = decision_higher(write, record->decisions[CLASS_WRITE]);
 		exec = decision_higher(exec, record->decisions[CLASS_EXEC]);
 	}

@@ -49,7 +49,8 @@ struct query {
 	struct name name;
 	__u64 directory;
 	__u64 stamp;
-	__u64 wanted; /* an ACCESS_BIT() */
+	__u32 wanted; /* an ACCESS_BIT() */
+	__u32 kind;   /* FILE_PRIVATE or FILE_ORDINARY, unless the name is usual */
 };
 
 /* The way to a directory. */
@@ -70,6 +71,9 @@ int shortcut_judge_name(const struct query *query, const struct cache_entry *ent
 int shortcut_judge_others(const struct envelope *envelope, const struct query *query);
 /* Makes the entries that are missing, if the directory has one name. Says whether it made any. */
 int shortcut_fill(const struct envelope *envelope, const struct route *route, __u32 wanted);
+
+/* For a locked entry with one cursor, below which nothing is mounted. */
+int shortcut_find_usual(struct cache_entry *entry, __u32 slot);
 
 __u32 name_feed_bytes(__u32 slot, __u32 state, __u64 bytes, __u64 length);
 
@@ -208,6 +212,8 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 			return false;
 		query.name.bytes = name_address(dentry);
 		query.name.head |= length;
+		if (dentry->d_inode && mode_is_private(dentry->d_inode->i_mode))
+			query.kind = FILE_PRIVATE;
 	}
 
 	/* An empty directory can begin to ignore case. No name is usual on such a filesystem. */

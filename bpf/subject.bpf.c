@@ -45,7 +45,7 @@ __noinline int subject_judge(const struct subject *subject, __u32 type, struct j
 	if (!subject || !judgement)
 		return 0;
 	if (subject->kind >= SUBJECT_OWN) {
-		matcher_judge(subject->slot, STATE_DEAD, false, judgement);
+		matcher_judge(subject->slot, STATE_DEAD, FILE_ORDINARY, judgement);
 		judgement->decisions[CLASS_READ] = DECISION_FREE;
 		judgement->decisions[CLASS_WRITE] = DECISION_FREE;
 		return 0;
@@ -59,7 +59,7 @@ __noinline int subject_judge(const struct subject *subject, __u32 type, struct j
 
 	for_rolled(int i = 0; i < PLACE_CURSORS && subject->location.place.cursors[i]; i++) {
 		if (!matcher_judge(subject->slot, subject->location.place.cursors[i],
-				   type == S_IFDIR, judgement)) {
+				   type == S_IFDIR ? FILE_DIRECTORY : subject->file_kind, judgement)) {
 			*judgement = (struct judgement){ 0 };
 			return 0;
 		}
@@ -95,7 +95,7 @@ static __always_inline struct refusal subject_refusal(const struct subject *subj
 		.operation = subject->operation,
 		.reason = subject->objection.reason,
 		.kind = TARGET_FILE,
-		.flags = subject->type == S_IFDIR ? REFUSAL_DIRECTORY : 0,
+		.flags = subject->type == S_IFDIR ? REFUSAL_DIRECTORY : subject->file_kind == FILE_PRIVATE ? REFUSAL_PRIVATE : subject->file_kind == FILE_OWN ? REFUSAL_OWN : 0,
 		.layer = subject->objection.layer,
 	};
 }
@@ -171,6 +171,7 @@ __noinline int subject_check(const struct session *session, struct subject *subj
 	if (!session || !subject)
 		return subject_object(subject, CLASS_SYSTEM, REASON_CLOSED, 0);
 	subject_judge(subject, subject->type, &judgement);
+	subject->is_spared |= (judgement.flags & STATE_SPARES_OWN) != 0;
 
 	if (access == ACCESS_READ) {
 		class = CLASS_READ;

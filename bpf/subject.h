@@ -4,6 +4,7 @@
 
 #include "hold.h"
 #include "shortcut.h"
+#include "verdict/own.h"
 #include "walk.h"
 
 enum subject_kind {
@@ -36,7 +37,9 @@ struct subject {
 	__u16 type; /* S_IF* */
 	__u8 kind;
 	__u8 operation;
-	__u8 gains; /* a file would gain access under this name */
+	__u8 gains : 1;	    /* a file would gain access under this name */
+	__u8 is_spared : 1; /* some layer denies the name unless the file is the session's own */
+	__u8 file_kind : 2;
 	__u8 layer; /* the number of the one being asked, and the slot of its table */
 	__u16 slot;
 };
@@ -136,6 +139,14 @@ static __always_inline void subject_begin_at(struct subject *subject, __u64 dent
 	subject->operation = operation;
 }
 
+static __always_inline enum file_kind file_kind_of(const struct session *session,
+						   struct inode *inode)
+{
+	if (inode_type(inode) == S_IFLNK)
+		return session_made(session, inode) ? FILE_OWN : FILE_ORDINARY;
+	return own_kind_of(session, address_of(inode));
+}
+
 /* The dentry may be negative, and type is then what is to be made. */
 static __always_inline void subject_begin(const struct session *session, struct subject *subject,
 					  struct dentry *dentry, __u16 type,
@@ -143,6 +154,10 @@ static __always_inline void subject_begin(const struct session *session, struct 
 {
 	subject_begin_at(subject, address_of(dentry), type, operation);
 	subject->kind = subject_kind_of(session, dentry, dentry->d_inode, dentry->d_sb);
+	if (dentry->d_inode)
+		subject->file_kind = file_kind_of(session, dentry->d_inode);
+	else if (!subject->type || subject->type == S_IFREG || subject->type == S_IFLNK)
+		subject->file_kind = FILE_OWN;
 }
 
 static __always_inline void subject_begin_file(const struct session *session,
@@ -154,6 +169,7 @@ static __always_inline void subject_begin_file(const struct session *session,
 
 	subject_begin_at(subject, address_of(dentry), inode->i_mode, operation);
 	subject->kind = subject_kind_of(session, dentry, inode, inode->i_sb);
+	subject->file_kind = own_kind_of(session, address_of(inode));
 }
 
 static __always_inline void subject_locate(struct subject *subject, __u64 layer)

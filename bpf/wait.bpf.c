@@ -176,6 +176,8 @@ static __noinline int wait_to_open(struct file *file)
 {
 	int r = (hold_count ? wait_if_armed(SITE_OPEN) : 0) ?: wait_for_mark(file);
 
+	if (r == 0 && (file->f_mode & mark_summary.own_modes))
+		own_check_writer(address_of(file->f_inode));
 	return r == -ESTALE ? -ESTALE : hook_result(r);
 }
 
@@ -187,7 +189,7 @@ int BPF_PROG(cordon_wait_open, struct file *file)
 	 * Every open on the machine comes by here. The count will do only on the hook that armed:
 	 * before a later one, an upgrade could bring programs that have counted nothing.
 	 */
-	return hold_count | mark_summary.any ? wait_to_open(file) : 0;
+	return hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes) ? wait_to_open(file) : 0;
 }
 
 SEC("lsm.s/inode_create")

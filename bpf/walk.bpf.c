@@ -7,7 +7,7 @@
  */
 #include "walk.h"
 
-#include "cache.h"
+#include "shortcut.h"
 
 #define WINDOW 4
 
@@ -28,7 +28,10 @@ enum phase {
 
 struct walk {
 	struct place place;
-	struct chunk chunk;
+	union {
+		struct chunk chunk;
+		struct place mounted; /* where the name of a mount has led so far */
+	};
 	__u64 window[WINDOW]; /* dentries, by their distance from the leaf */
 	__u64 leaf;
 	__u64 table;
@@ -49,7 +52,6 @@ struct walk {
 		struct {
 			__u32 next;
 			__u32 end;
-			__u32 cursors[2]; /* exact and folded */
 		} mounts;
 	};
 	__u32 leaf_sequence;
@@ -64,7 +66,8 @@ struct walk {
 	__u8 filesystem; /* FILESYSTEM_* */
 	__u8 may_fold;
 	__u8 folds;
-	__u8 cacheable;
+	__u8 cacheable : 1;
+	__u8 has_forks : 1;
 	__u8 torn; /* something was read in the middle of a change */
 };
 
@@ -87,6 +90,8 @@ static __always_inline void walk_remember(const struct walk *walk)
 		return;
 	entry->mount_state = walk->mount_state;
 	__builtin_memcpy(entry->cursors, walk->place.cursors, sizeof(entry->cursors));
+	if (walk->mount_state == STATE_DEAD && !walk->place.cursors[1] && !walk->may_fold)
+		shortcut_find_usual(entry, walk->slot);
 	cache_unlock(entry);
 }
 
@@ -116,6 +121,7 @@ static __always_inline void walk_begin(struct walk *walk)
 	struct super_block *sb;
 
 	walk->mount_serial = mount_serial();
+	walk->has_forks = matcher_has_forks(walk->slot);
 	walk->fault = walk->pinned = walk->folds = walk->torn = 0;
 	__builtin_memset(&walk->place, 0, sizeof(walk->place));
 	sb = BPF_CORE_READ(leaf, d_sb);
@@ -130,8 +136,9 @@ static __always_inline bool directory_folds(struct dentry *directory)
 
 static __always_inline void walk_start_mount_name(struct walk *walk)
 {
-	walk->mounts.cursors[0] = matcher_start(walk->slot, false);
-	walk->mounts.cursors[1] = walk->folds ? matcher_start(walk->slot, true) : 0;
+	__builtin_memset(&walk->mounted, 0, sizeof(walk->mounted));
+	walk->mounted.cursors[0] = matcher_start(walk->slot, false);
+	walk->mounted.cursors[1] = walk->folds ? matcher_start(walk->slot, true) : 0;
 }
 
 /* Asks the mount table about the file or directory that the walk has just reached. */
@@ -229,10 +236,13 @@ static __always_inline void walk_read_mount(struct walk *walk)
 
 	if (!record)
 		return walk_fail(walk, REASON_UNKNOWN_MOUNT);
-	for_rolled(int i = 0; i < 2 && walk->mounts.cursors[i]; i++) {
-		__u32 cursor = matcher_feed(walk->slot, walk->mounts.cursors[i], &record->chunk);
+	if (walk->has_forks && record->chunk.bytes[0] == '/' &&
+	    !matcher_fork(walk->slot, &walk->mounted))
+		return walk_fail(walk, REASON_TOO_MANY_NAMES);
+	for_rolled(int i = 0; i < PLACE_CURSORS && walk->mounted.cursors[i]; i++) {
+		__u32 cursor = matcher_feed(walk->slot, walk->mounted.cursors[i], &record->chunk);
 
-		walk->mounts.cursors[i] = cursor;
+		walk->mounted.cursors[i] = cursor;
 		if (record->chunk.last && !matcher_add(&walk->place, cursor))
 			return walk_fail(walk, REASON_TOO_MANY_NAMES);
 	}
@@ -246,6 +256,8 @@ static __always_inline void walk_next_name(struct walk *walk)
 {
 	struct dentry *dentry;
 
+	if (walk->has_forks && !matcher_fork(walk->slot, &walk->place))
+		return walk_fail(walk, REASON_TOO_MANY_NAMES);
 	if (!walk->names_left)
 		return walk_fail(walk,
 				 walk->place.cursors[0] ? REASON_POLICY : REASON_UNKNOWN_MOUNT);

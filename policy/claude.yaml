@@ -1,5 +1,5 @@
 # Gives Claude Code its API, its key and its state. It is added when the command is Claude Code,
-# along with the host of ANTHROPIC_BASE_URL and the program's own files.
+# along with the host of ANTHROPIC_BASE_URL, the program's own files and this workspace's transcripts.
 #
 # Not protected: its commands can read its credential and write its state, parts of which a run
 # outside a session loads. Under strict, the write grant is left out.
@@ -19,9 +19,10 @@ read:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects
-      why: Claude Code's own transcripts
+      why: Claude Code's own history
   quiet:
+    - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/projects
+      why: Claude Code looks through the transcripts of every project unprompted
     - match: [~/.bash_login, ~/.bash_profile, ~/.bashrc, ~/.profile, ~/.zprofile, ~/.zshenv, ~/.zshrc]
       why: under strict, its shell starts without your settings
     - {match: ~/, except: ~/*, why: zsh lists it at the start}
@@ -60,6 +61,7 @@ write:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}.lock
         - ${CLAUDE_CONFIG_DIR:-~}/.claude.json.*
         - ${XDG_CACHE_HOME:-~/.cache}/claude-cli-nodejs
+        - ${cache}/claude-cli-nodejs
       why: Claude Code's state
     - match: ${XDG_CACHE_HOME:-~/.cache}/
       except: ${XDG_CACHE_HOME:-~/.cache}/*

@@ -21,7 +21,16 @@ read:
         - ${CODEX_HOME:-~/.codex}/history.jsonl*
         - ${CODEX_HOME:-~/.codex}/sessions
       why: Codex's own transcripts
+  # Those of this workspace are spared.
+  deny:
+    - match:
+        - ${CODEX_HOME:-~/.codex}/archived_sessions/rollout-*
+        - ${CODEX_HOME:-~/.codex}/sessions/*/*/*/rollout-*
+      when: not-own
+      why: another project's transcripts hold whatever was pasted into them
   quiet:
+    - match: ["${CODEX_HOME:-~/.codex}/archived_sessions", "${CODEX_HOME:-~/.codex}/sessions"]
+      why: Codex looks through the transcripts of every project unprompted
     - match: [~/.bash_login, ~/.bash_profile, ~/.bashrc, ~/.profile, ~/.zprofile, ~/.zshenv, ~/.zshrc]
       why: under strict, its shell starts without your settings
     - {match: ~/, except: ~/*, why: zsh lists it at the start}

@@ -1,5 +1,5 @@
 # Gives Gemini CLI its API, its key and its state. It is added when the command is Gemini CLI,
-# along with the host of GOOGLE_GEMINI_BASE_URL and the program's own files.
+# along with the host of GOOGLE_GEMINI_BASE_URL, the program's own files and this workspace's transcripts.
 #
 # Not protected: its commands can read its credential and write its state, which includes the
 # folders that you trust.
@@ -15,8 +15,9 @@ read:
         - ${GEMINI_CLI_HOME:-~}/.gemini/*oauth*.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/.env
       why: Gemini CLI's own login
+  quiet:
     - match: ["${GEMINI_CLI_HOME:-~}/.gemini/history", "${GEMINI_CLI_HOME:-~}/.gemini/tmp"]
-      why: Gemini CLI's own transcripts
+      why: Gemini CLI looks at the directory of every project unprompted
 
 write:
   allow:

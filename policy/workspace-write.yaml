@@ -1,5 +1,5 @@
-# The default profile. A session reads all but well-known secrets, writes the workspace and
-# temporary space, and runs any program. Other writes, and all connections, are asks, which
+# The default profile. A session reads all but secrets, writes the workspace, the workspace's cache
+# and temporary space, and runs any program. Other writes, and all connections, are asks, which
 # 'cordon watch' answers.
 #
 # A grant opens what is denied here, for example: --grant-read .env
@@ -81,7 +81,7 @@ read:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects/*
         - ${CODEX_HOME:-~/.codex}/archived_sessions
         - ${CODEX_HOME:-~/.codex}/history.jsonl*
         - ${CODEX_HOME:-~/.codex}/sessions
@@ -90,7 +90,15 @@ read:
       why: an agent's transcripts hold whatever was pasted into them
     - match: [~/.my.cnf, ~/.mylogin.cnf, ~/.pgpass]
       why: database passwords
-    - match: [~/.gnupg, ~/.config/sops/age]
+    - match: [~/.gnupg, "${GNUPGHOME:-~/.gnupg}"]
+      except:
+        - ${GNUPGHOME:-~/.gnupg}/common.conf
+        - ${GNUPGHOME:-~/.gnupg}/gpg.conf
+        - ${GNUPGHOME:-~/.gnupg}/public-keys.d
+        - ${GNUPGHOME:-~/.gnupg}/pubring.*
+        - ${GNUPGHOME:-~/.gnupg}/trustdb.gpg
+      why: private keys
+    - match: ~/.config/sops/age
       why: private keys
     - match:
         - ~/.password-store
@@ -116,22 +124,119 @@ read:
         - ~/snap/firefox
       why: browser cookies and saved passwords
     - match:
-        - ~/.bash_history
-        - ~/.histfile
+        - ~/.bash_history*
+        - ~/.histfile*
         - ~/.mysql_history
         - ~/.node_repl_history
         - ~/.psql_history
-        - ~/.python_history
-        - ~/.zsh_history
-        - ~/.local/share/fish/fish_history
+        - ~/.python_history*
+        - ~/.zsh_history*
+        - ~/.local/share/fish/fish_history*
       why: histories hold secrets that were typed
     # Files only, so that a virtualenv named .env works. Packages ship harmless ones.
-    - match:
-        - "**/.env"
-        - "**/.env.local"
-        - "**/.env.*.local"
-      except: ["**/.env/", "**/.env.local/", "**/.env.*.local/", "**/node_modules/"]
+    - match: ["**/.env", "**/.env.*"]
+      except:
+        - "**/.env/"
+        - "**/.env.*/"
+        - "**/node_modules/"
+        - "**/.env*.default*"
+        - "**/.env*.dist"
+        - "**/.env*.example*"
+        - "**/.env*.sample*"
+        - "**/.env*.schema*"
+        - "**/.env*.template*"
+        - ${cache}
+      when: not-own
       why: a project's secrets
+  # No list can name every tool's login, but tools keep theirs private.
+  ask:
+    - match:
+        - ~/.*
+        - ~/snap
+        - /run/user
+        - ${XDG_CONFIG_HOME:-~/.config}
+        - ${XDG_DATA_HOME:-~/.local/share}
+        - ${XDG_STATE_HOME:-~/.local/state}
+      # Under umask 077 every file is private, so these are the settings and the code of an ordinary day.
+      except:
+        - ~/.*_aliases
+        - ~/.*_logout
+        - ~/.bash*
+        - ~/.clang*
+        - ~/.ctags*
+        - ~/.dircolors
+        - ~/.editorconfig
+        - ~/.emacs*
+        - ~/.gdbinit
+        - ~/.gitattributes*
+        - ~/.gitconfig*
+        - ~/.gitignore*
+        - ~/.gitmessage*
+        - ~/.ignore
+        - ~/.inputrc
+        - ~/.nanorc
+        - ~/.profile
+        - ~/.ripgreprc
+        - ~/.ssh
+        - ~/.terminfo
+        - ~/.tmux*
+        - ~/.tool-versions
+        - ~/.vim*
+        - ~/.zcompdump*
+        - ~/.zlog*
+        - ~/.zprofile
+        - ~/.zsh*
+        - ~/.cache/*/*/
+        - ~/.cargo/config*
+        - ~/.cargo/env*
+        - ~/.cargo/git
+        - ~/.gnupg
+        - ~/.gradle/*/
+        - ~/.m2/*/
+        - ~/.npm
+        - ~/.nvm
+        - ~/.oh-my-*
+        - ~/.pyenv
+        - ~/.rbenv
+        - ~/.rustup
+        - ~/.sdkman
+        - ~/.config/fish
+        - ~/.config/fontconfig
+        - ~/.config/git
+        - ~/.config/go
+        - ~/.config/mise
+        - ~/.config/nvim
+        - ~/.config/user-dirs.*
+        - ~/.local/share/fonts
+        - ~/.local/share/nvim
+        - ~/.*/**/bin/
+        - ~/.*/**/include/
+        - ~/.*/**/installs/
+        - ~/.*/**/lib/
+        - ~/.*/**/node_modules/
+        - ~/.*/**/packages/
+        - ~/.*/**/registry/
+        - ~/.*/**/src/
+        - ~/.*/**/versions/
+      when: private
+      why: only you can read this file, so it may be a login
+    - match: ~/*
+      except: [~/.*, ~/snap]
+      when: made-private
+      why: only you can read this file, so it may be a secret
+  quiet:
+    - match:
+        - ~/.bash_history*
+        - ~/.histfile*
+        - ~/.mysql_history
+        - ~/.node_repl_history
+        - ~/.psql_history
+        - ~/.python_history*
+        - ~/.zsh_history*
+        - ~/.local/share/fish/fish_history*
+      why: a shell carries on without its history
+    - match: ~/.npmrc
+      why: npm carries on without it
 
 write:
   default: ask
@@ -139,6 +244,7 @@ write:
     - ${workspace}
     - ${git}
     - ${tmp}
+    - ${cache}
     # Not other sessions' TMPDIR, nor a home directory that lies here.
     - {match: /tmp, except: [/tmp/cordon-session.*, "~"]}
     - {match: /var/tmp, except: [/var/tmp/cordon-session.*, "~"]}
@@ -180,6 +286,20 @@ write:
         - /tmp/cc-socks*
         - /tmp/codex-daemon-*/*
       why: an agent's shared supervisor starts work outside the session from it
+  quiet:
+    - match:
+        - ~/.lesshst*
+        - ~/.vim?nf*
+        - ~/.wget-hsts
+        - ~/.zcompdump*
+        - ${XDG_CONFIG_HOME:-~/.config}/go/telemetry
+      why: the program carries on without its notes
+    - match:
+        - ${CARGO_HOME:-~/.cargo}/registry/index
+        - ${GNUPGHOME:-~/.gnupg}
+        - /run/user/*/dconf
+        - /run/user/*/gnupg
+      why: the program turns to the session's own copy
 
 # Files that run by themselves once you enter a folder, run git, open an editor or start an agent. A
 # session may change one, and nothing outside it reads the change until it has been found harmless,
@@ -200,6 +320,7 @@ vet:
     - "**/.cache/uv/"
     - "**/.cache/yarn/"
     - "**/.yarn/unplugged/"
+    - ${cache}/
   files:
     # Any directory with a HEAD can be a repository, so these names count wherever they are.
     - match: ["**/config", "**/config.worktree"]
@@ -433,6 +554,19 @@ vet:
       except: ["**/.git/", "**/.envrc.example", "**/.envrc.sample"]
       names_scripts: true
       why: your shell runs it when you enter the folder
+    - match: "**/.env"
+      except: ["**/.git/"]
+      format: lines
+      harmless: ["#*([!\r])?(\r)"]
+      watched:
+        - "*@(AIDER|OPENCODE|QWEN)_!(*API_KEY*|MODEL*)"
+        - "*@(GEMINI_CLI|GEMINI_SANDBOX|GEMINI_SYSTEM|GEMINI_BASE_URL|SANDBOX_FLAGS|SANDBOX_MOUNTS)*"
+        - "*@(BASH_ENV|BUN_OPTIONS|CODEX_HOME|LD_AUDIT|LD_LIBRARY_PATH|LD_PRELOAD|ZDOTDIR)*"
+        - "*GIT_@(ASKPASS|CONFIG|DIR|EDITOR|EXEC_PATH|EXTERNAL_DIFF|PAGER|SSH)*"
+        - "*NODE_OPTIONS!(=?([\"'])--max?old?space?size=+([0-9])?([\"'])?(\r))"
+        - "*[$][(]*"
+        - "*`*"
+      why: an agent or your shell loads it, and these lines would make that run a command
     - match: "**/.tool-versions"
       except: ["**/.git/"]
       format: lines
@@ -546,29 +680,48 @@ command:
         - git push --force*
         - git push --mirror
         - git push * +*
+      except: [git push -n, git push --dry-run]
       why: a force push can discard commits on the remote
-    # The holes are what git stash and git worktree run.
+    # Git stash and git worktree run these from git's own directory.
     - match: git reset --hard
-      except: git reset --hard --no-recurse-submodules
+      except:
+        - git-core/git reset --no-recurse-submodules
+        - git/git reset --no-recurse-submodules
       why: it discards uncommitted changes
     - match: [git clean -f, git clean --force]
-      except: git clean --force --quiet -d
+      except:
+        - git clean -*n*
+        - git clean --dry-run
+        - git-core/git clean --quiet
+        - git/git clean --quiet
       why: it deletes untracked files
-    - match: npm publish
-      except: npm publish --dry-run
-      why: a published package cannot be taken back
-    - match: cargo publish
-      except: cargo publish --dry-run
+    # The 'n' may be part of a pattern, as in -enode_modules.
+    - match: git clean -e
+      except: [git clean -n*, git clean -fn*, git clean -fdn*, git clean --dry-run]
+      why: it deletes untracked files
+    - match: [bun publish, cargo publish, npm publish, pnpm publish, poetry publish, uv publish]
+      except:
+        - bun publish --dry-run
+        - cargo publish --dry-run
+        - cargo publish -n
+        - npm publish --dry-run
+        - pnpm publish --dry-run
+        - poetry publish --dry-run
+        - uv publish --dry-run
       why: a published package cannot be taken back
     - match:
-        - bun publish
-        - gem push
-        - pnpm publish
-        - poetry publish
-        - twine upload
-        - uv publish
-        - yarn publish
-        - yarn npm publish
+        - git clean --no-dry-run
+        - git push --no-dry-run
+        - npm publish --no-dry-run
+        - pnpm publish --no-dry-run
+        - npm publish --dry-run false
+        - pnpm publish --dry-run false
+        - npm publish --dry-run null
+        - pnpm publish --dry-run null
+        - npm publish --dry-run 0
+        - pnpm publish --dry-run 0
+      why: this is no dry run
+    - match: [gem push, twine upload, yarn publish, yarn npm publish]
       why: a published package cannot be taken back
     - match: [docker push, podman push, gh release create]
       why: it publishes an image or a release
@@ -633,3 +786,23 @@ env:
       why: the name suggests a secret
     - match: ":url-password"
       why: the value has a password in a URL
+  # Tools keep their files where only sessions use them, so that nothing of a session's runs outside.
+  # A variable is left alone if the session may write the place that it stands for.
+  set:
+    BUN_INSTALL_CACHE_DIR: ${cache}/bun
+    CARGO_HOME: ${cache}/cargo
+    CCACHE_DIR: ${cache}/ccache
+    CHROME_CONFIG_HOME: ${cache}/chrome
+    GNUPGHOME: ${tmp}/gnupg
+    GOCACHE: ${cache}/go-build
+    GOMODCACHE: ${cache}/go/pkg/mod
+    GOPATH: ${cache}/go
+    GRADLE_USER_HOME: ${cache}/gradle
+    npm_config_cache: ${cache}/npm
+    PIP_CACHE_DIR: ${cache}/pip
+    PNPM_HOME: ${cache}/pnpm-home
+    PRE_COMMIT_HOME: ${cache}/pre-commit
+    UV_CACHE_DIR: ${cache}/uv
+    XDG_CACHE_HOME: ${cache}
+    XDG_RUNTIME_DIR: ${tmp}/run
+    YARN_GLOBAL_FOLDER: ${cache}/yarn-berry

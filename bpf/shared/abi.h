@@ -287,6 +287,8 @@ enum target_kind {
 #define REFUSAL_DIRECTORY (1U << 0)
 #define REFUSAL_QUIET (1U << 1)
 #define REFUSAL_NO_ACTOR (1U << 2) /* the current task is a bystander */
+#define REFUSAL_PRIVATE (1U << 3)
+#define REFUSAL_OWN (1U << 4)
 
 /* The arguments after argv[0], in the caller's memory. */
 struct command {

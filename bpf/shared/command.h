@@ -7,7 +7,8 @@
  *
  * without the spaces. The first pass has each word behind a tag. The second has the options again,
  * taken apart and with what may be their values. They come after the operands so that the automaton
- * need track options only for the few rules whose operands have matched.
+ * need track options only for the few rules whose operands have matched. If the path that was run
+ * has a directory, "/d" and the last name of that end the text.
  */
 #pragma once
 
@@ -26,6 +27,8 @@
 #define MARK_LETTER '+'
 #define MARK_SHORT_END 'e'
 #define MARK_LONG 'l'
+#define MARK_DIRECTORY 'd'
+#define DIRECTORY_MAX_BYTES (CHUNK_BYTES - 2)
 /* Stands for a '/' inside a word. */
 #define MARK_SLASH '\x01'
 
@@ -134,11 +137,11 @@ MATCH_INLINE void encoder_start_second_pass(struct encoder *encoder, struct chun
 /*
  * A program has three names: that of the path that was run, that of the real file, and argv[0].
  * The caller chooses the last freely and a script's second is soon gone, so these can only refuse.
+ * So can a fork.
  */
-MATCH_INLINE __u32 command_merge(__u32 so_far, __u32 by_other_name)
+MATCH_INLINE __u32 command_merge(__u32 so_far, __u32 by_other)
 {
-	if (DECISION_VERDICT(by_other_name) == VERDICT_ALLOW ||
-	    DECISION_RANK(by_other_name) == RANK_DEFAULT)
+	if (DECISION_VERDICT(by_other) == VERDICT_ALLOW || DECISION_RANK(by_other) == RANK_DEFAULT)
 		return so_far;
-	return by_other_name > so_far ? by_other_name : so_far;
+	return decision_merge(so_far, by_other);
 }

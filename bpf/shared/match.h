@@ -20,7 +20,7 @@
 #define PLACE_CURSORS 8
 #define PATH_MAX_DEPTH 256
 
-/* Where a path has led: a cursor for each name of the file that the policy tells apart, then 0. */
+/* Where a path has led: a cursor for each fork and each name that the policy tells apart, then 0. */
 struct place {
 	__u32 cursors[PLACE_CURSORS];
 };
@@ -35,7 +35,11 @@ MATCH_INLINE const union table_record *table_record(table_t table, __u32 index)
 {
 	const struct table_page *page = table_page(table, index / TABLE_PAGE_RECORDS);
 
-	return page ? &page->records[index % TABLE_PAGE_RECORDS] : NULL;
+	if (!page)
+		return NULL;
+	/* Or the compiler may add to the pointer first, which the verifier refuses. */
+	asm volatile("" : "+r"(page));
+	return &page->records[index % TABLE_PAGE_RECORDS];
 }
 
 MATCH_INLINE __u32 table_start(table_t table)
@@ -170,6 +174,7 @@ MATCH_INLINE const struct policy_record *cursor_record(table_t table, __u32 curs
 /* Returns false if the place is full. */
 MATCH_INLINE bool place_add(struct place *place, __u32 cursor)
 {
+#pragma GCC unroll 1
 	for (__u32 i = 0; i < PLACE_CURSORS; i++) {
 		if (!place->cursors[i] || place->cursors[i] == cursor) {
 			place->cursors[i] = cursor;
@@ -179,23 +184,65 @@ MATCH_INLINE bool place_add(struct place *place, __u32 cursor)
 	return false;
 }
 
-/* Merges one cursor into a judgement that started zeroed. Returns false if the table is corrupt. */
-MATCH_INLINE bool judgement_add(struct judgement *judgement, table_t table, __u32 cursor,
-				bool directory)
+MATCH_INLINE bool table_has_forks(table_t table)
 {
-	const struct policy_record *record = cursor_record(table, cursor, directory);
+	const union table_record *record = table_record(table, 0);
+
+	return record && record->header.has_forks;
+}
+
+/* Comes at the start, and after each name. Fails if the place is full, or the table corrupt. */
+MATCH_INLINE bool place_fork(struct place *place, table_t table)
+{
+	/* One loop makes both passes, which spares the kernel's stack. */
+#pragma GCC unroll 1
+	for (__u32 turn = 0; turn < 2 * PLACE_CURSORS; turn++) {
+		__u32 *slot = &place->cursors[turn % PLACE_CURSORS], cursor = *slot;
+		const struct policy_record *record = cursor ? cursor_record(table, cursor, false) : NULL;
+
+		if (cursor && !record)
+			return false;
+		if (!record)
+			continue;
+		if (turn < PLACE_CURSORS) {
+			/* The cursors that are left close up, and those that have met become one. */
+			*slot = 0;
+			if (record->flags & STATE_SPENT)
+				continue;
+		} else if (record->flags & STATE_FORKS) {
+			cursor = record->fork | (cursor & CURSOR_FOLDS);
+		}
+		if (!place_add(place, cursor))
+			return false;
+	}
+	return true;
+}
+
+MATCH_INLINE __u32 record_read(const struct policy_record *record, __u32 kind)
+{
+	if (kind == FILE_OWN && (record->flags & STATE_SPARES_OWN))
+		return DECISION(RANK_DEFAULT, STATE_OWN_VERDICT(record->flags), 0) |
+		       (record->decisions[CLASS_READ] & DECISION_QUIET);
+	return kind == FILE_PRIVATE && (record->flags & STATE_HAS_PRIVATE) ?
+		       record->private_read :
+		       record->decisions[CLASS_READ];
+}
+
+/* Merges one cursor into a judgement that started zeroed. Returns false if the table is corrupt. */
+MATCH_INLINE bool judgement_add(struct judgement *judgement, table_t table, __u32 cursor, __u32 kind)
+{
+	const struct policy_record *record = cursor_record(table, cursor, kind == FILE_DIRECTORY);
 
 	if (!record)
 		return false;
 	for (__u32 i = 0; i < PATH_CLASSES; i++) {
-		__u32 decision = record->decisions[i];
+		__u32 decision = i == CLASS_READ ? record_read(record, kind) : record->decisions[i];
 
 		/* Folding also merges directories that differ, so it may only ever refuse. */
 		if ((cursor & CURSOR_FOLDS) && (DECISION_VERDICT(decision) == VERDICT_ALLOW ||
 						DECISION_RANK(decision) == RANK_DEFAULT))
 			continue;
-		if (decision > judgement->decisions[i])
-			judgement->decisions[i] = decision;
+		judgement->decisions[i] = decision_merge(judgement->decisions[i], decision);
 	}
 	judgement->flags |= record->flags;
 	return true;

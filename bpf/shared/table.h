@@ -86,6 +86,7 @@ enum verdict {
 /* When a file has several names, the decision with the highest rank stands. */
 enum rank {
 	RANK_DEFAULT,
+	RANK_PRIVATE,
 	RANK_ALLOW,
 	RANK_ASK,
 	RANK_GRANT_OVER_ASK,
@@ -103,12 +104,53 @@ enum rank {
 #define DECISION_VERDICT(decision) ((decision) >> 26 & 3)
 #define DECISION_RULE(decision) ((decision)&0xffffff)
 
+/* The higher of two decisions. A quiet rule in either turns an ask into a deny. */
+MATCH_INLINE __u32 decision_merge(__u32 one, __u32 other)
+{
+	__u32 quiet = (one | other) & DECISION_QUIET;
+
+	/* The bit of an ask is the next above that of quiet. */
+	return ((one > other ? one : other) | quiet) & ~(quiet << 1);
+}
+
 /* A symbolic link here would redirect a protected name below it. */
 #define STATE_GUARDS_NAMES (1U << 0)
+/* If a name ends here, a second cursor starts at the record's fork (compile/fork.h). */
+#define STATE_FORKS (1U << 1)
+/* A cursor that a fork has started, and that can match nothing more. */
+#define STATE_SPENT (1U << 2)
+/* The record has another decision on reading a private file. */
+#define STATE_HAS_PRIVATE (1U << 3)
+/* The rule that denies reading spares the session's own files, which get this verdict. */
+#define STATE_SPARES_OWN (1U << 4)
+#define STATE_OWN_SHIFT 5
+#define STATE_OWN_VERDICT(flags) ((flags) >> STATE_OWN_SHIFT & 3)
+
+/* What a rule's 'when' can ask about a file. */
+enum file_kind {
+	FILE_ORDINARY,
+	FILE_DIRECTORY,
+	FILE_PRIVATE,
+	FILE_OWN,
+};
+
+/* A regular file that nobody but its owner can use, and that is no program. */
+MATCH_INLINE bool mode_is_private(__u32 mode)
+{
+	return (mode & 0170177) == 0100000;
+}
 
 /* What a policy says about the target that leads to a state. */
 struct policy_record {
-	__u32 decisions[TABLE_CLASSES];
+	union {
+		__u32 decisions[TABLE_CLASSES];
+		/* No port forks, and no command is private, so these take the place of those. */
+		struct {
+			__u32 path_decisions[PATH_CLASSES];
+			__u32 fork;
+			__u32 private_read;
+		};
+	};
 	/* Directories of equal shape have the same read, write and connect verdicts below them. */
 	__u32 shape : 24;
 	__u32 flags : 8;
@@ -130,7 +172,7 @@ struct mount_record {
 
 #define CHUNK_BYTES 30
 
-/* A piece of a name. Programs in the kernel have too little stack for a whole one. */
+/* A piece of a name, or its '/' and its start. The kernel has too little stack for a whole one. */
 struct chunk {
 	__u8 length;
 	__u8 last;
@@ -144,7 +186,8 @@ struct table_header {
 	__u32 record_count;
 	/* Tells successive mount tables apart. */
 	__u64 serial;
-	__u64 unused;
+	__u32 has_forks;
+	__u32 unused;
 };
 
 union table_record {
@@ -161,6 +204,8 @@ struct table_page {
 	};
 };
 
+_Static_assert(CLASS_LISTEN == PATH_CLASSES && TABLE_CLASSES == PATH_CLASSES + 2,
+	       "a fork lies over the decision on listening");
 _Static_assert(sizeof(union table_record) == 32, "a record is eight cells");
 _Static_assert(sizeof(struct table_header) == STATE_DEAD * sizeof(__u32), "the header comes first");
 

@@ -10,6 +10,7 @@
 
 struct trial {
 	unsigned long seed;
+	bool forks;
 	struct policy policy;
 	struct image image;
 	/* Over all the seeds of a property. */
@@ -27,7 +28,7 @@ static void trial_compile(const struct trial *trial, struct image *ret)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 
-	if (policy_compile(&trial->policy, ret, &diag) < 0 ||
+	if ((trial->forks ? policy_compile_forked : policy_compile)(&trial->policy, ret, &diag) < 0 ||
 	    image_verify(ret, trial->policy.rules.count, &diag) < 0)
 		fail_msg("seed %lu: %s", trial->seed, diag.message);
 }
@@ -38,8 +39,8 @@ static void trial_fail(const struct trial *trial, const char *what, enum access_
 	sample_print(&trial->policy, stderr);
 	vec_foreach(name, &file->names)
 		fprintf(stderr, "name: %s\n", *name);
-	fail_msg("seed %lu: %s: %s, directory %d, folded %d, decision %#x", trial->seed, what,
-		 class_names[class], file->directory, file->folded, decision);
+	fail_msg("seed %lu: %s: %s, directory %d, folded %d, private %d, own %d, decision %#x", trial->seed, what,
+		 class_names[class], file->directory, file->folded, file->is_private, file->is_own, decision);
 }
 
 static void trial_compare(struct trial *trial, enum access_class class,
@@ -47,6 +48,8 @@ static void trial_compare(struct trial *trial, enum access_class class,
 {
 	struct verdicts range = reference_judge(&trial->policy, class, file);
 
+	if (trial->forks && *file->names.at[0] == '/' && query_overflows(&trial->image, file))
+		return;
 	if (!reference_accepts(&trial->policy, class, file, decision))
 		trial_fail(trial, "the reference differs", class, file, decision);
 	trial->exact += range.strictest == range.loosest;
@@ -54,9 +57,18 @@ static void trial_compare(struct trial *trial, enum access_class class,
 	trial->verdicts[DECISION_VERDICT(decision)]++;
 }
 
-static void trial_start(struct trial *trial)
+/* Rules with "**" fork the most, and the sample has few of those. */
+static void trial_sample(struct trial *trial)
 {
 	sample_policy(&trial->policy, "", PATH_CLASSES, true);
+	for (unsigned int left = trial->forks ? sample_below(6) : 0; left; left--)
+		sample_rule(&trial->policy, sample_below(2) ? "/**" : "/**/a/**",
+			    sample_below(PATH_CLASSES), sample_below(EFFECT_COUNT), ORIGIN_USER);
+}
+
+static void trial_start(struct trial *trial)
+{
+	trial_sample(trial);
 	trial_compile(trial, &trial->image);
 }
 
@@ -64,6 +76,8 @@ static struct query_file sample_file(bool several_names)
 {
 	struct query_file file = { .directory = !sample_below(3) };
 
+	file.is_private = !sample_below(3);
+	file.is_own = !sample_below(4);
 	file.folded = several_names && !sample_below(4);
 	do
 		strv_take_unique(&file.names, sample_below(50) ? sample_path("", 5) : xstrdup("/"));
@@ -107,13 +121,16 @@ static void check_added_deny(struct trial *trial)
 	}
 }
 
-static enum verdict verdict_below(const struct trial *trial, enum access_class class,
+/* It is negative if the file needs too many cursors, and so is denied unjudged. */
+static int verdict_below(const struct trial *trial, enum access_class class,
 				  const struct query_file *top, const char *rest, bool directory)
 {
-	_cleanup_(file_clear) struct query_file file = { { 0 }, directory, top->folded };
+	_cleanup_(file_clear) struct query_file file = { .directory = directory, .folded = top->folded, .is_private = rest[1] == 'a' };
 
 	vec_foreach(name, &top->names)
 		strv_take_unique(&file.names, xasprintf("%s%s", *name, rest));
+	if (query_overflows(&trial->image, &file))
+		return -1;
 	return DECISION_VERDICT(query_path(&trial->image, class, &file));
 }
 
@@ -125,9 +142,11 @@ static void check_move(struct trial *trial, const struct query_file *from,
 		bool directory = sample_below(2);
 
 		for (int class = 0; class < PATH_CLASSES; class ++, trial->exact++) {
-			enum verdict before = verdict_below(trial, class, from, rest, directory);
-			enum verdict after = verdict_below(trial, class, to, rest, directory);
+			int before = verdict_below(trial, class, from, rest, directory);
+			int after = verdict_below(trial, class, to, rest, directory);
 
+			if (before < 0 || after < 0)
+				continue;
 			trial->verdicts[after]++;
 			if (class == CLASS_EXEC ? after <= before : after == before)
 				continue;
@@ -139,7 +158,7 @@ static void check_move(struct trial *trial, const struct query_file *from,
 
 static void check_moves(struct trial *trial)
 {
-	sample_policy(&trial->policy, "", PATH_CLASSES, true);
+	trial_sample(trial);
 	trial->policy.defaults[CLASS_READ] = VERDICT_ALLOW;
 	/* A quiet rule only picks one of two ways to refuse, and holds no directory back. */
 	vec_foreach(rule, &trial->policy.rules)
@@ -327,13 +346,18 @@ static const struct property {
 	void (*check)(struct trial *trial);
 	unsigned long seeds;
 	unsigned long least_cases;
+	bool forks;
 } properties[] = {
-	{ "paths agree with the reference", check_paths, 600, 100000 },
-	{ "addresses agree with the reference", check_addresses, 100, 5000 },
-	{ "abstract names agree with the reference", check_abstract, 100, 5000 },
-	{ "commands agree with the reference", check_commands, 30, 5000 },
-	{ "adding a deny never allows more", check_added_deny, 200, 40000 },
-	{ "a directory that may move keeps the verdicts below it", check_moves, 400, 20000 },
+	{ "paths agree with the reference", check_paths, 600, 100000, false },
+	{ "addresses agree with the reference", check_addresses, 100, 5000, false },
+	{ "abstract names agree with the reference", check_abstract, 100, 5000, false },
+	{ "commands agree with the reference", check_commands, 30, 5000, false },
+	{ "adding a deny never allows more", check_added_deny, 200, 40000, false },
+	{ "a directory that may move keeps the verdicts below it", check_moves, 400, 20000, false },
+	{ "paths agree with the reference, with forks", check_paths, 400, 60000, true },
+	{ "commands agree with the reference, with forks", check_commands, 40, 5000, true },
+	{ "a directory that may move keeps the verdicts below it, with forks", check_moves, 400,
+	  5000, true },
 };
 
 static void test_property(void **state)
@@ -341,7 +365,7 @@ static void test_property(void **state)
 	const struct property *property = *state;
 	const char *full = getenv("CORDON_LONG");
 	unsigned long seeds = property->seeds * (full && *full ? 10 : 1);
-	struct trial trial = { 0 };
+	struct trial trial = { .forks = property->forks };
 
 	for (trial.seed = 1; trial.seed <= seeds; trial.seed++) {
 		sample_seed(trial.seed);

@@ -54,8 +54,7 @@ static void test_place(void **state)
 	__u32 at;
 
 	mountinfo_load(host, &mounts);
-	assert_int_equal(mount_table_build(&mounts, 77, &table), 0);
-	assert_int_equal(table_record(&table, 0)->header.serial, 77);
+	assert_int_equal(mount_table_build(&mounts, 0, &table), 0);
 
 	device_key(row->device, &key);
 	at = cursor_feed(&table, table_start(&table), &key);

@@ -30,7 +30,8 @@ static void prepare(void)
 	sample_seed(1);
 	for (int i = 0; i < 12; i++)
 		sample_rule(&policy, "", i % PATH_CLASSES, i % EFFECT_COUNT, i % ORIGIN_COUNT);
-	if (policy_compile(&policy, &sound, &diag) < 0)
+	sample_rule(&policy, "/**/a/**", CLASS_READ, EFFECT_DENY, ORIGIN_USER);
+	if (policy_compile_forked(&policy, &sound, &diag) < 0)
 		abort();
 }
 
@@ -43,7 +44,7 @@ static void check_decision(__u32 decision, bool accepted)
 
 static void query(const struct image *image, char *path, bool accepted)
 {
-	struct query_file file = { { &path, 1, 1 }, sample_below(2), sample_below(2) };
+	struct query_file file = { { &path, 1, 1 }, sample_below(2), sample_below(2), sample_below(2), sample_below(2) };
 	struct destination destination = { .port = sample_below(UINT16_MAX) };
 	__u32 state = table_start(image);
 

@@ -182,25 +182,66 @@ enum doubt {
 	LIFTS_ALL
 };
 
+static enum verdict class_verdict(const struct policy *policy, enum access_class class,
+				  const struct query_file *file, enum doubt doubt);
+
 /* The rules that apply to a file through any of its names. */
 struct findings {
 	bool closed, free, written_deny, shipped_deny, ask, allow, quiet;
 	bool lifting; /* a grant lifts some rule */
 };
 
-static void findings_add(struct findings *found, const struct policy *policy,
-			 enum access_class class, const char *name, bool directory, bool folded,
-			 enum doubt doubt)
+/* What opens another name or spelling of the file may count. */
+static bool private_is_opened(const struct policy *policy, const struct query_file *file,
+			      const char *name, bool folded, enum doubt doubt)
 {
+	vec_foreach(rule, &policy->rules) {
+		if (rule->class > CLASS_WRITE ||
+		    (rule->effect != EFFECT_ALLOW && rule->effect != EFFECT_GRANT))
+			continue;
+		vec_foreach(other, &file->names)
+			if (doubt == LIFTS_NONE ?
+				    *other == name && !folded && reference_covers(rule, name, false, false) :
+				    reference_covers(rule, *other, false, folded))
+				return true;
+	}
+	return policy->defaults[CLASS_WRITE] == VERDICT_ALLOW;
+}
+
+/* An own file is spared for sure only where nothing else refuses it. */
+static bool condition_holds(const struct policy *policy, const struct rule *rule,
+			    const struct query_file *file, const char *name, bool folded,
+			    enum doubt doubt)
+{
+	struct query_file alone = { .names = { (char **)&name, 1, 1 }, .is_own = true };
+	bool is_own = file->is_own && !file->directory;
+
+	if (rule->when == WHEN_PRIVATE)
+		return file->is_private && !file->directory && !is_own &&
+		       policy->defaults[CLASS_READ] == VERDICT_ALLOW &&
+		       !private_is_opened(policy, file, name, folded, doubt);
+	if (rule->when == WHEN_ALWAYS || !is_own)
+		return true;
+	return doubt == LIFTS_NONE &&
+	       (folded || class_verdict(policy, CLASS_READ, &alone, LIFTS_DENIES) != VERDICT_ALLOW);
+}
+
+static void findings_add(struct findings *found, const struct policy *policy,
+			 enum access_class class, const struct query_file *file, const char *name,
+			 bool folded, enum doubt doubt)
+{
+	bool directory = file->directory;
 	struct findings here = { 0 };
 
 	vec_foreach(rule, &policy->rules) {
 		bool lifted = false, built_in = rule->origin == ORIGIN_BUILTIN;
 
-		if (rule->class != class || !reference_covers(rule, name, directory, folded))
+		if (rule->class != class || !reference_covers(rule, name, directory, folded) ||
+		    !condition_holds(policy, rule, file, name, folded, doubt))
 			continue;
 		vec_foreach(other, &policy->rules) {
 			lifted |= is_liftable(rule) && other->effect == EFFECT_GRANT &&
+				  !(folded && other->origin == ORIGIN_BUILTIN) &&
 				  reference_covers(other, name, directory, folded) &&
 				  grant_lifts(other, rule,
 					      doubt < (rule->effect == EFFECT_ASK ? LIFTS_ALL :
@@ -219,13 +260,14 @@ static void findings_add(struct findings *found, const struct policy *policy,
 		here.quiet |= rule->effect == EFFECT_QUIET;
 	}
 
+	here.free &= !folded;
 	found->closed |= here.closed;
 	found->quiet |= here.quiet;
 	found->written_deny |= here.written_deny && !here.free;
 	found->shipped_deny |= here.shipped_deny && !here.free;
 	found->ask |= here.ask && !here.free;
 	/* Another spelling can only refuse. */
-	found->free |= here.free && !folded;
+	found->free |= here.free;
 	found->allow |= here.allow && !folded;
 	found->lifting |= here.lifting && !folded && !here.shipped_deny && !here.ask;
 }
@@ -239,7 +281,7 @@ static enum verdict class_verdict(const struct policy *policy, enum access_class
 
 	vec_foreach(name, &file->names)
 		for (int folded = 0; folded <= file->folded; folded++)
-			findings_add(&found, policy, class, *name, file->directory, folded, doubt);
+			findings_add(&found, policy, class, file, *name, folded, doubt);
 
 	if (found.closed || found.free)
 		return found.closed ? VERDICT_DENY : VERDICT_ALLOW;
@@ -298,8 +340,9 @@ bool reference_accepts(const struct policy *policy, enum access_class class,
 	if (verdict < range.strictest || verdict > range.loosest)
 		return false;
 	if (!rule)
-		return !DECISION_RULE(decision) && DECISION_RANK(decision) == RANK_DEFAULT;
-	if (verdict_of[rule->effect] != verdict ||
+		return !DECISION_RULE(decision) && DECISION_RANK(decision) <= RANK_PRIVATE;
+	if ((verdict_of[rule->effect] != verdict &&
+	     !(rule->effect == EFFECT_ASK && (decision & DECISION_QUIET))) ||
 	    (rule->class != class && (rule->class != CLASS_READ || class == CLASS_CONNECT)))
 		return false;
 	vec_foreach(name, &file->names)

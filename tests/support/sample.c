@@ -92,6 +92,11 @@ void sample_policy(struct policy *ret, const char *root, unsigned int class_coun
 
 		sample_rule(ret, root, class, effect, every_origin ? PICK(origins) : ORIGIN_USER);
 	}
+	vec_foreach(rule, &ret->rules)
+		if (rule->class == CLASS_READ && rule->origin != ORIGIN_BUILTIN && !sample_below(3))
+			rule->when = rule->effect == EFFECT_ASK	 ? WHEN_PRIVATE :
+				     rule->effect == EFFECT_DENY ? WHEN_NOT_OWN :
+								   WHEN_ALWAYS;
 }
 
 static void patterns_print(const struct strv *patterns, FILE *stream)
@@ -106,7 +111,8 @@ static void rule_print(const struct rule *rule, FILE *stream)
 	patterns_print(&rule->match, stream);
 	fputs("], except: [", stream);
 	patterns_print(&rule->except, stream);
-	fprintf(stream, "]} # %s\n", origin_names[rule->origin]);
+	fprintf(stream, "]%s%s} # %s\n", rule->when ? ", when: " : "",
+		rule->when ? condition_names[rule->when] : "", origin_names[rule->origin]);
 }
 
 void sample_print(const struct policy *policy, FILE *stream)

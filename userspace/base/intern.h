@@ -1,6 +1,7 @@
 /* Numbers distinct sequences of 32-bit words from 0 up. A zeroed one is empty. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/vec.h"
@@ -32,4 +33,5 @@ void intern_clear(struct intern *intern);
 
 /* Sorts, and drops repeats. */
 void words_sort(struct words *words);
+bool words_have(const struct words *sorted, uint32_t word);
 void words_clear(struct words *words);

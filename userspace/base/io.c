@@ -1,6 +1,7 @@
 #include "base/io.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <string.h>
 
 int io_read_fd(int fd, size_t limit, struct buf *out)
@@ -65,4 +66,17 @@ int io_replace_file(const char *path, mode_t mode, const void *bytes, size_t len
 	if (r < 0)
 		unlink(draft);
 	return r;
+}
+
+int io_make_directories(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	_cleanup_free_ char *parent = NULL;
+
+	if (mkdir(path, 0700) == 0 || errno == EEXIST)
+		return 0;
+	if (errno != ENOENT || !slash || slash == path)
+		return -errno;
+	parent = xstrndup(path, slash - path);
+	return io_make_directories(parent) ?: mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -errno;
 }

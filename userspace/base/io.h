@@ -11,5 +11,7 @@ int io_read_file(int dir, const char *path, size_t limit, struct buf *out);
 int io_write_fd(int fd, const void *bytes, size_t length);
 /* Writes to an existing file, as kernel interfaces want. */
 int io_write_text(int dir, const char *path, const char *text);
+/* Makes a directory and those above it, each for its owner alone. */
+int io_make_directories(const char *path);
 /* Readers see the old contents or the new, never a mixture. */
 int io_replace_file(const char *path, mode_t mode, const void *bytes, size_t length);

@@ -2,9 +2,13 @@
 
 #include "base/shell.h"
 #include "cli/client.h"
+#include "cli/meant.h"
 #include "cli/print.h"
+#include "config/autorun.h"
+#include "config/breadth.h"
 #include "config/grants.h"
 #include "config/lint.h"
+#include "config/managed_layer.h"
 #include "config/variables.h"
 #include "proto/redact.h"
 
@@ -46,6 +50,75 @@ bool answer_offers(const json_t *request, const char *scope)
 		return false;
 	json_to_strv(json_object_get(request, "scopes"), &offered);
 	return strv_contains(&offered, scope);
+}
+
+/* Root answers for other users. */
+static char *request_home(const json_t *request)
+{
+	uid_t uid = json_integer_value(json_object_get(request, "uid"));
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	char *home = NULL;
+
+	if (uid == getuid())
+		workspace_find_home(&home, &ignored);
+	else
+		managed_layer_home(uid, &home, &ignored);
+	return home ?: xstrdup("/");
+}
+
+static bool request_is_write(const json_t *request)
+{
+	return streq(json_member_text(request, "class") ?: "", "write") &&
+	       !json_object_get(request, "change");
+}
+
+char *answer_directory(const json_t *request)
+{
+	_cleanup_free_ char *target = json_to_bytes(json_object_get(request, "target"));
+	_cleanup_free_ char *home = request_home(request);
+	char *meant;
+
+	if (!target || *target != '/' || !answer_offers(request, "directory"))
+		return NULL;
+	meant = request_is_write(request) ? meant_directory(home, target) : NULL;
+	return meant ?: xstrndup(target, strrchr(target, '/') - target);
+}
+
+bool answer_runs_outside(const json_t *request)
+{
+	_cleanup_free_ char *target = json_to_bytes(json_object_get(request, "target"));
+	_cleanup_free_ char *home = request_home(request);
+
+	return request_is_write(request) && target && autorun_reaches(home, target);
+}
+
+bool answer_is_safe_to_offer(const json_t *request, const char *scope)
+{
+	_cleanup_free_ char *directory = NULL, *home = NULL;
+
+	if (!answer_offers(request, scope))
+		return false;
+	/* For a directory, even the session's scope covers all that will be below it. */
+	if (answer_runs_outside(request))
+		return streq(scope, "once") ||
+		       (streq(scope, "session") && !json_is_true(json_object_get(request, "directory")));
+	directory = streq(scope, "directory") ? answer_directory(request) : NULL;
+	if (!directory)
+		return true;
+	home = request_home(request);
+	return !breadth_directory_excess(home, directory) &&
+	       !(request_is_write(request) && autorun_reaches(home, directory));
+}
+
+json_t *answer_annotate(json_t *request)
+{
+	_cleanup_free_ char *directory = answer_directory(request);
+	json_t *copy = json_copy(request);
+
+	json_object_update_new(copy, json_pack("{so* so*}", "covers", json_bytes(directory),
+					       "runs_outside",
+					       answer_runs_outside(request) ? json_true() : NULL));
+	return copy;
 }
 
 char *answer_describe_end(const json_t *request)
@@ -188,7 +261,8 @@ static int send_answer(const json_t *request, const struct answer *answer, json_
 		       struct diag *diag)
 {
 	_cleanup_(client_stream_close) struct client_stream stream = { .fd = -1 };
-	json_t *arguments = json_pack("{s:s, s:b, s:s*, s:s, s:o*}", "id", answer->id, "approve",
+	_cleanup_free_ char *directory = answer_directory(request);
+	json_t *arguments = json_pack("{s:o*, s:s, s:b, s:s*, s:s, s:o*}", "directory", json_bytes(directory), "id", answer->id, "approve",
 				      answer->approve, "scope", answer->scope, "via", answer->via,
 				      "lost", answer_loses(request));
 	json_auto_t *reply = NULL;

@@ -15,6 +15,14 @@ bool answer_is_id(const char *text);
 bool answer_is_scope(const char *text);
 /* Whether this user can approve the request with the scope. */
 bool answer_offers(const json_t *request, const char *scope);
+/* What the scope 'directory' covers, or NULL if the request has no such scope. */
+char *answer_directory(const json_t *request) _allocates_;
+/* Whether the request is to write what runs outside the session. */
+bool answer_runs_outside(const json_t *request);
+/* Whether the scope is one that a single key may give. */
+bool answer_is_safe_to_offer(const json_t *request, const char *scope);
+/* A copy with what the front end knows about it: 'covers' and 'runs_outside'. */
+json_t *answer_annotate(json_t *request);
 /* A new list of what an approval gives up, each as "CAUSE: WHAT IS LOST". Either may be NULL. */
 json_t *answer_loses(const json_t *request);
 

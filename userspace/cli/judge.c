@@ -124,19 +124,6 @@ static bool is_too_deep(const struct judge *judge, const char *path)
 	return depth > PATH_MAX_DEPTH;
 }
 
-/* The decision of a file with too many names is zero, and so is that of a default of deny. */
-static bool has_too_many_names(const struct judge *judge, enum access_class class,
-			       const struct query_file *file)
-{
-	struct query_file one = *file;
-
-	one.names.count = 1;
-	for (; one.names.at < file->names.at + file->names.count; one.names.at++)
-		if (query_path(&judge->image, class, &one) != 0)
-			return file->names.count * (1 + file->folded) > PLACE_CURSORS;
-	return false;
-}
-
 static void query_file_clear(struct query_file *file)
 {
 	strv_clear(&file->names);
@@ -146,6 +133,7 @@ static struct finding judge_by_policy(const struct judge *judge, enum access_cla
 				      const char *path, bool directory)
 {
 	_cleanup_(query_file_clear) struct query_file file = { .directory = directory };
+	struct stat st;
 	__u32 decision;
 
 	if (is_too_deep(judge, path))
@@ -156,10 +144,16 @@ static struct finding judge_by_policy(const struct judge *judge, enum access_cla
 	if (!find_folding(judge, path, &file.folded))
 		return always_denied("unfoldable-name",
 				     "a name that may stand for another, where case is ignored");
+	if (query_overflows(&judge->image, &file))
+		return always_denied("too-many-names",
+				     "bind mounts give the file too many names, or its path begins too many rules");
 
+	/* A session that writes a file which is not there yet makes it. */
+	if (lstat(path, &st) == 0)
+		file.is_private = mode_is_private(st.st_mode);
+	else
+		file.is_own = class == CLASS_WRITE && errno == ENOENT;
 	decision = query_path(&judge->image, class, &file);
-	if (!decision && has_too_many_names(judge, class, &file))
-		return always_denied("too-many-names", "bind mounts give the file too many names");
 	if (class != CLASS_CONNECT && !decision_allows(decision) &&
 	    decision == query_path(&judge->image, CLASS_READ, &file))
 		class = CLASS_READ;
@@ -275,16 +269,18 @@ static int judge_command(const struct judge *judge, const char *text, struct fin
 	_cleanup_(target_clear) struct target real = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(strv_clear) struct strv words = { 0 };
-	_cleanup_free_ char *arguments = NULL;
+	_cleanup_free_ char *arguments = NULL, *directory = NULL, *whole = NULL;
 	int r = shell_split(text, SHELL_LITERAL, &words, diag);
 
 	if (r < 0 || !words.count)
 		return r ?: diag_set(diag, -EINVAL, "the command is empty");
 	target_resolve(CLASS_EXEC, words.at[0], &real, &ignored);
 	arguments = command_encode(words.at + 1, words.count - 1);
+	directory = command_encode_directory(words.at[0]);
+	whole = xasprintf("%s%s", arguments, directory);
 	*ret = decided(judge, CLASS_COMMAND,
 		       query_command(&judge->image, basename(words.at[0]),
-				     basename(real.text ?: words.at[0]), arguments));
+				     basename(real.text ?: words.at[0]), whole));
 	return 0;
 }
 

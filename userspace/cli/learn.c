@@ -5,11 +5,13 @@
 #include <sys/mman.h>
 
 #include "base/io.h"
+#include "base/shell.h"
 #include "cli/check.h"
 #include "cli/client.h"
 #include "cli/print.h"
 #include "cli/record.h"
 #include "cli/usage.h"
+#include "config/environment.h"
 #include "config/profile.h"
 
 #define MAX_FINDINGS 5
@@ -222,6 +224,20 @@ static void warn_of_records(struct study *study)
 					     study->lost));
 }
 
+/* No record tells which variable a program looked for, so these are the caller's own. */
+static void warn_of_variables(struct study *study, const struct plan *plan)
+{
+	_cleanup_(strv_clear) struct strv names = { 0 };
+	_cleanup_free_ char *list = NULL;
+
+	environment_list_secrets(&plan->policy, environ, &names);
+	if (!names.count)
+		return;
+	list = shell_join(names.at, names.count);
+	vec_push(&study->report.warnings,
+		 xasprintf("this policy removes these variables, which look like secrets: %s; list any that the command needs under 'grant:' in 'env:'", list));
+}
+
 /* The rules are what the session needed, so a finding removes none. */
 static void warn_of_findings(struct study *study)
 {
@@ -248,6 +264,7 @@ static void warn_of_findings(struct study *study)
 		    streq(plan_note_level(&plan, note), "warning") && count++ < MAX_FINDINGS)
 			vec_push(warnings,
 				 xasprintf("'cordon check --strict' fails: %s", note->message));
+	warn_of_variables(study, &plan);
 }
 
 static json_t *study_to_json(const struct study *study, const char *text)

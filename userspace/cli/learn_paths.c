@@ -8,6 +8,7 @@
 
 #include "base/buf.h"
 #include "base/path.h"
+#include "config/autorun.h"
 #include "config/variables.h"
 #include "proto/wire.h"
 
@@ -33,32 +34,6 @@ static const char *const temporary[] = { "/dev/shm", "/tmp", "/var/tmp" };
 /* A write here is allowed file by file. */
 static const char *const delicate[] = { "/boot", "/dev", "/etc", "/proc", "/sys" };
 
-static const char *const run_later_in_home[] = {
-	"/.bashrc",
-	"/.bash_aliases",
-	"/.bash_log*",
-	"/.bash_profile",
-	"/.profile",
-	"/.zlog*",
-	"/.zprofile",
-	"/.zshenv",
-	"/.zshrc",
-	"/.gitconfig",
-	"/.xinitrc",
-	"/.xprofile",
-	"/.xsession",
-	"/.xsessionrc",
-	"/.ssh/authorized_keys*",
-	"/.ssh/config",
-	"/.ssh/rc",
-	"/.config/autostart",
-	"/.config/environment.d",
-	"/.config/fish",
-	"/.config/git",
-	"/.config/systemd",
-	"/.local/share/applications",
-	"/.local/share/systemd",
-};
 static const char *const run_later_in_workspace[] = {
 	"/.cordon.yaml",
 	"/.git/commondir",
@@ -285,7 +260,7 @@ static const char *objection_to(const struct lesson *lesson, const struct learn_
 	if (access->directory && fnmatch("/proc/[0-9]*", path, FNM_PATHNAME) == 0)
 		return "it is a process outside the session";
 	if (access->class == CLASS_WRITE &&
-	    (matches(run_later_in_home, in_home(lesson, path), FNM_LEADING_DIR) ||
+	    ((!in_workspace(lesson, path) && autorun_covers(lesson->home, path)) ||
 	     matches(run_later_in_workspace, in_workspace(lesson, path), FNM_LEADING_DIR)))
 		return "what is written there takes effect outside the session";
 	return NULL;

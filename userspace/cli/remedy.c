@@ -5,7 +5,9 @@
 #include "cli/client.h"
 #include "cli/envelope.h"
 #include "cli/jury.h"
+#include "cli/meant.h"
 #include "config/address.h"
+#include "config/autorun.h"
 #include "config/environment.h"
 #include "config/project.h"
 #include "config/variables.h"
@@ -301,6 +303,51 @@ void remedy_find(const struct layers *layers, const char *session, const struct 
 	for (size_t i = 0; i < ARRAY_SIZE(lists) && !ret->advice; i++)
 		vec_foreach(command, lists[i])
 			strv_add(&ret->commands, *command);
+}
+
+/* Whether a grant of the directory lets the access through in each layer that takes grants. */
+static bool directory_is_enough(const struct layers *layers, const struct access *access,
+				const char *directory)
+{
+	vec_foreach(layer, layers) {
+		_cleanup_(trial_clear) struct trial trial = { 0 };
+		_cleanup_free_ char *advice = NULL;
+		struct rule grant = { .class = CLASS_WRITE, .effect = EFFECT_GRANT };
+
+		if (layer->kind == LAYER_MODE || layer_is_managed(layer))
+			continue;
+		trial_init(&trial, &layer->policy, CLASS_WRITE);
+		grant.text = xstrdup(directory);
+		vec_push(&grant.match, pattern_quote(directory));
+		vec_push(&trial.policy.rules, grant);
+		advice = trial_run(&trial, access, NULL);
+		if (advice || trial.policy.rules.count > trial.borrowed + 1)
+			return false;
+	}
+	return true;
+}
+
+void remedy_find_meant(const struct layers *layers, const char *session, const struct access *access,
+		       struct remedy *ret)
+{
+	_cleanup_(remedy_clear) struct remedy wider = { 0 };
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	_cleanup_free_ char *home = NULL, *directory = NULL;
+
+	remedy_find(layers, session, access, ret);
+	if (access->class != CLASS_WRITE || !(ret->flags.count + ret->commands.count) ||
+	    workspace_find_home(&home, &ignored) < 0)
+		return;
+	ret->runs_outside = autorun_reaches(home, access->target);
+	directory = meant_directory(home, access->target);
+	if (!directory || !directory_is_enough(layers, access, directory))
+		return;
+	remedy_find(layers, session, &(struct access){ CLASS_WRITE, directory, true }, &wider);
+	if (wider.flags.count + wider.commands.count) {
+		remedy_clear(ret);
+		*ret = wider;
+		wider = (struct remedy){ 0 };
+	}
 }
 
 void remedy_retarget_commands(struct remedy *remedy, const char *rule)

@@ -1,4 +1,5 @@
 /* cordon requests: lists the requests that wait for an answer. */
+#include "cli/answer.h"
 #include "cli/client.h"
 #include "cli/columns.h"
 #include "cli/print.h"
@@ -73,7 +74,10 @@ int command_requests(int argc, char **argv)
 	requests = json_object_get(reply, "requests");
 	if (!json)
 		print_table(requests);
-	for (size_t i = 0; json && i < json_array_size(requests); i++)
-		print_json(json_array_get(requests, i), stdout);
+	for (size_t i = 0; json && i < json_array_size(requests); i++) {
+		json_auto_t *request = answer_annotate(json_array_get(requests, i));
+
+		print_json(request, stdout);
+	}
 	return EXIT_SUCCESS;
 }

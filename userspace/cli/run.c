@@ -8,10 +8,13 @@
 #include "cli/cli.h"
 #include "cli/envelope.h"
 #include "cli/run/removed.h"
+#include "cli/run/seeds.h"
 #include "cli/run/vetting.h"
 #include "config/environment.h"
 #include "config/profile.h"
 #include "proto/wire.h"
+#include "secrets/targets.h"
+#include "secrets/tracked.h"
 #include "shared/blank.h"
 
 #define TMP_NAMES 10000000000ULL
@@ -23,6 +26,7 @@ struct launch {
 	struct run_parent parent;
 	struct run_session session;
 	struct run_vetting vetting;
+	struct moves moves;
 	char *tmp;
 };
 
@@ -157,6 +161,23 @@ static void note_learning(const struct launch *launch)
 	diag_print(&note, "note", stderr);
 }
 
+/* Adds to the plan what only the workspace's files can tell. */
+static void survey(struct launch *launch)
+{
+	struct vet *vet = &launch->vetting.vet;
+	struct plan *plan = &launch->plan;
+	bool is_nested = launch->parent.tmp;
+	struct strv link_names = { 0 };
+
+	targets_list_names(plan, &link_names);
+	vet_prepare(vet, &plan->watchlist, &plan->found, link_names, is_nested);
+	targets_close(plan, &vet->survey.links, is_nested);
+	if (is_nested)
+		tracked_inherit(plan, &launch->parent.own);
+	else
+		tracked_spare(plan, &vet->survey, &vet->history);
+}
+
 static int prepare(struct launch *launch, struct diag *diag)
 {
 	const struct run_options *options = &launch->options;
@@ -174,13 +195,13 @@ static int prepare(struct launch *launch, struct diag *diag)
 		vec_foreach(note, &launch->plan.notes)
 			diag_print(note, plan_note_level(&launch->plan, note), stderr);
 
-	vet_prepare(&launch->vetting.vet, &launch->plan.watchlist, &launch->plan.found,
-		    launch->parent.tmp);
+	survey(launch);
 	if (run_session_open(options, &launch->plan, launch->tmp, &launch->session, diag) < 0)
 		return -ECANCELED;
 	if (!options->quiet)
 		run_parent_note_void(&launch->plan.policy, &launch->session);
 	note_learning(launch);
+	caches_prepare(&launch->plan, &launch->session, &launch->moves);
 	run_vetting_start(&launch->vetting, &launch->plan, &launch->session);
 	return 0;
 }
@@ -242,9 +263,9 @@ static int execute(struct launch *launch, struct run_outcome *outcome, struct di
 	if (child < 0)
 		return diag_set_errno(diag, -errno, "cannot start the command");
 	if (child == 0) {
-		launch->options.command = launch->plan.command.at ?: options->command;
-		run_child_exec(options, &launch->session, make_environment(launch), &signals,
-			       launcher);
+		run_child_enter(options, &launch->session, &signals, launcher);
+		seeds_plant(&launch->moves, launch->plan.workspace, launch->tmp);
+		run_child_exec(launch->plan.command.at ?: options->command, make_environment(launch));
 	}
 
 	run_streams_release(&streams, options);
@@ -273,6 +294,7 @@ static void launch_clear(struct launch *launch)
 {
 	remove_tmp(launch);
 	vet_clear(&launch->vetting.vet);
+	moves_clear(&launch->moves);
 	run_session_clear(&launch->session);
 	run_parent_clear(&launch->parent);
 	plan_clear(&launch->plan);

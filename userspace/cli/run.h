@@ -63,10 +63,10 @@ int run_identity_confine(bool nested, struct diag *diag);
 
 /* run_child.c */
 
-/* In the launcher's child: enters the session and executes the command, or exits. */
-_Noreturn void run_child_exec(const struct run_options *options, const struct run_session *session,
-			      char **environment, const struct run_signals *signals,
-			      pid_t launcher);
+/* In the launcher's child: one enters the session, and one executes the command. Each may exit. */
+void run_child_enter(const struct run_options *options, const struct run_session *session,
+		     const struct run_signals *signals, pid_t launcher);
+_Noreturn void run_child_exec(char **command, char **environment);
 
 /* run_supervise.c */
 
@@ -122,6 +122,7 @@ struct run_parent {
 	char *tmp; /* NULL outside a session */
 	/* The most that a session launched here can have. */
 	enum ask_mode ask;
+	struct policy own;
 };
 
 void run_parent_find(struct run_parent *ret);
@@ -139,7 +140,7 @@ void run_remedy_find(const struct layers *layers, const struct run_session *sess
 /* What helps besides a grant, or NULL. */
 const char *run_remedy_hint(const json_t *record);
 /* The launch again with these flags, or NULL if that is too long to repeat. The caller frees it. */
-char *run_remedy_command(const struct run_options *options, const char *flags);
+char *run_remedy_command(const struct run_options *options, const json_t *record, const char *flags);
 /* The same for a launch that completes a checkout, or NULL if the record cannot be from one. */
 char *run_remedy_checkout(const struct run_options *options, const char *workspace,
 			  const json_t *record, const struct remedy *remedy);

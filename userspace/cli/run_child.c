@@ -18,11 +18,10 @@ _Noreturn static void fail(const struct diag *diag, int status)
 	_exit(status);
 }
 
-void run_child_exec(const struct run_options *options, const struct run_session *session,
-		    char **environment, const struct run_signals *signals, pid_t launcher)
+void run_child_enter(const struct run_options *options, const struct run_session *session,
+		     const struct run_signals *signals, pid_t launcher)
 {
 	struct diag diag = { 0 };
-	int r;
 
 	sigaction(SIGCHLD, &signals->on_child, NULL);
 	sigprocmask(SIG_SETMASK, &signals->mask, NULL);
@@ -32,10 +31,16 @@ void run_child_exec(const struct run_options *options, const struct run_session 
 	    run_streams_close_others(options, &diag) < 0 ||
 	    client_call("enter", json_pack("{s:s}", "session", session->id), NULL, &diag) < 0)
 		fail(&diag, EXIT_LAUNCH_FAILED);
+}
+
+void run_child_exec(char **command, char **environment)
+{
+	struct diag diag = { 0 };
+	int r;
 
 	/* As in env(1), the search uses the PATH that the command gets. */
 	environ = environment;
-	execvp(options->command[0], options->command);
-	r = diag_set_errno(&diag, -errno, "cannot run '%s'", options->command[0]);
+	execvp(command[0], command);
+	r = diag_set_errno(&diag, -errno, "cannot run '%s'", command[0]);
 	fail(&diag, r == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }

@@ -30,11 +30,14 @@ void run_parent_find(struct run_parent *ret)
 	ask = name_index(ask_mode_names, json_member_text(parent.json, "ask"));
 	if (ask >= 0)
 		ret->ask = ask;
+	ret->own = parent.layers.at[0].policy;
+	parent.layers.at[0].policy = (struct policy){ 0 };
 }
 
 void run_parent_clear(struct run_parent *parent)
 {
 	free(TAKE_PTR(parent->tmp));
+	policy_clear(&parent->own);
 }
 
 int run_parent_layers(const struct run_session *session, struct layers *out, struct diag *diag)

@@ -22,7 +22,7 @@ static const struct {
 	{ "moves-mount", "the directory holds a mount; move it outside the session" },
 	{ "unknown-mount", "Cordon cannot name this file; mount its filesystem on the host" },
 	{ "too-deep", "Cordon judges paths of up to 256 components; use a shallower one" },
-	{ "too-many-names", "bind mounts give the file too many names; unmount some" },
+	{ "too-many-names", "bind mounts give the file too many names, or the target begins too many rules with wildcards; unmount some, or anchor those rules" },
 	{ "unfoldable-name", "where case is ignored, use ASCII, no short name and no final dot" },
 	{ "too-long",
 	  "a rule names this program, and its arguments exceed 256 KiB; pass fewer at once" },
@@ -119,7 +119,7 @@ void run_remedy_find(const struct layers *layers, const struct run_session *sess
 		struct access access = { class, target,
 					 json_is_true(json_object_get(record, "directory")) };
 
-		remedy_find(layers, NULL, &access, ret);
+		remedy_find_meant(layers, NULL, &access, ret);
 		/* The name is allowed, so it was a rule for its address that refused. */
 		if (address && class == CLASS_CONNECT && remedy_is_empty(ret)) {
 			access.target = address;
@@ -134,24 +134,39 @@ void run_remedy_find(const struct layers *layers, const struct run_session *sess
 			ret->advice = xstrdup(fixed_advice[i].advice);
 }
 
-/* A launch with the flags and then the original arguments, up to one of them. */
-static char *launch_again(const struct run_options *options, const char *flags, char *const *end)
+/* A launch with the flags and then these arguments. */
+static char *launch_again(char *const *arguments, size_t count, const char *flags)
 {
 	_cleanup_free_ char *program = escape_shell(program_invocation_name);
-	_cleanup_free_ char *original = shell_join(options->arguments, end - options->arguments);
+	_cleanup_free_ char *original = shell_join(arguments, count);
 
 	if (strlen(original) > SHOWN_ARGUMENT_BYTES)
 		return NULL;
 	return xasprintf("%s run %s%s%s", program, flags, *original ? " " : "", original);
 }
 
-char *run_remedy_command(const struct run_options *options, const char *flags)
+/* 'git worktree add -b' makes its branch first, and would now fail on that. With -B it goes on. */
+static void words_reuse_branch(struct strv *words, size_t command, const json_t *record)
 {
-	char **end = options->command;
+	bool is_adding = false;
 
-	while (*end)
-		end++;
-	return launch_again(options, flags, end);
+	if (!streq(basename(words->at[command]), "git") || !record_has(record, "op", "mkdir"))
+		return;
+	for (size_t i = command + 2; i < words->count && !streq(words->at[i], "--"); i++) {
+		if (is_adding && startswith(words->at[i], "-b"))
+			words->at[i][1] = 'B';
+		is_adding |= streq(words->at[i - 1], "worktree") && streq(words->at[i], "add");
+	}
+}
+
+char *run_remedy_command(const struct run_options *options, const json_t *record, const char *flags)
+{
+	_cleanup_(strv_clear) struct strv words = { 0 };
+
+	for (char **word = options->arguments; *word; word++)
+		strv_add(&words, *word);
+	words_reuse_branch(&words, options->command - options->arguments, record);
+	return launch_again(words.at, words.count, flags);
 }
 
 /*
@@ -174,6 +189,6 @@ char *run_remedy_checkout(const struct run_options *options, const char *workspa
 	path = xasprintf("%s%s", strpbrk(inside, "*?[\\:") ? ":(literal)" : "", inside + 1);
 	words[ARRAY_SIZE(words) - 1] = path;
 	git = shell_join(words, ARRAY_SIZE(words));
-	launch = launch_again(options, flags, options->command);
+	launch = launch_again(options->arguments, options->command - options->arguments, flags);
 	return launch ? xasprintf("%s %s", launch, git) : NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/buf.h"
 #include "base/escape.h"
 #include "cli/client.h"
+#include "cli/meant.h"
 #include "cli/print.h"
 #include "cli/record.h"
 
@@ -145,7 +146,7 @@ static char *group_checkout(const struct summary *summary, const struct group *g
 	return run_remedy_checkout(summary->options, summary->workspace, group->first, remedy);
 }
 
-static void add_remedy_text(const struct summary *summary, const struct remedy *remedy,
+static void add_remedy_text(const struct summary *summary, const json_t *record, const struct remedy *remedy,
 			    struct buf *out)
 {
 	_cleanup_free_ char *commands = remedy_commands(remedy);
@@ -155,7 +156,7 @@ static void add_remedy_text(const struct summary *summary, const struct remedy *
 		buf_addf(out, "    remedy, outside the session: %s\n", commands);
 	if (remedy->flags.count) {
 		_cleanup_free_ char *flags = remedy_flags(remedy);
-		_cleanup_free_ char *command = run_remedy_command(summary->options, flags);
+		_cleanup_free_ char *command = run_remedy_command(summary->options, record, flags);
 
 		if (command)
 			buf_addf(out, "    %s: %s\n", label, command);
@@ -185,7 +186,9 @@ static void add_group_text(const struct summary *summary, const struct group *gr
 	if (!record_has(group->first, "session", summary->session->id))
 		buf_addf(out, " in nested session %s", session);
 	buf_addf(out, "\n    %s\n", cause);
-	add_remedy_text(summary, remedy, out);
+	add_remedy_text(summary, group->first, remedy, out);
+	if (remedy->runs_outside)
+		buf_add_str(out, "    warning: " MEANT_RUNS_OUTSIDE "\n");
 	if (checkout)
 		buf_addf(out, "    if a checkout left it behind: %s\n", checkout);
 }
@@ -230,11 +233,16 @@ static void add_group_json(const struct summary *summary, const struct group *gr
 				json_unless_empty(&remedy->commands), "remedy",
 				json_unless_empty(&remedy->flags), "advice",
 				json_bytes(remedy->advice), "checkout", json_bytes(checkout)));
+	if (remedy->runs_outside)
+		json_object_set_new(line, "runs_outside", json_true());
 	add_json(line, out);
 }
 
-static void add_groups(const struct summary *summary, struct buf *out)
+/* Returns whether some remedy is another launch. */
+static bool add_groups(const struct summary *summary, struct buf *out)
 {
+	bool repeats = false;
+
 	vec_foreach(group, &summary->groups) {
 		_cleanup_(remedy_clear) struct remedy remedy = { 0 };
 
@@ -243,7 +251,9 @@ static void add_groups(const struct summary *summary, struct buf *out)
 			add_group_json(summary, group, &remedy, out);
 		else
 			add_group_text(summary, group, &remedy, out);
+		repeats |= remedy.flags.count > 0;
 	}
+	return repeats;
 }
 
 static void add_limits(const struct summary *summary, struct buf *out)
@@ -277,6 +287,7 @@ static void add_learned(const struct summary *summary, struct buf *out)
 static void format_text(const struct summary *summary, struct buf *out)
 {
 	json_int_t lost = summary->options->learn ? 0 : summary->lost, all = summary->total + lost;
+	bool repeats;
 
 	add_limits(summary, out);
 	if (summary->options->learn)
@@ -285,12 +296,14 @@ static void format_text(const struct summary *summary, struct buf *out)
 		return;
 	buf_addf(out, "cordon: %lld refusal%s in session %s:\n", all, all == 1 ? "" : "s",
 		 summary->session->id);
-	add_groups(summary, out);
+	repeats = add_groups(summary, out);
 	if (summary->omitted)
 		buf_addf(out, "  and %lld more: cordon log --session %s\n", summary->omitted,
 			 summary->session->id);
 	if (lost)
 		buf_addf(out, "  %lld enforced but not recorded\n", lost);
+	if (repeats)
+		buf_add_str(out, "  note: the command may have done part of its work, and a remedy runs all of it again\n");
 	add_hints(summary, out);
 }
 

@@ -25,7 +25,9 @@ static void print_event(const char *event, json_t *members)
 
 static void print_raised(json_t *request)
 {
-	print_event("request", request);
+	json_auto_t *annotated = answer_annotate(request);
+
+	print_event("request", annotated);
 }
 
 static void print_ended(json_t *request)

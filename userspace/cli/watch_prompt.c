@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/answer.h"
+#include "cli/meant.h"
 #include "cli/print.h"
 
 #define LABEL_COLUMNS 13
@@ -28,7 +29,7 @@ const struct choice prompt_choices[PROMPT_CHOICES] = {
 
 bool prompt_offers(const json_t *request, const struct choice *choice)
 {
-	return !choice->scope || answer_offers(request, choice->scope);
+	return !choice->scope || answer_is_safe_to_offer(request, choice->scope);
 }
 
 unsigned int prompt_seconds_left(const json_t *request)
@@ -106,14 +107,12 @@ static char *word_arguments(const json_t *request)
 
 static char *word_directory(const json_t *request)
 {
-	char *path = print_member(request, "target");
-	char *slash = strrchr(path, '/');
+	_cleanup_free_ char *directory = answer_directory(request), *shown = NULL;
 
-	if (!slash || !answer_offers(request, "directory"))
-		*path = '\0';
-	else
-		slash[1] = '\0';
-	return path;
+	if (!directory || !answer_is_safe_to_offer(request, "directory"))
+		return xstrdup("");
+	shown = escape_terminal(directory);
+	return xasprintf("%s/", shown);
 }
 
 static char *word_workspace(const json_t *request)
@@ -161,6 +160,8 @@ static char *word_loss(const json_t *request)
 	json_auto_t *lost = answer_loses(request);
 	const char *loss = json_string_value(json_array_get(lost, 0));
 
+	if (answer_runs_outside(request))
+		return xstrdup(MEANT_RUNS_OUTSIDE);
 	return loss ? xasprintf("this%s", strrchr(loss, ':') + 1) : xstrdup("");
 }
 

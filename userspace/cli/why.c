@@ -2,13 +2,15 @@
 #include "cli/client.h"
 #include "cli/envelope.h"
 #include "cli/jury.h"
+#include "cli/meant.h"
 #include "cli/options.h"
 #include "cli/print.h"
 #include "cli/remedy.h"
 #include "cli/target.h"
 #include "cli/usage.h"
 #include "config/managed_layer.h"
-#include "vet/survey.h"
+#include "secrets/targets.h"
+#include "secrets/tracked.h"
 
 #define LABEL_WIDTH 8
 #define EXIT_CANNOT_TELL 2
@@ -74,6 +76,20 @@ static bool question_has_options(const struct question *question)
 	return options->profiles.count || options->workspace || options->rules.count;
 }
 
+/* Adds what a launch would learn from the workspace's files. parent is NULL outside a session. */
+static void survey_plan(struct plan *plan, const struct policy *parent)
+{
+	_cleanup_(survey_end) struct survey_of_tree survey = { 0 };
+
+	targets_list_names(plan, &survey.link_names);
+	survey_as_launch(&survey, &plan->watchlist, &plan->found);
+	targets_close(plan, &survey.links, parent);
+	if (parent)
+		tracked_inherit(plan, parent);
+	else
+		tracked_spare(plan, &survey, NULL);
+}
+
 /* For a session that is yet to be launched, only the layers are set. */
 static int load_envelope(const struct question *question, struct envelope *ret,
 			 struct watchlist *watchlist, struct diag *diag)
@@ -101,8 +117,8 @@ static int load_envelope(const struct question *question, struct envelope *ret,
 		return r;
 	vec_foreach(note, &plan.notes)
 		diag_print(note, plan_note_level(&plan, note), stderr);
-	if (question->class == CLASS_WRITE)
-		survey_as_launch(&plan.watchlist, &plan.found);
+	if (question->class <= CLASS_EXEC)
+		survey_plan(&plan, tmp ? &parent.layers.at[0].policy : NULL);
 	watchlist_copy_patterns(&plan.watchlist, watchlist);
 	plan_layers(&plan, &ret->layers);
 	envelope_enclose(&parent, &ret->layers);
@@ -180,7 +196,7 @@ static int find_answer(const struct question *question, const struct envelope *e
 	access = answer_access(answer, question->class);
 	if (finding->verdict == VERDICT_ALLOW)
 		return judge_monitors(&jury, &access, answer, diag);
-	remedy_find(&envelope->layers, envelope->id, &access, &answer->remedy);
+	remedy_find_meant(&envelope->layers, envelope->id, &access, &answer->remedy);
 	if (finding->verdict == VERDICT_ASK)
 		answer->refusal = envelope_refusal(envelope, question->class, access.target) ?:
 					  envelope_refusal(envelope, finding->class, access.target);
@@ -203,6 +219,10 @@ static const char *find_remark(const struct question *question, const struct ans
 		return answer->monitored;
 	if (answer->refusal)
 		return "a person answered no, which holds for the session until a grant lifts it";
+	if (answer->remedy.runs_outside)
+		return MEANT_RUNS_OUTSIDE;
+	if (finding->rule && finding->rule->when == WHEN_NOT_OWN)
+		return "a session may use such a file if it has made it, or if git tracks it";
 	if (question->class == CLASS_LISTEN)
 		return "a session may bind any port, and this machine can always reach it";
 	if (question->class == CLASS_CONNECT)

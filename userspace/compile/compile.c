@@ -1,6 +1,10 @@
 /* The subset construction, from the tries of compile/nfa.h to a packed table. */
 #include "compile/compile.h"
 
+#include <sys/param.h>
+
+#include "compile/blame.h"
+#include "compile/fork.h"
 #include "compile/readings.h"
 #include "compile/state.h"
 #include "image/builder.h"
@@ -13,7 +17,18 @@
 #define SPARE_STATES 150000
 #define STATES_PER_NODE 3
 #define STATES_PER_RULE 200
-#define WORK_PER_STATE 300
+#define WORK_PER_STATE 60
+/* Forks make each check dearer, so a table has them only if it would be larger than this without. */
+#define STATES_WITHOUT_FORKS 40000
+/* It would be with more rules than this that have wildcards. */
+#define RULES_WITHOUT_FORKS 64
+/* Beyond this many rules, those with wildcards are tried alone first, where the budget is small. */
+#define MANY_RULES 1000
+#define BLAMED_STATES 2000
+
+/* Words that end the key of a state and are no nodes. */
+#define KEY_BRANCH UINT32_MAX
+#define KEY_FORK (UINT32_MAX - 1) /* after the state that a '/' leads to, and nothing else does */
 
 #define ARC(byte, node) ((uint32_t)(byte) << 24 | (node))
 #define ARC_BYTE(arc) ((arc) >> 24)
@@ -33,9 +48,12 @@ struct compiler {
 	size_t work;
 	struct stencil *stencil;
 	bool has_blanks;
+	struct words forks; /* for each state, the one that its fork starts at, or 0 */
 
 	/* The state that is being expanded. */
 	struct words set;
+	bool is_branch;
+	struct words fork;
 	struct words after_any;	  /* the nodes after a byte that no pattern names */
 	struct words after_slash; /* the nodes that outlast every byte */
 	struct words arcs;
@@ -54,7 +72,9 @@ static void compiler_clear(struct compiler *compiler)
 	words_clear(&compiler->directories);
 	intern_clear(&compiler->unthinned);
 	words_clear(&compiler->thinned);
+	words_clear(&compiler->forks);
 	words_clear(&compiler->set);
+	words_clear(&compiler->fork);
 	words_clear(&compiler->after_any);
 	words_clear(&compiler->after_slash);
 	words_clear(&compiler->arcs);
@@ -80,13 +100,36 @@ static uint32_t compiler_add_next(struct compiler *compiler)
 {
 	uint32_t state = intern_add(&compiler->sets, compiler->next.at, compiler->next.count);
 
-	if (state == compiler->builder.states.count)
+	if (state == compiler->builder.states.count) {
 		builder_add_state(&compiler->builder);
+		vec_push(&compiler->forks, 0);
+	}
 	return state;
 }
 
-/* The state for the nodes in next. */
-static uint32_t compiler_end_next(struct compiler *compiler)
+static uint32_t compiler_add_nodes(struct compiler *compiler, bool is_branch)
+{
+	if (is_branch)
+		vec_push(&compiler->next, KEY_BRANCH);
+	return compiler_add_next(compiler);
+}
+
+/* Loads a state into set. Returns false for the start of a fork, which has no nodes. */
+static bool compiler_load(struct compiler *compiler, uint32_t state)
+{
+	struct words *set = &compiler->set;
+	uint32_t last;
+
+	intern_get(&compiler->sets, state, set);
+	last = set->count ? set->at[set->count - 1] : 0;
+	compiler->is_branch = last >= KEY_FORK;
+	set->count = last == KEY_FORK ? 0 : set->count - compiler->is_branch;
+	return last != KEY_FORK;
+}
+
+/* The state for the nodes in next. No two states of which one is in a branch have the same nodes.
+ */
+static uint32_t compiler_end_next(struct compiler *compiler, bool is_branch)
 {
 	struct words *next = &compiler->next;
 	uint32_t number;
@@ -94,13 +137,13 @@ static uint32_t compiler_end_next(struct compiler *compiler)
 	compiler->work += next->count + 1;
 	state_reduce(&compiler->survey, next);
 	if (!compiler_next_waits(compiler))
-		return compiler_add_next(compiler);
+		return compiler_add_nodes(compiler, is_branch);
 
 	number = intern_add(&compiler->unthinned, next->at, next->count);
 	if (number == compiler->thinned.count) {
 		readings_thin(&compiler->survey, &compiler->inclusion, next);
 		state_reduce(&compiler->survey, next);
-		vec_push(&compiler->thinned, compiler_add_next(compiler));
+		vec_push(&compiler->thinned, compiler_add_nodes(compiler, is_branch));
 	}
 	return compiler->thinned.at[number];
 }
@@ -160,15 +203,39 @@ static void compiler_add_gap(struct compiler *compiler, uint32_t state, uint8_t 
 		compiler->stencil->gaps.at[0].taken = ALL_DIGITS;
 }
 
+/* Takes the nodes after a '/' in next, and leaves those that no fork takes away. */
+static void compiler_fork(struct compiler *compiler, uint32_t state)
+{
+	_cleanup_(words_clear) struct words kept = { 0 };
+	uint32_t target, start;
+
+	if (!fork_split(&compiler->survey, &compiler->set, compiler->is_branch, &compiler->next,
+			&compiler->fork))
+		return;
+	kept = compiler->next;
+	compiler->next = (struct words){ 0 };
+	compiler_begin_next(compiler, &compiler->fork);
+	target = compiler_end_next(compiler, true);
+	vec_push(&compiler->directories, target);
+
+	compiler_begin_next(compiler, &(struct words){ (uint32_t[]){ target, KEY_FORK }, 2, 2 });
+	start = compiler_add_next(compiler);
+	if (!compiler->builder.states.at[start].edges)
+		builder_add_edge(&compiler->builder, start, '/', target);
+	compiler->forks.at[state] = start;
+	compiler_begin_next(compiler, &kept);
+}
+
 static void compiler_expand(struct compiler *compiler, uint32_t state)
 {
 	const struct words *arcs = &compiler->arcs;
 	uint32_t fallback;
 
-	intern_get(&compiler->sets, state, &compiler->set);
+	if (!compiler_load(compiler, state))
+		return;
 	compiler_gather(compiler);
 	compiler_begin_next(compiler, &compiler->after_any);
-	fallback = compiler_end_next(compiler);
+	fallback = compiler_end_next(compiler, compiler->is_branch);
 	compiler->builder.states.at[state].fallback = fallback;
 
 	for (size_t i = 0; i < arcs->count;) {
@@ -180,7 +247,9 @@ static void compiler_expand(struct compiler *compiler, uint32_t state)
 				    byte == '/' ? &compiler->after_slash : &compiler->after_any);
 		for (; i < arcs->count && ARC_BYTE(arcs->at[i]) == byte; i++)
 			nfa_enter(&compiler->nfa, ARC_NODE(arcs->at[i]), &compiler->next);
-		target = compiler_end_next(compiler);
+		if (byte == '/')
+			compiler_fork(compiler, state);
+		target = compiler_end_next(compiler, compiler->is_branch);
 		if (blank)
 			compiler_add_gap(compiler, state, byte, target);
 		else if (target != fallback)
@@ -201,12 +270,16 @@ static void compiler_describe(struct compiler *compiler)
 		union {
 			union table_record record;
 			uint32_t words[sizeof(union table_record) / sizeof(uint32_t)];
-		} described;
+		} described = { 0 };
 		uint32_t number;
 
-		intern_get(&compiler->sets, state, &compiler->set);
-		state_describe(&compiler->survey, &compiler->set, directory[state],
-			       &described.record.policy);
+		if (compiler_load(compiler, state))
+			state_describe(&compiler->survey, &compiler->set, directory[state],
+				       compiler->is_branch, &described.record.policy);
+		if (compiler->forks.at[state]) {
+			described.record.policy.flags |= STATE_FORKS;
+			described.record.policy.fork = compiler->forks.at[state];
+		}
 		number = intern_add(&compiler->records, described.words,
 				    ARRAY_SIZE(described.words));
 		if (number == builder->records.count)
@@ -215,26 +288,63 @@ static void compiler_describe(struct compiler *compiler)
 	}
 }
 
-static int compiler_run(struct compiler *compiler, const struct policy *policy, struct diag *diag)
+/* Records and gaps name states by their numbers, until those have their cells. */
+static void compiler_link(struct compiler *compiler)
+{
+	const struct builder_state *states = compiler->builder.states.at;
+	struct table_page *pages = compiler->stencil->image.pages;
+	struct table_header *header = &pages->records[0].header;
+
+	for (size_t i = header->first_record; i < header->first_record + header->record_count; i++) {
+		struct policy_record *record =
+			&pages[i / TABLE_PAGE_RECORDS].records[i % TABLE_PAGE_RECORDS].policy;
+
+		if (record->flags & STATE_FORKS) {
+			record->fork = states[record->fork].cell;
+			header->has_forks = true;
+		}
+	}
+	vec_foreach(gap, &compiler->stencil->gaps) {
+		gap->state = states[gap->state].cell;
+		gap->target = states[gap->target].cell;
+	}
+}
+
+static int compiler_give_up(struct compiler *compiler, const struct policy *policy, struct diag *diag)
+{
+	_cleanup_(blame_clear) struct blame blame = { 0 };
+	size_t count = compiler->builder.states.count;
+
+	for (size_t state = count - MIN(count, BLAMED_STATES); state < count; state++)
+		if (compiler_load(compiler, state))
+			blame_add(&blame, &compiler->nfa, &compiler->set);
+	return blame_report(&blame, policy, diag);
+}
+
+static int compiler_run(struct compiler *compiler, const struct policy *policy, bool with_forks,
+			struct diag *diag)
 {
 	uint32_t start;
 	size_t budget;
 	int r;
 
-	groups_build(policy, &compiler->groups);
+	groups_build(policy, with_forks, &compiler->groups);
 	r = nfa_build(policy, &compiler->groups, &compiler->nfa, diag);
 	if (r < 0)
 		return r;
-	budget = SPARE_STATES + STATES_PER_NODE * compiler->nfa.nodes.count +
-		 STATES_PER_RULE * policy->rules.count;
+	budget = SPARE_STATES + STATES_PER_NODE * compiler->nfa.nodes.count;
+	vec_foreach(group, &compiler->groups)
+		budget += group->is_forked ? 0 : STATES_PER_RULE * group->rules.count;
+	if (!with_forks)
+		budget = STATES_WITHOUT_FORKS;
 	survey_init(&compiler->survey, policy, &compiler->groups, &compiler->nfa);
 	compiler->inclusion.nfa = &compiler->nfa;
 
 	/* The empty set is the dead state, and has to be the first. */
-	compiler_end_next(compiler);
+	compiler_end_next(compiler, false);
 	vec_foreach(root, &compiler->nfa.roots)
 		nfa_enter(&compiler->nfa, *root, &compiler->next);
-	start = compiler_end_next(compiler);
+	start = compiler_end_next(compiler, false);
 
 	for (uint32_t state = 0; state < compiler->builder.states.count; state++) {
 		compiler_expand(compiler, state);
@@ -243,28 +353,76 @@ static int compiler_run(struct compiler *compiler, const struct policy *policy, 
 			return -E2BIG;
 	}
 	compiler_describe(compiler);
-	r = builder_finish(&compiler->builder, start, 0, &compiler->stencil->image);
-	vec_foreach(gap, &compiler->stencil->gaps) {
-		gap->state = compiler->builder.states.at[gap->state].cell;
-		gap->target = compiler->builder.states.at[gap->target].cell;
-	}
+	r = builder_finish(&compiler->builder, start, &compiler->stencil->image);
+	if (r == 0)
+		compiler_link(compiler);
+	return r;
+}
+
+static int compile(const struct policy *policy, bool has_blanks, bool with_forks,
+		   struct stencil *ret, struct diag *diag)
+{
+	_cleanup_(compiler_clear) struct compiler compiler = { .stencil = ret,
+							       .has_blanks = has_blanks };
+	int r;
+
+	stencil_clear(ret);
+	r = compiler_run(&compiler, policy, with_forks, diag);
+	return r == -E2BIG && with_forks ? compiler_give_up(&compiler, policy, diag) : r;
+}
+
+static bool rule_has_wildcard(const struct rule *rule)
+{
+	vec_foreach(pattern, &rule->match)
+		if ((**pattern == '/' || **pattern == KEY_COMMAND) && strpbrk(*pattern, "*?"))
+			return true;
+	return false;
+}
+
+/* The many other rules would raise the budget, and so put off a refusal. */
+static int try_wildcards(const struct policy *policy, struct diag *diag)
+{
+	_cleanup_(stencil_clear) struct stencil stencil = { 0 };
+	struct policy part = { 0 };
+	int r = 0;
+
+	memcpy(part.defaults, policy->defaults, sizeof(part.defaults));
+	vec_foreach(rule, &policy->rules)
+		if (rule_has_wildcard(rule))
+			vec_push(&part.rules, *rule);
+	if (policy->rules.count - part.rules.count > MANY_RULES)
+		r = compile(&part, false, true, &stencil, diag);
+	vec_clear(&part.rules);
 	return r;
 }
 
 int policy_compile_stencil(const struct policy *policy, bool has_blanks, struct stencil *ret,
 			   struct diag *diag)
 {
-	_cleanup_(compiler_clear) struct compiler compiler = { .stencil = ret,
-							       .has_blanks = has_blanks };
-	int r;
+	size_t forking = 0, multiplying = 0;
+	int r = policy->rules.count > MANY_RULES ? try_wildcards(policy, diag) : 0;
 
 	*ret = (struct stencil){ 0 };
-	r = compiler_run(&compiler, policy, diag);
-	if (r == -E2BIG)
-		return diag_fix(diag, diag_set(diag, r, "the policy is too complex to compile"),
-				"use fewer rules that start with '**/' and hold a second wildcard "
-				"or an 'except' of their own, or anchor them to a directory; for "
-				"commands, name fewer options in the rules for one program");
+	if (r < 0)
+		return r;
+	vec_foreach(rule, &policy->rules) {
+		forking += rule_may_fork(rule);
+		multiplying += rule_may_fork(rule) && rule_has_wildcard(rule);
+	}
+	if (forking && multiplying <= RULES_WITHOUT_FORKS) {
+		r = compile(policy, has_blanks, false, ret, diag);
+		if (r != -E2BIG)
+			return r;
+	}
+	return compile(policy, has_blanks, true, ret, diag);
+}
+
+int policy_compile_forked(const struct policy *policy, struct image *ret, struct diag *diag)
+{
+	struct stencil stencil = { 0 };
+	int r = compile(policy, false, true, &stencil, diag);
+
+	*ret = stencil.image;
 	return r;
 }
 

@@ -19,9 +19,14 @@ enum verdict level_verdict(enum level level)
 	return levels[level].verdict;
 }
 
-enum rank level_rank(enum level level)
+bool rule_may_fork(const struct rule *rule)
 {
-	return levels[level].rank;
+	vec_foreach(pattern, &rule->match)
+		if (**pattern != '/' && **pattern != KEY_COMMAND)
+			return false;
+	return (rule->origin == ORIGIN_USER || rule->origin == ORIGIN_ANSWER) && !rule->when &&
+	       (rule->class != CLASS_COMMAND || rule->effect == EFFECT_ASK ||
+		rule->effect == EFFECT_DENY);
 }
 
 /* A grant starts as an allow, and rises with what it turns out to lift. */
@@ -48,6 +53,7 @@ struct sorter {
 	struct groups *groups;
 	struct intern keys;
 	struct words key;
+	bool with_forks;
 };
 
 /* Files a rule with those of equal class, level, exceptions and relatives. */
@@ -55,12 +61,15 @@ static uint32_t sorter_file(struct sorter *sorter, uint32_t index, enum level le
 			    const struct words *relatives)
 {
 	const struct rule *rule = &sorter->policy->rules.at[index];
+	/* A grant has to be in one state with what it lifts. */
+	bool is_forked = sorter->with_forks && !relatives->count && rule_may_fork(rule);
 	struct words *key = &sorter->key;
 	uint32_t number;
 
 	key->count = 0;
 	vec_push(key, rule->class);
 	vec_push(key, level);
+	vec_push(key, rule->when << 1 | is_forked);
 	vec_push(key, relatives->count);
 	vec_foreach(relative, relatives)
 		vec_push(key, *relative);
@@ -72,6 +81,9 @@ static uint32_t sorter_file(struct sorter *sorter, uint32_t index, enum level le
 	if (number == sorter->groups->count)
 		vec_push(sorter->groups, (struct group){ .class = rule->class,
 							 .level = level,
+							 .when = rule->when,
+							 .is_forked = is_forked,
+							 .rank = rule->when == WHEN_PRIVATE ? RANK_PRIVATE : levels[level].rank,
 							 .except = &rule->except });
 	vec_push(&sorter->groups->at[number].rules, index);
 	return number;
@@ -105,11 +117,24 @@ static void sorter_file_grant(struct sorter *sorter, uint32_t index, const struc
 			vec_push(&lifters[*other], group);
 }
 
-void groups_build(const struct policy *policy, struct groups *ret)
+/* Cursors are merged by rank, and a grant must not outrank an ask in a branch that it never saw. */
+static void groups_lower_grants(struct groups *groups)
+{
+	bool has_forked_ask[TABLE_CLASSES] = { 0 };
+
+	vec_foreach(group, groups)
+		has_forked_ask[group->class] |= group->is_forked && group->level == LEVEL_ASK;
+	vec_foreach(group, groups)
+		if (has_forked_ask[group->class] &&
+		    (group->level == LEVEL_GRANT_OVER_ASK || group->level == LEVEL_GRANT_OVER_DENY))
+			group->rank = RANK_ALLOW;
+}
+
+void groups_build(const struct policy *policy, bool with_forks, struct groups *ret)
 {
 	_cleanup_free_ struct words *lifters = xcalloc(policy->rules.count, sizeof(*lifters));
 	_cleanup_(words_clear) struct words liftable = { 0 };
-	struct sorter sorter = { .policy = policy, .groups = ret };
+	struct sorter sorter = { .policy = policy, .groups = ret, .with_forks = with_forks };
 	const struct rule *rules = policy->rules.at;
 
 	*ret = (struct groups){ 0 };
@@ -133,6 +158,7 @@ void groups_build(const struct policy *policy, struct groups *ret)
 		}
 		words_clear(&lifters[i]);
 	}
+	groups_lower_grants(ret);
 	intern_clear(&sorter.keys);
 	words_clear(&sorter.key);
 }

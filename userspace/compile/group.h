@@ -23,6 +23,9 @@ enum level {
 struct group {
 	enum access_class class;
 	enum level level;
+	enum condition when;
+	bool is_forked; /* it is followed in a branch (compile/fork.h) */
+	enum rank rank;
 	const struct strv *except;
 	struct words rules; /* indexes into the policy */
 	struct words lifts; /* for a grant, the groups that it lifts */
@@ -34,8 +37,9 @@ struct groups {
 	size_t capacity;
 };
 
-void groups_build(const struct policy *policy, struct groups *ret);
+/* Whether a branch can follow the rule, unless it lifts another or is lifted. */
+bool rule_may_fork(const struct rule *rule);
+void groups_build(const struct policy *policy, bool with_forks, struct groups *ret);
 void groups_clear(struct groups *groups);
 
 enum verdict level_verdict(enum level level);
-enum rank level_rank(enum level level);

@@ -16,11 +16,12 @@ struct trie {
 	uint32_t root;
 	uint32_t rule;	  /* whose patterns are being added */
 	uint32_t settled; /* that rule's final node */
+	bool follows_wildcard;
 };
 
 static uint32_t trie_add_node(struct trie *trie, enum node_role role)
 {
-	vec_push(&trie->nfa->nodes, (struct node){ .group = trie->group_number, .role = role });
+	vec_push(&trie->nfa->nodes, (struct node){ .group = trie->group_number, .author = trie->rule ? trie->rule - 1 : 0, .role = role, .follows_wildcard = trie->follows_wildcard });
 	return trie->nfa->nodes.count - 1;
 }
 
@@ -141,16 +142,31 @@ static bool tokens_take_exact(struct tokens *tokens)
 	return true;
 }
 
+static bool token_loops(const struct token *token)
+{
+	return token->kind == TOKEN_LEVELS || token->kind == TOKEN_OPTIONS;
+}
+
 static void trie_add_tokens(struct trie *trie, const struct tokens *tokens, bool is_exact,
 			    bool folds)
 {
 	const struct token *last = &tokens->at[tokens->count - 1];
 	uint32_t node = folds ? trie_follow(trie, trie->root, KEY_FOLDED, KEY_FOLDED) : trie->root;
+	bool may_fork = trie->group->is_forked && trie->role == NODE_MATCH, has_looped = false;
 
 	vec_foreach(token, tokens) {
 		if (token_is(token, '/') && trie_protects_names(trie))
 			trie->nfa->nodes.at[node].guards = true;
-		if (token->kind == TOKEN_LEVELS || token->kind == TOKEN_OPTIONS) {
+		if (token_is(token, '/') && may_fork &&
+		    (has_looped || (token != last && token_loops(token + 1))))
+			trie->nfa->nodes.at[node].forks = true;
+		/* The kernel does not fork among a command's options. */
+		if (trie->group->class == CLASS_COMMAND && token_is(token, MARK_OPTIONS) &&
+		    token[-1].kind == TOKEN_LEVELS)
+			may_fork = false;
+		has_looped |= token_loops(token);
+		trie->follows_wildcard |= token->kind != TOKEN_BYTES;
+		if (token_loops(token)) {
 			node = trie_follow_names(trie, node, token);
 			trie_note_operand(trie, node, tokens, token);
 		} else if (token->kind == TOKEN_ANY) {
@@ -171,6 +187,7 @@ static void trie_add_tokens(struct trie *trie, const struct tokens *tokens, bool
 			trie->nfa->nodes.at[node].rule = trie->rule;
 		if (is_exact)
 			return;
+		trie->nfa->nodes.at[node].forks |= may_fork && has_looped;
 		node = trie_follow(trie, node, '/', '/');
 	}
 	if (!trie->nfa->nodes.at[node].settled)
@@ -196,10 +213,13 @@ static int trie_add_rule(struct trie *trie, const struct policy *policy, uint32_
 		if (trie->nfa->nodes.count > NFA_MAX_NODES)
 			return -E2BIG;
 		is_exact = tokens_take_exact(&tokens);
+		trie->follows_wildcard = false;
 		trie_add_tokens(trie, &tokens, is_exact, false);
+		trie->follows_wildcard = false;
 		/* Directories that ignore case need every rule that can refuse, or lift a refusal.
 		 */
-		if (**pattern == '/' && trie->group->level != LEVEL_ALLOW)
+		if (**pattern == '/' && trie->group->level != LEVEL_ALLOW &&
+		    trie->group->level != LEVEL_FREE)
 			trie_add_tokens(trie, &tokens, is_exact, true);
 	}
 	return 0;

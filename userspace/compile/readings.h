@@ -11,7 +11,7 @@
 /*
  * Takes the set that was reduced last, between two words of a command. Drops each node that can
  * match only where a waiting node that is as strong matches too. If two words still stand for the
- * same operand and a third could follow, lets the rules that they began match at once. The set then
- * has to be reduced again.
+ * same operand and a third could follow, lets the rules that they began match at once, unless those
+ * have forked. The set then has to be reduced again.
  */
 void readings_thin(const struct survey *survey, struct inclusion *inclusion, struct words *set);

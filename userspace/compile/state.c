@@ -3,6 +3,7 @@
 /* Words of a shape that are not node numbers. */
 #define SHAPE_PERMANENT(class, level) (1U << 31 | (class) << 8 | (level))
 #define SHAPE_MATCHED(group) (1U << 30 | (group))
+#define SHAPE_BRANCH (1U << 29)
 
 void survey_init(struct survey *survey, const struct policy *policy, const struct groups *groups,
 		 const struct nfa *nfa)
@@ -13,6 +14,8 @@ void survey_init(struct survey *survey, const struct policy *policy, const struc
 		.nfa = nfa,
 		.presences = xcalloc(groups->count, sizeof(struct presence)),
 	};
+	vec_foreach(group, groups)
+		survey->has_private |= group->when == WHEN_PRIVATE;
 }
 
 void survey_clear(struct survey *survey)
@@ -71,6 +74,8 @@ static void survey_take(struct survey *survey, const struct words *set)
 		struct presence *presence = &survey->presences[*group];
 
 		presence->dropped |= !presence->matched && !presence->matching;
+		/* A rule that holds only for some files outranks nothing for good. */
+		presence->may_be_lifted |= survey->groups->at[*group].when != WHEN_ALWAYS;
 		if (presence->dropped)
 			continue;
 		/* Marks on absent groups are harmless: a presence is cleared before it is used. */
@@ -81,9 +86,33 @@ static void survey_take(struct survey *survey, const struct words *set)
 	}
 }
 
+static bool group_opens_private(const struct group *group)
+{
+	return group->class <= CLASS_WRITE && group->level != LEVEL_QUIET &&
+	       level_verdict(group->level) == VERDICT_ALLOW;
+}
+
+/* Returns whether any rule about private files is left. */
+static bool survey_drop_opened(struct survey *survey)
+{
+	bool is_open = survey->policy->defaults[CLASS_WRITE] == VERDICT_ALLOW, is_left = false;
+
+	vec_foreach(number, &survey->present)
+		is_open |= group_opens_private(&survey->groups->at[*number]) &&
+			   presence_certain(&survey->presences[*number]);
+	vec_foreach(number, &survey->present) {
+		if (survey->groups->at[*number].when == WHEN_PRIVATE) {
+			survey->presences[*number].dropped |= is_open;
+			is_left |= !survey->presences[*number].dropped;
+		}
+	}
+	return is_left;
+}
+
 static void survey_drop_outranked(struct survey *survey)
 {
 	const struct group *top[TABLE_CLASSES] = { 0 };
+	bool has_private = survey->has_private && survey_drop_opened(survey);
 
 	vec_foreach(number, &survey->present) {
 		const struct group *group = &survey->groups->at[*number];
@@ -97,7 +126,8 @@ static void survey_drop_outranked(struct survey *survey)
 
 		if (!best || group == best || group->level > best->level)
 			continue;
-		if (group->level == LEVEL_QUIET && best->level != LEVEL_QUIET)
+		if ((group->level == LEVEL_QUIET && best->level != LEVEL_QUIET) ||
+		    ((has_private || (group->is_forked && survey->has_private)) && group_opens_private(group)))
 			continue;
 		/* Outranked as an allow, a grant may still lift a rule above the permanent one. */
 		if (group->lifts.count && best->level < LEVEL_DENY)
@@ -134,17 +164,23 @@ bool survey_stands_for(const struct survey *survey, uint32_t group, uint32_t oth
 		strong->level >= weak->level && weak->level != LEVEL_QUIET && !weak->lifts.count);
 }
 
-static uint32_t survey_shape(struct survey *survey, const struct words *set, bool exec)
+static uint32_t survey_shape(struct survey *survey, const struct words *set, bool exec, bool is_branch)
 {
 	struct words *shape = &survey->shape;
+	bool has_private = is_branch && survey->has_private;
 
 	shape->count = 0;
+	if (is_branch)
+		vec_push(shape, SHAPE_BRANCH);
+	vec_foreach(number, &survey->present)
+		has_private |= survey->groups->at[*number].when == WHEN_PRIVATE;
 	vec_foreach(number, set) {
 		const struct node *node = &survey->nfa->nodes.at[*number];
 		const struct group *group = &survey->groups->at[node->group];
 		bool changes_nothing = group->level == LEVEL_ALLOW &&
 				       group->class != CLASS_CONNECT &&
-				       survey->policy->defaults[group->class] == VERDICT_ALLOW;
+				       survey->policy->defaults[group->class] == VERDICT_ALLOW &&
+				       !(has_private && group_opens_private(group));
 
 		if ((group->class == CLASS_EXEC) != exec || group->level == LEVEL_QUIET ||
 		    group->class == CLASS_COMMAND || changes_nothing)
@@ -184,17 +220,31 @@ static bool presence_covers_here(const struct presence *presence)
 	return presence->rule_here && !presence->excepted_here && !presence->dropped;
 }
 
-static __u32 survey_decide(struct survey *survey, enum access_class class)
+static bool survey_opens_private(const struct survey *survey)
 {
-	enum verdict verdict = survey->policy->defaults[class];
+	vec_foreach(number, &survey->present)
+		if (group_opens_private(&survey->groups->at[*number]) &&
+		    presence_covers_here(&survey->presences[*number]))
+			return true;
+	return false;
+}
+
+/* In a branch, no default applies. */
+static __u32 survey_decide(struct survey *survey, enum access_class class, enum file_kind kind,
+			   bool is_branch)
+{
+	enum verdict verdict = is_branch ? VERDICT_DENY : survey->policy->defaults[class];
 	enum level level = LEVEL_QUIET;
+	enum rank rank = RANK_DEFAULT;
 	uint32_t rule = 0, quiet = 0;
 
 	vec_foreach(number, &survey->present) {
 		const struct group *group = &survey->groups->at[*number];
 		const struct presence *presence = &survey->presences[*number];
 
-		if (group->class != class || !presence_covers_here(presence))
+		if (group->class != class || !presence_covers_here(presence) ||
+		    (group->when == WHEN_PRIVATE && kind != FILE_PRIVATE) ||
+		    (group->when == WHEN_NOT_OWN && kind == FILE_OWN))
 			continue;
 		/* Grants come first among the groups, so this is in time for the lifted ones. */
 		vec_foreach(lifted, &group->lifts)
@@ -203,29 +253,65 @@ static __u32 survey_decide(struct survey *survey, enum access_class class)
 			quiet = presence->rule_here;
 		} else if (group->level > level) {
 			level = group->level;
+			rank = group->rank;
 			rule = presence->rule_here;
 			verdict = level_verdict(level);
 		}
 	}
 
 	if (quiet && verdict == VERDICT_ASK)
-		return DECISION(level_rank(level), VERDICT_DENY, quiet) | DECISION_QUIET;
-	return DECISION(level_rank(level), verdict, rule) | (quiet ? DECISION_QUIET : 0);
+		return DECISION(rank, VERDICT_DENY, quiet) | DECISION_QUIET;
+	return DECISION(rank, verdict, rule) | (quiet ? DECISION_QUIET : 0);
 }
 
-void state_describe(struct survey *survey, const struct words *set, bool directory,
+static void survey_decide_kinds(struct survey *survey, struct policy_record *record)
+{
+	__u32 read = record->decisions[CLASS_READ];
+	__u32 private = survey_decide(survey, CLASS_READ, FILE_PRIVATE, false);
+	__u32 own = survey_decide(survey, CLASS_READ, FILE_OWN, false);
+
+	if (DECISION_VERDICT(read) == VERDICT_ALLOW && private != read &&
+	    !survey_opens_private(survey)) {
+		record->flags |= STATE_HAS_PRIVATE;
+		record->private_read = private;
+	}
+	/* The record has no room to name another rule that refuses, so the deny then stands. */
+	if (own != read && (DECISION_VERDICT(own) == VERDICT_ALLOW || DECISION_RANK(own) == RANK_DEFAULT))
+		record->flags |= STATE_SPARES_OWN | DECISION_VERDICT(own) << STATE_OWN_SHIFT;
+}
+
+/* A branch that allows writing has to outrank a rule about private files that it never saw. */
+static void survey_open_private(const struct survey *survey, struct policy_record *record)
+{
+	__u32 read = record->decisions[CLASS_READ];
+
+	if (survey->has_private && survey->policy->defaults[CLASS_READ] == VERDICT_ALLOW &&
+	    DECISION_RANK(read) == RANK_DEFAULT && survey_opens_private(survey)) {
+		record->flags |= STATE_HAS_PRIVATE;
+		record->private_read =
+			DECISION(RANK_PRIVATE, VERDICT_ALLOW, 0) | (read & DECISION_QUIET);
+	}
+}
+
+void state_describe(struct survey *survey, const struct words *set, bool directory, bool is_branch,
 		    struct policy_record *ret)
 {
 	*ret = (struct policy_record){ 0 };
 	survey_take(survey, set);
 	if (directory) {
-		ret->shape = survey_shape(survey, set, false);
-		ret->exec_shape = survey_shape(survey, set, true);
+		ret->shape = survey_shape(survey, set, false, is_branch);
+		ret->exec_shape = survey_shape(survey, set, true, is_branch);
 		survey_bound_exec(survey, ret);
 	}
 	vec_foreach(number, set)
 		if (survey->nfa->nodes.at[*number].guards)
 			ret->flags |= STATE_GUARDS_NAMES;
 	for (int i = 0; i < TABLE_CLASSES; i++)
-		ret->decisions[i] = survey_decide(survey, i);
+		ret->decisions[i] = survey_decide(survey, i, FILE_ORDINARY, is_branch);
+	if (!is_branch)
+		survey_decide_kinds(survey, ret);
+	else if (!set->count)
+		ret->flags |= STATE_SPENT;
+	else
+		survey_open_private(survey, ret);
 }

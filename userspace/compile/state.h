@@ -25,6 +25,7 @@ struct survey {
 	struct words present;	    /* the groups whose presence is valid */
 	struct intern shapes;
 	struct words shape;
+	bool has_private; /* some rule is about private files */
 };
 
 void survey_init(struct survey *survey, const struct policy *policy, const struct groups *groups,
@@ -36,5 +37,5 @@ void state_reduce(struct survey *survey, struct words *set);
 /* After the set that was reduced last, whether a match of one group makes one of another idle. */
 bool survey_stands_for(const struct survey *survey, uint32_t group, uint32_t other);
 /* The record of a reduced set. Shapes are filled in only for a directory. */
-void state_describe(struct survey *survey, const struct words *set, bool directory,
+void state_describe(struct survey *survey, const struct words *set, bool directory, bool is_branch,
 		    struct policy_record *ret);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "config/agent_settings.h"
+#include "config/agent_transcripts.h"
 #include "config/profile.h"
 
 /* Takes the text over. */
@@ -27,6 +28,28 @@ static void add_programs(struct source *source, const struct workspace *workspac
 			continue;
 		add_clause(source, CLASS_READ, EFFECT_ALLOW, variables_escape(*path), why);
 		add_clause(source, CLASS_EXEC, EFFECT_ALLOW, variables_escape(*path), why);
+	}
+}
+
+/* One agent has either holes in its grants or files that are spared, so one list serves both. */
+static void add_transcripts(struct source *source, const struct workspace *workspace)
+{
+	_cleanup_(transcripts_clear) struct transcripts found = { 0 };
+	size_t first = source->document.clauses.count;
+
+	transcripts_find(source->agent, workspace, &found);
+	vec_foreach(grant, &found.grants)
+		add_clause(source, CLASS_READ, EFFECT_GRANT, xstrdup(*grant),
+			   "the agent's transcripts of this workspace");
+	vec_foreach(hole, found.spared.count ? &found.spared : &found.holes) {
+		vec_push(&source->holes, (struct node){ NODE_TEXT, { source->name, 1, 1 }, .text = *hole });
+		vec_push(&source->texts, TAKE_PTR(*hole));
+	}
+	vec_foreach(clause, &source->document.clauses) {
+		if (clause >= source->document.clauses.at + first || clause->when == WHEN_NOT_OWN) {
+			clause->except = source->holes.at;
+			clause->except_count = source->holes.count;
+		}
 	}
 }
 
@@ -75,6 +98,7 @@ void agent_fit(struct plan *plan, const struct workspace *workspace, char *const
 		vec_foreach(note, &needs.notes)
 			vec_push(&plan->notes, *note);
 		needs.notes.count = 0;
+		add_transcripts(source, workspace);
 		if (strict)
 			close_write_grants(source);
 		if (launch.arguments) {

@@ -20,8 +20,7 @@ bool agent_is_variable(const char *name)
 	return *name && !isdigit((unsigned char)*name);
 }
 
-/* A file in the directory that a variable names, or else in the usual one below home. */
-static char *settings_path(const char *variable, const char *home, const char *usual,
+char *agent_settings_path(const char *variable, const char *home, const char *usual,
 			   const char *name)
 {
 	const char *directory = getenv(variable);
@@ -33,7 +32,7 @@ static char *settings_path(const char *variable, const char *home, const char *u
 
 char *agent_claude_file(const char *home, const char *name)
 {
-	return settings_path("CLAUDE_CONFIG_DIR", home, ".claude", name);
+	return agent_settings_path("CLAUDE_CONFIG_DIR", home, ".claude", name);
 }
 
 static void add_note(struct agent_needs *needs, struct diag *note)
@@ -122,7 +121,7 @@ static void add_codex_file(const struct agent_launch *launch, const char *name, 
 			   struct agent_needs *needs)
 {
 	_cleanup_free_ char *path =
-		settings_path("CODEX_HOME", launch->workspace->home, ".codex", name);
+		agent_settings_path("CODEX_HOME", launch->workspace->home, ".codex", name);
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	struct diag note = { 0 };
 

@@ -25,5 +25,8 @@ void agent_settings_read(const char *agent, const struct agent_launch *launch,
 void agent_needs_clear(struct agent_needs *needs);
 /* Whether the text names one variable, with no wildcard. */
 bool agent_is_variable(const char *name);
+/* A file in the directory that a variable names, or else in the usual one below home. */
+char *agent_settings_path(const char *variable, const char *home, const char *usual,
+			  const char *name) _allocates_;
 /* The file of this name among Claude Code's settings for every project. The caller frees it. */
 char *agent_claude_file(const char *home, const char *name) _allocates_;

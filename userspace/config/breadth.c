@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "config/address.h"
+#include "config/autorun.h"
 #include "config/command_text.h"
 #include "config/glob.h"
 #include "config/lint.h"
@@ -82,6 +83,11 @@ static const char *path_excess(const struct workspace *workspace, const char *pa
 	if (path_below(workspace->root, path) && !streq(path, workspace->root))
 		return "the workspace and all that is beside it";
 	return NULL;
+}
+
+const char *breadth_directory_excess(const char *home, const char *path)
+{
+	return path_excess(&(struct workspace){ .root = "/", .home = (char *)home }, path);
 }
 
 /* A wildcard counts as all of the directory that it stands in. */
@@ -246,6 +252,11 @@ int breadth_check(const struct workspace *workspace, const struct policy *profil
 	else if (deny)
 		diag_set(diag, -EINVAL, "'%s' is not saved, because %s protects it: %s",
 			 grant->text, deny->source, deny->why ?: deny->text);
+	else if (grant->class == CLASS_WRITE && !path_below(grant->match.at[0], workspace->root) &&
+		 autorun_reaches(workspace->home, grant->match.at[0]))
+		diag_set(diag, -EINVAL,
+			 "'%s' is not saved, because what is written there runs outside the session",
+			 grant->text);
 	else
 		return 0;
 	return diag_fix(

@@ -13,6 +13,8 @@ int breadth_check(const struct workspace *workspace, const struct policy *profil
  * saved grant, since a person took the time.
  */
 const char *breadth_rule_excess(const struct workspace *workspace, const struct rule *rule);
+/* The same for a directory that a prompt or a remedy would offer. */
+const char *breadth_directory_excess(const char *home, const char *path);
 const char *breadth_destination_excess(const struct address_ranges *ranges);
 /* Refuses text that seems to hold a secret, without repeating it. */
 int breadth_check_secrets(const struct workspace *workspace, enum access_class class,

@@ -127,10 +127,29 @@ int document_read_why(const struct node *value, const char **ret, struct diag *d
 	return 0;
 }
 
+static int read_when(struct clause *clause, const struct node *value, struct diag *diag)
+{
+	static const char *const words[] = { "not-own", "private", "made-private" };
+	int word = name_index(words, value->text);
+
+	if (value->kind != NODE_TEXT)
+		return wrong_type(diag, value, "text", "use one of: not-own, private, made-private");
+	if (word < 0)
+		return document_unknown_word(diag, value, "condition", words, ARRAY_SIZE(words));
+	if (clause->class != CLASS_READ || clause->effect != (word ? EFFECT_ASK : EFFECT_DENY)) {
+		diag_set_at(diag, value->at, "only a rule in read.%s can have 'when: %s'",
+			    word ? "ask" : "deny", value->text);
+		return diag_fix(diag, -EINVAL, "move the rule there, or remove 'when'");
+	}
+	clause->when = word ? WHEN_PRIVATE : WHEN_NOT_OWN;
+	clause->needs_open_umask = streq(value->text, "made-private");
+	return 0;
+}
+
 static int read_long_rule(struct document *document, struct clause clause, const struct node *map,
 			  struct diag *diag)
 {
-	static const char *const keys[] = { "match", "except", "why" };
+	static const char *const keys[] = { "match", "except", "why", "when" };
 	const struct node *match = NULL;
 
 	node_foreach_key(key, map) {
@@ -142,6 +161,8 @@ static int read_long_rule(struct document *document, struct clause clause, const
 		else if (streq(key->text, "except"))
 			r = document_read_texts(value, clause.class == CLASS_COMMAND,
 						&clause.except, &clause.except_count, diag);
+		else if (streq(key->text, "when"))
+			r = read_when(&clause, value, diag);
 		else if (!streq(key->text, "why"))
 			r = document_unknown_word(diag, key, "key", keys, ARRAY_SIZE(keys));
 		else

@@ -16,6 +16,8 @@ struct clause {
 	const struct node *except;
 	size_t except_count;
 	const char *why;
+	enum condition when;
+	bool needs_open_umask; /* 'made-private': a mode tells nothing if every file gets it */
 };
 
 enum managed_key {

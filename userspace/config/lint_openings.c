@@ -203,7 +203,7 @@ void lint_openings(struct plan *plan, const struct workspace *workspace)
 			lint_reach(plan, workspace, rule);
 		else if ((rule->effect == EFFECT_ASK ||
 			  (rule->effect == EFFECT_DENY && rule->origin == ORIGIN_USER)) &&
-			 closers++ < MAX_CLOSERS)
+			 rule->when != WHEN_PRIVATE && closers++ < MAX_CLOSERS)
 			lint_shadowed_by(plan, rule);
 	}
 	/* There the user's lists for other profiles are idle by choice. */

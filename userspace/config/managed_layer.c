@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "config/builtin.h"
+#include "config/cache.h"
 #include "proto/managed_files.h"
 
 /* Nothing can be below this. */
@@ -46,7 +47,10 @@ int managed_layer_resolve(const struct managed *managed, const struct managed_sc
 {
 	const struct workspace workspace = { .root = (char *)scope->workspace,
 					     .home = (char *)scope->home };
+	/* The user's environment is not believed, so this is the usual place of all their caches. */
+	_cleanup_free_ char *caches = path_extend(scope->home, "/.cache" CACHES_NAME);
 	struct variables opening = { .home = scope->home,
+				     .cache = caches,
 				     .workspace = scope->workspace,
 				     .tmp = scope->tmp };
 	const struct source source = source_of(managed);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "config/agent.h"
 #include "config/builtin.h"
+#include "config/cache.h"
 #include "config/environment.h"
 #include "config/lint.h"
 #include "config/lint_openings.h"
@@ -144,8 +145,20 @@ int plan_add_settings(const struct resolver *resolver, const struct source *sour
 {
 	const struct document *document = &source->document;
 	struct plan *plan = resolver->plan;
+	size_t first = plan->env_set.count;
 	int r = add_settings(resolver, document->env_set, true, &plan->env_set, diag);
 
+	/* Two profiles may set the same, and the later copy is dropped. */
+	for (size_t i = plan->env_set.count; source->origin == ORIGIN_SHIPPED && i-- > first;) {
+		char *setting = plan->env_set.at[i];
+
+		if (strv_contains(&plan->shipped_env_set, setting)) {
+			vec_forget(&plan->env_set, setting);
+			free(setting);
+		} else {
+			strv_add(&plan->shipped_env_set, setting);
+		}
+	}
 	return r ?: add_settings(resolver, document->git_config, false, &plan->git_config, diag);
 }
 
@@ -216,6 +229,8 @@ static int fill(const struct policy_options *options, const struct workspace *wo
 
 	plan->profile = xstrdup(stack_profile(&plan->stack));
 	plan->read_only = plan->stack.read_only || plan->project_files.stack.read_only;
+	plan->cache = cache_find(workspace, resolver->variables.tmp, plan->read_only);
+	resolver->variables.cache = plan->cache;
 	set_limits(plan);
 	set_defaults(resolver);
 	r = add_rules(resolver, options, diag);
@@ -285,8 +300,10 @@ static int resolve_apart(struct plan *scratch, const char *workspace, const char
 	int r;
 
 	r = workspace_find(workspace, &found, diag) ?: links_init(&resolver.links, &found, diag);
-	resolver.variables =
-		(struct variables){ .home = found.home, .workspace = found.root, .tmp = tmp };
+	scratch->cache = r == 0 ? cache_find(&found, tmp ?: PLAN_EXAMPLE_TMP, false) : NULL;
+	resolver.variables = (struct variables){
+		.home = found.home, .workspace = found.root, .tmp = tmp, .cache = scratch->cache
+	};
 	for (size_t i = 0; layers && i < layers->count; i++)
 		survey_layer(&resolver.links, &layers->at[i]);
 	vec_foreach(clause, &source->document.clauses)
@@ -395,7 +412,9 @@ void plan_clear(struct plan *plan)
 	strv_clear(&plan->lost);
 	free(plan->workspace);
 	strv_clear(&plan->command);
+	free(plan->cache);
 	strv_clear(&plan->env_set);
+	strv_clear(&plan->shipped_env_set);
 	strv_clear(&plan->git_config);
 	vec_foreach(note, &plan->notes)
 		diag_clear(note);

@@ -36,11 +36,13 @@ struct plan {
 	/* Each guarantee that a rule or the profile gives up, as "CAUSE: WHAT IS LOST". */
 	struct strv lost;
 	char *workspace;
+	char *cache;
 	struct workspace found; /* what is known of it */
 	/* For an agent, the command with the arguments that it needs, and a NULL. Otherwise empty.
 	 */
 	struct strv command;
 	struct strv env_set;	/* NAME=VALUE */
+	struct strv shipped_env_set; /* those of them that a profile sets */
 	struct strv git_config; /* KEY, VALUE, KEY, VALUE... */
 	/* To be shown before the launch. The last warning_count of them are warnings. */
 	VEC(struct diag) notes;

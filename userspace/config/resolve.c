@@ -1,9 +1,12 @@
 #include "config/resolve.h"
 
+#include <sys/stat.h>
+
 #include "config/address.h"
 #include "config/command_text.h"
 #include "config/environment.h"
 #include "rules/command.h"
+#include "shared/command.h"
 
 /* One piece of text in a rule: its match, or one of its excepts. */
 struct term {
@@ -173,18 +176,36 @@ static int parse_ports(struct resolver *resolver, const struct term *term, struc
 	return r;
 }
 
+/* It may name the directory that the program is run from, which tells git's own calls from others.
+ */
+static int parse_command_hole(struct resolver *resolver, const char *text, struct strv *patterns,
+			      struct diag *diag)
+{
+	size_t length = strcspn(text, "/ \t'\"$~*"), first = patterns->count;
+	bool has_directory = length && length <= DIRECTORY_MAX_BYTES && text[length] == '/';
+	_cleanup_free_ char *directory = xstrndup(text, length);
+	_cleanup_(strv_clear) struct strv words = { 0 };
+	int r;
+
+	r = command_text_parse(&resolver->variables, text + (has_directory ? length + 1 : 0), &words,
+			       diag);
+	r = r ?: command_add_exact(patterns, &words, diag);
+	if (r == 0 && has_directory)
+		command_keep_to_directory(patterns, first, directory);
+	return r;
+}
+
 static int parse_command(struct resolver *resolver, const struct term *term, struct strv *patterns,
 			 struct diag *diag)
 {
 	_cleanup_(strv_clear) struct strv words = { 0 };
-	int r = command_text_parse(&resolver->variables, term->text, &words, diag);
+	int r;
 
-	if (r < 0)
-		return r;
-	if (!term->opens)
-		return command_add_loose(patterns, &words, diag);
-	if (patterns == &term->rule->except)
-		return command_add_exact(patterns, &words, diag);
+	if (term->opens && patterns == &term->rule->except)
+		return parse_command_hole(resolver, term->text, patterns, diag);
+	r = command_text_parse(&resolver->variables, term->text, &words, diag);
+	if (r < 0 || !term->opens)
+		return r ?: command_add_loose(patterns, &words, diag);
 	command_add_prefix(patterns, &words);
 	return 0;
 }
@@ -255,6 +276,7 @@ static int resolve(struct resolver *resolver, const struct source *source,
 					    clause->at.line) :
 				  xstrdup("command line"),
 		.why = clause->why ? xstrdup(clause->why) : NULL,
+		.when = clause->when,
 	};
 	for (size_t i = 0; i < clause->except_count && r == 0; i++) {
 		term.text = clause->except[i].text;
@@ -344,6 +366,14 @@ static void add_part(struct resolver *resolver, struct rule *rule, size_t first,
 	resolver_push(resolver, rule_copy(&part), at);
 }
 
+static bool umask_is_private(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return mode_is_private(S_IFREG | (0666 & ~mask));
+}
+
 int resolver_add(struct resolver *resolver, const struct source *source,
 		 const struct clause *clause, struct diag *diag)
 {
@@ -352,6 +382,8 @@ int resolver_add(struct resolver *resolver, const struct source *source,
 	size_t step;
 	int r;
 
+	if (clause->needs_open_umask && umask_is_private())
+		return 0;
 	resolver->links.suspect_all = source && source->saved;
 	r = resolve(resolver, source, clause, false, &rule, &at, diag);
 	if (r == -ENOENT && resolver->variables.withheld) {

@@ -40,7 +40,8 @@ static int add_protections(struct stack *stack, struct source *strict, struct di
 	vec_foreach(clause, &usual->document.clauses) {
 		struct clause copy = *clause;
 
-		if (copy.effect == EFFECT_ASK)
+		/* Such a rule changes only what a default would allow. */
+		if (copy.effect == EFFECT_ASK && copy.when != WHEN_PRIVATE)
 			copy.effect = EFFECT_DENY;
 		if (copy.effect == EFFECT_DENY || copy.effect == EFFECT_QUIET)
 			vec_push(&strict->document.clauses, copy);
@@ -286,6 +287,7 @@ static void source_clear(struct source *source)
 	document_clear(&source->document);
 	vec_clear(&source->extends);
 	strv_clear(&source->texts);
+	vec_clear(&source->holes);
 	free(source->name);
 	free(source->path);
 }

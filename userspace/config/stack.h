@@ -23,6 +23,7 @@ struct source {
 	const char *agent;
 	/* Of the clauses that a launch added to the document. */
 	struct strv texts;
+	VEC(struct node) holes;
 	dev_t device;
 	ino_t inode;
 	struct document document;

@@ -65,6 +65,8 @@ static const char *lookup(const struct variables *variables, const char *name)
 		return variables->workspace;
 	if (streq(name, "tmp"))
 		return variables->tmp;
+	if (streq(name, "cache"))
+		return variables->cache;
 	if (name_index(lists, name) >= 0)
 		return streq(name, variables->list ?: "") ? variables->item : NULL;
 	if (!variables->withheld)
@@ -75,7 +77,7 @@ static const char *lookup(const struct variables *variables, const char *name)
 
 static int unset(const char *name, struct diag *diag)
 {
-	static const char *const own[] = { "workspace", "tmp", "git" };
+	static const char *const own[] = { "workspace", "tmp", "git", "cache" };
 	const char *meant;
 
 	if (name_index(lists, name) >= 0)
@@ -208,7 +210,7 @@ bool variables_use_environment(const char *text)
 {
 	static const char *const own[] = { "workspace}", "tmp}",	  "git}",
 					   "git_hooks}", "git_includes}", "git_others}",
-					   "git_files}" };
+					   "git_files}", "cache}" };
 
 	for (; (text = strstr(text, "${")); text++) {
 		bool known = false;

@@ -16,6 +16,7 @@ struct variables {
 	const char *item;
 	/* Unless this is NULL, the environment seems empty, and a look at it sets this. */
 	bool *withheld;
+	const char *cache; /* may be NULL */
 };
 
 enum expansion {

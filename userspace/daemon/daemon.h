@@ -7,6 +7,7 @@
 #include "base/buf.h"
 #include "daemon/cgroup.h"
 #include "daemon/logstore.h"
+#include "daemon/kernel/mount_map.h"
 #include "daemon/maps.h"
 
 #define STATE_DIRECTORY RUN_DIRECTORY "/sessions"
@@ -39,6 +40,7 @@ struct daemon {
 	size_t untried_checks;	/* of the proof */
 
 	struct mounts mounts;
+	struct mount_map mount_map;
 	struct buf mountinfo; /* the text that they came from */
 	sd_event_source *mounts_timer;
 	uint64_t mounts_rest_until;

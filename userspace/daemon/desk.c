@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
+#include "base/path.h"
 #include "base/timestamp.h"
 #include "daemon/audit.h"
 #include "daemon/chase.h"
@@ -321,6 +322,7 @@ static int ticket_take_answer(struct ticket *ticket, const struct request *reque
 	const struct inquiry *inquiry = &((struct matter *)ticket->detail)->inquiry;
 	struct hosted *hosted = ticket->claim.session;
 	enum scope scope = request->approve ? request->scope : SCOPE_ONCE;
+	_cleanup_free_ char *directory = json_to_bytes(request->directory);
 	int r;
 
 	/* Either of these approves the contents that were shown, and grants nothing. */
@@ -332,7 +334,10 @@ static int ticket_take_answer(struct ticket *ticket, const struct request *reque
 					 source, scope_names[scope]),
 				"use the scope '%s'",
 				scope_names[inquiry->nameable ? SCOPE_SESSION : SCOPE_ONCE]);
-	inquiry_add_rules(inquiry, hosted, scope, source, &rules);
+	if (scope == SCOPE_DIRECTORY && directory &&
+	    (*directory != '/' || !directory[1] || !path_below(inquiry->text, directory)))
+		return diag_set(diag, -EINVAL, "the directory does not hold the target of %s", source);
+	inquiry_add_rules(inquiry, hosted, scope, directory, source, &rules);
 	if (!request->approve) {
 		grant_refuse(hosted, &rules.rules.at[0], inquiry->digest);
 		return 0;

@@ -42,7 +42,7 @@ static __u32 inquiry_decide(const struct inquiry *inquiry, const struct image *t
 	case TARGET_FILE:
 		return query_path(
 			table, class,
-			&(struct query_file){ { &text, 1, 1 }, inquiry->directory, false });
+			&(struct query_file){ .names = { &text, 1, 1 }, .directory = inquiry->flags & REFUSAL_DIRECTORY, .is_private = inquiry->flags & REFUSAL_PRIVATE, .is_own = inquiry->flags & REFUSAL_OWN });
 	case TARGET_ABSTRACT:
 		return query_abstract(table, text + 1);
 	case TARGET_COMMAND:
@@ -163,7 +163,7 @@ bool inquiry_read(struct hosted *hosted, const struct ask_event *event, struct i
 				 .saveable = hosted_reads_saved_grants(hosted),
 				 .class = refusal->class,
 				 .kind = refusal->kind,
-				 .directory = refusal->flags & REFUSAL_DIRECTORY };
+				 .flags = refusal->flags };
 	if (!ret->members || refusal->class >= TABLE_CLASSES)
 		return false;
 	inquiry_read_target(ret, event);
@@ -245,12 +245,12 @@ static void rules_add_path(struct policy *ret, enum access_class class, const ch
 }
 
 void inquiry_add_rules(const struct inquiry *inquiry, const struct hosted *hosted, enum scope scope,
-		       const char *source, struct policy *ret)
+		       const char *directory, const char *source, struct policy *ret)
 {
 	_cleanup_free_ char *target = json_to_bytes(json_object_get(inquiry->members, "target"));
 	struct strv *patterns = rule_add(ret, inquiry->class, target, source);
 	bool with_read = inquiry_needs_read(inquiry, hosted);
-	_cleanup_free_ char *directory = NULL;
+	_cleanup_free_ char *parent = NULL;
 
 	if (!inquiry->nameable)
 		return;
@@ -266,7 +266,8 @@ void inquiry_add_rules(const struct inquiry *inquiry, const struct hosted *hoste
 		return;
 
 	/* That lifts only the rules that cover all of it, so the target keeps its own grant. */
-	directory = xstrndup(inquiry->text, strrchr(inquiry->text, '/') - inquiry->text);
+	parent = xstrndup(inquiry->text, strrchr(inquiry->text, '/') - inquiry->text);
+	directory = directory ?: parent;
 	rules_add_path(ret, inquiry->class, directory, source);
 	if (with_read)
 		rules_add_path(ret, CLASS_READ, directory, source);

@@ -7,7 +7,7 @@ struct inquiry {
 	json_t *members; /* as in a refusal, and arguments, scopes and grants */
 	enum access_class class;
 	enum target_kind kind;
-	bool directory;
+	__u16 flags; /* REFUSAL_* */
 	bool nameable; /* by a rule */
 	bool saveable;
 	uint64_t digest;
@@ -24,7 +24,8 @@ bool inquiry_read(struct hosted *hosted, const struct ask_event *event, struct i
 enum verdict inquiry_verdict(const struct inquiry *inquiry, const struct hosted *hosted);
 bool inquiry_offers(const struct inquiry *inquiry, enum scope scope);
 /* Adds the approvals for a scope, the target's own first. They have no pattern if it has no name.
+ * The directory is one above the target, or NULL for the nearest.
  */
 void inquiry_add_rules(const struct inquiry *inquiry, const struct hosted *hosted, enum scope scope,
-		       const char *source, struct policy *ret);
+		       const char *directory, const char *source, struct policy *ret);
 void inquiry_clear(struct inquiry *inquiry);

@@ -85,6 +85,25 @@ int maps_put_table(const struct maps *maps, __u32 slot, const struct image *imag
 	return slot_fill(maps, slot, map, NULL);
 }
 
+struct table_page *maps_put_writable_table(const struct maps *maps, __u32 slot,
+					   const struct image *image)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
+	_cleanup_close_ int map =
+		bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
+			       sizeof(struct table_page), image->page_count, &options);
+	size_t bytes = image->page_count * sizeof(struct table_page);
+	void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
+
+	if (pages == MAP_FAILED)
+		return NULL;
+	memcpy(pages, image->pages, bytes);
+	if (slot_fill(maps, slot, map, NULL) == 0)
+		return pages;
+	munmap(pages, bytes);
+	return NULL;
+}
+
 int maps_put_shared_table(const struct maps *maps, __u32 slot, int shared,
 			  const struct image *image)
 {

@@ -31,6 +31,9 @@ struct maps {
 
 int maps_open(struct maps *maps, struct diag *diag);
 /* Replaces the table in a slot at once. A walk that began in the old one can finish there. */
+/* Returns the kernel's own pages, to be given to maps_unview_table() in the end, or NULL. */
+struct table_page *maps_put_writable_table(const struct maps *maps, __u32 slot,
+					   const struct image *image);
 int maps_put_table(const struct maps *maps, __u32 slot, const struct image *image);
 /* A map of the first pages of an image, for tables to share. Returns its descriptor. */
 int maps_make_pages(const struct image *image, size_t count);

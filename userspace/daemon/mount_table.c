@@ -1,5 +1,6 @@
 #include "daemon/mount_table.h"
 
+#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "base/path.h"
@@ -83,7 +84,8 @@ static void records_add_point(struct builder *builder, size_t owner, const char 
 {
 	point += streq(point, "/");
 	do {
-		union table_record record = { .chunk = { .length = strnlen(point, CHUNK_BYTES) } };
+		size_t name = *point ? 1 + strcspn(point + 1, "/") : 0;
+		union table_record record = { .chunk = { .length = MIN(name, CHUNK_BYTES) } };
 
 		memcpy(record.chunk.bytes, point, record.chunk.length);
 		point += record.chunk.length;
@@ -93,9 +95,9 @@ static void records_add_point(struct builder *builder, size_t owner, const char 
 	} while (*point);
 }
 
-int mount_table_build(const struct mounts *mounts, uint64_t serial, struct image *ret)
+int mount_table_build(const struct mounts *mounts, __u32 first_page, struct image *ret)
 {
-	_cleanup_(builder_clear) struct builder builder = { 0 };
+	_cleanup_(builder_clear) struct builder builder = { .first_page = first_page };
 	_cleanup_free_ __u32 *roots = xcalloc(mounts->count, sizeof(*roots));
 
 	builder_add_state(&builder);
@@ -119,5 +121,5 @@ int mount_table_build(const struct mounts *mounts, uint64_t serial, struct image
 			if (roots[j] == roots[i])
 				records_add_point(&builder, owner, mounts->at[j].point);
 	}
-	return builder_finish(&builder, START, serial, ret);
+	return builder_finish(&builder, START, ret);
 }

@@ -1,8 +1,6 @@
 /* Tells the kernel where the host shows each part of each filesystem. */
 #pragma once
 
-#include <stdint.h>
-
 #include "host/mounts.h"
 #include "image/image.h"
 
@@ -10,5 +8,6 @@
 __u32 mount_device(const struct mount *mount);
 /* The mount's FILESYSTEM_* flags, or -EOPNOTSUPP if a file's chain cannot tell its mounts apart. */
 int mount_flags(const struct mounts *mounts, const struct mount *mount);
-/* A trie from a device and a path inside it to the mount points that show that path. */
-int mount_table_build(const struct mounts *mounts, uint64_t serial, struct image *ret);
+/* A trie from a device and a path inside it to the mount points that show that path. Its pages
+ * are to lie from first_page on (image/builder.h). */
+int mount_table_build(const struct mounts *mounts, __u32 first_page, struct image *ret);

@@ -13,14 +13,6 @@
 #define REST_FACTOR 4
 #define BURST_USEC USEC_PER_SEC
 
-static bool mounts_have(const struct mounts *mounts, __u32 device)
-{
-	vec_foreach(mount, mounts)
-		if (mount_device(mount) == device)
-			return mount_flags(mounts, mount) >= 0;
-	return false;
-}
-
 static void filesystems_add(struct daemon *daemon, const struct mounts *mounts)
 {
 	vec_foreach(mount, mounts) {
@@ -40,13 +32,17 @@ static void filesystems_add(struct daemon *daemon, const struct mounts *mounts)
 
 static void filesystems_drop_others(struct daemon *daemon, const struct mounts *mounts)
 {
-	_cleanup_(words_clear) struct words gone = { 0 };
+	_cleanup_(words_clear) struct words gone = { 0 }, mounted = { 0 };
 	int map = daemon->maps.filesystems;
 	__u32 device;
 
+	vec_foreach(mount, mounts)
+		if (mount_flags(mounts, mount) >= 0)
+			vec_push(&mounted, mount_device(mount));
+	words_sort(&mounted);
 	for (int r = bpf_map_get_next_key(map, NULL, &device); r == 0;
 	     r = bpf_map_get_next_key(map, &device, &device))
-		if (!mounts_have(mounts, device))
+		if (!words_have(&mounted, device))
 			vec_push(&gone, device);
 	vec_foreach(doomed, &gone)
 		bpf_map_delete_elem(map, doomed);
@@ -59,15 +55,12 @@ static void filesystems_drop_others(struct daemon *daemon, const struct mounts *
 static int mounts_publish(struct daemon *daemon, struct buf *mountinfo)
 {
 	_cleanup_(mounts_clear) struct mounts mounts = { 0 };
-	_cleanup_(image_clear) struct image table = { 0 };
-	int r;
+	int r = mounts_load(MOUNTS_SELF, &mounts);
 
-	r = mounts_load(MOUNTS_SELF, &mounts) ?:
-		    mount_table_build(&mounts, timestamp_monotonic(), &table);
 	if (r < 0)
 		return r;
 	filesystems_drop_others(daemon, &mounts);
-	r = maps_put_table(&daemon->maps, MOUNT_TABLE_SLOT, &table);
+	r = mount_map_publish(&daemon->mount_map, &daemon->maps, &mounts);
 	if (r < 0)
 		return r;
 	filesystems_add(daemon, &mounts);

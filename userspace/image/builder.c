@@ -107,25 +107,29 @@ static bool state_skips(const struct builder *builder, __u32 number)
 	return true;
 }
 
-int builder_finish(struct builder *builder, __u32 start, __u64 serial, struct image *ret)
+static __u32 builder_link(const struct builder *builder, __u32 state)
 {
-	const struct builder_state *states = builder->states.at;
+	return state ? builder->states.at[state].cell + builder->first_page * TABLE_PAGE_CELLS :
+		       STATE_DEAD;
+}
+
+int builder_finish(struct builder *builder, __u32 start, struct image *ret)
+{
 	size_t state_pages = builder_place(builder, false, 0);
 	size_t record_pages =
 		(builder->records.count + TABLE_PAGE_RECORDS - 1) / TABLE_PAGE_RECORDS;
-	__u32 first_record = state_pages * TABLE_PAGE_RECORDS;
+	__u32 first_record = (builder->first_page + state_pages) * TABLE_PAGE_RECORDS;
 	size_t pages = builder_place(builder, true, state_pages + record_pages);
 
-	if (!state_pages || pages > TABLE_MAX_PAGES)
+	if (!state_pages || builder->first_page + pages > TABLE_MAX_PAGES)
 		return -E2BIG;
 	ret->page_count = pages;
 	ret->pages = xcalloc(ret->page_count, sizeof(*ret->pages));
 	ret->pages[0].records[0].header = (struct table_header){
 		.magic = TABLE_MAGIC,
-		.start = states[start].cell,
+		.start = builder_link(builder, start),
 		.first_record = first_record,
 		.record_count = builder->records.count,
-		.serial = serial,
 	};
 
 	for (size_t i = 0; i < builder->states.count; i++) {
@@ -133,12 +137,12 @@ int builder_finish(struct builder *builder, __u32 start, __u64 serial, struct im
 		__u32 *window = ret->pages[state->cell / TABLE_PAGE_CELLS].cells +
 				state->cell % TABLE_PAGE_CELLS;
 
-		window[0] = CELL(0, states[state->fallback].cell);
+		window[0] = CELL(0, builder_link(builder, state->fallback));
 		window[TABLE_RECORD_SLOT] =
 			CELL(0, (first_record + state->record) |
 					(state_skips(builder, i) ? STATE_SKIPS : 0));
 		edges_foreach(edge, builder, state)
-			window[edge->byte] = CELL(edge->byte, states[edge->target].cell);
+			window[edge->byte] = CELL(edge->byte, builder_link(builder, edge->target));
 	}
 	memcpy(&ret->pages[state_pages], builder->records.at,
 	       builder->records.count * sizeof(*builder->records.at));

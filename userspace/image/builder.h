@@ -22,6 +22,8 @@ struct builder {
 	VEC(struct builder_state) states;
 	VEC(struct builder_edge) edges;
 	VEC(union table_record) records;
+	/* Unless 0, the pages are to lie from this one on in a larger table, and use its dead state. */
+	__u32 first_page;
 };
 
 /* Adds a state with record 0, from which every byte leads to the dead state. */
@@ -30,5 +32,5 @@ void builder_add_edge(struct builder *builder, __u32 state, __u8 byte, __u32 tar
 /* The target of an edge, or 0. */
 __u32 builder_find_edge(const struct builder *builder, __u32 state, __u8 byte);
 /* Returns 0, or -E2BIG beyond TABLE_MAX_PAGES. */
-int builder_finish(struct builder *builder, __u32 start, __u64 serial, struct image *ret);
+int builder_finish(struct builder *builder, __u32 start, struct image *ret);
 void builder_clear(struct builder *builder);

@@ -38,7 +38,7 @@ static bool verifier_reach(struct verifier *verifier, __u32 state)
 	return true;
 }
 
-static bool verifier_check_record(const struct verifier *verifier, __u32 index)
+static bool verifier_check_record(struct verifier *verifier, __u32 index)
 {
 	const struct table_header *header = verifier->header;
 	const struct policy_record *record;
@@ -49,12 +49,16 @@ static bool verifier_check_record(const struct verifier *verifier, __u32 index)
 	for (int i = 0; i < TABLE_CLASSES; i++) {
 		__u32 decision = record->decisions[i];
 
-		if (DECISION_RANK(decision) > RANK_CLOSED ||
+		if (i == CLASS_LISTEN && (record->flags & STATE_FORKS)) {
+			if (!header->has_forks || !verifier_reach(verifier, record->fork))
+				return false;
+		} else if (DECISION_RANK(decision) > RANK_CLOSED ||
 		    DECISION_VERDICT(decision) > VERDICT_ALLOW ||
-		    DECISION_RULE(decision) > verifier->rule_count)
+		    DECISION_RULE(decision) > verifier->rule_count) {
 			return false;
+		}
 	}
-	return record->exec_strictest <= VERDICT_ALLOW && record->exec_loosest <= VERDICT_ALLOW;
+	return STATE_OWN_VERDICT(record->flags) <= VERDICT_ALLOW && record->exec_strictest <= VERDICT_ALLOW && record->exec_loosest <= VERDICT_ALLOW;
 }
 
 static bool state_skips(const struct image *image, __u32 state)

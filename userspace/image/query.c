@@ -1,5 +1,7 @@
 #include "image/query.h"
 
+#include <sys/param.h>
+
 #include "image/matcher.h"
 #include "shared/command.h"
 
@@ -15,27 +17,48 @@ static __u32 cursor_feed_text(const struct image *image, __u32 cursor, const cha
 	return cursor;
 }
 
+/* Forks before each name, as the kernel does. Returns false if the place is full. */
+static bool place_feed_text(const struct image *image, struct place *place, const char *text)
+{
+	bool has_forks = table_has_forks(image);
+	struct chunk chunk;
+
+	for (; *text; text += chunk.length) {
+		if (has_forks && *text == '/' && !place_fork(place, image))
+			return false;
+		chunk.length = MIN(1 + strcspn(text + 1, "/"), CHUNK_BYTES);
+		memcpy(chunk.bytes, text, chunk.length);
+		for (int i = 0; i < PLACE_CURSORS && place->cursors[i]; i++)
+			place->cursors[i] = cursor_feed(image, place->cursors[i], &chunk);
+	}
+	return true;
+}
+
 static bool place_find(const struct image *image, const struct query_file *file,
 		       struct place *place)
 {
 	vec_foreach(name, &file->names) {
-		const char *path = streq(*name, "/") ? "" : *name;
+		struct place named = { { cursor_start(image, false),
+					 file->folded ? cursor_start(image, true) : 0 } };
 
-		for (int folds = 0; folds <= file->folded; folds++)
-			if (!place_add(place,
-				       cursor_feed_text(image, cursor_start(image, folds), path)))
+		if (!place_feed_text(image, &named, streq(*name, "/") ? "" : *name))
+			return false;
+		for (int i = 0; i < PLACE_CURSORS && named.cursors[i]; i++)
+			if (!place_add(place, named.cursors[i]))
 				return false;
 	}
-	return file->names.count;
+	return file->names.count && place_fork(place, image);
 }
 
 static bool file_judge(const struct image *image, const struct query_file *file,
 		       struct place *place, struct judgement *judgement)
 {
+	enum file_kind kind = file->directory ? FILE_DIRECTORY : file->is_own ? FILE_OWN : file->is_private ? FILE_PRIVATE : FILE_ORDINARY;
+
 	if (!place_find(image, file, place))
 		return false;
 	for (int i = 0; i < PLACE_CURSORS && place->cursors[i]; i++)
-		if (!judgement_add(judgement, image, place->cursors[i], file->directory))
+		if (!judgement_add(judgement, image, place->cursors[i], kind))
 			return false;
 	return true;
 }
@@ -47,6 +70,11 @@ __u32 query_path(const struct image *image, enum access_class class, const struc
 
 	return file_judge(image, file, &place, &judgement) ? judgement_decide(&judgement, class) :
 							     0;
+}
+
+bool query_overflows(const struct image *image, const struct query_file *file)
+{
+	return !place_find(image, file, &(struct place){ 0 });
 }
 
 bool query_move(const struct image *image, const struct query_file *from,
@@ -171,14 +199,15 @@ __u32 query_listen(const struct image *image, __u16 port, bool udp)
 __u32 query_command(const struct image *image, const char *run_as, const char *real_name,
 		    const char *arguments)
 {
-	const char *names[] = { run_as, real_name };
-	__u32 decisions[2];
+	struct place place = { { cursor_for_key(image, KEY_COMMAND, run_as) } };
+	__u32 decision;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		decisions[i] = cursor_decision(
-			image,
-			cursor_feed_text(image, cursor_for_key(image, KEY_COMMAND, names[i]),
-					 arguments),
-			CLASS_COMMAND);
-	return command_merge(decisions[0], decisions[1]);
+	place_add(&place, cursor_for_key(image, KEY_COMMAND, real_name));
+	if (!place_feed_text(image, &place, arguments))
+		return 0;
+	decision = cursor_decision(image, place.cursors[0], CLASS_COMMAND);
+	for (int i = 1; i < PLACE_CURSORS && place.cursors[i]; i++)
+		decision = command_merge(decision,
+					 cursor_decision(image, place.cursors[i], CLASS_COMMAND));
+	return decision;
 }

@@ -15,6 +15,8 @@ struct query_file {
 	bool directory;
 	/* Some directory above the file ignores case. */
 	bool folded;
+	bool is_private;
+	bool is_own;
 };
 
 /*
@@ -23,6 +25,8 @@ struct query_file {
  * with no name, or with more differently judged names than the kernel follows.
  */
 __u32 query_path(const struct image *image, enum access_class class, const struct query_file *file);
+/* Whether the file needs more cursors than the kernel has. */
+bool query_overflows(const struct image *image, const struct query_file *file);
 /* Whether a directory or file may be renamed or linked without gaining access. */
 bool query_move(const struct image *image, const struct query_file *from,
 		const struct query_file *to);

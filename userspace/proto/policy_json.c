@@ -2,11 +2,11 @@
 
 json_t *rule_to_json(const struct rule *rule)
 {
-	return json_pack("{ss ss ss so so so* so so*}", "class", class_names[rule->class], "effect",
+	return json_pack("{ss ss ss so so so* so so* ss*}", "class", class_names[rule->class], "effect",
 			 effect_names[rule->effect], "origin", origin_names[rule->origin], "text",
 			 json_bytes(rule->text), "source", json_bytes(rule->source), "why",
 			 json_bytes(rule->why), "match", json_strv(&rule->match), "except",
-			 rule->except.count ? json_strv(&rule->except) : NULL);
+			 rule->except.count ? json_strv(&rule->except) : NULL, "when", rule->when ? condition_names[rule->when] : NULL);
 }
 
 json_t *policy_to_json(const struct policy *policy)
@@ -26,14 +26,16 @@ int rule_from_json(const json_t *json, struct rule *rule)
 	int class = name_index(class_names, json_member_text(json, "class"));
 	int effect = name_index(effect_names, json_member_text(json, "effect"));
 	int origin = name_index(origin_names, json_member_text(json, "origin"));
+	int when = name_index(condition_names, json_member_text(json, "when") ?: "always");
 	const json_t *except = json_object_get(json, "except");
 
-	if (class < 0 || effect < 0 || origin < 0)
+	if (class < 0 || effect < 0 || origin < 0 || when < 0)
 		return -EINVAL;
 	*rule = (struct rule){
 		.class = class,
 		.effect = effect,
 		.origin = origin,
+		.when = when,
 		.text = json_to_bytes(json_object_get(json, "text")),
 		.source = json_to_bytes(json_object_get(json, "source")),
 		.why = json_to_bytes(json_object_get(json, "why")),

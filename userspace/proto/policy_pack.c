@@ -29,6 +29,8 @@ void policy_pack(const struct policy *policy, struct buf *out)
 		pack_text(out, 'S', rule->source);
 		if (rule->why)
 			pack_text(out, 'W', rule->why);
+		if (rule->when)
+			pack_text(out, 'C', condition_names[rule->when]);
 		vec_foreach(pattern, &rule->match)
 			pack_text(out, 'M', *pattern);
 		vec_foreach(pattern, &rule->except)
@@ -61,6 +63,10 @@ static bool unpack_text(char *text, struct policy *policy, char ***next)
 		return false;
 	if (*text == 'S' || *text == 'W') {
 		*(*text == 'S' ? &rule->source : &rule->why) = text + 1;
+		return true;
+	}
+	if (*text == 'C' && name_index(condition_names, text + 1) >= 0) {
+		rule->when = name_index(condition_names, text + 1);
 		return true;
 	}
 	if (*text != 'M' && *text != 'X')

@@ -163,6 +163,7 @@ static int request_parse_answer(struct request *request, struct diag *diag)
 		return diag_set(diag, -EINVAL, "the answer is malformed");
 	request->id = id[strspn(id, "0123456789")] ? 0 : strtoull(id, NULL, 10);
 	request->approve = approve;
+	request->directory = json_object_get(request->json, "directory");
 	request->scope = name_index(scope_names, scope);
 	return 0;
 }

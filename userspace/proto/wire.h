@@ -27,7 +27,8 @@
  * mode      control  session, read_only                    changed, once in force
  * requests  control                                        requests[], oldest first
  * watch     control                                        {}, and then a stream
- * answer    control  id, approve, scope?, via?, lost[]?    the ended request, once in force
+ * answer    control  id, approve, scope?, via?, lost[]?,   the ended request, once in force
+ *                    directory?
  * tool      session  phase, tool_use_id?, alone?           {}, or at the end refusals[], omitted,
  *                                                          lost, started
  * vet       both     session, and proto/vet_action.h       as that file says

@@ -1,6 +1,7 @@
 #include "rules/command.h"
 
 #include "base/buf.h"
+#include "rules/pattern.h"
 #include "shared/command.h"
 
 /* Options may come in any order, and each order is a pattern. */
@@ -45,6 +46,28 @@ char *command_encode(char *const *arguments, size_t count)
 	for (size_t i = 0; i < count; i++)
 		encode_word(&encoder, arguments[i], &out);
 	return buf_take(&out);
+}
+
+char *command_encode_directory(const char *path)
+{
+	const char *end = strrchr(path, '/'), *start = end;
+
+	while (start && start > path && start[-1] != '/')
+		start--;
+	if (start == end || end - start > DIRECTORY_MAX_BYTES)
+		return xstrdup("");
+	return xasprintf("/%c%.*s", MARK_DIRECTORY, (int)(end - start), start);
+}
+
+void command_keep_to_directory(struct strv *patterns, size_t first, const char *name)
+{
+	_cleanup_free_ char *quoted = pattern_quote(name);
+
+	for (size_t i = first; i < patterns->count; i++) {
+		_cleanup_free_ char *anywhere = patterns->at[i];
+
+		patterns->at[i] = xasprintf("%s/**/%c%s", anywhere, MARK_DIRECTORY, quoted);
+	}
 }
 
 /* Drops the backslashes of a word, and marks its wildcards. */

@@ -8,6 +8,7 @@ const char *const class_names[] = {
 };
 const char *const effect_names[] = { "allow", "ask", "deny", "grant", "quiet" };
 const char *const origin_names[] = { "user", "shipped", "built-in", "answer" };
+const char *const condition_names[] = { "always", "private", "not-own" };
 const char *const verdict_names[] = { "deny", "ask", "allow" };
 
 int name_find(const char *const *names, size_t count, const char *name)
@@ -43,6 +44,35 @@ bool rule_lifted_by(const struct rule *rule, const struct rule *grant)
 	return true;
 }
 
+static bool rule_covers(const struct rule *rule, const char *target)
+{
+	return patterns_cover(&rule->match, target) && !patterns_cover(&rule->except, target);
+}
+
+bool policy_seems_to_allow(const struct policy *policy, enum access_class class, const char *target)
+{
+	bool is_open = policy->defaults[class] == VERDICT_ALLOW;
+	const struct rule *grant = NULL;
+
+	vec_foreach(rule, &policy->rules) {
+		if (rule->class == class &&
+		    (rule->effect == EFFECT_GRANT || (rule->effect == EFFECT_ALLOW && !is_open)) &&
+		    rule_covers(rule, target)) {
+			is_open = true;
+			grant = rule->effect == EFFECT_GRANT ? rule : grant;
+		}
+	}
+	for (size_t i = 0; i < policy->rules.count && is_open; i++) {
+		const struct rule *rule = &policy->rules.at[i];
+
+		if (rule->class == class && !rule->when &&
+		    (rule->effect == EFFECT_DENY || rule->effect == EFFECT_ASK) &&
+		    rule_covers(rule, target))
+			is_open = grant && rule_lifted_by(rule, grant);
+	}
+	return is_open;
+}
+
 struct rule rule_copy(const struct rule *rule)
 {
 	struct rule copy = {
@@ -52,6 +82,7 @@ struct rule rule_copy(const struct rule *rule)
 		.text = xstrdup(rule->text),
 		.source = xstrdup(rule->source),
 		.why = rule->why ? xstrdup(rule->why) : NULL,
+		.when = rule->when,
 	};
 
 	vec_foreach(pattern, &rule->match)

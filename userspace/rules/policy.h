@@ -27,6 +27,16 @@ enum origin {
 	ORIGIN_COUNT,
 };
 
+/* The files that a rule of the read class keeps to. */
+enum condition {
+	WHEN_ALWAYS,
+	/* For an ask: a private file that no allow or grant of read or write covers. */
+	WHEN_PRIVATE,
+	/* For a deny: a file that is not the session's own. */
+	WHEN_NOT_OWN,
+	CONDITION_COUNT,
+};
+
 struct rule {
 	enum access_class class;
 	enum effect effect;
@@ -37,6 +47,7 @@ struct rule {
 	/* Patterns (rules/pattern.h). The rule covers what any match covers and no except does. */
 	struct strv match;
 	struct strv except;
+	enum condition when;
 };
 
 struct policy {
@@ -48,6 +59,7 @@ struct policy {
 extern const char *const class_names[CLASS_COUNT];
 extern const char *const effect_names[EFFECT_COUNT];
 extern const char *const origin_names[ORIGIN_COUNT];
+extern const char *const condition_names[CONDITION_COUNT];
 extern const char *const verdict_names[VERDICT_ALLOW + 1];
 
 /* The index of a name in one of the arrays above, or -1. */
@@ -59,6 +71,8 @@ const struct rule *policy_rule_of(const struct policy *policy, __u32 decision);
 /* Whether a grant of the same class lifts the rule: it may be lifted, and covers the whole grant.
  */
 bool rule_lifted_by(const struct rule *rule, const struct rule *grant);
+/* A guess at the verdict on one path of this class alone, for which compiling would be too slow. */
+bool policy_seems_to_allow(const struct policy *policy, enum access_class class, const char *target);
 struct rule rule_copy(const struct rule *rule);
 void rule_clear(struct rule *rule);
 void policy_clear(struct policy *policy);

@@ -12,6 +12,7 @@
 /* A session can put a FIFO where git expects a file. */
 #define GIT_SECONDS 30
 #define NO_SUCH_SETTING 5
+#define INDEX_VERSION_BYTE 7
 #define INDEX_TRIES 20
 #define INDEX_PAUSE_USEC 50000
 
@@ -85,7 +86,7 @@ static void drop_carriage_returns(struct buf *text)
 	text->count = kept;
 }
 
-bool git_skip_if_indexed(const struct vet_file *file, const struct contents *contents)
+bool git_index_has(const struct vet_file *file, const struct contents *contents)
 {
 	_cleanup_(contents_clear) struct contents indexed = { .mode = contents->mode };
 	_cleanup_(contents_clear) struct contents wanted = contents_copy(contents);
@@ -96,7 +97,50 @@ bool git_skip_if_indexed(const struct vet_file *file, const struct contents *con
 		return false;
 	drop_carriage_returns(&indexed.bytes);
 	drop_carriage_returns(&wanted.bytes);
-	return contents_equal(&indexed, &wanted) && index_set_flag(file, "--skip-worktree");
+	return contents_equal(&indexed, &wanted);
+}
+
+static bool bytes_have_any(const char *bytes, size_t length, const struct strv *parts)
+{
+	vec_foreach(part, parts)
+		if (memmem(bytes, length, *part, strlen(*part)))
+			return true;
+	return false;
+}
+
+/* Spares most launches the start of git. Version 4 and a split index do not hold whole names. */
+static bool index_may_have(const char *index, const struct strv *parts)
+{
+	_cleanup_(buf_clear) struct buf bytes = { 0 };
+	_cleanup_close_ int fd = open(index, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	return fd >= 0 && (io_read_fd(fd, CONTENTS_MAX_BYTES, &bytes) < 0 ||
+			   (bytes.count > INDEX_VERSION_BYTE &&
+			    (bytes.at[INDEX_VERSION_BYTE] > 3 || memmem(bytes.at, bytes.count, "link\0", 5) ||
+			     bytes_have_any(bytes.at, bytes.count, parts))));
+}
+
+int git_list_index(const char *tree, const char *index, const struct strv *parts, struct strv *out)
+{
+	_cleanup_(buf_clear) struct buf listed = { 0 };
+	_cleanup_close_ int directory = -1;
+
+	if (!index_may_have(index, parts))
+		return 0;
+	directory = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (directory < 0 || git_run(directory, (const char *[]){ "ls-files", "-vz", NULL }, &listed) != 0)
+		return -EIO;
+	/* Each path follows a letter and a space: H if git follows the file, and M in a conflict. */
+	for (const char *at = listed.at; at && at < listed.at + listed.count; at += strlen(at) + 1)
+		if ((startswith(at, "H ") || startswith(at, "M ")) && !strstr(at, "../") &&
+		    bytes_have_any(at, strlen(at), parts))
+			strv_add(out, at + 2);
+	return 0;
+}
+
+bool git_skip_if_indexed(const struct vet_file *file, const struct contents *contents)
+{
+	return git_index_has(file, contents) && index_set_flag(file, "--skip-worktree");
 }
 
 void git_stop_skipping(const struct vet_file *file)

@@ -1,8 +1,13 @@
-/* The few things for which vetting runs the user's git, with none of its hooks. */
+/* The few things for which the launcher runs the user's git, with none of its hooks. */
 #pragma once
 
+#include "base/strv.h"
 #include "vet/file.h"
 
+/* Whether the index has these contents for the file, but for the ends of their lines. */
+bool git_index_has(const struct vet_file *file, const struct contents *contents);
+/* Adds each path in the index that has one of the parts, unless git is told to leave it alone. */
+int git_list_index(const char *tree, const char *index, const struct strv *parts, struct strv *out);
 /*
  * If the index has these contents for the file, has git take the file as unchanged. The user's next
  * 'git add -A' would otherwise commit a revert. Returns whether it did.

@@ -12,12 +12,10 @@
 #include "config/git_settings.h"
 #include "proto/json.h"
 
-#define MAX_LOGS 256
 /* A session can put a FIFO among the objects. */
 #define ANSWER_SECONDS 30
 
-/* Gives the git directory and the common one, if the directory is the root of a work tree. */
-static bool tree_find_git(const char *tree, char **git, char **common)
+bool history_find_git(const char *tree, char **git, char **common)
 {
 	_cleanup_free_ char *dot_git = path_extend(tree, "/.git");
 	struct stat st;
@@ -38,7 +36,7 @@ static void history_add(struct history *history, const char *git, const char *co
 	vec_foreach(known, &history->logs)
 		if (streq(known->common, common))
 			return;
-	if (history->logs.count == MAX_LOGS || !history->home)
+	if (history->logs.count == HISTORY_MAX_LOGS || !history->home)
 		return;
 	tip_log_open(history->home, git, common, &history->started, is_made, &log);
 	vec_push(&history->logs, log);
@@ -48,7 +46,7 @@ void history_add_tree(struct history *history, const char *tree)
 {
 	_cleanup_free_ char *git = NULL, *common = NULL;
 
-	if (tree_find_git(tree, &git, &common))
+	if (history_find_git(tree, &git, &common))
 		history_add(history, git, common, false);
 }
 
@@ -105,7 +103,7 @@ static json_t *question_about(const struct history *history, const char *path)
 		_cleanup_free_ char *git = NULL, *common = NULL, *directory = NULL;
 
 		*strrchr(tree, '/') = '\0';
-		if (!tree_find_git(*tree ? tree : "/", &git, &common))
+		if (!history_find_git(*tree ? tree : "/", &git, &common))
 			continue;
 		directory = path_extend(common, "/objects");
 		json_array_append_new(objects, json_bytes(directory));

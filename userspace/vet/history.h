@@ -14,6 +14,8 @@
 #include "vet/file.h"
 #include "vet/tip_log.h"
 
+#define HISTORY_MAX_LOGS 256
+
 struct history {
 	const char *home;	 /* NULL if no history is to be trusted */
 	struct timespec started; /* zero until the session runs */
@@ -22,6 +24,8 @@ struct history {
 	int socket;
 };
 
+/* Gives the git directory and the common one, if the directory is the root of a work tree. */
+bool history_find_git(const char *tree, char **git, char **common);
 /* Enters the repository of a work tree, or one whose git directory the session has made. */
 void history_add_tree(struct history *history, const char *tree);
 void history_add_made(struct history *history, const char *git);

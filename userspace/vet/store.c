@@ -24,14 +24,13 @@ char *store_directory(const char *home, const char *part, const char *session)
 static int open_making_parents(char *path, int flags)
 {
 	int fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
+	char *slash = strrchr(path, '/');
 
 	if (fd >= 0 || errno != ENOENT || !(flags & O_CREAT))
 		return fd < 0 ? -errno : fd;
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		mkdir(path, 0700);
-		*slash = '/';
-	}
+	*slash = '\0';
+	io_make_directories(path);
+	*slash = '/';
 	fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 	return fd < 0 ? -errno : fd;
 }
@@ -168,19 +167,19 @@ void store_record_clear(struct store_record *record)
 	*record = (struct store_record){ 0 };
 }
 
-static int survey_open(const char *home, const char *workspace, int flags)
+int store_open_for(const char *home, const char *part, const char *workspace, int flags)
 {
 	const struct contents path = { .bytes.at = (char *)workspace,
 				       .bytes.count = strlen(workspace) };
 	char sum[CONTENTS_SUM_DIGITS + 1];
 
 	contents_sum(&path, sum);
-	return store_open(home, SURVEYS, sum, flags);
+	return store_open(home, part, sum, flags);
 }
 
 time_t store_read_survey(const char *home, const char *workspace, struct strv *places)
 {
-	_cleanup_close_ int fd = survey_open(home, workspace, O_RDONLY);
+	_cleanup_close_ int fd = store_open_for(home, SURVEYS, workspace, O_RDONLY);
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	json_auto_t *note = NULL;
 	struct stat st;
@@ -194,7 +193,7 @@ time_t store_read_survey(const char *home, const char *workspace, struct strv *p
 /* One that is torn or lost only makes a launch wait for the whole survey. */
 void store_write_survey(const char *home, const char *workspace, const struct strv *places)
 {
-	_cleanup_close_ int fd = survey_open(home, workspace, O_WRONLY | O_CREAT | O_TRUNC);
+	_cleanup_close_ int fd = store_open_for(home, SURVEYS, workspace, O_WRONLY | O_CREAT | O_TRUNC);
 	json_auto_t *note = json_strv(places);
 	_cleanup_free_ char *line = json_line(note);
 

@@ -31,6 +31,8 @@ struct store_record {
 char *store_directory(const char *home, const char *part, const char *session) _allocates_;
 /* Opens a file of a part, and makes the directories on the way. */
 int store_open(const char *home, const char *part, const char *name, int flags);
+/* The same for the one file that a part has for a workspace. */
+int store_open_for(const char *home, const char *part, const char *workspace, int flags);
 
 /* Makes the directory if need be. With is_durable, the record outlasts a power cut. */
 int store_write(const char *directory, unsigned int number, const struct store_record *record,

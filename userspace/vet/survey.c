@@ -11,6 +11,9 @@
 #include "vet/store.h"
 
 #define MAX_DIRECTORIES 500000
+/* A repository without a log of its tips would count as new at every launch. */
+#define MAX_TREES HISTORY_MAX_LOGS
+#define MAX_LINKS 2000
 #define DIRECTORIES_PER_STEP 8
 #define LAUNCH_WAITS_USEC 500000
 #define NOTE_SECONDS 300
@@ -97,13 +100,26 @@ static void visit_git(struct visit *visit, const struct workspace *found)
 			visit_hooks(visit, *hooks);
 }
 
+static void survey_add_tree(struct survey_of_tree *survey, struct history *history, const char *home, const char *root)
+{
+	_cleanup_free_ char *git = NULL, *common = NULL;
+
+	vec_foreach(tree, &survey->trees)
+		if (streq(tree->root, root))
+			return;
+	if (survey->trees.count < MAX_TREES && history_find_git(root, &git, &common))
+		vec_push(&survey->trees, (struct surveyed_tree){ xstrdup(root), xstrdup(git),
+								 tip_log_is_absent(home, common) });
+	history_add_tree(history, root);
+}
+
 static void visit_repository(struct visit *visit, const char *tree)
 {
 	_cleanup_(workspace_clear) struct workspace found = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
 	visit->survey->effort += REPOSITORY_EFFORT;
-	history_add_tree(visit->history, tree);
+	survey_add_tree(visit->survey, visit->history, visit->leads->workspace->home, tree);
 	if (workspace_find(tree, &found, &ignored) == 0)
 		visit_git(visit, &found);
 }
@@ -118,9 +134,9 @@ static unsigned char entry_type(DIR *directory, const struct dirent *entry)
 	return IFTODT(st.st_mode);
 }
 
-static bool name_may_name_scripts(const struct survey_of_tree *survey, const char *name)
+static bool globs_have(const struct strv *globs, const char *name)
 {
-	vec_foreach(glob, &survey->names)
+	vec_foreach(glob, globs)
 		if ((**glob == *name || **glob == '*' || **glob == '?' || **glob == '\\') &&
 		    fnmatch(*glob, name, 0) == 0)
 			return true;
@@ -171,11 +187,14 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 
 		visit->survey->effort++;
 		if (streq(name, ".") || streq(name, "..") ||
-		    (type == DT_REG && !is_hidden && !name_may_name_scripts(visit->survey, name)))
+		    (type == DT_REG && !is_hidden && !globs_have(&visit->survey->names, name)))
 			continue;
 		below = xasprintf("%s/%s", streq(path, "/") ? "" : path, name);
 		if (streq(name, ".git") && !is_root)
 			visit_repository(visit, path);
+		if (type == DT_LNK && visit->survey->links.count < MAX_LINKS &&
+		    globs_have(&visit->survey->link_names, name))
+			strv_add(&visit->survey->links, below);
 		if (type == DT_LNK || type == DT_REG)
 			visit_file(visit, below, type == DT_LNK);
 		else if (type == DT_DIR && !streq(name, ".git"))
@@ -186,12 +205,12 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 static void visit_place(struct visit *visit, const char *path)
 {
 	struct leads *leads = visit->leads;
-	size_t known = leads->count;
+	size_t known = leads->count, links = visit->survey->links.count;
 
 	visit_directory(visit, path, 0);
 	while (known < leads->count && lead_is_watched(leads->watchlist, &leads->at[known]))
 		known++;
-	if (known < leads->count)
+	if (known < leads->count || links < visit->survey->links.count)
 		strv_take_unique(&visit->survey->places, xstrdup(path));
 }
 
@@ -211,13 +230,19 @@ void survey_begin(struct survey_of_tree *survey, struct history *history, struct
 	time_t age = time(NULL) - store_read_survey(workspace->home, workspace->root, &places);
 
 	watchlist_list_script_namers(leads->watchlist, &survey->names);
-	history_add_tree(history, workspace->root);
+	survey_add_tree(survey, history, workspace->home, workspace->root);
 	visit_git(&visit, workspace);
 	visit_directory(&visit, workspace->root, HIDDEN_LEVELS + 1);
 	visit.queues = false;
 	vec_foreach(place, &places)
 		if (path_below(*place, workspace->root))
 			visit_place(&visit, *place);
+	vec_foreach(file, &workspace->git_files) {
+		_cleanup_free_ char *tree = xstrndup(*file, strlen(*file) - strlen("/.git"));
+
+		if (path_below(tree, workspace->root))
+			survey_add_tree(survey, history, workspace->home, tree);
+	}
 	survey->is_noted = age >= 0 && age < NOTE_SECONDS;
 	if (survey->is_noted)
 		return;
@@ -242,15 +267,14 @@ void survey_continue(struct survey_of_tree *survey, struct history *history, str
 	}
 }
 
-void survey_as_launch(struct watchlist *watchlist, const struct workspace *workspace)
+void survey_as_launch(struct survey_of_tree *survey, struct watchlist *watchlist, const struct workspace *workspace)
 {
 	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist,
 						      .workspace = workspace };
-	_cleanup_(survey_end) struct survey_of_tree survey = { 0 };
 
 	if (!watchlist->entries.count)
 		return;
-	survey_begin(&survey, &(struct history){ 0 }, &leads);
+	survey_begin(survey, &(struct history){ 0 }, &leads);
 	leads_watch(&leads, watchlist);
 }
 
@@ -259,4 +283,11 @@ void survey_end(struct survey_of_tree *survey)
 	strv_clear(&survey->directories);
 	strv_clear(&survey->places);
 	strv_clear(&survey->names);
+	strv_clear(&survey->link_names);
+	strv_clear(&survey->links);
+	vec_foreach(tree, &survey->trees) {
+		free(tree->root);
+		free(tree->git);
+	}
+	vec_clear(&survey->trees);
 }

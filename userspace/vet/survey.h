@@ -1,5 +1,6 @@
 /*
- * Looks through a workspace for repositories and for watched files that lead to others.
+ * Looks through a workspace for repositories, for watched files that lead to others, and for links
+ * that the caller asks about.
  *
  * A launch waits for that, but not every launch in a large tree can. So the survey of one leaves a
  * note of the directories in which it found something. While that note is recent, a launch waits
@@ -10,7 +11,18 @@
 #include "vet/history.h"
 #include "vet/leads.h"
 
+struct surveyed_tree {
+	char *root;
+	char *git;
+	bool is_new; /* no session has had its repository */
+};
+
 struct survey_of_tree {
+	/* Globs that the caller sets, and the symbolic links that have such a name. */
+	struct strv link_names;
+	struct strv links;
+	VEC(struct surveyed_tree) trees;
+
 	struct strv directories; /* the shallowest first */
 	size_t entered;
 	bool is_noted;	    /* a recent note stands for the rest */
@@ -23,7 +35,7 @@ void survey_begin(struct survey_of_tree *survey, struct history *history, struct
 /* Looks at a few directories more. */
 void survey_continue(struct survey_of_tree *survey, struct history *history, struct leads *leads);
 /* Adds what a launch would add at its start. It enters no history, and leaves no note. */
-void survey_as_launch(struct watchlist *watchlist, const struct workspace *workspace);
+void survey_as_launch(struct survey_of_tree *survey, struct watchlist *watchlist, const struct workspace *workspace);
 void survey_end(struct survey_of_tree *survey);
 
 static inline bool survey_is_done(const struct survey_of_tree *survey)

@@ -87,6 +87,16 @@ static bool log_begin(int fd, char header[HEADER_BYTES + 1])
 	       (!*header || startswith(header, HEADER_START));
 }
 
+bool tip_log_is_absent(const char *home, const char *common)
+{
+	char name[DIGEST_DIGITS + 1];
+	_cleanup_close_ int fd = -1;
+
+	digest_of(common, strlen(common), name);
+	fd = store_open(home, STORE_HISTORY, name, O_PATH);
+	return fd == -ENOENT;
+}
+
 void tip_log_open(const char *home, const char *git, const char *common,
 		  const struct timespec *since, bool is_made, struct tip_log *ret)
 {

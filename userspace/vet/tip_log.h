@@ -25,6 +25,8 @@ struct tip_log {
 	char *common;
 };
 
+/* Whether no session has had this repository yet. */
+bool tip_log_is_absent(const char *home, const char *common);
 /* A repository that the session has made has no founding tips. The caller closes ret in any case.
  */
 void tip_log_open(const char *home, const char *git, const char *common,

@@ -24,7 +24,7 @@ static const struct contents *find_settled(void *context, const char *path)
 }
 
 void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct workspace *workspace,
-		 bool is_nested)
+		 struct strv link_names, bool is_nested)
 {
 	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist,
 						      .workspace = workspace };
@@ -32,6 +32,7 @@ void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct work
 	*vet = (struct vet){ .watchlist = watchlist,
 			     .inspector = { watchlist, workspace, .history = &vet->history,
 					    .find_settled = find_settled, .context = vet },
+			     .survey.link_names = link_names,
 			     .history.home = is_nested ? NULL : workspace->home };
 	clock_gettime(CLOCK_REALTIME_COARSE, &vet->inspector.started);
 	if (!watchlist->entries.count)

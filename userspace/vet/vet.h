@@ -65,9 +65,10 @@ struct vet {
 	struct diag trouble; /* why a change was refused without being judged */
 };
 
-/* Before the session is opened: adds what the workspace's files lead to. */
+/* Before the session is opened: adds what the workspace's files lead to. The survey takes the
+ * link_names over. */
 void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct workspace *workspace,
-		 bool is_nested);
+		 struct strv link_names, bool is_nested);
 void vet_start(struct vet *vet, const char *session, const struct vet_daemon *daemon);
 /* Follows a SIGCHLD. */
 void vet_fetch(struct vet *vet);

@@ -1,0 +1,11 @@
+/* The directory behind ${cache}: one for each workspace, which only its sessions use. */
+#pragma once
+
+#include "config/workspace.h"
+
+/* The directory that holds the caches of all workspaces, below the user's cache directory. */
+#define CACHES_NAME "/cordon"
+
+/* Where the cache is, or will be. A session that can have none that lasts gets one in its TMPDIR.
+ */
+char *cache_find(const struct workspace *workspace, const char *tmp, bool is_read_only) _allocates_;

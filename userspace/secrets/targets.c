@@ -1,0 +1,139 @@
+#include "secrets/targets.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include "config/lint.h"
+#include "rules/pattern.h"
+
+/* Of one directory of secrets. A browser's or an agent's may have many thousands. */
+#define MAX_ENTRIES 256
+
+static bool rule_hides(const struct rule *rule)
+{
+	return rule->class == CLASS_READ && rule->when != WHEN_PRIVATE &&
+	       rule->origin != ORIGIN_BUILTIN &&
+	       (rule->effect == EFFECT_DENY || rule->effect == EFFECT_ASK);
+}
+
+static void policy_list_names(const struct policy *policy, const char *root, struct strv *out)
+{
+	vec_foreach(rule, &policy->rules) {
+		for (size_t i = 0; i < rule->match.count && rule_hides(rule); i++) {
+			const char *pattern = rule->match.at[i], *name = strrchr(pattern, '/') + 1;
+			size_t plain = strcspn(pattern, "*?\\"), length = strlen(root);
+
+			if (pattern[plain] && *name &&
+			    memcmp(pattern, root, plain < length ? plain : length) == 0)
+				strv_add(out, name);
+		}
+	}
+}
+
+void targets_list_names(const struct plan *plan, struct strv *out)
+{
+	policy_list_names(&plan->policy, plan->workspace, out);
+	policy_list_names(&plan->project, plan->workspace, out);
+}
+
+static void directory_list_links(const char *path, size_t most, struct strv *out)
+{
+	_cleanup_(closedirp) DIR *directory = opendir(path);
+	const struct dirent *entry;
+
+	for (size_t i = 0; directory && i < most && (entry = readdir(directory)); i++)
+		if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
+			vec_push(out, xasprintf("%s/%s", path, entry->d_name));
+}
+
+/* A rule such as ~/.aws or ~/.ssh/id_* covers the entries of one directory. */
+static void profile_list_links(const struct policy *policy, struct strv *out)
+{
+	_cleanup_(strv_clear) struct strv listed = { 0 };
+
+	vec_foreach(rule, &policy->rules) {
+		_cleanup_free_ char *directory = NULL;
+		char *wildcard;
+
+		if (!rule_hides(rule) || rule->origin != ORIGIN_SHIPPED || !rule->match.count)
+			continue;
+		directory = xstrdup(rule->match.at[rule->match.count - 1]);
+		wildcard = strpbrk(directory, "*?");
+		if (wildcard && strchr(wildcard, '/'))
+			continue;
+		if (wildcard)
+			*strrchr(directory, '/') = '\0';
+		for (char *at = directory; (at = strchr(at, '\\')); at++)
+			memmove(at, at + 1, strlen(at));
+		if (wildcard && strv_contains(&listed, directory))
+			continue;
+		directory_list_links(directory, wildcard ? SIZE_MAX : MAX_ENTRIES, out);
+		if (wildcard)
+			vec_push(&listed, TAKE_PTR(directory));
+	}
+}
+
+static bool is_granted(const struct policy *policy, const struct rule *rule, const char *link)
+{
+	vec_foreach(grant, &policy->rules)
+		if (grant->effect == EFFECT_GRANT && rule_lifted_by(rule, grant) &&
+		    lint_rule_covers(grant, link))
+			return true;
+	return false;
+}
+
+/* A repository of dotfiles holds such targets, and git has to work there on those that it tracks.
+ */
+static void policy_add_target(struct policy *policy, size_t index, const char *link, char *target)
+{
+	struct rule *rule = &policy->rules.at[index];
+
+	if (rule->origin == ORIGIN_SHIPPED && rule->when == WHEN_ALWAYS &&
+	    rule->effect == EFFECT_DENY) {
+		struct rule copy = *rule;
+
+		copy.match = (struct strv){ &target, 1, 1 };
+		copy.when = WHEN_NOT_OWN;
+		vec_push(&policy->rules, rule_copy(&copy));
+		return;
+	}
+	strv_add(&rule->match, target);
+	/* This keeps its directory from being renamed, after which it would lead elsewhere. */
+	strv_add(&rule->match, link);
+}
+
+static void policy_close_target(struct policy *policy, size_t rule_count, const char *path)
+{
+	_cleanup_free_ char *link = pattern_quote(path), *real = NULL, *target = NULL;
+	struct stat st;
+
+	for (size_t i = 0; i < rule_count && policy->rules.count < POLICY_MAX_RULES; i++) {
+		const struct rule *rule = &policy->rules.at[i];
+
+		if (!rule_hides(rule) || !lint_rule_covers(rule, link) || is_granted(policy, rule, link))
+			continue;
+		real = real ?: realpath(path, NULL);
+		if (!real || stat(real, &st) < 0 || !S_ISREG(st.st_mode))
+			return;
+		target = target ?: pattern_quote(real);
+		if (!patterns_cover(&rule->match, target))
+			policy_add_target(policy, i, link, target);
+	}
+}
+
+void targets_close(struct plan *plan, const struct strv *links, bool is_nested)
+{
+	struct policy *const policies[] = { &plan->policy, &plan->project };
+
+	for (size_t i = 0; i < ARRAY_SIZE(policies); i++) {
+		_cleanup_(strv_clear) struct strv found = { 0 };
+		size_t rule_count = policies[i]->rules.count;
+
+		if (!is_nested)
+			profile_list_links(policies[i], &found);
+		vec_foreach(link, links)
+			strv_add(&found, *link);
+		vec_foreach(link, &found)
+			policy_close_target(policies[i], rule_count, *link);
+	}
+}

@@ -1,0 +1,178 @@
+#include "secrets/tracked.h"
+
+#include <fcntl.h>
+
+#include "base/io.h"
+#include "base/path.h"
+#include "config/lint.h"
+#include "proto/json.h"
+#include "rules/pattern.h"
+#include "vet/git.h"
+#include "vet/store.h"
+
+/* The name has the version. A note that is lost only closes the files that have changes. */
+#define NOTES "tracked-1"
+#define NOTE_MAX_BYTES (16U << 20)
+#define MAX_FILES 2000
+
+struct note {
+	char *stamp;	     /* of the index, and of the parts that were looked for in it */
+	struct strv indexed; /* the paths that have one of those parts */
+	struct strv known;   /* those of them that are the user's to track */
+};
+
+static void note_clear(struct note *note)
+{
+	free(note->stamp);
+	strv_clear(&note->indexed);
+	strv_clear(&note->known);
+}
+
+static json_t *note_to_json(const struct note *note)
+{
+	return json_pack("{so so so}", "stamp", json_bytes(note->stamp ?: ""), "indexed",
+			 json_strv(&note->indexed), "known", json_strv(&note->known));
+}
+
+static void note_read(const char *home, const char *tree, struct note *ret)
+{
+	_cleanup_close_ int fd = store_open_for(home, NOTES, tree, O_RDONLY);
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	json_auto_t *json = NULL;
+
+	if (fd < 0 || io_read_fd(fd, NOTE_MAX_BYTES, &text) < 0)
+		return;
+	json = json_loadb(text.at ?: "", text.count, 0, NULL);
+	ret->stamp = json_to_bytes(json_object_get(json, "stamp"));
+	json_to_strv(json_object_get(json, "indexed"), &ret->indexed);
+	json_to_strv(json_object_get(json, "known"), &ret->known);
+}
+
+/* The longest piece of a pattern's last name that has no wildcard. */
+static char *pattern_plain_part(const char *pattern)
+{
+	const char *best = "";
+	size_t most = 0;
+
+	for (const char *at = strrchr(pattern, '/') + 1; *at;) {
+		size_t length = strcspn(at, "*?\\");
+
+		if (length > most)
+			best = at, most = length;
+		at += length ?: 1;
+	}
+	return xstrndup(best, most);
+}
+
+static void policy_list_parts(const struct policy *policy, struct strv *out)
+{
+	vec_foreach(rule, &policy->rules)
+		for (size_t i = 0; i < rule->match.count && rule->when == WHEN_NOT_OWN; i++)
+			strv_take_unique(out, pattern_plain_part(rule->match.at[i]));
+}
+
+static bool plan_covers(const struct plan *plan, const char *pattern)
+{
+	const struct policy *const policies[] = { &plan->policy, &plan->project };
+
+	for (size_t i = 0; i < ARRAY_SIZE(policies); i++)
+		vec_foreach(rule, &policies[i]->rules)
+			if (rule->when == WHEN_NOT_OWN && lint_rule_covers(rule, pattern))
+				return true;
+	return false;
+}
+
+static void plan_spare(struct plan *plan, const char *pattern)
+{
+	struct policy *const policies[] = { &plan->policy, &plan->project };
+
+	for (size_t i = 0; i < ARRAY_SIZE(policies); i++)
+		vec_foreach(rule, &policies[i]->rules)
+			if (rule->when == WHEN_NOT_OWN)
+				strv_take_unique(&rule->except, xstrdup(pattern));
+}
+
+/* Spares one file of the index if it may be. Returns whether it is the user's to track. */
+static bool file_spare(struct plan *plan, const char *path, bool is_known, struct history *history)
+{
+	_cleanup_(vet_file_close) struct vet_file file = VET_FILE_CLOSED;
+	_cleanup_(contents_clear) struct contents contents = { 0 };
+	_cleanup_free_ char *pattern = pattern_quote(path);
+	struct stat st;
+
+	/* Git reads a link with no need to open it, and removing one would uncover its target. */
+	if (!plan_covers(plan, pattern) || (lstat(path, &st) == 0 && !S_ISREG(st.st_mode)))
+		return is_known;
+	if (!is_known && vet_file_open(path, &file) == 0)
+		vet_file_read(&file, &contents);
+	if (!is_known && (!S_ISREG(contents.mode) || !git_index_has(&file, &contents)))
+		return false;
+	plan_spare(plan, pattern);
+	return is_known || (history && history_has(history, path, &contents));
+}
+
+static char *stamp_of(const char *index, const struct strv *parts)
+{
+	struct buf stamp = { 0 };
+	struct stat st = { 0 };
+
+	stat(index, &st);
+	buf_addf(&stamp, "%lu %ld %ld.%ld", st.st_ino, st.st_size, st.st_ctim.tv_sec,
+		 st.st_ctim.tv_nsec);
+	vec_foreach(part, parts)
+		buf_addf(&stamp, "/%s", *part);
+	return buf_take(&stamp);
+}
+
+static void tree_spare(struct plan *plan, const struct surveyed_tree *tree, const struct strv *parts,
+		       struct history *history)
+{
+	_cleanup_free_ char *index = path_extend(tree->git, "/index"), *line = NULL;
+	_cleanup_(note_clear) struct note old = { 0 }, new = { .stamp = stamp_of(index, parts) };
+	json_auto_t *before = NULL, *after = NULL;
+	_cleanup_close_ int fd = -1;
+
+	note_read(plan->found.home, tree->root, &old);
+	if (streq(old.stamp ?: "", new.stamp))
+		vec_foreach(name, &old.indexed)
+			strv_add(&new.indexed, *name);
+	else if (git_list_index(tree->root, index, parts, &new.indexed) < 0)
+		return;
+	for (size_t i = 0; i < new.indexed.count && i < MAX_FILES; i++) {
+		const char *name = new.indexed.at[i];
+		_cleanup_free_ char *path = xasprintf("%s/%s", tree->root, name);
+
+		if (file_spare(plan, path, tree->is_new || strv_contains(&old.known, name), history))
+			strv_add(&new.known, name);
+	}
+
+	before = note_to_json(&old);
+	after = note_to_json(&new);
+	if (!history || json_equal(before, after))
+		return;
+	line = json_line(after);
+	fd = store_open_for(plan->found.home, NOTES, tree->root, O_WRONLY | O_CREAT | O_TRUNC);
+	io_write_fd(fd, line, strlen(line));
+}
+
+void tracked_spare(struct plan *plan, const struct survey_of_tree *survey, struct history *history)
+{
+	_cleanup_(strv_clear) struct strv parts = { 0 };
+
+	policy_list_parts(&plan->policy, &parts);
+	policy_list_parts(&plan->project, &parts);
+	for (size_t i = 0; i < survey->trees.count && parts.count; i++)
+		tree_spare(plan, &survey->trees.at[i], &parts, history);
+}
+
+void tracked_inherit(struct plan *plan, const struct policy *parent)
+{
+	vec_foreach(rule, &parent->rules) {
+		for (size_t i = 0; i < rule->except.count && rule->when == WHEN_NOT_OWN; i++) {
+			const char *pattern = rule->except.at[i];
+
+			if (!strpbrk(pattern, "*?") && plan_covers(plan, pattern))
+				plan_spare(plan, pattern);
+		}
+	}
+}
