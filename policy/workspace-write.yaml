@@ -139,11 +139,9 @@ read:
         - "**/.env/"
         - "**/.env.*/"
         - "**/node_modules/"
-        - "**/.env*.default*"
         - "**/.env*.dist"
         - "**/.env*.example*"
         - "**/.env*.sample*"
-        - "**/.env*.schema*"
         - "**/.env*.template*"
         - ${cache}
       when: not-own
@@ -186,14 +184,17 @@ read:
         - ~/.zlog*
         - ~/.zprofile
         - ~/.zsh*
+        - ~/.asdf
         - ~/.cache/*/*/
         - ~/.cargo/config*
         - ~/.cargo/env*
         - ~/.cargo/git
+        - ~/.cargo/registry
         - ~/.gnupg
         - ~/.gradle/*/
         - ~/.m2/*/
         - ~/.npm
+        - ~/.nuget/packages
         - ~/.nvm
         - ~/.oh-my-*
         - ~/.pyenv
@@ -207,17 +208,14 @@ read:
         - ~/.config/mise
         - ~/.config/nvim
         - ~/.config/user-dirs.*
+        - ~/.local/include
         - ~/.local/share/fonts
+        - ~/.local/share/mise
         - ~/.local/share/nvim
         - ~/.*/**/bin/
-        - ~/.*/**/include/
-        - ~/.*/**/installs/
         - ~/.*/**/lib/
         - ~/.*/**/node_modules/
-        - ~/.*/**/packages/
-        - ~/.*/**/registry/
         - ~/.*/**/src/
-        - ~/.*/**/versions/
       when: private
       why: only you can read this file, so it may be a login
     - match: ~/*

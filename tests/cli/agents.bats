@@ -4,6 +4,11 @@
 load scratch
 load verdicts
 
+# Claude Code's name for a directory.
+project() {
+	echo "${1//[^a-zA-Z0-9]/-}"
+}
+
 @test "each agent reads its own login, and no other session does" {
 	unset GEMINI_CLI_HOME
 	local -A logins=([claude]=.claude/.credentials.json [codex]=.codex/auth.json
@@ -24,7 +29,7 @@ load verdicts
 			allow connect api.anthropic.com:443
 			allow env ANTHROPIC_API_KEY
 			allow write ~/.claude/
-			allow write ~/.claude/projects/a
+			allow write ~/.claude/projects/$(project "$PWD")/a
 			deny write ~/.claude/settings.json
 			deny env OPENAI_API_KEY
 		EOF
@@ -44,7 +49,7 @@ load verdicts
 
 @test "a profile follows the agent's directory, and the usual login stays closed" {
 	CLAUDE_CONFIG_DIR=~/c verdicts -p claude <<-EOF
-		allow write ~/c/projects/a
+		allow write ~/c/projects/$(project "$PWD")/a
 		vet write ~/c/.claude.json
 		deny write ~/c/settings.json
 		deny read ~/.claude/.credentials.json
@@ -62,7 +67,7 @@ load verdicts
 
 @test "a project's default leaves the agent its state, and its deny does not" {
 	echo 'write: {default: deny, deny: [~/.claude/plans]}' >.cordon.yaml
-	verdicts -p claude <<<$'allow write ~/.claude/projects/a\ndeny write ~/.claude/plans/a'
+	verdicts -p claude <<<"allow write ~/.claude/projects/$(project "$PWD")/a"$'\ndeny write ~/.claude/plans/a'
 	echo 'extends: [strict]' >.cordon.yaml
 	verdicts -p claude <<<$'allow connect api.anthropic.com:443\nallow read ~/.claude/settings.json'
 	echo 'extends: [claude]' >.cordon.yaml
@@ -92,7 +97,41 @@ load verdicts
 		deny read ~/.gemini/tmp/a/chats/b.json
 		allow write ~/.codex/sessions/a
 	EOF
-	verdicts -p claude <<<$'deny read ~/.codex/history.jsonl\nallow write ~/.claude/projects/a'
+	verdicts -p claude <<<'deny read ~/.codex/history.jsonl'
 	DATABASE_URL=pg://a:b@c verdicts <<<'deny env DATABASE_URL'
 	DATABASE_URL=pg://a@c verdicts <<<'allow env DATABASE_URL'
+}
+
+@test "an agent reads its transcripts of this workspace, and not those of another" {
+	local day=~/.codex/sessions/2026/01/02 old
+
+	unset CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME
+	old=$(printf %s ~/other | sha256sum | cut -d' ' -f1)
+	mkdir -p "$PWD-2" "$day" ~/.gemini/tmp/{ws,other,bin,"$old"}
+	verdicts -p claude <<-EOF
+		allow write ~/.claude/projects/
+		allow write ~/.claude/projects/$(project "$PWD")/a.jsonl
+		allow read ~/.claude/projects/$(project "$PWD/.claude/worktrees/side")/a.jsonl
+		deny read ~/.claude/projects/$(project "$PWD-2")/a.jsonl
+		deny read ~/.claude/projects/$(project "$PWD-2/src")/a.jsonl
+		deny read ~/.claude/projects/$(project ~/other)/a.jsonl
+	EOF
+
+	echo "{\"type\":\"session_meta\",\"payload\":{\"cwd\":\"$PWD/src\"}}" >"$day/rollout-here.jsonl"
+	echo "{\"type\":\"session_meta\",\"payload\":{\"cwd\":\"$PWD-2\"}}" >"$day/rollout-there.jsonl"
+	verdicts -p codex <<-EOF
+		allow write $day/rollout-here.jsonl
+		allow write $day/rollout-new.jsonl
+		deny read $day/rollout-there.jsonl
+	EOF
+
+	echo "$PWD" >~/.gemini/tmp/ws/.project_root
+	echo ~/other >~/.gemini/tmp/other/.project_root
+	verdicts -p gemini <<-EOF
+		allow write ~/.gemini/tmp/ws/chats/a.json
+		allow write ~/.gemini/tmp/new/chats/a.json
+		allow read ~/.gemini/tmp/bin/rg
+		deny read ~/.gemini/tmp/other/chats/a.json
+		deny read ~/.gemini/tmp/$old/chats/a.json
+	EOF
 }

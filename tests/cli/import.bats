@@ -131,8 +131,9 @@ denying() {
 	verdicts <<-END
 		deny command git reset --hard HEAD~
 		deny command git clean -fdx
-		allow command git reset --hard -q --no-recurse-submodules
-		allow command git clean --force --quiet -d :/
+		deny command git reset --hard -q --no-recurse-submodules
+		allow command /usr/lib/git-core/git reset --hard -q --no-recurse-submodules
+		allow command /usr/lib/git-core/git clean --force --quiet -d :/
 	END
 	warnings_are 2
 }

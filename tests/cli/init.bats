@@ -31,7 +31,7 @@ hosts() {
 	for host in registry.npmjs.org files.pythonhosted.org static.crates.io sum.golang.org; do
 		run -0 bare why connect $host:443
 	done
-	run -0 bare why write ~/.npm/_cacache
+	run -3 bare why write ~/.npm/_cacache
 	run -3 bare why connect registry.npmjs.org:22
 }
 

@@ -197,10 +197,29 @@ load verdicts
 	echo change >a
 	GIT_TRACE=~/trace git stash -qu
 	GIT_TRACE=~/trace git worktree add -q ../other
-	sed -n 's/.*trace: built-in: /allow command /p' ~/trace >~/rows
+	sed -n "s|.*trace: built-in: |allow command $(git --exec-path)/|p" ~/trace >~/rows
 	grep -q 'git reset --hard' ~/rows
 	grep -q 'git clean --force' ~/rows
 	verdicts <~/rows
+}
+
+@test "a dry run passes, and what only looks like one or like git's own call asks" {
+	verdicts <<-EOF
+		allow command git clean -fdn
+		allow command git clean -n -fd -e build
+		allow command git clean -fd --dry-run
+		allow command git push --force --dry-run
+		allow command npm publish --dry-run
+		allow command pnpm publish --dry-run=true
+		allow command cargo publish -n
+		ask command git clean -f node
+		ask command git clean -fd -enode_modules
+		ask command git clean -fdn --no-dry-run
+		ask command npm publish --dry-run=false
+		ask command npm publish --dry-run --no-dry-run
+		ask command git reset --hard --no-recurse-submodules
+		ask command /usr/bin/git clean --force --quiet -d
+	EOF
 }
 
 @test "the profile's commands leave room for a person's own rules on the same programs" {
@@ -262,23 +281,24 @@ load verdicts
 	[[ $output == *"two base profiles"* ]]
 }
 
-@test "opt-in profiles open caches, the agent and the GPU, and nothing beside them" {
-	local additions=(-p node -p python -p rust -p go -p ssh-agent -p gpu -p node)
+@test "opt-in profiles open the agents and the GPU, and nothing beside them" {
+	local additions=(-p node -p python -p rust -p go -p ssh-agent -p gpg-agent -p gpu -p node)
 
-	unset npm_config_cache XDG_{CACHE,DATA}_HOME {PIP,UV}_CACHE_DIR CARGO_HOME GO{CACHE,MODCACHE,PATH}
+	unset GNUPGHOME XDG_CACHE_HOME
 	export SSH_AUTH_SOCK=~/agent.sock
 	cat >~/rows <<-EOF
-		write ~/.npm/_cacache/a
-		write ~/.cache/pip/a
-		write ~/.cargo/registry/a
-		write ~/go/pkg/mod/a
+		connect unix:$HOME/.gnupg/S.gpg-agent.extra
 		write /dev/dri/renderD128
 	EOF
 	sed 's/^/ask /' ~/rows | verdicts
 	sed 's/^/allow /' ~/rows | verdicts "${additions[@]}"
 	verdicts "${additions[@]}" <<-EOF
 		allow connect unix:$SSH_AUTH_SOCK
-		allow write ~/.cache/
+		ask connect unix:$HOME/.gnupg/S.gpg-agent
+		ask write ~/.npm/_cacache/a
+		ask write ~/.cache/pip/a
+		ask write ~/.cargo/registry/a
+		ask write ~/go/pkg/mod/a
 		ask write ~/.npm/_npx/a
 		ask write ~/.cache/other
 		ask write ~/.cargo/bin/a
@@ -289,22 +309,40 @@ load verdicts
 		deny read ~/.npmrc
 		deny read ~/.ssh/id_ed25519
 	EOF
-	CARGO_HOME=~/c verdicts -p rust <<<'allow write ~/c/registry/a'
+}
+
+# The name of a workspace's cache.
+cache_of() {
+	echo "cordon/${1##*/}-$(printf %s "$1" | sha256sum | cut -c1-16)"
+}
+
+@test "a workspace has one cache, which strict opens only with a toolchain and read-only never" {
+	unset XDG_CACHE_HOME
+	verdicts <<-EOF
+		allow write ~/.cache/$(cache_of "$PWD")/npm/a
+		allow read ~/.cache/$(cache_of "$PWD")/package/.env
+		allow write ~/.cache/$(cache_of "$PWD")/package/.envrc
+		ask write ~/.cache/$(cache_of ~/other)/npm/a
+	EOF
+	XDG_CACHE_HOME=~/c verdicts <<<"allow write ~/c/$(cache_of "$PWD")/a"
+	verdicts -p strict <<<"deny write ~/.cache/$(cache_of "$PWD")/a"
+	verdicts -p strict -p rust <<<"allow write ~/.cache/$(cache_of "$PWD")/a"
+	verdicts -p read-only <<<"deny write ~/.cache/$(cache_of "$PWD")/a"
 
 	mkdir ~/disk
 	ln -s ~/disk ~/.cache
-	verdicts -p python <<<'allow write ~/disk/pip/a'
+	verdicts <<<"allow write ~/disk/$(cache_of "$PWD")/a"
 }
 
 @test "an opt-in profile in a project opens nothing until it is trusted, or under strict" {
-	export SSH_AUTH_SOCK=~/agent.sock CARGO_HOME=~/c
-	echo 'extends: [rust, ssh-agent]' >.cordon.yaml
-	run -3 cordon why write ~/c/registry/a
+	export SSH_AUTH_SOCK=~/agent.sock
+	echo 'extends: [gpu, ssh-agent]' >.cordon.yaml
+	run -3 cordon why write /dev/dri/renderD128
 	[[ $output == *"not trusted"* ]]
 	run -3 cordon why connect "unix:$SSH_AUTH_SOCK"
 	run -0 cordon trust
 	[[ $output == *'connect.allow   unix:${SSH_AUTH_SOCK}'* ]]
-	run -0 cordon why write ~/c/registry/a
+	run -0 cordon why write /dev/dri/renderD128
 	run -0 cordon why connect "unix:$SSH_AUTH_SOCK"
 	run -1 cordon why -p strict connect "unix:$SSH_AUTH_SOCK"
 }

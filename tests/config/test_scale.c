@@ -66,16 +66,67 @@ static void test_large(void **state)
 	}
 }
 
+#define SHAPED_RULES 1000
+#define SHAPED_MAX_PAGES 200
+
+/* In each text, the first %s is one word of a rule and the second another. */
+static const struct shape_case {
+	const char *name, *head, *rule, *listed;
+	enum access_class class;
+	enum verdict verdict, otherwise;
+} shapes[] = {
+	{ "a name at any depth", "read:\n deny:", "**/%s%s", "/srv/%s%s/a", CLASS_READ, VERDICT_DENY, VERDICT_ALLOW },
+	{ "a suffix below a name", "read:\n deny:", "**/%s/**/*.%s", "/srv/%s/a/b.%s", CLASS_READ, VERDICT_DENY, VERDICT_ALLOW },
+	{ "the same as asks", "read:\n ask:", "**/%s/**/*.%s", "/%s/b.%s", CLASS_READ, VERDICT_ASK, VERDICT_ALLOW },
+	{ "the same as allows", "write:\n allow:", "/srv/**/%s/**/*.%s", "/srv/a/%s/b.%s", CLASS_WRITE, VERDICT_ALLOW, VERDICT_ASK },
+	{ "a subcommand with an option", "command:\n deny:", "git %s --%s", "git -C dir %s -v --%s=1", CLASS_COMMAND, VERDICT_DENY, VERDICT_ALLOW },
+};
+
+static char *shape_fill(const char *text, unsigned int first, unsigned int second)
+{
+	const char *one = strstr(text, "%s"), *other = strstr(one + 2, "%s");
+
+	return xasprintf("%.*s%08x%.*s%08x%s", (int)(one - text), text, first * 2654435761U,
+			 (int)(other - one - 2), one + 2, second * 40503U, other + 2);
+}
+
+static void test_shape(void **state)
+{
+	const struct shape_case *row = *state;
+	_cleanup_(plan_clear) struct plan plan = { 0 };
+	_cleanup_(judge_clear) struct judge judge = { 0 };
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	struct diag diag = { 0 };
+
+	buf_add_str(&text, row->head);
+	for (unsigned int i = 0; i < SHAPED_RULES; i++) {
+		_cleanup_free_ char *rule = shape_fill(row->rule, i, i);
+
+		buf_addf(&text, "\n  - '%s'", rule);
+	}
+	playground_reset(NULL);
+	if (playground_load(text.at, &plan, &diag) < 0 || judge_init(&plan.policy, &judge, &diag) < 0)
+		fail_msg("%s", diag.message);
+	assert_in_range(judge.image.page_count, 1, SHAPED_MAX_PAGES);
+
+	/* The words of two different rules together are no rule. */
+	for (unsigned int i = 0; i < SHAPED_RULES; i += 7) {
+		_cleanup_free_ char *target = shape_fill(row->listed, i, i + i % 2);
+		struct finding finding;
+
+		assert_int_equal(judge_access(&judge, &(struct access){ row->class, target, false }, &finding, &diag), 0);
+		assert_int_equal(finding.verdict, i % 2 ? row->otherwise : row->verdict);
+	}
+}
+
 static const struct explosion_case {
 	const char *name, *policy;
 } explosions[] = {
 	{ "a byte at a distance from the end",
 	  "read: {deny: '**/*a??????????????????????????????b'}" },
-	{ "directories that each have to be remembered",
-	  "read: {deny: ['**/a/**/A', '**/b/**/B', '**/c/**/C', '**/d/**/D', '**/e/**/E',"
-	  " '**/f/**/F', '**/g/**/G', '**/h/**/H', '**/i/**/I', '**/j/**/J', '**/k/**/K',"
-	  " '**/l/**/L', '**/m/**/M', '**/n/**/N', '**/o/**/O', '**/p/**/P', '**/q/**/Q',"
-	  " '**/r/**/R', '**/s/**/S', '**/t/**/T', '**/u/**/U', '**/v/**/V', '**/w/**/W']}" },
+	{ "letters of one name that each have to be remembered",
+	  "read: {deny: [/etc/plain, '*a*A', '*b*B', '*c*C', '*d*D', '*e*E', '*f*F', '*g*G', '*h*H',"
+	  " '*i*I', '*j*J', '*k*K', '*l*L', '*m*M', '*n*N', '*o*O', '*p*P', '*q*Q', '*r*R']}" },
 };
 
 static void test_explosion(void **state)
@@ -92,10 +143,13 @@ static void test_explosion(void **state)
 	assert_int_equal(policy_compile(&plan.policy, &image, &diag), -E2BIG);
 	assert_in_range((clock() - started) / CLOCKS_PER_SEC, 0, REFUSAL_SECONDS);
 	assert_contains(diag.message, "too complex");
+	assert_contains(diag.message, "because of rules such as '*");
+	assert_contains(diag.message, ".yaml:1)");
+	assert_null(strstr(diag.message, "plain"));
 	assert_non_null(diag.fix);
 }
 
 int main(void)
 {
-	return rows_run(large, test_large) + rows_run(explosions, test_explosion);
+	return rows_run(large, test_large) + rows_run(shapes, test_shape) + rows_run(explosions, test_explosion);
 }

@@ -115,6 +115,7 @@ static struct contents contents_of(const char *text)
 
 static void test_change(void **state)
 {
+	struct survey_of_tree survey = { 0 };
 	const struct change_case *row = *state;
 	_cleanup_(contents_clear) struct contents old = contents_of(row->old);
 	_cleanup_(contents_clear) struct contents new = contents_of(row->new);
@@ -129,7 +130,8 @@ static void test_change(void **state)
 	playground_reset("git init -q");
 	playground_run(row->script ?: ":");
 	assert_int_equal(playground_load("", &plan, &(struct diag){ 0 }), 0);
-	survey_as_launch(&plan.watchlist, &plan.found);
+	survey_as_launch(&survey, &plan.watchlist, &plan.found);
+	survey_end(&survey);
 	path = xasprintf("%s/%s", in_home ? plan.found.home : plan.found.root,
 			 in_home ?: row->path);
 	if (watchlist_covers(&plan.watchlist, path, 0))

@@ -16,7 +16,7 @@ bool answer_is_scope(const char *text);
 /* Whether this user can approve the request with the scope. */
 bool answer_offers(const json_t *request, const char *scope);
 /* What the scope 'directory' covers, or NULL if the request has no such scope. */
-char *answer_directory(const json_t *request) _allocates_;
+char *answer_directory(const json_t *request);
 /* Whether the request is to write what runs outside the session. */
 bool answer_runs_outside(const json_t *request);
 /* Whether the scope is one that a single key may give. */

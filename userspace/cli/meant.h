@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "base/alloc.h"
-
 #define MEANT_RUNS_OUTSIDE "what is written here runs outside the session"
 
 /* The directory to open for a write to this path, or NULL if there is none but the path itself. */
-char *meant_directory(const char *home, const char *path) _allocates_;
+char *meant_directory(const char *home, const char *path);

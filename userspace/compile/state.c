@@ -296,8 +296,12 @@ static void survey_open_private(const struct survey *survey, struct policy_recor
 void state_describe(struct survey *survey, const struct words *set, bool directory, bool is_branch,
 		    struct policy_record *ret)
 {
+	bool has_condition = false;
+
 	*ret = (struct policy_record){ 0 };
 	survey_take(survey, set);
+	vec_foreach(number, &survey->present)
+		has_condition |= survey->groups->at[*number].when && survey->presences[*number].rule_here;
 	if (directory) {
 		ret->shape = survey_shape(survey, set, false, is_branch);
 		ret->exec_shape = survey_shape(survey, set, true, is_branch);
@@ -308,10 +312,10 @@ void state_describe(struct survey *survey, const struct words *set, bool directo
 			ret->flags |= STATE_GUARDS_NAMES;
 	for (int i = 0; i < TABLE_CLASSES; i++)
 		ret->decisions[i] = survey_decide(survey, i, FILE_ORDINARY, is_branch);
-	if (!is_branch)
+	if (has_condition)
 		survey_decide_kinds(survey, ret);
-	else if (!set->count)
+	else if (is_branch && !set->count)
 		ret->flags |= STATE_SPENT;
-	else
+	else if (is_branch)
 		survey_open_private(survey, ret);
 }

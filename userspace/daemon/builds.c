@@ -27,17 +27,18 @@ static void build_free(struct build *build)
 /* The list has those that were wanted last at its end. */
 static void builds_trim(struct daemon *daemon)
 {
-	size_t kept = 0;
+	size_t room[] = { BUILDS_KEPT_BYTES, LARGE_BUILDS_KEPT_BYTES };
 
 	for (size_t i = daemon->builds.count; i-- > 0;) {
 		struct build *build = daemon->builds.at[i];
+		size_t bytes = build_bytes(build), *left = &room[bytes > BUILD_LARGE_BYTES];
 
 		if (build->users)
 			continue;
-		if (build->job || build->error || kept + build_bytes(build) > BUILDS_KEPT_BYTES)
+		if (build->job || build->error || bytes > *left)
 			build_free(build);
 		else
-			kept += build_bytes(build);
+			*left -= bytes;
 	}
 }
 

@@ -8,7 +8,10 @@
 #include "image/stencil.h"
 
 #define BUILD_HASH_BYTES 32
-#define BUILDS_KEPT_BYTES (8U << 20)
+/* Large results have a limit of their own, so that one of them does not push out all the others. */
+#define BUILD_LARGE_BYTES (4U << 20)
+#define BUILDS_KEPT_BYTES (16U << 20)
+#define LARGE_BUILDS_KEPT_BYTES (64U << 20)
 
 struct build {
 	struct daemon *daemon;

@@ -53,10 +53,10 @@ static void spare_git(const struct item *item, const char *rule)
 		const char *own_form;
 	} forms[] = {
 		{ { "git reset", "git reset*", "git reset --hard", "git reset --hard*" },
-		  "git reset --hard --no-recurse-submodules" },
+		  "git-core/git reset --hard --no-recurse-submodules" },
 		{ { "git clean", "git clean*", "git clean --force", "git clean --force*",
 		    "git clean -d", "git clean -d*" },
-		  "git clean --force --quiet -d" },
+		  "git-core/git clean --force --quiet -d" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {

@@ -23,6 +23,10 @@ git_user() {
 		'[protocol "file"]' 'allow = always' >"$HOME/.gitconfig"
 }
 
+cache() {
+	echo "$HOME"/.cache/cordon/ws-*
+}
+
 # work SESSION SCRIPT [NAME=VALUE]...: the script succeeds in a session, with no refusal or request.
 work() {
 	run --separate-stderr as_user "${@:3}" cordon run --name "$1" -- bash -ec "$2"
@@ -153,7 +157,7 @@ npm_publish() {
 	work npm 'npm install library >&2; npm run dev >&2 &
 		probe wait-file ready; curl -sS localhost:3000; wait $!'
 	results OK from library
-	[[ -d $HOME/.npm/_cacache && -e node_modules/library/.vscode/tasks.json ]]
+	[[ -d $(cache)/npm/_cacache && ! -e $HOME/.npm/_cacache && -e node_modules/library/.vscode/tasks.json ]]
 
 	run -0 as_user cordon run -q --name stray -- npm install stray
 	same 'EACCES EACCES EACCES EACCES' "$(xargs <outcome)"
@@ -184,7 +188,7 @@ npm_publish() {
 	work pip 'python3 -m venv --without-pip --system-site-packages .env; . .env/bin/activate
 		python -m pip install -r requirements.txt >&2; python -m library'
 	results from library
-	[[ -d $HOME/.cache/pip && $(echo .env/lib/*/site-packages/library.py) != *'*'* ]]
+	[[ -d $(cache)/pip && $(echo .env/lib/*/site-packages/library.py) != *'*'* ]]
 }
 
 @test "go fetches a module and builds, with init's policy" {
@@ -208,10 +212,16 @@ npm_publish() {
 	as_user cordon init
 	work go 'go mod tidy; go build; ./app 2>&1'
 	results from library
-	[[ -d $HOME/go/pkg/mod/example.org/library@v1.0.0 && -d $HOME/.cache/go-build ]]
+	[[ -d $(cache)/go/pkg/mod/example.org/library@v1.0.0 && -d $(cache)/go-build && ! -e $HOME/go ]]
+
+	# What the user has fetched needs no network.
+	rm -rf .cordon.yaml "$(cache)"
+	as_user go mod download
+	work fetched 'go build -o again; ./again 2>&1'
+	results from library
 }
 
-@test "cargo fetches a crate and builds, with init's policy" {
+@test "cargo fetches a crate and builds" {
 	git_user
 	as_user sh -ec 'mkdir -p src ~/library/src; package="[package]\nversion = \"1.0.0\"\nname"
 		echo "$package = \"app\"\n[dependencies]\nlibrary = {git = \"file://$HOME/library\"}" >Cargo.toml
@@ -220,11 +230,16 @@ npm_publish() {
 		echo "pub const TEXT: &str = \"from library\";" >src/lib.rs
 		git init -q; git add .; git commit -qm first'
 
-	run ! as_user cordon run -q -- cargo fetch
-	as_user cordon init
 	work cargo 'cargo run'
 	results from library
-	[[ -d $HOME/.cargo/git/checkouts ]]
+	[[ -d $(cache)/cargo/git/checkouts && ! -e $HOME/.cargo ]]
+
+	# What the user has fetched is not fetched again.
+	rm -rf "$(cache)"
+	as_user cargo fetch
+	rm -rf "$HOME/library"
+	work fetched 'cargo run'
+	results from library
 }
 
 @test "with ssh-agent a session signs with a key that it cannot read" {
@@ -240,6 +255,14 @@ npm_publish() {
 	run -0 as_user "$agent" cordon run --name signs -p ssh-agent -- "${sign[@]}"
 	refusals_are signs class target </dev/null
 	ssh-keygen -Y check-novalidate -n file -s signature <"$HOME/.ssh/key.pub"
+
+	git_user
+	as_user sh -ec 'git init -q; echo "alice@example.org $(cat ~/.ssh/key.pub)" >~/.ssh/allowed_signers
+		git config --global gpg.format ssh; git config --global user.signingkey ~/.ssh/key.pub
+		git config --global gpg.ssh.allowedSignersFile ~/.ssh/allowed_signers'
+	run -0 as_user "$agent" cordon run --name commits -p ssh-agent -- git commit -qS --allow-empty -m signed
+	refusals_are commits class target </dev/null
+	work verifies 'git verify-commit HEAD'
 	run -0 as_user "$agent" cordon run -q -p ssh-agent -- probe open-read "$HOME/.ssh/key"
 	results EACCES
 	run -0 as_user probe open-read "$HOME/.ssh/key"

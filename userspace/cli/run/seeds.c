@@ -31,6 +31,7 @@ static const struct seed {
 	{ "GOMODCACHE", "cache/download/*.*", TREE, "go.sum" },
 	{ "GOPATH", "bin/*", LINK, NULL },
 	{ "GRADLE_USER_HOME", "{gradle.properties,init.d,init.gradle}", LINK, NULL },
+	{ "npm_config_cache", "_npx/*", LINK, NULL },
 	{ "PRE_COMMIT_HOME", "db.db", COPY, NULL },
 	{ "XDG_CACHE_HOME", "{Cypress,ms-playwright,node-gyp,pypoetry/virtualenvs}/*[0-9]*", LINK, NULL },
 	{ "XDG_CACHE_HOME", "huggingface/{hub/*--*,token}", LINK, NULL },
