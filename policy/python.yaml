@@ -12,4 +12,5 @@ env:
   set:
     PIP_CACHE_DIR: ${cache}/pip
     UV_CACHE_DIR: ${cache}/uv
+    VIRTUALENV_OVERRIDE_APP_DATA: ${cache}/virtualenv
     XDG_CACHE_HOME: ${cache}

@@ -90,13 +90,13 @@ read:
       why: an agent's transcripts hold whatever was pasted into them
     - match: [~/.my.cnf, ~/.mylogin.cnf, ~/.pgpass]
       why: database passwords
-    - match: [~/.gnupg, "${GNUPGHOME:-~/.gnupg}"]
+    - match: ~/.gnupg
       except:
-        - ${GNUPGHOME:-~/.gnupg}/common.conf
-        - ${GNUPGHOME:-~/.gnupg}/gpg.conf
-        - ${GNUPGHOME:-~/.gnupg}/public-keys.d
-        - ${GNUPGHOME:-~/.gnupg}/pubring.*
-        - ${GNUPGHOME:-~/.gnupg}/trustdb.gpg
+        - ~/.gnupg/common.conf
+        - ~/.gnupg/gpg.conf
+        - ~/.gnupg/public-keys.d
+        - ~/.gnupg/pubring.*
+        - ~/.gnupg/trustdb.gpg
       why: private keys
     - match: ~/.config/sops/age
       why: private keys
@@ -212,6 +212,10 @@ read:
         - ~/.local/share/fonts
         - ~/.local/share/mise
         - ~/.local/share/nvim
+        - ${GNUPGHOME:-~/.gnupg}/gpg.conf
+        - ${GNUPGHOME:-~/.gnupg}/pubring.*
+        - ${GNUPGHOME:-~/.gnupg}/trustdb.gpg
+        - ${PRE_COMMIT_HOME:-${XDG_CACHE_HOME:-~/.cache}/pre-commit}
         - ~/.*/**/bin/
         - ~/.*/**/lib/
         - ~/.*/**/node_modules/
@@ -219,7 +223,11 @@ read:
       when: private
       why: only you can read this file, so it may be a login
     - match: ~/*
-      except: [~/.*, ~/snap]
+      except:
+        - ~/.*
+        - ~/snap
+        - ${GNUPGHOME:-~/.gnupg}/trustdb.gpg
+        - ${PRE_COMMIT_HOME:-${XDG_CACHE_HOME:-~/.cache}/pre-commit}
       when: made-private
       why: only you can read this file, so it may be a secret
   quiet:
@@ -291,6 +299,8 @@ write:
         - ~/.wget-hsts
         - ~/.zcompdump*
         - ${XDG_CONFIG_HOME:-~/.config}/go/telemetry
+        - ${XDG_CONFIG_HOME:-~/.config}/composer
+        - ${XDG_DATA_HOME:-~/.local/share}/composer
       why: the program carries on without its notes
     - match:
         - ${CARGO_HOME:-~/.cargo}/registry/index
@@ -801,6 +811,7 @@ env:
     PNPM_HOME: ${cache}/pnpm-home
     PRE_COMMIT_HOME: ${cache}/pre-commit
     UV_CACHE_DIR: ${cache}/uv
+    VIRTUALENV_OVERRIDE_APP_DATA: ${cache}/virtualenv
     XDG_CACHE_HOME: ${cache}
     XDG_RUNTIME_DIR: ${tmp}/run
     YARN_GLOBAL_FOLDER: ${cache}/yarn-berry

@@ -43,7 +43,7 @@ static const struct row {
 	  PROJECT("connect: {allow: a.org}", "connect: {default: deny}"),
 	  "<* is void: * in the project layer of parent session outer | *>" },
 	{ "a profile's allows share one note", "{}", MODE("{}", READ_ONLY),
-	  "<the parent narrows or voids 'write.allow: ${workspace}', 'write.allow: /tmp', *'write.allow: /dev/shm' | *>" },
+	  "<the parent narrows or voids 'write.allow: ${workspace}', 'write.allow: ${cache}', 'write.allow: /tmp', *'write.allow: /dev/shm' | *>" },
 	{ "a default", "connect: {default: allow}", PLAIN,
 	  "<the parent narrows or voids 'connect.default: allow' | *>" },
 };

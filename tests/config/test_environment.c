@@ -69,7 +69,8 @@ static void test_environment(void **state)
 	assert_int_equal(playground_load(row->policy, &plan, &(struct diag){ 0 }), 0);
 	plan_environment(&plan, row->before, &after);
 	vec_foreach(entry, &after)
-		buf_addf(&text, "%s ", *entry);
+		if (!strv_contains(&plan.shipped_env_set, *entry))
+			buf_addf(&text, "%s ", *entry);
 	assert_string_equal(text.at ?: "", row->after);
 }
 

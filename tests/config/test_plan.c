@@ -245,7 +245,7 @@ static const struct loss_case {
 	{ "a denied way out", "connect: {deny: 'unix:/run/docker.sock'}", 0, NULL },
 	{ "a way out", "connect: {grant: 'unix:/var/run/docker.sock'}", 1,
 	  "unix:/var/run/docker.sock: opens a container engine" },
-	{ "two in one rule", "connect: {allow: 'unix:/run/user/*/*'}", 3, "opens D-Bus" },
+	{ "two in one rule", "connect: {allow: 'unix:/run/user/*/*'}", 4, "opens D-Bus" },
 	{ "unrestricted", "extends: unrestricted", 5, "unrestricted: keys" },
 	{ "less a default", "extends: unrestricted\nread: {default: ask}", 4,
 	  "unrestricted: any file" },

@@ -81,7 +81,7 @@ char *answer_directory(const json_t *request)
 	if (!target || *target != '/' || !answer_offers(request, "directory"))
 		return NULL;
 	meant = request_is_write(request) ? meant_directory(home, target) : NULL;
-	return meant ?: xstrndup(target, strrchr(target, '/') - target);
+	return meant ?: xstrndup(target, strrchr(target, '/') - target ?: 1);
 }
 
 bool answer_runs_outside(const json_t *request)

@@ -260,7 +260,7 @@ static const char *objection_to(const struct lesson *lesson, const struct learn_
 	if (access->directory && fnmatch("/proc/[0-9]*", path, FNM_PATHNAME) == 0)
 		return "it is a process outside the session";
 	if (access->class == CLASS_WRITE &&
-	    ((!in_workspace(lesson, path) && autorun_covers(lesson->home, path)) ||
+	    ((!in_workspace(lesson, path) && autorun_is_setting(lesson->home, path)) ||
 	     matches(run_later_in_workspace, in_workspace(lesson, path), FNM_LEADING_DIR)))
 		return "what is written there takes effect outside the session";
 	return NULL;

@@ -2,6 +2,7 @@
 
 #include "cli/example.h"
 #include "cli/remedy.h"
+#include "rules/pattern.h"
 
 #define NO_CHANGE "the grant would change nothing: "
 
@@ -36,6 +37,17 @@ static bool is_lifted_already(const struct policy *policy, const struct rule *ru
 	return false;
 }
 
+/* An ask for private files leaves out what is writable, so a grant has nothing to lift there. */
+static bool may_meet(const struct policy *policy, const struct rule *rule, const struct rule *grant)
+{
+	vec_foreach(target, &grant->match)
+		if (rule->when != WHEN_PRIVATE ||
+		    (!patterns_cover(&rule->except, *target) &&
+		     !policy_seems_to_allow(policy, CLASS_WRITE, *target)))
+			return true;
+	return false;
+}
+
 /* For a grant that covers more than its examples. */
 static bool may_widen(const struct layer *layer, const struct rule *grant)
 {
@@ -46,7 +58,8 @@ static bool may_widen(const struct layer *layer, const struct rule *grant)
 	if (layer->session || layer->kind == LAYER_MODE || layer_is_managed(layer))
 		return false;
 	vec_foreach(rule, &policy->rules) {
-		if (rule_lifted_by(rule, grant) && !is_lifted_already(policy, rule, grant))
+		if (rule_lifted_by(rule, grant) && may_meet(policy, rule, grant) &&
+		    !is_lifted_already(policy, rule, grant))
 			return true;
 		allowed |= rule_opens(rule, grant->class) && rule_covers(rule, grant);
 	}

@@ -10,10 +10,11 @@ static const char *const in_home[] = {
 	"/.xinitrc", "/.xprofile", "/.xsession", "/.xsessionrc",
 	"/.emacs", "/.emacs.d", "/.gdbinit", "/.gitconfig", "/.tmux.conf", "/.vim", "/.vimrc", "/.vscode/extensions",
 	"/.ssh/authorized_keys", "/.ssh/authorized_keys2", "/.ssh/config", "/.ssh/config.d", "/.ssh/rc",
-	"/.cargo/bin", "/.cargo/config", "/.cargo/config.toml", "/.cargo/env", "/.local/bin", "/bin", "/go/bin",
+	"/.cargo/config", "/.cargo/config.toml", "/.cargo/env",
 	"/.local/share/applications", "/.local/share/bash-completion", "/.local/share/dbus-1",
 	"/.local/share/gnome-shell/extensions", "/.local/share/systemd",
 };
+static const char *const programs_in_home[] = { "/.cargo/bin", "/.local/bin", "/bin", "/go/bin" };
 static const char *const in_settings[] = {
 	"/autostart", "/Code/User", "/containers/systemd", "/direnv", "/emacs", "/environment.d", "/fish", "/git",
 	"/hypr", "/i3", "/mise", "/nushell", "/nvim", "/plasma-workspace", "/sway", "/systemd", "/tmux", "/zsh",
@@ -38,10 +39,22 @@ static bool entry_meets(const struct question *question, const char *directory, 
 	return place_meets(question, place) || place_meets(question, real);
 }
 
-static bool any_meets(const struct question *question, const char *home)
+static bool programs_meet(const struct question *question, const char *home)
+{
+	_cleanup_free_ char *searched = xstrdup(getenv("PATH") ?: "");
+
+	for (size_t i = 0; i < ARRAY_SIZE(programs_in_home); i++)
+		if (entry_meets(question, home, programs_in_home[i]))
+			return true;
+	for (char *rest = searched, *directory; (directory = strsep(&rest, ":"));)
+		if (*directory == '/' && entry_meets(question, directory, ""))
+			return true;
+	return false;
+}
+
+static bool settings_meet(const struct question *question, const char *home)
 {
 	_cleanup_free_ char *usual = path_extend(home, "/.config");
-	_cleanup_free_ char *searched = xstrdup(getenv("PATH") ?: "");
 	const char *settings = getenv("XDG_CONFIG_HOME");
 
 	for (size_t i = 0; i < ARRAY_SIZE(in_home); i++)
@@ -51,18 +64,17 @@ static bool any_meets(const struct question *question, const char *home)
 		if (entry_meets(question, usual, in_settings[i]) ||
 		    (settings && *settings == '/' && entry_meets(question, settings, in_settings[i])))
 			return true;
-	for (char *rest = searched, *directory; (directory = strsep(&rest, ":"));)
-		if (*directory == '/' && entry_meets(question, directory, ""))
-			return true;
 	return false;
 }
 
-bool autorun_covers(const char *home, const char *path)
+bool autorun_is_setting(const char *home, const char *path)
 {
-	return any_meets(&(struct question){ path, false }, home);
+	return settings_meet(&(struct question){ path, false }, home);
 }
 
 bool autorun_reaches(const char *home, const char *path)
 {
-	return any_meets(&(struct question){ path, true }, home);
+	const struct question question = { path, true };
+
+	return settings_meet(&question, home) || programs_meet(&question, home);
 }

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Whether the path is such a file, or lies in a directory of them. */
-bool autorun_covers(const char *home, const char *path);
-/* The same, or whether it is a directory above one. */
+/* Whether the path is a start-up file or a setting that names commands, or lies among those. */
+bool autorun_is_setting(const char *home, const char *path);
+/* The same for programs in PATH too, and for a directory above any of these. */
 bool autorun_reaches(const char *home, const char *path);

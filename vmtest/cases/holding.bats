@@ -13,7 +13,7 @@ setup() {
 }
 
 fill() {
-	as_user sh -ec 'rm -rf ~/asked && mkdir -p ~/asked/empty && cd ~/asked
+	as_user sh -ec 'rm -rf ~/asked && mkdir -p ~/asked/empty ~/asked/hidden && cd ~/asked
 		for name in secret file old doomed linked; do echo $name >$name; done
 		cp /bin/true program && cp /bin/true library'
 }
@@ -46,7 +46,7 @@ every_call() {
 		OK $1 chmod ../asked/old 600
 		OK $1 setxattr ../asked/linked
 		OK $1 setflags ../asked/library
-		OK $1 inotify ../asked/secret
+		OK $1 inotify ../asked/hidden
 		OK $1 exec ../asked/program
 		OK $1 mmap-exec ../asked/library
 		OK $1 exec /usr/bin/true asked

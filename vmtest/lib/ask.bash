@@ -1,8 +1,10 @@
 # shellcheck shell=bash
 # Helpers for calls that wait for an answer. Load common and confine first.
 
-# Like CONFINE, but writing or running anything in ~/asked is an ask, as is reading ~/asked/secret.
-ASKS=(--ask-read /home/alice/asked/secret --ask-write /home/alice/asked --ask-exec /home/alice/asked)
+# Like CONFINE, but writing or running anything in ~/asked is an ask, as is reading ~/asked/secret
+# or ~/asked/hidden.
+ASKS=(--ask-read /home/alice/asked/secret --ask-read /home/alice/asked/hidden
+	--ask-write /home/alice/asked --ask-exec /home/alice/asked)
 # shellcheck disable=SC2034 # For the cases.
 ASKING=("${CONFINE[@]}" "${ASKS[@]}" --ask wait)
 

@@ -11,12 +11,12 @@ tool() {
 	local name=tool$BATS_TEST_NUMBER refused
 	local environment=("XDG_RUNTIME_DIR=$HOME/run" LANG=C.UTF-8)
 
-	as_user "${environment[@]}" bash -ec 'mkdir -m 700 ~/run; git init -q
+	as_user "${environment[@]}" bash -ec 'mkdir -pm 700 ~/run ~/.config ~/.local/share; git init -q
 		printf "%s\n" "[user]" name=Alice email=alice@example.org >~/.gitconfig; eval "$0"' "$1"
 	as_user cp -a . "$HOME/control"
 	home_files >"$BATS_TEST_TMPDIR/before"
 	as_user "${environment[@]}" cordon run --name "$name" -- bash -eo pipefail -c "$2" </dev/null 3>&-
-	refused=$(refusals "$name" class target | grep -vE '^(connect [^u]|lookup)' || true)
+	refused=$(refusals "$name" class target | grep -vP '^(connect (?!unix:)|lookup)' || true)
 	same '' "$refused"
 	same "$(<"$BATS_TEST_TMPDIR/before")" "$(home_files)"
 	cd "$HOME/control"
@@ -40,7 +40,7 @@ WHEEL='mkdir -p w/library-1.0.dist-info; cd w; touch library.py library-1.0.dist
 }
 
 @test "Yarn installs a tarball" {
-	tool "$NODE_PACKAGE" 'yarnpkg add ./library.tgz; test -e node_modules/library/index.js -o -e .pnp.cjs'
+	tool "$NODE_PACKAGE" 'NODE_PATH=/usr/share/nodejs yarnpkg add ./library.tgz; test -e node_modules/library/index.js -o -e .pnp.cjs'
 }
 
 @test "pip installs a wheel" {
@@ -57,7 +57,7 @@ WHEEL='mkdir -p w/library-1.0.dist-info; cd w; touch library.py library-1.0.dist
 }
 
 @test "Bundler locks a project" {
-	tool 'echo "gem \"json\"" >Gemfile' 'bundle3.1 install --local; test -e Gemfile.lock'
+	tool 'echo "gem \"json\"" >Gemfile' 'bundle3.1 lock --local; bundle3.1 exec ruby -rjson -e 1'
 }
 
 @test "Composer installs from a path" {

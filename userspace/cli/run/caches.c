@@ -33,6 +33,7 @@ static const struct {
 	{ "PNPM_HOME", "${XDG_DATA_HOME:-~/.local/share}/pnpm" },
 	{ "PRE_COMMIT_HOME", "${XDG_CACHE_HOME:-~/.cache}/pre-commit" },
 	{ "UV_CACHE_DIR", "${XDG_CACHE_HOME:-~/.cache}/uv" },
+	{ "VIRTUALENV_OVERRIDE_APP_DATA", "${XDG_DATA_HOME:-~/.local/share}/virtualenv" },
 	{ "XDG_CACHE_HOME", "~/.cache" },
 	{ "XDG_RUNTIME_DIR", "/nonexistent" },
 	{ "YARN_GLOBAL_FOLDER", "~/.yarn/berry" },

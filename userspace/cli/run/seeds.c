@@ -7,6 +7,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "shared/mark.h"
 
 #define COPY_MAX_BYTES (16U << 20)
 #define STAMP_NAME "/.cordon-linked"
@@ -163,7 +164,10 @@ static void gnupg_plant(const struct move *move)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(gnupg_seeds) && move->may_read; i++)
 		seed_plant(&gnupg_seeds[i], move);
-	if (access(runtime, F_OK) == 0 && streq(basename(move->from), ".gnupg"))
+	/* An enclosing session has made the link already. */
+	if (strstr(move->from, "/" SESSION_TMP_PREFIX))
+		extra = path_extend(move->from, "/S.gpg-agent");
+	else if (access(runtime, F_OK) == 0 && streq(basename(move->from), ".gnupg"))
 		extra = path_extend(runtime, "/gnupg/S.gpg-agent.extra");
 	else
 		extra = path_extend(move->from, "/S.gpg-agent.extra");
