@@ -32,7 +32,7 @@ struct scan {
 	__u64 hash;
 	__u8 parent_length; /* of the component before that one, or 0 */
 	__u8 directory_length;
-	__u64 directory; /* the parent in the filename */
+	__u64 directory;    /* the parent in the filename */
 	struct place place; /* a cursor for each name of the program, and for each fork */
 	__u32 cursor;
 	__u32 decision;
@@ -89,7 +89,8 @@ __noinline int scan_name_step(struct scan *scan)
 	scan->hash = hash_mix(scan->hash, byte);
 	if (byte == '/') {
 		scan->parent_length = scan->at - scan->name <= DIRECTORY_MAX_BYTES + 1 ?
-					      scan->at - scan->name - 1 : 0;
+					      scan->at - scan->name - 1 :
+					      0;
 		scan->name = scan->at;
 		scan->cursor = scan_name_start(scan);
 	} else if (scan->cursor != STATE_DEAD) {
@@ -124,7 +125,8 @@ __noinline int scan_feed(struct scan *scan)
 
 	if (!scan)
 		return false;
-	if (scan->has_forks && scan->chunk.bytes[0] == '/' && !matcher_fork(scan->slot, &scan->place))
+	if (scan->has_forks && scan->chunk.bytes[0] == '/' &&
+	    !matcher_fork(scan->slot, &scan->place))
 		scan->failed = REASON_TOO_MANY_NAMES;
 	for_rolled(int i = 0; i < PLACE_CURSORS && scan->place.cursors[i]; i++) {
 		__u32 *cursor = &scan->place.cursors[i];
@@ -234,7 +236,8 @@ __noinline int scan_judge(struct scan *scan, struct refusal *refusal)
 	/* No rule names most programs, and then their arguments are never read. */
 	CHUNK_SET(&scan->chunk, '/');
 	for_rolled(int i = 0; i < PLACE_CURSORS && scan->place.cursors[i]; i++)
-		named |= matcher_feed(scan->slot, scan->place.cursors[i], &scan->chunk) ^ STATE_DEAD;
+		named |=
+			matcher_feed(scan->slot, scan->place.cursors[i], &scan->chunk) ^ STATE_DEAD;
 	scan->failed = REASON_POLICY;
 	if (named) {
 		scan_words(scan, &refusal->command);
@@ -248,7 +251,9 @@ __noinline int scan_judge(struct scan *scan, struct refusal *refusal)
 
 	decision = matcher_decide(scan->slot, scan->place.cursors[0], CLASS_COMMAND);
 	for_rolled(int i = 1; i < PLACE_CURSORS && scan->place.cursors[i]; i++)
-		decision = command_merge(decision, matcher_decide(scan->slot, scan->place.cursors[i], CLASS_COMMAND));
+		decision =
+			command_merge(decision, matcher_decide(scan->slot, scan->place.cursors[i],
+							       CLASS_COMMAND));
 	scan->decision = scan->failed ? 0 : decision;
 	return 0;
 }

@@ -44,7 +44,9 @@ static long typed_callback(__u32 index, struct typed_path *path)
 /* By the path as the caller gave it, which an installer may point at a new file at any time. */
 __noinline __u32 require_decide_typed(__u32 slot, __u64 text)
 {
-	struct typed_path path = { .place = { { matcher_start(slot, false) } }, .at = text, .slot = slot };
+	struct typed_path path = { .place = { { matcher_start(slot, false) } },
+				   .at = text,
+				   .slot = slot };
 
 	if (!typed_path_step(&path))
 		bpf_loop(TYPED_MAX_BYTES, typed_callback, &path, 0);

@@ -66,7 +66,8 @@ __noinline int shortcut_judge_name(const struct query *query, const struct cache
 
 		/* What a fork says counts for the directory itself. */
 		if (record && query->wanted >> 8)
-			record = record->flags & STATE_FORKS ? NULL : cursor_record(table, state, true);
+			record = record->flags & STATE_FORKS ? NULL :
+							       cursor_record(table, state, true);
 		if (!record)
 			return false;
 		read = decision_higher(read, record_read(record, query->kind));

@@ -59,7 +59,8 @@ __noinline int subject_judge(const struct subject *subject, __u32 type, struct j
 
 	for_rolled(int i = 0; i < PLACE_CURSORS && subject->location.place.cursors[i]; i++) {
 		if (!matcher_judge(subject->slot, subject->location.place.cursors[i],
-				   type == S_IFDIR ? FILE_DIRECTORY : subject->file_kind, judgement)) {
+				   type == S_IFDIR ? FILE_DIRECTORY : subject->file_kind,
+				   judgement)) {
 			*judgement = (struct judgement){ 0 };
 			return 0;
 		}
@@ -95,7 +96,10 @@ static __always_inline struct refusal subject_refusal(const struct subject *subj
 		.operation = subject->operation,
 		.reason = subject->objection.reason,
 		.kind = TARGET_FILE,
-		.flags = subject->type == S_IFDIR ? REFUSAL_DIRECTORY : subject->file_kind == FILE_PRIVATE ? REFUSAL_PRIVATE : subject->file_kind == FILE_OWN ? REFUSAL_OWN : 0,
+		.flags = subject->type == S_IFDIR	    ? REFUSAL_DIRECTORY :
+			 subject->file_kind == FILE_PRIVATE ? REFUSAL_PRIVATE :
+			 subject->file_kind == FILE_OWN	    ? REFUSAL_OWN :
+							      0,
 		.layer = subject->objection.layer,
 	};
 }

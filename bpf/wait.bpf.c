@@ -189,7 +189,9 @@ int BPF_PROG(cordon_wait_open, struct file *file)
 	 * Every open on the machine comes by here. The count will do only on the hook that armed:
 	 * before a later one, an upgrade could bring programs that have counted nothing.
 	 */
-	return hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes) ? wait_to_open(file) : 0;
+	return hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes) ?
+		       wait_to_open(file) :
+		       0;
 }
 
 SEC("lsm.s/inode_create")

@@ -77,7 +77,8 @@ struct mark_summary {
 		};
 	};
 	__u32 directories;
-	/* The opens that end a file's being a session's own: none until there has been such a file. */
+	/* The opens that end a file's being a session's own: none until there has been such a file.
+	 */
 	__u32 own_modes;
 };
 

@@ -20,7 +20,8 @@
 #define PLACE_CURSORS 8
 #define PATH_MAX_DEPTH 256
 
-/* Where a path has led: a cursor for each fork and each name that the policy tells apart, then 0. */
+/* Where a path has led: a cursor for each fork and each name that the policy tells apart, then 0.
+ */
 struct place {
 	__u32 cursors[PLACE_CURSORS];
 };
@@ -198,14 +199,16 @@ MATCH_INLINE bool place_fork(struct place *place, table_t table)
 #pragma GCC unroll 1
 	for (__u32 turn = 0; turn < 2 * PLACE_CURSORS; turn++) {
 		__u32 *slot = &place->cursors[turn % PLACE_CURSORS], cursor = *slot;
-		const struct policy_record *record = cursor ? cursor_record(table, cursor, false) : NULL;
+		const struct policy_record *record =
+			cursor ? cursor_record(table, cursor, false) : NULL;
 
 		if (cursor && !record)
 			return false;
 		if (!record)
 			continue;
 		if (turn < PLACE_CURSORS) {
-			/* The cursors that are left close up, and those that have met become one. */
+			/* The cursors that are left close up, and those that have met become one.
+			 */
 			*slot = 0;
 			if (record->flags & STATE_SPENT)
 				continue;
@@ -229,7 +232,8 @@ MATCH_INLINE __u32 record_read(const struct policy_record *record, __u32 kind)
 }
 
 /* Merges one cursor into a judgement that started zeroed. Returns false if the table is corrupt. */
-MATCH_INLINE bool judgement_add(struct judgement *judgement, table_t table, __u32 cursor, __u32 kind)
+MATCH_INLINE bool judgement_add(struct judgement *judgement, table_t table, __u32 cursor,
+				__u32 kind)
 {
 	const struct policy_record *record = cursor_record(table, cursor, kind == FILE_DIRECTORY);
 

@@ -58,14 +58,21 @@ static const struct grant_case {
 #define NO_LASTING "\n[o] once  [s] session  [n] no  [q] quit\n"
 
 static const struct grant_case writes[] = {
-	{ "a shell's start-up file", WRITE("/home/u/.bashrc") "}", " runs outside the session\n", "Directory" },
+	{ "a shell's start-up file", WRITE("/home/u/.bashrc") "}", " runs outside the session\n",
+	  "Directory" },
 	{ "it has no wide or lasting scope", WRITE("/home/u/.zshrc") "}", NO_LASTING, "always" },
-	{ "a user's unit", WRITE("/home/u/.config/systemd/user/a.service") "}", NO_LASTING, "Directory" },
+	{ "a user's unit", WRITE("/home/u/.config/systemd/user/a.service") "}", NO_LASTING,
+	  "Directory" },
 	{ "a program in PATH", WRITE("/usr/bin/ls") "}", NO_LASTING, "Directory" },
-	{ "a directory that would hold such files", WRITE("/home/u/.config/autostart") ", \"directory\": true}", "\n[o] once  [n] no  [q] quit\n", "Directory" },
-	{ "any file in the home directory", WRITE("/home/u/notes.txt") "}", "[n] no  [a] always", "Warning" },
-	{ "a tool's cache", WRITE("/home/u/.cache/tool/ab/cd/ef") "}", "Directory  /home/u/.cache/tool/\n", "Warning" },
-	{ "a part of a tool's directory", WRITE("/home/u/.m2/repository/org/a/b.jar") "}", "Directory  /home/u/.m2/repository/\n", "Warning" },
+	{ "a directory that would hold such files",
+	  WRITE("/home/u/.config/autostart") ", \"directory\": true}",
+	  "\n[o] once  [n] no  [q] quit\n", "Directory" },
+	{ "any file in the home directory", WRITE("/home/u/notes.txt") "}", "[n] no  [a] always",
+	  "Warning" },
+	{ "a tool's cache", WRITE("/home/u/.cache/tool/ab/cd/ef") "}",
+	  "Directory  /home/u/.cache/tool/\n", "Warning" },
+	{ "a part of a tool's directory", WRITE("/home/u/.m2/repository/org/a/b.jar") "}",
+	  "Directory  /home/u/.m2/repository/\n", "Warning" },
 };
 
 static void test_grant(void **state)
@@ -163,5 +170,6 @@ int main(void)
 	};
 
 	setenv("HOME", "/home/u", 1);
-	return rows_run(grants, test_grant) + rows_run(writes, test_scopes) + cmocka_run_group_tests(tests, NULL, NULL);
+	return rows_run(grants, test_grant) + rows_run(writes, test_scopes) +
+	       cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,7 +28,8 @@ static void trial_compile(const struct trial *trial, struct image *ret)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 
-	if ((trial->forks ? policy_compile_forked : policy_compile)(&trial->policy, ret, &diag) < 0 ||
+	if ((trial->forks ? policy_compile_forked : policy_compile)(&trial->policy, ret, &diag) <
+		    0 ||
 	    image_verify(ret, trial->policy.rules.count, &diag) < 0)
 		fail_msg("seed %lu: %s", trial->seed, diag.message);
 }
@@ -39,8 +40,9 @@ static void trial_fail(const struct trial *trial, const char *what, enum access_
 	sample_print(&trial->policy, stderr);
 	vec_foreach(name, &file->names)
 		fprintf(stderr, "name: %s\n", *name);
-	fail_msg("seed %lu: %s: %s, directory %d, folded %d, private %d, own %d, decision %#x", trial->seed, what,
-		 class_names[class], file->directory, file->folded, file->is_private, file->is_own, decision);
+	fail_msg("seed %lu: %s: %s, directory %d, folded %d, private %d, own %d, decision %#x",
+		 trial->seed, what, class_names[class], file->directory, file->folded,
+		 file->is_private, file->is_own, decision);
 }
 
 static void trial_compare(struct trial *trial, enum access_class class,
@@ -123,9 +125,11 @@ static void check_added_deny(struct trial *trial)
 
 /* It is negative if the file needs too many cursors, and so is denied unjudged. */
 static int verdict_below(const struct trial *trial, enum access_class class,
-				  const struct query_file *top, const char *rest, bool directory)
+			 const struct query_file *top, const char *rest, bool directory)
 {
-	_cleanup_(file_clear) struct query_file file = { .directory = directory, .folded = top->folded, .is_private = rest[1] == 'a' };
+	_cleanup_(file_clear) struct query_file file = { .directory = directory,
+							 .folded = top->folded,
+							 .is_private = rest[1] == 'a' };
 
 	vec_foreach(name, &top->names)
 		strv_take_unique(&file.names, xasprintf("%s%s", *name, rest));

@@ -75,11 +75,16 @@ static const struct shape_case {
 	enum access_class class;
 	enum verdict verdict, otherwise;
 } shapes[] = {
-	{ "a name at any depth", "read:\n deny:", "**/%s%s", "/srv/%s%s/a", CLASS_READ, VERDICT_DENY, VERDICT_ALLOW },
-	{ "a suffix below a name", "read:\n deny:", "**/%s/**/*.%s", "/srv/%s/a/b.%s", CLASS_READ, VERDICT_DENY, VERDICT_ALLOW },
-	{ "the same as asks", "read:\n ask:", "**/%s/**/*.%s", "/%s/b.%s", CLASS_READ, VERDICT_ASK, VERDICT_ALLOW },
-	{ "the same as allows", "write:\n allow:", "/srv/**/%s/**/*.%s", "/srv/a/%s/b.%s", CLASS_WRITE, VERDICT_ALLOW, VERDICT_ASK },
-	{ "a subcommand with an option", "command:\n deny:", "git %s --%s", "git -C dir %s -v --%s=1", CLASS_COMMAND, VERDICT_DENY, VERDICT_ALLOW },
+	{ "a name at any depth", "read:\n deny:", "**/%s%s", "/srv/%s%s/a", CLASS_READ,
+	  VERDICT_DENY, VERDICT_ALLOW },
+	{ "a suffix below a name", "read:\n deny:", "**/%s/**/*.%s", "/srv/%s/a/b.%s", CLASS_READ,
+	  VERDICT_DENY, VERDICT_ALLOW },
+	{ "the same as asks", "read:\n ask:", "**/%s/**/*.%s", "/%s/b.%s", CLASS_READ, VERDICT_ASK,
+	  VERDICT_ALLOW },
+	{ "the same as allows", "write:\n allow:", "/srv/**/%s/**/*.%s", "/srv/a/%s/b.%s",
+	  CLASS_WRITE, VERDICT_ALLOW, VERDICT_ASK },
+	{ "a subcommand with an option", "command:\n deny:", "git %s --%s",
+	  "git -C dir %s -v --%s=1", CLASS_COMMAND, VERDICT_DENY, VERDICT_ALLOW },
 };
 
 static char *shape_fill(const char *text, unsigned int first, unsigned int second)
@@ -105,7 +110,8 @@ static void test_shape(void **state)
 		buf_addf(&text, "\n  - '%s'", rule);
 	}
 	playground_reset(NULL);
-	if (playground_load(text.at, &plan, &diag) < 0 || judge_init(&plan.policy, &judge, &diag) < 0)
+	if (playground_load(text.at, &plan, &diag) < 0 ||
+	    judge_init(&plan.policy, &judge, &diag) < 0)
 		fail_msg("%s", diag.message);
 	assert_in_range(judge.image.page_count, 1, SHAPED_MAX_PAGES);
 
@@ -114,7 +120,9 @@ static void test_shape(void **state)
 		_cleanup_free_ char *target = shape_fill(row->listed, i, i + i % 2);
 		struct finding finding;
 
-		assert_int_equal(judge_access(&judge, &(struct access){ row->class, target, false }, &finding, &diag), 0);
+		assert_int_equal(judge_access(&judge, &(struct access){ row->class, target, false },
+					      &finding, &diag),
+				 0);
 		assert_int_equal(finding.verdict, i % 2 ? row->otherwise : row->verdict);
 	}
 }
@@ -151,5 +159,6 @@ static void test_explosion(void **state)
 
 int main(void)
 {
-	return rows_run(large, test_large) + rows_run(shapes, test_shape) + rows_run(explosions, test_explosion);
+	return rows_run(large, test_large) + rows_run(shapes, test_shape) +
+	       rows_run(explosions, test_explosion);
 }

@@ -34,8 +34,8 @@ static size_t count_of(const char *text, const char *bytes)
 
 static char *pattern_from(const char *text)
 {
-	static const struct variables variables = { "/home/*", "/ws",	   "/tmp/t",
-						    "git",     "/ws/.git", NULL, "/c" };
+	static const struct variables variables = { "/home/*",	"/ws", "/tmp/t", "git",
+						    "/ws/.git", NULL,  "/c" };
 	_cleanup_(buf_clear) struct buf expanded = { 0 };
 	_cleanup_(glob_clear) struct glob glob = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
@@ -94,9 +94,12 @@ static bool mixes_exact_with_grants(const struct policy *policy)
 static void compare(const struct policy *policy, const struct image *image, char *path)
 {
 	for (int kind = 0; kind < 4; kind++) {
-		struct query_file file = { .names = { &path, 1, 1 }, .directory = kind & 1 || !path[1], .folded = kind & 2 };
+		struct query_file file = { .names = { &path, 1, 1 },
+					   .directory = kind & 1 || !path[1],
+					   .folded = kind & 2 };
 
-		for (int class = 0; class < PATH_CLASSES && !query_overflows(image, &file); class ++)
+		for (int class = 0; class < PATH_CLASSES && !query_overflows(image, &file);
+		     class ++)
 			assert(reference_accepts(policy, class, &file,
 						 query_path(image, class, &file)));
 	}

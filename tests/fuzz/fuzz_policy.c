@@ -23,7 +23,8 @@ static void check_pattern(const char *pattern)
 	assert(strlen(pattern) > PATTERN_MAX_BYTES || pattern_parse(pattern, &tokens) == 0);
 }
 
-static const struct variables variables = { "/home/*", "/ws", "/tmp/t", "git", "/ws/.git", NULL, "/c" };
+static const struct variables variables = { "/home/*",	"/ws", "/tmp/t", "git",
+					    "/ws/.git", NULL,  "/c" };
 
 static void try_path(const char *text, struct diag *diag)
 {

@@ -44,7 +44,9 @@ static void check_decision(__u32 decision, bool accepted)
 
 static void query(const struct image *image, char *path, bool accepted)
 {
-	struct query_file file = { { &path, 1, 1 }, sample_below(2), sample_below(2), sample_below(2), sample_below(2) };
+	struct query_file file = {
+		{ &path, 1, 1 }, sample_below(2), sample_below(2), sample_below(2), sample_below(2)
+	};
 	struct destination destination = { .port = sample_below(UINT16_MAX) };
 	__u32 state = table_start(image);
 

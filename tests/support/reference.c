@@ -201,7 +201,8 @@ static bool private_is_opened(const struct policy *policy, const struct query_fi
 			continue;
 		vec_foreach(other, &file->names)
 			if (doubt == LIFTS_NONE ?
-				    *other == name && !folded && reference_covers(rule, name, false, false) :
+				    *other == name && !folded &&
+					    reference_covers(rule, name, false, false) :
 				    reference_covers(rule, *other, false, folded))
 				return true;
 	}

@@ -77,7 +77,8 @@ static int word_compare(const void *a, const void *b)
 
 bool words_have(const struct words *sorted, uint32_t word)
 {
-	return sorted->count && bsearch(&word, sorted->at, sorted->count, sizeof(word), word_compare);
+	return sorted->count &&
+	       bsearch(&word, sorted->at, sorted->count, sizeof(word), word_compare);
 }
 
 void words_sort(struct words *words)

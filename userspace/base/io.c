@@ -78,5 +78,7 @@ int io_make_directories(const char *path)
 	if (errno != ENOENT || !slash || slash == path)
 		return -errno;
 	parent = xstrndup(path, slash - path);
-	return io_make_directories(parent) ?: mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -errno;
+	return io_make_directories(parent)			 ?:
+		       mkdir(path, 0700) == 0 || errno == EEXIST ? 0 :
+								   -errno;
 }

@@ -101,7 +101,8 @@ bool answer_is_safe_to_offer(const json_t *request, const char *scope)
 	/* For a directory, even the session's scope covers all that will be below it. */
 	if (answer_runs_outside(request))
 		return streq(scope, "once") ||
-		       (streq(scope, "session") && !json_is_true(json_object_get(request, "directory")));
+		       (streq(scope, "session") &&
+			!json_is_true(json_object_get(request, "directory")));
 	directory = streq(scope, "directory") ? answer_directory(request) : NULL;
 	if (!directory)
 		return true;
@@ -262,9 +263,10 @@ static int send_answer(const json_t *request, const struct answer *answer, json_
 {
 	_cleanup_(client_stream_close) struct client_stream stream = { .fd = -1 };
 	_cleanup_free_ char *directory = answer_directory(request);
-	json_t *arguments = json_pack("{s:o*, s:s, s:b, s:s*, s:s, s:o*}", "directory", json_bytes(directory), "id", answer->id, "approve",
-				      answer->approve, "scope", answer->scope, "via", answer->via,
-				      "lost", answer_loses(request));
+	json_t *arguments =
+		json_pack("{s:o*, s:s, s:b, s:s*, s:s, s:o*}", "directory", json_bytes(directory),
+			  "id", answer->id, "approve", answer->approve, "scope", answer->scope,
+			  "via", answer->via, "lost", answer_loses(request));
 	json_auto_t *reply = NULL;
 	int r = client_stream_open(&stream, "answer", arguments, &reply, diag);
 

@@ -145,8 +145,9 @@ static struct finding judge_by_policy(const struct judge *judge, enum access_cla
 		return always_denied("unfoldable-name",
 				     "a name that may stand for another, where case is ignored");
 	if (query_overflows(&judge->image, &file))
-		return always_denied("too-many-names",
-				     "bind mounts give the file too many names, or its path begins too many rules");
+		return always_denied(
+			"too-many-names",
+			"bind mounts give the file too many names, or its path begins too many rules");
 
 	/* A session that writes a file which is not there yet makes it. */
 	if (lstat(path, &st) == 0)

@@ -234,8 +234,11 @@ static void warn_of_variables(struct study *study, const struct plan *plan)
 	if (!names.count)
 		return;
 	list = shell_join(names.at, names.count);
-	vec_push(&study->report.warnings,
-		 xasprintf("this policy removes these variables, which look like secrets: %s; list any that the command needs under 'grant:' in 'env:'", list));
+	vec_push(
+		&study->report.warnings,
+		xasprintf(
+			"this policy removes these variables, which look like secrets: %s; list any that the command needs under 'grant:' in 'env:'",
+			list));
 }
 
 /* The rules are what the session needed, so a finding removes none. */

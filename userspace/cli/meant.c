@@ -10,7 +10,7 @@
 /* From the home directory. Each entry of these is one tool's. */
 static const char *const tool_directories[] = { "/.cache/*", "/.local/share/*", "/.local/state/*",
 						"/.*/*" };
-static const char *const temporary_names[] = { "*tmp*", "*TMP*", "*temp*", "*.lock", "*.new",
+static const char *const temporary_names[] = { "*tmp*",	 "*TMP*", "*temp*",    "*.lock",   "*.new",
 					       "*.part", "*.sw?", "*-journal", "sed??????" };
 
 static bool has_entry(const char *directory, const char *name, mode_t type)

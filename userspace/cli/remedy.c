@@ -327,8 +327,8 @@ static bool directory_is_enough(const struct layers *layers, const struct access
 	return true;
 }
 
-void remedy_find_meant(const struct layers *layers, const char *session, const struct access *access,
-		       struct remedy *ret)
+void remedy_find_meant(const struct layers *layers, const char *session,
+		       const struct access *access, struct remedy *ret)
 {
 	_cleanup_(remedy_clear) struct remedy wider = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };

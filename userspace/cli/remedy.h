@@ -22,8 +22,8 @@ struct remedy {
 void remedy_find(const struct layers *layers, const char *session, const struct access *access,
 		 struct remedy *ret);
 /* The same, but for a write it opens what the user means (cli/meant.h), if that is enough. */
-void remedy_find_meant(const struct layers *layers, const char *session, const struct access *access,
-		       struct remedy *ret);
+void remedy_find_meant(const struct layers *layers, const char *session,
+		       const struct access *access, struct remedy *ret);
 /* Makes each "cordon grant" among the commands name this rule, which covers the access. */
 void remedy_retarget_commands(struct remedy *remedy, const char *rule);
 /* The commands as one line for a shell. */

@@ -265,7 +265,8 @@ static int execute(struct launch *launch, struct run_outcome *outcome, struct di
 	if (child == 0) {
 		run_child_enter(options, &launch->session, &signals, launcher);
 		seeds_plant(&launch->moves, launch->plan.workspace, launch->tmp);
-		run_child_exec(launch->plan.command.at ?: options->command, make_environment(launch));
+		run_child_exec(launch->plan.command.at ?: options->command,
+			       make_environment(launch));
 	}
 
 	run_streams_release(&streams, options);

@@ -140,7 +140,8 @@ void run_remedy_find(const struct layers *layers, const struct run_session *sess
 /* What helps besides a grant, or NULL. */
 const char *run_remedy_hint(const json_t *record);
 /* The launch again with these flags, or NULL if that is too long to repeat. The caller frees it. */
-char *run_remedy_command(const struct run_options *options, const json_t *record, const char *flags);
+char *run_remedy_command(const struct run_options *options, const json_t *record,
+			 const char *flags);
 /* The same for a launch that completes a checkout, or NULL if the record cannot be from one. */
 char *run_remedy_checkout(const struct run_options *options, const char *workspace,
 			  const json_t *record, const struct remedy *remedy);

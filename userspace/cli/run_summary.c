@@ -146,8 +146,8 @@ static char *group_checkout(const struct summary *summary, const struct group *g
 	return run_remedy_checkout(summary->options, summary->workspace, group->first, remedy);
 }
 
-static void add_remedy_text(const struct summary *summary, const json_t *record, const struct remedy *remedy,
-			    struct buf *out)
+static void add_remedy_text(const struct summary *summary, const json_t *record,
+			    const struct remedy *remedy, struct buf *out)
 {
 	_cleanup_free_ char *commands = remedy_commands(remedy);
 	const char *label = *commands ? "and then" : "remedy";
@@ -303,7 +303,9 @@ static void format_text(const struct summary *summary, struct buf *out)
 	if (lost)
 		buf_addf(out, "  %lld enforced but not recorded\n", lost);
 	if (repeats)
-		buf_add_str(out, "  note: the command may have done part of its work, and a remedy runs all of it again\n");
+		buf_add_str(
+			out,
+			"  note: the command may have done part of its work, and a remedy runs all of it again\n");
 	add_hints(summary, out);
 }
 

@@ -40,14 +40,15 @@ int blame_report(struct blame *blame, const struct policy *policy, struct diag *
 	const struct rule *rule;
 
 	for (int is_written = true; is_written >= 0 && !names.count; is_written--)
-		for (int i = 0; i < NAMED_RULES && (rule = blame_take_worst(blame, policy, is_written));
-		     i++)
+		for (int i = 0;
+		     i < NAMED_RULES && (rule = blame_take_worst(blame, policy, is_written)); i++)
 			buf_addf(&names, "%s '%s' (%s)", i ? "," : ", because of rules such as",
 				 rule->text ?: "", rule->source ?: "");
 	diag_set(diag, -E2BIG, "the policy is too complex to compile%s", names.at ?: "");
-	return diag_fix(diag, -E2BIG,
-			"use fewer wildcards within one name, let such rules share one 'except', or "
-			"name fewer options in the rules for one subcommand");
+	return diag_fix(
+		diag, -E2BIG,
+		"use fewer wildcards within one name, let such rules share one 'except', or "
+		"name fewer options in the rules for one subcommand");
 }
 
 void blame_clear(struct blame *blame)

@@ -18,7 +18,8 @@
 #define STATES_PER_NODE 3
 #define STATES_PER_RULE 200
 #define WORK_PER_STATE 60
-/* Forks make each check dearer, so a table has them only if it would be larger than this without. */
+/* Forks make each check dearer, so a table has them only if it would be larger than this without.
+ */
 #define STATES_WITHOUT_FORKS 40000
 /* It would be with more rules than this that have wildcards. */
 #define RULES_WITHOUT_FORKS 64
@@ -295,7 +296,8 @@ static void compiler_link(struct compiler *compiler)
 	struct table_page *pages = compiler->stencil->image.pages;
 	struct table_header *header = &pages->records[0].header;
 
-	for (size_t i = header->first_record; i < header->first_record + header->record_count; i++) {
+	for (size_t i = header->first_record; i < header->first_record + header->record_count;
+	     i++) {
 		struct policy_record *record =
 			&pages[i / TABLE_PAGE_RECORDS].records[i % TABLE_PAGE_RECORDS].policy;
 
@@ -310,7 +312,8 @@ static void compiler_link(struct compiler *compiler)
 	}
 }
 
-static int compiler_give_up(struct compiler *compiler, const struct policy *policy, struct diag *diag)
+static int compiler_give_up(struct compiler *compiler, const struct policy *policy,
+			    struct diag *diag)
 {
 	_cleanup_(blame_clear) struct blame blame = { 0 };
 	size_t count = compiler->builder.states.count;

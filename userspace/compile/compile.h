@@ -9,6 +9,7 @@
 int policy_compile(const struct policy *policy, struct image *ret, struct diag *diag);
 /* The same, with forks (compile/fork.h) even if the table could do without. */
 int policy_compile_forked(const struct policy *policy, struct image *ret, struct diag *diag);
-/* As policy_compile(), for a policy that may have blanks. The caller clears ret, also on failure. */
+/* As policy_compile(), for a policy that may have blanks. The caller clears ret, also on failure.
+ */
 int policy_compile_stencil(const struct policy *policy, bool has_blanks, struct stencil *ret,
 			   struct diag *diag);

@@ -17,7 +17,8 @@ static void branch_find_staying(const struct survey *survey, const struct words 
 		if (node->role == NODE_MATCHED && group_of(survey, *number)->class == CLASS_COMMAND)
 			vec_push(out, *number);
 		for (uint32_t at = node->edges; at; at = nfa->edges.at[at].next)
-			if (nfa->edges.at[at].low == '/' && (!node->forks || nfa->edges.at[at].loop))
+			if (nfa->edges.at[at].low == '/' &&
+			    (!node->forks || nfa->edges.at[at].loop))
 				nfa_enter(nfa, nfa->edges.at[at].target, out);
 	}
 	words_sort(out);

@@ -79,12 +79,14 @@ static uint32_t sorter_file(struct sorter *sorter, uint32_t index, enum level le
 
 	number = intern_add(&sorter->keys, key->at, key->count);
 	if (number == sorter->groups->count)
-		vec_push(sorter->groups, (struct group){ .class = rule->class,
-							 .level = level,
-							 .when = rule->when,
-							 .is_forked = is_forked,
-							 .rank = rule->when == WHEN_PRIVATE ? RANK_PRIVATE : levels[level].rank,
-							 .except = &rule->except });
+		vec_push(sorter->groups,
+			 (struct group){ .class = rule->class,
+					 .level = level,
+					 .when = rule->when,
+					 .is_forked = is_forked,
+					 .rank = rule->when == WHEN_PRIVATE ? RANK_PRIVATE :
+									      levels[level].rank,
+					 .except = &rule->except });
 	vec_push(&sorter->groups->at[number].rules, index);
 	return number;
 }

@@ -21,7 +21,10 @@ struct trie {
 
 static uint32_t trie_add_node(struct trie *trie, enum node_role role)
 {
-	vec_push(&trie->nfa->nodes, (struct node){ .group = trie->group_number, .author = trie->rule ? trie->rule - 1 : 0, .role = role, .follows_wildcard = trie->follows_wildcard });
+	vec_push(&trie->nfa->nodes, (struct node){ .group = trie->group_number,
+						   .author = trie->rule ? trie->rule - 1 : 0,
+						   .role = role,
+						   .follows_wildcard = trie->follows_wildcard });
 	return trie->nfa->nodes.count - 1;
 }
 

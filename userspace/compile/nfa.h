@@ -17,7 +17,7 @@ enum node_role {
 struct node {
 	uint32_t group;
 	uint32_t author; /* the index of the first rule that needed it */
-	uint32_t edges; /* the first edge, or 0 */
+	uint32_t edges;	 /* the first edge, or 0 */
 	/* Nodes that are entered together with this one, or 0. */
 	uint32_t star;
 	uint32_t levels;
@@ -34,7 +34,7 @@ struct node {
 	bool guards; /* a refusing pattern goes on below this name */
 	bool forks;  /* in a branch, a name that ends here begins something new */
 	bool follows_wildcard;
-	bool waits;  /* passes over a command's words until the next one of a rule */
+	bool waits; /* passes over a command's words until the next one of a rule */
 };
 
 struct edge {

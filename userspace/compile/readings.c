@@ -47,7 +47,8 @@ void readings_thin(const struct survey *survey, struct inclusion *inclusion, str
 	for (size_t i = 0; i < kept; i++) {
 		const struct node *node = &nfa->nodes.at[set->at[i]];
 
-		if (node->operand && !survey->groups->at[node->group].is_forked && has_rivals(nfa, set, node))
+		if (node->operand && !survey->groups->at[node->group].is_forked &&
+		    has_rivals(nfa, set, node))
 			vec_push(set, node->leads_to);
 	}
 }

@@ -127,7 +127,8 @@ static void survey_drop_outranked(struct survey *survey)
 		if (!best || group == best || group->level > best->level)
 			continue;
 		if ((group->level == LEVEL_QUIET && best->level != LEVEL_QUIET) ||
-		    ((has_private || (group->is_forked && survey->has_private)) && group_opens_private(group)))
+		    ((has_private || (group->is_forked && survey->has_private)) &&
+		     group_opens_private(group)))
 			continue;
 		/* Outranked as an allow, a grant may still lift a rule above the permanent one. */
 		if (group->lifts.count && best->level < LEVEL_DENY)
@@ -164,7 +165,8 @@ bool survey_stands_for(const struct survey *survey, uint32_t group, uint32_t oth
 		strong->level >= weak->level && weak->level != LEVEL_QUIET && !weak->lifts.count);
 }
 
-static uint32_t survey_shape(struct survey *survey, const struct words *set, bool exec, bool is_branch)
+static uint32_t survey_shape(struct survey *survey, const struct words *set, bool exec,
+			     bool is_branch)
 {
 	struct words *shape = &survey->shape;
 	bool has_private = is_branch && survey->has_private;
@@ -276,7 +278,8 @@ static void survey_decide_kinds(struct survey *survey, struct policy_record *rec
 		record->private_read = private;
 	}
 	/* The record has no room to name another rule that refuses, so the deny then stands. */
-	if (own != read && (DECISION_VERDICT(own) == VERDICT_ALLOW || DECISION_RANK(own) == RANK_DEFAULT))
+	if (own != read &&
+	    (DECISION_VERDICT(own) == VERDICT_ALLOW || DECISION_RANK(own) == RANK_DEFAULT))
 		record->flags |= STATE_SPARES_OWN | DECISION_VERDICT(own) << STATE_OWN_SHIFT;
 }
 
@@ -301,7 +304,8 @@ void state_describe(struct survey *survey, const struct words *set, bool directo
 	*ret = (struct policy_record){ 0 };
 	survey_take(survey, set);
 	vec_foreach(number, &survey->present)
-		has_condition |= survey->groups->at[*number].when && survey->presences[*number].rule_here;
+		has_condition |=
+			survey->groups->at[*number].when && survey->presences[*number].rule_here;
 	if (directory) {
 		ret->shape = survey_shape(survey, set, false, is_branch);
 		ret->exec_shape = survey_shape(survey, set, true, is_branch);

@@ -21,7 +21,7 @@ static void sharer_visit(struct sharer *sharer, uint32_t number)
 {
 	struct node *node = &sharer->nfa->nodes.at[number];
 	const uint32_t marks[] = { node->role,	   node->rule,	node->settled, node->operand,
-				   node->leads_to, node->place, node->seeks, node->forks };
+				   node->leads_to, node->place, node->seeks,   node->forks };
 	struct words *key = &sharer->key;
 	uint32_t found;
 

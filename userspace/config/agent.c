@@ -42,7 +42,8 @@ static void add_transcripts(struct source *source, const struct workspace *works
 		add_clause(source, CLASS_READ, EFFECT_GRANT, xstrdup(*grant),
 			   "the agent's transcripts of this workspace");
 	vec_foreach(hole, found.spared.count ? &found.spared : &found.holes) {
-		vec_push(&source->holes, (struct node){ NODE_TEXT, { source->name, 1, 1 }, .text = *hole });
+		vec_push(&source->holes,
+			 (struct node){ NODE_TEXT, { source->name, 1, 1 }, .text = *hole });
 		vec_push(&source->texts, TAKE_PTR(*hole));
 	}
 	vec_foreach(clause, &source->document.clauses) {

@@ -21,7 +21,7 @@ bool agent_is_variable(const char *name)
 }
 
 char *agent_settings_path(const char *variable, const char *home, const char *usual,
-			   const char *name)
+			  const char *name)
 {
 	const char *directory = getenv(variable);
 

@@ -20,7 +20,8 @@
 
 static void files_list(const char *directory, const char *tail, struct strv *out)
 {
-	_cleanup_free_ char *quoted = pattern_quote(directory), *pattern = path_extend(quoted, tail);
+	_cleanup_free_ char *quoted = pattern_quote(directory),
+			    *pattern = path_extend(quoted, tail);
 	glob_t found = { 0 };
 
 	if (glob(pattern, 0, NULL, &found) == 0)
@@ -80,16 +81,20 @@ static bool codex_is_of(const char *transcript, const char *root)
 {
 	_cleanup_close_ int fd = open(transcript, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	char head[CODEX_HEAD_BYTES + 1] = "";
-	const char *member = fd >= 0 && read(fd, head, CODEX_HEAD_BYTES) > 0 ? strstr(head, "\"cwd\":") : NULL;
+	const char *member =
+		fd >= 0 && read(fd, head, CODEX_HEAD_BYTES) > 0 ? strstr(head, "\"cwd\":") : NULL;
 	json_auto_t *directory =
-		member ? json_loads(strchr(member, ':') + 1, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+		member ? json_loads(strchr(member, ':') + 1,
+				    JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL) :
+			 NULL;
 
 	return json_is_string(directory) && path_below(json_string_value(directory), root);
 }
 
 static void codex_find(const struct workspace *workspace, struct transcripts *ret)
 {
-	_cleanup_free_ char *state = agent_settings_path("CODEX_HOME", workspace->home, ".codex", "");
+	_cleanup_free_ char *state =
+		agent_settings_path("CODEX_HOME", workspace->home, ".codex", "");
 	_cleanup_(strv_clear) struct strv files = { 0 };
 
 	files_list(state, "/archived_sessions/rollout-*", &files);

@@ -11,5 +11,6 @@ struct transcripts {
 	struct strv spared;
 };
 
-void transcripts_find(const char *agent, const struct workspace *workspace, struct transcripts *ret);
+void transcripts_find(const char *agent, const struct workspace *workspace,
+		      struct transcripts *ret);
 void transcripts_clear(struct transcripts *transcripts);

@@ -4,20 +4,71 @@
 #include "base/strv.h"
 
 static const char *const in_home[] = {
-	"/.bash_aliases", "/.bash_completion", "/.bash_login", "/.bash_logout", "/.bash_profile", "/.bashrc", "/.bashrc.d",
-	"/.cshrc", "/.kshrc", "/.login", "/.oh-my-zsh", "/.pam_environment", "/.profile", "/.tcshrc", "/.zlogin",
-	"/.zlogout", "/.zprofile", "/.zshenv", "/.zshrc",
-	"/.xinitrc", "/.xprofile", "/.xsession", "/.xsessionrc",
-	"/.emacs", "/.emacs.d", "/.gdbinit", "/.gitconfig", "/.tmux.conf", "/.vim", "/.vimrc", "/.vscode/extensions",
-	"/.ssh/authorized_keys", "/.ssh/authorized_keys2", "/.ssh/config", "/.ssh/config.d", "/.ssh/rc",
-	"/.cargo/config", "/.cargo/config.toml", "/.cargo/env",
-	"/.local/share/applications", "/.local/share/bash-completion", "/.local/share/dbus-1",
-	"/.local/share/gnome-shell/extensions", "/.local/share/systemd",
+	"/.bash_aliases",
+	"/.bash_completion",
+	"/.bash_login",
+	"/.bash_logout",
+	"/.bash_profile",
+	"/.bashrc",
+	"/.bashrc.d",
+	"/.cshrc",
+	"/.kshrc",
+	"/.login",
+	"/.oh-my-zsh",
+	"/.pam_environment",
+	"/.profile",
+	"/.tcshrc",
+	"/.zlogin",
+	"/.zlogout",
+	"/.zprofile",
+	"/.zshenv",
+	"/.zshrc",
+	"/.xinitrc",
+	"/.xprofile",
+	"/.xsession",
+	"/.xsessionrc",
+	"/.emacs",
+	"/.emacs.d",
+	"/.gdbinit",
+	"/.gitconfig",
+	"/.tmux.conf",
+	"/.vim",
+	"/.vimrc",
+	"/.vscode/extensions",
+	"/.ssh/authorized_keys",
+	"/.ssh/authorized_keys2",
+	"/.ssh/config",
+	"/.ssh/config.d",
+	"/.ssh/rc",
+	"/.cargo/config",
+	"/.cargo/config.toml",
+	"/.cargo/env",
+	"/.local/share/applications",
+	"/.local/share/bash-completion",
+	"/.local/share/dbus-1",
+	"/.local/share/gnome-shell/extensions",
+	"/.local/share/systemd",
 };
 static const char *const programs_in_home[] = { "/.cargo/bin", "/.local/bin", "/bin", "/go/bin" };
 static const char *const in_settings[] = {
-	"/autostart", "/Code/User", "/containers/systemd", "/direnv", "/emacs", "/environment.d", "/fish", "/git",
-	"/hypr", "/i3", "/mise", "/nushell", "/nvim", "/plasma-workspace", "/sway", "/systemd", "/tmux", "/zsh",
+	"/autostart",
+	"/Code/User",
+	"/containers/systemd",
+	"/direnv",
+	"/emacs",
+	"/environment.d",
+	"/fish",
+	"/git",
+	"/hypr",
+	"/i3",
+	"/mise",
+	"/nushell",
+	"/nvim",
+	"/plasma-workspace",
+	"/sway",
+	"/systemd",
+	"/tmux",
+	"/zsh",
 };
 
 struct question {
@@ -62,7 +113,8 @@ static bool settings_meet(const struct question *question, const char *home)
 			return true;
 	for (size_t i = 0; i < ARRAY_SIZE(in_settings); i++)
 		if (entry_meets(question, usual, in_settings[i]) ||
-		    (settings && *settings == '/' && entry_meets(question, settings, in_settings[i])))
+		    (settings && *settings == '/' &&
+		     entry_meets(question, settings, in_settings[i])))
 			return true;
 	return false;
 }

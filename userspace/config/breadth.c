@@ -254,9 +254,10 @@ int breadth_check(const struct workspace *workspace, const struct policy *profil
 			 grant->text, deny->source, deny->why ?: deny->text);
 	else if (grant->class == CLASS_WRITE && !path_below(grant->match.at[0], workspace->root) &&
 		 autorun_reaches(workspace->home, grant->match.at[0]))
-		diag_set(diag, -EINVAL,
-			 "'%s' is not saved, because what is written there runs outside the session",
-			 grant->text);
+		diag_set(
+			diag, -EINVAL,
+			"'%s' is not saved, because what is written there runs outside the session",
+			grant->text);
 	else
 		return 0;
 	return diag_fix(

@@ -19,8 +19,8 @@ static char *cache_name(const char *root)
 
 	crypto_hash_sha256(sum, (const unsigned char *)root, strlen(root));
 	sodium_bin2hex(digits, sizeof(digits), sum, SUM_DIGITS / 2);
-	return xasprintf(CACHES_NAME "/%.*s%s%s", plain < SHOWN_BYTES ? (int)plain : SHOWN_BYTES, name,
-			 plain ? "-" : "", digits);
+	return xasprintf(CACHES_NAME "/%.*s%s%s", plain < SHOWN_BYTES ? (int)plain : SHOWN_BYTES,
+			 name, plain ? "-" : "", digits);
 }
 
 static bool can_make(const char *path)
@@ -48,5 +48,6 @@ char *cache_find(const struct workspace *workspace, const char *tmp, bool is_rea
 	else if (!is_nested)
 		path = xasprintf("%s%s%s", given ?: workspace->home, given ? "" : "/.cache", name);
 	/* What a read-only session left in the cache, the next session would run. */
-	return path && !is_read_only && can_make(path) ? TAKE_PTR(path) : path_extend(tmp, "/cache");
+	return path && !is_read_only && can_make(path) ? TAKE_PTR(path) :
+							 path_extend(tmp, "/cache");
 }

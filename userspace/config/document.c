@@ -133,7 +133,8 @@ static int read_when(struct clause *clause, const struct node *value, struct dia
 	int word = name_index(words, value->text);
 
 	if (value->kind != NODE_TEXT)
-		return wrong_type(diag, value, "text", "use one of: not-own, private, made-private");
+		return wrong_type(diag, value, "text",
+				  "use one of: not-own, private, made-private");
 	if (word < 0)
 		return document_unknown_word(diag, value, "condition", words, ARRAY_SIZE(words));
 	if (clause->class != CLASS_READ || clause->effect != (word ? EFFECT_ASK : EFFECT_DENY)) {

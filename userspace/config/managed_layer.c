@@ -47,7 +47,8 @@ int managed_layer_resolve(const struct managed *managed, const struct managed_sc
 {
 	const struct workspace workspace = { .root = (char *)scope->workspace,
 					     .home = (char *)scope->home };
-	/* The user's environment is not believed, so this is the usual place of all their caches. */
+	/* The user's environment is not believed, so this is the usual place of all their caches.
+	 */
 	_cleanup_free_ char *caches = path_extend(scope->home, "/.cache" CACHES_NAME);
 	struct variables opening = { .home = scope->home,
 				     .cache = caches,

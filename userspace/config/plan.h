@@ -41,9 +41,9 @@ struct plan {
 	/* For an agent, the command with the arguments that it needs, and a NULL. Otherwise empty.
 	 */
 	struct strv command;
-	struct strv env_set;	/* NAME=VALUE */
+	struct strv env_set;	     /* NAME=VALUE */
 	struct strv shipped_env_set; /* those of them that a profile sets */
-	struct strv git_config; /* KEY, VALUE, KEY, VALUE... */
+	struct strv git_config;	     /* KEY, VALUE, KEY, VALUE... */
 	/* To be shown before the launch. The last warning_count of them are warnings. */
 	VEC(struct diag) notes;
 	size_t warning_count;

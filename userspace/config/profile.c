@@ -22,7 +22,8 @@ static const struct profile {
 #include "profile_trees.inc"
 };
 
-static const char *const additions[] = { "go", "gpg-agent", "gpu", "node", "python", "rust", "ssh-agent" };
+static const char *const additions[] = { "go",	   "gpg-agent", "gpu",	    "node",
+					 "python", "rust",	"ssh-agent" };
 static const char *const agents[] = { "claude", "codex", "gemini" };
 static const char *const unsupported[] = { "java" };
 

@@ -187,8 +187,8 @@ static int parse_command_hole(struct resolver *resolver, const char *text, struc
 	_cleanup_(strv_clear) struct strv words = { 0 };
 	int r;
 
-	r = command_text_parse(&resolver->variables, text + (has_directory ? length + 1 : 0), &words,
-			       diag);
+	r = command_text_parse(&resolver->variables, text + (has_directory ? length + 1 : 0),
+			       &words, diag);
 	r = r ?: command_add_exact(patterns, &words, diag);
 	if (r == 0 && has_directory)
 		command_keep_to_directory(patterns, first, directory);

@@ -101,8 +101,7 @@ static int read_entry(const struct node *node, struct vet_entry *entry, struct d
 		return refuse(diag, node, "this format has no 'harmless' parts",
 			      "set 'format' to git-config, json or lines");
 	if (entry->watched.count && entry->format != VET_FORMAT_JSON &&
-	    entry->format != VET_FORMAT_LINES &&
-	    entry->format != VET_FORMAT_GIT_CONFIG)
+	    entry->format != VET_FORMAT_LINES && entry->format != VET_FORMAT_GIT_CONFIG)
 		return refuse(diag, node, "this format has no 'watched' parts",
 			      "set 'format' to git-config or json");
 	return 0;

@@ -351,10 +351,10 @@ static void policy_merge_rule(struct policy *policy, const struct rule *rule)
 		}
 		return;
 	}
-	vec_push(&policy->rules,
-		 rule_copy(&(struct rule){ CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED, "vet", .source = "vet",
-					   .why = "it could run outside the session", .match = rule->match,
-					   .except = rule->except }));
+	vec_push(&policy->rules, rule_copy(&(struct rule){
+					 CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED, "vet",
+					 .source = "vet", .why = "it could run outside the session",
+					 .match = rule->match, .except = rule->except }));
 }
 
 void watchlist_for_kernel(const struct watchlist *list, struct policy *ret)

@@ -108,7 +108,8 @@ static __u32 table_decide_name(const struct hosted *hosted, const struct image *
 	mounts_names(&hosted->daemon->mounts, name, &names);
 	return decision_stricter(
 		query_path(table, class, &(struct query_file){ .names = names }),
-		query_path(table, class, &(struct query_file){ .names = names, .directory = true }));
+		query_path(table, class,
+			   &(struct query_file){ .names = names, .directory = true }));
 }
 
 static void descriptor_record(const struct inspection *inspection, const char *target,

@@ -336,7 +336,8 @@ static int ticket_take_answer(struct ticket *ticket, const struct request *reque
 				scope_names[inquiry->nameable ? SCOPE_SESSION : SCOPE_ONCE]);
 	if (scope == SCOPE_DIRECTORY && directory &&
 	    (*directory != '/' || !directory[1] || !path_below(inquiry->text, directory)))
-		return diag_set(diag, -EINVAL, "the directory does not hold the target of %s", source);
+		return diag_set(diag, -EINVAL, "the directory does not hold the target of %s",
+				source);
 	inquiry_add_rules(inquiry, hosted, scope, directory, source, &rules);
 	if (!request->approve) {
 		grant_refuse(hosted, &rules.rules.at[0], inquiry->digest);

@@ -42,7 +42,10 @@ static __u32 inquiry_decide(const struct inquiry *inquiry, const struct image *t
 	case TARGET_FILE:
 		return query_path(
 			table, class,
-			&(struct query_file){ .names = { &text, 1, 1 }, .directory = inquiry->flags & REFUSAL_DIRECTORY, .is_private = inquiry->flags & REFUSAL_PRIVATE, .is_own = inquiry->flags & REFUSAL_OWN });
+			&(struct query_file){ .names = { &text, 1, 1 },
+					      .directory = inquiry->flags & REFUSAL_DIRECTORY,
+					      .is_private = inquiry->flags & REFUSAL_PRIVATE,
+					      .is_own = inquiry->flags & REFUSAL_OWN });
 	case TARGET_ABSTRACT:
 		return query_abstract(table, text + 1);
 	case TARGET_COMMAND:

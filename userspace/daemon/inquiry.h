@@ -7,7 +7,7 @@ struct inquiry {
 	json_t *members; /* as in a refusal, and arguments, scopes and grants */
 	enum access_class class;
 	enum target_kind kind;
-	__u16 flags; /* REFUSAL_* */
+	__u16 flags;   /* REFUSAL_* */
 	bool nameable; /* by a rule */
 	bool saveable;
 	uint64_t digest;

@@ -22,7 +22,8 @@ struct builder {
 	VEC(struct builder_state) states;
 	VEC(struct builder_edge) edges;
 	VEC(union table_record) records;
-	/* Unless 0, the pages are to lie from this one on in a larger table, and use its dead state. */
+	/* Unless 0, the pages are to lie from this one on in a larger table, and use its dead
+	 * state. */
 	__u32 first_page;
 };
 

@@ -53,12 +53,13 @@ static bool verifier_check_record(struct verifier *verifier, __u32 index)
 			if (!header->has_forks || !verifier_reach(verifier, record->fork))
 				return false;
 		} else if (DECISION_RANK(decision) > RANK_CLOSED ||
-		    DECISION_VERDICT(decision) > VERDICT_ALLOW ||
-		    DECISION_RULE(decision) > verifier->rule_count) {
+			   DECISION_VERDICT(decision) > VERDICT_ALLOW ||
+			   DECISION_RULE(decision) > verifier->rule_count) {
 			return false;
 		}
 	}
-	return STATE_OWN_VERDICT(record->flags) <= VERDICT_ALLOW && record->exec_strictest <= VERDICT_ALLOW && record->exec_loosest <= VERDICT_ALLOW;
+	return STATE_OWN_VERDICT(record->flags) <= VERDICT_ALLOW &&
+	       record->exec_strictest <= VERDICT_ALLOW && record->exec_loosest <= VERDICT_ALLOW;
 }
 
 static bool state_skips(const struct image *image, __u32 state)

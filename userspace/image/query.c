@@ -53,7 +53,10 @@ static bool place_find(const struct image *image, const struct query_file *file,
 static bool file_judge(const struct image *image, const struct query_file *file,
 		       struct place *place, struct judgement *judgement)
 {
-	enum file_kind kind = file->directory ? FILE_DIRECTORY : file->is_own ? FILE_OWN : file->is_private ? FILE_PRIVATE : FILE_ORDINARY;
+	enum file_kind kind = file->directory  ? FILE_DIRECTORY :
+			      file->is_own     ? FILE_OWN :
+			      file->is_private ? FILE_PRIVATE :
+						 FILE_ORDINARY;
 
 	if (!place_find(image, file, place))
 		return false;

@@ -2,11 +2,12 @@
 
 json_t *rule_to_json(const struct rule *rule)
 {
-	return json_pack("{ss ss ss so so so* so so* ss*}", "class", class_names[rule->class], "effect",
-			 effect_names[rule->effect], "origin", origin_names[rule->origin], "text",
-			 json_bytes(rule->text), "source", json_bytes(rule->source), "why",
+	return json_pack("{ss ss ss so so so* so so* ss*}", "class", class_names[rule->class],
+			 "effect", effect_names[rule->effect], "origin", origin_names[rule->origin],
+			 "text", json_bytes(rule->text), "source", json_bytes(rule->source), "why",
 			 json_bytes(rule->why), "match", json_strv(&rule->match), "except",
-			 rule->except.count ? json_strv(&rule->except) : NULL, "when", rule->when ? condition_names[rule->when] : NULL);
+			 rule->except.count ? json_strv(&rule->except) : NULL, "when",
+			 rule->when ? condition_names[rule->when] : NULL);
 }
 
 json_t *policy_to_json(const struct policy *policy)

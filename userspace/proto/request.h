@@ -78,7 +78,8 @@ struct request {
 	bool approve;
 	enum scope scope;
 	const char *via;
-	const json_t *directory; /* that the scope of that name covers, or NULL for the target's own */
+	const json_t
+		*directory; /* that the scope of that name covers, or NULL for the target's own */
 
 	/* log */
 	uint64_t after;

@@ -72,7 +72,8 @@ const struct rule *policy_rule_of(const struct policy *policy, __u32 decision);
  */
 bool rule_lifted_by(const struct rule *rule, const struct rule *grant);
 /* A guess at the verdict on one path of this class alone, for which compiling would be too slow. */
-bool policy_seems_to_allow(const struct policy *policy, enum access_class class, const char *target);
+bool policy_seems_to_allow(const struct policy *policy, enum access_class class,
+			   const char *target);
 struct rule rule_copy(const struct rule *rule);
 void rule_clear(struct rule *rule);
 void policy_clear(struct policy *policy);

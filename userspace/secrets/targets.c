@@ -110,7 +110,8 @@ static void policy_close_target(struct policy *policy, size_t rule_count, const 
 	for (size_t i = 0; i < rule_count && policy->rules.count < POLICY_MAX_RULES; i++) {
 		const struct rule *rule = &policy->rules.at[i];
 
-		if (!rule_hides(rule) || !lint_rule_covers(rule, link) || is_granted(policy, rule, link))
+		if (!rule_hides(rule) || !lint_rule_covers(rule, link) ||
+		    is_granted(policy, rule, link))
 			continue;
 		real = real ?: realpath(path, NULL);
 		if (!real || stat(real, &st) < 0 || !S_ISREG(st.st_mode))

@@ -124,8 +124,8 @@ static char *stamp_of(const char *index, const struct strv *parts)
 	return buf_take(&stamp);
 }
 
-static void tree_spare(struct plan *plan, const struct surveyed_tree *tree, const struct strv *parts,
-		       struct history *history)
+static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
+		       const struct strv *parts, struct history *history)
 {
 	_cleanup_free_ char *index = path_extend(tree->git, "/index"), *line = NULL;
 	_cleanup_(note_clear) struct note old = { 0 }, new = { .stamp = stamp_of(index, parts) };
@@ -138,11 +138,12 @@ static void tree_spare(struct plan *plan, const struct surveyed_tree *tree, cons
 			strv_add(&new.indexed, *name);
 	else if (git_list_index(tree->root, index, parts, &new.indexed) < 0)
 		return;
-	for (size_t i = 0; i < new.indexed.count && i < MAX_FILES; i++) {
+	for (size_t i = 0; i < new.indexed.count &&i < MAX_FILES; i++) {
 		const char *name = new.indexed.at[i];
 		_cleanup_free_ char *path = xasprintf("%s/%s", tree->root, name);
 
-		if (file_spare(plan, path, tree->is_new || strv_contains(&old.known, name), history))
+		if (file_spare(plan, path, tree->is_new || strv_contains(&old.known, name),
+			       history))
 			strv_add(&new.known, name);
 	}
 

@@ -114,10 +114,11 @@ static bool index_may_have(const char *index, const struct strv *parts)
 	_cleanup_(buf_clear) struct buf bytes = { 0 };
 	_cleanup_close_ int fd = open(index, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
-	return fd >= 0 && (io_read_fd(fd, CONTENTS_MAX_BYTES, &bytes) < 0 ||
-			   (bytes.count > INDEX_VERSION_BYTE &&
-			    (bytes.at[INDEX_VERSION_BYTE] > 3 || memmem(bytes.at, bytes.count, "link\0", 5) ||
-			     bytes_have_any(bytes.at, bytes.count, parts))));
+	return fd >= 0 &&
+	       (io_read_fd(fd, CONTENTS_MAX_BYTES, &bytes) < 0 ||
+		(bytes.count > INDEX_VERSION_BYTE &&
+		 (bytes.at[INDEX_VERSION_BYTE] > 3 || memmem(bytes.at, bytes.count, "link\0", 5) ||
+		  bytes_have_any(bytes.at, bytes.count, parts))));
 }
 
 int git_list_index(const char *tree, const char *index, const struct strv *parts, struct strv *out)
@@ -128,9 +129,11 @@ int git_list_index(const char *tree, const char *index, const struct strv *parts
 	if (!index_may_have(index, parts))
 		return 0;
 	directory = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (directory < 0 || git_run(directory, (const char *[]){ "ls-files", "-vz", NULL }, &listed) != 0)
+	if (directory < 0 ||
+	    git_run(directory, (const char *[]){ "ls-files", "-vz", NULL }, &listed) != 0)
 		return -EIO;
-	/* Each path follows a letter and a space: H if git follows the file, and M in a conflict. */
+	/* Each path follows a letter and a space: H if git follows the file, and M in a conflict.
+	 */
 	for (const char *at = listed.at; at && at < listed.at + listed.count; at += strlen(at) + 1)
 		if ((startswith(at, "H ") || startswith(at, "M ")) && !strstr(at, "../") &&
 		    bytes_have_any(at, strlen(at), parts))

@@ -193,7 +193,8 @@ time_t store_read_survey(const char *home, const char *workspace, struct strv *p
 /* One that is torn or lost only makes a launch wait for the whole survey. */
 void store_write_survey(const char *home, const char *workspace, const struct strv *places)
 {
-	_cleanup_close_ int fd = store_open_for(home, SURVEYS, workspace, O_WRONLY | O_CREAT | O_TRUNC);
+	_cleanup_close_ int fd =
+		store_open_for(home, SURVEYS, workspace, O_WRONLY | O_CREAT | O_TRUNC);
 	json_auto_t *note = json_strv(places);
 	_cleanup_free_ char *line = json_line(note);
 

@@ -100,7 +100,8 @@ static void visit_git(struct visit *visit, const struct workspace *found)
 			visit_hooks(visit, *hooks);
 }
 
-static void survey_add_tree(struct survey_of_tree *survey, struct history *history, const char *home, const char *root)
+static void survey_add_tree(struct survey_of_tree *survey, struct history *history,
+			    const char *home, const char *root)
 {
 	_cleanup_free_ char *git = NULL, *common = NULL;
 
@@ -267,7 +268,8 @@ void survey_continue(struct survey_of_tree *survey, struct history *history, str
 	}
 }
 
-void survey_as_launch(struct survey_of_tree *survey, struct watchlist *watchlist, const struct workspace *workspace)
+void survey_as_launch(struct survey_of_tree *survey, struct watchlist *watchlist,
+		      const struct workspace *workspace)
 {
 	_cleanup_(leads_clear) struct leads leads = { .watchlist = watchlist,
 						      .workspace = workspace };

@@ -35,7 +35,8 @@ void survey_begin(struct survey_of_tree *survey, struct history *history, struct
 /* Looks at a few directories more. */
 void survey_continue(struct survey_of_tree *survey, struct history *history, struct leads *leads);
 /* Adds what a launch would add at its start. It enters no history, and leaves no note. */
-void survey_as_launch(struct survey_of_tree *survey, struct watchlist *watchlist, const struct workspace *workspace);
+void survey_as_launch(struct survey_of_tree *survey, struct watchlist *watchlist,
+		      const struct workspace *workspace);
 void survey_end(struct survey_of_tree *survey);
 
 static inline bool survey_is_done(const struct survey_of_tree *survey)

@@ -56,7 +56,8 @@ static bool layers_allow(const struct plan *plan, const struct mandate *managed,
 static bool person_opens(const struct plan *plan, enum access_class class, const char *path)
 {
 	vec_foreach(rule, &plan->policy.rules)
-		if (rule->origin == ORIGIN_USER && rule->class == class && effect_opens(rule->effect))
+		if (rule->origin == ORIGIN_USER && rule->class == class &&
+		    effect_opens(rule->effect))
 			vec_foreach(pattern, &rule->match)
 				if (path_below(*pattern, path))
 					return true;
@@ -64,9 +65,11 @@ static bool person_opens(const struct plan *plan, enum access_class class, const
 }
 
 /* A rule for a socket in the runtime directory is of no use unless tools still look there. */
-static bool place_stays(const struct plan *plan, const struct mandate *managed, const struct move *move)
+static bool place_stays(const struct plan *plan, const struct mandate *managed,
+			const struct move *move)
 {
-	if (streq(move->variable, "XDG_RUNTIME_DIR") && person_opens(plan, CLASS_CONNECT, move->from))
+	if (streq(move->variable, "XDG_RUNTIME_DIR") &&
+	    person_opens(plan, CLASS_CONNECT, move->from))
 		return true;
 	return layers_allow(plan, managed, CLASS_WRITE, move->from) &&
 	       layers_allow(plan, managed, CLASS_READ, move->from);
@@ -163,7 +166,8 @@ void caches_prepare(struct plan *plan, const struct run_session *session, struct
 
 		move.from = usual_place(plan, move.variable);
 		if (move.from && can_move && !place_stays(plan, managed, &move)) {
-			move.may_read = access(move.from, F_OK) == 0 && move_may_read(plan, managed, &move);
+			move.may_read =
+				access(move.from, F_OK) == 0 && move_may_read(plan, managed, &move);
 			vec_push(ret, move);
 			continue;
 		}

@@ -34,17 +34,20 @@ static const struct seed {
 	{ "GRADLE_USER_HOME", "{gradle.properties,init.d,init.gradle}", LINK, NULL },
 	{ "npm_config_cache", "_npx/*", LINK, NULL },
 	{ "PRE_COMMIT_HOME", "db.db", COPY, NULL },
-	{ "XDG_CACHE_HOME", "{Cypress,ms-playwright,node-gyp,pypoetry/virtualenvs}/*[0-9]*", LINK, NULL },
+	{ "XDG_CACHE_HOME", "{Cypress,ms-playwright,node-gyp,pypoetry/virtualenvs}/*[0-9]*", LINK,
+	  NULL },
 	{ "XDG_CACHE_HOME", "huggingface/{hub/*--*,token}", LINK, NULL },
 	{ "XDG_CACHE_HOME", "node/corepack/v1/*/*", LINK, NULL },
-	{ "XDG_CACHE_HOME", "{node/corepack/lastKnownGood.json,pypoetry/virtualenvs/envs.toml}", COPY, NULL },
+	{ "XDG_CACHE_HOME", "{node/corepack/lastKnownGood.json,pypoetry/virtualenvs/envs.toml}",
+	  COPY, NULL },
 	{ "XDG_RUNTIME_DIR", "{*.sock,bus,pipewire-?,podman,pulse,systemd,wayland-?}", LINK, NULL },
 	{ "YARN_GLOBAL_FOLDER", "cache", TREE, ".pnp.cjs" },
 };
 
 /* The profile leaves these open in a directory that it denies. */
 static const struct seed gnupg_seeds[] = {
-	{ "GNUPGHOME", "{common.conf,gpg.conf,pubring.gpg,pubring.kbx,public-keys.d/pubring.db}", LINK, NULL },
+	{ "GNUPGHOME", "{common.conf,gpg.conf,pubring.gpg,pubring.kbx,public-keys.d/pubring.db}",
+	  LINK, NULL },
 	{ "GNUPGHOME", "trustdb.gpg", COPY, NULL },
 };
 
@@ -67,7 +70,8 @@ static void file_copy(const char *from, const char *to)
 	_cleanup_(buf_clear) struct buf bytes = { 0 };
 	struct stat original, copy;
 
-	if (stat(from, &original) < 0 || (lstat(to, &copy) == 0 && copy.st_mtime >= original.st_mtime) ||
+	if (stat(from, &original) < 0 ||
+	    (lstat(to, &copy) == 0 && copy.st_mtime >= original.st_mtime) ||
 	    io_read_file(AT_FDCWD, from, COPY_MAX_BYTES, &bytes) < 0)
 		return;
 	parent_make(to);

@@ -17,7 +17,8 @@ static void pages_turn_to(struct table_page *pages, size_t first, const struct i
 	__atomic_store_n(&header->serial, timestamp_monotonic(), __ATOMIC_SEQ_CST);
 }
 
-static int mount_map_grow(struct mount_map *map, const struct maps *maps, const struct mounts *mounts)
+static int mount_map_grow(struct mount_map *map, const struct maps *maps,
+			  const struct mounts *mounts)
 {
 	_cleanup_(image_clear) struct image empty = { 0 }, table = { 0 }, whole = { 0 };
 	struct table_page *pages;
