@@ -100,7 +100,7 @@ closed_policy() {
 	EOF
 }
 
-@test "limit: below the workspace's root, a link named like a secret does not protect its target" {
+@test "limit: without vetting, a link below the workspace's root does not protect its target" {
 	make_tree top deep api/
 	as_user probe symlink top .env symlink ../deep api/.env
 	check_rows --deny-read '**/.env' <<-EOF
