@@ -206,13 +206,14 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 	is_usual = query_is_usual(&query, entry, TABLE_SLOT(table));
 	is_layered = other_layers(envelope, wanted);
 	if (!is_usual || is_layered) {
+		const struct inode *inode = dentry->d_inode;
 		__u32 length = dentry->d_name.len;
 
 		if (length >= NAME_BYTES)
 			return false;
 		query.name.bytes = name_address(dentry);
 		query.name.head |= length;
-		if (dentry->d_inode && mode_is_private(dentry->d_inode->i_mode))
+		if (inode && mode_is_private(inode->i_mode))
 			query.kind = FILE_PRIVATE;
 	}
 

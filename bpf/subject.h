@@ -152,10 +152,12 @@ static __always_inline void subject_begin(const struct session *session, struct 
 					  struct dentry *dentry, __u16 type,
 					  enum operation operation)
 {
+	struct inode *inode = dentry->d_inode;
+
 	subject_begin_at(subject, address_of(dentry), type, operation);
-	subject->kind = subject_kind_of(session, dentry, dentry->d_inode, dentry->d_sb);
-	if (dentry->d_inode)
-		subject->file_kind = file_kind_of(session, dentry->d_inode);
+	subject->kind = subject_kind_of(session, dentry, inode, dentry->d_sb);
+	if (inode)
+		subject->file_kind = file_kind_of(session, inode);
 	else if (!subject->type || subject->type == S_IFREG || subject->type == S_IFLNK)
 		subject->file_kind = FILE_OWN;
 }
