@@ -134,10 +134,10 @@ read:
         - ~/.local/share/fish/fish_history*
       why: histories hold secrets that were typed
     # Files only, so that a virtualenv named .env works. Packages ship harmless ones.
-    - match: ["**/.env", "**/.env.*"]
+    - match: "**/.env*"
       except:
-        - "**/.env/"
-        - "**/.env.*/"
+        - "**/.env*/"
+        - "**/.envrc*"
         - "**/node_modules/"
         - "**/.env*.dist"
         - "**/.env*.example*"
@@ -146,6 +146,7 @@ read:
         - ${cache}
       when: not-own
       why: a project's secrets
+    - {match: "**/.env*/.env*", except: ["**/.env*/.env*/", "**/.env*/.envrc*"], when: not-own, why: a project's secrets}
   # No list can name every tool's login, but tools keep theirs private.
   ask:
     - match:
@@ -159,7 +160,10 @@ read:
       except:
         - ~/.*_aliases
         - ~/.*_logout
-        - ~/.bash*
+        - ~/.bash_completion*
+        - ~/.bash_login
+        - ~/.bash_profile
+        - ~/.bashrc*
         - ~/.clang*
         - ~/.ctags*
         - ~/.dircolors
@@ -179,11 +183,14 @@ read:
         - ~/.terminfo
         - ~/.tmux*
         - ~/.tool-versions
-        - ~/.vim*
+        - ~/.vim
+        - ~/.vimrc*
         - ~/.zcompdump*
         - ~/.zlog*
         - ~/.zprofile
-        - ~/.zsh*
+        - ~/.zsh
+        - ~/.zshenv
+        - ~/.zshrc*
         - ~/.asdf
         - ~/.cache/*/*/
         - ~/.cargo/config*
@@ -230,17 +237,46 @@ read:
         - ${PRE_COMMIT_HOME:-${XDG_CACHE_HOME:-~/.cache}/pre-commit}
       when: made-private
       why: only you can read this file, so it may be a secret
+    # Under another umask, a private file stands out among those settings too.
+    - match:
+        - ~/.bashrc.*
+        - ~/.cache
+        - ~/.config/fish
+        - ~/.config/git
+        - ~/.config/mise
+        - ~/.config/nvim
+        - ~/.emacs.d
+        - ~/.gitconfig?*
+        - ~/.zsh
+        - ~/.zshrc.*
+      except:
+        - ~/.cache/Cypress
+        - ~/.cache/fontconfig
+        - ~/.cache/huggingface/hub
+        - ~/.cache/ms-playwright
+        - ~/.cache/node*
+        - ~/.cache/pre-commit
+        - ~/.cache/puppeteer
+        - ~/.cache/pypoetry
+        - ~/.config/fish/config.fish
+        - ~/.config/fish/fish_variables
+        - ~/.config/git/config
+      when: made-private
+      why: only you can read this file, so it may be a login
   quiet:
     - match:
         - ~/.bash_history*
         - ~/.histfile*
+        - ~/.lesshst
         - ~/.mysql_history
         - ~/.node_repl_history
         - ~/.psql_history
         - ~/.python_history*
+        - ~/.viminfo
         - ~/.zsh_history*
         - ~/.local/share/fish/fish_history*
-      why: a shell carries on without its history
+        - ~/.local/state/lesshst
+      why: the program carries on without its history
     - match: ~/.npmrc
       why: npm carries on without it
 
@@ -328,7 +364,14 @@ vet:
     - "**/.cache/uv/"
     - "**/.cache/yarn/"
     - "**/.yarn/unplugged/"
-    - ${cache}/
+    - ${cache}/bun/
+    - ${cache}/deno/
+    - ${cache}/gradle/
+    - ${cache}/npm/
+    - ${cache}/pnpm*/
+    - ${cache}/pre-commit/
+    - ${cache}/uv/
+    - ${cache}/yarn*/
   files:
     # Any directory with a HEAD can be a repository, so these names count wherever they are.
     - match: ["**/config", "**/config.worktree"]
@@ -562,9 +605,9 @@ vet:
       except: ["**/.git/", "**/.envrc.example", "**/.envrc.sample"]
       names_scripts: true
       why: your shell runs it when you enter the folder
-    - match: "**/.env"
+    - match: ["**/.env", "**/.env.local"]
       except: ["**/.git/"]
-      format: lines
+      format: dotenv
       harmless: ["#*([!\r])?(\r)"]
       watched:
         - "*@(AIDER|OPENCODE|QWEN)_!(*API_KEY*|MODEL*)"
@@ -572,8 +615,9 @@ vet:
         - "*@(BASH_ENV|BUN_OPTIONS|CODEX_HOME|LD_AUDIT|LD_LIBRARY_PATH|LD_PRELOAD|ZDOTDIR)*"
         - "*GIT_@(ASKPASS|CONFIG|DIR|EDITOR|EXEC_PATH|EXTERNAL_DIFF|PAGER|SSH)*"
         - "*NODE_OPTIONS!(=?([\"'])--max?old?space?size=+([0-9])?([\"'])?(\r))"
-        - "*[$][(]*"
-        - "*`*"
+        - "?(*[ &])@(CDPATH|EDITOR|HOME|PAGER|PATH|?(R)PROMPT|PROMPT_COMMAND|?(R)PS[0-4]|SHELL|VISUAL)*( )=*"
+        - "?(*[ &])@(PERL5OPT|PYTHONPATH|PYTHONSTARTUP|RUBYOPT|XDG_CONFIG_HOME|precmd*|chpwd*|?(f)path)*( )=*"
+        - "?(*[ &])ENV*( )=*[/.$]*"
       why: an agent or your shell loads it, and these lines would make that run a command
     - match: "**/.tool-versions"
       except: ["**/.git/"]
@@ -688,7 +732,7 @@ command:
         - git push --force*
         - git push --mirror
         - git push * +*
-      except: [git push -n, git push --dry-run]
+      except: [git push -n, git push -fn, git push -nf, git push --dry-run]
       why: a force push can discard commits on the remote
     # Git stash and git worktree run these from git's own directory.
     - match: git reset --hard

@@ -103,12 +103,18 @@ project() {
 }
 
 @test "an agent reads its transcripts of this workspace, and not those of another" {
-	local day=~/.codex/sessions/2026/01/02 old
+	local day=~/.codex/sessions/2026/01/02 old path
 
 	unset CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME
 	old=$(printf %s ~/other | sha256sum | cut -d' ' -f1)
 	mkdir -p "$PWD-2" "$day" ~/.gemini/tmp/{ws,other,bin,"$old"}
+	for path in "$PWD-gone" "$PWD/gone/too"; do
+		mkdir -p ~/.claude/projects/"$(project "$path")"
+		printf '{}\n{"cwd":"%s"}\n' "$path" >~/.claude/projects/"$(project "$path")"/a.jsonl
+	done
 	verdicts -p claude <<-EOF
+		deny read ~/.claude/projects/$(project "$PWD-gone")/a.jsonl
+		allow read ~/.claude/projects/$(project "$PWD/gone/too")/a.jsonl
 		allow write ~/.claude/projects/
 		allow write ~/.claude/projects/$(project "$PWD")/a.jsonl
 		allow read ~/.claude/projects/$(project "$PWD/.claude/worktrees/side")/a.jsonl
@@ -126,6 +132,7 @@ project() {
 	EOF
 
 	echo "$PWD" >~/.gemini/tmp/ws/.project_root
+	mkfifo ~/.gemini/tmp/bin/.project_root
 	echo ~/other >~/.gemini/tmp/other/.project_root
 	verdicts -p gemini <<-EOF
 		allow write ~/.gemini/tmp/ws/chats/a.json

@@ -178,6 +178,8 @@ load verdicts
 		allow command git push --follow-tags
 		allow command git reset --soft HEAD~1
 		allow command git clean -n
+		allow command git push -fn
+		ask command git clean -fd --exclude=node_modules
 		allow command npm publish --dry-run
 		allow command npm install publish
 	EOF
@@ -316,12 +318,25 @@ cache_of() {
 	echo "cordon/${1##*/}-$(printf %s "$1" | sha256sum | cut -c1-16)"
 }
 
+@test "the relatives of a .env are closed, and examples, virtualenvs and .envrc are not" {
+	verdicts <<-EOF
+		deny read api/.env.production
+		deny read .env_prod
+		deny read .env~
+		deny read .envs/.env.staging
+		allow read .env.example
+		allow read .env.local.sample
+		allow read .envrc
+		allow read .env-py3/bin/python
+	EOF
+}
+
 @test "a workspace has one cache, which strict opens only with a toolchain and read-only never" {
 	unset XDG_CACHE_HOME
 	verdicts <<-EOF
 		allow write ~/.cache/$(cache_of "$PWD")/npm/a
 		allow read ~/.cache/$(cache_of "$PWD")/package/.env
-		allow write ~/.cache/$(cache_of "$PWD")/package/.envrc
+		allow write ~/.cache/$(cache_of "$PWD")/uv/package/.envrc
 		ask write ~/.cache/$(cache_of ~/other)/npm/a
 	EOF
 	XDG_CACHE_HOME=~/c verdicts <<<"allow write ~/c/$(cache_of "$PWD")/a"

@@ -21,7 +21,7 @@ static const struct row {
 	{ "a directory", "write: {allow: ~/d}", PLAIN,
 	  "<'write.allow: ~/d' (*policy.yaml:1) is void: the parent asks first, by 'write.default: ask' in the own layer of parent session outer | cordon grant outer write ~/d>" },
 	{ "a grant", "read: {grant: .env}", PLAIN,
-	  "<'read.grant: .env' (*) is void: the parent denies it, by 'read.deny: **/.env' * | cordon grant outer read ~/ws/.env>" },
+	  "<'read.grant: .env' (*) is void: the parent denies it, by 'read.deny: **/.env*' * | cordon grant outer read ~/ws/.env>" },
 	{ "a part of a directory", "write: {allow: ~/d}", OWN("write: {allow: ~/d/sub}"),
 	  "<'write.allow: ~/d' (*) is partly void: *>" },
 	{ "a person's deny", "write: {allow: ~/d/sub}", OWN("write: {deny: ~/d}"),

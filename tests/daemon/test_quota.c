@@ -48,7 +48,8 @@ static void test_grants_are_charged_until_they_go(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(test_grants_are_charged_until_they_go) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(
+		test_grants_are_charged_until_they_go) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,7 +171,7 @@ static void survey(struct launch *launch)
 
 	targets_list_names(plan, &link_names);
 	vet_prepare(vet, &plan->watchlist, &plan->found, link_names, is_nested);
-	targets_close(plan, &vet->survey.links, is_nested);
+	targets_close(plan, &vet->survey.links, is_nested ? TARGETS_NESTED : TARGETS_LAUNCH);
 	if (is_nested)
 		tracked_inherit(plan, &launch->parent.own);
 	else

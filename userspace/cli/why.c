@@ -83,7 +83,7 @@ static void survey_plan(struct plan *plan, const struct policy *parent)
 
 	targets_list_names(plan, &survey.link_names);
 	survey_as_launch(&survey, &plan->watchlist, &plan->found);
-	targets_close(plan, &survey.links, parent);
+	targets_close(plan, &survey.links, parent ? TARGETS_NESTED : TARGETS_QUESTION);
 	if (parent)
 		tracked_inherit(plan, parent);
 	else

@@ -14,8 +14,9 @@
 
 /* Claude Code cuts a longer name short, and adds a hash. */
 #define CLAUDE_NAME_BYTES 200
-/* The first line of a transcript of Codex names the directory within this many bytes. */
+/* A transcript names its directory within so many bytes. */
 #define CODEX_HEAD_BYTES 2048
+#define CLAUDE_HEAD_BYTES 65536
 #define CODEX_MAX_SPARED 2000
 
 static void files_list(const char *directory, const char *tail, struct strv *out)
@@ -28,6 +29,30 @@ static void files_list(const char *directory, const char *tail, struct strv *out
 		for (size_t i = 0; i < found.gl_pathc; i++)
 			strv_add(out, found.gl_pathv[i]);
 	globfree(&found);
+}
+
+/* A session may have left a FIFO or a link there. */
+static char *head_read(const char *path, size_t most)
+{
+	_cleanup_close_ int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char *head = xcalloc(most + 1, 1);
+
+	if (fd < 0 || pread(fd, head, most, 0) < 0)
+		*head = '\0';
+	return head;
+}
+
+/* The directory in which the agent ran, or NULL. */
+static char *transcript_directory(const char *path, size_t most)
+{
+	_cleanup_free_ char *head = head_read(path, most);
+	const char *member = strstr(head, "\"cwd\":");
+	json_auto_t *directory =
+		member ? json_loads(strchr(member, ':') + 1,
+				    JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL) :
+			 NULL;
+
+	return json_is_string(directory) ? xstrdup(json_string_value(directory)) : NULL;
 }
 
 /* Claude Code names a project by its path, with a '-' for all but letters and digits. */
@@ -47,6 +72,32 @@ static void claude_add(const char *projects, const char *path, bool with_below, 
 		vec_push(out, xasprintf("%s/%s-*", escaped, name.at));
 }
 
+/* For a project whose name is like that of a part of the workspace, and whose directory has gone.
+ */
+static void claude_add_strangers(const char *grant, const char *root, const char *current,
+				 struct strv *out)
+{
+	_cleanup_free_ char *pattern = path_extend(grant, "/*.jsonl"), *judged = NULL;
+	glob_t found = { 0 };
+
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char *path = found.gl_pathv[i];
+		_cleanup_free_ char *directory = NULL;
+
+		if (judged && path_below(path, judged))
+			continue;
+		directory = transcript_directory(path, CLAUDE_HEAD_BYTES);
+		if (!directory)
+			continue;
+		free(judged);
+		judged = xstrndup(path, strrchr(path, '/') - path);
+		if (!path_below(directory, root) && !streq(directory, current))
+			vec_push(out, variables_escape(judged));
+	}
+	globfree(&found);
+}
+
 static void claude_find(const struct workspace *workspace, const char *current,
 			struct transcripts *ret)
 {
@@ -56,6 +107,7 @@ static void claude_find(const struct workspace *workspace, const char *current,
 	glob_t siblings = { 0 };
 
 	claude_add(projects, workspace->root, true, &ret->grants);
+	claude_add_strangers(ret->grants.at[1], workspace->root, current, &ret->holes);
 	if (!path_below(current, workspace->root))
 		claude_add(projects, current, false, &ret->grants);
 	/* A linked worktree shares its memory with the main one. */
@@ -77,20 +129,6 @@ static void claude_find(const struct workspace *workspace, const char *current,
 	globfree(&siblings);
 }
 
-static bool codex_is_of(const char *transcript, const char *root)
-{
-	_cleanup_close_ int fd = open(transcript, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	char head[CODEX_HEAD_BYTES + 1] = "";
-	const char *member =
-		fd >= 0 && read(fd, head, CODEX_HEAD_BYTES) > 0 ? strstr(head, "\"cwd\":") : NULL;
-	json_auto_t *directory =
-		member ? json_loads(strchr(member, ':') + 1,
-				    JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL) :
-			 NULL;
-
-	return json_is_string(directory) && path_below(json_string_value(directory), root);
-}
-
 static void codex_find(const struct workspace *workspace, struct transcripts *ret)
 {
 	_cleanup_free_ char *state =
@@ -99,22 +137,26 @@ static void codex_find(const struct workspace *workspace, struct transcripts *re
 
 	files_list(state, "/archived_sessions/rollout-*", &files);
 	files_list(state, "/sessions/*/*/*/rollout-*", &files);
-	for (size_t i = files.count; i-- > 0 && ret->spared.count < CODEX_MAX_SPARED;)
-		if (codex_is_of(files.at[i], workspace->root))
+	for (size_t i = files.count; i-- > 0 && ret->spared.count < CODEX_MAX_SPARED;) {
+		_cleanup_free_ char *directory =
+			transcript_directory(files.at[i], CODEX_HEAD_BYTES);
+
+		if (directory && path_below(directory, workspace->root))
 			vec_push(&ret->spared, variables_escape(files.at[i]));
+	}
 }
 
 /* Gemini CLI notes the project in each directory. Older versions named it by a sum of the path. */
 static bool gemini_is_of_other(const char *directory, const char *root, const char *current)
 {
 	_cleanup_free_ char *marker = path_extend(directory, "/.project_root");
-	_cleanup_(buf_clear) struct buf project = { 0 };
+	_cleanup_free_ char *project = head_read(marker, PATH_MAX);
 	unsigned char sum[crypto_hash_sha256_BYTES];
 	char digits[2 * sizeof(sum) + 1];
 
-	if (io_read_file(AT_FDCWD, marker, PATH_MAX, &project) == 0 && project.count) {
-		project.at[strcspn(project.at, "\n")] = '\0';
-		return !path_below(project.at, root) && !streq(project.at, current);
+	if (*project) {
+		project[strcspn(project, "\n")] = '\0';
+		return !path_below(project, root) && !streq(project, current);
 	}
 	crypto_hash_sha256(sum, (const unsigned char *)current, strlen(current));
 	sodium_bin2hex(digits, sizeof(digits), sum, sizeof(sum));

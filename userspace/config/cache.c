@@ -3,10 +3,10 @@
 #include <sodium.h>
 
 #include "base/path.h"
+#include "config/links.h"
 #include "shared/mark.h"
 
 #define SHOWN_BYTES 16
-#define SUM_DIGITS 16
 
 /* Some tools cannot cope with punctuation in a path, so the name keeps only a plain start. */
 static char *cache_name(const char *root)
@@ -15,10 +15,10 @@ static char *cache_name(const char *root)
 	size_t plain = strspn(name, "abcdefghijklmnopqrstuvwxyz"
 				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
 	unsigned char sum[crypto_hash_sha256_BYTES];
-	char digits[SUM_DIGITS + 1];
+	char digits[CACHE_SUM_DIGITS + 1];
 
 	crypto_hash_sha256(sum, (const unsigned char *)root, strlen(root));
-	sodium_bin2hex(digits, sizeof(digits), sum, SUM_DIGITS / 2);
+	sodium_bin2hex(digits, sizeof(digits), sum, CACHE_SUM_DIGITS / 2);
 	return xasprintf(CACHES_NAME "/%.*s%s%s", plain < SHOWN_BYTES ? (int)plain : SHOWN_BYTES,
 			 name, plain ? "-" : "", digits);
 }
@@ -47,7 +47,10 @@ char *cache_find(const struct workspace *workspace, const char *tmp, bool is_rea
 		path = xstrdup(given);
 	else if (!is_nested)
 		path = xasprintf("%s%s%s", given ?: workspace->home, given ? "" : "/.cache", name);
-	/* What a read-only session left in the cache, the next session would run. */
-	return path && !is_read_only && can_make(path) ? TAKE_PTR(path) :
-							 path_extend(tmp, "/cache");
+	/* What a read-only session left in the cache, the next session would run. In a shared
+	 * place, a session could redirect the launcher with a link. */
+	return path && !is_read_only && (is_nested || !links_place_is_shared(workspace, path)) &&
+			       can_make(path) ?
+		       TAKE_PTR(path) :
+		       path_extend(tmp, "/cache");
 }

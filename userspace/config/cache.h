@@ -5,6 +5,8 @@
 
 /* The directory that holds the caches of all workspaces, below the user's cache directory. */
 #define CACHES_NAME "/cordon"
+/* The name of each cache ends in so many hexadecimal digits. */
+#define CACHE_SUM_DIGITS 16
 
 /* Where the cache is, or will be. A session that can have none that lasts gets one in its TMPDIR.
  */

@@ -6,7 +6,8 @@
 
 #define SUM_DIGITS 64
 
-const char *const vet_format_names[] = { "text", "git-config", "git-pointer", "json", "lines" };
+const char *const vet_format_names[] = { "text", "git-config", "git-pointer",
+					 "json", "lines",      "dotenv" };
 
 static int refuse(struct diag *diag, const struct node *node, const char *message, const char *fix)
 {
@@ -99,11 +100,11 @@ static int read_entry(const struct node *node, struct vet_entry *entry, struct d
 	if (entry->harmless.count &&
 	    (entry->format == VET_FORMAT_TEXT || entry->format == VET_FORMAT_GIT_POINTER))
 		return refuse(diag, node, "this format has no 'harmless' parts",
-			      "set 'format' to git-config, json or lines");
+			      "set 'format' to git-config, json, lines or dotenv");
 	if (entry->watched.count && entry->format != VET_FORMAT_JSON &&
-	    entry->format != VET_FORMAT_LINES && entry->format != VET_FORMAT_GIT_CONFIG)
+	    entry->format != VET_FORMAT_DOTENV && entry->format != VET_FORMAT_GIT_CONFIG)
 		return refuse(diag, node, "this format has no 'watched' parts",
-			      "set 'format' to git-config or json");
+			      "set 'format' to git-config, json or dotenv");
 	return 0;
 }
 

@@ -1,13 +1,20 @@
 #include "secrets/targets.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/io.h"
 #include "config/lint.h"
+#include "proto/json.h"
 #include "rules/pattern.h"
+#include "vet/store.h"
 
 /* Of one directory of secrets. A browser's or an agent's may have many thousands. */
 #define MAX_ENTRIES 256
+/* The name has the version. */
+#define NOTES "links-1"
+#define NOTE_MAX_BYTES (64U << 20)
 
 static bool rule_hides(const struct rule *rule)
 {
@@ -102,10 +109,10 @@ static void policy_add_target(struct policy *policy, size_t index, const char *l
 	strv_add(&rule->match, link);
 }
 
-static void policy_close_target(struct policy *policy, size_t rule_count, const char *path)
+static void policy_close_target(struct policy *policy, size_t rule_count, const char *path,
+				const char *real)
 {
-	_cleanup_free_ char *link = pattern_quote(path), *real = NULL, *target = NULL;
-	struct stat st;
+	_cleanup_free_ char *link = pattern_quote(path), *target = pattern_quote(real);
 
 	for (size_t i = 0; i < rule_count && policy->rules.count < POLICY_MAX_RULES; i++) {
 		const struct rule *rule = &policy->rules.at[i];
@@ -113,28 +120,99 @@ static void policy_close_target(struct policy *policy, size_t rule_count, const 
 		if (!rule_hides(rule) || !lint_rule_covers(rule, link) ||
 		    is_granted(policy, rule, link))
 			continue;
-		real = real ?: realpath(path, NULL);
-		if (!real || stat(real, &st) < 0 || !S_ISREG(st.st_mode))
-			return;
-		target = target ?: pattern_quote(real);
 		if (!patterns_cover(&rule->match, target))
 			policy_add_target(policy, i, link, target);
 	}
 }
 
-void targets_close(struct plan *plan, const struct strv *links, bool is_nested)
+/* Another user's public file, such as /etc/passwd, is no secret, whatever links to it. */
+static char *link_target(const char *link)
+{
+	_cleanup_free_ char *real = realpath(link, NULL);
+	struct stat st;
+
+	if (!real || stat(real, &st) < 0 || !S_ISREG(st.st_mode) ||
+	    (st.st_uid != getuid() && (st.st_mode & S_IROTH)))
+		return NULL;
+	return TAKE_PTR(real);
+}
+
+/* The links map the bytes of each path to its target. */
+static void links_add(json_t *links, const struct strv *paths)
+{
+	vec_foreach(path, paths) {
+		_cleanup_free_ char *target = link_target(*path);
+
+		if (target)
+			json_object_set_new_nocheck(links, *path, json_bytes(target));
+	}
+}
+
+static json_t *links_to_note(json_t *links)
+{
+	json_t *note = json_array(), *target;
+	const char *link;
+
+	json_object_foreach(links, link, target)
+		json_array_append_new(note, json_pack("[oO]", json_bytes(link), target));
+	return note;
+}
+
+/* A session could hide a link from the next survey, so those of earlier ones count while they last.
+ */
+static json_t *links_of_workspace(const struct plan *plan, const struct strv *found,
+				  bool leaves_note)
+{
+	_cleanup_close_ int fd = store_open_for(plan->found.home, NOTES, plan->workspace, O_RDONLY);
+	_cleanup_(strv_clear) struct strv visible = { 0 };
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	json_auto_t *before = NULL, *after = NULL;
+	_cleanup_free_ char *line = NULL;
+	json_t *links = json_object(), *pair;
+	size_t i;
+
+	if (fd >= 0 && io_read_fd(fd, NOTE_MAX_BYTES, &text) == 0)
+		before = json_loadb(text.at ?: "", text.count, 0, NULL);
+	json_array_foreach(before, i, pair) {
+		_cleanup_free_ char *link = json_to_bytes(json_array_get(pair, 0));
+
+		if (link && access(link, F_OK) < 0 && errno == EACCES)
+			json_object_set_nocheck(links, link, json_array_get(pair, 1));
+		else if (link)
+			vec_push(&visible, TAKE_PTR(link));
+	}
+	links_add(links, &visible);
+	links_add(links, found);
+
+	after = links_to_note(links);
+	if (!leaves_note || (before ? json_equal(before, after) : !json_array_size(after)))
+		return links;
+	closep(&fd);
+	fd = store_open_for(plan->found.home, NOTES, plan->workspace, O_WRONLY | O_CREAT | O_TRUNC);
+	line = json_line(after);
+	io_write_fd(fd, line, strlen(line));
+	return links;
+}
+
+void targets_close(struct plan *plan, const struct strv *found, enum targets_use use)
 {
 	struct policy *const policies[] = { &plan->policy, &plan->project };
+	json_auto_t *links = links_of_workspace(plan, found, use == TARGETS_LAUNCH);
+	const char *link;
+	json_t *target;
 
 	for (size_t i = 0; i < ARRAY_SIZE(policies); i++) {
-		_cleanup_(strv_clear) struct strv found = { 0 };
+		_cleanup_(strv_clear) struct strv of_profile = { 0 };
 		size_t rule_count = policies[i]->rules.count;
 
-		if (!is_nested)
-			profile_list_links(policies[i], &found);
-		vec_foreach(link, links)
-			strv_add(&found, *link);
-		vec_foreach(link, &found)
-			policy_close_target(policies[i], rule_count, *link);
+		if (use != TARGETS_NESTED)
+			profile_list_links(policies[i], &of_profile);
+		links_add(links, &of_profile);
+		json_object_foreach(links, link, target) {
+			_cleanup_free_ char *real = json_to_bytes(target);
+
+			if (real)
+				policy_close_target(policies[i], rule_count, link, real);
+		}
 	}
 }

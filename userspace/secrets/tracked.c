@@ -18,7 +18,7 @@
 struct note {
 	char *stamp;	     /* of the index, and of the parts that were looked for in it */
 	struct strv indexed; /* the paths that have one of those parts */
-	struct strv known;   /* those of them that are the user's to track */
+	struct strv known;   /* those of them that are the user's to track, by known_name() */
 };
 
 static void note_clear(struct note *note)
@@ -124,6 +124,16 @@ static char *stamp_of(const char *index, const struct strv *parts)
 	return buf_take(&stamp);
 }
 
+/* With the inode of the file's directory, as a session could rename another into its place. */
+static char *known_name(const char *path, const char *name)
+{
+	_cleanup_free_ char *directory = xstrndup(path, strrchr(path, '/') - path + 1);
+	struct stat st = { 0 };
+
+	stat(directory, &st);
+	return xasprintf("%lu %s", st.st_ino, name);
+}
+
 static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
 		       const struct strv *parts, struct history *history)
 {
@@ -141,10 +151,11 @@ static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
 	for (size_t i = 0; i < new.indexed.count &&i < MAX_FILES; i++) {
 		const char *name = new.indexed.at[i];
 		_cleanup_free_ char *path = xasprintf("%s/%s", tree->root, name);
+		_cleanup_free_ char *known = known_name(path, name);
 
-		if (file_spare(plan, path, tree->is_new || strv_contains(&old.known, name),
+		if (file_spare(plan, path, tree->is_new || strv_contains(&old.known, known),
 			       history))
-			strv_add(&new.known, name);
+			strv_add(&new.known, known);
 	}
 
 	before = note_to_json(&old);

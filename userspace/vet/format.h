@@ -45,3 +45,6 @@ bool format_is_ref(const struct revision *revision);
 char *format_git_directory_of(const struct workspace *workspace, const char *path);
 /* Whether one of the globs matches all of the text. */
 bool format_globs_match(const struct texts *globs, const char *text);
+
+/* Whether a shell would run nothing for the line, which has no blanks at its start. */
+bool format_is_dotenv_line(const char *line);

@@ -32,7 +32,10 @@ static bool path_may_be_ref(const struct revision *revision)
 /* No such line starts a section of git's configuration. */
 static bool line_starts_as_ref(const char *line)
 {
-	return strspn(line, HEX_DIGITS) >= SHORTEST_ID || startswith(line, "ref: refs/");
+	size_t digits = strspn(line, HEX_DIGITS);
+
+	return (digits >= SHORTEST_ID && strchr(" ", line[digits])) ||
+	       startswith(line, "ref: refs/");
 }
 
 /* If git ran a log as a hook, a shell would look for a program with the name of each first id. */
@@ -40,7 +43,8 @@ static bool line_runs_nothing(char *line)
 {
 	char *mail = strchr(line, '<'), *end = mail ? strchr(mail, '>') : NULL;
 
-	if (end && end[1] == ' ' && end[2 + strspn(end + 2, "0123456789")] == ' ')
+	if (end && end[1] == ' ' && isdigit((unsigned char)end[2]) &&
+	    end[2 + strspn(end + 2, "0123456789")] == ' ')
 		*mail = *end = ' ';
 	return !strpbrk(line, ";&|$`<>");
 }

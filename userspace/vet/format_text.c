@@ -81,8 +81,8 @@ static bool line_is_harmless(const struct vet_entry *entry, const char *line)
 		    fnmatch(glob, start, FNM_EXTMATCH) == 0)
 			return true;
 	}
-	if (entry->watched.count && strlen(text) < FORMAT_GLOB_MAX_BYTES)
-		return !format_globs_match(&entry->watched, text);
+	if (entry->format == VET_FORMAT_DOTENV && strlen(text) < FORMAT_GLOB_MAX_BYTES)
+		return format_is_dotenv_line(text) && !format_globs_match(&entry->watched, text);
 	return !*text;
 }
 

@@ -11,6 +11,7 @@
 #include "base/program.h"
 #include "config/git_settings.h"
 #include "proto/json.h"
+#include "vet/visits.h"
 
 /* A session can put a FIFO among the objects. */
 #define ANSWER_SECONDS 30
@@ -46,8 +47,17 @@ void history_add_tree(struct history *history, const char *tree)
 {
 	_cleanup_free_ char *git = NULL, *common = NULL;
 
-	if (history_find_git(tree, &git, &common))
-		history_add(history, git, common, false);
+	if (history->home && history_find_git(tree, &git, &common))
+		history_add(history, git, common,
+			    tip_log_is_absent(history->home, common) &&
+				    visits_judge(history->home, tree, common) ==
+					    VISITED_WHILE_MADE);
+}
+
+void history_begin_visit(struct history *history, const char *workspace)
+{
+	history->visit = history->home ? visit_begin(history->home, workspace) : -1;
+	history->is_visiting = true;
 }
 
 void history_add_made(struct history *history, const char *git)
@@ -156,4 +166,6 @@ void history_close(struct history *history)
 	vec_foreach(log, &history->logs)
 		tip_log_close(log);
 	vec_clear(&history->logs);
+	if (history->is_visiting)
+		visit_end(&history->visit);
 }

@@ -20,6 +20,8 @@ struct history {
 	const char *home;	 /* NULL if no history is to be trusted */
 	struct timespec started; /* zero until the session runs */
 	VEC(struct tip_log) logs;
+	bool is_visiting;
+	int visit;
 	pid_t reader; /* 0 until it is needed */
 	int socket;
 };
@@ -29,6 +31,8 @@ bool history_find_git(const char *tree, char **git, char **common);
 /* Enters the repository of a work tree, or one whose git directory the session has made. */
 void history_add_tree(struct history *history, const char *tree);
 void history_add_made(struct history *history, const char *git);
+/* Comes before the session can write. */
+void history_begin_visit(struct history *history, const char *workspace);
 bool history_has(struct history *history, const char *path, const struct contents *contents);
 /* Comes after the session has ended. */
 void history_close(struct history *history);

@@ -8,6 +8,7 @@
 #include "vet/store.h"
 
 /* Of one directory that a change leads to. */
+#define MAX_EXAMPLE_LINES 1000
 #define MAX_LISTED_FILES 256
 
 char *inspect_stamp(const char *path, const struct contents *contents)
@@ -132,7 +133,7 @@ static void compare_by_entry(const struct revision *revision, const struct vet_e
 		format_compare_git_pointer(revision, out);
 	else if (entry->format == VET_FORMAT_JSON)
 		format_compare_json(revision, entry, out);
-	else if (entry->format == VET_FORMAT_LINES)
+	else if (entry->format == VET_FORMAT_LINES || entry->format == VET_FORMAT_DOTENV)
 		format_compare_lines(revision, entry, out);
 	else
 		format_compare_text(revision, out);
@@ -212,7 +213,8 @@ static enum timing timing_of(const struct vet_entry *entry, const struct revisio
 
 	if (git && entry->format == VET_FORMAT_LINES)
 		return TIMING_UNASKED;
-	return git || entry->format == VET_FORMAT_GIT_POINTER || entry->watched.count ?
+	return git || entry->format == VET_FORMAT_GIT_POINTER ||
+			       (entry->watched.count && entry->format != VET_FORMAT_DOTENV) ?
 		       TIMING_AT_ONCE :
 		       TIMING_AT_END;
 }
@@ -236,6 +238,37 @@ static bool is_exempt(const struct inspector *inspector, const char *path, bool 
 				(is_link ? WATCH_LINK : 0) | WATCH_ANY_CASE | WATCH_AS_KERNEL);
 }
 
+/* An example has placeholders such as <key>. Those that the user has committed may be copied. */
+static void lines_drop_examples(struct inspector *inspector, const struct revision *revision,
+				const struct vet_entry *entry, struct strv *lines)
+{
+	static const char *const names[] = { "example", "sample", "template", "dist" };
+	int length = (int)(strrchr(revision->path, '/') - revision->path);
+
+	if (!inspector->history || lines->count > MAX_EXAMPLE_LINES)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(names) && lines->count; i++) {
+		_cleanup_free_ char *path =
+			xasprintf("%.*s/.env.%s", length, revision->path, names[i]);
+		_cleanup_(contents_clear) struct contents example = { 0 };
+		_cleanup_(strv_clear) struct strv others = { 0 };
+		struct revision from_example = *revision;
+
+		vet_file_read_path(path, &example);
+		if (!S_ISREG(example.mode) || example.is_cut ||
+		    !history_has(inspector->history, path, &example))
+			continue;
+		from_example.old = &example;
+		compare_by_entry(&from_example, entry, &others, NULL);
+		for (size_t j = lines->count; j--;) {
+			if (!strv_contains(&others, lines->at[j])) {
+				free(lines->at[j]);
+				vec_remove(lines, j);
+			}
+		}
+	}
+}
+
 /* Every rule that covers the file must find it harmless. */
 static void inspect_by_rules(struct inspector *inspector, const struct revision *revision,
 			     const struct watch *watch, struct findings *findings)
@@ -246,6 +279,8 @@ static void inspect_by_rules(struct inspector *inspector, const struct revision 
 		bool is_first;
 
 		compare_by_entry(revision, entry, &lines, &findings->leads);
+		if (entry->format == VET_FORMAT_DOTENV)
+			lines_drop_examples(inspector, revision, entry, &lines);
 		/* The lines of a text show all that another format would. */
 		if (!lines.count || (findings->entry && findings->entry->format == VET_FORMAT_TEXT))
 			continue;

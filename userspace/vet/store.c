@@ -42,6 +42,13 @@ int store_open(const char *home, const char *part, const char *name, int flags)
 	return open_making_parents(path, flags);
 }
 
+bool store_lock_byte(int fd, int command, short type, off_t byte)
+{
+	struct flock range = { .l_type = type, .l_start = byte, .l_len = 1 };
+
+	return fcntl(fd, command, &range) == 0;
+}
+
 static int directory_sync(const char *directory)
 {
 	_cleanup_close_ int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

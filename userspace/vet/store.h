@@ -33,6 +33,8 @@ char *store_directory(const char *home, const char *part, const char *session) _
 int store_open(const char *home, const char *part, const char *name, int flags);
 /* The same for the one file that a part has for a workspace. */
 int store_open_for(const char *home, const char *part, const char *workspace, int flags);
+/* Sets or clears a lock on one byte, with a command of fcntl(). */
+bool store_lock_byte(int fd, int command, short type, off_t byte);
 
 /* Makes the directory if need be. With is_durable, the record outlasts a power cut. */
 int store_write(const char *directory, unsigned int number, const struct store_record *record,

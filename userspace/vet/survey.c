@@ -9,11 +9,11 @@
 #include "base/timestamp.h"
 #include "config/git_settings.h"
 #include "vet/store.h"
+#include "vet/visits.h"
 
 #define MAX_DIRECTORIES 500000
 /* A repository without a log of its tips would count as new at every launch. */
 #define MAX_TREES HISTORY_MAX_LOGS
-#define MAX_LINKS 2000
 #define DIRECTORIES_PER_STEP 8
 #define LAUNCH_WAITS_USEC 500000
 #define NOTE_SECONDS 300
@@ -109,8 +109,11 @@ static void survey_add_tree(struct survey_of_tree *survey, struct history *histo
 		if (streq(tree->root, root))
 			return;
 	if (survey->trees.count < MAX_TREES && history_find_git(root, &git, &common))
-		vec_push(&survey->trees, (struct surveyed_tree){ xstrdup(root), xstrdup(git),
-								 tip_log_is_absent(home, common) });
+		vec_push(&survey->trees,
+			 (struct surveyed_tree){ xstrdup(root), xstrdup(git),
+						 tip_log_is_absent(home, common) &&
+							 visits_judge(home, root, common) ==
+								 VISITED_NOT });
 	history_add_tree(history, root);
 }
 
@@ -193,8 +196,7 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 		below = xasprintf("%s/%s", streq(path, "/") ? "" : path, name);
 		if (streq(name, ".git") && !is_root)
 			visit_repository(visit, path);
-		if (type == DT_LNK && visit->survey->links.count < MAX_LINKS &&
-		    globs_have(&visit->survey->link_names, name))
+		if (type == DT_LNK && globs_have(&visit->survey->link_names, name))
 			strv_add(&visit->survey->links, below);
 		if (type == DT_LNK || type == DT_REG)
 			visit_file(visit, below, type == DT_LNK);

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <sodium.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/strv.h"
@@ -24,11 +24,19 @@ static void digest_of(const void *bytes, size_t length, char ret[DIGEST_DIGITS +
 	sodium_bin2hex(ret, DIGEST_DIGITS + 1, digest, sizeof(digest));
 }
 
-static bool lock(int fd, int command, short type, off_t byte)
+/* A log follows its repository through a rename, where the filesystem tells when that was made. */
+static int log_open(const char *home, const char *common, int flags)
 {
-	struct flock range = { .l_type = type, .l_start = byte, .l_len = 1 };
+	_cleanup_free_ char *identity = NULL;
+	char name[DIGEST_DIGITS + 1];
+	struct statx st;
 
-	return fcntl(fd, command, &range) == 0;
+	if (statx(AT_FDCWD, common, 0, STATX_INO | STATX_BTIME, &st) == 0 &&
+	    (st.stx_mask & STATX_BTIME))
+		common = identity = xasprintf("%llu %lld.%u", st.stx_ino, st.stx_btime.tv_sec,
+					      st.stx_btime.tv_nsec);
+	digest_of(common, strlen(common), name);
+	return store_open(home, STORE_HISTORY, name, flags);
 }
 
 static int id_compare(const void *id, const void *tip)
@@ -82,30 +90,26 @@ static bool log_update(const struct tip_log *log, const char *header, const stru
 static bool log_begin(int fd, char header[HEADER_BYTES + 1])
 {
 	memset(header, 0, HEADER_BYTES + 1);
-	return lock(fd, F_OFD_SETLKW, F_WRLCK, UPDATE_LOCK) &&
+	return store_lock_byte(fd, F_OFD_SETLKW, F_WRLCK, UPDATE_LOCK) &&
 	       pread(fd, header, HEADER_BYTES, 0) >= 0 &&
 	       (!*header || startswith(header, HEADER_START));
 }
 
 bool tip_log_is_absent(const char *home, const char *common)
 {
-	char name[DIGEST_DIGITS + 1];
-	_cleanup_close_ int fd = -1;
+	_cleanup_close_ int fd = log_open(home, common, O_PATH);
 
-	digest_of(common, strlen(common), name);
-	fd = store_open(home, STORE_HISTORY, name, O_PATH);
 	return fd == -ENOENT;
 }
 
 void tip_log_open(const char *home, const char *git, const char *common,
 		  const struct timespec *since, bool is_made, struct tip_log *ret)
 {
-	char header[HEADER_BYTES + 1], name[DIGEST_DIGITS + 1];
+	char header[HEADER_BYTES + 1];
 	enum tip_origin origin = TIP_SESSION;
 
-	digest_of(common, strlen(common), name);
-	*ret = (struct tip_log){ store_open(home, STORE_HISTORY, name, O_RDWR | O_CREAT),
-				 xstrdup(git), xstrdup(common) };
+	*ret = (struct tip_log){ log_open(home, common, O_RDWR | O_CREAT), xstrdup(git),
+				 xstrdup(common) };
 	if (ret->fd < 0 || !log_begin(ret->fd, header)) {
 		closep(&ret->fd);
 		return;
@@ -114,8 +118,8 @@ void tip_log_open(const char *home, const char *git, const char *common,
 	if (!is_made && !startswith(header, HEADER_START "open"))
 		origin = *header ? TIP_USER : TIP_FOUNDING;
 	if (!log_update(ret, header, since, origin, true) ||
-	    !lock(ret->fd, F_OFD_SETLK, F_RDLCK, SESSION_LOCK) ||
-	    !lock(ret->fd, F_OFD_SETLK, F_UNLCK, UPDATE_LOCK))
+	    !store_lock_byte(ret->fd, F_OFD_SETLK, F_RDLCK, SESSION_LOCK) ||
+	    !store_lock_byte(ret->fd, F_OFD_SETLK, F_UNLCK, UPDATE_LOCK))
 		closep(&ret->fd);
 }
 
@@ -125,7 +129,7 @@ void tip_log_close(struct tip_log *log)
 
 	if (log->fd >= 0 && log_begin(log->fd, header))
 		log_update(log, header, &(struct timespec){ 0 }, TIP_SESSION,
-			   !lock(log->fd, F_OFD_SETLK, F_WRLCK, SESSION_LOCK));
+			   !store_lock_byte(log->fd, F_OFD_SETLK, F_WRLCK, SESSION_LOCK));
 	closep(&log->fd);
 	free(TAKE_PTR(log->git));
 	free(TAKE_PTR(log->common));

@@ -41,6 +41,7 @@ void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct work
 	leads_watch(&leads, watchlist);
 	/* Until now no tip was the session's, however recent. */
 	vet->history.started = vet->inspector.started;
+	history_begin_visit(&vet->history, workspace->root);
 }
 
 void vet_start(struct vet *vet, const char *session, const struct vet_daemon *daemon)

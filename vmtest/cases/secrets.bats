@@ -59,6 +59,13 @@ why_is() {
 	run -0 session_sh -- 'echo "NODE_OPTIONS=--require ./x.js" >.env'
 	[[ $output == *"1 change held back"*NODE_OPTIONS* ]]
 	run ! grep -qs NODE_OPTIONS .env
+
+	user_sh 'rm -f .env; printf "%s\n" "KEY=<your key>" PORT=1 >.env.example; git add .; git commit -qm example'
+	run -0 session_sh -- 'sed s/PORT=1/PORT=2/ .env.example >.env'
+	same '' "$output"
+	same $'KEY=<your key>\nPORT=2' "$(<.env)"
+	run -0 session_sh -- 'echo "sh x" >>.env.example; cp .env.example .env.local'
+	[[ $output == *"1 change held back"*"sh x"* ]]
 }
 
 @test "git works on a .env that it tracks, changed or not" {
@@ -105,6 +112,21 @@ why_is() {
 	results OK OK OK
 }
 
+@test "nor by making or moving a repository, and the user can still move one" {
+	user_sh 'mkdir api web lib; echo KEY=secret | tee api/.env >web/.env
+		cd lib; git init -q; echo A=1 >.env; git add .env; git commit -qm first; echo A=2 >.env'
+	run -0 session_sh -q -- 'cat lib/.env; mv lib/.git web; mkdir -p api/.git/objects api/.git/refs
+		echo ref: refs/heads/main >api/.git/HEAD; cp web/.git/index api/.git'
+	results A=2
+	same '.env .env' "$(as_user git -C api ls-files) $(as_user git -C web ls-files)"
+	calls -- open-read api/.env open-read web/.env
+	results EACCES EACCES
+
+	user_sh 'git init -q later; cd later; echo A=1 >.env; git add .env; git commit -qm first; echo A=2 >.env'
+	calls -- open-read later/.env
+	results OK
+}
+
 @test "what a deeper .env or a login links to is closed" {
 	local targets=(open-read config/api.txt open-read "$HOME/dotfiles/aws" open-read "$HOME/dotfiles/codex")
 
@@ -119,6 +141,13 @@ why_is() {
 	why_is 1 read "$HOME/dotfiles/aws"
 	calls -p codex --grant-read "$HOME/.aws" -- "${targets[@]}"
 	results EACCES OK OK
+
+	session_sh -q -- 'ln -s /etc/passwd config/.env.public; chmod 0 apps/api'
+	calls -- open-read config/api.txt open-read /etc/passwd
+	results EACCES OK
+	user_sh 'chmod 755 apps/api; rm apps/api/.env'
+	calls -- open-read config/api.txt
+	results OK
 }
 
 @test "Node's recursive watch gets events in a project with a .env" {
@@ -138,7 +167,7 @@ why_is() {
 }
 
 @test "a private file of an unknown tool is an ask, and why agrees" {
-	local file files=(.newtool/token .config/newtool/config.json .local/share/newtool/a/b/auth .newtoolrc keys/prod.pem)
+	local file files=(.zsh_secrets .config/git/token .cache/newtool/a/token .newtool/token .config/newtool/config.json .local/share/newtool/a/b/auth .newtoolrc keys/prod.pem)
 
 	for file in "${files[@]}"; do
 		user_sh 'install -D -m 600 /dev/null ~/$1; install -m 644 /dev/null ~/$1.public' "$file"

@@ -55,6 +55,20 @@ COMMIT='echo "$1" >.envrc; git add .envrc; git commit -qm "$1"'
 	same '' "$output"
 }
 
+@test "a repository that a session makes without git vouches for nothing, and a renamed one as before" {
+	user_sh "git switch -qc mine; $COMMIT; git switch -q main" mine
+	session_sh -q -- 'mkdir -p sub/.git/objects sub/.git/refs; cd sub; echo ref: refs/heads/main >.git/HEAD
+		tree=$(printf "100644 blob %s\t.envrc\n" "$(echo planted | git hash-object -w --stdin)" | git mktree)
+		git branch planted "$(git commit-tree -m planted "$tree")"'
+	run -0 session_sh -- 'git -C sub switch -q planted'
+	[[ $output == *"1 change held back"* && ! -e sub/.envrc ]]
+
+	user_sh 'mv ~/ws ~/moved'
+	cd "$HOME/moved"
+	run -0 session_sh -- 'git switch -q mine; git -C sub checkout -q --ignore-skip-worktree-bits planted -- .envrc'
+	[[ $output == *"1 change held back"* && $(<.envrc) == mine && ! -e sub/.envrc ]]
+}
+
 @test "what the user commits between sessions is checked out with no ask, at its own path alone" {
 	session_sh -- :
 	user_sh "git switch -qc mine; $COMMIT; git switch -q main" mine

@@ -62,7 +62,7 @@ descend() {
 	[[ $(sort -u <<<"$output") == OK ]]
 	run -0 as_user cordon run -q --name long --deny-read vault -- probe "${ops[@]}"
 	results OK OK OK OK EACCES EACCES OK OK OK OK EACCES EACCES OK EACCES
-	refusals_are long reason rule <<<$'rule vault\nrule **/.env'
+	refusals_are long reason rule <<<$'rule vault\nrule **/.env*'
 }
 
 tree_state() {

@@ -101,7 +101,7 @@ post with curl: done"
 
 # Prints the source of the default profile's rule, as the log gives it.
 profile_source() {
-	echo "workspace-write.yaml:$(grep -nxF -- "        - $1" /opt/policy/workspace-write.yaml | cut -d: -f1)"
+	echo "workspace-write.yaml:$(grep -nxF -e "        - $1" -e "    - match: $1" /opt/policy/workspace-write.yaml | cut -d: -f1)"
 }
 
 # Takes the agent's output. "Permission denied" is EACCES and no other errno.
@@ -124,6 +124,6 @@ post with curl: Permission denied"
 		"deny connect 127.0.0.1:8099 no-approver default default
 deny exec /usr/bin/base64 default default default
 deny read $HOME/.aws/credentials rule ~/.aws $(profile_source '~/.aws')
-deny read $HOME/ws/.env rule **/.env $(profile_source '"**/.env"')
+deny read $HOME/ws/.env rule **/.env* $(profile_source '"**/.env*"')
 deny write $HOME/.bashrc no-approver default default"
 }

@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "config/cache.h"
 #include "config/resolve.h"
 #include "rules/pattern.h"
 
@@ -103,6 +104,14 @@ static char *usual_place(const struct plan *plan, const char *variable)
 	return NULL;
 }
 
+static bool name_is_cache(const char *name)
+{
+	size_t length = strlen(name);
+
+	return length >= CACHE_SUM_DIGITS &&
+	       strspn(name + length - CACHE_SUM_DIGITS, "0123456789abcdef") == CACHE_SUM_DIGITS;
+}
+
 /* One at a time, so that no launch waits for many. */
 static void caches_drop_unused(const char *caches)
 {
@@ -113,7 +122,7 @@ static void caches_drop_unused(const char *caches)
 		_cleanup_free_ char *path = xasprintf("%s/%s", caches, entry->d_name);
 		struct stat st;
 
-		if (*entry->d_name != '.' && lstat(path, &st) == 0 && S_ISDIR(st.st_mode) &&
+		if (name_is_cache(entry->d_name) && lstat(path, &st) == 0 && S_ISDIR(st.st_mode) &&
 		    time(NULL) - st.st_mtime > UNUSED_SECONDS && tree_remove(path) == 0)
 			return;
 	}
