@@ -30,8 +30,15 @@ bob_has_overflowed() {
 				count += 1
 				try: os.mkdir("/home/bob/%d" % count)
 				except PermissionError: pass
-			print(count)' >"$HOME/count"
+				if count % 1000 == 0: os.write(2, b".")
+			print(count)' >"$HOME/count" 2>>"$HOME/thousands"
 	flooder=$!
+	# On one CPU, cordond may otherwise keep up.
+	wait_until test -s "$HOME/thousands"
+	kill -STOP "$(daemon_pid)"
+	: >"$HOME/thousands"
+	wait_until grep -q '\.\.\.' "$HOME/thousands"
+	kill -CONT "$(daemon_pid)"
 	wait_until bob_has_overflowed
 	alice_is_served
 	touch /tmp/stop-flood
