@@ -266,7 +266,7 @@ denying() {
 		"sandbox": {"filesystem": {"denyRead": ["~/lib"]}}}
 	END
 	verdicts -p claude <<-END
-		allow write $HOME/.claude/projects/a
+		allow write $HOME/.claude/projects/${PWD//[^a-zA-Z0-9]/-}/a
 		allow write $HOME/.claude/debug/a
 		allow write $HOME/.claude/.credentials.json
 		deny write $HOME/.claude/notes

@@ -151,7 +151,8 @@ static void words_reuse_branch(struct strv *words, size_t command, const json_t 
 {
 	bool is_adding = false;
 
-	if (!streq(basename(words->at[command]), "git") || !record_has(record, "op", "mkdir"))
+	if (command >= words->count || !streq(basename(words->at[command]), "git") ||
+	    !record_has(record, "op", "mkdir"))
 		return;
 	for (size_t i = command + 2; i < words->count && !streq(words->at[i], "--"); i++) {
 		if (is_adding && startswith(words->at[i], "-b"))

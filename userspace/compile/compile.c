@@ -46,6 +46,8 @@ struct compiler {
 	struct words directories; /* states that follow a '/' */
 	struct intern unthinned;  /* sets between two words of a command */
 	struct words thinned;	  /* the state of each */
+	struct intern common;	  /* sets as they come, before they are reduced */
+	struct words reduced;	  /* the state of each */
 	size_t work;
 	struct stencil *stencil;
 	bool has_blanks;
@@ -73,6 +75,8 @@ static void compiler_clear(struct compiler *compiler)
 	words_clear(&compiler->directories);
 	intern_clear(&compiler->unthinned);
 	words_clear(&compiler->thinned);
+	intern_clear(&compiler->common);
+	words_clear(&compiler->reduced);
 	words_clear(&compiler->forks);
 	words_clear(&compiler->set);
 	words_clear(&compiler->fork);
@@ -147,6 +151,24 @@ static uint32_t compiler_end_next(struct compiler *compiler, bool is_branch)
 		vec_push(&compiler->thinned, compiler_add_nodes(compiler, is_branch));
 	}
 	return compiler->thinned.at[number];
+}
+
+/* Most states have the same nodes as many others after a '/', and after a byte that none names. */
+static uint32_t compiler_end_common(struct compiler *compiler)
+{
+	struct words *next = &compiler->next;
+	uint32_t number;
+
+	vec_push(next, compiler->is_branch);
+	number = intern_add(&compiler->common, next->at, next->count--);
+	if (number < compiler->reduced.count) {
+		compiler->work += next->count + 1;
+	} else {
+		uint32_t state = compiler_end_next(compiler, compiler->is_branch);
+
+		vec_push(&compiler->reduced, state);
+	}
+	return compiler->reduced.at[number];
 }
 
 static void compiler_gather(struct compiler *compiler)
@@ -236,7 +258,7 @@ static void compiler_expand(struct compiler *compiler, uint32_t state)
 		return;
 	compiler_gather(compiler);
 	compiler_begin_next(compiler, &compiler->after_any);
-	fallback = compiler_end_next(compiler, compiler->is_branch);
+	fallback = compiler_end_common(compiler);
 	compiler->builder.states.at[state].fallback = fallback;
 
 	for (size_t i = 0; i < arcs->count;) {
@@ -250,7 +272,8 @@ static void compiler_expand(struct compiler *compiler, uint32_t state)
 			nfa_enter(&compiler->nfa, ARC_NODE(arcs->at[i]), &compiler->next);
 		if (byte == '/')
 			compiler_fork(compiler, state);
-		target = compiler_end_next(compiler, compiler->is_branch);
+		target = byte == '/' ? compiler_end_common(compiler) :
+				       compiler_end_next(compiler, compiler->is_branch);
 		if (blank)
 			compiler_add_gap(compiler, state, byte, target);
 		else if (target != fallback)

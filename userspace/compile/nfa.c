@@ -124,9 +124,11 @@ static void trie_note_operand(struct trie *trie, uint32_t number, const struct t
 	node->leads_to = trie->settled;
 }
 
+/* A link gains nothing where a session may make the file itself. */
 static bool trie_protects_names(const struct trie *trie)
 {
 	return trie->role == NODE_MATCH && trie->group->level != LEVEL_QUIET &&
+	       trie->group->when != WHEN_NOT_OWN &&
 	       level_verdict(trie->group->level) != VERDICT_ALLOW &&
 	       (trie->group->class == CLASS_READ || trie->group->class == CLASS_WRITE);
 }

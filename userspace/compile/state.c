@@ -300,6 +300,7 @@ void state_describe(struct survey *survey, const struct words *set, bool directo
 		    struct policy_record *ret)
 {
 	bool has_condition = false;
+	size_t matching = 0;
 
 	*ret = (struct policy_record){ 0 };
 	survey_take(survey, set);
@@ -314,6 +315,11 @@ void state_describe(struct survey *survey, const struct words *set, bool directo
 	vec_foreach(number, set)
 		if (survey->nfa->nodes.at[*number].guards)
 			ret->flags |= STATE_GUARDS_NAMES;
+	/* Only the groups that match here have a say. */
+	vec_foreach(number, &survey->present)
+		if (survey->presences[*number].rule_here)
+			survey->present.at[matching++] = *number;
+	survey->present.count = matching;
 	for (int i = 0; i < TABLE_CLASSES; i++)
 		ret->decisions[i] = survey_decide(survey, i, FILE_ORDINARY, is_branch);
 	if (has_condition)

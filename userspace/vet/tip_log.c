@@ -33,9 +33,9 @@ static int log_open(const char *home, const char *common, int flags)
 
 	if (statx(AT_FDCWD, common, 0, STATX_INO | STATX_BTIME, &st) == 0 &&
 	    (st.stx_mask & STATX_BTIME))
-		common = identity = xasprintf("%llu %lld.%u", st.stx_ino, st.stx_btime.tv_sec,
-					      st.stx_btime.tv_nsec);
-	digest_of(common, strlen(common), name);
+		identity = xasprintf("%llu %lld.%u", st.stx_ino, st.stx_btime.tv_sec,
+				     st.stx_btime.tv_nsec);
+	digest_of(identity ?: common, strlen(identity ?: common), name);
 	return store_open(home, STORE_HISTORY, name, flags);
 }
 

@@ -1,4 +1,5 @@
 # Policies whose tables fork, in the kernel.
+# shellcheck disable=SC2016 # The inner shell expands it.
 # vmtest: quick=newest
 load ../lib/common
 load ../lib/confine

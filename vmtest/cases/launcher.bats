@@ -225,7 +225,7 @@ in_state() {
 	[ "${lines[1]}" = "  write $HOME/1 (100 times)" ]
 	[ "${lines[3]}" = "    remedy, to add after 'run': --grant-write $HOME/1" ]
 	[[ ${#lines[@]} == 34 && ${lines[31]} == "  and 2 more: cordon log --session "* ]]
-	[[ ${lines[32]} == "  hint: "*"'cordon watch'"* ]]
+	[[ ${lines[33]} == "  hint: "*"'cordon watch'"* ]]
 
 	as_user cordon run --json -- probe repeat 3 create "$HOME/1" 2>summary
 	run -0 cat summary

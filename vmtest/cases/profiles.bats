@@ -89,19 +89,18 @@ setup() {
 }
 
 @test "init's policy lets a build make its cache and link from it, and nothing beside the cache" {
-	local ops=(symlink "$PWD" "$HOME/.cache" rename planted "$HOME/.cargo" mkdir "$HOME/.npm")
+	local ops=(symlink "$PWD" "$HOME/.cache/uv" rename planted "$HOME/.cargo" mkdir "$HOME/.npm")
 
 	as_user sh -ec 'touch pyproject.toml Cargo.toml; mkdir -p planted/bin; cordon init'
 	run -0 as_user cordon run -q -- probe "${ops[@]}"
 	[[ $output == EACCES$'\n'E*$'\n'EACCES ]]
 
-	run -0 as_user cordon run --name build -- sh -ec 'mkdir -p ~/.cache/uv/archive/library
-		echo "echo built" >~/.cache/uv/archive/library/run; cp -al ~/.cache/uv/archive/library .
+	run -0 as_user cordon run --name build -- sh -ec 'mkdir -p "$UV_CACHE_DIR/archive/library"
+		echo "echo built" >"$UV_CACHE_DIR/archive/library/run"; cp -al "$UV_CACHE_DIR/archive/library" .
 		sh library/run; stat -c %h library/run'
 	results built 2
 	refusals_are build class target </dev/null
 
-	as_user rm -r "$HOME/.cache"
 	run -0 as_user probe "${ops[@]}"
 	results OK OK OK
 }

@@ -19,7 +19,7 @@ tool() {
 	refused=$(refusals "$name" class target | grep -vP '^(connect (?!unix:)|lookup)' || true)
 	same '' "$refused"
 	same "$(<"$BATS_TEST_TMPDIR/before")" "$(home_files)"
-	cd "$HOME/control"
+	cd "$HOME/control" || return
 	as_user "${environment[@]}" bash -eo pipefail -c "$2" </dev/null 3>&-
 }
 
