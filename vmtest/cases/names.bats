@@ -1,4 +1,5 @@
 # What a rule for a host name opens, and what it does not.
+# vmtest: quick=oldest
 load ../lib/common
 load ../lib/confine
 load ../lib/expect

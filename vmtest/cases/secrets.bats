@@ -1,5 +1,6 @@
 # What the default profile keeps closed without a name for it, and what it opens among its names.
 # shellcheck disable=SC2016 # The inner shells expand it.
+# vmtest: quick=newest
 load ../lib/common
 load ../lib/confine
 load ../lib/expect

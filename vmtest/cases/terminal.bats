@@ -2,6 +2,7 @@
 # cordon run on a real terminal, which tmux provides, under a shell with job control.
 # shellcheck disable=SC2016 # The shell on that terminal expands what is in single quotes.
 
+# vmtest: quick=oldest
 load ../lib/common
 
 setup() {

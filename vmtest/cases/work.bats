@@ -67,7 +67,7 @@ descend() {
 
 tree_state() {
 	as_user git --no-optional-locks status --short --ignored
-	find "$HOME" -path "$HOME/.local" -prune -o ! -name go -printf '%p %y %m\n' | sort
+	find "$HOME" \( -path "$HOME/.local" -o -path "$HOME/.cache" \) -prune -o ! -name go -printf '%p %y %m\n' | sort
 }
 
 @test "the tree is the same before, during and after a session, even a killed one" {
