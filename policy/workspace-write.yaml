@@ -150,12 +150,15 @@ read:
   # No list can name every tool's login, but tools keep theirs private.
   ask:
     - match:
-        - ~/.*
         - ~/snap
         - /run/user
         - ${XDG_CONFIG_HOME:-~/.config}
         - ${XDG_DATA_HOME:-~/.local/share}
         - ${XDG_STATE_HOME:-~/.local/state}
+      except: ~/.*
+      when: private
+      why: only you can read this file, so it may be a login
+    - match: ~/.*
       # Under umask 077 every file is private, so these are the settings and the code of an ordinary day.
       except:
         - ~/.*_aliases
@@ -240,7 +243,6 @@ read:
     # Under another umask, a private file stands out among those settings too.
     - match:
         - ~/.bashrc.*
-        - ~/.cache
         - ~/.config/fish
         - ~/.config/git
         - ~/.config/mise
@@ -249,6 +251,10 @@ read:
         - ~/.gitconfig?*
         - ~/.zsh
         - ~/.zshrc.*
+      except: [~/.config/fish/config.fish, ~/.config/fish/fish_variables, ~/.config/git/config]
+      when: made-private
+      why: only you can read this file, so it may be a login
+    - match: ~/.cache
       except:
         - ~/.cache/Cypress
         - ~/.cache/fontconfig
@@ -258,9 +264,6 @@ read:
         - ~/.cache/pre-commit
         - ~/.cache/puppeteer
         - ~/.cache/pypoetry
-        - ~/.config/fish/config.fish
-        - ~/.config/fish/fish_variables
-        - ~/.config/git/config
       when: made-private
       why: only you can read this file, so it may be a login
   quiet:
@@ -364,14 +367,15 @@ vet:
     - "**/.cache/uv/"
     - "**/.cache/yarn/"
     - "**/.yarn/unplugged/"
-    - ${cache}/bun/
-    - ${cache}/deno/
-    - ${cache}/gradle/
-    - ${cache}/npm/
-    - ${cache}/pnpm*/
-    - ${cache}/pre-commit/
-    - ${cache}/uv/
-    - ${cache}/yarn*/
+    # These are not named by ${cache}, so that all workspaces share one table.
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/bun/
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/deno/
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/gradle/
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/npm/
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/pnpm*/
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/pre-commit/
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/uv/
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/yarn*/
   files:
     # Any directory with a HEAD can be a repository, so these names count wherever they are.
     - match: ["**/config", "**/config.worktree"]
@@ -751,15 +755,23 @@ command:
     - match: git clean -e
       except: [git clean -n*, git clean -fn*, git clean -fdn*, git clean --dry-run]
       why: it deletes untracked files
-    - match: [bun publish, cargo publish, npm publish, pnpm publish, poetry publish, uv publish]
-      except:
-        - bun publish --dry-run
-        - cargo publish --dry-run
-        - cargo publish -n
-        - npm publish --dry-run
-        - pnpm publish --dry-run
-        - poetry publish --dry-run
-        - uv publish --dry-run
+    - match: bun publish
+      except: bun publish --dry-run
+      why: a published package cannot be taken back
+    - match: cargo publish
+      except: [cargo publish --dry-run, cargo publish -n]
+      why: a published package cannot be taken back
+    - match: npm publish
+      except: npm publish --dry-run
+      why: a published package cannot be taken back
+    - match: pnpm publish
+      except: pnpm publish --dry-run
+      why: a published package cannot be taken back
+    - match: poetry publish
+      except: poetry publish --dry-run
+      why: a published package cannot be taken back
+    - match: uv publish
+      except: uv publish --dry-run
       why: a published package cannot be taken back
     - match:
         - git clean --no-dry-run
