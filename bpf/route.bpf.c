@@ -19,8 +19,9 @@ static __always_inline __u32 route_feed(__u32 slot, __u32 state, __u64 name)
 /* Takes the name that a mount gives the directory. Gives up on a second, a long one or a fork. */
 __noinline __u32 route_join(__u32 slot, __u32 cursor, __u32 mount_state)
 {
-	table_t table = table_in_slot(MOUNT_TABLE_SLOT);
+	table_t table = table_in_slot(MOUNT_TABLE_SLOT), rules;
 	const struct mount_record *record;
+	const union table_record *head;
 	__u32 index;
 
 	record = table.pages ? mount_record_at(table, mount_state, &index) : NULL;
@@ -28,9 +29,11 @@ __noinline __u32 route_join(__u32 slot, __u32 cursor, __u32 mount_state)
 		return STATE_LOST;
 	if (!record->chunk_count)
 		return cursor;
-	if (cursor || matcher_has_forks(slot))
+	rules = table_in_slot(slot);
+	head = rules.pages ? table_record(rules, 0) : NULL;
+	if (cursor || !head || head->header.has_forks)
 		return STATE_LOST;
-	cursor = matcher_start(slot, false);
+	cursor = head->header.start;
 	for_rolled(__u32 i = 1; i <= ROUTE_MOUNT_CHUNKS; i++) {
 		const union table_record *name = table_record(table, index + i);
 

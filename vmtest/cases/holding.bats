@@ -294,7 +294,7 @@ every_call() {
 	launcher=$!
 	WAIT_TIMEOUT=600 wait_until frozen_are "$count"
 	await_request
-	[[ $REQUESTS == *"\"count\":$count"[,}]* ]]
+	[[ $REQUESTS == *"\"count\":$count"[,\}]* ]]
 	as_user cordon approve "$ID" --scope once
 	finish "$launcher"
 	same "$count OK" "$(uniq -c out | sed 's/^ *//')"
