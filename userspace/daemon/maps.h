@@ -31,10 +31,10 @@ struct maps {
 
 int maps_open(struct maps *maps, struct diag *diag);
 /* Replaces the table in a slot at once. A walk that began in the old one can finish there. */
-/* Returns the kernel's own pages, to be given to maps_unview_table() in the end, or NULL. */
+int maps_put_table(const struct maps *maps, __u32 slot, const struct image *image);
+/* The same, but returns the kernel's own pages, which maps_unview_table() releases, or NULL. */
 struct table_page *maps_put_writable_table(const struct maps *maps, __u32 slot,
 					   const struct image *image);
-int maps_put_table(const struct maps *maps, __u32 slot, const struct image *image);
 /* A map of the first pages of an image, for tables to share. Returns its descriptor. */
 int maps_make_pages(const struct image *image, size_t count);
 /* Fills an empty slot with a map of all but the image's last page, and with that page. */

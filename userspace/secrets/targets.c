@@ -1,10 +1,8 @@
 #include "secrets/targets.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/io.h"
 #include "config/lint.h"
 #include "proto/json.h"
 #include "rules/pattern.h"
@@ -163,16 +161,13 @@ static json_t *links_to_note(json_t *links)
 static json_t *links_of_workspace(const struct plan *plan, const struct strv *found,
 				  bool leaves_note)
 {
-	_cleanup_close_ int fd = store_open_for(plan->found.home, NOTES, plan->workspace, O_RDONLY);
+	json_auto_t *before =
+		store_read_note(plan->found.home, NOTES, plan->workspace, NOTE_MAX_BYTES);
 	_cleanup_(strv_clear) struct strv visible = { 0 };
-	_cleanup_(buf_clear) struct buf text = { 0 };
-	json_auto_t *before = NULL, *after = NULL;
-	_cleanup_free_ char *line = NULL;
+	json_auto_t *after = NULL;
 	json_t *links = json_object(), *pair;
 	size_t i;
 
-	if (fd >= 0 && io_read_fd(fd, NOTE_MAX_BYTES, &text) == 0)
-		before = json_loadb(text.at ?: "", text.count, 0, NULL);
 	json_array_foreach(before, i, pair) {
 		_cleanup_free_ char *link = json_to_bytes(json_array_get(pair, 0));
 
@@ -185,12 +180,8 @@ static json_t *links_of_workspace(const struct plan *plan, const struct strv *fo
 	links_add(links, found);
 
 	after = links_to_note(links);
-	if (!leaves_note || (before ? json_equal(before, after) : !json_array_size(after)))
-		return links;
-	closep(&fd);
-	fd = store_open_for(plan->found.home, NOTES, plan->workspace, O_WRONLY | O_CREAT | O_TRUNC);
-	line = json_line(after);
-	io_write_fd(fd, line, strlen(line));
+	if (leaves_note && (before ? !json_equal(before, after) : json_array_size(after) > 0))
+		store_write_note(plan->found.home, NOTES, plan->workspace, after);
 	return links;
 }
 

@@ -1,8 +1,5 @@
 #include "secrets/tracked.h"
 
-#include <fcntl.h>
-
-#include "base/io.h"
 #include "base/path.h"
 #include "config/lint.h"
 #include "proto/json.h"
@@ -36,13 +33,8 @@ static json_t *note_to_json(const struct note *note)
 
 static void note_read(const char *home, const char *tree, struct note *ret)
 {
-	_cleanup_close_ int fd = store_open_for(home, NOTES, tree, O_RDONLY);
-	_cleanup_(buf_clear) struct buf text = { 0 };
-	json_auto_t *json = NULL;
+	json_auto_t *json = store_read_note(home, NOTES, tree, NOTE_MAX_BYTES);
 
-	if (fd < 0 || io_read_fd(fd, NOTE_MAX_BYTES, &text) < 0)
-		return;
-	json = json_loadb(text.at ?: "", text.count, 0, NULL);
 	ret->stamp = json_to_bytes(json_object_get(json, "stamp"));
 	json_to_strv(json_object_get(json, "indexed"), &ret->indexed);
 	json_to_strv(json_object_get(json, "known"), &ret->known);
@@ -137,10 +129,9 @@ static char *known_name(const char *path, const char *name)
 static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
 		       const struct strv *parts, struct history *history)
 {
-	_cleanup_free_ char *index = path_extend(tree->git, "/index"), *line = NULL;
+	_cleanup_free_ char *index = path_extend(tree->git, "/index");
 	_cleanup_(note_clear) struct note old = { 0 }, new = { .stamp = stamp_of(index, parts) };
 	json_auto_t *before = NULL, *after = NULL;
-	_cleanup_close_ int fd = -1;
 
 	note_read(plan->found.home, tree->root, &old);
 	if (streq(old.stamp ?: "", new.stamp))
@@ -160,11 +151,8 @@ static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
 
 	before = note_to_json(&old);
 	after = note_to_json(&new);
-	if (!history || json_equal(before, after))
-		return;
-	line = json_line(after);
-	fd = store_open_for(plan->found.home, NOTES, tree->root, O_WRONLY | O_CREAT | O_TRUNC);
-	io_write_fd(fd, line, strlen(line));
+	if (history && !json_equal(before, after))
+		store_write_note(plan->found.home, NOTES, tree->root, after);
 }
 
 void tracked_spare(struct plan *plan, const struct survey_of_tree *survey, struct history *history)

@@ -8,8 +8,9 @@
 #include "vet/store.h"
 
 /* Of one directory that a change leads to. */
-#define MAX_EXAMPLE_LINES 1000
 #define MAX_LISTED_FILES 256
+/* A .env with more lines than this that are not harmless is compared with no example. */
+#define MAX_EXAMPLE_LINES 1000
 
 char *inspect_stamp(const char *path, const struct contents *contents)
 {

@@ -184,28 +184,48 @@ int store_open_for(const char *home, const char *part, const char *workspace, in
 	return store_open(home, part, sum, flags);
 }
 
+static json_t *note_load(int fd, size_t most)
+{
+	_cleanup_(buf_clear) struct buf text = { 0 };
+
+	if (fd < 0 || io_read_fd(fd, most, &text) < 0)
+		return NULL;
+	return json_loadb(text.at ?: "", text.count, 0, NULL);
+}
+
+json_t *store_read_note(const char *home, const char *part, const char *workspace, size_t most)
+{
+	_cleanup_close_ int fd = store_open_for(home, part, workspace, O_RDONLY);
+
+	return note_load(fd, most);
+}
+
+void store_write_note(const char *home, const char *part, const char *workspace, const json_t *note)
+{
+	_cleanup_close_ int fd =
+		store_open_for(home, part, workspace, O_WRONLY | O_CREAT | O_TRUNC);
+	_cleanup_free_ char *line = json_line(note);
+
+	io_write_fd(fd, line, strlen(line));
+}
+
 time_t store_read_survey(const char *home, const char *workspace, struct strv *places)
 {
 	_cleanup_close_ int fd = store_open_for(home, SURVEYS, workspace, O_RDONLY);
-	_cleanup_(buf_clear) struct buf text = { 0 };
-	json_auto_t *note = NULL;
+	json_auto_t *note = note_load(fd, APPROVALS_MAX_BYTES);
 	struct stat st;
 
-	if (fd < 0 || fstat(fd, &st) < 0 || io_read_fd(fd, APPROVALS_MAX_BYTES, &text) < 0)
+	if (!json_is_array(note) || fstat(fd, &st) < 0 || json_to_strv(note, places) != 0)
 		return 0;
-	note = json_loadb(text.at ?: "", text.count, 0, NULL);
-	return json_is_array(note) && json_to_strv(note, places) == 0 ? st.st_mtime : 0;
+	return st.st_mtime;
 }
 
 /* One that is torn or lost only makes a launch wait for the whole survey. */
 void store_write_survey(const char *home, const char *workspace, const struct strv *places)
 {
-	_cleanup_close_ int fd =
-		store_open_for(home, SURVEYS, workspace, O_WRONLY | O_CREAT | O_TRUNC);
 	json_auto_t *note = json_strv(places);
-	_cleanup_free_ char *line = json_line(note);
 
-	io_write_fd(fd, line, strlen(line));
+	store_write_note(home, SURVEYS, workspace, note);
 }
 
 void store_read_approvals(const char *home, struct strv *out)

@@ -1,6 +1,7 @@
 /* What vetting keeps in the user's state directory. Each format has a version. */
 #pragma once
 
+#include <jansson.h>
 #include <time.h>
 
 #include "base/diag.h"
@@ -33,6 +34,10 @@ char *store_directory(const char *home, const char *part, const char *session) _
 int store_open(const char *home, const char *part, const char *name, int flags);
 /* The same for the one file that a part has for a workspace. */
 int store_open_for(const char *home, const char *part, const char *workspace, int flags);
+/* That file as JSON. Reading gives NULL if it is missing, torn or longer than most. */
+json_t *store_read_note(const char *home, const char *part, const char *workspace, size_t most);
+void store_write_note(const char *home, const char *part, const char *workspace,
+		      const json_t *note);
 /* Sets or clears a lock on one byte, with a command of fcntl(). */
 bool store_lock_byte(int fd, int command, short type, off_t byte);
 
