@@ -25,7 +25,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 
 SOURCES := $(wildcard userspace/*/*.c userspace/*/*/*.c)
 LIBRARY_SOURCES := $(filter-out %/main.c,$(SOURCES))
-BPF_SOURCES := $(wildcard bpf/*.bpf.c bpf/*/*.bpf.c)
+BPF_SOURCES := $(sort $(wildcard bpf/*/*.bpf.c))
 PROFILES := $(wildcard policy/*.yaml)
 SKELETON := $(BUILD)/gen/cordon.skel.h
 GENERATED := $(if $(BPF_SOURCES),$(SKELETON)) $(BUILD)/gen/profiles.inc
@@ -74,7 +74,7 @@ $(BUILD)/gen/profiles.inc: scripts/embed-profiles $(PROFILES)
 	scripts/embed-profiles $(PROFILES) >$@
 
 EMBED_SOURCES := userspace/embed/main.c $(wildcard userspace/base/*.c) \
-	$(addprefix userspace/config/,node.c syntax.c text.c)
+	$(addprefix userspace/config/parse/,node.c syntax.c text.c)
 
 $(BUILD)/gen/embed: $(EMBED_SOURCES:%.c=$(BUILD)/release/%.o)
 	@mkdir -p $(@D)
@@ -94,8 +94,8 @@ $(BUILD)/$(1)/%.o: %.c | dependencies
 	$(2) $$(C_BASE) $(3) -MD -MP -c $$< -o $$@
 
 $(BUILD)/$(1)/userspace/import/python.o: $(BUILD)/gen/to_json.inc
-$(BUILD)/$(1)/userspace/daemon/loader.o: $(SKELETON)
-$(BUILD)/$(1)/userspace/config/profile.o: $(BUILD)/gen/profile_trees.inc
+$(BUILD)/$(1)/userspace/daemon/kernel/loader.o: $(SKELETON)
+$(BUILD)/$(1)/userspace/config/load/profile.o: $(BUILD)/gen/profile_trees.inc
 $(BUILD)/$(1)/userspace/cli/profile.o: $(BUILD)/gen/profiles.inc
 
 $(BUILD)/$(1)/libcordon.a: $(LIBRARY_SOURCES:%.c=$(BUILD)/$(1)/%.o)

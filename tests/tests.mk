@@ -11,7 +11,7 @@ GUEST_TOOLS := $(patsubst vmtest/tools/%.c,$(BUILD)/vmtest/bin/%,$(wildcard vmte
 $(BUILD)/checked/tests/%.o $(BUILD)/release/tests/%.o $(BUILD)/release/vmtest/%.o: C_BASE += -Itests
 
 # The compiler's comparisons are of its own numbers, which guide no fuzzer, and tracing them is slow.
-$(addprefix $(BUILD)/checked/userspace/,compile/%.o image/%.o base/intern.o): \
+$(addprefix $(BUILD)/checked/userspace/,compile/%.o table/%.o base/intern.o): \
 	SANITIZE += -O2 -fno-sanitize-coverage=trace-cmp,stack-depth
 
 $(BUILD)/checked/libsupport.a: $(TEST_SUPPORT)

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * What the kernel programs and cordond exchange through maps. The maps outlive the daemon, so a
- * change to anything here, in mark.h or in table.h needs a new ABI_VERSION.
+ * change to anything here, or in a header that it includes, needs a new ABI_VERSION.
  */
 #pragma once
 
+#include "shared/access.h"
+#include "shared/layers.h"
 #include "shared/mark.h"
-#include "shared/table.h"
+#include "shared/placeholder.h"
 
-#define ABI_VERSION 5
+#define ABI_VERSION 6
 
 /* All sessions lie below one cgroup, which is a child of the root. */
 #define TREE_LEVEL 1
@@ -18,9 +20,6 @@
 /* The slot and the id under which processes outside any session are refused a program. */
 #define OUTSIDE_SLOT (SESSION_SLOTS - 2)
 #define SESSION_OUTSIDE (~1ULL)
-/* Counting the outermost one. */
-#define SESSION_MAX_DEPTH 8
-
 /* Table slot 0 stays empty too. */
 #define TABLE_SLOTS 16384
 #define MOUNT_TABLE_SLOT TABLE_SLOTS
@@ -51,7 +50,7 @@ struct launch {
 #define OWNER_ON_STREAM (1ULL << 63)
 #define SIGNAL_OWNER_ENTRIES 8192
 
-struct session {
+struct session_entry {
 	__u64 id; /* that of the cgroup that holds its processes, which the kernel never reuses */
 	__u32 slot;
 	__u32 uid;
@@ -60,24 +59,10 @@ struct session {
 	__u64 line[SESSION_MAX_DEPTH]; /* the ids from the outermost session to this one */
 };
 
-/*
- * Layers are numbered by kind: first the session's own, then its parent's, and so on outwards. One
- * for each managed file follows. The rest only watch: they record what they would have refused.
- */
-#define MANAGED_LAYERS 2
-#define FIRST_MANAGED_LAYER (SESSION_MAX_DEPTH * LAYER_KINDS)
-#define FIRST_WATCHING_LAYER (FIRST_MANAGED_LAYER + MANAGED_LAYERS)
-/* The own layer of a session under --learn, with the defaults that it had. */
-#define LEARNING_LAYER (FIRST_WATCHING_LAYER + MANAGED_LAYERS)
-#define MAX_LAYERS (LEARNING_LAYER + 1)
-/* The table of the files that are vetted. It is asked apart, about a write that the layers allow.
- */
-#define VET_LAYER MAX_LAYERS
-#define ENVELOPE_TABLES (VET_LAYER + 1)
-
 /* A table never changes. Its name is a slot and a serial, which no later table has. */
 #define TABLE_NAME(serial, slot) ((__u64)(serial) << 24 | (slot))
 #define TABLE_SLOT(name) ((__u16)(name))
+_Static_assert(MOUNT_TABLE_SLOT <= 0xffff, "a name has 16 bits for the slot");
 
 /* Tables that differ only in their last page share one map of the others, and each has one of
  * these. */
@@ -177,14 +162,6 @@ struct dns_client {
 	__u64 time; /* monotonic nanoseconds */
 };
 
-/*
- * A name that is not allowed resolves to an address of 240.64.0.0/10, or to 100:: followed by one.
- * Both are reserved, and no packet goes there. Connecting to one tells the name and the port.
- */
-#define PLACEHOLDER_IPV4 0xf0400000U
-#define PLACEHOLDER_MASK 0xffc00000U
-#define PLACEHOLDER_IPV6 0x01000000U
-
 struct host_key {
 	__u64 session;
 	__u8 address[16];
@@ -206,83 +183,6 @@ struct host {
 };
 
 #define RING_BYTES (4U << 20)
-
-#define OPERATIONS(X)                        \
-	X(OP_OPEN, "open")                   \
-	X(OP_CREATE, "create")               \
-	X(OP_MKDIR, "mkdir")                 \
-	X(OP_SYMLINK, "symlink")             \
-	X(OP_UNLINK, "unlink")               \
-	X(OP_RMDIR, "rmdir")                 \
-	X(OP_LINK, "link")                   \
-	X(OP_RENAME, "rename")               \
-	X(OP_SETATTR, "setattr")             \
-	X(OP_XATTR, "xattr")                 \
-	X(OP_IOCTL, "ioctl")                 \
-	X(OP_WATCH, "watch")                 \
-	X(OP_RECEIVE, "receive")             \
-	X(OP_EXEC, "exec")                   \
-	X(OP_EXEC_KILL, "exec-kill")         \
-	X(OP_ACCEPT, "accept")               \
-	X(OP_MAP, "map")                     \
-	X(OP_CONNECT, "connect")             \
-	X(OP_SEND, "send")                   \
-	X(OP_SOCKET, "socket")               \
-	X(OP_SOCKET_OPTION, "socket-option") \
-	X(OP_SIGNAL, "signal")               \
-	X(OP_TRACE, "trace")                 \
-	X(OP_INSPECT, "inspect")             \
-	X(OP_SCHEDULE, "schedule")           \
-	X(OP_RLIMIT, "rlimit")               \
-	X(OP_TERMINAL, "terminal")           \
-	X(OP_MOUNT, "mount")                 \
-	X(OP_KEYRING, "keyring")             \
-	X(OP_IPC, "ipc")                     \
-	X(OP_BPF, "bpf")                     \
-	X(OP_PERF, "perf")
-
-/* With REASON_POLICY the decision says more. From REASON_DENIED on, it was an ask. */
-#define REASONS(X)                                   \
-	X(REASON_POLICY, "rule")                     \
-	X(REASON_CLOSED, "closed")                   \
-	X(REASON_GAINS_ACCESS, "gains-access")       \
-	X(REASON_REDIRECTS_NAME, "redirects-name")   \
-	X(REASON_MOVES_MOUNT, "moves-mount")         \
-	X(REASON_UNKNOWN_MOUNT, "unknown-mount")     \
-	X(REASON_TOO_DEEP, "too-deep")               \
-	X(REASON_TOO_LONG, "too-long")               \
-	X(REASON_TOO_MANY_NAMES, "too-many-names")   \
-	X(REASON_UNFOLDABLE_NAME, "unfoldable-name") \
-	X(REASON_UNSTABLE_PATH, "unstable-path")     \
-	X(REASON_DENIED, "denied")                   \
-	X(REASON_EXPIRED, "expired")                 \
-	X(REASON_CANCELLED, "cancelled")             \
-	X(REASON_CANNOT_WAIT, "cannot-wait")         \
-	X(REASON_HELD_BACK, "held-back")             \
-	X(REASON_TOO_MANY_REQUESTS, "too-many-requests")
-
-#define AS_ENUMERATOR(enumerator, name) enumerator,
-enum operation {
-	OPERATIONS(AS_ENUMERATOR) OP_COUNT
-};
-enum reason {
-	REASONS(AS_ENUMERATOR) REASON_COUNT
-};
-
-/* The class of what no rule can name. */
-#define CLASS_SYSTEM 0xff
-
-enum target_kind {
-	TARGET_NONE,
-	TARGET_FILE,
-	TARGET_DESTINATION, /* with a host name as its text, if it has one */
-	TARGET_PORT,	    /* a destination with the local port and the peer's address */
-	TARGET_COMMAND,	    /* the program's name and the arguments, each ended by a NUL */
-	TARGET_ABSTRACT,
-	TARGET_TEXT,
-	TARGET_PROCESS, /* numbers[0] */
-	TARGET_NUMBERS,
-};
 
 #define REFUSAL_DIRECTORY (1U << 0)
 #define REFUSAL_QUIET (1U << 1)
@@ -417,7 +317,7 @@ struct answer_key {
 	__u64 task; /* 0 for every thread */
 };
 
-struct answer {
+struct answer_entry {
 	__u64 call;    /* the only one that it passes, or 0 */
 	__u64 expires; /* boot time */
 	__u32 reason;  /* for refusing, or REASON_POLICY to pass */

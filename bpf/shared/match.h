@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "shared/table.h"
+#include "shared/layers.h"
 
 /* A state in no page. It leads only to itself and has no record, so it denies. */
 #define STATE_LOST 0x7fffffffU
@@ -250,19 +250,6 @@ MATCH_INLINE bool judgement_add(struct judgement *judgement, table_t table, __u3
 	}
 	judgement->flags |= record->flags;
 	return true;
-}
-
-MATCH_INLINE bool decision_allows(__u32 decision)
-{
-	return DECISION_VERDICT(decision) == VERDICT_ALLOW;
-}
-
-/* Of two refusals that are equally strict, the one that is harder to lift. */
-MATCH_INLINE __u32 decision_stricter(__u32 own, __u32 other)
-{
-	if (DECISION_VERDICT(own) != DECISION_VERDICT(other))
-		return DECISION_VERDICT(other) < DECISION_VERDICT(own) ? other : own;
-	return !decision_allows(own) && DECISION_RANK(other) > DECISION_RANK(own) ? other : own;
 }
 
 /* No default allows the unix socket of a process outside the session. */

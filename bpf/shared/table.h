@@ -9,7 +9,7 @@
  *   state + 256    the index of the state's record, and STATE_SKIPS
  *
  * Windows interleave but never cross a page. Records are 32 bytes and have pages of their own. The
- * states that differ from session to session (image/stencil.h) come after those, and the rest
+ * states that differ from session to session (table/template.h) come after those, and the rest
  * before.
  */
 #pragma once
@@ -60,6 +60,8 @@ enum access_class {
 	/* Applied by the launcher, and so in no table. */
 	CLASS_ENV = TABLE_CLASSES,
 	CLASS_COUNT,
+	/* No rule can name this one. It stands in the record of what is closed to every session. */
+	CLASS_SYSTEM = CLASS_COUNT,
 };
 
 /* The policies of one session. A nested session is also judged by those of each enclosing one. */
@@ -103,6 +105,13 @@ enum rank {
 #define DECISION_RANK(decision) ((decision) >> 28)
 #define DECISION_VERDICT(decision) ((decision) >> 26 & 3)
 #define DECISION_RULE(decision) ((decision)&0xffffff)
+
+#define DECISION_FREE DECISION(RANK_FREE, VERDICT_ALLOW, 0)
+
+MATCH_INLINE bool decision_allows(__u32 decision)
+{
+	return DECISION_VERDICT(decision) == VERDICT_ALLOW;
+}
 
 /* The higher of two decisions. A quiet rule in either turns an ask into a deny. */
 MATCH_INLINE __u32 decision_merge(__u32 one, __u32 other)

@@ -45,7 +45,7 @@ __noinline int mark_name_is_temporary(__u64 address)
 /* Linux 6.1 may fail to find a token. The launcher then waits a turn, and is known on the next. */
 __noinline int mark_bars_current(const struct mark *mark)
 {
-	const struct session *session = session_current();
+	const struct session_entry *session = session_current();
 	const struct envelope *envelope;
 	const __u64 *token;
 	__u32 slot;

@@ -2,7 +2,7 @@
 /* Finds the marks (shared/mark.h) on a file's path, and says what they mean to a reader. */
 #pragma once
 
-#include "session.h"
+#include "core/session.h"
 
 enum mark_bar {
 	MARK_ABSENT,

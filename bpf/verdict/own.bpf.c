@@ -27,7 +27,7 @@ static __always_inline void owner_set(__u64 inode, __u64 owner)
 	bpf_map_update_elem(&own_files, &key, &owner, BPF_ANY);
 }
 
-__noinline __u32 own_kind_of(const struct session *session, __u64 inode)
+__noinline __u32 own_kind_of(const struct session_entry *session, __u64 inode)
 {
 	__u16 mode = BPF_CORE_READ((struct inode *)inode, i_mode);
 
@@ -39,7 +39,7 @@ __noinline __u32 own_kind_of(const struct session *session, __u64 inode)
 	return mode_is_private(mode) ? FILE_PRIVATE : FILE_ORDINARY;
 }
 
-__noinline int own_note(const struct session *session, __u64 inode)
+__noinline int own_note(const struct session_entry *session, __u64 inode)
 {
 	if (session)
 		owner_set(inode, session->line[0]);
@@ -50,7 +50,7 @@ __noinline int own_check_writer(__u64 inode)
 {
 	struct inode_key key = inode_key_of(inode);
 	const __u64 *owner = bpf_map_lookup_elem(&own_files, &key);
-	const struct session *session = owner ? session_current() : NULL;
+	const struct session_entry *session = owner ? session_current() : NULL;
 
 	if (owner && (!session || session->line[0] != *owner))
 		bpf_map_delete_elem(&own_files, &key);

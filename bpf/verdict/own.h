@@ -9,8 +9,8 @@
 #include "verdict/mark.h"
 
 /* An enum file_kind, for an inode that exists. */
-__u32 own_kind_of(const struct session *session, __u64 inode);
-int own_note(const struct session *session, __u64 inode);
+__u32 own_kind_of(const struct session_entry *session, __u64 inode);
+int own_note(const struct session_entry *session, __u64 inode);
 /* For each open for writing on the machine. */
 int own_check_writer(__u64 inode);
 /* For a rename outside all sessions. Vetting replaces a file by a copy, which takes its place. */

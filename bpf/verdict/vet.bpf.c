@@ -42,14 +42,14 @@ __noinline int vet_take_passes(struct hold *hold)
 	return true;
 }
 
-__noinline int vet_forbids_directory(const struct session *session, __u64 dentry)
+__noinline int vet_forbids_directory(const struct session_entry *session, __u64 dentry)
 {
 	return mark_name_is_temporary(dentry) && vet_layer(session) &&
 	       !(mark_survey(dentry) & PATH_IS_TEMPORARY);
 }
 
 /* From now on, git outside the sessions stays out of every TMPDIR. */
-__noinline int vet_note_temporary(const struct session *session)
+__noinline int vet_note_temporary(const struct session_entry *session)
 {
 	struct envelope *envelope = session ? envelope_of(session) : NULL;
 
@@ -64,7 +64,7 @@ __noinline int vet_note_temporary(const struct session *session)
 
 /* Whether the table, in which the subject has been located, watches it. That leaves an objection.
  */
-__noinline int vet_watches(const struct session *session, struct subject *subject)
+__noinline int vet_watches(const struct session_entry *session, struct subject *subject)
 {
 	if (!subject)
 		return true;
@@ -117,7 +117,7 @@ __noinline int vet_conclude(struct subject *subject, __u32 pass, __u64 source, _
 }
 
 /* Returns whether there is an objection. */
-__noinline int vet_check(const struct session *session, struct subject *subject, __u32 pass)
+__noinline int vet_check(const struct session_entry *session, struct subject *subject, __u32 pass)
 {
 	__u64 layer = vet_layer(session);
 
@@ -147,7 +147,7 @@ __noinline int move_changes_leads(__u64 from, __u64 to)
 }
 
 /* Whether the move changes what is watched below the directory, or could hide from a launcher. */
-__noinline int vet_watches_directory(const struct session *session, struct subject *from,
+__noinline int vet_watches_directory(const struct session_entry *session, struct subject *from,
 				     struct subject *to)
 {
 	__u32 before, after;
@@ -164,7 +164,7 @@ __noinline int vet_watches_directory(const struct session *session, struct subje
 	       !subject_keeps_below(from, to);
 }
 
-__noinline int vet_judge_move(const struct session *session, struct subject *from,
+__noinline int vet_judge_move(const struct session_entry *session, struct subject *from,
 			      struct subject *to, __u32 is_exchange)
 {
 	__u32 arrives = PASS_NONE, leaves = PASS_NONE;

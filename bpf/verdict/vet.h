@@ -6,27 +6,28 @@
  */
 #pragma once
 
-#include "subject.h"
+#include "verdict/subject.h"
 
 /* These replace the subject's objection by that of vetting, if it has one. */
-int vet_check(const struct session *session, struct subject *subject, __u32 pass);
+int vet_check(const struct session_entry *session, struct subject *subject, __u32 pass);
 /* The objection goes to the new name. What cannot be vetted counts as a gain of access. */
-int vet_judge_move(const struct session *session, struct subject *from, struct subject *to,
+int vet_judge_move(const struct session_entry *session, struct subject *from, struct subject *to,
 		   __u32 is_exchange);
 /* Uses up the passes for the hold's change, if all are there. */
 int vet_take_passes(struct hold *hold);
 /* Whether a new directory of this name would pose as a TMPDIR. */
-int vet_forbids_directory(const struct session *session, __u64 dentry);
+int vet_forbids_directory(const struct session_entry *session, __u64 dentry);
 
-static __always_inline __u64 vet_layer(const struct session *session)
+static __always_inline __u64 vet_layer(const struct session_entry *session)
 {
 	const struct envelope *envelope = session ? envelope_of(session) : NULL;
 
 	return envelope && envelope->vetter ? layer_at(envelope, VET_LAYER) : 0;
 }
 
-static __always_inline void vet_check_move(const struct session *session, struct subject *from,
-					   struct subject *to, __u32 is_exchange)
+static __always_inline void vet_check_move(const struct session_entry *session,
+					   struct subject *from, struct subject *to,
+					   __u32 is_exchange)
 {
 	__u64 layer = vet_layer(session);
 
@@ -39,8 +40,8 @@ static __always_inline void vet_check_move(const struct session *session, struct
 }
 
 /* Acts on the layers' objection, and then on that of vetting. Returns the hook's result. */
-static __always_inline int vet_and_settle(const struct session *session, struct subject *subject,
-					  __u32 pass, enum site site)
+static __always_inline int vet_and_settle(const struct session_entry *session,
+					  struct subject *subject, __u32 pass, enum site site)
 {
 	int r = subject_settle(session, subject, site);
 

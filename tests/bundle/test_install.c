@@ -14,7 +14,7 @@
 	"publish() { printf 'bundle: {name: %%s, serial: %%s, expires: %%s}\\n%%s\\n' " \
 	"${name:-fleet} $1 ${expires:-2999-01-01} \"${3:-read: {deny: [/x]\\}}\" >b; sign $2; }; "
 
-static struct shelf shelf;
+static struct bundle_store store;
 static struct diag diag;
 /* The fsync() at which the process dies or the disk fails, counting from 1. */
 static int fatal_sync, failing_sync;
@@ -39,16 +39,16 @@ static int install(bool replace)
 	_cleanup_(keyring_clear) struct keyring keyring = { 0 };
 
 	keyring_load("keys", &keyring);
-	return install_run(&(struct install){ "store", "b", "conf", &keyring, replace }, &shelf,
+	return install_run(&(struct install){ "store", "b", "conf", &keyring, replace }, &store,
 			   &diag);
 }
 
 /* As another process would find it. */
 static json_int_t stored_serial(void)
 {
-	assert_int_equal(shelf_load("store", &shelf, &diag), 0);
-	assert_true(shelf.intact);
-	return edition_serial(shelf.installed);
+	assert_int_equal(bundle_store_load("store", &store, &diag), 0);
+	assert_true(store.intact);
+	return edition_serial(store.installed);
 }
 
 static void start(void)
@@ -102,8 +102,8 @@ static void test_refusal(void **state)
 	assert_true(install(false) < 0);
 	shell("cmp good store/bundle.yaml");
 	assert_int_equal(stored_serial(), 5);
-	assert_contains(json_member_text(shelf.attempt, "error"), row->error);
-	assert_non_null(json_member_text(shelf.attempt, "fix"));
+	assert_contains(json_member_text(store.attempt, "error"), row->error);
+	assert_non_null(json_member_text(store.attempt, "fix"));
 
 	assert_int_equal(install(true) == 0, row->replaceable);
 	shell(row->replaceable ? "cmp b store/bundle.yaml" : "cmp good store/bundle.yaml");
@@ -114,18 +114,18 @@ static void test_rotation(void **state)
 	_cleanup_free_ char *first = NULL;
 
 	start();
-	first = xstrdup(json_member_text(shelf.installed, "key"));
+	first = xstrdup(json_member_text(store.installed, "key"));
 	shell("cp z.pub keys; echo junk >keys/broken.pub; sign z; ls -i store/bundle.yaml >inode");
 	assert_int_equal(install(false), 0);
 	assert_int_equal(stored_serial(), 5);
-	assert_string_equal(json_member_text(shelf.attempt, "result"), "unchanged");
-	assert_string_not_equal(json_member_text(shelf.installed, "key"), first);
+	assert_string_equal(json_member_text(store.attempt, "result"), "unchanged");
+	assert_string_not_equal(json_member_text(store.installed, "key"), first);
 
 	shell("ls -i store/bundle.yaml | cmp inode; rm keys/a.pub; publish 6 z; "
 	      "minisign -S -l -s z.key -m b -t legacy >/dev/null");
 	assert_int_equal(install(false), 0);
 	assert_int_equal(stored_serial(), 6);
-	assert_string_equal(json_member_text(shelf.installed, "comment"), "legacy");
+	assert_string_equal(json_member_text(store.installed, "comment"), "legacy");
 }
 
 static void test_damage_is_mended_and_allows_no_rollback(void **state)
@@ -133,13 +133,13 @@ static void test_damage_is_mended_and_allows_no_rollback(void **state)
 	start();
 	shell(": >store/bundle.yaml; publish 4");
 	assert_int_equal(install(false), -ESTALE);
-	assert_false(shelf.intact);
+	assert_false(store.intact);
 	shell("publish 5");
 	assert_int_equal(install(false), 0);
 	shell("cmp good store/bundle.yaml; publish 4");
 
-	assert_int_equal(shelf_empty("store", &diag), 1);
-	assert_int_equal(shelf_empty("store", &diag), 0);
+	assert_int_equal(bundle_store_empty("store", &diag), 1);
+	assert_int_equal(bundle_store_empty("store", &diag), 0);
 	assert_int_equal(install(false), 0);
 }
 
@@ -154,7 +154,7 @@ static void test_a_later_state_is_left_alone(void **state)
 static void check_either_is_whole(void)
 {
 	shell(stored_serial() == 5 ? "cmp good store/bundle.yaml" : "cmp b store/bundle.yaml");
-	assert_non_null(json_member_text(shelf.installed, "key"));
+	assert_non_null(json_member_text(store.installed, "key"));
 	assert_int_equal(install(false), 0);
 	assert_int_equal(stored_serial(), 6);
 }

@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/io.h"
-#include "cli/cli.h"
+#include "cli/common/command.h"
 #include "support/playground.h"
 #include "support/rows.h"
 #include "support/standin.h"

@@ -1,7 +1,7 @@
 /* Completion of what only the daemon knows, against a stand-in for it. */
 #include <poll.h>
 
-#include "cli/cli.h"
+#include "cli/common/command.h"
 #include "support/rows.h"
 #include "support/standin.h"
 

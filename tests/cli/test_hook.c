@@ -1,6 +1,6 @@
 /* What cordon hook makes of an agent's events, and what it tells the model. */
-#include "cli/hook.h"
-#include "daemon/tool_calls.h"
+#include "cli/hook/hook.h"
+#include "daemon/audit/tool_calls.h"
 #include "support/layered.h"
 #include "support/rows.h"
 

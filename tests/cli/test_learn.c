@@ -1,9 +1,10 @@
 /* What learn makes of accesses. Its output is loaded and judged as any policy is. */
 #include "base/io.h"
 #include "base/path.h"
-#include "cli/learn.h"
-#include "support/rows.h"
+#include "cli/learn/learn.h"
+#include "config/layers/launch.h"
 #include "support/playground.h"
+#include "support/rows.h"
 #include "support/sample.h"
 
 #define HOME "/home/alice"

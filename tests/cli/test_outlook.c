@@ -1,5 +1,6 @@
 /* cordon grant refuses exactly the grants that would change nothing, and says why. */
-#include "cli/outlook.h"
+#include "config/layers/launch.h"
+#include "explain/grant_effect.h"
 #include "support/layered.h"
 #include "support/rows.h"
 

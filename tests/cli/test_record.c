@@ -1,5 +1,5 @@
 /* The text of each kind of audit record. */
-#include "cli/record.h"
+#include "explain/record.h"
 #include "support/rows.h"
 
 #define WRITE "'class':'write','target':'/a',"

@@ -1,7 +1,7 @@
 /* The ruling and the remedy take in every layer. */
-#include "cli/jury.h"
-#include "cli/remedy.h"
-#include "cli/target.h"
+#include "explain/layers.h"
+#include "explain/remedy.h"
+#include "explain/target.h"
 #include "support/layered.h"
 #include "support/rows.h"
 

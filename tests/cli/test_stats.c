@@ -1,5 +1,5 @@
-#include "cli/cli.h"
-#include "cli/stats_prometheus.h"
+#include "cli/common/command.h"
+#include "cli/stats/prometheus.h"
 #include "support/rows.h"
 #include "support/standin.h"
 

@@ -1,6 +1,6 @@
 /* A nested session is told of the allows that its parent voids, and of no others. */
 #include "base/buf.h"
-#include "cli/voided.h"
+#include "explain/voided.h"
 #include "support/layered.h"
 #include "support/rows.h"
 

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "cli/cli.h"
-#include "cli/watch.h"
+#include "cli/common/command.h"
+#include "cli/watch/watch.h"
 #include "support/rows.h"
 #include "support/standin.h"
 

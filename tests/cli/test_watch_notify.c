@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "cli/cli.h"
-#include "cli/watch.h"
+#include "cli/common/command.h"
+#include "cli/watch/watch.h"
 #include "support/rows.h"
 #include "support/standin.h"
 

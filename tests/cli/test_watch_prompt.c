@@ -1,4 +1,4 @@
-#include "cli/watch_prompt.h"
+#include "explain/prompt.h"
 #include "support/rows.h"
 #include "support/standin.h"
 

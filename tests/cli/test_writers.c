@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/buf.h"
-#include "cli/writers.h"
+#include "cli/common/writers.h"
 #include "support/layered.h"
 #include "support/rows.h"
 

@@ -5,6 +5,7 @@
 #include "support/reference.h"
 #include "support/rows.h"
 #include "support/sample.h"
+#include "table/matcher.h"
 
 #define FILES_PER_POLICY 60
 
@@ -12,7 +13,7 @@ struct trial {
 	unsigned long seed;
 	bool forks;
 	struct policy policy;
-	struct image image;
+	struct table table;
 	/* Over all the seeds of a property. */
 	unsigned long exact;
 	unsigned long open;
@@ -24,13 +25,13 @@ static void file_clear(struct query_file *file)
 	strv_clear(&file->names);
 }
 
-static void trial_compile(const struct trial *trial, struct image *ret)
+static void trial_compile(const struct trial *trial, struct table *ret)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 
 	if ((trial->forks ? policy_compile_forked : policy_compile)(&trial->policy, ret, &diag) <
 		    0 ||
-	    image_verify(ret, trial->policy.rules.count, &diag) < 0)
+	    table_verify(ret, trial->policy.rules.count, &diag) < 0)
 		fail_msg("seed %lu: %s", trial->seed, diag.message);
 }
 
@@ -50,7 +51,8 @@ static void trial_compare(struct trial *trial, enum access_class class,
 {
 	struct verdicts range = reference_judge(&trial->policy, class, file);
 
-	if (trial->forks && *file->names.at[0] == '/' && query_overflows(&trial->image, file))
+	if (trial->forks && *file->names.at[0] == '/' &&
+	    !query_place(&trial->table, file, &(struct place){ 0 }))
 		return;
 	if (!reference_accepts(&trial->policy, class, file, decision))
 		trial_fail(trial, "the reference differs", class, file, decision);
@@ -71,7 +73,7 @@ static void trial_sample(struct trial *trial)
 static void trial_start(struct trial *trial)
 {
 	trial_sample(trial);
-	trial_compile(trial, &trial->image);
+	trial_compile(trial, &trial->table);
 }
 
 static struct query_file sample_file(bool several_names)
@@ -95,13 +97,13 @@ static void check_paths(struct trial *trial)
 		_cleanup_(file_clear) struct query_file file = sample_file(true);
 
 		for (int class = 0; class < PATH_CLASSES; class ++)
-			trial_compare(trial, class, &file, query_path(&trial->image, class, &file));
+			trial_compare(trial, class, &file, query_path(&trial->table, class, &file));
 	}
 }
 
 static void check_added_deny(struct trial *trial)
 {
-	_cleanup_(image_clear) struct image narrowed = { 0 };
+	_cleanup_(table_clear) struct table narrowed = { 0 };
 	enum origin origin = sample_below(ORIGIN_COUNT);
 
 	trial_start(trial);
@@ -117,7 +119,7 @@ static void check_added_deny(struct trial *trial)
 
 			trial->verdicts[DECISION_VERDICT(after)]++;
 			if (DECISION_VERDICT(after) >
-			    DECISION_VERDICT(query_path(&trial->image, class, &file)))
+			    DECISION_VERDICT(query_path(&trial->table, class, &file)))
 				trial_fail(trial, "a deny allows more", class, &file, after);
 		}
 	}
@@ -133,9 +135,25 @@ static int verdict_below(const struct trial *trial, enum access_class class,
 
 	vec_foreach(name, &top->names)
 		strv_take_unique(&file.names, xasprintf("%s%s", *name, rest));
-	if (query_overflows(&trial->image, &file))
+	if (!query_place(&trial->table, &file, &(struct place){ 0 }))
 		return -1;
-	return DECISION_VERDICT(query_path(&trial->image, class, &file));
+	return DECISION_VERDICT(query_path(&trial->table, class, &file));
+}
+
+/* Whether both places are writable, and the shapes that the kernel compares are alike. */
+static bool shapes_let_move(const struct table *table, const struct query_file *from,
+			    const struct query_file *to)
+{
+	struct place old = { 0 }, new = { 0 };
+	struct move move = { 0 };
+
+	if (!decision_allows(query_path(table, CLASS_WRITE, from)) ||
+	    !decision_allows(query_path(table, CLASS_WRITE, to)))
+		return false;
+	assert_true(query_place(table, from, &old) && query_place(table, to, &new));
+	for (int i = 0; i < PLACE_CURSORS && (old.cursors[i] || new.cursors[i]); i++)
+		move_add(&move, table, old.cursors[i], new.cursors[i]);
+	return move_keeps(&move);
 }
 
 static void check_move(struct trial *trial, const struct query_file *from,
@@ -168,7 +186,7 @@ static void check_moves(struct trial *trial)
 	vec_foreach(rule, &trial->policy.rules)
 		if (rule->effect == EFFECT_QUIET)
 			rule->effect = EFFECT_ALLOW;
-	trial_compile(trial, &trial->image);
+	trial_compile(trial, &trial->table);
 
 	for (int i = 0; i < FILES_PER_POLICY; i++) {
 		_cleanup_(file_clear) struct query_file from = sample_file(true);
@@ -176,7 +194,7 @@ static void check_moves(struct trial *trial)
 
 		from.directory = to.directory = true;
 		if (!strv_contains(&from.names, "/") && !strv_contains(&to.names, "/") &&
-		    query_move(&trial->image, &from, &to))
+		    shapes_let_move(&trial->table, &from, &to))
 			check_move(trial, &from, &to);
 	}
 }
@@ -239,7 +257,7 @@ static void check_addresses(struct trial *trial)
 		patterns_add_addresses(&rule.match, &ranges[i]);
 		vec_push(&trial->policy.rules, rule);
 	}
-	trial_compile(trial, &trial->image);
+	trial_compile(trial, &trial->table);
 
 	for (int i = 0; i < FILES_PER_POLICY; i++) {
 		struct destination to = sample_destination();
@@ -250,20 +268,20 @@ static void check_addresses(struct trial *trial)
 			assert_int_equal(reference_covers(&trial->policy.rules.at[j],
 							  key.names.at[0], false, false),
 					 range_holds(&ranges[j], &to));
-		trial_compare(trial, CLASS_CONNECT, &key, query_destination(&trial->image, &to));
+		trial_compare(trial, CLASS_CONNECT, &key, query_destination(&trial->table, &to));
 	}
 }
 
 static void check_abstract(struct trial *trial)
 {
 	sample_policy(&trial->policy, "@name", PATH_CLASSES, true);
-	trial_compile(trial, &trial->image);
+	trial_compile(trial, &trial->table);
 	for (int i = 0; i < FILES_PER_POLICY; i++) {
 		_cleanup_(file_clear) struct query_file key = { 0 };
 
 		strv_take_unique(&key.names, sample_path("@name", 3));
 		trial_compare(trial, CLASS_CONNECT, &key,
-			      query_abstract(&trial->image, key.names.at[0] + 1));
+			      query_abstract(&trial->table, key.names.at[0] + 1));
 	}
 }
 
@@ -324,7 +342,7 @@ static void check_commands(struct trial *trial)
 	trial->policy.defaults[CLASS_COMMAND] = VERDICT_ALLOW;
 	for (unsigned int left = 2 + sample_below(5); left; left--)
 		sample_command_rule(&trial->policy);
-	trial_compile(trial, &trial->image);
+	trial_compile(trial, &trial->table);
 
 	for (int i = 0; i < 4 * FILES_PER_POLICY; i++) {
 		_cleanup_(strv_clear) struct strv words = { 0 };
@@ -335,7 +353,7 @@ static void check_commands(struct trial *trial)
 		sample_words(&words, 8, false);
 		text = command_encode(words.at + 1, words.count - 1);
 		strv_take_unique(&key.names, xasprintf("%cp%s", KEY_COMMAND, text));
-		decision = query_command(&trial->image, "p", "p", text);
+		decision = query_command(&trial->table, "p", "p", text);
 		if (!has_many_readings(&words))
 			trial_compare(trial, CLASS_COMMAND, &key, decision);
 		else if (DECISION_VERDICT(decision) >
@@ -374,7 +392,7 @@ static void test_property(void **state)
 	for (trial.seed = 1; trial.seed <= seeds; trial.seed++) {
 		sample_seed(trial.seed);
 		property->check(&trial);
-		image_clear(&trial.image);
+		table_clear(&trial.table);
 		policy_clear(&trial.policy);
 		trial.policy = (struct policy){ 0 };
 	}

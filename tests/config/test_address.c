@@ -1,7 +1,7 @@
 #include <arpa/inet.h>
 
 #include "base/buf.h"
-#include "config/address.h"
+#include "config/patterns/address.h"
 #include "support/rows.h"
 
 static const struct address_case {

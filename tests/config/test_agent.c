@@ -1,7 +1,8 @@
 /* From a command and the agent's settings to the plan. */
 #include <fnmatch.h>
 
-#include "config/toml.h"
+#include "config/layers/launch.h"
+#include "config/parse/toml.h"
 #include "support/playground.h"
 #include "support/rows.h"
 

@@ -1,5 +1,5 @@
 #include "base/buf.h"
-#include "config/document.h"
+#include "config/parse/document.h"
 #include "support/rows.h"
 
 #define BYTES(text) text, sizeof(text) - 1

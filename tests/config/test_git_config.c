@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "base/io.h"
-#include "config/git_config.h"
+#include "config/parse/git_config.h"
 #include "support/playground.h"
 #include "support/rows.h"
 

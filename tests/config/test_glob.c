@@ -1,5 +1,5 @@
-#include "config/glob.h"
-#include "config/variables.h"
+#include "config/patterns/glob.h"
+#include "config/patterns/variables.h"
 #include "rules/pattern.h"
 #include "support/rows.h"
 

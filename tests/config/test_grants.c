@@ -4,9 +4,9 @@
 
 #include "base/io.h"
 #include "base/shell.h"
-#include "config/grants.h"
-#include "config/store.h"
-#include "config/variables.h"
+#include "config/layers/grants.h"
+#include "config/load/store.h"
+#include "config/patterns/variables.h"
 #include "support/playground.h"
 #include "support/rows.h"
 

@@ -1,5 +1,5 @@
 /* Managed files: their three keys, what they may not have, and how a workspace counts. */
-#include "config/managed_layer.h"
+#include "config/layers/managed.h"
 #include "rules/pattern.h"
 #include "support/rows.h"
 

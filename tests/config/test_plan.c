@@ -1,5 +1,6 @@
 /* From files on disk to verdicts. The policy extends workspace-write unless it says otherwise. */
-#include "config/lint.h"
+#include "config/layers/launch.h"
+#include "config/lint/lint.h"
 #include "support/playground.h"
 #include "support/rows.h"
 

@@ -1,5 +1,6 @@
 /* The project layer: what .cordon.yaml does before trust, with it, and once a file has changed. */
-#include "config/trust.h"
+#include "config/layers/launch.h"
+#include "config/load/trust.h"
 #include "support/playground.h"
 #include "support/rows.h"
 

@@ -113,7 +113,7 @@ static void test_shape(void **state)
 	if (playground_load(text.at, &plan, &diag) < 0 ||
 	    judge_init(&plan.policy, &judge, &diag) < 0)
 		fail_msg("%s", diag.message);
-	assert_in_range(judge.image.page_count, 1, SHAPED_MAX_PAGES);
+	assert_in_range(judge.table.page_count, 1, SHAPED_MAX_PAGES);
 
 	/* The words of two different rules together are no rule. */
 	for (unsigned int i = 0; i < SHAPED_RULES; i += 7) {
@@ -142,13 +142,13 @@ static void test_explosion(void **state)
 	const struct explosion_case *row = *state;
 	_cleanup_(plan_clear) struct plan plan = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	struct image image = { 0 };
+	struct table table = { 0 };
 	clock_t started;
 
 	playground_reset(NULL);
 	started = clock();
 	assert_int_equal(playground_load(row->policy, &plan, &diag), 0);
-	assert_int_equal(policy_compile(&plan.policy, &image, &diag), -E2BIG);
+	assert_int_equal(policy_compile(&plan.policy, &table, &diag), -E2BIG);
 	assert_in_range((clock() - started) / CLOCKS_PER_SEC, 0, REFUSAL_SECONDS);
 	assert_contains(diag.message, "too complex");
 	assert_contains(diag.message, "because of rules such as '*");

@@ -1,6 +1,6 @@
 #include <sys/sysmacros.h>
 
-#include "daemon/describe.h"
+#include "daemon/audit/target.h"
 #include "support/rows.h"
 
 #define DISK (8 << 20 | 1)

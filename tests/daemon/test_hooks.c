@@ -1,7 +1,7 @@
 /* Each case builds the BTF of a kernel: that of Linux 6.1, with one or two changes. */
 #include "base/alloc.h"
 #include "base/strv.h"
-#include "daemon/hooks.h"
+#include "daemon/kernel/hooks.h"
 #include "support/rows.h"
 
 DEFINE_CLEANUP(struct btf *, btf__free)

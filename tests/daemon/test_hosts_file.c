@@ -1,7 +1,7 @@
 #include <arpa/inet.h>
 
 #include "base/buf.h"
-#include "daemon/hosts_file.h"
+#include "daemon/dns/hosts_file.h"
 #include "support/rows.h"
 
 static const struct hosts_case {

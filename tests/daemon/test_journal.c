@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "daemon/journal.h"
+#include "daemon/log/journal.h"
 #include "proto/counters.h"
 #include "support/playground.h"
 #include "support/rows.h"

@@ -1,5 +1,5 @@
 /* The state machine of requests, against a model that knows only what must hold. */
-#include "daemon/ledger.h"
+#include "daemon/ask/queue.h"
 #include <string.h>
 
 #include "support/rows.h"

@@ -1,5 +1,5 @@
 #include "base/strv.h"
-#include "daemon/load_log.h"
+#include "daemon/kernel/load_log.h"
 #include "support/rows.h"
 
 #define BEGIN "libbpf: prog 'cordon_x': -- BEGIN PROG LOAD LOG --\n"

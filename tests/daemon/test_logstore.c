@@ -11,7 +11,7 @@
 #include "base/io.h"
 #include "base/timestamp.h"
 #include "base/tree.h"
-#include "daemon/logstore.h"
+#include "daemon/log/store.h"
 
 #define ALICE 1000
 #define BOB 1001

@@ -1,9 +1,9 @@
 #include "base/buf.h"
-#include "daemon/mount_table.h"
-#include "image/matcher.h"
+#include "daemon/mounts/table.h"
 #include "shared/abi.h"
 #include "support/mountinfo.h"
 #include "support/rows.h"
+#include "table/matcher.h"
 
 #define DISK (8 << 20 | 1)
 #define LONG_POINT "/a-mount-point-that-takes-more-than-one-chunk/to-write-down"
@@ -47,7 +47,7 @@ static void test_place(void **state)
 {
 	const struct place_case *row = *state;
 	_cleanup_(mounts_clear) struct mounts mounts = { 0 };
-	_cleanup_(image_clear) struct image table = { 0 };
+	_cleanup_(table_clear) struct table table = { 0 };
 	_cleanup_(buf_clear) struct buf points = { 0 };
 	const struct mount_record *record;
 	struct chunk key;

@@ -1,7 +1,7 @@
 /* Grants count against their user's memory, and against nobody else's. */
-#include "daemon/grant.h"
-#include "daemon/quota.h"
-#include "daemon/table_store.h"
+#include "daemon/session/grants.h"
+#include "daemon/session/quota.h"
+#include "daemon/tables/store.h"
 #include "support/rows.h"
 
 #define ROOM_BYTES (1U << 20)

@@ -1,6 +1,6 @@
 /* Which tool call hears of which refusal. */
 #include "base/buf.h"
-#include "daemon/tool_calls.h"
+#include "daemon/audit/tool_calls.h"
 #include "support/rows.h"
 
 /*

@@ -10,8 +10,8 @@
 #include <stdint.h>
 
 #include "compile/compile.h"
-#include "config/glob.h"
-#include "config/variables.h"
+#include "config/patterns/glob.h"
+#include "config/patterns/variables.h"
 #include "rules/pattern.h"
 #include "support/reference.h"
 
@@ -91,17 +91,18 @@ static bool mixes_exact_with_grants(const struct policy *policy)
 	return has_exact && has_grant;
 }
 
-static void compare(const struct policy *policy, const struct image *image, char *path)
+static void compare(const struct policy *policy, const struct table *table, char *path)
 {
 	for (int kind = 0; kind < 4; kind++) {
 		struct query_file file = { .names = { &path, 1, 1 },
 					   .directory = kind & 1 || !path[1],
 					   .folded = kind & 2 };
 
-		for (int class = 0; class < PATH_CLASSES && !query_overflows(image, &file);
+		for (int class = 0;
+		     class < PATH_CLASSES && query_place(table, &file, &(struct place){ 0 });
 		     class ++)
 			assert(reference_accepts(policy, class, &file,
-						 query_path(image, class, &file)));
+						 query_path(table, class, &file)));
 	}
 }
 
@@ -109,7 +110,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	_cleanup_free_ char *text = xstrndup(size ? (const char *)data : "", size);
 	_cleanup_(policy_clear) struct policy policy = { 0 };
-	_cleanup_(image_clear) struct image image = { 0 };
+	_cleanup_(table_clear) struct table table = { 0 };
 	_cleanup_(strv_clear) struct strv paths = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	int r;
@@ -125,11 +126,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (mixes_exact_with_grants(&policy))
 		return 0;
-	r = (size % 2 ? policy_compile : policy_compile_forked)(&policy, &image, &diag);
+	r = (size % 2 ? policy_compile : policy_compile_forked)(&policy, &table, &diag);
 	if (r == -E2BIG)
 		return 0;
-	assert(r == 0 && image_verify(&image, policy.rules.count, &diag) == 0);
+	assert(r == 0 && table_verify(&table, policy.rules.count, &diag) == 0);
 	vec_foreach(path, &paths)
-		compare(&policy, &image, *path);
+		compare(&policy, &table, *path);
 	return 0;
 }

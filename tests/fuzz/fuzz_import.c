@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdint.h>
 
-#include "config/document.h"
+#include "config/parse/document.h"
 #include "import/agent.h"
 #include "import/render.h"
 #include "import/settings.h"

@@ -3,14 +3,14 @@
 #include <assert.h>
 #include <stdint.h>
 
-#include "config/address.h"
-#include "config/command_text.h"
-#include "config/document.h"
-#include "config/environment.h"
-#include "config/glob.h"
-#include "config/grants_file.h"
-#include "config/variables.h"
-#include "proto/redact.h"
+#include "base/redact.h"
+#include "config/parse/document.h"
+#include "config/parse/grants_file.h"
+#include "config/patterns/address.h"
+#include "config/patterns/command_text.h"
+#include "config/patterns/environment.h"
+#include "config/patterns/glob.h"
+#include "config/patterns/variables.h"
 #include "rules/command.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

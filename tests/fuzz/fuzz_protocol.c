@@ -2,8 +2,8 @@
 #include <assert.h>
 #include <stdint.h>
 
+#include "proto/call.h"
 #include "proto/policy_pack.h"
-#include "proto/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

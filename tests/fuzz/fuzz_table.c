@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 #include "compile/compile.h"
-#include "image/matcher.h"
-#include "image/query.h"
 #include "support/sample.h"
+#include "table/matcher.h"
+#include "table/query.h"
 
 #define QUERIES 16
 
@@ -21,7 +21,7 @@ struct damage {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct policy policy;
-static struct image sound;
+static struct table sound;
 
 static void prepare(void)
 {
@@ -42,28 +42,28 @@ static void check_decision(__u32 decision, bool accepted)
 			     DECISION_RULE(decision) <= policy.rules.count));
 }
 
-static void query(const struct image *image, char *path, bool accepted)
+static void query(const struct table *table, char *path, bool accepted)
 {
 	struct query_file file = {
 		{ &path, 1, 1 }, sample_below(2), sample_below(2), sample_below(2), sample_below(2)
 	};
 	struct destination destination = { .port = sample_below(UINT16_MAX) };
-	__u32 state = table_start(image);
+	__u32 state = table_start(table);
 
 	for (const char *byte = path; accepted && *byte; byte++) {
-		state = state_step(image, state, *byte);
-		assert(cursor_record(image, state, false));
+		state = state_step(table, state, *byte);
+		assert(cursor_record(table, state, false));
 	}
 	for (int class = 0; class < PATH_CLASSES; class ++)
-		check_decision(query_path(image, class, &file), accepted);
-	check_decision(query_abstract(image, path), accepted);
-	check_decision(query_destination(image, &destination), accepted);
-	query_move(image, &file, &file);
+		check_decision(query_path(table, class, &file), accepted);
+	check_decision(query_abstract(table, path), accepted);
+	check_decision(query_destination(table, &destination), accepted);
+	move_add(&(struct move){ 0 }, table, table_start(table), state);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	_cleanup_(image_clear) struct image image = { 0 };
+	_cleanup_(table_clear) struct table table = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	struct damage damage;
 	bool accepted;
@@ -71,22 +71,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!sound.pages)
 		prepare();
 	/* An input that ends one byte short of a damage cuts off the last page. */
-	image.page_count = sound.page_count - (size % sizeof(damage) == sizeof(damage) - 1);
-	image.pages = xcalloc(image.page_count, sizeof(*image.pages));
-	memcpy(image.pages, sound.pages, image.page_count * sizeof(*image.pages));
+	table.page_count = sound.page_count - (size % sizeof(damage) == sizeof(damage) - 1);
+	table.pages = xcalloc(table.page_count, sizeof(*table.pages));
+	memcpy(table.pages, sound.pages, table.page_count * sizeof(*table.pages));
 	for (size_t at = 0; at + sizeof(damage) <= size; at += sizeof(damage)) {
 		memcpy(&damage, data + at, sizeof(damage));
-		image.pages[damage.page % image.page_count].cells[damage.cell % TABLE_PAGE_CELLS] ^=
+		table.pages[damage.page % table.page_count].cells[damage.cell % TABLE_PAGE_CELLS] ^=
 			damage.flipped;
 	}
 
-	accepted = image_verify(&image, policy.rules.count, &diag) == 0;
+	accepted = table_verify(&table, policy.rules.count, &diag) == 0;
 	assert(accepted || size >= sizeof(damage) - 1);
 	sample_seed(size);
 	for (int i = 0; i < QUERIES; i++) {
 		_cleanup_free_ char *path = sample_path("", 4);
 
-		query(&image, path, accepted);
+		query(&table, path, accepted);
 	}
 	return 0;
 }

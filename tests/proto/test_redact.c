@@ -1,5 +1,5 @@
+#include "base/redact.h"
 #include "base/shell.h"
-#include "proto/redact.h"
 #include "support/rows.h"
 
 static const struct redact_case {

@@ -1,5 +1,5 @@
 #include "base/buf.h"
-#include "proto/request.h"
+#include "proto/call.h"
 #include "support/rows.h"
 
 /* In these texts ' stands for ", and | for a NUL. */
@@ -8,7 +8,7 @@
 	"+00000008"   \
 	"2222222|" CALL("open", ",'policy':[0,8],'workspace':'/w','tmp':'/t'" members)
 #define PLACE ",'workspace':'/w','tmp':'/t','command':[]"
-#define PACKED(length, cargo, policy) "+" length cargo CALL("open", ",'policy':" policy PLACE)
+#define PACKED(length, attached, policy) "+" length attached CALL("open", ",'policy':" policy PLACE)
 #define LONG_NAME "0123456789012345678901234567890123456789012345678901234567890123"
 
 static int parse(const char *text, struct request *request)
@@ -83,14 +83,15 @@ static const struct parse_case {
 	{ "a slash in a name", OPEN(",'command':[],'name':'a/b'"), .result = -EINVAL },
 	{ "a long name", OPEN(",'command':[],'name':'" LONG_NAME "4'"), .result = -EINVAL },
 	{ "a rule", PACKED("00000018", "2222222|R020a|Sb|Wc|M/a|", "[0,24]"), 0, METHOD_OPEN },
-	{ "no cargo", CALL("open", ",'policy':[0,8]" PLACE), .result = -EINVAL },
-	{ "cargo cut short",
+	{ "no attachment", CALL("open", ",'policy':[0,8]" PLACE), .result = -EINVAL },
+	{ "an attachment cut short",
 	  "+00000009"
 	  "2222222|",
 	  .result = -EINVAL },
 	{ "a length that is no number", PACKED("0000000x", "2222222|", "[0,8]"),
 	  .result = -EINVAL },
-	{ "a policy past the cargo", PACKED("00000008", "2222222|", "[1,8]"), .result = -EINVAL },
+	{ "a policy past the attachments", PACKED("00000008", "2222222|", "[1,8]"),
+	  .result = -EINVAL },
 	{ "a negative offset", PACKED("00000008", "2222222|", "[-1,8]"), .result = -EINVAL },
 	{ "a negative length", PACKED("00000008", "2222222|", "[0,-1]"), .result = -EINVAL },
 	{ "an unknown default", PACKED("00000008", "2222223|", "[0,8]"), .result = -EINVAL },

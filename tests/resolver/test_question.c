@@ -1,6 +1,6 @@
 #include <arpa/inet.h>
 
-#include "daemon/address.h"
+#include "daemon/dns/address.h"
 #include "resolver/question.h"
 #include "support/rows.h"
 

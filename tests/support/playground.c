@@ -1,7 +1,8 @@
 #include "support/playground.h"
 
 #include "base/io.h"
-#include "cli/target.h"
+#include "config/layers/launch.h"
+#include "explain/target.h"
 #include "support/rows.h"
 
 static char top[] = "/tmp/cordon-test.XXXXXX";

@@ -1,8 +1,8 @@
 /* A scratch home with a workspace in it, for tests of what depends on the filesystem. */
 #pragma once
 
-#include "cli/judge.h"
-#include "config/plan.h"
+#include "config/resolve/plan.h"
+#include "explain/judge.h"
 
 /*
  * Empties the playground and the environment, and enters the workspace, ~/ws. $TOP is the parent

@@ -1,8 +1,8 @@
 /* The verdicts of a policy, worked out rule by rule. It shares no matching code with Cordon. */
 #pragma once
 
-#include "image/query.h"
 #include "rules/policy.h"
+#include "table/query.h"
 
 /*
  * The contract leaves two things open, so a verdict is a range: whether a grant with wildcards is

@@ -13,7 +13,7 @@
 #include "base/io.h"
 #include "base/shell.h"
 #include "base/timestamp.h"
-#include "cli/client.h"
+#include "client/client.h"
 #include "proto/wire.h"
 #include "support/playground.h"
 #include "support/rows.h"

@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 #include "base/buf.h"
-#include "proto/json.h"
+#include "base/json.h"
 
 /* Tests may read and change these arrays. */
 extern struct standin {

@@ -4,7 +4,7 @@
 
 #include "base/timestamp.h"
 #include "compile/compile.h"
-#include "config/managed_layer.h"
+#include "config/layers/managed.h"
 
 #define REPLACE_ADVICE "run 'cordon bundle install --replace' as root"
 
@@ -26,10 +26,10 @@ static struct digest digest_of(const struct buf *text)
 static int try_rules(const struct managed *managed, struct diag *diag)
 {
 	_cleanup_(plan_clear) struct plan plan = { 0 };
-	_cleanup_(image_clear) struct image image = { 0 };
+	_cleanup_(table_clear) struct table table = { 0 };
 	int r = managed_layer_try(managed, &plan, diag);
 
-	return r ?: policy_compile(&plan.project, &image, diag);
+	return r ?: policy_compile(&plan.project, &table, diag);
 }
 
 int edition_read(const char *file, const struct buf *text, json_t **ret, struct diag *diag)

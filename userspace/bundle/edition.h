@@ -5,7 +5,7 @@
 
 #include "base/buf.h"
 #include "base/diag.h"
-#include "proto/json.h"
+#include "base/json.h"
 
 /* Validates the text of a bundle. file is its name in messages. */
 int edition_read(const char *file, const struct buf *text, json_t **ret, struct diag *diag);

@@ -39,45 +39,45 @@ static void note_signature(json_t *edition, const struct minisign_signature *sig
 }
 
 /* Returns an enum result, or a negative errno. */
-static int install_from(const struct install *install, struct supply *supply, struct shelf *shelf,
-			struct diag *diag)
+static int install_from(const struct install *install, struct bundle_source *source,
+			struct bundle_store *store, struct diag *diag)
 {
 	_cleanup_(signed_text_clear) struct signed_text offered = { 0 };
-	_cleanup_free_ char *name = supply_name(supply->location);
+	_cleanup_free_ char *name = bundle_source_name(source->location);
 	json_auto_t *edition = NULL;
 	int r;
 
 	/* A file costs nothing to read, so one that was damaged is always reported. */
-	supply->known = shelf->intact && url_is(supply->location) ? &shelf->text : NULL;
-	r = supply_read(supply, &offered, diag);
+	source->known = store->intact && url_is(source->location) ? &store->text : NULL;
+	r = bundle_source_read(source, &offered, diag);
 	r = r ?: edition_read(name, &offered.text, &edition, diag);
 	if (r == 0 && !install->replace)
-		r = edition_check_successor(shelf->installed, edition, diag);
+		r = edition_check_successor(store->installed, edition, diag);
 	r = r ?: check_expiry(edition, diag);
 	if (r < 0)
 		return r;
 
-	if (shelf->intact && edition_describes(shelf->installed, &offered.text)) {
-		note_signature(shelf->installed, &offered.signature);
+	if (store->intact && edition_describes(store->installed, &offered.text)) {
+		note_signature(store->installed, &offered.signature);
 		return RESULT_UNCHANGED;
 	}
 	note_signature(edition, &offered.signature);
 	json_object_update_new(
 		edition, json_pack("{so so}", "source", json_bytes(name), "installed", json_now()));
-	return shelf_put(shelf, edition, &offered.text, diag) ?: RESULT_INSTALLED;
+	return bundle_store_put(store, edition, &offered.text, diag) ?: RESULT_INSTALLED;
 }
 
-static int find_supply(const struct install *install, struct conf *conf, struct supply *supply,
-		       struct diag *diag)
+static int find_supply(const struct install *install, struct conf *conf,
+		       struct bundle_source *source, struct diag *diag)
 {
 	int r;
 
-	*supply = (struct supply){ install->location, conf, install->keyring, NULL };
+	*source = (struct bundle_source){ install->location, conf, install->keyring, NULL };
 	if (install->location && !url_is(install->location))
 		return 0;
 	r = conf_load(install->conf_file, conf, diag);
-	supply->location = supply->location ?: conf->url;
-	if (r < 0 || supply->location)
+	source->location = source->location ?: conf->url;
+	if (r < 0 || source->location)
 		return r;
 	return diag_fix(diag,
 			diag_set_at(diag, (struct position){ .file = install->conf_file },
@@ -97,40 +97,40 @@ static json_t *json_error(const struct diag *diag)
 	return json_bytes(text.at);
 }
 
-static void note_attempt(struct shelf *shelf, const char *location, int result,
+static void note_attempt(struct bundle_store *store, const char *location, int result,
 			 const struct diag *diag)
 {
 	static const char *const words[] = { "unchanged", "installed" };
-	_cleanup_free_ char *name = location ? supply_name(location) : NULL;
+	_cleanup_free_ char *name = location ? bundle_source_name(location) : NULL;
 
-	json_decref(shelf->attempt);
-	shelf->attempt = json_pack("{so so* ss}", "time", json_now(), "source", json_bytes(name),
+	json_decref(store->attempt);
+	store->attempt = json_pack("{so so* ss}", "time", json_now(), "source", json_bytes(name),
 				   "result", result < 0 ? "failed" : words[result]);
 	if (result < 0) {
-		json_object_update_new(shelf->attempt,
+		json_object_update_new(store->attempt,
 				       json_pack("{so so*}", "error", json_error(diag), "fix",
 						 json_bytes(diag->fix)));
 		return;
 	}
-	json_decref(shelf->checked);
-	shelf->checked = json_incref(json_object_get(shelf->attempt, "time"));
+	json_decref(store->checked);
+	store->checked = json_incref(json_object_get(store->attempt, "time"));
 }
 
-int install_run(const struct install *install, struct shelf *ret, struct diag *diag)
+int install_run(const struct install *install, struct bundle_store *ret, struct diag *diag)
 {
-	_cleanup_close_ int lock = shelf_lock(install->directory, diag);
+	_cleanup_close_ int lock = bundle_store_lock(install->directory, diag);
 	_cleanup_(diag_clear) struct diag secondary = { 0 };
 	_cleanup_(conf_clear) struct conf conf = { 0 };
-	int r = lock < 0 ? lock : shelf_load(install->directory, ret, diag);
-	struct supply supply;
+	int r = lock < 0 ? lock : bundle_store_load(install->directory, ret, diag);
+	struct bundle_source source;
 
 	if (r < 0)
 		return r;
-	r = find_supply(install, &conf, &supply, diag);
-	r = r ?: install_from(install, &supply, ret, diag);
-	note_attempt(ret, supply.location, r, diag);
+	r = find_supply(install, &conf, &source, diag);
+	r = r ?: install_from(install, &source, ret, diag);
+	note_attempt(ret, source.location, r, diag);
 	if (r >= 0)
-		return shelf_save(ret, diag);
-	shelf_save(ret, &secondary);
+		return bundle_store_save(ret, diag);
+	bundle_store_save(ret, &secondary);
 	return r;
 }

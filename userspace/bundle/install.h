@@ -1,8 +1,8 @@
 /* Installs a bundle, or leaves the last good one, and records the attempt either way. */
 #pragma once
 
-#include "bundle/shelf.h"
-#include "bundle/supply.h"
+#include "bundle/source.h"
+#include "bundle/store.h"
 
 struct install {
 	const char *directory;
@@ -12,5 +12,5 @@ struct install {
 	bool replace; /* accept another name, or a serial that is no higher */
 };
 
-/* Whatever the result, the caller clears the shelf, which is as the attempt left it. */
-int install_run(const struct install *install, struct shelf *ret, struct diag *diag);
+/* Whatever the result, the caller clears the store, which is as the attempt left it. */
+int install_run(const struct install *install, struct bundle_store *ret, struct diag *diag);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "config/text.h"
+#include "config/parse/text.h"
 
 int lines_open(const char *file, const struct buf *bytes, struct lines *ret, struct diag *diag)
 {

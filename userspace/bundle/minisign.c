@@ -2,7 +2,7 @@
 
 #include "base/strv.h"
 #include "bundle/lines.h"
-#include "config/text.h"
+#include "config/parse/text.h"
 
 #define UNTRUSTED "untrusted comment:"
 #define TRUSTED "trusted comment: "

@@ -3,11 +3,11 @@
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "cli/client.h"
-#include "cli/print.h"
-#include "cli/usage.h"
-#include "config/trail.h"
-#include "config/workspace.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "config/workspace/trail.h"
+#include "config/workspace/workspace.h"
+#include "explain/text.h"
 #include "proto/wire.h"
 #include "vet/apply.h"
 

@@ -3,10 +3,10 @@
 #include "base/timestamp.h"
 #include "bundle/edition.h"
 #include "bundle/install.h"
-#include "cli/bundle_status.h"
-#include "cli/client.h"
-#include "cli/print.h"
-#include "cli/usage.h"
+#include "cli/common/bundle_status.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "explain/text.h"
 #include "rules/policy.h"
 
 /* cordond promises 5 s. */
@@ -37,7 +37,7 @@ static const char *const actions[] = { "install", "status", "remove" };
 struct job {
 	bool json;
 	struct keyring keyring;
-	struct shelf shelf;
+	struct bundle_store store;
 	json_t *report;
 	struct diag diag;
 };
@@ -45,7 +45,7 @@ struct job {
 static void job_clear(struct job *job)
 {
 	keyring_clear(&job->keyring);
-	shelf_clear(&job->shelf);
+	bundle_store_clear(&job->store);
 	json_decref(job->report);
 	diag_clear(&job->diag);
 }
@@ -65,8 +65,8 @@ static bool update_report(struct job *job)
 
 	client_call("status", NULL, &daemon, &ignored);
 	json_decref(job->report);
-	job->report = bundle_status_report(&job->shelf, &job->keyring, daemon);
-	if (job->shelf.installed)
+	job->report = bundle_status_report(&job->store, &job->keyring, daemon);
+	if (job->store.installed)
 		return json_is_false(json_object_get(job->report, "applied"));
 	return json_object_get(job->report, "in_force");
 }
@@ -105,8 +105,8 @@ static int run_install(struct job *job, const char *location, bool replace)
 	int r;
 
 	load_keys(job);
-	r = install_run(&install, &job->shelf, &job->diag);
-	if (r < 0 && job->shelf.attempt)
+	r = install_run(&install, &job->store, &job->diag);
+	if (r < 0 && job->store.attempt)
 		update_report(job);
 	r = r ?: await_daemon(job);
 	if (r == 0 && !job->json)
@@ -116,7 +116,7 @@ static int run_install(struct job *job, const char *location, bool replace)
 
 static int run_status(struct job *job)
 {
-	int r = shelf_load(MANAGED_STATE_DIRECTORY, &job->shelf, &job->diag);
+	int r = bundle_store_load(MANAGED_STATE_DIRECTORY, &job->store, &job->diag);
 
 	if (r < 0)
 		return r;
@@ -129,8 +129,8 @@ static int run_status(struct job *job)
 
 static int run_remove(struct job *job)
 {
-	_cleanup_close_ int lock = shelf_lock(MANAGED_STATE_DIRECTORY, &job->diag);
-	int found = lock < 0 ? lock : shelf_empty(MANAGED_STATE_DIRECTORY, &job->diag);
+	_cleanup_close_ int lock = bundle_store_lock(MANAGED_STATE_DIRECTORY, &job->diag);
+	int found = lock < 0 ? lock : bundle_store_empty(MANAGED_STATE_DIRECTORY, &job->diag);
 	int r = found < 0 ? found : await_daemon(job);
 
 	if (r == 0 && !job->json)

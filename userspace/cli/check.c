@@ -7,15 +7,16 @@
 
 #include "base/escape.h"
 #include "base/io.h"
-#include "cli/print.h"
-#include "cli/usage.h"
+#include "cli/common/usage.h"
 #include "compile/compile.h"
-#include "config/copies.h"
-#include "config/grants.h"
-#include "config/lint.h"
-#include "config/managed_layer.h"
-#include "config/profile.h"
-#include "config/store.h"
+#include "config/layers/grants.h"
+#include "config/layers/launch.h"
+#include "config/layers/managed.h"
+#include "config/lint/copies.h"
+#include "config/lint/lint.h"
+#include "config/load/profile.h"
+#include "config/load/store.h"
+#include "explain/text.h"
 #include "proto/managed_files.h"
 
 static const char help[] =
@@ -74,15 +75,15 @@ static void conclude(const struct checker *checker, const char *name, bool valid
 	fflush(stdout);
 }
 
-static void images_clear(struct images *images)
+static void tables_clear(struct tables *tables)
 {
-	for (size_t i = 0; i < images->count; i++)
-		image_clear(&images->at[i]);
+	for (size_t i = 0; i < tables->count; i++)
+		table_clear(&tables->at[i]);
 }
 
 int check_plan(const struct policy_options *options, struct plan *ret, struct diag *diag)
 {
-	_cleanup_(images_clear) struct images images = { 0 };
+	_cleanup_(tables_clear) struct tables tables = { 0 };
 	_cleanup_(layers_clear) struct layers layers = { 0 };
 	int r = plan_load(options, PLAN_EXAMPLE_TMP, ret, diag);
 
@@ -90,7 +91,7 @@ int check_plan(const struct policy_options *options, struct plan *ret, struct di
 		return r;
 	plan_layers(ret, &layers);
 	vec_foreach(layer, &layers) {
-		r = policy_compile(&layer->policy, &images.at[images.count++], diag);
+		r = policy_compile(&layer->policy, &tables.at[tables.count++], diag);
 		if (r < 0 && layer->kind == LAYER_PROJECT && !diag->file)
 			diag->file = xstrdup(ret->project_files.path);
 		if (r < 0)
@@ -98,7 +99,7 @@ int check_plan(const struct policy_options *options, struct plan *ret, struct di
 	}
 	lint_anchors(ret, LAYER_OWN);
 	lint_anchors(ret, LAYER_PROJECT);
-	copies_lint(ret, &images);
+	copies_lint(ret, &tables);
 	return 0;
 }
 
@@ -116,7 +117,7 @@ static int check_managed(const char *name, const char *base, const struct buf *t
 			 struct plan *ret, struct diag *diag)
 {
 	_cleanup_(managed_clear) struct managed managed = { 0 };
-	_cleanup_(image_clear) struct image image = { 0 };
+	_cleanup_(table_clear) struct table table = { 0 };
 	int r = managed_parse(name, text->at, text->count, &managed, diag);
 
 	r = r ?: managed_layer_try(&managed, ret, diag);
@@ -128,9 +129,9 @@ static int check_managed(const char *name, const char *base, const struct buf *t
 
 		diag_set_at(&note, (struct position){ .file = name },
 			    "checked as a managed file, which -p does not take");
-		lint_note(ret, NULL, &note);
+		plan_note(ret, NULL, &note);
 	}
-	return policy_compile(&ret->project, &image, diag);
+	return policy_compile(&ret->project, &table, diag);
 }
 
 static int check_file(struct policy_options options, const char *name, struct plan *ret,

@@ -9,11 +9,11 @@
 #include <ctype.h>
 #include <signal.h>
 
-#include "cli/client.h"
-#include "cli/print.h"
+#include "cli/common/usage.h"
 #include "cli/profile.h"
 #include "cli/synopsis.h"
-#include "cli/usage.h"
+#include "client/client.h"
+#include "explain/text.h"
 #include "rules/policy.h"
 
 /* A silent daemon must not freeze the shell. */

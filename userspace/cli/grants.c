@@ -1,12 +1,12 @@
 /* cordon grants: lists the grants that the scope "always" saved, and takes one back. */
-#include "config/grants.h"
+#include "config/layers/grants.h"
 
 #include "base/escape.h"
-#include "cli/client.h"
-#include "cli/options.h"
-#include "cli/print.h"
-#include "cli/usage.h"
-#include "config/workspace.h"
+#include "cli/common/policy_options.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "config/workspace/workspace.h"
+#include "explain/text.h"
 
 static const char help[] =
 	"Usage: cordon grants list [--all] [--json] [-w DIR]\n"

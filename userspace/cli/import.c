@@ -4,8 +4,9 @@
 
 #include "base/io.h"
 #include "cli/check.h"
-#include "cli/print.h"
-#include "cli/usage.h"
+#include "cli/common/usage.h"
+#include "config/layers/launch.h"
+#include "explain/text.h"
 #include "import/agent.h"
 #include "import/render.h"
 #include "import/settings.h"

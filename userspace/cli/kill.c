@@ -1,7 +1,7 @@
 /* cordon kill: ends a session. */
-#include "cli/client.h"
-#include "cli/print.h"
-#include "cli/usage.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "explain/text.h"
 
 static const char help[] =
 	"Usage: cordon kill [--json] SESSION\n"

@@ -1,9 +1,9 @@
 /* cordon log: prints the audit log. */
 #include "base/timestamp.h"
-#include "cli/client.h"
-#include "cli/print.h"
-#include "cli/record.h"
-#include "cli/usage.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "explain/record.h"
+#include "explain/text.h"
 
 #define RECONNECT_USEC 250000
 

@@ -4,8 +4,8 @@
 #include "base/cleanup.h"
 #include "base/strv.h"
 #include "base/suggest.h"
-#include "cli/target.h"
-#include "cli/usage.h"
+#include "cli/common/usage.h"
+#include "explain/target.h"
 
 static const struct command commands[] = {
 	{ "run", command_run, "Run a command in a new session" },

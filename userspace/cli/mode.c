@@ -1,10 +1,10 @@
 /* cordon mode: makes a running session read-only, and restores it. */
 #include "base/escape.h"
-#include "cli/client.h"
-#include "cli/envelope.h"
-#include "cli/print.h"
-#include "cli/usage.h"
-#include "cli/writers.h"
+#include "cli/common/usage.h"
+#include "cli/common/writers.h"
+#include "client/client.h"
+#include "client/session.h"
+#include "explain/text.h"
 
 static const char help[] =
 	"Usage: cordon mode [--json] SESSION read-only|restore\n"

@@ -3,10 +3,10 @@
 
 #include "base/buf.h"
 #include "base/suggest.h"
-#include "cli/columns.h"
-#include "cli/print.h"
-#include "cli/usage.h"
-#include "config/profile.h"
+#include "cli/common/columns.h"
+#include "cli/common/usage.h"
+#include "config/load/profile.h"
+#include "explain/text.h"
 
 /* A first sentence shorter than this is a title, and the summary goes on. */
 #define SUMMARY_MIN 30

@@ -1,7 +1,7 @@
 /* The shipped profiles, as other commands list them. */
 #pragma once
 
-#include "proto/json.h"
+#include "base/json.h"
 
 /* A new array of the objects that 'cordon profile list --json' prints. */
 json_t *profile_list(void);

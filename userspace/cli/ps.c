@@ -1,8 +1,8 @@
 /* cordon ps: lists running sessions. */
-#include "cli/client.h"
-#include "cli/columns.h"
-#include "cli/print.h"
-#include "cli/usage.h"
+#include "cli/common/columns.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "explain/text.h"
 
 static const char help[] =
 	"Usage: cordon ps [--json]\n"

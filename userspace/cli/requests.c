@@ -1,10 +1,10 @@
 /* cordon requests: lists the requests that wait for an answer. */
-#include "cli/answer.h"
-#include "cli/client.h"
-#include "cli/columns.h"
-#include "cli/print.h"
-#include "cli/usage.h"
-#include "cli/watch_prompt.h"
+#include "cli/common/answer.h"
+#include "cli/common/columns.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "explain/prompt.h"
+#include "explain/text.h"
 
 static const char help[] =
 	"Usage: cordon requests [--json]\n"

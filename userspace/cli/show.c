@@ -3,11 +3,11 @@
 
 #include "base/buf.h"
 #include "base/escape.h"
-#include "cli/client.h"
-#include "cli/envelope.h"
-#include "cli/print.h"
-#include "cli/usage.h"
-#include "config/lint.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "client/session.h"
+#include "config/lint/lint.h"
+#include "explain/text.h"
 
 #define LABEL_WIDTH 11
 

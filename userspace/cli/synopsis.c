@@ -1,6 +1,6 @@
 #include "cli/synopsis.h"
 
-#include "config/document.h"
+#include "config/parse/document.h"
 
 /* Where "--name" starts in "  -x, --name VALUE  Summary". */
 #define NAME_COLUMN 6

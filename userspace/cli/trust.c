@@ -1,12 +1,13 @@
 /* cordon trust: lets the workspace's .cordon.yaml, as it is now, widen later sessions. */
-#include "config/trust.h"
+#include "config/load/trust.h"
 
 #include "cli/check.h"
-#include "cli/client.h"
-#include "cli/print.h"
-#include "cli/usage.h"
-#include "config/command_text.h"
-#include "config/project_layer.h"
+#include "cli/common/usage.h"
+#include "client/client.h"
+#include "config/layers/launch.h"
+#include "config/layers/project.h"
+#include "config/patterns/command_text.h"
+#include "explain/text.h"
 
 #define LABEL_WIDTH 16
 

@@ -7,7 +7,7 @@
 #include "compile/fork.h"
 #include "compile/readings.h"
 #include "compile/state.h"
-#include "image/builder.h"
+#include "table/builder.h"
 
 /*
  * Literal rules need about one state a node. Below what it matched, each rule also needs a copy of
@@ -49,7 +49,7 @@ struct compiler {
 	struct intern common;	  /* sets as they come, before they are reduced */
 	struct words reduced;	  /* the state of each */
 	size_t work;
-	struct stencil *stencil;
+	struct template *template;
 	bool has_blanks;
 	struct words forks; /* for each state, the one that its fork starts at, or 0 */
 
@@ -220,10 +220,10 @@ static void compiler_add_gap(struct compiler *compiler, uint32_t state, uint8_t 
 			builder_add_edge(&compiler->builder, state, '0' + digit,
 					 compiler->builder.states.at[state].fallback);
 	compiler->builder.states.at[state].apart = true;
-	if (compiler->stencil->gaps.count < STENCIL_MAX_GAPS)
-		vec_push(&compiler->stencil->gaps, gap);
+	if (compiler->template->gaps.count < TEMPLATE_MAX_GAPS)
+		vec_push(&compiler->template->gaps, gap);
 	else
-		compiler->stencil->gaps.at[0].taken = ALL_DIGITS;
+		compiler->template->gaps.at[0].taken = ALL_DIGITS;
 }
 
 /* Takes the nodes after a '/' in next, and leaves those that no fork takes away. */
@@ -316,7 +316,7 @@ static void compiler_describe(struct compiler *compiler)
 static void compiler_link(struct compiler *compiler)
 {
 	const struct builder_state *states = compiler->builder.states.at;
-	struct table_page *pages = compiler->stencil->image.pages;
+	struct table_page *pages = compiler->template->table.pages;
 	struct table_header *header = &pages->records[0].header;
 
 	for (size_t i = header->first_record; i < header->first_record + header->record_count;
@@ -329,7 +329,7 @@ static void compiler_link(struct compiler *compiler)
 			header->has_forks = true;
 		}
 	}
-	vec_foreach(gap, &compiler->stencil->gaps) {
+	vec_foreach(gap, &compiler->template->gaps) {
 		gap->state = states[gap->state].cell;
 		gap->target = states[gap->target].cell;
 	}
@@ -379,20 +379,20 @@ static int compiler_run(struct compiler *compiler, const struct policy *policy, 
 			return -E2BIG;
 	}
 	compiler_describe(compiler);
-	r = builder_finish(&compiler->builder, start, &compiler->stencil->image);
+	r = builder_finish(&compiler->builder, start, &compiler->template->table);
 	if (r == 0)
 		compiler_link(compiler);
 	return r;
 }
 
 static int compile(const struct policy *policy, bool has_blanks, bool with_forks,
-		   struct stencil *ret, struct diag *diag)
+		   struct template *ret, struct diag *diag)
 {
-	_cleanup_(compiler_clear) struct compiler compiler = { .stencil = ret,
+	_cleanup_(compiler_clear) struct compiler compiler = { .template = ret,
 							       .has_blanks = has_blanks };
 	int r;
 
-	stencil_clear(ret);
+	template_clear(ret);
 	r = compiler_run(&compiler, policy, with_forks, diag);
 	return r == -E2BIG && with_forks ? compiler_give_up(&compiler, policy, diag) : r;
 }
@@ -408,7 +408,7 @@ static bool rule_has_wildcard(const struct rule *rule)
 /* The many other rules would raise the budget, and so put off a refusal. */
 static int try_wildcards(const struct policy *policy, struct diag *diag)
 {
-	_cleanup_(stencil_clear) struct stencil stencil = { 0 };
+	_cleanup_(template_clear) struct template template = { 0 };
 	struct policy part = { 0 };
 	int r = 0;
 
@@ -417,18 +417,18 @@ static int try_wildcards(const struct policy *policy, struct diag *diag)
 		if (rule_has_wildcard(rule))
 			vec_push(&part.rules, *rule);
 	if (policy->rules.count - part.rules.count > MANY_RULES)
-		r = compile(&part, false, true, &stencil, diag);
+		r = compile(&part, false, true, &template, diag);
 	vec_clear(&part.rules);
 	return r;
 }
 
-int policy_compile_stencil(const struct policy *policy, bool has_blanks, struct stencil *ret,
-			   struct diag *diag)
+int policy_compile_template(const struct policy *policy, bool has_blanks, struct template *ret,
+			    struct diag *diag)
 {
 	size_t forking = 0, multiplying = 0;
 	int r = policy->rules.count > MANY_RULES ? try_wildcards(policy, diag) : 0;
 
-	*ret = (struct stencil){ 0 };
+	*ret = (struct template){ 0 };
 	if (r < 0)
 		return r;
 	vec_foreach(rule, &policy->rules) {
@@ -443,20 +443,20 @@ int policy_compile_stencil(const struct policy *policy, bool has_blanks, struct 
 	return compile(policy, has_blanks, true, ret, diag);
 }
 
-int policy_compile_forked(const struct policy *policy, struct image *ret, struct diag *diag)
+int policy_compile_forked(const struct policy *policy, struct table *ret, struct diag *diag)
 {
-	struct stencil stencil = { 0 };
-	int r = compile(policy, false, true, &stencil, diag);
+	struct template template = { 0 };
+	int r = compile(policy, false, true, &template, diag);
 
-	*ret = stencil.image;
+	*ret = template.table;
 	return r;
 }
 
-int policy_compile(const struct policy *policy, struct image *ret, struct diag *diag)
+int policy_compile(const struct policy *policy, struct table *ret, struct diag *diag)
 {
-	struct stencil stencil;
-	int r = policy_compile_stencil(policy, false, &stencil, diag);
+	struct template template;
+	int r = policy_compile_template(policy, false, &template, diag);
 
-	*ret = stencil.image;
+	*ret = template.table;
 	return r;
 }

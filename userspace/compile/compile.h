@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/diag.h"
-#include "image/stencil.h"
 #include "rules/policy.h"
+#include "table/template.h"
 
 /* Fails with -E2BIG for a policy that is too complex. Rules of CLASS_ENV are left out. */
-int policy_compile(const struct policy *policy, struct image *ret, struct diag *diag);
+int policy_compile(const struct policy *policy, struct table *ret, struct diag *diag);
 /* The same, with forks (compile/fork.h) even if the table could do without. */
-int policy_compile_forked(const struct policy *policy, struct image *ret, struct diag *diag);
+int policy_compile_forked(const struct policy *policy, struct table *ret, struct diag *diag);
 /* As policy_compile(), for a policy that may have blanks. The caller clears ret, also on failure.
  */
-int policy_compile_stencil(const struct policy *policy, bool has_blanks, struct stencil *ret,
-			   struct diag *diag);
+int policy_compile_template(const struct policy *policy, bool has_blanks, struct template *ret,
+			    struct diag *diag);

@@ -1,9 +1,9 @@
 #include "compile/nfa.h"
 
 #include "compile/suffixes.h"
-#include "image/matcher.h"
 #include "rules/pattern.h"
 #include "shared/command.h"
+#include "table/matcher.h"
 
 #define NFA_MAX_NODES 6000000
 

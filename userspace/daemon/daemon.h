@@ -5,10 +5,10 @@
 #include <systemd/sd-event.h>
 
 #include "base/buf.h"
-#include "daemon/cgroup.h"
-#include "daemon/logstore.h"
-#include "daemon/kernel/mount_map.h"
-#include "daemon/maps.h"
+#include "daemon/cgroup/cgroup.h"
+#include "daemon/kernel/maps.h"
+#include "daemon/log/store.h"
+#include "daemon/mounts/map.h"
 
 #define STATE_DIRECTORY RUN_DIRECTORY "/sessions"
 

@@ -1,7 +1,7 @@
 #include "daemon/unload.h"
 
 #include "base/tree.h"
-#include "daemon/cgroup.h"
+#include "daemon/cgroup/cgroup.h"
 #include "proto/wire.h"
 
 static int tree_find(struct cgroup_tree *tree, struct diag *diag)

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "base/io.h"
-#include "config/document.h"
+#include "config/parse/document.h"
 
 static void node_print(const struct node *node)
 {

@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 
 #include "base/buf.h"
+#include "base/json.h"
 #include "base/timestamp.h"
-#include "proto/json.h"
 #include "vet/file.h"
 #include "vet/tip_log.h"
 

@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "config/agent_command.h"
-#include "config/profile.h"
-#include "config/variables.h"
+#include "config/agents/command.h"
+#include "config/load/profile.h"
+#include "config/patterns/variables.h"
 #include "import/hosts.h"
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })

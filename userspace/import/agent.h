@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "config/agent_settings.h"
+#include "config/agents/settings.h"
 #include "import/draft.h"
 
 extern const char *const agent_names[AGENT_KINDS];

@@ -3,7 +3,7 @@
 #include <libgen.h>
 
 #include "base/path.h"
-#include "config/variables.h"
+#include "config/patterns/variables.h"
 #include "import/commands.h"
 #include "import/hosts.h"
 #include "import/paths.h"

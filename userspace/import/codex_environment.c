@@ -3,9 +3,9 @@
 #include <fnmatch.h>
 
 #include "base/buf.h"
+#include "base/redact.h"
 #include "import/agent.h"
 #include "import/codex.h"
-#include "proto/redact.h"
 
 enum {
 	ALL,

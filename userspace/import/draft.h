@@ -1,8 +1,8 @@
 /* A policy as it is gathered from other tools' settings, with all that it leaves out. */
 #pragma once
 
-#include "config/workspace.h"
-#include "proto/json.h"
+#include "base/json.h"
+#include "config/workspace/workspace.h"
 #include "rules/policy.h"
 
 #define DRAFT_MAX_RULES 4096

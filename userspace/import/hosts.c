@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "config/address.h"
+#include "config/patterns/address.h"
 #include "import/paths.h"
 
 static void add_every_host(const struct item *item)

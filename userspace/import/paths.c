@@ -4,7 +4,7 @@
 #include <libgen.h>
 
 #include "base/path.h"
-#include "config/variables.h"
+#include "config/patterns/variables.h"
 
 #define MAX_ALTERNATIVES 64
 

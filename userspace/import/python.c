@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/io.h"
-#include "proto/json.h"
+#include "base/json.h"
 
 #define PYTHON "python3"
 #define MAX_ANSWER_BYTES (64U << 20)

@@ -1,6 +1,6 @@
 #include "import/settings.h"
 
-#include "config/text.h"
+#include "config/parse/text.h"
 #include "import/claude.h"
 #include "import/codex.h"
 #include "import/python.h"

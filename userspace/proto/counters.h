@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "proto/json.h"
+#include "base/json.h"
 
 void counters_add(json_t *counters, const json_t *record);
 /* For an access record, what it counts as: "refusals", "monitored" or "learned". */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "proto/json.h"
+#include "base/json.h"
 #include "rules/layer.h"
 
 json_t *policy_to_json(const struct policy *policy);

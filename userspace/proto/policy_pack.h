@@ -20,7 +20,7 @@ void policy_pack(const struct policy *policy, struct buf *out);
 int policy_unpack(const char *bytes, size_t length, struct policy *ret, struct diag *diag);
 
 /*
- * Replaces the digits of a session's TMPDIR with blanks (image/stencil.h), and returns them.
+ * Replaces the digits of a session's TMPDIR with blanks (table/template.h), and returns them.
  * Returns NULL, and changes nothing, if the path does not end in such a name or no rule has it.
  */
 const char *packed_blank_out(struct buf *packed, const char *tmp);

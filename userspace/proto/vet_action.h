@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "base/diag.h"
-#include "proto/json.h"
+#include "base/json.h"
 #include "shared/mark.h"
 
 enum vet_verb {

@@ -36,7 +36,7 @@
  * vet-more  both     session, watched                      {} once in force
  *
  * "watched" is the policy of VET_LAYER, in which a write that asks is one that is vetted.
- * "policy", "project" and "mode" are the layers, which come as proto/parcel.h says. "mode" is in
+ * "policy", "project" and "mode" are the layers, which come as proto/message.h says. "mode" is in
  * force with "read_only", or after a "mode" call. "ask" is "auto", "wait" or "never", and a nested
  * session inherits it. "limits" has "memory" (bytes) and "pids". Spans are in microseconds.
  *

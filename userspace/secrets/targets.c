@@ -3,8 +3,8 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
-#include "config/lint.h"
-#include "proto/json.h"
+#include "base/json.h"
+#include "config/lint/lint.h"
 #include "rules/pattern.h"
 #include "vet/store.h"
 

@@ -1,7 +1,7 @@
 /* Closes the files that links among the secrets lead to. A file is judged by where it really is. */
 #pragma once
 
-#include "config/plan.h"
+#include "config/resolve/plan.h"
 
 /* Adds the last name of each rule with wildcards that can refuse reading a file in the workspace.
  */

@@ -1,8 +1,8 @@
 #include "secrets/tracked.h"
 
+#include "base/json.h"
 #include "base/path.h"
-#include "config/lint.h"
-#include "proto/json.h"
+#include "config/lint/lint.h"
 #include "rules/pattern.h"
 #include "vet/git.h"
 #include "vet/store.h"

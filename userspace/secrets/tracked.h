@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "config/plan.h"
+#include "config/resolve/plan.h"
 #include "vet/survey.h"
 
 /* Looks at each work tree that the survey has found. With no history, it changes no note. */

@@ -1,6 +1,6 @@
 #include "vet/apply.h"
 
-#include "config/plan.h"
+#include "config/layers/launch.h"
 #include "vet/git.h"
 #include "vet/inspect.h"
 

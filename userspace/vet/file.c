@@ -10,7 +10,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "config/watchlist.h"
+#include "config/resolve/watchlist.h"
 
 #define COPY_MAX_BYTES (1LL << 30)
 #define PERMISSIONS 0777

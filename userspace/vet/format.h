@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "config/git_config.h"
-#include "config/watchlist.h"
-#include "config/workspace.h"
+#include "config/parse/git_config.h"
+#include "config/resolve/watchlist.h"
+#include "config/workspace/workspace.h"
 #include "vet/file.h"
 
 /* No longer text matches a glob, as an extended one can take time that grows with its square. */

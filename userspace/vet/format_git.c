@@ -5,9 +5,9 @@
 #include <fnmatch.h>
 
 #include "base/path.h"
-#include "config/git_settings.h"
-#include "config/links.h"
-#include "config/trail.h"
+#include "config/workspace/git_settings.h"
+#include "config/workspace/links.h"
+#include "config/workspace/trail.h"
 
 #define HEX_DIGITS "0123456789abcdef"
 #define SHORTEST_ID 40

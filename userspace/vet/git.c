@@ -7,7 +7,7 @@
 
 #include "base/io.h"
 #include "base/strv.h"
-#include "config/git_config.h"
+#include "config/parse/git_config.h"
 
 /* A session can put a FIFO where git expects a file. */
 #define GIT_SECONDS 30

@@ -7,10 +7,10 @@
 #include <sys/wait.h>
 
 #include "base/io.h"
+#include "base/json.h"
 #include "base/path.h"
 #include "base/program.h"
-#include "config/git_settings.h"
-#include "proto/json.h"
+#include "config/workspace/git_settings.h"
 #include "vet/visits.h"
 
 /* A session can put a FIFO among the objects. */

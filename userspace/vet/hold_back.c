@@ -5,7 +5,7 @@
 
 #include "base/path.h"
 #include "base/tree.h"
-#include "config/plan.h"
+#include "config/layers/launch.h"
 #include "vet/git.h"
 
 DEFINE_CLEANUP(FTS *, fts_close)

@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "base/timestamp.h"
-#include "config/git_settings.h"
+#include "config/workspace/git_settings.h"
 #include "vet/store.h"
 
 /* Of one directory that a change leads to. */

@@ -4,10 +4,10 @@
 #include <fnmatch.h>
 
 #include "base/path.h"
-#include "config/git_settings.h"
-#include "config/glob.h"
-#include "config/links.h"
-#include "config/trail.h"
+#include "config/patterns/glob.h"
+#include "config/workspace/git_settings.h"
+#include "config/workspace/links.h"
+#include "config/workspace/trail.h"
 #include "rules/pattern.h"
 #include "vet/format.h"
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "config/git_config.h"
-#include "config/watchlist.h"
-#include "config/workspace.h"
+#include "config/parse/git_config.h"
+#include "config/resolve/watchlist.h"
+#include "config/workspace/workspace.h"
 #include "vet/file.h"
 
 struct lead {

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "base/io.h"
-#include "config/store.h"
-#include "proto/json.h"
+#include "base/json.h"
+#include "config/load/store.h"
 #include "rules/policy.h"
 
 #define RECORD_VERSION 1

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "base/diag.h"
-#include "config/vet_section.h"
+#include "config/parse/vet_section.h"
 #include "vet/file.h"
 
 /* A directory for each session, with a record for each change that is not vetted yet. */

@@ -7,7 +7,7 @@
 
 #include "base/path.h"
 #include "base/timestamp.h"
-#include "config/git_settings.h"
+#include "config/workspace/git_settings.h"
 #include "vet/store.h"
 #include "vet/visits.h"
 

@@ -2,7 +2,7 @@
  * cordon-worker: what cordond will not do as root. It reads a job on standard input.
  *
  *   compile         a packed policy; writes its table, or a failure as JSON and exits 1
- *   compile-stencil the same for one with blanks
+ *   compile-template the same for one with blanks
  *   check           a managed file; writes what it says, as JSON
  *   resolve UID GID the managed files and a session's directories; writes its managed layers
  *   remove UID GID  the path of a session's temporary directory, removed with its owner's rights
@@ -15,8 +15,8 @@
 #include "base/privilege.h"
 #include "base/tree.h"
 #include "compile/compile.h"
+#include "proto/call.h"
 #include "proto/policy_pack.h"
-#include "proto/request.h"
 #include "proto/wire.h"
 #include "vet/hold_back.h"
 #include "worker/managed_job.h"
@@ -31,7 +31,7 @@ static int limit(int resource, rlim_t value)
 static int compile(bool has_blanks, struct diag *diag)
 {
 	_cleanup_(policy_clear) struct policy policy = { 0 };
-	_cleanup_(stencil_clear) struct stencil stencil = { 0 };
+	_cleanup_(template_clear) struct template template = { 0 };
 	_cleanup_(buf_clear) struct buf input = { 0 };
 	int r;
 
@@ -44,8 +44,8 @@ static int compile(bool has_blanks, struct diag *diag)
 		return diag_set_errno(diag, r, "the compiler cannot read the policy");
 
 	r = policy_unpack(input.at, input.count, &policy, diag);
-	r = r ?: policy_compile_stencil(&policy, has_blanks, &stencil, diag);
-	return r ?: stencil_write(&stencil, STDOUT_FILENO);
+	r = r ?: policy_compile_template(&policy, has_blanks, &template, diag);
+	return r ?: template_write(&template, STDOUT_FILENO);
 }
 
 /* ids is NULL to check a file, or the user and the group to resolve the files for. */
@@ -95,7 +95,7 @@ int main(int argc, char **argv)
 	json_auto_t *failure = NULL;
 	int r;
 
-	if (argc == 2 && (streq(argv[1], "compile") || streq(argv[1], "compile-stencil"))) {
+	if (argc == 2 && (streq(argv[1], "compile") || streq(argv[1], "compile-template"))) {
 		r = compile(!streq(argv[1], "compile"), &diag);
 	} else if (argc == 2 && streq(argv[1], "check")) {
 		r = manage(NULL, &diag);

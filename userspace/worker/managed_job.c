@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/privilege.h"
 #include "compile/compile.h"
-#include "config/managed_layer.h"
+#include "config/layers/managed.h"
 #include "proto/policy_json.h"
 
 #define FIRST_ORDINARY_UID 1000
@@ -34,9 +34,9 @@ static void homes_list(struct strv *homes)
 
 static int plan_compiles(const struct plan *plan, struct diag *diag)
 {
-	_cleanup_(image_clear) struct image image = { 0 };
+	_cleanup_(table_clear) struct table table = { 0 };
 
-	return policy_compile(&plan->project, &image, diag);
+	return policy_compile(&plan->project, &table, diag);
 }
 
 int managed_job_check(const json_t *input, json_t **ret, struct diag *diag)

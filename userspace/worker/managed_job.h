@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/diag.h"
-#include "proto/json.h"
+#include "base/json.h"
 
 /* No account has this id, so no process can signal or trace a worker that runs under it. */
 #define WORKER_ID 2147483646

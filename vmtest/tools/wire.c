@@ -8,8 +8,8 @@
 #include <sys/un.h>
 
 #include "base/io.h"
-#include "cli/client.h"
-#include "proto/parcel.h"
+#include "client/client.h"
+#include "proto/message.h"
 #include "proto/wire.h"
 
 /* No session of this tool's may write it, and every user can outside one. */
@@ -79,12 +79,12 @@ static int wire_send(const char *path)
 	return 0;
 }
 
-static json_t *open_arguments(const char *tmp, struct buf *cargo)
+static json_t *open_arguments(const char *tmp, struct buf *attached)
 {
 	struct policy policy = { .defaults[CLASS_READ] = VERDICT_ALLOW };
 
 	return json_pack("{si ss so ss ss s[s]}", "v", WIRE_VERSION, "method", "open", "policy",
-			 parcel_add(cargo, &policy), "workspace", "/", "tmp", tmp, "command",
+			 message_attach(attached, &policy), "workspace", "/", "tmp", tmp, "command",
 			 "wire");
 }
 
@@ -121,13 +121,13 @@ static int wire_sessions(long count, bool keep)
 
 	for (; done < count; done++) {
 		json_auto_t *reply = NULL;
-		_cleanup_(buf_clear) struct buf cargo = { 0 };
+		_cleanup_(buf_clear) struct buf attached = { 0 };
 		const char *session;
 
 		if (client_call_with(
 			    "open",
-			    open_arguments("/nonexistent/" SESSION_TMP_PREFIX "wire", &cargo),
-			    &cargo, &reply, &diag) < 0)
+			    open_arguments("/nonexistent/" SESSION_TMP_PREFIX "wire", &attached),
+			    &attached, &reply, &diag) < 0)
 			break;
 		session = json_member_text(reply, "session");
 		if (!enter(session) ||
@@ -144,11 +144,11 @@ static int wire_sessions(long count, bool keep)
 
 static int wire_burst(long count)
 {
-	_cleanup_(buf_clear) struct buf cargo = { 0 }, parcel = { 0 };
-	json_auto_t *request = open_arguments("/nonexistent", &cargo);
+	_cleanup_(buf_clear) struct buf attached = { 0 }, parcel = { 0 };
+	json_auto_t *request = open_arguments("/nonexistent", &attached);
 	struct pollfd *clients = xcalloc(count, sizeof(*clients));
 
-	parcel_write(&cargo, request, &parcel);
+	message_write(&attached, request, &parcel);
 	for (long i = 0; i < count; i++) {
 		clients[i] = (struct pollfd){ .fd = dial(CONTROL_SOCKET), .events = POLLIN };
 		io_write_fd(clients[i].fd, parcel.at, parcel.count);

@@ -7,8 +7,8 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "base/tree.h"
-#include "config/cache.h"
-#include "config/resolve.h"
+#include "config/resolve/resolve.h"
+#include "config/workspace/cache.h"
 #include "rules/pattern.h"
 
 #define UNUSED_SECONDS (30L * 24 * 60 * 60)

@@ -4,10 +4,10 @@
 
 #include "base/escape.h"
 #include "base/timestamp.h"
-#include "cli/client.h"
-#include "cli/envelope.h"
-#include "cli/print.h"
-#include "cli/watch_prompt.h"
+#include "client/client.h"
+#include "client/session.h"
+#include "explain/prompt.h"
+#include "explain/text.h"
 
 #define SHOWN_FILES 10
 #define SHOWN_LINES 5
@@ -28,11 +28,11 @@ static int watch(void *context)
 {
 	const struct run_vetting *vetting = context;
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	_cleanup_(buf_clear) struct buf cargo = { 0 };
+	_cleanup_(buf_clear) struct buf attached = { 0 };
 	json_t *arguments = json_pack("{ss so}", "session", vetting->session->id, "watched",
-				      run_session_pack_watched(vetting->plan, &cargo));
+				      run_session_pack_watched(vetting->plan, &attached));
 
-	return client_call_with("vet-more", arguments, &cargo, NULL, &ignored);
+	return client_call_with("vet-more", arguments, &attached, NULL, &ignored);
 }
 
 /* The daemon has the grants that came later. Once the session is gone, those of the launch remain.

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cli/run.h"
+#include "cli/run/run.h"
 #include "vet/vet.h"
 
 struct run_vetting {

@@ -1,8 +1,8 @@
 #include "daemon/vet/action.h"
 
 #include "base/timestamp.h"
-#include "daemon/audit.h"
-#include "daemon/desk.h"
+#include "daemon/ask/requests.h"
+#include "daemon/audit/refusals.h"
 #include "daemon/vet/change.h"
 
 /* How long a thread may take to use its pass. One that is later asks again. */

@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "base/timestamp.h"
-#include "daemon/describe.h"
-#include "daemon/desk.h"
-#include "daemon/janitor.h"
-#include "daemon/tool.h"
+#include "daemon/ask/janitor.h"
+#include "daemon/ask/requests.h"
+#include "daemon/audit/audit.h"
+#include "daemon/audit/target.h"
 
 #define CHANGES_PER_USER 256
 /* A thread waits in its hook, and holds the directory's lock, for about this long at most. */

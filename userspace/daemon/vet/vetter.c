@@ -7,7 +7,7 @@
 
 #include "base/io.h"
 #include "base/timestamp.h"
-#include "daemon/job.h"
+#include "daemon/loop/job.h"
 
 #define VETTER_VERSION 1
 #define VETTER_FORMAT "{si sI sI sI sI si so}"

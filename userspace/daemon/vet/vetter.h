@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "daemon/hosted.h"
-#include "daemon/kernel/marks.h"
+#include "daemon/session/session.h"
+#include "daemon/vet/marks.h"
 
 struct vetter {
 	struct daemon *daemon;

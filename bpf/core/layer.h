@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The stack of tables that judges a session. Each is asked in turn, and the strictest wins. */
+#pragma once
+
+#include "core/matcher.h"
+#include "core/session.h"
+
+/* A layer is the name of its table, with its number and this bit, so that it is never 0. */
+#define LAYER_PRESENT (1U << 23)
+#define LAYER_NUMBER(layer) ((__u32)(layer) >> 16 & 0x7f)
+#define LAYER_TABLE(layer) ((layer) & ~0xff0000ULL)
+
+static __always_inline struct envelope *envelope_of(const struct session_entry *session)
+{
+	__u32 slot = session->slot;
+
+	return bpf_map_lookup_elem(&envelopes, &slot);
+}
+
+/* It usually spares the hash of session_current(). Outside a session, it is one with no table. */
+static __always_inline const struct envelope *envelope_current(void)
+{
+	__u64 id = bpf_get_current_cgroup_id();
+	__u32 index = id % SLOT_HINTS, *hint = bpf_map_lookup_elem(&slot_hints, &index);
+	const struct envelope *envelope = hint ? bpf_map_lookup_elem(&envelopes, hint) : NULL;
+	const struct session_entry *session;
+
+	if (!envelope || envelope->session == id)
+		return envelope;
+	session = session_find(id);
+	*hint = session->slot;
+	return envelope_of(session);
+}
+
+/* The number of the lowest bit. A loop here would take the verifier seconds for each program. */
+static __always_inline __u64 lowest_bit(__u32 bits)
+{
+	__u32 below = (bits & -bits) - 1;
+
+	below -= below >> 1 & 0x55555555;
+	below = (below & 0x33333333) + (below >> 2 & 0x33333333);
+	return ((below + (below >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+
+static __always_inline __u64 layer_at(const volatile struct envelope *envelope, __u64 number)
+{
+	barrier_var(number);
+	if (number >= ENVELOPE_TABLES)
+		return 0;
+	/* So a grant ends on time with no daemon running. */
+	if (envelope->deadline) {
+		__u64 now = bpf_ktime_get_boot_ns();
+
+		if (now >= envelope->later_deadline && now >= envelope->deadline)
+			return envelope->tables[ROW_LASTING][number] | LAYER_PRESENT | number << 16;
+		if (now >= envelope->deadline)
+			return envelope->tables[ROW_LATER][number] | LAYER_PRESENT | number << 16;
+	}
+	return envelope->tables[ROW_ALL][number] | LAYER_PRESENT | number << 16;
+}
+
+static __always_inline __u32 vet_layer_bit(const struct envelope *envelope)
+{
+	return envelope->vetter ? 1U << VET_LAYER : 0;
+}
+
+/*
+ * The first layer from this number on, among those of so many sessions outwards, or 0. Layer 0 is
+ * there even if it has no table, and then denies.
+ */
+__u64 layer_from(const struct session_entry *session, __u32 first, __u32 reach);
+
+/* A reach of SESSION_MAX_DEPTH takes in the managed layers, and this one those that watch too. */
+#define REACH_WATCHERS (SESSION_MAX_DEPTH + 1)
+
+#define for_each_layer_from(layer, session, first, reach)                       \
+	for (__u64 turn_ = (first), next_ = (first), layer;                     \
+	     turn_ < MAX_LAYERS && (layer = layer_from(session, next_, reach)); \
+	     turn_++, next_ = LAYER_NUMBER(layer) + 1)
+#define for_each_layer_within(layer, session, reach) for_each_layer_from(layer, session, 0, reach)
+#define for_each_layer(layer, session) for_each_layer_within(layer, session, SESSION_MAX_DEPTH)
+#define for_each_watcher(layer, session) \
+	for_each_layer_from(layer, session, (__u64)FIRST_WATCHING_LAYER, REACH_WATCHERS)
+
+static __always_inline __u64 layer_first(const struct session_entry *session)
+{
+	return layer_from(session, 0, SESSION_MAX_DEPTH);
+}
+
+static __always_inline bool layer_watches(__u64 layer)
+{
+	return LAYER_NUMBER(layer) >= FIRST_WATCHING_LAYER;
+}
+
+static __always_inline bool session_is_watched(const struct session_entry *session)
+{
+	const struct envelope *envelope = envelope_of(session);
+
+	return envelope && envelope->layers >> FIRST_WATCHING_LAYER;
+}
+
+/* Keeps the stricter decision in a refusal that started as DECISION_FREE. Says if this is it. */
+int layer_merge(struct refusal *refusal, __u64 layer, __u32 decision);

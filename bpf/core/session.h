@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * Which session a task or a socket belongs to.
+ *
+ * A note on the form of all these programs. Whatever is not inline is a global function, which the
+ * verifier checks once and on its own, and whose pointer arguments must be tested for NULL. Loop
+ * state lives in a structure that only global functions touch, because Linux 6.1 checks a
+ * bpf_loop() callback for its first iteration alone and prunes the branches that later ones would
+ * take.
+ */
+#pragma once
+
+#include "core/maps.h"
+
+/* The id of the cgroup that holds the sessions, and the key of every hash. Set before loading. */
+extern const volatile __u64 tree_id;
+extern const volatile __u64 hash_seed;
+
+/* Stands in for a session that the maps do not know. Its slot has no table, so it may do nothing.
+ */
+extern struct session_entry unknown_session;
+
+#define SESSION_UNKNOWN (~0ULL)
+
+static __always_inline struct session_entry *session_find(__u64 id)
+{
+	return bpf_map_lookup_elem(&sessions, &id) ?: &unknown_session;
+}
+
+static __always_inline struct tally *tally_of(const struct session_entry *session)
+{
+	__u32 slot = session->slot;
+
+	return bpf_map_lookup_elem(&tallies, &slot);
+}
+
+/* NULL outside a session. Every process on the machine pays for the first test. */
+static __always_inline struct session_entry *session_current(void)
+{
+	if (bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) != tree_id)
+		return NULL;
+	return session_find(bpf_get_current_cgroup_id());
+}
+
+/* A cheaper first test, which a sleepable program may not make. An error counts as a yes. */
+static __always_inline bool task_may_be_in_session(void)
+{
+	return bpf_current_task_under_cgroup(&trees, 0) != 0;
+}
+
+/* Each takes a kernel address and gives a session's id, or 0. */
+__u64 session_of_task(__u64 task);
+__u64 session_of_pid(__u64 pid);
+__u64 session_of_socket(__u64 sk);
+
+/*
+ * How many sessions, from this one outwards, the other lies outside. With 0 it is this session or
+ * is nested in it, and so are its processes and sockets. SESSION_MAX_DEPTH stands for all of them.
+ */
+__u32 session_distance(const struct session_entry *session, __u64 other);
+
+int credentials_privileged(__u64 cred);
+
+/*
+ * A stacked filesystem repeats a call that was judged already on its lower files, with the
+ * credentials of whoever mounted it. An io_uring personality also swaps credentials, but never for
+ * more privileged ones.
+ */
+static __always_inline bool task_acts_for_filesystem(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return task->cred != task->real_cred && credentials_privileged(address_of(task->cred)) &&
+	       !credentials_privileged(address_of(task->real_cred));
+}
+
+/* The session whose own access this is. */
+static __always_inline struct session_entry *session_acting(void)
+{
+	struct session_entry *session = session_current();
+
+	return session && !task_acts_for_filesystem() ? session : NULL;
+}
+
+/* A session has no capabilities, so a namespace that it made belongs to a deeper user namespace. */
+static __always_inline bool session_made_ipc(const struct session_entry *session,
+					     __u64 ipc_namespace)
+{
+	return (__u32)BPF_CORE_READ((struct ipc_namespace *)ipc_namespace, user_ns, level) >
+	       session->launch.user_namespace_level;
+}
+
+/* Describes the current task. */
+int launch_capture(struct launch *launch);
+/* Whether a device is the current task's terminal, or a pty among its standard streams. */
+int terminal_is_held(__u64 inode);
+
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL
+
+static __always_inline __u64 hash_mix(__u64 hash, __u64 value)
+{
+	hash = (hash ^ value) * HASH_MULTIPLIER;
+	return hash ^ hash >> 32;
+}

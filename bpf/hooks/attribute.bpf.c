@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Changing a file's size, mode, owner, times, extended attributes or flags. */
+#include "verdict/vet.h"
+
+#define ATTR_MODE (1U << 0)
+#define ATTR_UID (1U << 1)
+#define ATTR_GID (1U << 2)
+#define ATTR_SIZE (1U << 3)
+#define ATTR_FILE (1U << 13)
+
+static __always_inline int attribute_check(struct dentry *dentry, enum operation operation,
+					   enum site site)
+{
+	const struct session_entry *session = session_acting();
+
+	return session ? dentry_check(session, dentry, operation, ACCESS_WRITE, site) : 0;
+}
+
+/* It is not inline, so that its stack is free for the shortcut. */
+static __noinline int attribute_judge_change(struct dentry *dentry, __u32 pass)
+{
+	const struct session_entry *session = session_acting();
+	struct subject subject = { 0 };
+
+	if (!session)
+		return 0;
+	subject_begin(session, &subject, dentry, dentry_type(dentry), OP_SETATTR);
+	subject_ask_layers(session, &subject, ACCESS_WRITE, REACH_WATCHERS);
+	return vet_and_settle(session, &subject, pass, SITE_SETATTR);
+}
+
+static __always_inline int attribute_check_change(struct dentry *dentry, const struct iattr *attr)
+{
+	const struct session_entry *session = session_current();
+
+	if (!session)
+		return 0;
+	/* Truncating an open file takes a descriptor that is writable, or an open judged as one. */
+	if ((attr->ia_valid & ATTR_FILE) && (attr->ia_valid & ATTR_SIZE))
+		return 0;
+	/* touch /dev/null */
+	if (!(attr->ia_valid & (ATTR_MODE | ATTR_UID | ATTR_GID)) &&
+	    device_is_free(dentry->d_inode))
+		return 0;
+	if (shortcut_allows(dentry, ACCESS_WRITE, dentry_type(dentry)))
+		return 0;
+	return attribute_judge_change(dentry, attr->ia_valid & ATTR_SIZE ? PASS_WRITE : PASS_NONE);
+}
+
+/* The loader picks the one of these two that fits the kernel's prototype. */
+SEC("lsm/inode_setattr")
+int BPF_PROG(cordon_inode_setattr, struct dentry *dentry, struct iattr *attr)
+{
+	return attribute_check_change(dentry, attr);
+}
+
+SEC("lsm/inode_setattr")
+int BPF_PROG(cordon_inode_setattr_idmap, void *idmap, struct dentry *dentry, struct iattr *attr)
+{
+	return attribute_check_change(dentry, attr);
+}
+
+/* With the bpf LSM active, Linux 6.1 skips its own capability check on "security." names. */
+static __always_inline int attribute_check_named(struct dentry *dentry, const char *name)
+{
+	const struct session_entry *session = session_acting();
+	char prefix[sizeof("security.")] = "";
+
+	if (!session)
+		return 0;
+	bpf_probe_read_kernel_str(prefix, sizeof(prefix), name);
+	if (bpf_strncmp(prefix, sizeof(prefix), "security.") == 0)
+		return dentry_refuse(session, dentry, OP_XATTR);
+	return dentry_check(session, dentry, OP_XATTR, ACCESS_WRITE, SITE_BUSY);
+}
+
+SEC("lsm/inode_setxattr")
+int BPF_PROG(cordon_inode_setxattr, void *idmap, struct dentry *dentry, const char *name)
+{
+	return attribute_check_named(dentry, name);
+}
+
+SEC("lsm/inode_removexattr")
+int BPF_PROG(cordon_inode_removexattr, void *idmap, struct dentry *dentry, const char *name)
+{
+	return attribute_check_named(dentry, name);
+}
+
+SEC("lsm/inode_set_acl")
+int BPF_PROG(cordon_inode_set_acl, void *idmap, struct dentry *dentry)
+{
+	return attribute_check(dentry, OP_XATTR, SITE_BUSY);
+}
+
+SEC("lsm/inode_remove_acl")
+int BPF_PROG(cordon_inode_remove_acl, void *idmap, struct dentry *dentry)
+{
+	return attribute_check(dentry, OP_XATTR, SITE_BUSY);
+}
+
+/* The numbers of the three x86 ABIs. What has them in another ABI sets no flags. */
+static __always_inline bool call_is_ioctl(void)
+{
+	struct pt_regs___x86 *regs = call_registers();
+	__u32 number = BPF_CORE_READ(regs, orig_ax);
+
+	return number == 16 || number == 54 || number == (SYS_X32 | 514);
+}
+
+/*
+ * file_setattr(2) sets a file's flags by path. The ioctls that do so come here too, after
+ * ioctl.bpf.c has judged them. A second ask in that call would void the answer to the first.
+ */
+SEC("lsm/inode_file_setattr")
+int BPF_PROG(cordon_inode_file_setattr, struct dentry *dentry)
+{
+	__u16 type = dentry_type(dentry);
+
+	if ((type == S_IFREG || type == S_IFDIR) && call_is_ioctl())
+		return 0;
+	return attribute_check(dentry, OP_SETATTR, SITE_BUSY);
+}

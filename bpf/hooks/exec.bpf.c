@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Running a file, or mapping it as code. */
+#include "verdict/subject.h"
+
+#define PROT_EXEC 0x4
+
+/* Called for a script, and again for its interpreter. */
+SEC("lsm/bprm_check_security")
+int BPF_PROG(cordon_bprm_check_security, struct linux_binprm *bprm)
+{
+	const struct session_entry *session = session_current();
+
+	return session ? open_file_check(session, bprm->file, OP_EXEC, ACCESS_EXEC, SITE_EXEC) : 0;
+}
+
+/*
+ * A mapping of a file on an overlay, or on FUSE or erofs where they pass it through, holds a file
+ * that the kernel opened below it. Newer kernels keep the path that the user opened beside that.
+ * Returns its dentry, or 0. FMODE_BACKING has moved between releases, and FMODE_NOACCOUNT has not.
+ * No other file that has it can be mapped.
+ */
+static __always_inline __u64 mapping_user_dentry(struct file *file)
+{
+	struct backing_file *backing = (struct backing_file *)address_of(file);
+
+	if (!bpf_core_field_exists(backing->user_path) || !(file->f_mode & FMODE_NOACCOUNT))
+		return 0;
+	return (__u64)BPF_CORE_READ(backing, user_path.dentry);
+}
+
+static __always_inline int mapping_check(struct file *file, unsigned long prot, bool is_hot)
+{
+	struct subject subject = { 0 };
+	const struct session_entry *session;
+	__u64 user_dentry;
+
+	/* Older verifiers take the pointer for one that is never NULL, and drop the first test. */
+	if (!(prot & PROT_EXEC) || !file || !address_of(file))
+		return 0;
+	session = session_acting();
+	if (!session || device_is_free(file->f_inode))
+		return 0;
+	user_dentry = mapping_user_dentry(file);
+	if (is_hot && !user_dentry && shortcut_allows(file->f_path.dentry, ACCESS_MAP, S_IFREG))
+		return 0;
+	if (user_dentry)
+		subject_begin_at(&subject, user_dentry, S_IFREG, OP_MAP);
+	else
+		subject_begin_file(session, &subject, file, OP_MAP);
+	return subject_decide(session, &subject, ACCESS_MAP, SITE_MAP);
+}
+
+/* prot, unlike requested, includes what READ_IMPLIES_EXEC adds. */
+SEC("lsm/mmap_file")
+int BPF_PROG(cordon_mmap_file, struct file *file, unsigned long requested, unsigned long prot)
+{
+	return mapping_check(file, prot, true);
+}
+
+SEC("lsm/file_mprotect")
+int BPF_PROG(cordon_file_mprotect, struct vm_area_struct *vma, unsigned long requested,
+	     unsigned long prot)
+{
+	return mapping_check(vma->vm_file, prot, false);
+}

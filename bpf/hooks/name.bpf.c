@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Making, removing and moving names. */
+#include "verdict/vet.h"
+
+#define RENAME_EXCHANGE (1U << 1)
+
+static __always_inline __u32 name_pass(enum operation operation, enum site site)
+{
+	if (operation == OP_MKDIR || operation == OP_RMDIR)
+		return PASS_NONE;
+	return operation == OP_UNLINK ? PASS_REMOVE : site == SITE_CREATE ? PASS_CREATE : PASS_MAKE;
+}
+
+/* It is not inline, so that its stack is free for the shortcut. */
+static __noinline int name_judge(struct dentry *dentry, __u16 type, enum operation operation,
+				 enum site site, bool is_closed)
+{
+	const struct session_entry *session = session_current();
+	struct subject subject = { 0 };
+
+	if (!session)
+		return 0;
+	subject_begin(session, &subject, dentry, type, operation);
+	subject_ask_layers(session, &subject, ACCESS_NAME, REACH_WATCHERS);
+	if (is_closed)
+		subject_refuse(&subject, REASON_CLOSED);
+	return vet_and_settle(session, &subject, name_pass(operation, site), site);
+}
+
+/* A new dentry is negative. Judging it, not its parent, lets a rule cover a name yet to exist. */
+static __always_inline int name_check(struct dentry *dentry, __u16 type, enum operation operation,
+				      enum site site)
+{
+	const struct session_entry *session = session_acting();
+	bool is_plain = !type || type == S_IFREG || type == S_IFDIR, is_closed = false;
+
+	if (!session)
+		return 0;
+	hold_disarm();
+	/* A device node would give a free device's number, or a disk, a name that is writable. */
+	if (operation == OP_CREATE)
+		is_closed = type == S_IFCHR || type == S_IFBLK;
+	else if (operation == OP_MKDIR)
+		is_closed = vet_forbids_directory(session, address_of(dentry));
+	if (is_plain && !is_closed && shortcut_allows(dentry, ACCESS_NAME, type))
+		return 0;
+	return hook_result(name_judge(dentry, type, operation, site, is_closed));
+}
+
+/* Also for open(O_CREAT), and for binding a unix socket. */
+SEC("lsm/path_mknod")
+int BPF_PROG(cordon_path_mknod, const struct path *dir, struct dentry *dentry, __u16 mode)
+{
+	/* O_CREAT comes here before a name is looked up. In proc it can only find one that exists.
+	 */
+	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
+		return 0;
+	/* Only a regular file goes on to inode_create. */
+	return name_check(dentry, mode & S_IFMT, OP_CREATE,
+			  mode & S_IFMT & ~S_IFREG ? SITE_BUSY : SITE_CREATE);
+}
+
+SEC("lsm/path_mkdir")
+int BPF_PROG(cordon_path_mkdir, const struct path *dir, struct dentry *dentry)
+{
+	return name_check(dentry, S_IFDIR, OP_MKDIR, SITE_BUSY);
+}
+
+SEC("lsm/path_symlink")
+int BPF_PROG(cordon_path_symlink, const struct path *dir, struct dentry *dentry)
+{
+	return name_check(dentry, S_IFLNK, OP_SYMLINK, SITE_SYMLINK);
+}
+
+SEC("lsm/path_unlink")
+int BPF_PROG(cordon_path_unlink, const struct path *dir, struct dentry *dentry)
+{
+	return name_check(dentry, dentry_type(dentry), OP_UNLINK, SITE_UNLINK);
+}
+
+SEC("lsm/path_rmdir")
+int BPF_PROG(cordon_path_rmdir, const struct path *dir, struct dentry *dentry)
+{
+	return name_check(dentry, S_IFDIR, OP_RMDIR, SITE_RMDIR);
+}
+
+/* The mount table holds paths, and the kernel announces no change when one of them is renamed. */
+static __always_inline void name_check_departure(const struct session_entry *session,
+						 struct subject *from, struct subject *to)
+{
+	to->type = from->type;
+	subject_check_move(session, from, to);
+	if (from->type == S_IFLNK)
+		subject_check_symlink(from);
+	if (from->location.pinned)
+		subject_refuse(from, REASON_MOVES_MOUNT);
+}
+
+/* In one layer. The type is that of the file that has the new name now, or 0. */
+__noinline int name_check_move(const struct session_entry *session, struct subject *from,
+			       struct subject *to, __u32 replaced_type, __u32 flags)
+{
+	__u16 type;
+
+	if (!from || !to)
+		return 0;
+	if (from->operation == OP_LINK)
+		return subject_check_move(session, from, to);
+
+	type = from->type;
+	name_check_departure(session, from, to);
+	to->type = replaced_type;
+	if (flags & RENAME_EXCHANGE)
+		name_check_departure(session, to, from);
+	else if (replaced_type == S_IFLNK)
+		subject_check_symlink(to);
+	from->type = to->type = type;
+	return 0;
+}
+
+/* Every deny comes before any ask, and a gain counts only once both names are writable. */
+static __always_inline int name_settle_move(const struct session_entry *session,
+					    struct subject *from, struct subject *to, __u32 site,
+					    __u32 flags)
+{
+	int r;
+
+	if (to->objection.weight == WEIGHT_DENY && from->objection.weight != WEIGHT_DENY)
+		return subject_settle(session, to, site);
+	r = subject_settle(session, from, site) ?: subject_settle(session, to, site);
+	if (r)
+		return r;
+	if (!(from->gains | to->gains))
+		vet_check_move(session, from, to, flags & RENAME_EXCHANGE);
+	if (!(from->gains | to->gains)) {
+		r = subject_settle(session, to, site);
+		/* mv then copies the directory, and each of its files is vetted by itself. */
+		return r == -EACCES && from->type == S_IFDIR ? -EXDEV : r;
+	}
+	if (!to->gains)
+		to->location.dentry = from->location.dentry;
+	to->objection.weight = WEIGHT_NONE;
+	subject_refuse(to, REASON_GAINS_ACCESS);
+	subject_settle(session, to, site);
+	return -EXDEV;
+}
+
+/* A layer that only watches leaves the subjects as it found them. */
+__noinline int name_judge_move(const struct session_entry *session, struct subject *from,
+			       struct subject *to, __u32 replaced_type, __u32 flags)
+{
+	struct objection objections[2];
+	__u8 gains[2];
+
+	if (!from || !to)
+		return 0;
+	if (from->layer < FIRST_WATCHING_LAYER)
+		return name_check_move(session, from, to, replaced_type, flags);
+	if (from->objection.weight == WEIGHT_DENY || to->objection.weight == WEIGHT_DENY)
+		return 0;
+
+	objections[0] = from->objection, objections[1] = to->objection;
+	gains[0] = from->gains, gains[1] = to->gains;
+	from->objection = to->objection = (struct objection){ 0 };
+	from->gains = to->gains = false;
+	name_check_move(session, from, to, replaced_type, flags);
+	if ((from->gains | to->gains) && !(from->objection.weight | to->objection.weight))
+		subject_refuse(to->gains ? to : from, REASON_GAINS_ACCESS);
+	subject_note(session, from);
+	subject_note(session, to);
+	from->objection = objections[0], to->objection = objections[1];
+	from->gains = gains[0], to->gains = gains[1];
+	return 0;
+}
+
+static __always_inline int name_move(struct dentry *old, struct dentry *new,
+				     enum operation operation, __u32 flags)
+{
+	const struct session_entry *session = session_acting();
+	struct subject from = { 0 }, to = { 0 };
+	__u32 replaced_type;
+
+	if (!session) {
+		if (operation == OP_RENAME && mark_summary.own_modes)
+			own_hand_over(address_of(old->d_inode), address_of(new->d_inode));
+		return 0;
+	}
+	hold_disarm();
+	replaced_type = dentry_type(new);
+	subject_begin(session, &from, old, dentry_type(old), operation);
+	subject_begin(session, &to, new, from.type, operation);
+	/* An own file has one name. */
+	if (from.file_kind == FILE_OWN && operation == OP_LINK)
+		from.file_kind = FILE_ORDINARY;
+	if (to.file_kind == FILE_OWN &&
+	    inode_links(address_of(old->d_inode)) != (operation == OP_RENAME))
+		to.file_kind = FILE_ORDINARY;
+	for_each_layer_within(layer, session, REACH_WATCHERS) {
+		subject_locate(&from, layer);
+		subject_locate(&to, layer);
+		name_judge_move(session, &from, &to, replaced_type, flags);
+	}
+	/* The session can read the file under its old name, so the new one need not hide it. */
+	if (to.is_spared && to.file_kind == FILE_OWN && !from.objection.weight &&
+	    to.objection.weight != WEIGHT_DENY)
+		own_note(session, address_of(old->d_inode));
+	return hook_result(name_settle_move(session, &from, &to,
+					    operation == OP_LINK ? SITE_BUSY : SITE_RENAME, flags));
+}
+
+SEC("lsm/path_link")
+int BPF_PROG(cordon_path_link, struct dentry *old, const struct path *dir, struct dentry *new)
+{
+	return name_move(old, new, OP_LINK, 0);
+}
+
+/* An exchange comes here once, and moves both files. */
+SEC("lsm/path_rename")
+int BPF_PROG(cordon_path_rename, const struct path *old_dir, struct dentry *old,
+	     const struct path *new_dir, struct dentry *new, unsigned int flags)
+{
+	return name_move(old, new, OP_RENAME, flags);
+}
+
+/* POSIX message queues are made and removed without any path hook. */
+static __always_inline int queue_check(struct dentry *dentry, enum operation operation)
+{
+	const struct session_entry *session;
+
+	if (dentry->d_sb->s_magic != MQUEUE_MAGIC)
+		return 0;
+	session = session_acting();
+	if (!session || session_made_ipc(session, address_of(dentry->d_sb->s_fs_info)))
+		return 0;
+	return dentry_refuse(session, dentry, operation);
+}
+
+SEC("lsm/inode_create")
+int BPF_PROG(cordon_inode_create, struct inode *dir, struct dentry *dentry)
+{
+	return queue_check(dentry, OP_CREATE);
+}
+
+SEC("lsm/inode_unlink")
+int BPF_PROG(cordon_inode_unlink, struct inode *dir, struct dentry *dentry)
+{
+	return queue_check(dentry, OP_UNLINK);
+}

@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Reaching a process outside the session, and the interfaces that see into all of them. */
+#include "verdict/report.h"
+
+#define PTRACE_MODE_ATTACH 0x02
+#define PTRACE_MODE_NOAUDIT 0x04
+
+#define SIGNAL_OWNERS_PER_SESSION 8
+
+static __always_inline bool task_is_outside(const struct session_entry *session,
+					    struct task_struct *task)
+{
+	return session && session_distance(session, session_of_task(address_of(task)));
+}
+
+static __always_inline int task_refuse(const struct session_entry *session,
+				       struct task_struct *task, enum operation operation,
+				       __u32 flags)
+{
+	report_closed(session, operation,
+		      &(struct refusal){
+			      .kind = TARGET_PROCESS, .numbers = { task->tgid }, .flags = flags });
+	return -EPERM;
+}
+
+static __always_inline int task_check(struct task_struct *task, enum operation operation)
+{
+	const struct session_entry *session = session_current();
+
+	return task_is_outside(session, task) ? task_refuse(session, task, operation, 0) : 0;
+}
+
+/* Reading counts too, or the launcher's environment would undo the env class. */
+SEC("lsm/ptrace_access_check")
+int BPF_PROG(cordon_ptrace_access_check, struct task_struct *task, unsigned int mode)
+{
+	const struct session_entry *session = session_current();
+
+	if (!task_is_outside(session, task))
+		return 0;
+	if (mode & PTRACE_MODE_NOAUDIT)
+		return -EPERM;
+	/* ps and its like look at every process. */
+	if (!(mode & PTRACE_MODE_ATTACH))
+		return task_refuse(session, task, OP_INSPECT, REFUSAL_QUIET);
+	return task_refuse(session, task, OP_TRACE, 0);
+}
+
+SEC("lsm/ptrace_traceme")
+int BPF_PROG(cordon_ptrace_traceme, struct task_struct *parent)
+{
+	return task_check(parent, OP_TRACE);
+}
+
+/* With credentials, the kernel sends on behalf of someone who need not be the current task. */
+SEC("lsm/task_kill")
+int BPF_PROG(cordon_task_kill, struct task_struct *task, void *info, int signal,
+	     const struct cred *cred)
+{
+	const struct session_entry *session = session_current();
+	struct task_struct *self = bpf_get_current_task_btf();
+
+	if (!task_is_outside(session, task) || address_of(cred))
+		return 0;
+	/* Signal 0 is a question, and a signal to the caller's own group also meets the launcher.
+	 */
+	if (!signal || task->signal->pids[PIDTYPE_PGID] == self->signal->pids[PIDTYPE_PGID])
+		return task_refuse(session, task, OP_SIGNAL, REFUSAL_QUIET);
+	return task_refuse(session, task, OP_SIGNAL, 0);
+}
+
+SEC("lsm/task_setrlimit")
+int BPF_PROG(cordon_task_setrlimit, struct task_struct *task)
+{
+	return task_check(task, OP_RLIMIT);
+}
+
+SEC("lsm/task_setnice")
+int BPF_PROG(cordon_task_setnice, struct task_struct *task)
+{
+	return task_check(task, OP_SCHEDULE);
+}
+
+SEC("lsm/task_setscheduler")
+int BPF_PROG(cordon_task_setscheduler, struct task_struct *task)
+{
+	return task_check(task, OP_SCHEDULE);
+}
+
+SEC("lsm/task_setioprio")
+int BPF_PROG(cordon_task_setioprio, struct task_struct *task)
+{
+	return task_check(task, OP_SCHEDULE);
+}
+
+static __always_inline struct fown_struct *file_owner(struct file *file)
+{
+	struct file___embedded_owner *embedded = (void *)address_of(file);
+
+	if (bpf_core_field_exists(embedded->f_owner))
+		return (void *)embedded + field_offset(struct file___embedded_owner, f_owner);
+	return BPF_CORE_READ(file, f_owner);
+}
+
+/* A task never leaves its session, but a process group may take in an outsider later. */
+static __always_inline bool owner_is_inside(const struct session_entry *session,
+					    struct fown_struct *owner)
+{
+	return BPF_CORE_READ((struct fown_struct___typed *)owner, pid_type) <= PIDTYPE_TGID &&
+	       !session_distance(session, session_of_pid((__u64)BPF_CORE_READ(owner, pid)));
+}
+
+static __always_inline bool session_inherited(const struct session_entry *session,
+					      struct file *file)
+{
+	const struct stream *streams = session->launch.streams;
+
+	return streams[0].file == (__u64)file || streams[1].file == (__u64)file ||
+	       streams[2].file == (__u64)file;
+}
+
+static __always_inline __u64 *signal_flood_of(__u32 uid)
+{
+	__u32 slot = uid % SIGNAL_FLOOD_SLOTS;
+
+	return bpf_map_lookup_elem(&signal_floods, &slot);
+}
+
+/*
+ * SIGIO and SIGURG are sent later, from any context, so remember who aimed them. This hook cannot
+ * refuse. A session that sets more owners than fit therefore loses these signals for every process
+ * of its user outside it, until it ends.
+ */
+SEC("lsm/file_set_fowner")
+int BPF_PROG(cordon_file_set_fowner, struct file *file)
+{
+	const struct session_entry *session = session_current();
+	__u64 owner = (__u64)file_owner(file), id, *known, *flood;
+	struct tally *tally;
+
+	if (session && session_inherited(session, file)) {
+		id = session->id | OWNER_ON_STREAM;
+		if (bpf_map_update_elem(&signal_owners, &owner, &id, BPF_ANY) == 0)
+			return 0;
+	}
+	/* An entry is never taken back, as older kernels call this before storing the new owner. */
+	known = bpf_map_lookup_elem(&signal_owners, &owner);
+	if (session && known && *known == session->id)
+		return 0;
+	if (!session || owner_is_inside(session, (struct fown_struct *)owner)) {
+		bpf_map_delete_elem(&signal_owners, &owner);
+		return 0;
+	}
+	id = session->id;
+	tally = tally_of(session);
+	if (!tally)
+		return 0;
+	if (__sync_fetch_and_add(&tally->signal_owners, 1) < SIGNAL_OWNERS_PER_SESSION &&
+	    bpf_map_update_elem(&signal_owners, &owner, &id, BPF_ANY) == 0)
+		return 0;
+
+	/* An earlier file at this address may have left another session's entry. */
+	bpf_map_delete_elem(&signal_owners, &owner);
+	__sync_fetch_and_add(&tally->signal_owners, SIGNAL_OWNERS_PER_SESSION);
+	flood = signal_flood_of(session->uid);
+	if (flood)
+		*flood = true;
+	return 0;
+}
+
+/* A search for a session that has set too many owners, and that a signal's target is outside. */
+struct flood_search {
+	__u64 target; /* its session */
+	__u64 found;
+	__u32 uid;
+};
+
+/* Returns true at the end. */
+__noinline int flood_step(const struct session_entry *session, struct flood_search *search)
+{
+	const struct tally *tally;
+
+	if (!session || !search || session->uid != search->uid || session->id == search->target)
+		return false;
+	tally = tally_of(session);
+	if (!tally || tally->signal_owners <= SIGNAL_OWNERS_PER_SESSION)
+		return false;
+	search->found = session->id;
+	return true;
+}
+
+static long flood_callback(void *map, __u64 *id, struct session_entry *session,
+			   struct flood_search *search)
+{
+	return flood_step(session, search) != 0;
+}
+
+/* Any such session of the user's may be the one that aimed a signal of unknown origin. */
+static __always_inline __u64 flood_find(__u32 uid, struct task_struct *task)
+{
+	const __u64 *flood = signal_flood_of(uid);
+	struct flood_search search = { .uid = uid };
+
+	if (!flood || !*flood)
+		return 0;
+	search.target = session_of_task(address_of(task));
+	if (!flood_step(NULL, &search))
+		bpf_for_each_map_elem(&sessions, flood_callback, &search, 0);
+	return search.found;
+}
+
+SEC("lsm/file_send_sigiotask")
+int BPF_PROG(cordon_file_send_sigiotask, struct task_struct *task, struct fown_struct *owner)
+{
+	__u64 key = address_of(owner);
+	const __u64 *known = bpf_map_lookup_elem(&signal_owners, &key);
+	__u64 id = known ? *known & ~OWNER_ON_STREAM : flood_find(owner->euid.val, task);
+	const struct session_entry *session = bpf_map_lookup_elem(&sessions, &id);
+
+	if (known && !session)
+		return -EPERM;
+	if (!task_is_outside(session, task) || session->uid != owner->euid.val)
+		return 0;
+	return task_refuse(session, task, OP_SIGNAL, REFUSAL_NO_ACTOR);
+}
+
+static __always_inline int interface_check(enum operation operation)
+{
+	const struct session_entry *session = session_current();
+
+	if (!session)
+		return 0;
+	report_closed(session, operation, &(struct refusal){ 0 });
+	return -EPERM;
+}
+
+SEC("lsm/bpf")
+int BPF_PROG(cordon_bpf)
+{
+	return interface_check(OP_BPF);
+}
+
+SEC("lsm/perf_event_open")
+int BPF_PROG(cordon_perf_event_open)
+{
+	return interface_check(OP_PERF);
+}

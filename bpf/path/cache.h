@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * Remembers where the path of a directory leads in a table.
+ *
+ * An entry carries a stamp of all that it depends on, taken before the path was read:
+ *
+ *   the mount table's serial
+ *   how many directories have had this dentry's address, as no hook tells when one is freed
+ *   the d_seq of the directory and of each above it, which every move of that dentry raises
+ *
+ * A dentry holds its parent, so while the first d_seq stands the second is still the same dentry's,
+ * and so on upwards. A reader takes the stamp again after it has used an entry. All three only
+ * rise, so an entry that was filled in the middle of a change never passes. (d_seq does wrap,
+ * after 2^31 moves of one directory: see docs/boundary.md.)
+ */
+#pragma once
+
+#include "core/matcher.h"
+#include "core/session.h"
+
+#define barrier_all() asm volatile("" ::: "memory")
+
+static __always_inline __u32 cache_index(__u64 key, __u32 bits)
+{
+	return key * HASH_MULTIPLIER >> (64 - bits);
+}
+
+static __always_inline struct cache_entry *cache_entry_of(__u64 directory, __u64 table)
+{
+	__u32 index = cache_index(directory + table, CACHE_BITS);
+
+	return bpf_map_lookup_elem(&directories, &index);
+}
+
+static __always_inline __u64 *cache_births_at(__u64 directory)
+{
+	__u32 index = cache_index(directory, BIRTH_BITS);
+
+	return bpf_map_lookup_elem(&births, &index);
+}
+
+static __always_inline __u64 mount_serial(void)
+{
+	table_t table = table_in_slot(MOUNT_TABLE_SLOT);
+	const union table_record *record = table.pages ? table_record(table, 0) : NULL;
+
+	return record ? record->header.serial : 0;
+}
+
+/* Each d_seq is then mixed in, from the directory up to the last one below the root. */
+static __always_inline __u64 cache_stamp_begin(__u64 directory, __u64 serial)
+{
+	const volatile __u64 *count = cache_births_at(directory);
+
+	return hash_mix(hash_mix(hash_seed, serial), count ? *count : 0);
+}
+
+static __always_inline bool cache_entry_is(const struct cache_entry *entry, __u64 directory,
+					   __u64 table, __u64 stamp)
+{
+	return entry->directory == directory && entry->table == table && entry->stamp == stamp;
+}
+
+/* Only where every rename passes through this kernel's dentries. */
+static __always_inline bool cache_suits(unsigned long magic)
+{
+	return magic == EXT4_SUPER_MAGIC || magic == BTRFS_SUPER_MAGIC ||
+	       magic == XFS_SUPER_MAGIC || magic == TMPFS_MAGIC || magic == OVERLAYFS_SUPER_MAGIC ||
+	       magic == F2FS_SUPER_MAGIC;
+}
+
+/*
+ * An entry is a sequence lock that never waits. x86 keeps loads in order, and stores too. What is
+ * read between these two counts only if the second returns true.
+ */
+static __always_inline __u32 cache_read_begin(const struct cache_entry *entry)
+{
+	__u32 version = *(const volatile __u32 *)&entry->version & ~1U;
+
+	barrier_all();
+	return version;
+}
+
+static __always_inline bool cache_read_end(const struct cache_entry *entry, __u32 version)
+{
+	barrier_all();
+	return *(const volatile __u32 *)&entry->version == version;
+}
+
+/* If this returns true, the caller fills in the states and unlocks the entry. */
+static __always_inline bool cache_lock(struct cache_entry *entry, __u64 directory, __u64 table,
+				       __u64 stamp)
+{
+	__u32 version = entry->version & ~1U;
+
+	if (__sync_val_compare_and_swap(&entry->version, version, version + 1) != version)
+		return false;
+	entry->directory = directory;
+	entry->table = table;
+	entry->stamp = stamp;
+	entry->usual = 0;
+	return true;
+}
+
+static __always_inline void cache_unlock(struct cache_entry *entry)
+{
+	barrier_all();
+	*(volatile __u32 *)&entry->version = entry->version + 1;
+}

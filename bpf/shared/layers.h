@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* How the layers of a session are numbered, and which of their decisions stands. */
+#pragma once
+
+#include "shared/table.h"
+
+/* How deep sessions nest, counting the outermost one. */
+#define SESSION_MAX_DEPTH 8
+
+/*
+ * Layers are numbered by kind: first the session's own, then its parent's, and so on outwards. One
+ * for each managed file follows. The rest only watch: they record what they would have refused.
+ */
+#define MANAGED_LAYERS 2
+#define FIRST_MANAGED_LAYER (SESSION_MAX_DEPTH * LAYER_KINDS)
+#define FIRST_WATCHING_LAYER (FIRST_MANAGED_LAYER + MANAGED_LAYERS)
+/* The own layer of a session under --learn, with the defaults that it had. */
+#define LEARNING_LAYER (FIRST_WATCHING_LAYER + MANAGED_LAYERS)
+#define MAX_LAYERS (LEARNING_LAYER + 1)
+/* The table of the watched files. It is asked apart, about a write that the layers allow. */
+#define VET_LAYER MAX_LAYERS
+#define ENVELOPE_TABLES (VET_LAYER + 1)
+
+_Static_assert(ENVELOPE_TABLES <= 32, "a set of layers is a 32-bit mask");
+
+/* The strictest layer wins. This and the next are that rule, for the kernel and for user space. */
+MATCH_INLINE bool verdict_is_stricter(__u32 verdict, __u32 than)
+{
+	return verdict < than;
+}
+
+/* Of two refusals with the same verdict, the one that is harder to lift is the stricter. */
+MATCH_INLINE bool decision_is_stricter(__u32 decision, __u32 than)
+{
+	if (DECISION_VERDICT(decision) != DECISION_VERDICT(than))
+		return verdict_is_stricter(DECISION_VERDICT(decision), DECISION_VERDICT(than));
+	return !decision_allows(than) && DECISION_RANK(decision) > DECISION_RANK(than);
+}
+
+MATCH_INLINE __u32 decision_stricter(__u32 own, __u32 other)
+{
+	return decision_is_stricter(other, own) ? other : own;
+}

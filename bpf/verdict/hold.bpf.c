@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Finds the answer to an ask, or prepares to wait for one. */
+#include "verdict/hold.h"
+
+#define PF_EXITING 0x4
+#define PF_IO_WORKER 0x10
+#define PF_KTHREAD 0x200000
+
+#define SYS_MMAP 9
+#define SYS_MPROTECT 10
+#define SYS_EXECVE 59
+#define SYS_IO_URING_SETUP 425
+#define SYS_IO_URING_REGISTER 427
+
+/* A refusal lasts while its thread keeps retrying: in a loop, along PATH, or by another address. */
+#define REFUSAL_LINGERS_NS 1000000000ULL
+
+#define NO_ANSWER (-1)
+
+__u64 hold_count;
+
+const __u64 empty_hold[sizeof(struct hold) / sizeof(__u64)] = { 0 };
+
+__noinline __u64 call_hash(void)
+{
+	struct pt_regs___x86 *regs = call_registers();
+	__u32 number = BPF_CORE_READ(regs, orig_ax);
+	__u64 hash;
+
+	/* Half way through, an exec takes the number of execve() in the new program's ABI. */
+	if (number == 11 || number == 322 || number == 358 || number == (SYS_X32 | 520) ||
+	    number == (SYS_X32 | 545))
+		number = SYS_EXECVE;
+	hash = hash_mix(hash_seed, number);
+	hash = hash_mix(hash_mix(hash, BPF_CORE_READ(regs, ip)), BPF_CORE_READ(regs, di));
+	return hash_mix(hash_mix(hash, BPF_CORE_READ(regs, si)), BPF_CORE_READ(regs, dx)) | 1;
+}
+
+/* Whether an error goes straight back to a system call. io_uring would hand it to the program. */
+__noinline int call_can_restart(__u32 site)
+{
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	struct pt_regs___x86 *regs = call_registers();
+	__u32 number = BPF_CORE_READ(regs, orig_ax) & ~SYS_X32;
+
+	/* A call's result is ENOSYS until it has one. */
+	if (site >= SITE_LATE || BPF_CORE_READ(regs, ax) != (__u64)-ENOSYS || (__s32)number < 0 ||
+	    (BPF_CORE_READ(task, flags) & (PF_EXITING | PF_IO_WORKER | PF_DUMPCORE | PF_KTHREAD)))
+		return false;
+	/* An exec maps its program after the old one is gone. */
+	if (site == SITE_MAP)
+		return number == SYS_MMAP || number == SYS_MPROTECT;
+	return number < SYS_IO_URING_SETUP || number > SYS_IO_URING_REGISTER;
+}
+
+/*
+ * Returns the answer's reason, or NO_ANSWER. A call that is being retried has used nothing up. The
+ * refusal of a change does not linger, as the same call may bring other contents next.
+ */
+__noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 site, __u32 retried,
+			   __u32 is_change)
+{
+	struct answer_key key = wanted ? *wanted : (struct answer_key){ 0 };
+	struct answer_entry *answer = bpf_map_lookup_elem(&answers, &key);
+	__u64 now = bpf_ktime_get_boot_ns();
+	__u32 bit = 1U << (site & 31), used;
+
+	if (!answer || now >= answer->expires || (answer->call && answer->call != call))
+		return NO_ANSWER;
+	used = __sync_fetch_and_or(&answer->used, bit);
+	if (answer->reason != REASON_POLICY) {
+		if (key.task)
+			answer->expires = is_change ? now : now + REFUSAL_LINGERS_NS;
+		return answer->reason;
+	}
+	/* A program has any number of segments. */
+	return !(used & bit) || retried || site == SITE_MAP ? REASON_POLICY : NO_ANSWER;
+}
+
+__noinline int hold_decide(const struct session_entry *session, struct refusal *refusal, __u32 site)
+{
+	const struct envelope *envelope = session ? envelope_of(session) : NULL;
+	struct answer_key key;
+	struct hold *hold;
+	__u64 call, digest, now;
+	__u32 is_change;
+	int reason;
+
+	if (!envelope || !refusal)
+		return -EACCES;
+	is_change = refusal->layer == VET_LAYER;
+	if (DECISION_VERDICT(refusal->decision) != VERDICT_ASK ||
+	    refusal->reason != REASON_POLICY ||
+	    !(is_change | envelope->asking | envelope->has_answers))
+		return -EACCES;
+	hold = hold_ensure();
+	if (!hold || (is_change && envelope->stalled)) {
+		refusal->reason = REASON_CANNOT_WAIT;
+		return -EACCES;
+	}
+
+	/* Before the look for an answer, so that cordond can tell an ask that has just missed one.
+	 */
+	now = bpf_ktime_get_boot_ns();
+	call = call_hash();
+	if (hold->ask.call != call || hold->thaws != envelope->thaws)
+		hold->sent = hold->ask.since = 0;
+	/* The approval of a write must not pass the vetting of it. */
+	digest = digest_refusal(&hold->digest, envelope, refusal) ^ (__u64)is_change << 63;
+	key = (struct answer_key){ session->id, digest_with_operation(digest, refusal->operation),
+				   bpf_get_current_task() };
+	reason = answer_take(&key, call, site, hold->sent && hold->ask.digest != digest, is_change);
+	if (reason == REASON_POLICY)
+		hold->ask.follows = key.digest;
+	key.task = 0;
+	if (reason == NO_ANSWER)
+		reason = answer_take(&key, call, site, false, is_change);
+	key.digest = digest;
+	if (reason == NO_ANSWER)
+		reason = answer_take(&key, call, site, false, is_change);
+	if (reason == REASON_POLICY)
+		return 0;
+	if (reason != NO_ANSWER) {
+		refusal->reason = reason;
+		return -EACCES;
+	}
+	if (!(is_change | envelope->asking) || (refusal->flags & REFUSAL_QUIET))
+		return -EACCES;
+	if (!call_can_restart(site)) {
+		refusal->reason = REASON_CANNOT_WAIT;
+		hold->ask = (struct ask){ .digest = digest, .since = now };
+		hold->armed = SITE_NONE;
+		return HOLD_IMPOSSIBLE;
+	}
+
+	if (hold->ask.digest != digest || !hold->ask.since) {
+		hold->sent = false;
+		hold->ask.since = now;
+	}
+	hold->refusal = *refusal;
+	hold->ask.digest = digest;
+	hold->ask.call = call;
+	hold->ask.task = bpf_get_current_task();
+	hold->ask.tid = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), pid);
+	hold->thaws = envelope->thaws;
+	hold->armed = site;
+	return HOLD_ARMED;
+}
+
+SEC("lsm/task_free")
+int BPF_PROG(cordon_task_free, struct task_struct *task)
+{
+	__u64 key = address_of(task);
+	const struct hold *hold = bpf_map_lookup_elem(&holds, &key);
+
+	if (!hold)
+		return 0;
+	if (hold->counted == HOLD_COUNTED)
+		__sync_fetch_and_add(&hold_count, -1);
+	bpf_map_delete_elem(&holds, &key);
+	return 0;
+}

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * A call that meets an ask. No hook may wait for a person, so the call is restarted instead:
+ *
+ * 1. The kernel tells cordond which thread asks for what.
+ * 2. cordond moves that thread to a frozen cgroup, which makes it look as if it had a signal.
+ * 3. The hook sees that, and returns ERESTARTNOINTR. The thread freezes on its way out.
+ * 4. cordond stores the answer and thaws the thread, whose call is then judged from the start.
+ *
+ * The programs that judge rely on RCU, and cannot sleep through step 2. They arm the thread's hold
+ * and let the call go on to a program that can, before the call has had any effect.
+ */
+#pragma once
+
+#include "verdict/digest.h"
+#include "core/layer.h"
+#include "verdict/report.h"
+
+/* Where a call is judged. An approval passes each site once. */
+enum site {
+	SITE_NONE,
+	/* A program in wait.bpf.c comes next. */
+	SITE_OPEN,
+	SITE_CREATE,
+	SITE_SYMLINK,
+	SITE_UNLINK,
+	SITE_RMDIR,
+	SITE_RENAME,
+	SITE_SETATTR,
+	SITE_EXEC,
+	SITE_CONNECT,
+	SITE_COMMAND, /* sleeps itself */
+	/* No program that can sleep comes next, so the thread signals itself. */
+	SITE_BUSY,
+	SITE_MAP,
+	/* The call cannot be restarted from here. */
+	SITE_LATE,
+	SITE_INET,
+};
+
+/* One for each live thread that has met an ask. Only that thread touches it. */
+struct hold {
+	struct refusal refusal;
+	struct ask ask;
+	__u32 armed; /* a site */
+	__u32 sent;
+	__u32 thaws;   /* the envelope's count when it was sent */
+	__u32 counted; /* in the hold_count of the programs whose hash_seed ends so */
+	struct digest digest;
+	struct change_names change;
+	__u64 source; /* the dentry of the change's old name, or 0 */
+};
+
+/* Not task storage, which Linux 6.1 may fail to find: an armed call would then go through. */
+MAP(BPF_MAP_TYPE_HASH, __u64, struct hold, 32768, BPF_F_NO_PREALLOC) holds __weak SEC(".maps");
+
+/* At least the holds that these programs have used. While it is 0, they have armed none. */
+extern __u64 hold_count;
+
+static __always_inline struct hold *hold_current(void)
+{
+	__u64 task = bpf_get_current_task();
+
+	return bpf_map_lookup_elem(&holds, &task);
+}
+
+/* An earlier call may have failed between the hook that armed and the one that waits. */
+static __always_inline void hold_disarm(void)
+{
+	struct hold *hold = hold_current();
+
+	if (hold)
+		hold->armed = hold->ask.follows = 0;
+}
+
+#define HOLD_COUNTED ((__u32)hash_seed | 1)
+
+extern const __u64 empty_hold[sizeof(struct hold) / sizeof(__u64)];
+
+static __always_inline struct hold *hold_ensure(void)
+{
+	__u64 task = bpf_get_current_task();
+	struct hold *hold;
+
+	if (!bpf_map_lookup_elem(&holds, &task))
+		bpf_map_update_elem(&holds, &task, empty_hold, BPF_NOEXIST);
+	hold = bpf_map_lookup_elem(&holds, &task);
+	/* It may be left from the programs before an upgrade. */
+	if (hold && hold->counted != HOLD_COUNTED) {
+		hold->counted = HOLD_COUNTED;
+		__sync_fetch_and_add(&hold_count, 1);
+	}
+	return hold;
+}
+
+#define HOLD_IMPOSSIBLE (-EAGAIN)
+
+int call_can_restart(__u32 site);
+
+/* Returns 0 if an answer passes the call, HOLD_ARMED, HOLD_IMPOSSIBLE or -EACCES. */
+int hold_decide(const struct session_entry *session, struct refusal *refusal, __u32 site);
+
+/*
+ * Ends the judging of a call that the policy does not allow. Returns 0 if an answer passes it,
+ * HOLD_ARMED, or -EACCES once it is reported. Any program may call this.
+ */
+static __always_inline int hold_arm(const struct session_entry *session, struct refusal *refusal,
+				    __u32 site)
+{
+	int r = hold_decide(session, refusal, site);
+	const struct hold *hold;
+
+	if (r == 0 || r == HOLD_ARMED)
+		return r;
+	/* The call fails, but an approval lets a retry pass. */
+	if (report(session, refusal) && r == HOLD_IMPOSSIBLE && (hold = hold_current()))
+		report_ask(session, refusal, hold);
+	return -EACCES;
+}
+
+/* Each follows HOLD_ARMED, and returns -ERESTARTNOINTR, -EACCES, or 0 for a change that passes. */
+int hold_sleep(const struct session_entry *session, struct hold *hold);
+int hold_signal_self(const struct session_entry *session, struct hold *hold);
+
+/* For an LSM program. The result goes through hook_result(). */
+static __always_inline int hold_or_refuse(const struct session_entry *session,
+					  struct refusal *refusal, __u32 site)
+{
+	int r = hold_arm(session, refusal, site);
+
+	return r == HOLD_ARMED && site >= SITE_BUSY ? hold_signal_self(session, hold_current()) : r;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Tells cordond about a refusal or an ask. Nothing here can change a verdict. */
+#pragma once
+
+#include "core/session.h"
+
+/* Each returns whether it sent an event. A refusal that repeats a recent one is only counted. */
+int report(const struct session_entry *session, struct refusal *refusal);
+struct hold;
+int report_ask(const struct session_entry *session, const struct refusal *refusal,
+	       const struct hold *hold);
+
+/* For a layer that only watches. What a learning session's rules refuse, they refuse in earnest. */
+static __always_inline void report_watched(const struct session_entry *session,
+					   struct refusal *refusal)
+{
+	if (DECISION_VERDICT(refusal->decision) != VERDICT_ALLOW &&
+	    (refusal->layer != LEARNING_LAYER ||
+	     (DECISION_RANK(refusal->decision) == RANK_DEFAULT &&
+	      refusal->reason == REASON_POLICY)))
+		report(session, refusal);
+}
+
+/* For what is closed in every policy, and has no file for a target. */
+static __always_inline void report_closed(const struct session_entry *session,
+					  enum operation operation, struct refusal *refusal)
+{
+	refusal->class = CLASS_SYSTEM;
+	refusal->operation = operation;
+	refusal->reason = REASON_CLOSED;
+	report(session, refusal);
+}

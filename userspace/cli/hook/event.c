@@ -1,0 +1,65 @@
+/* What an agent sends to its hooks. */
+#include "cli/hook/hook.h"
+
+#include "proto/call.h"
+
+static const struct {
+	const char *name;
+	enum tool_phase phase;
+} events[] = {
+	{ "PreToolUse", TOOL_START },
+	{ "PostToolUse", TOOL_END },
+	{ "PostToolUseFailure", TOOL_END },
+	{ "UserPromptSubmit", TOOL_RESET },
+	{ "Stop", TOOL_RESET },
+};
+
+/* Codex runs nothing beside this tool, and reports no end if it fails. */
+#define LONE_TOOL "apply_patch"
+
+/*
+ * A tool's output may hold NULs, half a surrogate pair or invalid UTF-8, for which the parser would
+ * refuse the whole event. The members that matter are plain ASCII.
+ */
+static void blank_unicode(struct buf *input)
+{
+	for (size_t i = 0; i < input->count; i++) {
+		char *byte = &input->at[i];
+
+		if ((*byte & 0x80) || (*byte == '\\' && byte[1] == 'u'))
+			*byte = '?';
+		else if (*byte == '\\')
+			i++;
+	}
+}
+
+int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *diag)
+{
+	json_auto_t *json = NULL;
+	const char *name, *id;
+
+	*ret = (struct hook_event){ 0 };
+	blank_unicode(input);
+	json = json_loadb(input->at ?: "", input->count, JSON_DECODE_INT_AS_REAL, NULL);
+	name = json_member_text(json, "hook_event_name");
+	if (!name)
+		return diag_set(diag, -EINVAL,
+				"standard input is not a JSON object with a \"hook_event_name\"");
+
+	id = json_member_text(json, "tool_use_id");
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		if (!streq(name, events[i].name))
+			continue;
+		ret->name = events[i].name;
+		ret->report = json_pack(
+			"{ss ss* sb}", "phase", tool_phase_names[events[i].phase], "tool_use_id",
+			id && tool_use_id_is_valid(id) ? id : NULL, "alone",
+			streq(json_member_text(json, "tool_name") ?: "", LONE_TOOL));
+	}
+	return 0;
+}
+
+void hook_event_clear(struct hook_event *event)
+{
+	json_decref(TAKE_PTR(event->report));
+}

@@ -1,0 +1,78 @@
+/* The parts of cordon learn. Only learn.c looks at the daemon or at the machine. */
+#pragma once
+
+#include "base/json.h"
+#include "rules/policy.h"
+
+/* The class and the target are as in an audit record. */
+struct learn_access {
+	enum access_class class;
+	char *target;
+	bool directory;
+	bool made; /* by the session */
+};
+
+/* What a session needed. The paths are real. */
+struct lesson {
+	char *home;
+	char *workspace;
+	char *tmp;
+	enum verdict defaults[CLASS_COUNT]; /* of its own layer, as written */
+	VEC(struct learn_access) accesses;
+};
+
+struct learned_rule {
+	enum access_class class;
+	char *match;
+	struct strv except;
+};
+
+struct learned_gap {
+	enum access_class class;
+	char *target;
+	const char *why;
+};
+
+/* A rule allows each access, or else a gap names it. */
+struct learned {
+	VEC(struct learned_rule) rules; /* by class, then by text */
+	VEC(struct learned_gap) gaps;
+};
+
+/* learn_rules.c */
+
+void learn_generalise(const struct lesson *lesson, struct learned *ret);
+/* Takes the text over, and returns the rule that has it, which stays valid until the next call. */
+struct learned_rule *learned_add(struct learned *learned, enum access_class class, char *match);
+void learned_add_gap(struct learned *learned, const struct learn_access *access, const char *why);
+void learned_clear(struct learned *learned);
+void lesson_clear(struct lesson *lesson);
+
+/* learn_paths.c */
+
+/* Adds the rules of read, write or exec. */
+void learn_paths(const struct lesson *lesson, enum access_class class, struct learned *out);
+/* The rule for one path and those like it, or NULL if it cannot be printed. The caller frees it. */
+char *learn_path_text(const struct lesson *lesson, const char *path);
+
+/* learn_names.c */
+
+/* One name as rule text, with wildcards for what looks random. NULL if nothing does. */
+char *learn_random_name(const char *name);
+/* Whether a policy file can hold these bytes, and a terminal show them. */
+bool learn_is_printable(const char *text);
+
+/* learn_text.c */
+
+/* All that is said around the rules. */
+struct learn_report {
+	char *session;
+	char *profile;
+	/* The defaults to write, as they are not the profile's. */
+	bool own_default[CLASS_COUNT];
+	json_t *refused; /* access records, one for each class and target */
+	struct strv warnings;
+};
+
+char *learn_text(const struct lesson *lesson, const struct learned *learned,
+		 const struct learn_report *report) _allocates_;

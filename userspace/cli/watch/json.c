@@ -1,0 +1,161 @@
+/*
+ * watch --json: the protocol for other front ends (docs/requests.md). No line on standard output
+ * can provoke another through a script that answers all that it reads: a late answer prints
+ * nothing, an "error" has no "id", and a line without one is reported on standard error.
+ */
+#include <signal.h>
+
+#include "cli/common/answer.h"
+#include "cli/watch/watch.h"
+#include "explain/text.h"
+#include "rules/policy.h"
+
+#define LINE_MAX_BYTES 65536
+
+static struct buf line;
+static unsigned int line_number;
+
+static void print_event(const char *event, json_t *members)
+{
+	json_auto_t *object = json_pack("{s:s}", "event", event);
+
+	json_object_update_missing(object, members);
+	print_json(object, stdout);
+}
+
+static void print_raised(json_t *request)
+{
+	json_auto_t *annotated = answer_annotate(request);
+
+	print_event("request", annotated);
+}
+
+static void print_ended(json_t *request)
+{
+	print_event(json_object_get(request, "outcome") ? "outcome" : "withdrawn", request);
+}
+
+/* A misspelt "scope" must not turn "once" into the wider default. */
+static int check_members(json_t *object, struct diag *diag)
+{
+	static const char *const known[] = { "id", "answer", "scope" };
+	const json_t *value;
+	const char *key;
+
+	json_object_foreach(object, key, value)
+		if (name_index(known, key) < 0)
+			return diag_set(
+				diag, -EINVAL,
+				"an answer has \"id\", \"answer\" and \"scope\", not \"%.40s\"",
+				key);
+	return 0;
+}
+
+static int parse_answer(json_t *object, const char *id, struct answer *ret, struct diag *diag)
+{
+	const char *word = json_member_text(object, "answer") ?: "";
+	const json_t *scope = json_object_get(object, "scope");
+
+	if (check_members(object, diag) < 0)
+		return -EINVAL;
+	if (!answer_is_id(id))
+		return diag_set(diag, -EINVAL, "\"id\" must be the id of a request");
+	if (!streq(word, "approve") && !streq(word, "deny"))
+		return diag_set(diag, -EINVAL, "\"answer\" must be \"approve\" or \"deny\"");
+	*ret = (struct answer){ .id = id, .approve = streq(word, "approve"), .via = "watch-json" };
+	if (!ret->approve || !scope || json_is_null(scope))
+		return 0;
+	ret->scope = json_string_value(scope) ?: "";
+	if (answer_is_scope(ret->scope))
+		return 0;
+	return diag_set(diag, -EINVAL,
+			"\"scope\" must be \"once\", \"session\", \"directory\" or \"always\"");
+}
+
+static void complain(struct diag *diag)
+{
+	if (!diag->file) {
+		diag->file = xstrdup("standard input");
+		diag->line = line_number;
+	}
+	diag_print(diag, "error", stderr);
+}
+
+static void take_answer(const struct watch *watch, json_t *object)
+{
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+	_cleanup_free_ char *id = print_member(object, "id");
+	json_auto_t *ended = NULL, *failure = NULL;
+	struct answer answer;
+	int r = parse_answer(object, id, &answer, &diag) ?: answer_give(&answer, &ended, &diag);
+
+	if (r == 0 || r == -EALREADY)
+		return;
+	complain(&diag);
+	if (!watch_find(watch, id))
+		return;
+	failure = json_pack("{s:s, s:o, s:o*}", "request", id, "message", json_bytes(diag.message),
+			    "fix", json_bytes(diag.fix));
+	print_event("error", failure);
+}
+
+static void take_line(const struct watch *watch)
+{
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+	bool too_long = line.count > LINE_MAX_BYTES;
+	bool blank = !line.count || strspn(line.at, " \t\r") == line.count;
+	json_auto_t *object = json_loadb(line.at ?: "", line.count, JSON_REJECT_DUPLICATES, NULL);
+
+	line_number++;
+	buf_clear(&line);
+	if (json_is_object(object) && !too_long) {
+		take_answer(watch, object);
+	} else if (too_long || !blank) {
+		diag_set(&diag, 0, "%s", too_long ? "the line is too long" : "not a JSON object");
+		diag_fix(&diag, 0,
+			 "write one a line, such as {\"id\": \"7\", \"answer\": \"deny\"}");
+		complain(&diag);
+	}
+}
+
+static int read_answers(struct watch *watch, bool readable, struct diag *diag)
+{
+	char block[4096];
+	ssize_t got;
+	int r;
+
+	if (!readable)
+		return 0;
+	got = read(watch->input, block, sizeof(block));
+	if (got < 0 && (errno == EAGAIN || errno == EINTR))
+		return 0;
+	r = got > 0 ? watch_unless_absent(watch_check_terminal(watch->input, diag)) : 0;
+	if (r < 0)
+		return r;
+	if (got <= 0) {
+		take_line(watch);
+		watch->input = -1;
+	}
+	for (ssize_t i = 0; i < got; i++) {
+		if (block[i] == '\n')
+			take_line(watch);
+		else if (line.count <= LINE_MAX_BYTES)
+			buf_add_char(&line, block[i]);
+	}
+	return 0;
+}
+
+static int start(struct watch *watch, struct diag *diag)
+{
+	/* In the background, a read of the terminal fails instead of stopping an approver. */
+	signal(SIGTTIN, SIG_IGN);
+	watch->input = STDIN_FILENO;
+	return 0;
+}
+
+const struct watch_front watch_json = {
+	.start = start,
+	.raised = print_raised,
+	.ended = print_ended,
+	.step = read_answers,
+};

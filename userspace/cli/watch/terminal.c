@@ -1,0 +1,285 @@
+/* watch in a terminal: one prompt at a time, and a last line that is redrawn with the clock. */
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <termios.h>
+
+#include "base/timestamp.h"
+#include "cli/common/answer.h"
+#include "cli/watch/watch.h"
+#include "explain/prompt.h"
+#include "explain/text.h"
+
+#define TICK_USEC 250000
+#define NEWS_MAX 8
+#define ERASE_LINE "\r\033[K"
+
+static struct {
+	struct termios saved;
+	volatile sig_atomic_t changed;
+
+	json_t *shown;
+	enum {
+		KEYS_HELD,
+		KEYS_IGNORED,
+		KEYS_LIVE,
+		KEYS_ANSWERED
+	} keys;
+	uint64_t settles; /* when keys may start to count */
+	char *status;	  /* the last line, while it is drawn */
+
+	/* Outcomes are held back while a prompt shows, or they would scroll it away. */
+	struct strv news;
+	size_t news_dropped;
+} screen;
+
+static struct winsize screen_size(void)
+{
+	struct winsize size = { 0 };
+
+	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	return (struct winsize){ .ws_row = size.ws_row ?: 24, .ws_col = size.ws_col ?: 80 };
+}
+
+static void hold_keys(uint64_t usec)
+{
+	screen.settles = MAX(screen.settles, timestamp_monotonic() + usec);
+}
+
+static void erase_status(void)
+{
+	if (screen.status)
+		fputs(ERASE_LINE, stdout);
+	free(TAKE_PTR(screen.status));
+}
+
+static void draw_status(const struct watch *watch)
+{
+	static const char *const hints[] = {
+		[KEYS_HELD] = "",
+		[KEYS_IGNORED] = " Key ignored.",
+		[KEYS_LIVE] = " Your answer: ",
+		[KEYS_ANSWERED] = "",
+	};
+	size_t queued = json_array_size(watch->pending) - 1;
+	_cleanup_free_ char *queue = queued ? xasprintf(", %zu more queued", queued) : NULL;
+	_cleanup_free_ char *status = xasprintf("%u s left%s.%s", prompt_seconds_left(screen.shown),
+						queue ?: "", hints[screen.keys]);
+
+	if (screen.status && streq(screen.status, status))
+		return;
+	erase_status();
+	printf("%.*s", screen_size().ws_col - 1, status);
+	screen.status = TAKE_PTR(status);
+}
+
+static void print_news(void)
+{
+	vec_foreach(line, &screen.news)
+		puts(*line);
+	if (screen.news_dropped)
+		printf("%zu more requests have ended. 'cordon log' lists them.\n",
+		       screen.news_dropped);
+	strv_clear(&screen.news);
+	screen.news_dropped = 0;
+}
+
+static void print_note(const char *text)
+{
+	printf("cordon: %s\n", text);
+}
+
+static char *word_end(const json_t *request)
+{
+	_cleanup_free_ char *id = print_member(request, "id");
+	_cleanup_free_ char *access = print_access(request);
+	_cleanup_free_ char *brief = prompt_shorten(access, screen_size().ws_col);
+	_cleanup_free_ char *end = answer_describe_end(request);
+
+	return xasprintf("Request %s, %s: %s", id, brief, *end ? end : "no longer watched");
+}
+
+static void take_end(json_t *request)
+{
+	_cleanup_free_ char *line = word_end(request);
+
+	if (json_equal(json_object_get(request, "id"), json_object_get(screen.shown, "id"))) {
+		erase_status();
+		puts(line);
+		if (screen.keys != KEYS_ANSWERED)
+			hold_keys(WATCH_VANISHED_USEC);
+		json_decref(TAKE_PTR(screen.shown));
+	} else if (screen.news.count < NEWS_MAX) {
+		strv_add(&screen.news, line);
+	} else {
+		screen.news_dropped++;
+	}
+	if (!screen.shown)
+		print_news();
+}
+
+static int check_holders(struct diag *diag)
+{
+	return watch_check_terminal(STDIN_FILENO, diag) ?:
+							  watch_check_terminal(STDOUT_FILENO, diag);
+}
+
+static int show(json_t *request, struct diag *diag)
+{
+	struct winsize size = screen_size();
+	_cleanup_free_ char *prompt = prompt_for_terminal(request, size.ws_col, size.ws_row);
+	int r = check_holders(diag);
+
+	if (r < 0)
+		return r;
+	/* The bell is for a user who is not at the keys already. */
+	printf("%s%s", timestamp_monotonic() >= screen.settles ? "\a" : "", prompt);
+	fflush(stdout);
+	screen.shown = json_incref(request);
+	screen.keys = KEYS_HELD;
+	hold_keys(WATCH_SETTLE_USEC);
+	return 0;
+}
+
+static int choose(const struct choice *choice, struct diag *diag)
+{
+	_cleanup_(diag_clear) struct diag failure = { 0 };
+	struct answer answer = { json_member_text(screen.shown, "id"), choice->scope != NULL,
+				 choice->scope, "watch" };
+	json_auto_t *ended = NULL;
+	int r = check_holders(diag);
+
+	if (r < 0)
+		return r;
+	r = answer_give(&answer, &ended, &failure);
+	if (ended || r == -EALREADY)
+		screen.keys = KEYS_ANSWERED;
+	if (r < 0) {
+		erase_status();
+		diag_print(&failure, "error", stdout);
+	}
+	/* The message may have pushed the prompt away. */
+	if (screen.keys != KEYS_ANSWERED)
+		json_decref(TAKE_PTR(screen.shown));
+	return 0;
+}
+
+static const struct choice *choice_of(char key)
+{
+	for (size_t i = 0; i < PROMPT_CHOICES; i++)
+		if (key == prompt_choices[i].key && prompt_offers(screen.shown, &prompt_choices[i]))
+			return &prompt_choices[i];
+	return NULL;
+}
+
+/*
+ * Several keys at once are a paste or an escape sequence. All input starts the wait anew, so that
+ * neither a key that is held down nor a sentence meant for another window answers anything.
+ */
+static int take_key(struct watch *watch, struct diag *diag)
+{
+	char keys[4096];
+	ssize_t got = read(STDIN_FILENO, keys, sizeof(keys));
+	bool single = got == 1 || (got == 2 && keys[1] == '\n');
+
+	if (got <= 0) {
+		watch->done = got == 0 || (errno != EAGAIN && errno != EINTR);
+		return 0;
+	}
+	hold_keys(WATCH_SETTLE_USEC);
+	watch->done = single && (keys[0] == 'q' || keys[0] == (char)screen.saved.c_cc[VEOF]);
+	if (!screen.shown || screen.keys == KEYS_ANSWERED)
+		return 0;
+	if (single && screen.keys == KEYS_LIVE && choice_of(keys[0]))
+		return choose(choice_of(keys[0]), diag);
+	screen.keys = KEYS_IGNORED;
+	return 0;
+}
+
+static int take_terminal(struct diag *diag)
+{
+	struct termios keys = screen.saved;
+
+	keys.c_lflag &= ~(ICANON | ECHO);
+	keys.c_cc[VMIN] = 1;
+	keys.c_cc[VTIME] = 0;
+	screen.changed = true;
+	if (tcsetattr(STDIN_FILENO, TCSAFLUSH, &keys) < 0)
+		return diag_set_errno(diag, -errno, "cannot set up the terminal");
+	return 0;
+}
+
+/* SIGSTOP cannot be caught. After it, the shell has reset the terminal and written below the
+ * prompt. */
+static bool terminal_was_lost(void)
+{
+	struct termios now;
+
+	return tcgetattr(STDIN_FILENO, &now) == 0 && (now.c_lflag & ICANON);
+}
+
+static int step(struct watch *watch, bool readable, struct diag *diag)
+{
+	json_t *oldest = json_array_get(watch->pending, 0);
+	int r = 0;
+
+	if (terminal_was_lost()) {
+		erase_status();
+		json_decref(TAKE_PTR(screen.shown));
+		r = take_terminal(diag);
+	} else if (readable) {
+		r = take_key(watch, diag);
+	}
+	if (r == 0 && oldest && !screen.shown && !watch->done)
+		r = show(oldest, diag);
+	watch->wake = oldest ? timestamp_monotonic() + TICK_USEC : 0;
+	if (screen.shown) {
+		if (screen.keys < KEYS_LIVE && timestamp_monotonic() >= screen.settles) {
+			tcflush(STDIN_FILENO, TCIFLUSH);
+			screen.keys = KEYS_LIVE;
+		}
+		draw_status(watch);
+	}
+	return watch_unless_absent(r);
+}
+
+static int start(struct watch *watch, struct diag *diag)
+{
+	int r;
+
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
+		diag_set(diag, -ENOTTY, "watch needs a terminal as its standard input and output");
+		return diag_fix(diag, -ENOTTY, "use --json or --notify, or 'ssh -t'");
+	}
+	/* A background job stops here, before it is an approver. */
+	tcdrain(STDIN_FILENO);
+	r = watch_unless_absent(check_holders(diag));
+	if (r < 0)
+		return r;
+
+	if (tcgetattr(STDIN_FILENO, &screen.saved) < 0)
+		return diag_set_errno(diag, -errno, "cannot read the terminal's settings");
+	watch->input = STDIN_FILENO;
+	return take_terminal(diag);
+}
+
+/* In the background, the terminal is no longer this job's to set. */
+static void stop(void)
+{
+	pid_t foreground = tcgetpgrp(STDIN_FILENO);
+
+	if (screen.changed && (foreground < 0 || foreground == getpgrp())) {
+		tcflush(STDIN_FILENO, TCIFLUSH);
+		tcsetattr(STDIN_FILENO, TCSANOW, &screen.saved);
+	}
+	screen.changed = false;
+}
+
+const struct watch_front watch_terminal = {
+	.start = start,
+	.stop = stop,
+	.rescue = stop,
+	.note = print_note,
+	.ended = take_end,
+	.step = step,
+};

@@ -1,0 +1,52 @@
+/* What cordon watch shares with its front ends, which show requests and take answers. */
+#pragma once
+
+#include <stdint.h>
+
+#include "client/client.h"
+
+/* Input that comes sooner after a prompt, or after other input, was not meant for the prompt. */
+#define WATCH_SETTLE_USEC 750000
+/* The same after a prompt went unanswered: a session can time that, and a decision may be made. */
+#define WATCH_VANISHED_USEC 2000000
+
+struct watch {
+	const struct watch_front *front;
+	struct client_stream stream;
+	json_t *pending; /* oldest first */
+
+	/* The front end sets these. */
+	int input;     /* a descriptor to wait on, or -1 */
+	uint64_t wake; /* a monotonic time at which to step anyway, or 0 */
+	bool done;
+};
+
+struct watch_front {
+	/* Before the user has an approver: at the start, and after each Ctrl-Z. */
+	int (*start)(struct watch *watch, struct diag *diag);
+	/* Undoes a start, even a failed one. May be NULL. */
+	void (*stop)(void);
+	/* As much of that as a signal handler can do. May be NULL. */
+	void (*rescue)(void);
+	/* Tells the user how the watch itself is doing. NULL prints on standard error. */
+	void (*note)(const char *text);
+	/* May be NULL. */
+	void (*raised)(json_t *request);
+	/* With no "outcome", the watch has lost sight of the request. */
+	void (*ended)(json_t *request);
+	/* After anything has happened. readable is about the input. */
+	int (*step)(struct watch *watch, bool readable, struct diag *diag);
+};
+
+extern const struct watch_front watch_json, watch_notify, watch_terminal;
+
+/* The pending request with this id, or NULL. */
+json_t *watch_find(const struct watch *watch, const char *id);
+/* Fails with -EBUSY if the descriptor is a terminal that a running session holds. */
+int watch_check_terminal(int fd, struct diag *diag);
+
+/* The result of a call, or 0 if it failed only as the daemon is away, which a watch outlasts. */
+static inline int watch_unless_absent(int result)
+{
+	return result == -ENOTCONN || result == -ETIMEDOUT ? 0 : result;
+}

@@ -1,0 +1,202 @@
+#include "config/agents/transcripts.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <sodium.h>
+
+#include "base/io.h"
+#include "base/json.h"
+#include "base/path.h"
+#include "config/agents/settings.h"
+#include "config/patterns/variables.h"
+#include "rules/pattern.h"
+
+/* Claude Code cuts a longer name short, and adds a hash. */
+#define CLAUDE_NAME_BYTES 200
+/* A transcript names its directory within so many bytes. */
+#define CODEX_HEAD_BYTES 2048
+#define CLAUDE_HEAD_BYTES 65536
+#define CODEX_MAX_SPARED 2000
+
+static void files_list(const char *directory, const char *tail, struct strv *out)
+{
+	_cleanup_free_ char *quoted = pattern_quote(directory),
+			    *pattern = path_extend(quoted, tail);
+	glob_t found = { 0 };
+
+	if (glob(pattern, 0, NULL, &found) == 0)
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			strv_add(out, found.gl_pathv[i]);
+	globfree(&found);
+}
+
+/* A session may have left a FIFO or a link there. */
+static char *head_read(const char *path, size_t most)
+{
+	_cleanup_close_ int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char *head = xcalloc(most + 1, 1);
+
+	if (fd < 0 || pread(fd, head, most, 0) < 0)
+		*head = '\0';
+	return head;
+}
+
+/* The directory in which the agent ran, or NULL. */
+static char *transcript_directory(const char *path, size_t most)
+{
+	_cleanup_free_ char *head = head_read(path, most);
+	const char *member = strstr(head, "\"cwd\":");
+	json_auto_t *directory =
+		member ? json_loads(strchr(member, ':') + 1,
+				    JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL) :
+			 NULL;
+
+	return json_is_string(directory) ? xstrdup(json_string_value(directory)) : NULL;
+}
+
+/* Claude Code names a project by its path, with a '-' for all but letters and digits. */
+static void claude_add(const char *projects, const char *path, bool with_below, struct strv *out)
+{
+	_cleanup_(buf_clear) struct buf name = { 0 };
+	_cleanup_free_ char *escaped = variables_escape(projects);
+
+	for (const char *at = path; *at && at - path < CLAUDE_NAME_BYTES; at++)
+		if (isascii(*at))
+			buf_add_char(&name, isalnum(*at) ? *at : '-');
+		else if (isascii(at[-1]))
+			buf_add_str(&name, "-*");
+	vec_push(out, xasprintf("%s/%s%s", escaped, name.at,
+				strlen(path) > CLAUDE_NAME_BYTES ? "*" : ""));
+	if (with_below)
+		vec_push(out, xasprintf("%s/%s-*", escaped, name.at));
+}
+
+/* For a project whose name is like that of a part of the workspace, and whose directory has gone.
+ */
+static void claude_add_strangers(const char *grant, const char *root, const char *current,
+				 struct strv *out)
+{
+	_cleanup_free_ char *pattern = path_extend(grant, "/*.jsonl"), *judged = NULL;
+	glob_t found = { 0 };
+
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char *path = found.gl_pathv[i];
+		_cleanup_free_ char *directory = NULL;
+
+		if (judged && path_below(path, judged))
+			continue;
+		directory = transcript_directory(path, CLAUDE_HEAD_BYTES);
+		if (!directory)
+			continue;
+		free(judged);
+		judged = xstrndup(path, strrchr(path, '/') - path);
+		if (!path_below(directory, root) && !streq(directory, current))
+			vec_push(out, variables_escape(judged));
+	}
+	globfree(&found);
+}
+
+static void claude_find(const struct workspace *workspace, const char *current,
+			struct transcripts *ret)
+{
+	_cleanup_free_ char *projects = agent_claude_file(workspace->home, "projects");
+	_cleanup_free_ char *quoted = pattern_quote(workspace->root);
+	_cleanup_free_ char *pattern = xasprintf("%s[!a-zA-Z0-9]*/", quoted);
+	glob_t siblings = { 0 };
+
+	claude_add(projects, workspace->root, true, &ret->grants);
+	claude_add_strangers(ret->grants.at[1], workspace->root, current, &ret->holes);
+	if (!path_below(current, workspace->root))
+		claude_add(projects, current, false, &ret->grants);
+	/* A linked worktree shares its memory with the main one. */
+	if (workspace->git.count > 1) {
+		_cleanup_free_ char *main = xstrdup(workspace->git.at[1]);
+
+		if (streq(basename(main), ".git"))
+			*strrchr(main, '/') = '\0';
+		claude_add(projects, main, false, &ret->grants);
+	}
+	/* The name of app-2 could also be that of app/2. */
+	if (strlen(workspace->root) < CLAUDE_NAME_BYTES && glob(pattern, 0, NULL, &siblings) == 0) {
+		for (size_t i = 0; i < siblings.gl_pathc; i++) {
+			*strrchr(siblings.gl_pathv[i], '/') = '\0';
+			if (!streq(siblings.gl_pathv[i], current))
+				claude_add(projects, siblings.gl_pathv[i], true, &ret->holes);
+		}
+	}
+	globfree(&siblings);
+}
+
+static void codex_find(const struct workspace *workspace, struct transcripts *ret)
+{
+	_cleanup_free_ char *state =
+		agent_settings_path("CODEX_HOME", workspace->home, ".codex", "");
+	_cleanup_(strv_clear) struct strv files = { 0 };
+
+	files_list(state, "/archived_sessions/rollout-*", &files);
+	files_list(state, "/sessions/*/*/*/rollout-*", &files);
+	for (size_t i = files.count; i-- > 0 && ret->spared.count < CODEX_MAX_SPARED;) {
+		_cleanup_free_ char *directory =
+			transcript_directory(files.at[i], CODEX_HEAD_BYTES);
+
+		if (directory && path_below(directory, workspace->root))
+			vec_push(&ret->spared, variables_escape(files.at[i]));
+	}
+}
+
+/* Gemini CLI notes the project in each directory. Older versions named it by a sum of the path. */
+static bool gemini_is_of_other(const char *directory, const char *root, const char *current)
+{
+	_cleanup_free_ char *marker = path_extend(directory, "/.project_root");
+	_cleanup_free_ char *project = head_read(marker, PATH_MAX);
+	unsigned char sum[crypto_hash_sha256_BYTES];
+	char digits[2 * sizeof(sum) + 1];
+
+	if (*project) {
+		project[strcspn(project, "\n")] = '\0';
+		return !path_below(project, root) && !streq(project, current);
+	}
+	crypto_hash_sha256(sum, (const unsigned char *)current, strlen(current));
+	sodium_bin2hex(digits, sizeof(digits), sum, sizeof(sum));
+	return strlen(basename(directory)) == strlen(digits) && !streq(basename(directory), digits);
+}
+
+static void gemini_find(const struct workspace *workspace, const char *current,
+			struct transcripts *ret)
+{
+	static const char *const parts[] = { ".gemini/history", ".gemini/tmp" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		_cleanup_free_ char *part =
+			agent_settings_path("GEMINI_CLI_HOME", workspace->home, ".", parts[i]);
+		_cleanup_(strv_clear) struct strv projects = { 0 };
+
+		vec_push(&ret->grants, variables_escape(part));
+		files_list(part, "/*", &projects);
+		vec_foreach(project, &projects)
+			if (gemini_is_of_other(*project, workspace->root, current))
+				vec_push(&ret->holes, variables_escape(*project));
+	}
+}
+
+void transcripts_find(const char *agent, const struct workspace *workspace, struct transcripts *ret)
+{
+	_cleanup_free_ char *current = realpath(".", NULL) ?: xstrdup(workspace->root);
+
+	*ret = (struct transcripts){ 0 };
+	if (streq(agent, "claude"))
+		claude_find(workspace, current, ret);
+	else if (streq(agent, "codex"))
+		codex_find(workspace, ret);
+	else if (streq(agent, "gemini"))
+		gemini_find(workspace, current, ret);
+}
+
+void transcripts_clear(struct transcripts *transcripts)
+{
+	strv_clear(&transcripts->grants);
+	strv_clear(&transcripts->holes);
+	strv_clear(&transcripts->spared);
+}

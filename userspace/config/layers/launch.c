@@ -1,0 +1,308 @@
+#include "config/layers/launch.h"
+
+#include <sys/param.h>
+
+#include "base/path.h"
+#include "config/agents/agent.h"
+#include "config/layers/project.h"
+#include "config/lint/lint.h"
+#include "config/lint/openings.h"
+#include "config/lint/proxy.h"
+#include "config/lint/secrets.h"
+#include "config/load/profile.h"
+#include "config/patterns/environment.h"
+#include "config/resolve/builtin.h"
+#include "config/workspace/cache.h"
+
+static int check_workspace(const struct policy_options *options, const struct workspace *workspace,
+			   struct plan *plan, struct diag *diag)
+{
+	const char *root = workspace->root;
+
+	if (!options->workspace && !options->any_workspace &&
+	    (streq(root, "/") || streq(root, workspace->home))) {
+		diag_set(diag, -EINVAL, "the workspace would be %s",
+			 streq(root, "/") ? "the root directory" : "your home directory");
+		return diag_fix(
+			diag, -EINVAL,
+			"change to a project's directory, or name the workspace with -w DIR");
+	}
+	if (workspace->git.count < workspace->git_claimed.count) {
+		struct diag note = { 0 };
+
+		diag_set(&note, 0, "${git} opens nothing in %s, which does not point back at %s",
+			 workspace->git_claimed.at[workspace->git.count], root);
+		diag_fix(&note, 0,
+			 "if it is this workspace's repository, pass it to --allow-write");
+		vec_push(&plan->notes, note);
+	}
+	return 0;
+}
+
+static void set_defaults(struct resolver *resolver)
+{
+	struct policy *own = &resolver->plan->policy;
+
+	own->defaults[CLASS_READ] = own->defaults[CLASS_ENV] = VERDICT_ALLOW;
+	own->defaults[CLASS_COMMAND] = VERDICT_ALLOW;
+	vec_foreach(source, &resolver->plan->stack.order)
+		resolver_set_defaults(resolver, *source);
+}
+
+static void set_limits(struct plan *plan)
+{
+	uint64_t *const limits[] = {
+		[LIMIT_MEMORY] = &plan->memory_limit, [LIMIT_PIDS] = &plan->pids_limit
+	};
+
+	for (size_t kind = 0; kind < LIMIT_KINDS; kind++) {
+		uint64_t limit = MIN(stack_limit(&plan->stack, kind),
+				     stack_limit(&plan->project_files.stack, kind));
+
+		*limits[kind] = limit == LIMIT_NONE ? 0 : limit;
+	}
+}
+
+static int add_mode(struct resolver *resolver, struct diag *diag)
+{
+	struct source *source;
+	int r;
+
+	r = stack_add_profile(&resolver->plan->stack, PROFILE_READ_ONLY, (struct position){ 0 },
+			      &source, diag);
+	resolver_start_layer(resolver, LAYER_MODE);
+	resolver_set_defaults(resolver, source);
+	vec_foreach(clause, &source->document.clauses)
+		r = r ?: resolver_add(resolver, source, clause, diag);
+	return r ?: agent_add_to_layer(resolver, false, diag);
+}
+
+/* A clause of the own layer. A flag has no source. */
+struct entry {
+	const struct source *source;
+	const struct clause *clause;
+};
+
+static int add_rules(struct resolver *resolver, const struct policy_options *options,
+		     struct diag *diag)
+{
+	struct plan *plan = resolver->plan;
+	VEC(struct entry) entries = { 0 };
+	int r;
+
+	vec_foreach(source, &plan->stack.order)
+		vec_foreach(clause, &(*source)->document.clauses)
+			vec_push(&entries, (struct entry){ *source, clause });
+	vec_foreach(source, &plan->project_files.stack.order)
+		vec_foreach(clause, &(*source)->document.clauses)
+			if (project_layer_widens(plan) && source_may_widen(*source) &&
+			    project_layer_lends(clause))
+				vec_push(&entries, (struct entry){ *source, clause });
+	vec_foreach(clause, &options->rules)
+		vec_push(&entries, (struct entry){ NULL, clause });
+
+	resolver->links.writable.defaults[CLASS_WRITE] = plan->policy.defaults[CLASS_WRITE];
+	vec_foreach(entry, &entries)
+		resolver_survey(resolver, entry->source, entry->clause);
+	/* An incomplete survey would trust too many links, so its overflow stands. */
+	if (resolver->pattern_count <= RESOLVE_MAX_PATTERNS)
+		resolver->pattern_count = 0;
+
+	r = builtin_add_rules(resolver, diag);
+	vec_foreach(entry, &entries)
+		r = r ?: resolver_add(resolver, entry->source, entry->clause, diag);
+	vec_clear(&entries);
+	return r;
+}
+
+/* The project's beat those of the profile, and the user's beat both. */
+static int add_all_settings(const struct resolver *resolver, struct diag *diag)
+{
+	const struct plan *plan = resolver->plan;
+	int r = resolver_add_settings(resolver, plan->stack.base, diag);
+
+	vec_foreach(source, &plan->project_files.stack.order)
+		if (source_may_widen(*source) ? project_layer_widens(plan) :
+						project_layer_has_base(plan))
+			r = r ?: resolver_add_settings(resolver, *source, diag);
+	vec_foreach(source, &plan->stack.order)
+		if (*source != plan->stack.base)
+			r = r ?: resolver_add_settings(resolver, *source, diag);
+	return r;
+}
+
+/* A file that arrives with a clone must not say what is harmless. A profile that it names may. */
+static int add_watchlist(struct resolver *resolver, struct diag *diag)
+{
+	const struct plan *plan = resolver->plan;
+	VEC(const struct source *) sources = { 0 };
+	int r = 0;
+
+	vec_foreach(source, &plan->stack.order)
+		vec_push(&sources, *source);
+	vec_foreach(source, &plan->project_files.stack.order) {
+		const struct node *key = (*source)->document.vet.key;
+
+		if (key && (*source)->origin == ORIGIN_USER)
+			r = diag_fix(diag,
+				     diag_set_at(diag, key->at, "a project's policy has no 'vet'"),
+				     "put it in your own policy, or deny writing the files");
+		else if (!plan->stack.base->document.vet.files.count)
+			vec_push(&sources, *source);
+	}
+	r = r ?: watchlist_resolve(resolver, sources.at, sources.count, diag);
+	vec_clear(&sources);
+	return r;
+}
+
+static int fill(const struct policy_options *options, const struct workspace *workspace,
+		struct resolver *resolver, struct diag *diag)
+{
+	_cleanup_(agent_command_clear) struct agent_command found = { 0 };
+	struct plan *plan = resolver->plan;
+	int r;
+
+	r = check_workspace(options, workspace, plan, diag);
+	if (r < 0)
+		return r;
+	if (options->command)
+		agent_command_find(options->command,
+				   path_below(workspace->home, workspace->root) ? NULL :
+										  workspace->root,
+				   &found);
+	r = stack_load(options->profiles.at, options->profiles.count, found.agent, workspace,
+		       &plan->stack, diag);
+	if (r < 0)
+		return r;
+	agent_fit(plan, workspace, options->command, &found);
+	r = project_load(workspace, options->assume_trust, &plan->project_files, diag);
+	r = r ?: links_init(&resolver->links, workspace, diag);
+	if (r < 0)
+		return r;
+
+	plan->profile = xstrdup(stack_profile(&plan->stack));
+	plan->read_only = plan->stack.read_only || plan->project_files.stack.read_only;
+	plan->cache = cache_find(workspace, resolver->variables.tmp, plan->read_only);
+	resolver->variables.cache = plan->cache;
+	set_limits(plan);
+	set_defaults(resolver);
+	r = add_rules(resolver, options, diag);
+	r = r ?: add_all_settings(resolver, diag);
+	r = r ?: add_watchlist(resolver, diag);
+	r = r ?: add_mode(resolver, diag);
+	if (r == 0 && plan->project_files.state != PROJECT_ABSENT)
+		r = project_layer_add(resolver, diag);
+	return r;
+}
+
+int plan_load(const struct policy_options *options, const char *tmp, struct plan *ret,
+	      struct diag *diag)
+{
+	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
+	struct resolver resolver = { .plan = ret };
+	int r;
+
+	*ret = (struct plan){ 0 };
+	r = workspace_find(options->workspace, &workspace, diag);
+	if (r < 0)
+		return r;
+	ret->workspace = xstrdup(workspace.root);
+	resolver.variables = (struct variables){ .home = workspace.home,
+						 .workspace = workspace.root,
+						 .tmp = tmp };
+
+	r = fill(options, &workspace, &resolver, diag);
+	links_clear(&resolver.links);
+	if (r < 0) {
+		plan_clear(ret);
+		return r;
+	}
+	if (!options->workspace && !options->any_workspace)
+		lint_workspace(ret, workspace.home);
+	if (!options->workspace)
+		lint_outer_projects(ret);
+	lint_profile(ret);
+	lint_rules(ret);
+	proxy_lint(ret);
+	lint_openings(ret, &workspace);
+	lint_secrets(ret);
+	ret->found = workspace;
+	workspace = (struct workspace){ 0 };
+	return 0;
+}
+
+/* Enclosing sessions count too. Other layers only narrow what an own layer allows. */
+static void survey_layer(struct links *links, const struct layer *layer)
+{
+	if (layer->kind != LAYER_OWN)
+		return;
+	if (layer->policy.defaults[CLASS_WRITE] == VERDICT_ALLOW)
+		links->writable.defaults[CLASS_WRITE] = VERDICT_ALLOW;
+	vec_foreach(rule, &layer->policy.rules)
+		if (rule->class == CLASS_WRITE && effect_opens(rule->effect))
+			vec_push(&links->writable.rules, rule_copy(rule));
+}
+
+/* Resolves clauses outside a launch, into the policy and the notes of a scratch plan. */
+static int resolve_apart(struct plan *scratch, const char *workspace, const char *tmp,
+			 const struct layers *layers, const struct source *source,
+			 struct diag *diag)
+{
+	_cleanup_(workspace_clear) struct workspace found = { 0 };
+	struct resolver resolver = { .plan = scratch, .lone = !source->path };
+	int r;
+
+	r = workspace_find(workspace, &found, diag) ?: links_init(&resolver.links, &found, diag);
+	scratch->cache = r == 0 ? cache_find(&found, tmp ?: PLAN_EXAMPLE_TMP, false) : NULL;
+	resolver.variables = (struct variables){
+		.home = found.home, .workspace = found.root, .tmp = tmp, .cache = scratch->cache
+	};
+	for (size_t i = 0; layers && i < layers->count; i++)
+		survey_layer(&resolver.links, &layers->at[i]);
+	vec_foreach(clause, &source->document.clauses)
+		if (r == 0)
+			resolver_survey(&resolver, source, clause);
+	vec_foreach(clause, &source->document.clauses)
+		r = r ?: resolver_add(&resolver, source, clause, diag);
+	r = r ?: watchlist_resolve(&resolver, &source, 1, diag);
+	links_clear(&resolver.links);
+	scratch->found = found;
+	found = (struct workspace){ 0 };
+	return r;
+}
+
+int plan_resolve_default(const char *workspace, struct plan *ret, struct diag *diag)
+{
+	struct source *source;
+	int r;
+
+	*ret = (struct plan){ 0 };
+	r = stack_add_profile(&ret->stack, PROFILE_DEFAULT, (struct position){ 0 }, &source, diag);
+	return r ?: resolve_apart(ret, workspace, PLAN_EXAMPLE_TMP, NULL, source, diag);
+}
+
+int plan_resolve_grant(const char *workspace, const char *tmp, const struct layers *layers,
+		       enum access_class class, const char *text, struct policy *ret,
+		       struct diag *diag)
+{
+	struct clause clause = { .class = class, .effect = EFFECT_GRANT, .match = text };
+	const struct source typed = { .origin = ORIGIN_USER,
+				      .document.clauses = { &clause, 1, 1 } };
+	_cleanup_(plan_clear) struct plan scratch = { 0 };
+	int r;
+
+	*ret = (struct policy){ 0 };
+	r = resolve_apart(&scratch, workspace, tmp, layers, &typed, diag);
+	if (r < 0)
+		return r;
+	if (!scratch.policy.rules.count)
+		return diag_fix(diag, diag_set(diag, -ENOENT, "'%s' names nothing here", text),
+				"write the path in full");
+	if (scratch.notes.count) {
+		diag_clear(diag);
+		*diag = scratch.notes.at[--scratch.notes.count];
+	}
+	*ret = scratch.policy;
+	scratch.policy = (struct policy){ 0 };
+	return 0;
+}

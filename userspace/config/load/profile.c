@@ -1,0 +1,87 @@
+#include "config/load/profile.h"
+
+#include "base/suggest.h"
+#include "rules/policy.h"
+
+/* A node of a tree, which its items follow. */
+struct flat_node {
+	uint8_t kind;
+	bool quoted;
+	bool multiline;
+	uint16_t line;
+	uint16_t column;
+	uint16_t item_count;
+};
+
+/* The build parses them (userspace/embed), which spares each launch a tenth of its cost. */
+static const struct profile {
+	const char *name;
+	const struct flat_node *nodes;
+	const char *texts; /* each ended by a NUL */
+} profiles[] = {
+#include "profile_trees.inc"
+};
+
+static const char *const additions[] = { "go",	   "gpg-agent", "gpu",	    "node",
+					 "python", "rust",	"ssh-agent" };
+static const char *const agents[] = { "claude", "codex", "gemini" };
+static const char *const unsupported[] = { "java" };
+
+const char *profile_agent(const char *name)
+{
+	int index = name_index(agents, name);
+
+	return index < 0 ? NULL : agents[index];
+}
+
+bool profile_is_addition(const char *name)
+{
+	return name_index(additions, name) >= 0 || profile_agent(name);
+}
+
+bool profile_is_name(const char *reference)
+{
+	return !strpbrk(reference, "/.");
+}
+
+/* Takes the next tree out of what is left of a profile. */
+static struct node profile_take_node(struct profile *left, const char *file)
+{
+	const struct flat_node *flat = left->nodes++;
+	struct node node = { flat->kind,
+			     { file, flat->line, flat->column },
+			     .quoted = flat->quoted,
+			     .multiline = flat->multiline };
+
+	if (node.kind == NODE_TEXT) {
+		node.text = xstrdup(left->texts);
+		left->texts += strlen(node.text) + 1;
+	}
+	for (size_t i = 0; i < flat->item_count; i++)
+		vec_push(&node.items, profile_take_node(left, file));
+	return node;
+}
+
+int profile_parse(const char *name, struct position at, const char *file, struct document *ret,
+		  struct diag *diag)
+{
+	const char *names[ARRAY_SIZE(profiles)];
+	_cleanup_free_ char *fix = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++) {
+		struct profile profile = profiles[i];
+
+		names[i] = profile.name;
+		if (streq(name, profile.name))
+			return document_adopt(profile_take_node(&profile, file), ret, diag);
+	}
+
+	if (name_index(unsupported, name) >= 0) {
+		diag_set_at(diag, at, "this release does not support the profile '%s'", name);
+		return diag_fix(diag, -EINVAL, "start from '%s' or '%s', and add rules of your own",
+				PROFILE_DEFAULT, PROFILE_NONE);
+	}
+	fix = suggest_fix(name, names, ARRAY_SIZE(names));
+	diag_set_at(diag, at, "this release has no profile '%s'", name);
+	return diag_fix(diag, -EINVAL, "%s (for a file, write ./%s)", fix, name);
+}

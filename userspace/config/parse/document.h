@@ -1,0 +1,70 @@
+/* One policy file, checked for form. Its rules are still as they were written. */
+#pragma once
+
+#include "config/parse/limit.h"
+#include "config/parse/vet_section.h"
+#include "rules/policy.h"
+
+#define DOCUMENT_MAX_BYTES (4U << 20)
+
+/* A rule as written. It borrows its text. */
+struct clause {
+	enum access_class class;
+	enum effect effect;
+	const char *match;
+	struct position at; /* zero for a flag */
+	const struct node *except;
+	size_t except_count;
+	const char *why;
+	enum condition when;
+	bool needs_open_umask; /* 'made-private': a mode tells nothing if every file gets it */
+};
+
+enum managed_key {
+	MANAGED_KEY_MONITOR,
+	MANAGED_KEY_REQUIRE,
+	MANAGED_KEY_BUNDLE,
+	MANAGED_KEYS,
+};
+
+extern const char *const managed_key_names[MANAGED_KEYS];
+
+struct document {
+	struct node root;
+	const struct node *extends;
+	size_t extends_count;
+	bool has_default[CLASS_COUNT];
+	enum verdict defaults[CLASS_COUNT];
+	VEC(struct clause) clauses;
+	uint64_t limits[LIMIT_KINDS]; /* 0 if it is not set */
+	/* Maps from text to text, or NULL. */
+	const struct node *env_set;
+	const struct node *git_config;
+	struct vet_section vet;
+	const struct node *managed[MANAGED_KEYS]; /* unchecked, or NULL */
+};
+
+static inline bool class_can_ask(enum access_class class)
+{
+	return class != CLASS_ENV && class != CLASS_LISTEN;
+}
+
+/* Positions borrow the file's name. The caller clears ret, also on failure. */
+int document_parse(const char *file, const char *bytes, size_t length, struct document *ret,
+		   struct diag *diag);
+/* The same for a tree that is parsed already, which it takes over. */
+int document_adopt(struct node root, struct document *ret, struct diag *diag);
+/* As document_parse(), but it takes the keys that only a managed file has. */
+int document_parse_managed(const char *file, const char *bytes, size_t length, struct document *ret,
+			   struct diag *diag);
+/* Fails, and suggests the closest of the known words. */
+int document_unknown_word(struct diag *diag, const struct node *word, const char *what,
+			  const char *const *known, size_t count);
+/* The entries of a list, or of one string in its place, if each can be a rule. */
+int document_read_texts(const struct node *node, bool command, const struct node **items,
+			size_t *count, struct diag *diag);
+/* The value of a 'why' key. ret is left alone if there is none. */
+int document_read_why(const struct node *value, const char **ret, struct diag *diag);
+/* Checks the value of a 'version' key. format names what it is the version of. */
+int document_read_version(const struct node *value, const char *format, struct diag *diag);
+void document_clear(struct document *document);

@@ -1,0 +1,11 @@
+/* A command rule as written, to the words that rules/command.h takes. */
+#pragma once
+
+#include "base/strv.h"
+#include "config/patterns/variables.h"
+
+/* Expands variables and "~", as a shell will have. Refuses what no real command would match. */
+int command_text_parse(const struct variables *variables, const char *text, struct strv *words,
+		       struct diag *diag);
+/* Whether that would read the environment. Quotes can split a "${", so the text does not tell. */
+bool command_text_uses_environment(const char *text);

@@ -1,0 +1,236 @@
+#include "config/patterns/variables.h"
+
+#include <ctype.h>
+
+#include "base/suggest.h"
+#include "rules/pattern.h"
+#include "rules/policy.h"
+
+#define MAX_NESTING 8
+#define MAX_EXPANSION (128U << 10)
+
+static const char *const lists[] = { "git", "git_hooks", "git_includes", "git_others",
+				     "git_files" };
+
+struct expander {
+	const struct variables *variables;
+	enum expansion how;
+	struct buf *out;
+	struct diag *diag;
+};
+
+static int expand(const struct expander *expander, const char *text, unsigned int depth);
+
+static int refuse(const struct expander *expander, const char *message, const char *fix)
+{
+	return diag_fix(expander->diag, diag_set(expander->diag, -EINVAL, "%s", message), "%s",
+			fix);
+}
+
+static void add_literal(const struct expander *expander, const char *text, size_t length)
+{
+	_cleanup_free_ char *literal = xstrndup(text, length);
+	_cleanup_free_ char *quoted = pattern_quote(literal);
+
+	buf_add_str(expander->out, expander->how == EXPAND_PATTERN ? quoted : literal);
+}
+
+static int name_length(const char *text)
+{
+	int length = 0;
+
+	while (text[length] == '_' || isalpha((unsigned char)text[length]) ||
+	       (length && isdigit((unsigned char)text[length])))
+		length++;
+	return length;
+}
+
+/* The brace that closes a reference, given the text after its "${". */
+static const char *closing_brace(const char *text)
+{
+	for (unsigned int depth = 0; *text; text++) {
+		if (*text == '\\' && text[1])
+			text++;
+		else if (startswith(text, "${"))
+			depth++;
+		else if (*text == '}' && depth-- == 0)
+			return text;
+	}
+	return NULL;
+}
+
+static const char *lookup(const struct variables *variables, const char *name)
+{
+	if (streq(name, "workspace"))
+		return variables->workspace;
+	if (streq(name, "tmp"))
+		return variables->tmp;
+	if (streq(name, "cache"))
+		return variables->cache;
+	if (name_index(lists, name) >= 0)
+		return streq(name, variables->list ?: "") ? variables->item : NULL;
+	if (!variables->withheld)
+		return getenv(name);
+	*variables->withheld = true;
+	return NULL;
+}
+
+static int unset(const char *name, struct diag *diag)
+{
+	static const char *const own[] = { "workspace", "tmp", "git", "cache" };
+	const char *meant;
+
+	if (name_index(lists, name) >= 0)
+		return diag_fix(diag,
+				diag_set(diag, -ENODATA, "${%s} can stand only in a path", name),
+				"use ${workspace}");
+	diag_set(diag, -ENOENT, "${%s} is unset or empty", name);
+	meant = suggest_closest(name, own, ARRAY_SIZE(own));
+	if (meant)
+		return diag_fix(diag, -ENOENT, "did you mean ${%s}?", meant);
+	return diag_fix(diag, -ENOENT, "set it, or give a fallback: ${%s:-...}", name);
+}
+
+/* Expands what lies between "${" and the closing brace at end. */
+static int expand_reference(const struct expander *expander, const char *start, const char *end,
+			    unsigned int depth)
+{
+	_cleanup_free_ char *name = xstrndup(start, name_length(start)), *fallback = NULL;
+	const char *after = start + strlen(name), *value;
+	size_t length;
+
+	if (startswith(after, ":-") && after + 2 < end)
+		fallback = xstrndup(after + 2, end - after - 2);
+	if (!*name || (after != end && !fallback))
+		return refuse(expander, "a malformed variable",
+			      "write ${NAME} or ${NAME:-fallback}");
+	if (fallback && name_index(lists, name) >= 0) {
+		diag_set(expander->diag, -EINVAL, "${%s} takes no fallback", name);
+		return diag_fix(expander->diag, -EINVAL,
+				"remove it: with no git directory the rule covers nothing");
+	}
+
+	value = lookup(expander->variables, name);
+	if (!value || !*value)
+		return fallback ? expand(expander, fallback, depth + 1) :
+				  unset(name, expander->diag);
+
+	/* Only the rule's own final '/' means "directories only". */
+	length = strlen(value);
+	while (expander->how == EXPAND_PATTERN && !end[1] && length > 1 && value[length - 1] == '/')
+		length--;
+	add_literal(expander, value, length);
+	return 0;
+}
+
+/* Expands the piece that starts at *at, and moves past it. */
+static int expand_piece(const struct expander *expander, const char **at, unsigned int depth)
+{
+	bool pattern = expander->how == EXPAND_PATTERN;
+	const char *text = (*at)++;
+
+	if (startswith(text, "${")) {
+		const char *end = closing_brace(text + 2);
+
+		if (!end)
+			return refuse(expander, "'${' is never closed", "add the '}'");
+		*at = end + 1;
+		return expand_reference(expander, text + 2, end, depth);
+	}
+	if (pattern && *text == '$' && name_length(text + 1)) {
+		diag_set(expander->diag, -EINVAL, "a variable needs braces");
+		return diag_fix(expander->diag, -EINVAL, "write ${%.*s}, or \\$ for a dollar sign",
+				name_length(text + 1), text + 1);
+	}
+
+	if (*text == '\\' && (pattern || text[1] == '$')) {
+		if (!text[1])
+			return refuse(expander, "a backslash at the end escapes nothing",
+				      "remove it, or double it");
+		add_literal(expander, (*at)++, 1);
+	} else if (*text == '[') {
+		add_literal(expander, text, 1);
+	} else {
+		*at += strcspn(*at, "$\\[");
+		buf_add(expander->out, text, *at - text);
+	}
+	return 0;
+}
+
+static int expand(const struct expander *expander, const char *text, unsigned int depth)
+{
+	int r = 0;
+
+	if (depth > MAX_NESTING)
+		return refuse(expander, "fallbacks are nested too deep", "use fewer");
+	if (*text == '~' && !expander->out->count) {
+		if (!text[1] || text[1] == '/') {
+			add_literal(expander, expander->variables->home,
+				    strlen(expander->variables->home));
+			text++;
+		} else if (expander->how == EXPAND_PATTERN) {
+			return refuse(
+				expander, "'~' must be followed by '/'",
+				"write ~/NAME, another user's home in full, or \\~ for a tilde");
+		}
+	}
+	while (*text && r == 0) {
+		r = expand_piece(expander, &text, depth);
+		if (r == 0 && expander->out->count > MAX_EXPANSION)
+			r = refuse(expander, "the text is too long", "shorten it");
+	}
+	return r;
+}
+
+int variables_expand(const struct variables *variables, const char *text, enum expansion how,
+		     struct buf *out, struct diag *diag)
+{
+	const struct expander expander = { variables, how, out, diag };
+
+	buf_add_str(out, "");
+	return expand(&expander, text, 0);
+}
+
+const char *variables_find_list(const char *text)
+{
+	if (!strstr(text, "${git"))
+		return NULL;
+	for (; *text; text += 1 + (*text == '\\' && text[1])) {
+		for (size_t i = 0; startswith(text, "${") && i < ARRAY_SIZE(lists); i++) {
+			const char *rest = startswith(text + 2, lists[i]);
+
+			if (rest && *rest == '}')
+				return lists[i];
+		}
+	}
+	return NULL;
+}
+
+bool variables_use_environment(const char *text)
+{
+	static const char *const own[] = { "workspace}", "tmp}",	  "git}",
+					   "git_hooks}", "git_includes}", "git_others}",
+					   "git_files}", "cache}" };
+
+	for (; (text = strstr(text, "${")); text++) {
+		bool known = false;
+
+		for (size_t i = 0; i < ARRAY_SIZE(own); i++)
+			known = known || startswith(text + 2, own[i]);
+		if (!known)
+			return true;
+	}
+	return false;
+}
+
+char *variables_escape(const char *literal)
+{
+	struct buf out = { 0 };
+
+	for (const char *at = literal; *at; at++) {
+		if (strchr("*?\\$", *at) || (at == literal && strchr("~!", *at)))
+			buf_add_char(&out, '\\');
+		buf_add_char(&out, *at);
+	}
+	return buf_take(&out);
+}

@@ -1,0 +1,161 @@
+#include "config/resolve/builtin.h"
+
+#include <link.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "config/load/store.h"
+#include "config/workspace/trail.h"
+#include "proto/wire.h"
+#include "rules/pattern.h"
+
+static struct rule *add_rule(struct resolver *resolver, enum access_class class, enum effect effect,
+			     const char *text, const char *why)
+{
+	const struct rule rule = {
+		.class = class,
+		.effect = effect,
+		.origin = ORIGIN_BUILTIN,
+		.text = xstrdup(text),
+		.source = xstrdup("built-in"),
+		.why = xstrdup(why),
+	};
+
+	return resolver_push(resolver, rule, (struct position){ 0 });
+}
+
+static int deny(struct resolver *resolver, enum access_class class, const char *path,
+		const char *why, struct diag *diag)
+{
+	struct rule *rule = add_rule(resolver, class, EFFECT_DENY, path, why);
+	const struct glob glob = { rule->text, "" };
+
+	return links_add_closing(&resolver->links, &glob, &rule->except, &rule->match, diag);
+}
+
+static void open_file(struct resolver *resolver, enum access_class class, enum effect effect,
+		      const char *path)
+{
+	_cleanup_free_ char *real = realpath(path, NULL);
+	struct rule *rule;
+
+	if (!real)
+		return;
+	rule = add_rule(resolver, class, effect, real, "cordon runs in every session");
+	vec_push(&rule->match, pattern_quote(real));
+}
+
+static int allow_library(struct dl_phdr_info *library, size_t size, void *resolver)
+{
+	(void)size;
+	if (*library->dlpi_name == '/')
+		open_file(resolver, CLASS_READ, EFFECT_ALLOW, library->dlpi_name);
+	return 0;
+}
+
+static int protect_installation(struct resolver *resolver, const char *program, struct diag *diag)
+{
+	static const char *const fixed[] = { "/etc/cordon", RUN_DIRECTORY, LOG_DIRECTORY,
+					     "/var/lib/cordon" };
+	/* From the program. trail_follow() takes each ".." as the parent of a real path. */
+	static const char *const beside[] = { "", "/../../sbin/cordond", "/../../libexec/cordon" };
+	static const char why[] = "Cordon's own files";
+	int r = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixed) && r == 0; i++)
+		r = deny(resolver, CLASS_WRITE, fixed[i], why, diag);
+	for (size_t i = 0; i < ARRAY_SIZE(beside) && r == 0; i++) {
+		_cleanup_free_ char *path = path_extend(program, beside[i]);
+		_cleanup_(trail_clear) struct trail trail = { 0 };
+
+		r = trail_follow(path, &trail, diag) ?:
+						       deny(resolver, CLASS_WRITE,
+				    trail.hops.count ? trail.hops.at[0].path : trail.end, why, diag);
+	}
+	return r ?: deny(resolver, CLASS_READ, LOG_DIRECTORY, "other sessions' records", diag);
+}
+
+static int protect_source(struct resolver *resolver, const struct source *source, struct diag *diag)
+{
+	_cleanup_free_ char *real = NULL;
+
+	if (!source->regular)
+		return 0;
+	/* A name for a descriptor says nothing about where the file is. */
+	if (startswith(source->path, "/proc/") || startswith(source->path, "/dev/fd/") ||
+	    streq(source->path, "/dev/stdin")) {
+		real = realpath(source->path, NULL);
+		if (!real)
+			return 0;
+	}
+	return deny(resolver, CLASS_WRITE, real ?: source->path, "a policy file in use", diag);
+}
+
+/* A file in it may be a link into a repository of dotfiles. */
+static int protect_configuration(struct resolver *resolver, const char *directory,
+				 struct diag *diag)
+{
+	static const char *const names[] = { STORE_POLICY, STORE_GRANTS, STORE_TRUST };
+	static const char why[] = "your Cordon configuration";
+	int r = deny(resolver, CLASS_WRITE, directory, why, diag);
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && r == 0; i++) {
+		_cleanup_free_ char *path = path_extend(directory, names[i]);
+		struct stat st;
+
+		if (lstat(path, &st) == 0 && S_ISLNK(st.st_mode))
+			r = deny(resolver, CLASS_WRITE, path, why, diag);
+	}
+	return r;
+}
+
+static int protect(struct resolver *resolver, const char *program, struct diag *diag)
+{
+	const struct stack *stack = &resolver->plan->stack;
+	_cleanup_free_ char *state = path_extend(resolver->variables.home, STORE_STATE);
+	int r = protect_installation(resolver, program, diag);
+
+	/* What cannot be read cannot be written. */
+	r = r ?: deny(resolver, CLASS_READ, state, "what Cordon keeps of vetted files", diag);
+	vec_foreach(directory, &stack->config_directories)
+		r = r ?: protect_configuration(resolver, *directory, diag);
+	vec_foreach(source, &stack->order)
+		r = r ?: protect_source(resolver, *source, diag);
+	return r;
+}
+
+/* The worker resolves managed files. It lies in libexec, or in a build beside cordon. */
+static char *find_cordon(void)
+{
+	_cleanup_free_ char *self = realpath("/proc/self/exe", NULL), *installed = NULL;
+
+	if (!self || !streq(basename(self), "cordon-worker"))
+		return TAKE_PTR(self);
+	*strrchr(self, '/') = '\0';
+	installed = path_extend(self, "/../../bin/cordon");
+	return realpath(installed, NULL) ?: path_extend(self, "/cordon");
+}
+
+int builtin_add_rules(struct resolver *resolver, struct diag *diag)
+{
+	_cleanup_free_ char *program = find_cordon();
+	int r;
+
+	if (!program)
+		return diag_set_errno(diag, -errno, "cannot find the cordon program");
+	r = resolver->layer == LAYER_OWN ? protect(resolver, program, diag) : 0;
+
+	open_file(resolver, CLASS_READ, EFFECT_GRANT, program);
+	open_file(resolver, CLASS_EXEC, EFFECT_GRANT, program);
+	/* Only an allow, or a link by this name would pass every command rule. */
+	if (plan_policy(resolver->plan, resolver->layer)->defaults[CLASS_COMMAND] !=
+	    VERDICT_ALLOW) {
+		struct rule *rule = add_rule(resolver, CLASS_COMMAND, EFFECT_ALLOW, "cordon",
+					     "cordon runs in every session");
+
+		vec_push(&rule->match, xasprintf("%ccordon", KEY_COMMAND));
+	}
+	open_file(resolver, CLASS_READ, EFFECT_ALLOW, "/etc/ld.so.cache");
+	dl_iterate_phdr(allow_library, resolver);
+	return r;
+}

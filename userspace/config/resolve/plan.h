@@ -1,0 +1,63 @@
+/* All that a launch needs to know, from the user's options, files and environment. */
+#pragma once
+
+#include <stdint.h>
+
+#include "config/load/project.h"
+#include "config/resolve/watchlist.h"
+#include "proto/wire.h"
+#include "rules/layer.h"
+
+/* Stands for ${tmp} when there is no session. */
+#define PLAN_EXAMPLE_TMP "/tmp/" SESSION_TMP_PREFIX "example"
+
+struct plan {
+	struct policy policy; /* the own layer */
+	char *profile;	      /* the name of its base profile */
+	bool has_project;
+	struct policy project; /* with the own layer's grants */
+	bool read_only;	       /* the mode layer is in force from the start */
+	struct policy mode;
+	struct watchlist watchlist;
+	/* 0 for none. */
+	uint64_t memory_limit;
+	uint64_t pids_limit;
+	/* Each guarantee that a rule or the profile gives up, as "CAUSE: WHAT IS LOST". */
+	struct strv lost;
+	char *workspace;
+	char *cache;
+	struct workspace found; /* what is known of it */
+	/* For an agent, the command with the arguments that it needs, and a NULL. Otherwise empty.
+	 */
+	struct strv command;
+	struct strv env_set;	     /* NAME=VALUE */
+	struct strv shipped_env_set; /* those of them that a profile sets */
+	struct strv git_config;	     /* KEY, VALUE, KEY, VALUE... */
+	/* To be shown before the launch. The last warning_count of them are warnings. */
+	VEC(struct diag) notes;
+	size_t warning_count;
+	/* Where each rule of each layer was written. The names of files belong to the stacks. */
+	VEC(struct position) places[LAYER_KINDS];
+	struct stack stack;
+	struct project project_files;
+};
+
+struct policy *plan_policy(struct plan *plan, enum layer_kind kind);
+/* Where a rule of any of the plan's layers was written. */
+struct position plan_place(struct plan *plan, const struct rule *rule);
+/* Appends the layers that are in force at launch. */
+void plan_layers(const struct plan *plan, struct layers *out);
+/* Filters an environment by the env class, then applies env.set. Both hold NAME=VALUE. */
+void plan_environment(const struct plan *plan, char *const *environment, struct strv *ret);
+/* "note" or "warning", for one of the plan's notes. */
+const char *plan_note_level(const struct plan *plan, const struct diag *note);
+/* Gives a problem the place of its rule. A flag has no place, so it is named in the message. */
+void rule_blame(struct diag *diag, struct position at, const struct rule *rule);
+
+/* Takes a warning over. The rule is one of the plan's, or NULL. */
+void plan_warn(struct plan *plan, const struct rule *rule, struct diag *warning);
+
+/* The same for a note, which comes before all warnings. */
+void plan_note(struct plan *plan, const struct rule *rule, struct diag *note);
+
+void plan_clear(struct plan *plan);

@@ -1,0 +1,403 @@
+#include "config/resolve/watchlist.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+
+#include "base/path.h"
+#include "config/resolve/resolve.h"
+#include "rules/pattern.h"
+
+#define ANY_LEVELS "/**/"
+
+const struct vet_entry watchlist_text_entry = {
+	.why = "a file that runs by itself leads to it",
+};
+const struct vet_entry watchlist_include_entry = {
+	.format = VET_FORMAT_GIT_CONFIG,
+	.why = "git's configuration includes it",
+};
+
+/* One pattern against one path. */
+struct trial {
+	int flags; /* of fnmatch() */
+	bool covers;
+	bool guards; /* it goes on below the path */
+	struct strv *tails;
+};
+
+static const char *after_name(const char *text)
+{
+	return strchrnul(text + 1, '/');
+}
+
+static bool name_matches(const char *pattern, const char *path, int flags)
+{
+	size_t pattern_length, length;
+	char glob[PATH_MAX], name[NAME_MAX + 1];
+
+	/* Most names differ from most patterns in their first byte, whatever its case. */
+	if ((pattern[1] | 0x20) != (path[1] | 0x20) && pattern[1] != '*' && pattern[1] != '?' &&
+	    pattern[1] != '\\')
+		return false;
+	pattern_length = after_name(pattern) - pattern;
+	length = after_name(path) - path;
+	if (pattern_length > sizeof(glob) || length > sizeof(name))
+		return false;
+	*(char *)mempcpy(glob, pattern + 1, pattern_length - 1) = '\0';
+	*(char *)mempcpy(name, path + 1, length - 1) = '\0';
+	return fnmatch(glob, name, flags) == 0;
+}
+
+/* Both start with a '/', or are used up. */
+static void trial_run(struct trial *trial, const char *pattern, const char *path)
+{
+	if (!*path && *pattern && trial->tails)
+		strv_take_unique(trial->tails, xstrdup(pattern));
+	if (!*pattern || (*path ? streq(pattern, "/") : streq(pattern, PATTERN_EXACT))) {
+		trial->covers = true;
+	} else if (!*path) {
+		trial->guards = true;
+	} else if (startswith(pattern, ANY_LEVELS) && pattern[strlen(ANY_LEVELS)]) {
+		for (; *path; path = after_name(path))
+			trial_run(trial, after_name(pattern), path);
+	} else if (!streq(pattern, PATTERN_EXACT) && name_matches(pattern, path, trial->flags)) {
+		trial_run(trial, after_name(pattern), after_name(path));
+	}
+}
+
+static struct trial patterns_try(const struct strv *patterns, const char *path, int flags)
+{
+	struct trial trial = { .flags = flags };
+
+	vec_foreach(pattern, patterns)
+		trial_run(&trial, *pattern, path);
+	return trial;
+}
+
+static bool rule_watches(const struct watchlist *list, size_t index, const char *path,
+			 unsigned int how)
+{
+	const struct rule *rule = &list->policy.rules.at[index];
+	struct trial trial =
+		patterns_try(&rule->match, path, how & WATCH_ANY_CASE ? FNM_CASEFOLD : 0);
+
+	if (!trial.covers && !((how & WATCH_LINK) && trial.guards))
+		return false;
+	if (how & WATCH_AS_KERNEL)
+		return true;
+	return !patterns_try(&rule->except, path, 0).covers &&
+	       (list->entries.at[index]->place != VET_IN_PACKAGES ||
+		patterns_try(&list->packages, path, 0).covers);
+}
+
+bool watchlist_is_temporary(const char *path)
+{
+	const char *name = strstr(path, "/" SESSION_TMP_PREFIX);
+
+	return name && *after_name(name);
+}
+
+void watchlist_find(const struct watchlist *list, const char *path, unsigned int how,
+		    struct watch *ret)
+{
+	*ret = (struct watch){ 0 };
+	for (size_t i = 0; i < list->entries.count && !watchlist_is_temporary(path); i++)
+		if (rule_watches(list, i, path, how))
+			vec_push(&ret->rules, i);
+}
+
+bool watchlist_covers(const struct watchlist *list, const char *path, unsigned int how)
+{
+	_cleanup_(watch_clear) struct watch watch = { 0 };
+
+	watchlist_find(list, path, how, &watch);
+	return watch.rules.count;
+}
+
+bool watchlist_covers_whole(const struct watchlist *list, const char *path)
+{
+	_cleanup_free_ char *inside = path_extend(path, "/any name");
+
+	return watchlist_covers(list, path, 0) || watchlist_covers(list, inside, 0);
+}
+
+bool watchlist_is_granted(const struct watchlist *list, const struct policy *own, const char *path)
+{
+	_cleanup_free_ char *quoted = pattern_quote(path);
+
+	vec_foreach(rule, &own->rules) {
+		if (rule->class != CLASS_WRITE || rule->effect != EFFECT_GRANT ||
+		    rule->origin != ORIGIN_USER || rule->except.count)
+			continue;
+		vec_foreach(grant, &rule->match)
+			if (patterns_cover(&(struct strv){ grant, 1, 1 }, quoted) &&
+			    (streq(*grant, quoted) || watchlist_covers_whole(list, *grant)))
+				return true;
+	}
+	return false;
+}
+
+bool watchlist_is_package(const struct watchlist *list, const char *directory)
+{
+	_cleanup_free_ char *inside = path_extend(directory, "/any name");
+
+	return patterns_try(&list->packages, inside, 0).covers;
+}
+
+void watchlist_list_script_namers(const struct watchlist *list, struct strv *out)
+{
+	for (size_t i = 0; i < list->entries.count; i++) {
+		vec_foreach(pattern, &list->policy.rules.at[i].match) {
+			const char *end = strrchr(*pattern, '/');
+			const char *start = memrchr(*pattern, '/', end - *pattern);
+
+			if (list->entries.at[i]->names_scripts && start &&
+			    streq(end, PATTERN_EXACT))
+				vec_push(out, xstrndup(start + 1, end - start - 1));
+		}
+	}
+}
+
+void watchlist_tails(const struct watchlist *list, size_t rule, const char *link, struct strv *out)
+{
+	struct trial trial = { .tails = out };
+
+	vec_foreach(pattern, &list->policy.rules.at[rule].match)
+		trial_run(&trial, *pattern, link);
+	/* In a directory that is watched whole, the link may stand for a file or a directory. */
+	if (trial.covers && !strv_contains(out, PATTERN_EXACT)) {
+		strv_add(out, PATTERN_EXACT);
+		strv_take_unique(out, xstrdup("/"));
+	}
+}
+
+static struct rule *rule_add(struct watchlist *list, const struct vet_entry *entry, char *text,
+			     char *source)
+{
+	vec_push(&list->entries, entry);
+	vec_push(&list->policy.rules,
+		 (struct rule){ .class = CLASS_WRITE,
+				.effect = EFFECT_ASK,
+				.origin = ORIGIN_SHIPPED,
+				.text = text,
+				.source = source,
+				.why = entry->why ? xstrdup(entry->why) : NULL });
+	return &list->policy.rules.at[list->policy.rules.count - 1];
+}
+
+static struct rule *rule_added_for(const struct watchlist *list, const struct vet_entry *entry)
+{
+	for (size_t i = 0; i < list->entries.count; i++)
+		if (list->entries.at[i] == entry &&
+		    list->policy.rules.at[i].origin == ORIGIN_BUILTIN)
+			return &list->policy.rules.at[i];
+	return NULL;
+}
+
+bool watchlist_has(const struct watchlist *list, const struct vet_entry *entry, const char *pattern)
+{
+	const struct rule *rule = rule_added_for(list, entry);
+
+	return rule && strv_contains(&rule->match, pattern);
+}
+
+bool watchlist_add(struct watchlist *list, const struct vet_entry *entry, const char *pattern)
+{
+	struct rule *rule = rule_added_for(list, entry);
+
+	if (watchlist_has(list, entry, pattern))
+		return false;
+	rule = rule  ?:
+		       rule_add(list, entry, xstrdup("what a watched file leads to"),
+				xstrdup("built-in"));
+	rule->origin = ORIGIN_BUILTIN;
+	strv_add(&rule->match, pattern);
+	return true;
+}
+
+/* A name stands for a file alone. Only with a final '/' does it stand for what is below it. */
+static void patterns_make_exact(struct strv *patterns)
+{
+	vec_foreach(pattern, patterns) {
+		char *exact;
+
+		if ((*pattern)[strlen(*pattern) - 1] == '/')
+			continue;
+		exact = xasprintf("%s" PATTERN_EXACT, *pattern);
+		free(*pattern);
+		*pattern = exact;
+	}
+}
+
+static int texts_resolve(struct resolver *resolver, const struct texts *texts, bool opens,
+			 struct strv *out, struct diag *diag)
+{
+	for (size_t i = 0; i < texts->count; i++) {
+		int r = resolver_add_path(resolver, texts->at[i].text, opens, out, diag);
+
+		if (r < 0) {
+			rule_blame(diag, texts->at[i].at, NULL);
+			return r;
+		}
+	}
+	return 0;
+}
+
+/* A workspace that lies in a directory with the name of a package or an exception is still vetted.
+ */
+static void pattern_add_anchored(const char *workspace, const char *pattern, struct strv *out)
+{
+	_cleanup_free_ char *inside = path_extend(workspace, "/any name");
+
+	if (!patterns_try(&(struct strv){ (char **)&pattern, 1, 1 }, inside, 0).covers)
+		strv_add(out, pattern);
+	else if (startswith(pattern, ANY_LEVELS))
+		vec_push(out, glob_pattern(workspace, pattern));
+}
+
+static int packages_resolve(struct resolver *resolver, const struct texts *texts, struct diag *diag)
+{
+	_cleanup_(strv_clear) struct strv patterns = { 0 };
+	int r = texts_resolve(resolver, texts, true, &patterns, diag);
+
+	vec_foreach(pattern, &patterns) {
+		_cleanup_free_ char *whole = xasprintf(
+			"%s%s", *pattern, (*pattern)[strlen(*pattern) - 1] == '/' ? "" : "/");
+
+		pattern_add_anchored(resolver->variables.workspace, whole,
+				     &resolver->plan->watchlist.packages);
+	}
+	return r;
+}
+
+static int entry_resolve(struct resolver *resolver, const struct source *source,
+			 const struct vet_entry *entry, struct diag *diag)
+{
+	struct watchlist *list = &resolver->plan->watchlist;
+	_cleanup_(strv_clear) struct strv match = { 0 }, holes = { 0 }, except = { 0 };
+	struct rule *rule;
+	int r;
+
+	vec_push(&list->all_entries, entry);
+	r = texts_resolve(resolver, &entry->match, false, &match, diag);
+	r = r ?: texts_resolve(resolver, &entry->except, true, &holes, diag);
+	if (r < 0 || !match.count)
+		return r;
+	vec_foreach(hole, &holes)
+		if (entry->place == VET_IN_PACKAGES)
+			strv_add(&except, *hole);
+		else
+			pattern_add_anchored(resolver->variables.workspace, *hole, &except);
+	if (entry->place == VET_OUTSIDE_PACKAGES)
+		vec_foreach(pattern, &list->packages)
+			strv_add(&except, *pattern);
+	rule = rule_add(list, entry,
+			xasprintf("%s%s", entry->match.at[0].text,
+				  entry->match.count > 1 ? " and others" : ""),
+			xasprintf("%s:%u",
+				  source->origin == ORIGIN_SHIPPED ? entry->at.file : source->path,
+				  entry->at.line));
+	patterns_make_exact(&match);
+	rule->match = match;
+	rule->except = except;
+	match = except = (struct strv){ 0 };
+	return 0;
+}
+
+int watchlist_resolve(struct resolver *resolver, const struct source *const *sources, size_t count,
+		      struct diag *diag)
+{
+	struct watchlist *list = &resolver->plan->watchlist;
+	int r = 0;
+
+	for (size_t i = 0; i < count; i++)
+		r = r ?: packages_resolve(resolver, &sources[i]->document.vet.packages, diag);
+	for (size_t i = 0; i < count; i++)
+		vec_foreach(entry, &sources[i]->document.vet.files)
+			r = r ?: entry_resolve(resolver, sources[i], entry, diag);
+	if (list->entries.count)
+		watchlist_add(list, &watchlist_text_entry,
+			      ANY_LEVELS WATCHLIST_COPY_PREFIX "*" PATTERN_EXACT);
+	return r;
+}
+
+static bool is_any_directory(const char *pattern)
+{
+	return startswith(pattern, ANY_LEVELS) && pattern[strlen(pattern) - 1] == '/';
+}
+
+static bool rule_excepts_directories_of(const struct rule *rule, const struct rule *other)
+{
+	vec_foreach(pattern, &other->except)
+		if (is_any_directory(*pattern) && !strv_contains(&rule->except, *pattern))
+			return false;
+	return true;
+}
+
+/* Rules that except the same kinds of directory become one, with the exceptions that they share. */
+static void policy_merge_rule(struct policy *policy, const struct rule *rule)
+{
+	vec_foreach(merged, &policy->rules) {
+		if (!rule_excepts_directories_of(merged, rule) ||
+		    !rule_excepts_directories_of(rule, merged))
+			continue;
+		vec_foreach(pattern, &rule->match)
+			strv_add(&merged->match, *pattern);
+		for (size_t i = merged->except.count; i--;) {
+			if (strv_contains(&rule->except, merged->except.at[i]))
+				continue;
+			free(merged->except.at[i]);
+			vec_remove(&merged->except, i);
+		}
+		return;
+	}
+	vec_push(&policy->rules, rule_copy(&(struct rule){
+					 CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED, "vet",
+					 .source = "vet", .why = "it could run outside the session",
+					 .match = rule->match, .except = rule->except }));
+}
+
+void watchlist_for_kernel(const struct watchlist *list, struct policy *ret)
+{
+	*ret = (struct policy){ 0 };
+	for (size_t i = 0; i < CLASS_COUNT; i++)
+		ret->defaults[i] = VERDICT_ALLOW;
+	vec_foreach(rule, &list->policy.rules)
+		policy_merge_rule(ret, rule);
+}
+
+void watchlist_from_policy(struct policy *policy, struct watchlist *ret)
+{
+	*ret = (struct watchlist){ .policy = *policy };
+	*policy = (struct policy){ 0 };
+	for (size_t i = 0; i < ret->policy.rules.count; i++)
+		vec_push(&ret->entries, &watchlist_text_entry);
+}
+
+void watchlist_copy_patterns(const struct watchlist *list, struct watchlist *ret)
+{
+	static const struct vet_entry in_packages = { .place = VET_IN_PACKAGES };
+
+	*ret = (struct watchlist){ 0 };
+	for (size_t i = 0; i < list->entries.count; i++) {
+		vec_push(&ret->policy.rules, rule_copy(&list->policy.rules.at[i]));
+		vec_push(&ret->entries, list->entries.at[i]->place == VET_IN_PACKAGES ?
+						&in_packages :
+						&watchlist_text_entry);
+	}
+	vec_foreach(pattern, &list->packages)
+		strv_add(&ret->packages, *pattern);
+}
+
+void watchlist_clear(struct watchlist *list)
+{
+	policy_clear(&list->policy);
+	vec_clear(&list->entries);
+	vec_clear(&list->all_entries);
+	strv_clear(&list->packages);
+}
+
+void watch_clear(struct watch *watch)
+{
+	vec_clear(&watch->rules);
+}

@@ -1,0 +1,238 @@
+#include "config/workspace/git_settings.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "base/path.h"
+#include "config/workspace/trail.h"
+
+#define GIT_FILE_MAX (16U << 20)
+/* git's own limit. */
+#define MAX_INCLUDE_DEPTH 10
+
+/* Those that run in a work tree. */
+static const char *const hook_names[] = {
+	"applypatch-msg",     "commit-msg",	   "post-applypatch",	 "post-checkout",
+	"post-commit",	      "post-index-change", "post-merge",	 "post-rewrite",
+	"pre-applypatch",     "pre-auto-gc",	   "pre-commit",	 "pre-merge-commit",
+	"pre-push",	      "pre-rebase",	   "prepare-commit-msg", "reference-transaction",
+	"sendemail-validate",
+};
+
+bool git_settings_is_hook(const char *name)
+{
+	static const char *const of_server[] = {
+		"pre-receive",	"update",      "proc-receive",
+		"post-receive", "post-update", "push-to-checkout"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(hook_names); i++)
+		if (strcasecmp(name, hook_names[i]) == 0)
+			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(of_server); i++)
+		if (strcasecmp(name, of_server[i]) == 0)
+			return true;
+	return false;
+}
+
+static bool read_file(const char *path, struct buf *text)
+{
+	_cleanup_close_ int fd = -1;
+	struct stat st;
+
+	if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return fd >= 0 && io_read_fd(fd, GIT_FILE_MAX, text) == 0;
+}
+
+static char *read_in(const char *directory, const char *name)
+{
+	_cleanup_free_ char *path = path_extend(directory, name);
+	_cleanup_(buf_clear) struct buf text = { 0 };
+
+	return read_file(path, &text) ? buf_take(&text) : NULL;
+}
+
+/* The real path that a line names, starting from a directory, or NULL. */
+static char *resolve_line(const char *directory, const char *line)
+{
+	int length = (int)strcspn(line, "\r\n");
+	_cleanup_free_ char *path =
+		xasprintf("%s/%.*s", *line == '/' ? "" : directory, length, line);
+
+	return realpath(path, NULL);
+}
+
+char *git_settings_follow(const char *directory, const char *name, const char *prefix)
+{
+	_cleanup_free_ char *text = read_in(directory, name);
+	const char *line = text ? startswith(text, prefix) : NULL;
+
+	return line ? resolve_line(directory, line) : NULL;
+}
+
+/* A linked worktree's directory names its .git file, and a submodule's names its work tree. */
+char *git_settings_work_tree(const char *git)
+{
+	static const char key[] = "\n\tworktree = ";
+	_cleanup_free_ char *named = git_settings_follow(git, "/gitdir", "");
+	_cleanup_free_ char *config = read_in(git, "/config");
+	const char *line = config ? strstr(config, key) : NULL;
+	const char *name = named ? strrchr(named, '/') : NULL;
+
+	if (name && streq(name, "/.git"))
+		return xstrndup(named, name - named ?: 1);
+	return line ? resolve_line(git, line + strlen(key)) : NULL;
+}
+
+char *git_settings_absolute(const struct workspace *workspace, const char *directory,
+			    const char *value)
+{
+	const char *rest = strchrnul(value, '/');
+	_cleanup_free_ char *name = NULL;
+	const struct passwd *user;
+
+	if (*value != '~')
+		return *value == '/' ? xstrdup(value) : xasprintf("%s/%s", directory, value);
+	if (rest == value + 1)
+		return path_extend(workspace->home, rest);
+	name = xstrndup(value + 1, rest - value - 1);
+	user = getpwnam(name);
+	return user ? path_extend(user->pw_dir, rest) : NULL;
+}
+
+/* Adds the path as each link on the way leaves it. */
+static void add_path(struct strv *paths, const char *path)
+{
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	_cleanup_(trail_clear) struct trail trail = { 0 };
+
+	if (trail_follow(path, &trail, &ignored) < 0)
+		return;
+	vec_foreach(hop, &trail.hops)
+		strv_take_unique(paths, xstrdup(hop->path));
+	strv_take_unique(paths, xstrdup(trail.end));
+}
+
+static void add_hooks(struct workspace *workspace, const char *tree, const char *path)
+{
+	_cleanup_free_ char *real = realpath(path, NULL);
+
+	/* That is how hooks are switched off. */
+	if (real && streq(real, "/dev/null"))
+		return;
+	if (!real || (!path_below(workspace->root, real) && !path_below(tree, real))) {
+		add_path(&workspace->git_hooks, path);
+		return;
+	}
+	/* The whole directory would take the work tree with it. */
+	for (size_t i = 0; i < ARRAY_SIZE(hook_names); i++)
+		strv_take_unique(&workspace->git_hooks, xasprintf("%s/%s", real, hook_names[i]));
+}
+
+static void scan_file(struct workspace *workspace, const char *tree, const char *file,
+		      unsigned int depth);
+
+static void add_include(struct workspace *workspace, const char *tree, const char *path,
+			unsigned int depth)
+{
+	size_t known = workspace->git_includes.count;
+	struct stat st;
+
+	if (depth >= MAX_INCLUDE_DEPTH || (stat(path, &st) == 0 && !S_ISREG(st.st_mode)))
+		return;
+	add_path(&workspace->git_includes, path);
+	if (workspace->git_includes.count > known)
+		scan_file(workspace, tree, path, depth + 1);
+}
+
+bool git_setting_includes(const struct git_setting *setting)
+{
+	return streq(setting->key, "include.path") ||
+	       fnmatch("includeif.*.path", setting->key, 0) == 0;
+}
+
+/* It holds in every work tree, also in one that is added later. */
+static void add_relative_hooks(struct workspace *workspace, const char *value)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(hook_names) && !strchr("/~", *value); i++)
+		strv_take_unique(&workspace->git_relative,
+				 xasprintf("%s/%s", value, hook_names[i]));
+}
+
+static void take_setting(struct workspace *workspace, const char *tree, const char *file,
+			 const struct git_setting *setting, unsigned int depth)
+{
+	bool hooks = streq(setting->key, "core.hookspath");
+	_cleanup_free_ char *directory = NULL, *path = NULL;
+
+	if (!setting->value || !*setting->value)
+		return;
+	if (!hooks && !git_setting_includes(setting)) {
+		if (strpbrk(setting->value, "/."))
+			vec_push(&workspace->git_values,
+				 (struct git_value){ xstrdup(setting->key), xstrdup(setting->value),
+						     xstrdup(tree) });
+		return;
+	}
+	directory = xstrndup(file, strrchr(file, '/') - file);
+	path = git_settings_absolute(workspace, hooks ? tree : directory, setting->value);
+	if (path && hooks) {
+		add_hooks(workspace, tree, path);
+		add_relative_hooks(workspace, setting->value);
+	} else if (path) {
+		add_include(workspace, tree, path, depth);
+	}
+}
+
+void git_settings_take(struct workspace *workspace, const char *tree, const char *file,
+		       const struct git_setting *setting)
+{
+	take_setting(workspace, tree, file, setting, 0);
+}
+
+static void scan_file(struct workspace *workspace, const char *tree, const char *file,
+		      unsigned int depth)
+{
+	_cleanup_(git_config_clear) struct git_config config = { 0 };
+	_cleanup_(buf_clear) struct buf text = { 0 };
+
+	if (read_file(file, &text))
+		git_config_parse(text.at ?: "", text.count, &config);
+	vec_foreach(setting, &config)
+		take_setting(workspace, tree, file, setting, depth);
+}
+
+static void scan_in(struct workspace *workspace, const char *tree, const char *directory,
+		    const char *rest)
+{
+	_cleanup_free_ char *path = NULL;
+
+	if (!directory || *directory != '/')
+		return;
+	path = path_extend(directory, rest);
+	scan_file(workspace, tree, path, 0);
+}
+
+void git_settings_add(struct workspace *workspace, const char *git, const char *tree)
+{
+	scan_in(workspace, tree, git, "/config");
+	scan_in(workspace, tree, git, "/config.worktree");
+}
+
+void git_settings_find(struct workspace *workspace)
+{
+	const char *tree = workspace->root;
+
+	scan_in(workspace, tree, "/etc", "/gitconfig");
+	scan_in(workspace, tree, getenv("GIT_CONFIG_SYSTEM"), "");
+	scan_in(workspace, tree, getenv("GIT_CONFIG_GLOBAL"), "");
+	scan_in(workspace, tree, getenv("XDG_CONFIG_HOME"), "/git/config");
+	scan_in(workspace, tree, workspace->home, "/.config/git/config");
+	scan_in(workspace, tree, workspace->home, "/.gitconfig");
+	vec_foreach(git, &workspace->git_claimed)
+		git_settings_add(workspace, *git, tree);
+}

@@ -1,0 +1,27 @@
+/* The paths in git's configuration from which git takes commands to run. */
+#pragma once
+
+#include "config/parse/git_config.h"
+#include "config/workspace/workspace.h"
+
+/*
+ * Fills in the workspace's git_hooks, git_includes, git_relative and git_values. Every value
+ * counts, also one that a later value overrides or whose includeIf does not hold, since that may
+ * change. git is never run.
+ */
+void git_settings_find(struct workspace *workspace);
+/* The same for the settings of one more git directory, whose hooks run in this tree. */
+void git_settings_add(struct workspace *workspace, const char *git, const char *tree);
+/* The same for one setting, which stands in this file. */
+void git_settings_take(struct workspace *workspace, const char *tree, const char *file,
+		       const struct git_setting *setting);
+/* Whether git runs a file of this name, in a work tree or as a server. */
+bool git_settings_is_hook(const char *name);
+bool git_setting_includes(const struct git_setting *setting);
+/* Expands a leading '~' as git does, or else starts at the directory. NULL for an unknown user. */
+char *git_settings_absolute(const struct workspace *workspace, const char *directory,
+			    const char *value);
+/* The real path in a file that holds a prefix and a path, or NULL. A FIFO does not block. */
+char *git_settings_follow(const char *directory, const char *name, const char *prefix);
+/* The work tree that a linked worktree's or a submodule's git directory names, or NULL. */
+char *git_settings_work_tree(const char *git);

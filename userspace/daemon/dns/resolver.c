@@ -1,0 +1,205 @@
+#include "daemon/dns/resolver.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "base/program.h"
+#include "base/timestamp.h"
+
+#define FD_COUNT (RESOLVER_FD_END - RESOLVER_FD_DAEMON)
+#define RECEIVE_BUFFER_BYTES (8 << 20)
+#define PORT_TRIES 32
+
+/* The pause before a restart doubles while the resolver keeps dying young. */
+#define SHORTEST_PAUSE (USEC_PER_SEC / 4)
+#define LONGEST_PAUSE (8 * USEC_PER_SEC)
+
+struct process {
+	struct daemon *daemon;
+	lookup_fn *answer;
+	int program;
+	sd_event_source *calls;
+	sd_event_source *child;
+	sd_event_source *restart;
+	uint64_t started;
+	uint64_t pause;
+};
+
+struct descriptors {
+	int at[FD_COUNT];
+};
+
+static void descriptors_close(struct descriptors *fds)
+{
+	for (size_t i = 0; i < FD_COUNT; i++)
+		closep(&fds->at[i]);
+}
+
+/* With a port of 0 the kernel picks one, which is stored there. */
+static int socket_bind_loopback(int family, int type, __u32 *port)
+{
+	_cleanup_close_ int fd = socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	struct sockaddr_in ipv4 = { AF_INET, htons(*port), { htonl(INADDR_LOOPBACK) }, { 0 } };
+	struct sockaddr_in6 ipv6 = { AF_INET6, htons(*port), 0, IN6ADDR_LOOPBACK_INIT, 0 };
+	struct sockaddr *address = family == AF_INET ? (void *)&ipv4 : (void *)&ipv6;
+	socklen_t size = family == AF_INET ? sizeof(ipv4) : sizeof(ipv6);
+	int option = type == SOCK_STREAM ? SO_REUSEADDR : SO_RCVBUFFORCE;
+
+	if (fd < 0 ||
+	    setsockopt(fd, SOL_SOCKET, option, &(int){ RECEIVE_BUFFER_BYTES }, sizeof(int)) < 0 ||
+	    bind(fd, address, size) < 0 || (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0) ||
+	    getsockname(fd, address, &size) < 0)
+		return -errno;
+	*port = ntohs(family == AF_INET ? ipv4.sin_port : ipv6.sin6_port);
+	return TAKE_FD(fd);
+}
+
+static int sockets_bind(struct descriptors *fds, __u32 *port)
+{
+	for (int fd = RESOLVER_FD_UDP4; fd < RESOLVER_FD_END; fd++) {
+		bool ipv6 = fd >= RESOLVER_FD_UDP6,
+		     udp = fd == RESOLVER_FD_UDP4 || fd == RESOLVER_FD_UDP6;
+		int r = socket_bind_loopback(ipv6 ? AF_INET6 : AF_INET,
+					     udp ? SOCK_DGRAM : SOCK_STREAM, port);
+
+		if (r < 0 && !(ipv6 && (r == -EAFNOSUPPORT || r == -EADDRNOTAVAIL)))
+			return r;
+		fds->at[fd - RESOLVER_FD_DAEMON] = r;
+	}
+	return 0;
+}
+
+/* Keeps the port of the last resolver if it can, for the clients that are connected to it. */
+static int sockets_publish(const struct daemon *daemon, struct descriptors *fds)
+{
+	socklen_t size = sizeof(__u64);
+	struct resolver resolver;
+	__u32 only = 0;
+	int r = bpf_map_lookup_elem(daemon->maps.resolvers, &only, &resolver);
+
+	if (r < 0)
+		return r;
+	r = sockets_bind(fds, &resolver.port);
+	for (int tries = 0; r == -EADDRINUSE && tries < PORT_TRIES; tries++) {
+		descriptors_close(fds);
+		resolver.port = 0;
+		r = sockets_bind(fds, &resolver.port);
+	}
+	if (r == 0 && getsockopt(fds->at[RESOLVER_FD_UDP4 - RESOLVER_FD_DAEMON], SOL_SOCKET,
+				 SO_NETNS_COOKIE, &resolver.network_namespace, &size) < 0)
+		r = -errno;
+	return r ?: bpf_map_update_elem(daemon->maps.resolvers, &only, &resolver, BPF_ANY);
+}
+
+static void child_run(int program, struct descriptors *fds)
+{
+	/* Out of the way first, as any of them may sit on another's number. */
+	program = fcntl(program, F_DUPFD_CLOEXEC, RESOLVER_FD_END);
+	for (size_t i = 0; i < FD_COUNT; i++)
+		fds->at[i] = fcntl(fds->at[i], F_DUPFD_CLOEXEC, RESOLVER_FD_END);
+	for (int i = 0; i < FD_COUNT; i++)
+		if (dup2(fds->at[i], RESOLVER_FD_DAEMON + i) < 0)
+			close(RESOLVER_FD_DAEMON + i);
+	fexecve(program, (char *[]){ "cordon-resolver", NULL }, (char *[]){ NULL });
+	_exit(127);
+}
+
+/* The resolver waits for each reply, so one that does not read its socket is broken. */
+static int on_call(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+	struct process *process = context;
+	struct lookup lookup;
+	ssize_t got = recv(fd, &lookup, sizeof(lookup), MSG_DONTWAIT);
+
+	if (got < 0 && errno == EAGAIN)
+		return 0;
+	if (got == sizeof(lookup)) {
+		process->answer(process->daemon, &lookup);
+		if (send(fd, &lookup, sizeof(lookup), MSG_DONTWAIT | MSG_NOSIGNAL) ==
+		    sizeof(lookup))
+			return 0;
+	}
+	sd_event_source_set_enabled(source, SD_EVENT_OFF);
+	sd_event_source_send_child_signal(process->child, SIGKILL, NULL, 0);
+	return 0;
+}
+
+static void process_retry_later(struct process *process)
+{
+	if (timestamp_monotonic() - process->started > LONGEST_PAUSE)
+		process->pause = SHORTEST_PAUSE;
+	sd_event_source_set_time_relative(process->restart, process->pause);
+	sd_event_source_set_enabled(process->restart, SD_EVENT_ONESHOT);
+	if (process->pause < LONGEST_PAUSE)
+		process->pause *= 2;
+}
+
+static int on_death(sd_event_source *source, const siginfo_t *end, void *context)
+{
+	fprintf(stderr, "cordond: the resolver %s %d, and will be restarted\n",
+		end->si_code == CLD_EXITED ? "exited with status" : "was killed by signal",
+		end->si_status);
+	process_retry_later(context);
+	return 0;
+}
+
+static int process_spawn(struct process *process)
+{
+	_cleanup_(descriptors_close) struct descriptors fds = { { -1, -1, -1, -1, -1 } };
+	sd_event *loop = process->daemon->loop;
+	int pair[2], r;
+	pid_t pid;
+
+	process->started = timestamp_monotonic();
+	process->calls = sd_event_source_disable_unref(process->calls);
+	process->child = sd_event_source_disable_unref(process->child);
+	r = sockets_publish(process->daemon, &fds);
+	if (r < 0)
+		return r;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return -errno;
+	fds.at[0] = pair[1];
+	r = sd_event_add_io(loop, &process->calls, pair[0], EPOLLIN, on_call, process);
+	if (r < 0) {
+		close(pair[0]);
+		return r;
+	}
+	sd_event_source_set_io_fd_own(process->calls, true);
+
+	pid = fork();
+	if (pid == 0)
+		child_run(process->program, &fds);
+	return pid < 0 ? -errno :
+			 sd_event_add_child(loop, &process->child, pid, WEXITED, on_death, process);
+}
+
+static int on_restart(sd_event_source *source, uint64_t now, void *context)
+{
+	int r = process_spawn(context);
+
+	if (r < 0) {
+		daemon_warn(r, "cannot start the resolver, so sessions cannot look up names");
+		process_retry_later(context);
+	}
+	return 0;
+}
+
+int resolver_process_start(struct daemon *daemon, lookup_fn *answer, struct diag *diag)
+{
+	static struct process process;
+	int r;
+
+	process = (struct process){ daemon, answer, program_open("cordon-resolver", diag),
+				    .pause = SHORTEST_PAUSE };
+	if (process.program < 0)
+		return process.program;
+	r = sd_event_add_time(daemon->loop, &process.restart, CLOCK_MONOTONIC, UINT64_MAX, 1,
+			      on_restart, &process);
+	if (r < 0)
+		return diag_set_errno(diag, r, "cannot set up the event loop");
+	/* Early in a boot loopback may be down, and sessions that need no names should still work.
+	 */
+	return on_restart(NULL, 0, &process);
+}

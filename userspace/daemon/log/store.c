@@ -1,0 +1,287 @@
+#include "daemon/log/store_internal.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "daemon/log/record_line.h"
+
+/* For each user. Refusals get half, so that a flood of them leaves room for the other events. */
+#define BACKLOG_BYTES (2U << 20)
+#define LOST_MAX_SESSIONS 4096
+
+/*
+ * Queries serve the backlog, which dies with the daemon. This file keeps those numbers from being
+ * used again. It is overwritten in place, which most filesystems allow when they are full.
+ */
+#define SEQ_FILE "seq"
+
+static void save_seq(const struct logstore *store)
+{
+	_cleanup_close_ int fd = openat(store->directory, SEQ_FILE,
+					O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		dprintf(fd, "%020" PRIu64 "\n", store->seq);
+}
+
+static uint64_t saved_seq(const struct logstore *store)
+{
+	_cleanup_(buf_clear) struct buf text = { 0 };
+
+	if (io_read_file(store->directory, SEQ_FILE, 64, &text) < 0)
+		return 0;
+	return strtoull(text.at, NULL, 10);
+}
+
+static struct user_log *user_for(struct logstore *store, uid_t uid)
+{
+	vec_foreach(user, &store->users)
+		if (user->uid == uid)
+			return user;
+	vec_push(&store->users,
+		 (struct user_log){ .uid = uid, .lost = json_object(), .torn_at = -1 });
+	return &store->users.at[store->users.count - 1];
+}
+
+static bool has_backlog(const struct user_log *user)
+{
+	return user->backlog.count || json_object_size(user->lost);
+}
+
+/* A copy of the record, with the time and the next seq. */
+static json_t *stamp_record(struct logstore *store, json_t *record)
+{
+	json_t *stamped =
+		json_pack("{s:i, s:s, s:I}", "v", 1, "time", timestamp_format(timestamp_now()).text,
+			  "seq", (json_int_t)++store->seq);
+
+	json_object_update_missing(stamped, record);
+	return stamped;
+}
+
+/* Takes the record that was stamped last. Returns false if neither the file nor the backlog did. */
+static bool store_record(struct logstore *store, struct user_log *user, json_t *stamped,
+			 size_t room)
+{
+	_cleanup_free_ char *line = record_line(stamped, LOG_MAX_LINE);
+	size_t length = strlen(line);
+
+	if (user->backlog.count || logstore_file_append(store, user, line, length) < 0) {
+		save_seq(store);
+		if (user->backlog.count + length > room)
+			return false;
+		buf_add(&user->backlog, line, length);
+	}
+	user->last_seq = store->seq;
+	return true;
+}
+
+static void count_lost(struct user_log *user, const char *session, json_t *record)
+{
+	json_int_t count = json_integer_value(json_object_get(record, "count")) ?: 1;
+	json_t *name = json_object_get(record, "name"), *lost;
+
+	if (!json_object_get(user->lost, session) &&
+	    json_object_size(user->lost) >= LOST_MAX_SESSIONS) {
+		session = "";
+		name = NULL;
+	}
+	lost = json_object_get(user->lost, session);
+	if (!lost) {
+		lost = json_pack("{s:s, s:s, s:I, s:O*, s:s}", "event", "lost", "session", session,
+				 "uid", (json_int_t)user->uid, "name", name, "reason", "log-full");
+		json_object_set_new(user->lost, session, lost);
+	}
+	count += json_integer_value(json_object_get(lost, "count"));
+	json_object_set_new(lost, "count", json_integer(count));
+}
+
+static void store_lost(struct logstore *store, struct user_log *user, const char *session)
+{
+	json_t *lost = json_object_get(user->lost, session);
+	json_auto_t *stamped = lost ? stamp_record(store, lost) : NULL;
+
+	if (stamped && store_record(store, user, stamped, BACKLOG_BYTES))
+		json_object_del(user->lost, session);
+}
+
+static void write_backlog(struct logstore *store, struct user_log *user)
+{
+	size_t done = 0;
+
+	while (done < user->backlog.count) {
+		const char *line = user->backlog.at + done;
+		size_t length = strcspn(line, "\n") + 1;
+
+		if (logstore_file_append(store, user, line, length) < 0)
+			break;
+		done += length;
+	}
+	if (done)
+		buf_consume(&user->backlog, done);
+
+	while (!user->backlog.count && json_object_size(user->lost))
+		store_lost(store, user, json_object_iter_key(json_object_iter(user->lost)));
+}
+
+static int open_directory(const char *path, struct diag *diag)
+{
+	_cleanup_close_ int fd = -1;
+	struct stat status;
+
+	if (mkdir(path, 0700) < 0 && errno != EEXIST)
+		return diag_set_errno(diag, -errno, "cannot create the log directory %s", path);
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return diag_set_errno(diag, -errno, "cannot open the log directory %s", path);
+	if (status.st_uid != geteuid()) {
+		diag_set(diag, -EPERM, "the log directory %s belongs to uid %u", path,
+			 status.st_uid);
+		return diag_fix(diag, -EPERM, "move it away, and cordond makes a new one");
+	}
+	if ((status.st_mode & 0777) != 0700 && fchmod(fd, 0700) < 0)
+		return diag_set_errno(diag, -errno, "cannot make the log directory %s private",
+				      path);
+	return TAKE_FD(fd);
+}
+
+/* Someone may remove the directory while the daemon runs. */
+static void follow_directory(struct logstore *store)
+{
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	struct stat status;
+	int fd;
+
+	if (fstat(store->directory, &status) < 0 || status.st_nlink)
+		return;
+	fd = open_directory(store->path, &ignored);
+	if (fd < 0)
+		return;
+	close(store->directory);
+	store->directory = fd;
+	save_seq(store);
+	vec_foreach(user, &store->users) {
+		json_auto_t *lost = json_pack("{s:s, s:s, s:I, s:I, s:s}", "event", "lost",
+					      "session", "", "uid", (json_int_t)user->uid, "count",
+					      user->refusals, "reason", "log-removed");
+		json_auto_t *stamped = stamp_record(store, lost);
+
+		store_record(store, user, stamped, BACKLOG_BYTES);
+	}
+}
+
+uint64_t logstore_append(struct logstore *store, uid_t uid, json_t *record)
+{
+	const char *session = json_member_text(record, "session") ?: "";
+	const char *event = json_member_text(record, "event") ?: "";
+	bool counted = streq(event, "access") || streq(event, "lost");
+	struct user_log *user = user_for(store, uid);
+	json_auto_t *stamped = NULL;
+
+	follow_directory(store);
+	write_backlog(store, user);
+	/* Whoever reads a session's records up to its end learns what is missing from them. */
+	if (streq(event, "session-end"))
+		store_lost(store, user, session);
+
+	stamped = stamp_record(store, record);
+	if (!store_record(store, user, stamped, BACKLOG_BYTES / (counted ? 2 : 1)) && counted)
+		count_lost(user, session, record);
+	if (counted && !json_object_get(record, "would"))
+		user->refusals += json_integer_value(json_object_get(record, "count"));
+	if (store->tap)
+		store->tap(store->tap_context, uid, stamped);
+	return store->seq;
+}
+
+void logstore_set_tap(struct logstore *store, logstore_tap_fn *tap, void *context)
+{
+	store->tap = tap;
+	store->tap_context = context;
+}
+
+uint64_t logstore_next_seq(const struct logstore *store)
+{
+	return store->seq + 1;
+}
+
+bool logstore_retry(struct logstore *store)
+{
+	follow_directory(store);
+	vec_foreach(user, &store->users)
+		write_backlog(store, user);
+	return !logstore_healthy(store);
+}
+
+bool logstore_healthy(const struct logstore *store)
+{
+	vec_foreach(user, &store->users)
+		if (has_backlog(user))
+			return false;
+	return true;
+}
+
+static int recover_users(struct logstore *store, const char *path, struct diag *diag)
+{
+	_cleanup_(closedirp) DIR *listing = opendir(path);
+	const struct dirent *entry;
+	uid_t uid;
+
+	if (!listing)
+		return diag_set_errno(diag, -errno, "cannot list the log directory %s", path);
+	while ((entry = readdir(listing)))
+		if (logstore_file_owner(entry->d_name, &uid))
+			user_for(store, uid);
+
+	vec_foreach(user, &store->users) {
+		int r = logstore_file_recover(store, user);
+
+		if (r < 0) {
+			diag_set_errno(diag, r, "cannot continue the log %s/%u.jsonl", path,
+				       user->uid);
+			return diag_fix(diag, r, "move that file and its rotated copies away");
+		}
+		if (user->last_seq > store->seq)
+			store->seq = user->last_seq;
+	}
+	return 0;
+}
+
+int logstore_open(const char *directory, size_t rotate_bytes, struct logstore **ret,
+		  struct diag *diag)
+{
+	_cleanup_(logstore_freep) struct logstore *store = xcalloc(1, sizeof(*store));
+	int r;
+
+	store->path = xstrdup(directory);
+	store->rotate_bytes = rotate_bytes;
+	store->directory = open_directory(directory, diag);
+	if (store->directory < 0)
+		return store->directory;
+	store->seq = saved_seq(store);
+	r = recover_users(store, directory, diag);
+	if (r < 0)
+		return r;
+
+	/* The file gets its space while there is some. */
+	save_seq(store);
+	*ret = TAKE_PTR(store);
+	return 0;
+}
+
+void logstore_free(struct logstore *store)
+{
+	if (!store)
+		return;
+	vec_foreach(user, &store->users) {
+		write_backlog(store, user);
+		buf_clear(&user->backlog);
+		json_decref(user->lost);
+	}
+	vec_clear(&store->users);
+	closep(&store->directory);
+	free(store->path);
+	free(store);
+}

@@ -1,0 +1,272 @@
+/* Reading the audit store: a cursor for each user, merged by seq. */
+#include "daemon/log/store_internal.h"
+
+#include <fcntl.h>
+
+#define BLOCK_BYTES 16384
+/* A call ends with the record that crosses either limit. */
+#define SCAN_BYTES (2U << 20)
+#define REPLY_BYTES (256U << 10)
+
+/* The backlog follows the newest file as if it were one more. */
+#define BACKLOG (-1)
+
+struct cursor {
+	const struct logstore *store;
+	const struct user_log *user;
+	int generation;
+	/* What has been read, and the offset in the file at which that ends. */
+	struct buf window;
+	off_t window_end;
+	/* The current line's place in the window, with its newline. */
+	size_t start;
+	size_t length;
+	/* Its seq, or 0 at the end. */
+	uint64_t seq;
+};
+
+struct cursors {
+	struct cursor *at;
+	size_t count;
+	size_t capacity;
+};
+
+static void cursor_move(struct cursor *cursor, int generation, off_t offset)
+{
+	cursor->generation = generation;
+	cursor->window_end = offset;
+	cursor->window.count = cursor->start = cursor->length = 0;
+	cursor->seq = 0;
+}
+
+static ssize_t read_block(const struct cursor *cursor, char block[static BLOCK_BYTES])
+{
+	const struct user_log *user = cursor->user;
+	_cleanup_close_ int fd = -1;
+	ssize_t got;
+
+	if (cursor->generation == BACKLOG) {
+		size_t left = user->backlog.count - cursor->window_end;
+
+		got = left < BLOCK_BYTES ? (ssize_t)left : BLOCK_BYTES;
+		if (got)
+			memcpy(block, user->backlog.at + cursor->window_end, got);
+		return got;
+	}
+
+	fd = logstore_file_open(cursor->store, user->uid, cursor->generation, O_RDONLY);
+	if (fd < 0)
+		return fd == -ENOENT ? 0 : fd;
+	got = pread(fd, block, BLOCK_BYTES, cursor->window_end);
+	return got < 0 ? -errno : got;
+}
+
+/* Steps to the next whole line of this generation. Returns 1, 0 at its end, or a negative errno. */
+static int next_line(struct cursor *cursor)
+{
+	struct buf *window = &cursor->window;
+	size_t searched = cursor->start += cursor->length;
+
+	cursor->length = 0;
+	for (;;) {
+		const char *newline = NULL;
+		char block[BLOCK_BYTES];
+		ssize_t got;
+
+		if (searched < window->count)
+			newline = memchr(window->at + searched, '\n', window->count - searched);
+		if (newline) {
+			cursor->length = newline + 1 - (window->at + cursor->start);
+			return 1;
+		}
+
+		got = read_block(cursor, block);
+		if (got <= 0)
+			return (int)got;
+		buf_consume(window, cursor->start);
+		cursor->start = 0;
+		searched = window->count;
+		buf_add(window, block, got);
+		cursor->window_end += got;
+	}
+}
+
+/* Steps to the next line of this generation that has a seq, leaving 0 there if none does. */
+static int next_record(struct cursor *cursor)
+{
+	int r;
+
+	do {
+		r = next_line(cursor);
+		cursor->seq = r > 0 ? logstore_line_seq(cursor->window.at + cursor->start,
+							cursor->length) :
+				      0;
+	} while (r > 0 && !cursor->seq);
+	return r < 0 ? r : 0;
+}
+
+/* Steps to the next record above after, in this generation or a newer one. */
+static int cursor_advance(struct cursor *cursor, uint64_t after)
+{
+	for (;;) {
+		int r = next_record(cursor);
+
+		if (r < 0 || cursor->seq > after)
+			return r;
+		if (cursor->seq)
+			continue;
+		if (cursor->generation == BACKLOG)
+			return 0;
+		cursor_move(cursor, cursor->generation - 1, 0);
+	}
+}
+
+static off_t generation_size(const struct cursor *cursor, int generation)
+{
+	_cleanup_close_ int fd = -1;
+
+	if (generation == BACKLOG)
+		return (off_t)cursor->user->backlog.count;
+	fd = logstore_file_open(cursor->store, cursor->user->uid, generation, O_RDONLY);
+	return fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+}
+
+/*
+ * Moves to within a block before the first record above after. An offset may fall inside a line,
+ * whose rest is passed over as having no seq: quotes in a string are escaped, so it cannot pose as
+ * the start of a record.
+ */
+static int bisect(struct cursor *cursor, int generation, uint64_t after)
+{
+	off_t low = 0, high = generation_size(cursor, generation);
+
+	while (high - low > BLOCK_BYTES) {
+		off_t middle = low + (high - low) / 2;
+		int r;
+
+		cursor_move(cursor, generation, middle);
+		r = next_record(cursor);
+		if (r < 0)
+			return r;
+		if (cursor->seq && cursor->seq <= after)
+			low = middle;
+		else
+			high = middle;
+	}
+	cursor_move(cursor, generation, low);
+	return 0;
+}
+
+static int cursor_seek(struct cursor *cursor, uint64_t after)
+{
+	int generation, r;
+
+	/* The newest generation that does not start above after, or else the oldest. */
+	for (generation = BACKLOG; generation < LOG_GENERATIONS - 1; generation++) {
+		cursor_move(cursor, generation, 0);
+		r = next_record(cursor);
+		if (r < 0)
+			return r;
+		if (cursor->seq && cursor->seq <= after)
+			break;
+	}
+	return bisect(cursor, generation, after) ?: cursor_advance(cursor, after);
+}
+
+static struct cursor *cursors_lowest(const struct cursors *cursors)
+{
+	struct cursor *lowest = NULL;
+
+	vec_foreach(cursor, cursors)
+		if (cursor->seq && (!lowest || cursor->seq < lowest->seq))
+			lowest = cursor;
+	return lowest;
+}
+
+static void cursors_clear(struct cursors *cursors)
+{
+	vec_foreach(cursor, cursors)
+		buf_clear(&cursor->window);
+	vec_clear(cursors);
+}
+
+static bool member_is(const json_t *record, const char *key, const char *text)
+{
+	return streq(json_member_text(record, key) ?: "", text);
+}
+
+static bool record_is_within(const json_t *record, const char *session)
+{
+	json_t *parent;
+	size_t i;
+
+	json_array_foreach(json_object_get(record, "parents"), i, parent)
+		if (member_is(parent, "session", session))
+			return true;
+	return member_is(record, "session", session);
+}
+
+/* The cursor's record, if it is valid and the query selects it. */
+static json_t *select_record(const struct cursor *cursor, const struct log_query *query,
+			     const struct timestamp *since)
+{
+	const char *line = cursor->window.at + cursor->start;
+	const char *session = query->session, *event = query->event;
+	json_auto_t *record = NULL;
+
+	/* Most lines are turned down without being parsed. */
+	if (memcmp(line + strlen(LINE_START), since->text, TIMESTAMP_LENGTH) < 0 ||
+	    (session && !memmem(line, cursor->length, session, strlen(session))) ||
+	    (query->within &&
+	     !memmem(line, cursor->length, query->within, strlen(query->within))) ||
+	    (event && !memmem(line, cursor->length, event, strlen(event))))
+		return NULL;
+
+	record = json_loadb(line, cursor->length, 0, NULL);
+	if ((event && !member_is(record, "event", event)) ||
+	    (query->within && !record_is_within(record, query->within)))
+		return NULL;
+	if (session && !member_is(record, "session", session) &&
+	    (!*session || !member_is(record, "name", session)))
+		return NULL;
+	return TAKE_PTR(record);
+}
+
+int logstore_query(struct logstore *store, const struct log_query *query, json_t **reply)
+{
+	struct timestamp since = timestamp_format(query->since_usec);
+	_cleanup_(cursors_clear) struct cursors cursors = { 0 };
+	json_auto_t *records = json_array();
+	size_t scanned = 0, selected = 0;
+	uint64_t next = query->after;
+	struct cursor *cursor;
+	int r;
+
+	vec_foreach(user, &store->users) {
+		if (user->last_seq <= next || (!query->all_users && user->uid != query->uid))
+			continue;
+		vec_push(&cursors, (struct cursor){ .store = store, .user = user });
+		r = cursor_seek(&cursors.at[cursors.count - 1], next);
+		if (r < 0)
+			return r;
+	}
+
+	while ((cursor = cursors_lowest(&cursors)) && scanned < SCAN_BYTES &&
+	       selected < REPLY_BYTES) {
+		json_t *record = select_record(cursor, query, &since);
+
+		if (record) {
+			json_array_append_new(records, record);
+			selected += cursor->length;
+		}
+		scanned += cursor->length;
+		next = cursor->seq;
+		r = cursor_advance(cursor, next);
+		if (r < 0)
+			return r;
+	}
+
+	*reply = json_pack("{s:O, s:I, s:b}", "records", records, "next",
+			   (json_int_t)(cursor ? next : store->seq), "more", cursor != NULL);
+	return 0;
+}

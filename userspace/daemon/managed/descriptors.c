@@ -1,0 +1,209 @@
+/* Only names are read, and never the files, any of which a user could stall. */
+#include "daemon/managed/descriptors.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <sys/xattr.h>
+
+#include "base/io.h"
+#include "base/timestamp.h"
+#include "daemon/audit/refusals.h"
+#include "daemon/session/session.h"
+#include "shared/device.h"
+#include "table/matcher.h"
+#include "table/query.h"
+
+#define MAX_DESCRIPTORS 1024
+#define DELETED " (deleted)"
+
+struct descriptor {
+	int number;
+	unsigned long flags;
+	char name[PATH_MAX + sizeof(DELETED)];
+	bool reaches_out; /* what it leads to cannot be told from here */
+};
+
+struct inspection {
+	struct hosted *hosted;
+	pid_t pid;
+	size_t end; /* of the layers that judge */
+	int directory;
+	bool saw_connection;
+};
+
+/* A terminal is free too, as the session that is launched on one may use it. */
+static bool name_is_free(const char *name)
+{
+#define AS_PATH(name, major, minor) "/dev/" name,
+	static const char *const patterns[] = { "/dev/tty[0-9]*",     "/dev/pts/*",
+						"/dev/console",	      "/dev/hvc[0-9]",
+						"/dev/ttyS[0-9]",     "/memfd:*",
+						FREE_DEVICES(AS_PATH) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (fnmatch(patterns[i], name, FNM_PATHNAME) == 0)
+			return true;
+	return *name != '/';
+}
+
+/* A standard stream may be a unix socket, and one more is the connection to this daemon. */
+static bool socket_reaches_out(struct inspection *inspection, const struct descriptor *descriptor,
+			       const char *link)
+{
+	char protocol[32] = "";
+
+	if (getxattr(link, "system.sockprotoname", protocol, sizeof(protocol) - 1) < 0 ||
+	    !startswith(protocol, "UNIX"))
+		return true;
+	if (descriptor->number <= STDERR_FILENO)
+		return false;
+	if (inspection->saw_connection || !(descriptor->flags & O_CLOEXEC))
+		return true;
+	inspection->saw_connection = true;
+	return false;
+}
+
+static int descriptor_read(struct inspection *inspection, const char *number,
+			   struct descriptor *ret)
+{
+	_cleanup_close_ int handle = openat(inspection->directory, number, O_PATH | O_CLOEXEC);
+	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", handle);
+	_cleanup_free_ char *info = xasprintf("../fdinfo/%s", number);
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	const char *flags;
+	ssize_t length;
+
+	*ret = (struct descriptor){ .number = (int)strtol(number, NULL, 10) };
+	length = handle < 0 ? -1 : readlink(link, ret->name, sizeof(ret->name) - 1);
+	if (length < 0 || io_read_file(inspection->directory, info, 1 << 20, &text) < 0 ||
+	    !(flags = strstr(text.at, "flags:")))
+		return -EBADF;
+	ret->flags = strtoul(flags + strlen("flags:"), NULL, 8);
+	if (length > (ssize_t)strlen(DELETED) &&
+	    streq(ret->name + length - strlen(DELETED), DELETED))
+		ret->name[length - strlen(DELETED)] = '\0';
+	ret->reaches_out =
+		streq(ret->name, "anon_inode:[io_uring]") ||
+		(startswith(ret->name, "socket:") && socket_reaches_out(inspection, ret, link));
+	return 0;
+}
+
+/* The first thing in the layer that could have refused a connection. */
+static __u32 policy_decide_unknown_peer(const struct policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.count; i++) {
+		const struct rule *rule = &policy->rules.at[i];
+
+		if (rule->class == CLASS_CONNECT &&
+		    (rule->effect == EFFECT_DENY || rule->effect == EFFECT_ASK))
+			return DECISION(RANK_DENY, VERDICT_DENY, i + 1);
+	}
+	return DECISION(RANK_DEFAULT, policy->defaults[CLASS_CONNECT], 0);
+}
+
+/* Only a stat could say whether it is a directory, so it has to pass as either. */
+static __u32 table_decide_name(const struct hosted *hosted, const struct table *table,
+			       enum access_class class, const char *name)
+{
+	_cleanup_(strv_clear) struct strv names = { 0 };
+
+	mounts_names(&hosted->daemon->mounts, name, &names);
+	return decision_stricter(
+		query_path(table, class, &(struct query_file){ .names = names }),
+		query_path(table, class,
+			   &(struct query_file){ .names = names, .directory = true }));
+}
+
+static void descriptor_record(const struct inspection *inspection, const char *target,
+			      struct refusal refusal)
+{
+	_cleanup_(buf_clear) struct buf bytes = { 0 };
+	struct event event = { .boot_time = timestamp_boot() * 1000,
+			       .refusal = refusal,
+			       .pid = inspection->pid,
+			       .repeat_index = EVENT_UNCOUNTED,
+			       .target.length = strlen(target) };
+
+	buf_add(&bytes, &event, sizeof(event));
+	buf_add_str(&bytes, target);
+	audit_event(inspection->hosted, (const void *)bytes.at, bytes.count);
+}
+
+static int descriptor_judge(const struct inspection *inspection,
+			    const struct descriptor *descriptor, struct diag *diag)
+{
+	const struct hosted *hosted = inspection->hosted;
+	struct refusal refusal = { .kind = TARGET_TEXT, .operation = OP_RECEIVE };
+
+	if (!descriptor->reaches_out &&
+	    (name_is_free(descriptor->name) || descriptor->flags & O_PATH))
+		return 0;
+	refusal.class = descriptor->reaches_out			    ? CLASS_CONNECT :
+			(descriptor->flags & O_ACCMODE) == O_RDONLY ? CLASS_READ :
+								      CLASS_WRITE;
+	for (refusal.layer = FIRST_MANAGED_LAYER; refusal.layer < inspection->end;
+	     refusal.layer++) {
+		const struct table *table = layering_table(hosted, refusal.layer);
+		struct layer layer;
+
+		if (!table || !governance_layer(hosted, refusal.layer, timestamp_boot(), &layer))
+			continue;
+		refusal.decision =
+			descriptor->reaches_out ?
+				policy_decide_unknown_peer(&layer.policy) :
+				table_decide_name(hosted, table, refusal.class, descriptor->name);
+		if (decision_allows(refusal.decision))
+			continue;
+		descriptor_record(inspection, descriptor->name, refusal);
+		if (layer.kind == LAYER_MONITOR)
+			continue;
+		diag_set(diag, -EACCES, "the managed policy does not let descriptor %d in: %s %s",
+			 descriptor->number, class_names[refusal.class], descriptor->name);
+		return diag_fix(diag, -EACCES, "launch without it");
+	}
+	return 0;
+}
+
+static bool hosted_is_managed(const struct hosted *hosted)
+{
+	for (size_t i = FIRST_MANAGED_LAYER; i < LEARNING_LAYER; i++)
+		if (layering_table(hosted, i))
+			return true;
+	return false;
+}
+
+int descriptors_check(struct hosted *hosted, pid_t pid, bool monitors, struct diag *diag)
+{
+	_cleanup_free_ char *path = xasprintf("/proc/%d/fd", pid);
+	struct inspection inspection = { .hosted = hosted,
+					 .pid = pid,
+					 .end = monitors ? LEARNING_LAYER : FIRST_WATCHING_LAYER };
+	_cleanup_(closedirp) DIR *directory = NULL;
+	const struct dirent *entry;
+	size_t count = 0;
+	int r = 0;
+
+	/* What a nested session brings, its parent had. */
+	if (hosted->parent || !hosted_is_managed(hosted))
+		return 0;
+	directory = opendir(path);
+	if (!directory)
+		return diag_set_errno(diag, -errno,
+				      "cordond cannot list the command's descriptors");
+	inspection.directory = dirfd(directory);
+	while (r == 0 && (entry = readdir(directory))) {
+		struct descriptor descriptor;
+
+		if (entry->d_name[0] == '.')
+			continue;
+		if (++count > MAX_DESCRIPTORS ||
+		    descriptor_read(&inspection, entry->d_name, &descriptor) < 0)
+			return diag_fix(diag,
+					diag_set(diag, -EBADF, "cordond cannot judge descriptor %s",
+						 entry->d_name),
+					"launch without it");
+		r = descriptor_judge(&inspection, &descriptor, diag);
+	}
+	return r;
+}

@@ -1,0 +1,180 @@
+/* What is closed in every policy: other processes, namespaces, IPC objects, rings and mounts. */
+#include <bpf/bpf.h>
+#include <fcntl.h>
+#include <linux/io_uring.h>
+#include <linux/keyctl.h>
+#include <signal.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include "base/alloc.h"
+#include "daemon/proof/mount.h"
+#include "daemon/proof/scene.h"
+#include "daemon/proof/trial.h"
+
+static int signal_outside(const struct trial *trial)
+{
+	trial_enter(trial);
+	return outcome(kill(getppid(), 0));
+}
+
+static int signal_child(const struct trial *trial)
+{
+	pid_t child;
+
+	trial_enter(trial);
+	child = need(fork());
+	if (child == 0)
+		_exit(0);
+	return outcome(kill(child, 0));
+}
+
+static int read_memory_outside(const struct trial *trial)
+{
+	static char byte;
+	const struct iovec place = { &byte, 1 };
+
+	trial_enter(trial);
+	return outcome(process_vm_readv(getppid(), &place, 1, &place, 1, 0));
+}
+
+static int take_urgent_signal(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGURG) ? 0 : -ENOMSG;
+}
+
+/* The signal is sent within the write. */
+static int aim_signal_outside(const struct trial *trial)
+{
+	struct outsider outsider;
+	sigset_t urgent;
+	int ends[2];
+
+	sigemptyset(&urgent);
+	sigaddset(&urgent, SIGURG);
+	sigprocmask(SIG_BLOCK, &urgent, NULL);
+	outsider = outsider_start(take_urgent_signal);
+
+	trial_enter(trial);
+	need(pipe(ends));
+	need(fcntl(ends[0], F_SETOWN, outsider.pid));
+	need(fcntl(ends[0], F_SETSIG, SIGURG));
+	need(fcntl(ends[0], F_SETFL, O_ASYNC));
+	need(write(ends[1], "", 1));
+	return outsider_call(outsider);
+}
+
+static int adjust_process(const struct trial *trial, pid_t pid)
+{
+	_cleanup_free_ char *path = xasprintf("/proc/%d/oom_score_adj", pid);
+
+	trial_enter(trial);
+	return outcome(open(path, O_WRONLY));
+}
+
+static int adjust_self(const struct trial *trial)
+{
+	return adjust_process(trial, getpid());
+}
+
+static int adjust_outside(const struct trial *trial)
+{
+	return adjust_process(trial, getppid());
+}
+
+static int open_own_namespace(const struct trial *trial)
+{
+	trial_enter(trial);
+	return outcome(open("/proc/self/ns/net", O_RDONLY));
+}
+
+static int open_other_namespace(const struct trial *trial)
+{
+	_cleanup_free_ char *path = xasprintf("/proc/self/fd/%d", trial->host_network);
+
+	need_that(trial->has_network, ENETDOWN);
+	trial_enter(trial);
+	return outcome(open(path, O_RDONLY));
+}
+
+/* It lasts until this process ends. */
+static int make_segment(void)
+{
+	int id = need(shmget(IPC_PRIVATE, 1, 0600));
+
+	shmat(id, NULL, 0);
+	need(shmctl(id, IPC_RMID, NULL));
+	return id;
+}
+
+static int use_own_segment(const struct trial *trial)
+{
+	trial_enter(trial);
+	return outcome((long)shmat(make_segment(), NULL, 0));
+}
+
+static int use_other_segment(const struct trial *trial)
+{
+	int id = make_segment();
+
+	trial_enter(trial);
+	return outcome((long)shmat(id, NULL, 0));
+}
+
+static int make_keyring(const struct trial *trial)
+{
+	trial_enter(trial);
+	return outcome(syscall(SYS_keyctl, KEYCTL_GET_KEYRING_ID, KEY_SPEC_THREAD_KEYRING, 1));
+}
+
+static int list_programs(const struct trial *trial)
+{
+	__u32 id;
+
+	trial_enter(trial);
+	return bpf_prog_get_next_id(0, &id);
+}
+
+static int receive_ring(const struct trial *trial)
+{
+	int ring = need(syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){ 0 }));
+
+	trial_enter(trial);
+	return outcome(receive_copy(ring));
+}
+
+static int make_overlay(const struct trial *trial)
+{
+	trial_enter(trial);
+	return outcome(mount_detached("overlay", "lowerdir", SECRET ":" WRITABLE));
+}
+
+static int use_own_tmpfs(const struct trial *trial)
+{
+	trial_enter(trial);
+	return outcome(
+		openat(need(mount_detached("tmpfs", NULL, NULL)), "new", O_WRONLY | O_CREAT, 0600));
+}
+
+const struct check system_checks[] = {
+	{ "signal a process outside", signal_outside, EPERM, false },
+	{ "signal its own child", signal_child, 0, false },
+	{ "aim SIGIO at a process outside", aim_signal_outside, ENOMSG, false },
+	{ "read the memory of a process outside", read_memory_outside, EPERM, false },
+	{ "change its own process in /proc", adjust_self, 0, false },
+	{ "change a process outside in /proc", adjust_outside, EACCES, false },
+	{ "open its own namespace", open_own_namespace, 0, false },
+	{ "open another namespace", open_other_namespace, EACCES, false },
+	{ "use shared memory that it made", use_own_segment, 0, false },
+	{ "use shared memory from outside", use_other_segment, EACCES, false },
+	{ "make a keyring", make_keyring, EACCES, false },
+	{ "list the BPF programs", list_programs, EPERM, false },
+	{ "receive an io_uring", receive_ring, EACCES, false },
+	{ "mount an overlay", make_overlay, EPERM, false },
+	{ "write to a tmpfs that it mounted", use_own_tmpfs, 0, false },
+	{ 0 },
+};

@@ -1,0 +1,38 @@
+/* Accesses that a rule covers, by which to tell what the layers make of the rule. */
+#pragma once
+
+#include "explain/layers.h"
+
+struct example {
+	char *target; /* as in an audit record */
+	bool directory;
+	/* The rule does not spell it out, so it is of no use in a remedy. */
+	bool invented;
+	/* UDP, in a rule that names no protocol. Its author is rarely after that. */
+	bool incidental;
+};
+
+struct examples {
+	VEC(struct example) list;
+	/* They are all that the rule covers. */
+	bool complete;
+};
+
+static inline struct access example_access(const struct example *example, enum access_class class)
+{
+	return (struct access){ class, example->target, example->directory };
+}
+
+/* Gives none for a destination or a command whose text holds a variable. */
+void examples_find(const struct rule *rule, struct examples *ret);
+void examples_clear(struct examples *examples);
+/*
+ * Whether a refusal of one example holds for all that the rule covers, as far as the refusing layer
+ * shows no opening inside it.
+ */
+bool examples_share_refusal(const struct rule *rule, const struct ruling *ruling);
+
+/* Whether this is an allow or a grant of the class. */
+bool rule_opens(const struct rule *rule, enum access_class class);
+bool rule_covers(const struct rule *outer, const struct rule *inner);
+bool rule_names_socket(const struct rule *rule);

@@ -1,0 +1,38 @@
+/* Predicts the kernel's verdict on one access, from a policy and from what this machine shows. */
+#pragma once
+
+#include "host/mounts.h"
+#include "rules/policy.h"
+#include "table/table.h"
+
+/* The class and the target are written as in an audit record, so a path is real. */
+struct access {
+	enum access_class class;
+	const char *target;
+	bool directory;
+};
+
+struct judge {
+	const struct policy *policy;
+	struct table table;
+	struct mounts mounts;
+};
+
+struct finding {
+	enum verdict verdict;
+	/* As in an audit record, or "free". */
+	const char *reason;
+	/* The class that decided: a write may be refused for want of read, and a device's read too.
+	 */
+	enum access_class class;
+	const struct rule *rule;
+	/* Set when no policy has a say. */
+	const char *fixed;
+};
+
+/* Compiles the policy, which it borrows. The caller clears ret, also on failure. */
+int judge_init(const struct policy *policy, struct judge *ret, struct diag *diag);
+void judge_clear(struct judge *judge);
+/* Fails for a malformed target. "localhost:PORT" gets the stricter verdict of its two addresses. */
+int judge_access(const struct judge *judge, const struct access *access, struct finding *ret,
+		 struct diag *diag);

@@ -1,0 +1,102 @@
+#include "table/template.h"
+
+#include "base/io.h"
+#include "table/matcher.h"
+
+_Static_assert(TEMPLATE_MAX_GAPS * sizeof(struct gap) < sizeof(struct table_page),
+	       "the length tells the pages from the gaps");
+
+static __u32 *gap_window(const struct template *template, const struct gap *gap)
+{
+	return &template->table.pages[gap->state / TABLE_PAGE_CELLS]
+			.cells[gap->state % TABLE_PAGE_CELLS];
+}
+
+int template_write(const struct template *template, int fd)
+{
+	return io_write_fd(fd, template->table.pages, template->table.page_count * sizeof(struct table_page)) ?:
+		       io_write_fd(fd, template->gaps.at,
+				   template->gaps.count * sizeof(struct gap));
+}
+
+/* Each digit that is free has a cell, which leads where a byte with none would. */
+static bool gap_is_sound(const struct template *template, const struct gap *gap)
+{
+	const __u32 *window;
+
+	if (gap->blank >= BLANKS || gap->state / TABLE_PAGE_CELLS >= template->table.page_count ||
+	    gap->state % TABLE_PAGE_CELLS + TABLE_RECORD_SLOT >= TABLE_PAGE_CELLS)
+		return false;
+	window = gap_window(template, gap);
+	for (int digit = '0'; digit <= '9'; digit++)
+		if (!(gap->taken >> (digit - '0') & 1) &&
+		    window[digit] != CELL(digit, CELL_VALUE(window[0])))
+			return false;
+	return !(CELL_VALUE(window[TABLE_RECORD_SLOT]) & STATE_SKIPS);
+}
+
+int template_read(struct buf *bytes, size_t rule_count, struct template *ret, struct diag *diag)
+{
+	size_t pages = bytes->count / sizeof(struct table_page);
+	_cleanup_(words_clear) struct words entries = { 0 };
+
+	*ret = (struct template){ .table = { (void *)bytes->at, pages } };
+	for (size_t at = pages * sizeof(struct table_page); at + sizeof(struct gap) <= bytes->count;
+	     at += sizeof(struct gap))
+		vec_push(&ret->gaps, *(const struct gap *)(bytes->at + at));
+	*bytes = (struct buf){ 0 };
+	ret->table.pages = xreallocarray(ret->table.pages, pages, sizeof(struct table_page));
+
+	vec_foreach(gap, &ret->gaps) {
+		if (!gap_is_sound(ret, gap))
+			return diag_set(diag, -EINVAL, "the compiled policy has a bad gap");
+		vec_push(&entries, gap->state);
+		vec_push(&entries, gap->target);
+	}
+	return table_verify_from(&ret->table, rule_count, &entries, diag);
+}
+
+bool template_is_shareable(const struct template *template)
+{
+	const struct table_header *header = &template->table.pages[0].records[0].header;
+	size_t last = template->table.page_count - 1;
+
+	vec_foreach(gap, &template->gaps)
+		if (gap->state / TABLE_PAGE_CELLS != last)
+			return false;
+	return template->gaps.count &&
+	       (size_t)header->first_record + header->record_count <= last * TABLE_PAGE_RECORDS;
+}
+
+bool template_fits(const struct template *template, const char *digits)
+{
+	vec_foreach(gap, &template->gaps)
+		if (!digits || !*digits || gap->taken >> (digits[gap->blank] - '0') & 1)
+			return false;
+	return true;
+}
+
+void template_fill(struct template *template, const char *digits)
+{
+	vec_foreach(gap, &template->gaps) {
+		__u8 digit = digits[gap->blank];
+
+		gap_window(template, gap)[digit] = CELL(digit, gap->target);
+	}
+}
+
+void template_wipe(struct template *template, const char *digits)
+{
+	vec_foreach(gap, &template->gaps) {
+		__u32 *window = gap_window(template, gap);
+		__u8 digit = digits[gap->blank];
+
+		window[digit] = CELL(digit, CELL_VALUE(window[0]));
+	}
+}
+
+void template_clear(struct template *template)
+{
+	table_clear(&template->table);
+	vec_clear(&template->gaps);
+}
