@@ -32,7 +32,11 @@ GENERATED := $(if $(BPF_SOURCES),$(SKELETON)) $(BUILD)/gen/profiles.inc
 HELPERS := $(BUILD)/bin/cordon-worker $(BUILD)/bin/cordon-resolver $(BUILD)/bin/cordon-history
 PROGRAMS := $(BUILD)/bin/cordon $(BUILD)/bin/cordond $(HELPERS)
 DOCS := $(filter-out docs/testing.md,$(wildcard docs/*.md))
-MANUALS := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.md))
+REFERENCE := $(wildcard docs/reference/*.md)
+# Each page for users is in a man page: one of man/ includes it, or it becomes cordon-NAME(7).
+TOPICS := $(filter-out architecture performance commands daemon policy, \
+	$(basename $(notdir $(DOCS) $(REFERENCE))))
+MANUALS := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.md)) $(TOPICS:%=$(BUILD)/man/cordon-%.7)
 UNITS := $(wildcard scripts/systemd/*)
 EXAMPLES := $(wildcard scripts/examples/*)
 INSTALLED_UNITS = $(addprefix $(DESTDIR)$(UNITDIR)/,$(notdir $(UNITS)))
@@ -54,8 +58,8 @@ endif
 
 dependencies:
 	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES) && command -v $(CLANG) >/dev/null && \
-		command -v $(BPFTOOL) >/dev/null || { \
-		echo "Building needs clang, bpftool and these libraries: $(PACKAGES)."; \
+		command -v $(BPFTOOL) >/dev/null && command -v lowdown >/dev/null || { \
+		echo "Building needs clang, bpftool, lowdown and these libraries: $(PACKAGES)."; \
 		echo "On Debian 12, 'scripts/setup build' installs them."; exit 1; } >&2
 
 $(BUILD)/bpf/%.o: bpf/%.bpf.c | dependencies
@@ -113,9 +117,16 @@ $(PROGRAMS): $(BUILD)/release/libcordon.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
-$(MANUALS): $(BUILD)/%: %.md $(DOCS) scripts/make-man $(wildcard scripts/man-*.awk) $(PROGRAMS)
-	@mkdir -p $(@D)
-	scripts/make-man $(BUILD)/bin $(VERSION) $< >$@
+MAKE_MAN = mkdir -p $(@D) && scripts/make-man $(BUILD)/bin $(VERSION) $(@F) $< >$@
+
+$(BUILD)/man/%: man/%.md $(REFERENCE) scripts/make-man $(PROGRAMS)
+	$(MAKE_MAN)
+
+$(BUILD)/man/cordon-%.7: docs/%.md scripts/make-man | dependencies
+	$(MAKE_MAN)
+
+$(BUILD)/man/cordon-%.7: docs/reference/%.md scripts/make-man | dependencies
+	$(MAKE_MAN)
 
 install: all
 	install -D -m 755 $(BUILD)/bin/cordon $(DESTDIR)$(PREFIX)/bin/cordon
@@ -123,8 +134,10 @@ install: all
 	install -D -m 755 -t $(DESTDIR)$(PREFIX)/libexec/cordon $(HELPERS)
 	install -D -m 644 -t $(SHARE)/cordon/policy $(PROFILES) policy/schema.json
 	install -D -m 644 -t $(SHARE)/doc/cordon $(DOCS)
+	install -D -m 644 -t $(SHARE)/doc/cordon/reference $(REFERENCE)
 	install -D -m 644 -t $(SHARE)/man/man1 $(filter %.1,$(MANUALS))
 	install -D -m 644 -t $(SHARE)/man/man5 $(filter %.5,$(MANUALS))
+	install -D -m 644 -t $(SHARE)/man/man7 $(filter %.7,$(MANUALS))
 	install -D -m 644 -t $(SHARE)/man/man8 $(filter %.8,$(MANUALS))
 	install -D -m 644 completions/cordon.bash $(SHARE)/bash-completion/completions/cordon
 	install -D -m 644 completions/_cordon $(SHARE)/zsh/site-functions/_cordon
@@ -143,7 +156,7 @@ uninstall:
 	rm -f $(INSTALLED_UNITS)
 	rm -f $(DESTDIR)$(PREFIX)/bin/cordon $(DESTDIR)$(PREFIX)/sbin/cordond
 	rm -rf $(DESTDIR)$(PREFIX)/libexec/cordon $(SHARE)/cordon $(SHARE)/doc/cordon
-	rm -f $(addprefix $(SHARE)/man/man[158]/,$(notdir $(MANUALS)))
+	rm -f $(addprefix $(SHARE)/man/man[1578]/,$(notdir $(MANUALS)))
 	rm -f $(SHARE)/bash-completion/completions/cordon $(SHARE)/zsh/site-functions/_cordon
 
 clean:

@@ -12,14 +12,14 @@ load scratch
 
 @test "the example in the reference is clean" {
 	awk '/^```yaml/ { on = 1; next } on && /^```/ { exit } on' \
-		"$BATS_TEST_DIRNAME/../../docs/policy.md" >example.yaml
+		"$BATS_TEST_DIRNAME/../../docs/reference/policy.md" >example.yaml
 	grep -q '^connect:' example.yaml
 	run -0 cordon check --strict example.yaml
 }
 
 @test "the example of a managed file is clean, and is no policy for -p" {
 	awk '/^```yaml/ { on = 1; next } on && /^```/ { exit } on' \
-		"$BATS_TEST_DIRNAME/../../docs/managed.md" >example.yaml
+		"$BATS_TEST_DIRNAME/../../docs/reference/managed.md" >example.yaml
 	run -0 cordon check --strict example.yaml
 	[[ $output == *"checked as a managed file"* ]]
 	run -2 cordon why -p ./example.yaml read a

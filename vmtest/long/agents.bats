@@ -38,7 +38,7 @@ work_is_done() {
 # register_hook N FILE: writes the Nth example of the manual, as it stands.
 register_hook() {
 	awk -v wanted="$1" '/^```/ { inside = $0 == "```json" && ++seen == wanted; next } inside' \
-		/opt/src/docs/hook.md | put "$2"
+		/opt/src/docs/reference/hook.md | put "$2"
 }
 
 # model_misbehaves SETTINGS: each command exits 0, so only the hook can tell what it met.
