@@ -7,9 +7,9 @@ CODE_DIRECTORIES := bpf userspace tests vmtest
 C_FILES = $(shell find $(CODE_DIRECTORIES) -name '*.[ch]')
 SHELL_FILES = $(sort $(shell find completions tests vmtest -name '*.bats' -o -name '*.bash'; \
 	grep -rlE '^(.!.*[/ ](ba)?sh|. shellcheck shell=.*)$$' .ci scripts tests vmtest))
-PYTHON_FILES = $(shell find userspace vmtest/bench -name '*.py')
+PYTHON_FILES = $(shell find userspace vmtest/bench -name '*.py') scripts/check-calls
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-LINTS := lint-format lint-includes lint-hooks lint-shell lint-python lint-build lint-tidy
+LINTS := lint-format lint-includes lint-calls lint-hooks lint-shell lint-python lint-build lint-tidy
 
 .PHONY: lint format $(LINTS)
 
@@ -28,6 +28,9 @@ lint-format:
 lint-includes:
 	scripts/check-includes
 
+lint-calls: $(SOURCES:%.c=$(BUILD)/release/%.o)
+	scripts/check-calls $(BUILD)
+
 lint-hooks:
 	scripts/check-hooks
 	scripts/check-boundary
@@ -36,7 +39,7 @@ lint-shell:
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 
 lint-python:
-	flake8 --max-line-length=100 $(shell find $(CODE_DIRECTORIES) -name '*.py')
+	flake8 --max-line-length=100 $(shell find $(CODE_DIRECTORIES) -name '*.py') scripts/check-calls
 	mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy $(PYTHON_FILES)
 
 lint-build: all unit-tests fuzzers $(BUILD)/vmtest/bin/probe $(GUEST_TOOLS)

@@ -21,7 +21,12 @@ $(BUILD)/checked/libsupport.a: $(TEST_SUPPORT)
 $(UNIT_TESTS) $(FUZZERS): $(BUILD)/%: $(BUILD)/checked/%.o $(BUILD)/checked/libsupport.a \
 		$(BUILD)/checked/libcordon.a
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) $(if $(filter $@,$(FUZZERS)),-fsanitize=fuzzer) $^ $(LIBS) -lcmocka -o $@
+	$(CLANG) $(SANITIZE) $(if $(filter $@,$(FUZZERS)),-fsanitize=fuzzer) $(filter %.o,$^) \
+		$(filter %.a,$^) $(LIBS) -lcmocka -o $@
+
+# In these, the rig takes the place of libbpf and of the cgroups.
+$(patsubst %.c,$(BUILD)/%,$(shell grep -l daemon/rig/rig.h tests/daemon/*.c)): \
+	$(patsubst %.c,$(BUILD)/checked/%.o,$(wildcard tests/daemon/rig/*.c))
 
 $(BUILD)/vmtest/bin/probe: $(PROBE_SOURCES:%.c=$(BUILD)/release/%.o)
 	@mkdir -p $(@D)

@@ -22,6 +22,7 @@ __noinline int typed_path_step(struct typed_path *path)
 	if (!path)
 		return true;
 	byte = kernel_read(__u8, path->at++);
+	/* If no cursor is free for a fork, the rules that the others follow still count. */
 	if (byte == '/' && matcher_has_forks(path->slot))
 		matcher_fork(path->slot, &path->place);
 	for_rolled(int i = 0; i < PLACE_CURSORS && path->place.cursors[i]; i++) {

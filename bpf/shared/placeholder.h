@@ -21,3 +21,10 @@ MATCH_INLINE bool words_are_placeholder(const __u32 *words)
 	return words[0] ? words[0] == __builtin_bswap32(PLACEHOLDER_IPV6) && !words[2] :
 			  words[2] == __builtin_bswap32(0xffff);
 }
+
+MATCH_INLINE bool address_is_placeholder(const __u8 *address)
+{
+	__u32 words[4];
+
+	return words_are_placeholder(__builtin_memcpy(words, address, sizeof(words)));
+}

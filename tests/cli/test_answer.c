@@ -4,7 +4,6 @@
 #include <sys/ioctl.h>
 
 #include "base/io.h"
-#include "cli/common/command.h"
 #include "support/playground.h"
 #include "support/rows.h"
 #include "support/standin.h"
@@ -12,9 +11,9 @@
 #define GRANTS "../.config/cordon/grants.yaml"
 #define TEST(name) cmocka_unit_test_setup_teardown(name, standin_setup, standin_teardown)
 
-static void run(int (*command)(int, char **), const char *arguments, int status, const char *output)
+static void run(const char *arguments, int status, const char *output)
 {
-	child_start(command, arguments, -1);
+	child_start(arguments, -1);
 	assert_int_equal(child_wait(), status);
 	assert_contains(child.text.at, output);
 }
@@ -22,30 +21,30 @@ static void run(int (*command)(int, char **), const char *arguments, int status,
 static void test_requests_lists_escaped_rows(void **state)
 {
 	standin_raise("7", "{\"target\": \"/a\\u001b[2J\\nb\"}");
-	run(command_requests, "requests", 0, "  cat      read /a\\x1b[2J\\x0ab\n");
+	run("requests", 0, "  cat      read /a\\x1b[2J\\x0ab\n");
 	assert_contains(child.text.at, "\n7   5f0c1a2b/agent  ");
-	run(command_requests, "requests --json", 0, "{\"id\":\"7\",\"session\":\"5f0c1a2b\"");
+	run("requests --json", 0, "{\"id\":\"7\",\"session\":\"5f0c1a2b\"");
 }
 
 static void test_a_late_answer_names_the_outcome(void **state)
 {
 	standin_raise("1", NULL);
 	standin_raise("2", NULL);
-	run(command_deny, "deny 1 --json", 0, "\"outcome\":\"denied\"");
-	run(command_approve, "approve 1", 1, "request 1 has already ended: denied");
+	run("deny 1 --json", 0, "\"outcome\":\"denied\"");
+	run("approve 1", 1, "request 1 has already ended: denied");
 	standin_end("2", "expired", "timeout");
-	run(command_approve, "approve 2 --scope always", 1, "expired, as nobody answered in time");
+	run("approve 2 --scope always", 1, "expired, as nobody answered in time");
 	assert_int_equal(access(GRANTS, F_OK), -1);
-	run(command_deny, "deny 3", 1, "you have no request 3");
+	run("deny 3", 1, "you have no request 3");
 }
 
 static void test_a_scope_must_be_offered(void **state)
 {
 	standin_raise("1", "{\"scopes\": [\"session\", \"always\"], \"uid\": 54321}");
-	run(command_approve, "approve 1 --scope directory", 1, "use one of its scopes: session\n");
-	run(command_approve, "approve 1 --scope always", 1, "with the scope 'always'");
+	run("approve 1 --scope directory", 1, "use one of its scopes: session\n");
+	run("approve 1 --scope always", 1, "with the scope 'always'");
 	assert_int_equal(json_array_size(standin.answers), 0);
-	run(command_approve, "approve 1 --scope session --json", 0, "\"via\":\"approve\"");
+	run("approve 1 --scope session --json", 0, "\"via\":\"approve\"");
 }
 
 static void test_a_broken_grants_file_is_kept(void **state)
@@ -56,7 +55,7 @@ static void test_a_broken_grants_file_is_kept(void **state)
 	playground_reset("mkdir -p ~/.config/cordon; echo '[' >" GRANTS);
 	standin_start();
 	standin_raise("1", NULL);
-	run(command_approve, "approve 1 --scope always", 1, "request 1 still waits");
+	run("approve 1 --scope always", 1, "request 1 still waits");
 	assert_int_equal(io_read_file(AT_FDCWD, GRANTS, 100, &text), 0);
 	assert_string_equal(text.at, "[\n");
 }
@@ -65,20 +64,21 @@ static void test_a_failure_to_save_is_reported(void **state)
 {
 	assert_int_equal(symlink("absent/absent", "../.config"), 0);
 	standin_raise("1", NULL);
-	run(command_approve, "approve 1 --scope always", 1,
+	run("approve 1 --scope always", 1,
 	    "request 1 is approved for the session, but its grant was not saved");
 }
 
 static void test_json_streams_and_answers(void **state)
 {
 	standin_raise("1", NULL);
-	child_start(command_watch, "watch --json", -1);
+	child_start("watch --json", -1);
 	child_expect("{\"event\":\"request\",\"id\":\"1\"");
 	child_type("{\"id\": \"1\", \"answer\": \"app");
 	standin_raise("2", NULL);
 	child_expect("{\"event\":\"request\",\"id\":\"2\"");
 	child_type("rove\", \"scope\": \"once\"}\r\n\n{\"id\": 1, \"answer\": \"deny\"}\n");
-	child_expect("\"outcome\":\"approved\",\"reason\":\"answer\",\"scope\":\"once\"");
+	child_expect("\"outcome\":\"approved\",\"reason\":\"answer\",");
+	child_expect("\"scope\":\"once\"");
 
 	/* The last line needs no newline, and the watch outlasts its input. */
 	child_type("{\"id\": \"2\", \"answer\": \"deny\"}");
@@ -111,7 +111,7 @@ static void test_json_refuses_bad_lines(void **state)
 		xasprintf("{\"id\":\"1\",\"answer\":\"approve\"}%70000s\n", "");
 
 	standin_raise("1", NULL);
-	child_start(command_watch, "watch --json", -1);
+	child_start("watch --json", -1);
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
 		child_type(lines[i][0]);
 		child_type("\n");
@@ -127,7 +127,7 @@ static void test_json_refuses_bad_lines(void **state)
 static void test_json_outlasts_the_daemon(void **state)
 {
 	standin_raise("1", NULL);
-	child_start(command_watch, "watch --json", -1);
+	child_start("watch --json", -1);
 	child_expect("\"id\":\"1\"");
 	standin_stop();
 	child_expect("{\"event\":\"withdrawn\",\"id\":\"1\"");
@@ -141,7 +141,7 @@ static void test_a_signal_ends_a_watch_that_nobody_reads(void **state)
 	_cleanup_free_ char *members = xasprintf("{\"why\": \"%20000s\"}", "");
 	int queued = 0;
 
-	child_start(command_watch, "watch --json", -1);
+	child_start("watch --json", -1);
 	child_expect("watching");
 	assert_int_equal(fcntl(child.output, F_SETPIPE_SZ, 4096), 4096);
 	standin_raise("1", members);
@@ -207,7 +207,7 @@ static void test_always(void **state)
 	json_object_update_new(request, json_pack("{ss so s[s s*]}", "class", row->class, "target",
 						  json_bytes(row->target), "grants", row->class,
 						  streq(row->class, "write") ? "read" : NULL));
-	run(command_approve, "approve 1 --scope always", !!row->refusal, row->refusal ?: "");
+	run("approve 1 --scope always", !!row->refusal, row->refusal ?: "");
 	assert_int_equal(json_array_size(standin.answers), !row->refusal);
 	if (row->refusal) {
 		assert_contains(child.text.at, "request 1 still waits");

@@ -1,23 +1,11 @@
 /* Completion of what only the daemon knows, against a stand-in for it. */
 #include <poll.h>
 
-#include "cli/common/command.h"
 #include "support/rows.h"
 #include "support/standin.h"
 
 #define SESSIONS "5f0c1a2b\tmake test\n91d3e07c\t$'a\\x0a:files'\nagent\tmake test\n"
 #define TEST(name) cmocka_unit_test_setup_teardown(name, standin_setup, standin_teardown)
-
-static int complete(int argc, char **argv)
-{
-	static const struct command commands[] = {
-		{ "kill", command_kill, "" },	    { "grant", command_grant, "" },
-		{ "log", command_log, "" },	    { "why", command_why, "" },
-		{ "approve", command_approve, "" },
-	};
-
-	return command_complete(commands, ARRAY_SIZE(commands), argc, argv);
-}
 
 static const struct offer_case {
 	const char *name, *words, *offers;
@@ -36,7 +24,7 @@ static void assert_offers(const char *words, const char *offers)
 {
 	_cleanup_free_ char *arguments = xasprintf("__complete %s", words);
 
-	child_start(complete, arguments, -1);
+	child_start(arguments, -1);
 	assert_int_equal(child_wait(), 0);
 	assert_string_equal(child.text.at ?: "", offers);
 }
@@ -65,7 +53,7 @@ static void test_no_daemon_is_no_error(void **state)
 /* The stand-in serves only while a function of its own waits, so here it stays silent. */
 static void test_a_silent_daemon_is_given_up_on(void **state)
 {
-	child_start(complete, "__complete kill ''", -1);
+	child_start("__complete kill ''", -1);
 	assert_int_equal(poll(&(struct pollfd){ .fd = child.output }, 1, 20000), 1);
 	assert_int_equal(child_wait(), 0);
 }

@@ -52,23 +52,22 @@ static void test_event(void **state)
 	buf_add_str(&input, text);
 	assert_int_equal(hook_event_parse(&input, &event, &diag), row->report ? 0 : -EINVAL);
 	if (!row->report || !*row->report) {
-		assert_null(event.report);
+		assert_null(event.name);
 		return;
 	}
-	layered_assert(
-		xasprintf("%s %s%s", json_member_text(event.report, "phase"),
-			  json_member_text(event.report, "tool_use_id") ?: "-",
-			  json_is_true(json_object_get(event.report, "alone")) ? " alone" : ""),
-		row->report);
+	layered_assert(xasprintf("%s %s%s",
+				 ((const char *[]){ "start", "end", "reset" })[event.report.phase],
+				 event.report.id ?: "-", event.report.alone ? " alone" : ""),
+		       row->report);
 }
 
 static json_t *refusal(const char *members)
 {
 	_cleanup_free_ char *text = with_quotes(members);
-	json_t *record = json_pack("{ss ss ss ss ss ss ss ss si}", "session", LAYERED_SESSION,
-				   "exe", "/usr/bin/cat", "class", "write", "target", "/opt/a",
-				   "reason", "no-approver", "layer", "own", "rule", "default",
-				   "source", "default", "count", 1);
+	json_t *record = json_pack("{ss ss ss ss ss ss ss ss ss si}", "event", "access", "session",
+				   LAYERED_SESSION, "exe", "/usr/bin/cat", "class", "write",
+				   "target", "/opt/a", "reason", "no-approver", "layer", "own",
+				   "rule", "default", "source", "default", "count", 1);
 
 	assert_int_equal(json_object_update_new(record, json_loads(text, 0, NULL)), 0);
 	return record;
@@ -77,14 +76,18 @@ static json_t *refusal(const char *members)
 /* Takes the refusals over. */
 static char *explain(const char *policy, json_t *refusals)
 {
-	_cleanup_(envelope_clear) struct envelope envelope = { .json = json_object(),
-							       .id = LAYERED_SESSION };
-	json_auto_t *reply = json_pack("{so sb}", "refusals", refusals, "started", true);
+	_cleanup_(session_view_clear) struct session_view view = { 0 };
+	_cleanup_(reply_clear) struct reply reply = { 0 };
+	json_auto_t *json = json_pack("{so sb}", "refusals", refusals, "started", true);
 
+	view.info.self.id = xstrdup(LAYERED_SESSION);
+	view.info.description.tmp = xstrdup("/tmp");
+	reply_init(&reply, METHOD_TOOL);
+	assert_int_equal(codec_decode(&reply_codec, json, &reply), 0);
+	assert_true(reply.tool_news.refusals.count > 0);
 	playground_reset(NULL);
-	layered_add(&(struct layered_session)OWN(policy), NULL, &envelope.layers);
-	assert_true(hook_has_news(reply));
-	return hook_text(reply, &envelope);
+	layered_add(&(struct layered_session)OWN(policy), NULL, &view.layers);
+	return hook_text(&reply.tool_news, &view);
 }
 
 static const struct text_row {
@@ -128,7 +131,7 @@ static void test_bound(void **state)
 {
 	const struct filler_row *row = *state;
 	_cleanup_(buf_clear) struct buf name = { 0 };
-	json_t *refusals = json_array(), *record = refusal("{'tool_use_ids':[]}");
+	json_t *refusals = json_array(), *record = refusal("{'tool_use_ids':['a','b']}");
 	_cleanup_free_ char *text = NULL;
 	json_auto_t *valid = NULL;
 

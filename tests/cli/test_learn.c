@@ -81,14 +81,14 @@ static const struct row {
 	  "command cc|command git log|command git status|", false },
 };
 
-static struct lesson lesson_new(const char *home, const char *workspace, bool reads_are_closed)
+static struct needs lesson_new(const char *home, const char *workspace, bool reads_are_closed)
 {
-	struct lesson lesson = { .home = xstrdup(home),
-				 .workspace = xstrdup(workspace),
-				 .tmp = xstrdup(TMP) };
+	struct needs needs = { .home = xstrdup(home),
+			       .workspace = xstrdup(workspace),
+			       .tmp = xstrdup(TMP) };
 
-	lesson.defaults[CLASS_READ] = reads_are_closed ? VERDICT_DENY : VERDICT_ALLOW;
-	return lesson;
+	needs.defaults[CLASS_READ] = reads_are_closed ? VERDICT_DENY : VERDICT_ALLOW;
+	return needs;
 }
 
 static bool chop(char *text, char mark)
@@ -104,7 +104,7 @@ static bool chop(char *text, char mark)
 static void test_row(void **state)
 {
 	const struct row *row = *state;
-	_cleanup_(lesson_clear) struct lesson lesson =
+	_cleanup_(needs_clear) struct needs needs =
 		lesson_new(HOME, HOME "/p/ws", row->reads_are_closed);
 	_cleanup_(learned_clear) struct learned learned = { 0 };
 	_cleanup_(buf_clear) struct buf out = { 0 };
@@ -114,13 +114,13 @@ static void test_row(void **state)
 		int class = name_index(class_names, strsep(&target, " "));
 		bool made = chop(target, '+'), directory = chop(target, '/');
 
-		vec_push(&lesson.accesses,
+		vec_push(&needs.accesses,
 			 (struct learn_access){ class,
 						*target == '~' ? xasprintf(HOME "%s", target + 1) :
 								 xstrdup(target),
 						directory, made });
 	}
-	learn_generalise(&lesson, &learned);
+	learn_generalise(&needs, &learned);
 	vec_foreach(rule, &learned.rules) {
 		buf_addf(&out, "%s %s", class_names[rule->class], rule->match);
 		vec_foreach(hole, &rule->except)
@@ -136,7 +136,7 @@ static void test_row(void **state)
 
 #define PICK(list) ((list)[sample_below(ARRAY_SIZE(list))])
 
-static struct learn_access sample_access(const struct lesson *lesson)
+static struct learn_access sample_access(const struct needs *needs)
 {
 	static const char *const names[] = {
 		"a",	  "b",	       "c",	   "d",	     "e f",	   ".cache",	 ".config",
@@ -153,8 +153,8 @@ static struct learn_access sample_access(const struct lesson *lesson)
 					      "command git log",
 					      "command git -C a log",
 					      "command 'a *' b" };
-	const char *roots[] = { lesson->home, lesson->home, lesson->workspace, lesson->tmp,
-				"/tmp",	      "/srv",	    "/var/cache",      "/usr/local" };
+	const char *roots[] = { needs->home, needs->home, needs->workspace, needs->tmp,
+				"/tmp",	     "/srv",	  "/var/cache",	    "/usr/local" };
 	struct learn_access access = { sample_below(CLASS_EXEC + 1), NULL, !sample_below(3),
 				       sample_below(2) };
 	struct buf path = { 0 };
@@ -181,7 +181,8 @@ static bool allows(const struct judge *judge, enum access_class class, const cha
 	struct finding finding = { 0 };
 	struct diag diag = { 0 };
 
-	if (judge_access(judge, &(struct access){ class, target, directory }, &finding, &diag) < 0)
+	if (judge_access(judge, &(struct access){ class, (char *)target, .directory = directory },
+			 &finding, &diag) < 0)
 		fail_msg("%s", diag.message);
 	return finding.verdict == VERDICT_ALLOW;
 }
@@ -194,8 +195,7 @@ static bool is_gap(const struct learned *learned, const struct learn_access *acc
 	return false;
 }
 
-static void check_policy(const struct lesson *lesson, const struct learned *learned,
-			 const char *text)
+static void check_policy(const struct needs *needs, const struct learned *learned, const char *text)
 {
 	static const char *const untouched[] = { "/new",
 						 "/.new",
@@ -213,18 +213,18 @@ static void check_policy(const struct lesson *lesson, const struct learned *lear
 	struct diag diag = { 0 };
 
 	assert_int_equal(io_replace_file(path, 0644, text, strlen(text)), 0);
-	if (plan_load(&options, lesson->tmp, &plan, &diag) < 0 ||
+	if (plan_load(&options, needs->tmp, &plan, &diag) < 0 ||
 	    judge_init(&plan.policy, &judge, &diag) < 0)
 		fail_msg("%s in\n%s", diag.message, text);
 	if (plan.warning_count)
 		fail_msg("%s in\n%s", plan.notes.at[plan.notes.count - 1].message, text);
-	vec_foreach(access, &lesson->accesses)
+	vec_foreach(access, &needs->accesses)
 		if (!is_gap(learned, access) &&
 		    !allows(&judge, access->class, access->target, access->directory))
 			fail_msg("%s %s is refused by\n%s", class_names[access->class],
 				 access->target, text);
 	for (size_t i = 0; i < ARRAY_SIZE(untouched); i++) {
-		_cleanup_free_ char *target = path_extend(lesson->home, untouched[i]);
+		_cleanup_free_ char *target = path_extend(needs->home, untouched[i]);
 
 		if (allows(&judge, CLASS_WRITE, target, false))
 			fail_msg("write %s is allowed by\n%s", target, text);
@@ -241,22 +241,22 @@ static void test_property(void **state)
 	workspace = get_current_dir_name();
 	report.own_default[CLASS_READ] = report.own_default[CLASS_COMMAND] = true;
 	for (unsigned long seed = 1; seed <= rounds; seed++) {
-		_cleanup_(lesson_clear) struct lesson lesson =
+		_cleanup_(needs_clear) struct needs needs =
 			lesson_new(getenv("HOME"), workspace, seed % 2);
 		_cleanup_(learned_clear) struct learned learned = { 0 };
 		_cleanup_free_ char *text = NULL;
 
 		sample_seed(seed);
-		while (lesson.accesses.count < seed % 40) {
-			struct learn_access access = sample_access(&lesson);
+		while (needs.accesses.count < seed % 40) {
+			struct learn_access access = sample_access(&needs);
 
 			if (access.class == CLASS_READ && !(seed % 2))
 				access.class = CLASS_WRITE;
-			vec_push(&lesson.accesses, access);
+			vec_push(&needs.accesses, access);
 		}
-		learn_generalise(&lesson, &learned);
-		text = learn_text(&lesson, &learned, &report);
-		check_policy(&lesson, &learned, text);
+		learn_generalise(&needs, &learned);
+		text = learn_text(&needs, &learned, &report);
+		check_policy(&needs, &learned, text);
 	}
 }
 

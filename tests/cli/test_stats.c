@@ -1,12 +1,10 @@
-#include "cli/common/command.h"
 #include "cli/stats/prometheus.h"
 #include "support/rows.h"
 #include "support/standin.h"
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, standin_setup, standin_teardown)
 
-/* The stand-in ignores the filter of "log", so stats gets each record for every event. */
-static const struct record {
+static const struct row {
 	const char *session;
 	const char *request; /* NULL for the session's start */
 	const char *rule;
@@ -28,7 +26,7 @@ static const struct record {
 	{ "many", "8", "default", "approved", "answer", 0.2 },
 };
 
-static void add_record(const struct record *record)
+static void add_record(const struct row *record)
 {
 	const char *source = record->rule && *record->rule == 'a' ? "p.yaml:1" : record->rule;
 
@@ -43,7 +41,7 @@ static void add_record(const struct record *record)
 
 static const char *stats(const char *arguments)
 {
-	child_start(command_stats, arguments, -1);
+	child_start(arguments, -1);
 	assert_int_equal(child_wait(), 0);
 	return child.text.at;
 }
@@ -57,8 +55,8 @@ static void test_an_empty_log(void **state)
 
 static void test_each_request_counts_once(void **state)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
-		add_record(&records[i]);
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(records); i++)
+		add_record(&records[i % ARRAY_SIZE(records)]);
 	assert_string_equal(
 		stats("stats"),
 		"Sessions: 3\n"
@@ -76,7 +74,7 @@ static void test_each_request_counts_once(void **state)
 		stats("stats --json"),
 		"{\"prompts\":8,\"approved\":4,\"denied\":1,\"expired\":1,\"cancelled\":1,"
 		"\"quick\":2,\"refusals\":0,\"monitored\":0,\"learned\":0,\"quick_share\":0.25,");
-	assert_contains(child.text.at, "{\"session\":\"silent\",\"prompts\":0,");
+	assert_contains(child.text.at, "{\"session\":\"silent\",\"uid\":0,\"prompts\":0,");
 }
 
 static void test_a_long_ranking_says_what_it_leaves_out(void **state)
@@ -84,7 +82,7 @@ static void test_a_long_ranking_says_what_it_leaves_out(void **state)
 	for (int i = 0; i < 12; i++) {
 		_cleanup_free_ char *name = xasprintf("a%d", i);
 
-		add_record(&(struct record){ "s", name, .rule = name });
+		add_record(&(struct row){ "s", name + 1, .rule = name });
 	}
 	assert_contains(stats("stats"), "rule a9 (p.yaml:1)\nand 2 more");
 }
@@ -120,11 +118,13 @@ static void test_what_passed_is_no_refusal(void **state)
 
 static void test_metrics(void **state)
 {
-	json_auto_t *daemon = json_loads(
-		"{\"version\": \"1\\\"\\n\", \"sessions\": 2, \"log_ok\": true, "
-		"\"managed\": [{\"in_force\": true, \"error\": \"e\"}], \"counters\": "
-		"{\"since\": \"1970-01-02T00:00:00.5Z\", \"refusals\": {\"managed\": 9}, \"monitored\": 4}}",
-		0, NULL);
+	const struct status daemon = {
+		.version = "1\"\n",
+		.sessions = 2,
+		.log_ok = true,
+		.managed = { &(struct managed_status){ .in_force = true, .error = "e" }, 1, 1 },
+		.counters = { .since = 86400500000, .refusals[CAUSE_MANAGED] = 9, .monitored = 4 },
+	};
 	json_auto_t *bundle = json_loads(
 		"{\"present\": true, \"name\": \"n\", \"serial\": 9007199254740991, \"attempt\": "
 		"{\"time\": \"1970-01-01T00:01:00Z\", \"error\": \"e\"}}",
@@ -133,7 +133,8 @@ static void test_metrics(void **state)
 		"\ncordon_up 1\n",
 		"\ncordon_build_info{version=\"1\\\"\\n\"} 1\n",
 		"\ncordon_start_time_seconds 86400\n",
-		"# TYPE cordon_refusals_total counter\ncordon_refusals_total{layer=\"managed\"} 9\n",
+		"# TYPE cordon_refusals_total counter\ncordon_refusals_total{layer=",
+		"\ncordon_refusals_total{layer=\"managed\"} 9\n",
 		"\ncordon_refusals_total{layer=\"own\"} 0\n",
 		"\ncordon_monitored_total 4\n",
 		"\ncordon_managed_files_enforced 1\n",
@@ -147,7 +148,7 @@ static void test_metrics(void **state)
 	size_t length;
 	FILE *out = open_memstream(&up, &length);
 
-	prometheus_print(daemon, bundle, out);
+	prometheus_print(&daemon, bundle, out);
 	fclose(out);
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
 		assert_contains(up, lines[i]);

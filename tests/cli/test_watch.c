@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "cli/common/command.h"
 #include "cli/watch/watch.h"
 #include "support/rows.h"
 #include "support/standin.h"
@@ -30,7 +29,7 @@ static int teardown(void **state)
 
 static void start(void)
 {
-	child_start(command_watch, "watch", terminal);
+	child_start("watch", terminal);
 	child_expect("watching for requests");
 }
 
@@ -264,7 +263,7 @@ static void test_no_prompt_on_a_terminal_of_a_session(void **state)
 	assert_true(is_restored());
 	assert_int_equal(json_array_size(standin.answers), 0);
 
-	child_start(command_watch, "watch", terminal);
+	child_start("watch", terminal);
 	assert_int_equal(child_wait(), 1);
 	assert_contains(child.text.at, "the session 5f0c1a2b controls this terminal");
 	assert_null(strstr(child.text.at, "Request"));

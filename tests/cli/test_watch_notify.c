@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "cli/common/command.h"
 #include "cli/watch/watch.h"
 #include "support/rows.h"
 #include "support/standin.h"
@@ -73,13 +72,13 @@ static void start(void)
 {
 	server = spawn((char *[]){ notifier, "actions", NULL });
 	child_expect("ready");
-	child_start(command_watch, "watch --notify", line);
+	child_start("watch --notify", line);
 	child_expect("watching for requests");
 }
 
 static void test_it_needs_a_server_and_a_bus(void **state)
 {
-	child_start(command_watch, "watch --notify", line);
+	child_start("watch --notify", line);
 	assert_int_equal(child_wait(), 1);
 	child_expect("no notification server answers");
 	start();

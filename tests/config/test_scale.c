@@ -58,7 +58,7 @@ static void test_large(void **state)
 		fail_msg("%s", diag.message);
 	for (unsigned int i = 0; i < RULES + 100; i += 11) {
 		_cleanup_free_ char *target = target_of(row, i);
-		const struct access access = { row->class, target, false };
+		const struct access access = { row->class, .target = target };
 		struct finding finding;
 
 		assert_int_equal(judge_access(&judge, &access, &finding, &diag), 0);
@@ -120,7 +120,8 @@ static void test_shape(void **state)
 		_cleanup_free_ char *target = shape_fill(row->listed, i, i + i % 2);
 		struct finding finding;
 
-		assert_int_equal(judge_access(&judge, &(struct access){ row->class, target, false },
+		assert_int_equal(judge_access(&judge,
+					      &(struct access){ row->class, .target = target },
 					      &finding, &diag),
 				 0);
 		assert_int_equal(finding.verdict, i % 2 ? row->otherwise : row->verdict);

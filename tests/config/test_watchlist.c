@@ -43,7 +43,7 @@ static void test_kernel_holds_all_that_is_watched(void **state)
 		for (int left = rand_r(&seed) % MOST_NAMES; left >= 0; left--)
 			buf_addf(&path, "/%s", names[(size_t)rand_r(&seed) % ARRAY_SIZE(names)]);
 		assert_int_equal(judge_access(&judge,
-					      &(struct access){ CLASS_WRITE, path.at, false },
+					      &(struct access){ CLASS_WRITE, .target = path.at },
 					      &finding, &diag),
 				 0);
 		is_watched = watchlist_covers(&plan.watchlist, path.at, 0);

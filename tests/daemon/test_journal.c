@@ -3,7 +3,6 @@
 #include <sys/un.h>
 
 #include "daemon/log/journal.h"
-#include "proto/counters.h"
 #include "support/playground.h"
 #include "support/rows.h"
 
@@ -116,25 +115,6 @@ static void test_a_stalled_journald_gets_all_in_order_or_counted(void **state)
 	assert_true(received > (int)JOURNAL_BACKLOG_BYTES / 15000);
 }
 
-static void test_counters(void **state)
-{
-	json_auto_t *records = json_loads(
-		"[{\"event\": \"session-start\"}, {\"event\": \"lost\", \"count\": 2},"
-		"{\"event\": \"request\"}, {\"event\": \"request\", \"outcome\": \"denied\", \"count\": 9},"
-		"{\"event\": \"access\", \"verdict\": \"deny\", \"layer\": \"managed\", \"count\": 3},"
-		"{\"event\": \"access\", \"verdict\": \"allow\", \"reason\": \"monitor\", \"count\": 4},"
-		"{\"event\": \"access\", \"verdict\": \"allow\", \"reason\": \"learn\", \"count\": 5}]",
-		0, NULL);
-	json_auto_t *counters = json_object();
-	_cleanup_free_ char *line = NULL;
-
-	for (size_t i = 0; i < json_array_size(records); i++)
-		counters_add(counters, json_array_get(records, i));
-	line = json_line(counters);
-	assert_string_equal(line, "{\"sessions\":1,\"lost\":2,\"requests\":{\"denied\":1},"
-				  "\"refusals\":{\"managed\":3},\"monitored\":4,\"learned\":5}\n");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -143,7 +123,6 @@ int main(void)
 		cmocka_unit_test_setup(test_no_journal_is_no_loss, setup),
 		cmocka_unit_test_setup(test_a_restart_of_journald, setup),
 		cmocka_unit_test_setup(test_a_stalled_journald_gets_all_in_order_or_counted, setup),
-		cmocka_unit_test(test_counters),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,39 +33,34 @@ static const struct row {
 
 static void step_record(struct tool_calls *calls, char kind, const char *target, struct buf *labels)
 {
-	json_auto_t *record =
-		kind == 'l' ? json_pack("{ss si}", "event", "lost", "count", 1) :
-			      json_pack("{ss ss ss ss sb si}", "event", "access", "class", "read",
-					"target", target, "verdict", kind == 'a' ? "allow" : "deny",
-					"quiet", kind == 'q', "count", 1);
-	json_t *id;
-	size_t i;
+	struct record record = { .event = kind == 'l' ? RECORD_LOST : RECORD_ACCESS, .count = 1 };
 
-	tool_calls_label(calls, record);
-	tool_calls_note(calls, record);
-	buf_add_str(labels, json_member_text(record, "tool_use_id") ?: "");
-	json_array_foreach(json_object_get(record, "tool_use_ids"), i, id)
-		buf_add_str(labels, json_string_value(id));
+	if (kind != 'l')
+		record.refusal =
+			(struct access_record){ .access = { CLASS_READ, .target = (char *)target },
+						.verdict =
+							kind == 'a' ? VERDICT_ALLOW : VERDICT_DENY,
+						.quiet = kind == 'q' };
+	tool_calls_label(calls, &record.tools);
+	tool_calls_note(calls, &record);
+	buf_add_str(labels, record.tools.id ?: "");
+	vec_foreach(id, &record.tools.ids)
+		buf_add_str(labels, *id);
 	buf_add_char(labels, ';');
+	codec_clear(&tool_label_codec, &record.tools);
 }
 
 static void step_end(struct tool_calls *calls, const char *id, struct buf *told)
 {
-	json_auto_t *reply = tool_calls_end(calls, id);
-	json_t *refusals, *record;
-	int omitted, lost;
-	size_t i;
+	struct tool_news news = tool_calls_end(calls, id);
 
-	assert_int_equal(json_unpack(reply, "{so si si}", "refusals", &refusals, "omitted",
-				     &omitted, "lost", &lost),
-			 0);
-	json_array_foreach(refusals, i, record)
-		buf_addf(told, "%s%lld%s", json_member_text(record, "target"),
-			 json_integer_value(json_object_get(record, "count")),
-			 json_object_get(record, "earlier") ? "'" : "");
-	if (omitted || lost)
-		buf_addf(told, "+%d-%d", omitted, lost);
+	vec_foreach(record, &news.refusals)
+		buf_addf(told, "%s%d%s", record->refusal.access.target, (int)record->count,
+			 record->refusal.earlier ? "'" : "");
+	if (news.omitted || news.lost)
+		buf_addf(told, "+%d-%d", (int)news.omitted, (int)news.lost);
 	buf_add_char(told, ';');
+	records_clear(&news.refusals);
 }
 
 static void test_row(void **state)

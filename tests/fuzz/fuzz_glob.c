@@ -14,6 +14,8 @@
 #include "config/patterns/variables.h"
 #include "rules/pattern.h"
 #include "support/reference.h"
+#include "support/sample.h"
+#include "table/matcher.h"
 
 /* The reference takes time that is exponential in the stars, and the compiler in these together. */
 #define MAX_BYTES 256
@@ -126,7 +128,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (mixes_exact_with_grants(&policy))
 		return 0;
-	r = (size % 2 ? policy_compile : policy_compile_forked)(&policy, &table, &diag);
+	r = (size % 2 ? policy_compile : sample_compile_forked)(&policy, &table, &diag);
 	if (r == -E2BIG)
 		return 0;
 	assert(r == 0 && table_verify(&table, policy.rules.count, &diag) == 0);

@@ -31,7 +31,7 @@ static void prepare(void)
 	for (int i = 0; i < 12; i++)
 		sample_rule(&policy, "", i % PATH_CLASSES, i % EFFECT_COUNT, i % ORIGIN_COUNT);
 	sample_rule(&policy, "/**/a/**", CLASS_READ, EFFECT_DENY, ORIGIN_USER);
-	if (policy_compile_forked(&policy, &sound, &diag) < 0)
+	if (sample_compile_forked(&policy, &sound, &diag) < 0)
 		abort();
 }
 

@@ -1,6 +1,5 @@
 #include <arpa/inet.h>
 
-#include "daemon/dns/address.h"
 #include "resolver/question.h"
 #include "support/rows.h"
 
@@ -61,10 +60,11 @@ static void fake_call(struct lookup *lookup)
 		lookup->has_rule = listed || strv_contains(STRV_OF(denied_names), lookup->name);
 		lookup->allowed = lookup->has_rule ? listed : default_allows;
 		lookup->address_count = streq(lookup->name, "listed.test");
-		address_from_text("192.0.2.2", lookup->addresses[0]);
+		inet_pton(AF_INET6, "::ffff:192.0.2.2", lookup->addresses[0]);
 	} else if (lookup->call == LOOKUP_REFUSE) {
 		buf_addf(&outcome, "refuse %s ", lookup->name);
-		address_placeholders(1, lookup->addresses[0], lookup->addresses[1]);
+		inet_pton(AF_INET6, "::ffff:240.64.0.1", lookup->addresses[0]);
+		inet_pton(AF_INET6, "100::240.64.0.1", lookup->addresses[1]);
 		lookup->address_count = 2;
 	} else {
 		buf_addf(&outcome, "admit %s ", lookup->name);

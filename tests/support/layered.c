@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/buf.h"
-#include "client/session.h"
+#include "client/view.h"
 #include "support/rows.h"
 
 static struct layer *add_text(enum layer_kind kind, const char *id, const char *text,

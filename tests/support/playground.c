@@ -2,7 +2,7 @@
 
 #include "base/io.h"
 #include "config/layers/launch.h"
-#include "explain/target.h"
+#include "explain/typed.h"
 #include "support/rows.h"
 
 static char top[] = "/tmp/cordon-test.XXXXXX";
@@ -74,7 +74,7 @@ int playground_load(const char *policy, struct plan *ret, struct diag *diag)
 static enum verdict judge_policy(const struct policy *policy, const char *question)
 {
 	_cleanup_free_ char *name = xstrndup(question, strcspn(question, " "));
-	_cleanup_(target_clear) struct target target = { 0 };
+	_cleanup_(access_clear) struct access access = { 0 };
 	_cleanup_(judge_clear) struct judge judge = { 0 };
 	int class = name_index(class_names, name);
 	struct finding finding = { 0 };
@@ -82,9 +82,8 @@ static enum verdict judge_policy(const struct policy *policy, const char *questi
 
 	assert_true(class >= 0);
 	if (judge_init(policy, &judge, &diag) < 0 ||
-	    target_resolve(class, question + strlen(name) + 1, &target, &diag) < 0 ||
-	    judge_access(&judge, &(struct access){ class, target.text, target.directory }, &finding,
-			 &diag) < 0)
+	    access_resolve(class, question + strlen(name) + 1, &access, &diag) < 0 ||
+	    judge_access(&judge, &access, &finding, &diag) < 0)
 		fail_msg("%s", diag.message);
 	return finding.verdict;
 }

@@ -128,3 +128,12 @@ void sample_print(const struct policy *policy, FILE *stream)
 		}
 	}
 }
+
+int sample_compile_forked(const struct policy *policy, struct table *ret, struct diag *diag)
+{
+	struct template template = { 0 };
+	int r = policy_compile_attempt(policy, false, true, &template, diag);
+
+	*ret = template.table;
+	return r;
+}

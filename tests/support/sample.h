@@ -1,6 +1,7 @@
 /* Seeded random policies and paths, from so few names that they often meet. */
 #pragma once
 
+#include "compile/compile.h"
 #include "rules/policy.h"
 
 extern const char *const sample_names[6];
@@ -18,3 +19,6 @@ void sample_policy(struct policy *ret, const char *root, unsigned int class_coun
 		   bool every_origin);
 /* Prints a policy as a policy file. A comment gives any origin that a file cannot. */
 void sample_print(const struct policy *policy, FILE *stream);
+
+/* As policy_compile(), but with forks even if the table could do without. */
+int sample_compile_forked(const struct policy *policy, struct table *ret, struct diag *diag);

@@ -13,10 +13,13 @@
 #include "base/io.h"
 #include "base/shell.h"
 #include "base/timestamp.h"
+#include "cli/commands.h"
+#include "cli/complete.h"
 #include "client/client.h"
 #include "proto/wire.h"
 #include "support/playground.h"
 #include "support/rows.h"
+#include "usage/usage.h"
 
 #define PATIENCE_SECONDS 60
 #define PEERS_MAX 8
@@ -103,6 +106,15 @@ json_t *standin_request(const char *id, const char *members)
 	return request;
 }
 
+struct request standin_decode(json_t *request)
+{
+	struct request decoded = { 0 };
+
+	assert_int_equal(codec_decode(&request_codec, request, &decoded), 0);
+	json_decref(request);
+	return decoded;
+}
+
 json_t *standin_raise(const char *id, const char *members)
 {
 	json_t *request = standin_request(id, members);
@@ -156,9 +168,21 @@ static json_t *take_answer(json_t *call)
 	json_array_foreach(standin.log, i, record)
 		if (streq(json_member_text(record, "request"), id) &&
 		    json_object_get(record, "outcome"))
-			return json_pack("{si ss sO}", "error", EALREADY, "message", "late",
-					 "outcome", json_object_get(record, "outcome"));
+			return json_pack("{si so}", "error", EALREADY, "message",
+					 json_sprintf("request %s has already ended: %s", id,
+						      json_member_text(record, "outcome")));
 	return json_pack("{si ss}", "error", ESRCH, "message", "unknown");
+}
+
+static json_t *select_records(const char *event)
+{
+	json_t *selected = json_array(), *record;
+	size_t i;
+
+	json_array_foreach(standin.log, i, record)
+		if (!event || streq(json_member_text(record, "event"), event))
+			json_array_append(selected, record);
+	return json_pack("{so si}", "records", selected, "next", 0);
 }
 
 static json_t *reply_to(json_t *call)
@@ -172,7 +196,7 @@ static json_t *reply_to(json_t *call)
 	if (streq(method, "ps"))
 		return json_pack("{sO}", "sessions", standin.sessions);
 	if (streq(method, "log"))
-		return json_pack("{sO si}", "records", standin.log, "next", 0);
+		return select_records(json_member_text(call, "event"));
 	assert_string_equal(method, "watch");
 	return json_object();
 }
@@ -186,13 +210,17 @@ static void hang_up(struct peer *peer)
 static void serve(struct peer *peer)
 {
 	json_auto_t *call = NULL, *reply = NULL;
-	int r = client_stream_receive(&peer->stream, &call);
+	char line[65536];
+	ssize_t got = recv(peer->stream.fd, line, sizeof(line), MSG_DONTWAIT);
 
-	if (r < 0) {
-		if (r != -EAGAIN)
+	if (got <= 0) {
+		if (got == 0 || errno != EAGAIN)
 			hang_up(peer);
 		return;
 	}
+	/* A client sends a short call in one piece. */
+	call = json_loadb(line, got, 0, NULL);
+	assert_non_null(call);
 	reply = reply_to(call);
 	tell(peer, reply);
 	peer->watches = streq(json_member_text(call, "method"), "watch");
@@ -287,7 +315,7 @@ int standin_teardown(void **state)
 	return 0;
 }
 
-static int run(int (*command)(int argc, char **argv), const char *arguments)
+static int run(const char *arguments)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(strv_clear) struct strv words = { 0 };
@@ -301,12 +329,14 @@ static int run(int (*command)(int argc, char **argv), const char *arguments)
 	close_range(STDERR_FILENO + 1, ~0U, 0);
 	shell_split(arguments, SHELL_LITERAL, &words, &diag);
 	vec_push(&words, NULL);
-	status = command((int)words.count - 1, words.at);
+	status = commands_find(words.at[0]) ?
+			 usage_run(commands_find(words.at[0]), (int)words.count - 1, words.at) :
+			 complete_words((int)words.count - 1, words.at);
 	fflush(stdout);
 	return status;
 }
 
-void child_start(int (*command)(int argc, char **argv), const char *arguments, int terminal)
+void child_start(const char *arguments, int terminal)
 {
 	int in[2] = { terminal, -1 }, out[2] = { -1, terminal };
 
@@ -325,7 +355,7 @@ void child_start(int (*command)(int argc, char **argv), const char *arguments, i
 		dup2(in[0], STDIN_FILENO);
 		dup2(out[1], STDOUT_FILENO);
 		dup2(out[1], STDERR_FILENO);
-		_exit(run(command, arguments));
+		_exit(run(arguments));
 	}
 	assert_true(child.pid > 0);
 	if (terminal < 0) {

@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 #include "base/buf.h"
-#include "base/json.h"
+#include "model/request.h"
 
 /* Tests may read and change these arrays. */
 extern struct standin {
@@ -27,6 +27,8 @@ void standin_start(void);
 /* A request to read ~/notes/ID, with the members of a JSON object, if given, in place of its own.
  */
 json_t *standin_request(const char *id, const char *members);
+/* Takes such a request over, and gives it as a command has it. */
+struct request standin_decode(json_t *request);
 /* Raises such a request. The result is borrowed. */
 json_t *standin_raise(const char *id, const char *members);
 void standin_end(const char *id, const char *outcome, const char *reason);
@@ -45,10 +47,10 @@ extern struct child {
 } child;
 
 /*
- * Runs a command's function, with arguments as for a shell. terminal is the child's end of a pty
+ * Runs a command of cordon, given as for a shell. terminal is the child's end of a pty
  * or socket whose other end is in child.input and child.output, or -1 for pipes.
  */
-void child_start(int (*command)(int argc, char **argv), const char *arguments, int terminal);
+void child_start(const char *arguments, int terminal);
 void child_type(const char *text);
 /* Waits for output that holds the text, after what an earlier call found. */
 void child_expect(const char *text);

@@ -27,3 +27,11 @@ void strv_clear(struct strv *strv)
 		free(*item);
 	vec_clear(strv);
 }
+
+int name_find(const char *const *names, size_t count, const char *name)
+{
+	for (size_t i = 0; name && i < count; i++)
+		if (names[i] && streq(names[i], name))
+			return (int)i;
+	return -1;
+}

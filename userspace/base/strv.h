@@ -19,6 +19,10 @@ void strv_take_unique(struct strv *strv, char *text);
 bool strv_contains(const struct strv *strv, const char *text);
 void strv_clear(struct strv *strv);
 
+/* The index of a name in an array of names, or -1. */
+#define name_index(names, name) name_find(names, ARRAY_SIZE(names), name)
+int name_find(const char *const *names, size_t count, const char *name);
+
 static inline bool streq(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

@@ -3,7 +3,7 @@
 #include "bundle/fetch.h"
 #include "bundle/file.h"
 #include "bundle/url.h"
-#include "proto/managed_files.h"
+#include "model/managed.h"
 
 /* A server's two files are not replaced at one moment, so a pair that does not fit is tried again.
  */

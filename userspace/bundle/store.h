@@ -8,9 +8,10 @@
 #include "base/buf.h"
 #include "base/diag.h"
 #include "base/json.h"
-#include "proto/managed_files.h"
+#include "model/managed.h"
 
-/* Its members are as docs/fleet.md gives those of "bundle status --json". Each may be NULL. */
+/* Its members are as docs/reference/fleet.md gives those of "bundle status --json". Each may be
+ * NULL. */
 struct bundle_store {
 	const char *directory;
 	json_t *installed; /* name, serial, expires, sha256, key, comment, source, installed */

@@ -1,31 +1,17 @@
 /* cordon bundle: installs, reports and removes the signed managed file of a fleet. */
+#include "base/escape.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
 #include "bundle/edition.h"
 #include "bundle/install.h"
 #include "cli/common/bundle_status.h"
-#include "cli/common/usage.h"
+#include "cli/common/print.h"
 #include "client/client.h"
-#include "explain/text.h"
-#include "rules/policy.h"
+#include "usage/usage.h"
 
 /* cordond promises 5 s. */
 #define APPLY_SECONDS 15
 #define APPLY_STEP_USEC 100000
-
-static const char help[] =
-	"Usage: cordon bundle [--json] [--replace] install [FILE|URL]\n"
-	"       cordon bundle [--json] status\n"
-	"       cordon bundle [--json] remove\n"
-	"\n"
-	"A bundle is a managed policy that minisign has signed, as FILE.minisig, with a key in\n"
-	"/etc/cordon/keys. 'install' verifies one and puts it in force, by default from the URL in\n"
-	"/etc/cordon/bundle.conf. If it is refused, the last good one stays. 'status' reports that\n"
-	"one and the last attempt, and 'remove' lifts it. Only root installs and removes.\n"
-	"\n"
-	"      --replace  Accept another name, or a serial that is no higher\n"
-	"      --json     Print the status as one object\n"
-	"  -h, --help     Print this help\n";
 
 enum action {
 	ACTION_INSTALL,
@@ -33,6 +19,8 @@ enum action {
 	ACTION_REMOVE
 };
 static const char *const actions[] = { "install", "status", "remove" };
+
+static bool replace;
 
 struct job {
 	bool json;
@@ -61,11 +49,12 @@ static void load_keys(struct job *job)
 static bool update_report(struct job *job)
 {
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	json_auto_t *daemon = NULL;
+	_cleanup_(reply_clear) struct reply reply;
+	int r = client_call(&(struct call){ .method = METHOD_STATUS }, &reply, &ignored);
 
-	client_call("status", NULL, &daemon, &ignored);
 	json_decref(job->report);
-	job->report = bundle_status_report(&job->store, &job->keyring, daemon);
+	job->report =
+		bundle_status_report(&job->store, &job->keyring, r < 0 ? NULL : &reply.status);
 	if (job->store.installed)
 		return json_is_false(json_object_get(job->report, "applied"));
 	return json_object_get(job->report, "in_force");
@@ -90,7 +79,7 @@ static int await_daemon(struct job *job)
 static void print_outcome(const json_t *report)
 {
 	const char *result = json_member_text(json_object_get(report, "attempt"), "result");
-	_cleanup_free_ char *name = print_member(report, "name");
+	_cleanup_free_ char *name = escape_terminal(json_member_text(report, "name") ?: "");
 
 	printf("%s %s, serial %lld, signed by key %s.%s\n",
 	       streq(result, "installed") ? "Installed" : "Unchanged:", name,
@@ -98,7 +87,7 @@ static void print_outcome(const json_t *report)
 	       json_object_get(report, "applied") ? "" : " cordond applies it when it starts.");
 }
 
-static int run_install(struct job *job, const char *location, bool replace)
+static int run_install(struct job *job, const char *location)
 {
 	struct install install = { MANAGED_STATE_DIRECTORY, location, CONF_FILE, &job->keyring,
 				   replace };
@@ -141,7 +130,7 @@ static int run_remove(struct job *job)
 	return r;
 }
 
-static int run_action(enum action action, const char *location, bool replace, bool json)
+static int run_action(enum action action, const char *location, bool json)
 {
 	_cleanup_(job_clear) struct job job = { .json = json };
 	int r;
@@ -154,47 +143,51 @@ static int run_action(enum action action, const char *location, bool replace, bo
 			diag_set(&job.diag, -EPERM, "only root can %s a bundle", actions[action]),
 			"run it with sudo");
 	else
-		r = action == ACTION_REMOVE ? run_remove(&job) :
-					      run_install(&job, location, replace);
+		r = action == ACTION_REMOVE ? run_remove(&job) : run_install(&job, location);
 	if (json && job.report)
 		print_json(job.report, stdout);
 	return r < 0 ? usage_failure(&job.diag) : EXIT_SUCCESS;
 }
 
-int command_bundle(int argc, char **argv)
+static int bundle_run(const struct invocation *invocation)
 {
-	static const struct option options[] = {
-		{ "replace", no_argument, NULL, 'r' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	bool json = false, replace = false;
-	const char *location = NULL;
-	int option, action;
+	const char *word = invocation->operands[0], *location;
+	int action = name_index(actions, word);
+	size_t most = action == ACTION_INSTALL ? 2 : 1;
 
-	while ((option = usage_next_option(argc, argv, "h", options)) >= 0) {
-		if (option != 'j' && option != 'r')
-			return option == 'h' ? usage_help(help) : EXIT_USAGE;
-		json |= option == 'j';
-		replace |= option == 'r';
-	}
-	if (optind == argc)
-		return usage_error("bundle", "expected 'install', 'status' or 'remove'");
-	action = name_index(actions, argv[optind]);
+	if (!word)
+		return usage_error("expected 'install', 'status' or 'remove'");
 	if (action < 0) {
-		_cleanup_free_ char *fix = suggest_fix(argv[optind], actions, ARRAY_SIZE(actions));
+		_cleanup_free_ char *fix = suggest_fix(word, actions, ARRAY_SIZE(actions));
 
-		return usage_error("bundle", "unknown action '%s'; %s", argv[optind], fix);
+		return usage_error("unknown action '%s'; %s", word, fix);
 	}
-
-	if (++optind < argc && action == ACTION_INSTALL)
-		location = argv[optind++];
-	if (optind < argc)
-		return usage_error("bundle", "unexpected argument '%s'", argv[optind]);
+	if (invocation->count > most)
+		return usage_error("unexpected argument '%s'", invocation->operands[most]);
+	location = invocation->operands[1];
 	if (replace && action != ACTION_INSTALL)
-		return usage_error("bundle", "--replace is for 'install'");
+		return usage_error("--replace is for 'install'");
 	if (action == ACTION_INSTALL && !location && access(CONF_FILE, F_OK) < 0 && errno == ENOENT)
-		return usage_error("bundle", "no file or URL given, and there is no " CONF_FILE);
-	return run_action(action, location, replace, json);
+		return usage_error("no file or URL given, and there is no " CONF_FILE);
+	return run_action(action, location, invocation->json);
 }
+
+static const struct command_option bundle_options[] = {
+	{ "replace", .help = "Accept another name, or a serial that is no higher",
+	  .flag = &replace },
+	{ 0 },
+};
+
+const struct command_spec command_bundle = {
+	.name = "bundle",
+	.summary = "Install a signed managed policy, or report the one in force",
+	.forms = { "install [FILE|URL]", "status", "remove" },
+	.about =
+		"A bundle is a managed policy that minisign has signed, as FILE.minisig, with a key in\n"
+		"/etc/cordon/keys. 'install' verifies one and puts it in force, by default from the URL in\n"
+		"/etc/cordon/bundle.conf. If it is refused, the last good one stays. 'status' reports that\n"
+		"one and the last attempt, and 'remove' lifts it. Only root installs and removes.\n",
+	.options = bundle_options,
+	.json = "Print the status as one object",
+	.run = bundle_run,
+};

@@ -1,53 +1,39 @@
 /* cordon check: validates, compiles and lints policies. */
-#include "cli/check.h"
-
 #include <fcntl.h>
 #include <libgen.h>
 #include <sys/stat.h>
 
 #include "base/escape.h"
 #include "base/io.h"
-#include "cli/common/usage.h"
+#include "cli/common/plan_check.h"
+#include "cli/common/policy_options.h"
+#include "cli/common/print.h"
 #include "compile/compile.h"
 #include "config/layers/grants.h"
 #include "config/layers/launch.h"
 #include "config/layers/managed.h"
-#include "config/lint/copies.h"
 #include "config/lint/lint.h"
 #include "config/load/profile.h"
 #include "config/load/store.h"
-#include "explain/text.h"
-#include "proto/managed_files.h"
+#include "model/managed.h"
+#include "usage/usage.h"
 
-static const char help[] =
-	"Usage: cordon check [--strict] [--json] [-w DIR] [FILE|PROFILE]...\n"
-	"\n"
-	"Checks each policy as 'cordon run -p' would load it, or else the default policy.\n"
-	"A file named " PROJECT_FILE " is checked as the project's policy, as if it were trusted,\n"
-	"one named grants.yaml as saved grants, and one named managed.yaml, or with 'monitor',\n"
-	"'require' or 'bundle', as a managed file. Exits 1 on errors.\n"
-	"\n"
-	"      --strict         exit 1 on warnings too\n"
-	"      --json           print one object a finding, and one a policy\n"
-	"  -w, --workspace DIR  the workspace (default: the git work tree, else .)\n"
-	"  -h, --help           print this help\n";
-
-struct checker {
+static struct {
 	const char *workspace;
 	bool strict;
 	bool json;
-};
+} given;
 
 static json_t *json_unless_zero(unsigned int number)
 {
 	return number ? json_integer(number) : NULL;
 }
 
-static void report(const struct checker *checker, const struct diag *diag, const char *level)
+static void report(const struct diag *diag, const char *level)
 {
 	json_auto_t *object = NULL;
 
-	if (!checker->json) {
+	if (!given.json) {
 		diag_print(diag, level, stderr);
 		return;
 	}
@@ -58,49 +44,20 @@ static void report(const struct checker *checker, const struct diag *diag, const
 	print_json(object, stdout);
 }
 
-static void conclude(const struct checker *checker, const char *name, bool valid, bool passed,
-		     size_t warnings)
+static void conclude(const char *name, bool valid, bool passed, size_t warnings)
 {
 	_cleanup_free_ char *shown = escape_terminal(name ?: "the default policy");
 	json_auto_t *object =
 		json_pack("{ss so? sb sI}", "level", "result", "policy", json_bytes(name), "ok",
 			  passed, "warnings", (json_int_t)warnings);
 
-	if (checker->json)
+	if (given.json)
 		print_json(object, stdout);
 	else if (valid && warnings)
 		printf("%s: %zu warning%s\n", shown, warnings, warnings == 1 ? "" : "s");
 	else if (valid)
 		printf("%s: ok\n", shown);
 	fflush(stdout);
-}
-
-static void tables_clear(struct tables *tables)
-{
-	for (size_t i = 0; i < tables->count; i++)
-		table_clear(&tables->at[i]);
-}
-
-int check_plan(const struct policy_options *options, struct plan *ret, struct diag *diag)
-{
-	_cleanup_(tables_clear) struct tables tables = { 0 };
-	_cleanup_(layers_clear) struct layers layers = { 0 };
-	int r = plan_load(options, PLAN_EXAMPLE_TMP, ret, diag);
-
-	if (r < 0)
-		return r;
-	plan_layers(ret, &layers);
-	vec_foreach(layer, &layers) {
-		r = policy_compile(&layer->policy, &tables.at[tables.count++], diag);
-		if (r < 0 && layer->kind == LAYER_PROJECT && !diag->file)
-			diag->file = xstrdup(ret->project_files.path);
-		if (r < 0)
-			return r;
-	}
-	lint_anchors(ret, LAYER_OWN);
-	lint_anchors(ret, LAYER_PROJECT);
-	copies_lint(ret, &tables);
-	return 0;
 }
 
 /* A pipe can be read only once, so only a regular file is looked into. */
@@ -145,7 +102,7 @@ static int check_file(struct policy_options options, const char *name, struct pl
 	if (exists && streq(base, PROJECT_FILE)) {
 		options.workspace = dirname(copy);
 		options.assume_trust = true;
-		return check_plan(&options, ret, diag);
+		return plan_check(&options, ret, diag);
 	}
 	if (exists && streq(base, &STORE_GRANTS[1]))
 		return grants_check_file(name, diag);
@@ -155,56 +112,57 @@ static int check_file(struct policy_options options, const char *name, struct pl
 	/* Nothing is launched, so here a file may take the place of a profile of its name. */
 	reference = xasprintf("%s%s", profile_is_name(name) && exists ? "./" : "", name);
 	options.profiles = (typeof(options.profiles)){ (const char *[]){ reference }, 1, 1 };
-	return check_plan(&options, ret, diag);
+	return plan_check(&options, ret, diag);
 }
 
 /* name is NULL for the default policy. */
-static bool check_policy(const struct checker *checker, const char *name)
+static bool check_policy(const char *name)
 {
-	const struct policy_options options = { .workspace = checker->workspace,
+	const struct policy_options options = { .workspace = given.workspace,
 						.any_workspace = true };
 	_cleanup_(plan_clear) struct plan plan = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	bool valid, passed;
 
 	valid = (name ? check_file(options, name, &plan, &diag) :
-			check_plan(&options, &plan, &diag)) == 0;
+			plan_check(&options, &plan, &diag)) == 0;
 	vec_foreach(note, &plan.notes)
-		report(checker, note, plan_note_level(&plan, note));
+		report(note, plan_note_level(&plan, note));
 	if (!valid)
-		report(checker, &diag, "error");
-	passed = valid && !(checker->strict && plan.warning_count);
-	conclude(checker, name, valid, passed, plan.warning_count);
+		report(&diag, "error");
+	passed = valid && !(given.strict && plan.warning_count);
+	conclude(name, valid, passed, plan.warning_count);
 	return passed;
 }
 
-int command_check(int argc, char **argv)
+static int check_run(const struct invocation *invocation)
 {
-	static const struct option options[] = {
-		{ "strict", no_argument, NULL, 's' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "workspace", required_argument, NULL, 'w' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	struct checker checker = { 0 };
-	bool passed = true;
-	int option;
+	bool passed;
 
-	while ((option = usage_next_option(argc, argv, "hw:", options)) >= 0) {
-		if (option == 's')
-			checker.strict = true;
-		else if (option == 'j')
-			checker.json = true;
-		else if (option == 'w')
-			checker.workspace = optarg;
-		else
-			return option == 'h' ? usage_help(help) : EXIT_USAGE;
-	}
-
-	if (optind == argc)
-		passed = check_policy(&checker, NULL);
-	for (int i = optind; i < argc; i++)
-		passed &= check_policy(&checker, argv[i]);
+	given.json = invocation->json;
+	passed = invocation->count || check_policy(NULL);
+	for (char **name = invocation->operands; *name; name++)
+		passed &= check_policy(*name);
 	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+static const struct command_option check_options[] = {
+	{ "strict", .help = "Exit 1 on warnings too", .flag = &given.strict },
+	WORKSPACE_OPTION(&given.workspace),
+	{ 0 },
+};
+
+const struct command_spec command_check = {
+	.name = "check",
+	.summary = "Validate and lint policies",
+	.forms = { "[FILE|PROFILE]..." },
+	.about =
+		"Checks each policy as 'cordon run -p' would load it, or else the default policy.\n"
+		"A file named " PROJECT_FILE
+		" is checked as the project's policy, as if it were trusted,\n"
+		"one named grants.yaml as saved grants, and one named managed.yaml, or with 'monitor',\n"
+		"'require' or 'bundle', as a managed file. Exits 1 on errors.\n",
+	.options = check_options,
+	.json = "Print one object a finding, and one a policy",
+	.run = check_run,
+};

@@ -4,49 +4,25 @@
 #include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/common/policy_options.h"
-#include "cli/common/usage.h"
+#include "cli/common/print.h"
 #include "client/client.h"
-#include "client/session.h"
+#include "client/view.h"
 #include "config/layers/launch.h"
 #include "config/lint/lint.h"
 #include "config/patterns/variables.h"
 #include "explain/example.h"
 #include "explain/grant_effect.h"
-#include "explain/target.h"
 #include "explain/text.h"
-#include "proto/policy_json.h"
+#include "explain/typed.h"
+#include "usage/usage.h"
 
 #define MAX_SPAN_USEC (USEC_PER_SEC * 86400 * 365)
 
-static const char grant_help[] =
-	"Usage: cordon grant [--for SPAN] [--json] SESSION CLASS TARGET\n"
-	"\n"
-	"Allows TARGET in a running session, and in those nested in it whose own rules allow it.\n"
-	"A grant lifts the default, asks and a shipped profile's denies. It lifts no deny that a\n"
-	"person wrote, no parent's rule and no read-only mode. Where it would change nothing, it\n"
-	"names the rule and exits 1.\n"
-	"\n"
-	"CLASS is read, write, exec, command, connect or listen. TARGET is a rule as in a policy,\n"
-	"so a relative path starts at the session's workspace.\n"
-	"\n"
-	"      --for SPAN  End the grant after this long, such as 30s, 10m or 2h\n"
-	"      --json      Print one object a grant\n"
-	"  -h, --help      Print this help\n";
-
-static const char revoke_help[] =
-	"Usage: cordon revoke [--json] SESSION CLASS TARGET\n"
-	"\n"
-	"Takes back each grant and approval of a running session that lies within TARGET, and\n"
-	"exits 1 if there is none. 'cordon show SESSION' lists them. Files and connections that\n"
-	"are open stay so.\n"
-	"\n"
-	"      --json  Print one object a revoked grant\n"
-	"  -h, --help  Print this help\n";
+static uint64_t span; /* or 0 */
 
 struct change {
 	bool json;
-	uint64_t span; /* or 0 */
-	struct envelope envelope;
+	struct session_view view;
 	enum access_class class;
 	/* A link and its target are a rule each. */
 	struct policy grants;
@@ -54,7 +30,7 @@ struct change {
 
 static void change_clear(struct change *change)
 {
-	envelope_clear(&change->envelope);
+	session_view_clear(&change->view);
 	policy_clear(&change->grants);
 }
 
@@ -79,22 +55,21 @@ static int check_bare_program(const char *workspace, const char *name, struct di
 {
 	_cleanup_free_ char *in_workspace = xasprintf("%s/%s", workspace, name);
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	_cleanup_(target_clear) struct target found = { 0 };
+	_cleanup_(access_clear) struct access found = { 0 };
 
 	if (strchr(name, '/') || access(in_workspace, F_OK) == 0 ||
-	    target_resolve(CLASS_EXEC, name, &found, &ignored) < 0)
+	    access_resolve(CLASS_EXEC, name, &found, &ignored) < 0)
 		return 0;
 	diag_set(diag, -EINVAL, "'%s' would mean %s, as a rule is not looked up in PATH", name,
 		 in_workspace);
-	return diag_fix(diag, -EINVAL, "write %s, or else ./%s", found.text, name);
+	return diag_fix(diag, -EINVAL, "write %s, or else ./%s", found.target, name);
 }
 
 static int change_resolve(struct change *change, const char *text, struct diag *diag)
 {
-	const json_t *row = change->envelope.json;
-	_cleanup_free_ char *workspace = json_to_bytes(json_object_get(row, "workspace"));
-	_cleanup_free_ char *tmp = json_to_bytes(json_object_get(row, "tmp"));
-	uid_t uid = json_integer_value(json_object_get(row, "uid"));
+	const char *workspace = change->view.info.description.workspace;
+	const char *tmp = change->view.info.description.tmp;
+	uid_t uid = change->view.info.uid;
 	const struct passwd *owner = uid == getuid() ? NULL : getpwuid(uid);
 	int r;
 
@@ -103,8 +78,8 @@ static int change_resolve(struct change *change, const char *text, struct diag *
 		return diag_set_errno(diag, -errno, "cannot set HOME");
 	r = change->class == CLASS_EXEC ? check_bare_program(workspace, text, diag) : 0;
 	r = r	  ?:
-		    plan_resolve_grant(workspace, tmp, &change->envelope.layers, change->class,
-				       text, &change->grants, diag);
+		    plan_resolve_grant(workspace, tmp, &change->view.layers, change->class, text,
+				       &change->grants, diag);
 	if (r < 0)
 		return r;
 	if (diag->message)
@@ -116,51 +91,49 @@ static int change_resolve(struct change *change, const char *text, struct diag *
 }
 
 /* Reads the operands, and the session that they name. Returns an exit status. */
-static int change_prepare(struct change *change, int argc, char **argv)
+static int change_prepare(struct change *change, const struct invocation *invocation)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	char **operands = argv + optind;
+	char **operands = invocation->operands;
 
-	if (argc - optind > 3 && streq(operands[1], "command"))
-		return usage_error(argv[0], "give the command as one argument, such as 'git push'");
-	if (usage_check_operands(argc, argv,
-				 (const char *[]){ "session", "class", "target", NULL }) != 0 ||
-	    options_take_class(argv[0], operands[1], &change->class) != 0)
+	change->json = invocation->json;
+	if (invocation->count > 3 && streq(operands[1], "command"))
+		return usage_error("give the command as one argument, such as 'git push'");
+	if (usage_expect(invocation, "session", "class", "target") != 0 ||
+	    policy_options_read_class(operands[1], &change->class) != 0)
 		return EXIT_USAGE;
 	if (change->class == CLASS_ENV) {
 		diag_set(&diag, 0, "a session's environment is fixed at its launch");
 		diag_fix(&diag, 0, "launch it anew, with --grant-env or --deny-env");
 		return usage_failure(&diag);
 	}
-	if (envelope_load_to_change(operands[0], &change->envelope, &diag) < 0 ||
+	if (view_load_to_change(operands[0], &change->view, &diag) < 0 ||
 	    change_resolve(change, operands[2], &diag) < 0)
 		return usage_failure(&diag);
 	return EXIT_SUCCESS;
 }
 
-static json_t *change_request(const struct change *change)
+static struct call change_call(const struct change *change, enum method method)
 {
-	json_t *rules = json_array();
-
-	vec_foreach(grant, &change->grants.rules)
-		json_array_append_new(rules, rule_to_json(grant));
-	return json_pack("{s:s, s:o}", "session", change->envelope.id, "rules", rules);
+	return (struct call){ method, change->view.info.self.id,
+			      .grant = { change->grants, .span = span } };
 }
 
-/* Takes over an entry with a class, a target and perhaps the time at which it expires. */
-static void change_report(const struct change *change, const char *verb, json_t *entry)
+/* Takes over the grant's JSON. */
+static void change_report(const struct change *change, const char *verb, const struct grant *grant,
+			  json_t *json)
 {
-	_cleanup_free_ char *access = print_access(entry), *until = print_time(entry, "expires");
-	_cleanup_free_ char *session = print_session(change->envelope.json);
+	_cleanup_free_ char *access = grant_text(grant), *until = time_text(grant->expires);
+	_cleanup_free_ char *session = session_text(&change->view.info.self);
 
-	json_object_set_new(entry, "session", json_string(change->envelope.id));
+	json_object_set_new(json, "session", json_string(change->view.info.self.id));
 	if (change->json)
-		print_json(entry, stdout);
-	else if (change->span)
+		print_json(json, stdout);
+	else if (span)
 		printf("%s %s in session %s, until %s\n", verb, access, session, until);
 	else
 		printf("%s %s in session %s\n", verb, access, session);
-	json_decref(entry);
+	json_decref(json);
 }
 
 static void warn_lost(const struct strv *lost)
@@ -176,15 +149,16 @@ static void warn_lost(const struct strv *lost)
 
 static int grant_apply(struct change *change, struct diag *diag)
 {
-	uint64_t end = change->span ? timestamp_now() + change->span : UINT64_MAX;
+	uint64_t end = span ? timestamp_now() + span : UINT64_MAX;
 	_cleanup_(diag_clear) struct diag remainder = { 0 };
 	_cleanup_(strv_clear) struct strv lost = { 0 };
-	json_t *request;
+	struct call call = change_call(change, METHOD_GRANT);
 	int r;
 
 	/* To outlast an earlier grant is a change. */
-	envelope_drop_grants(&change->envelope, end);
-	r = outlook_check(&change->envelope.layers, change->envelope.id, &change->grants, diag);
+	view_drop_grants(&change->view, end);
+	r = grant_effect_check(&change->view.layers, change->view.info.self.id, &change->grants,
+			       diag);
 	if (r < 0)
 		return r;
 	remainder = *diag;
@@ -196,21 +170,18 @@ static int grant_apply(struct change *change, struct diag *diag)
 		if (loss)
 			strv_take_unique(&lost, loss);
 	}
-	request = change_request(change);
-	if (lost.count)
-		json_object_set_new(request, "lost", json_strv(&lost));
-	if (change->span)
-		json_object_set_new(request, "for", json_integer((json_int_t)change->span));
-	r = client_call("grant", request, NULL, diag);
+	call.grant.lost = lost;
+	r = client_call(&call, NULL, diag);
 	if (r < 0)
 		return r;
 
-	end = timestamp_now() + change->span;
-	vec_foreach(grant, &change->grants.rules)
+	end = span ? timestamp_now() + span : 0;
+	vec_foreach(rule, &change->grants.rules)
 		change_report(change, "granted",
-			      json_pack("{s:s, s:o, s:s*, s:o}", "class", class_names[grant->class],
-					"target", json_bytes(grant->text), "expires",
-					change->span ? timestamp_format(end).text : NULL, "lost",
+			      &(struct grant){ rule->class, rule->text, .expires = end },
+			      json_pack("{ss so ss* so}", "class", class_names[rule->class],
+					"target", json_bytes(rule->text), "expires",
+					span ? timestamp_format(end).text : NULL, "lost",
 					json_strv(&lost)));
 	fflush(stdout);
 	warn_lost(&lost);
@@ -219,63 +190,35 @@ static int grant_apply(struct change *change, struct diag *diag)
 	return 0;
 }
 
-int command_grant(int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "for", required_argument, NULL, 'f' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	_cleanup_(change_clear) struct change change = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	int option, status;
-
-	while ((option = usage_next_option(argc, argv, "h", options)) >= 0) {
-		if (option == 'j')
-			change.json = true;
-		else if (option != 'f')
-			return option == 'h' ? usage_help(grant_help) : EXIT_USAGE;
-		else if (timestamp_parse_span(optarg, &change.span) < 0 || !change.span ||
-			 change.span > MAX_SPAN_USEC)
-			return usage_error(
-				"grant",
-				"--for takes a span from 1ms to 365d, such as 30s, 10m or 2h, not '%s'",
-				optarg);
-	}
-	status = change_prepare(&change, argc, argv);
-	return status ?: grant_apply(&change, &diag) < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
-}
-
 /* If the session's layers allow the target, says by what, and how to end that. */
-static void describe_allowance(const struct change *change, const struct envelope *envelope,
+static void describe_allowance(const struct change *change, const struct session_view *view,
 			       struct diag *ret)
 {
 	const struct rule *target = &change->grants.rules.at[change->grants.rules.count - 1], *rule;
 	_cleanup_(examples_clear) struct examples examples = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	_cleanup_(jury_clear) struct jury jury = { 0 };
+	_cleanup_(judges_clear) struct judges judges = { 0 };
 	_cleanup_free_ char *cause = NULL, *word = NULL;
 	struct access access;
-	struct ruling ruling;
+	struct finding finding;
 
 	examples_find(target, &examples);
 	if (!examples.list.count)
 		return;
 	access = example_access(examples.list.at, change->class);
-	if (jury_init(&envelope->layers, &jury, &ignored) != 0 ||
-	    jury_access(&jury, &access, &ruling, &ignored) != 0 ||
-	    ruling.finding.verdict != VERDICT_ALLOW)
+	if (judges_init(&view->layers, &judges, &ignored) != 0 ||
+	    judges_access(&judges, &access, &finding, &ignored) != 0 ||
+	    finding.verdict != VERDICT_ALLOW)
 		return;
 
-	rule = ruling.finding.rule;
-	cause = ruling_describe(&ruling);
+	rule = finding.rule;
+	cause = finding_describe(&finding);
 	diag_set(ret, 0, "it stays allowed by %s", cause);
-	if (rule && envelope_grant_of(envelope, rule)) {
+	if (rule && view_find_grant(view, rule)) {
 		word = escape_shell(rule->text);
-		diag_fix(ret, 0, "cordon revoke %s %s %s", envelope->id, class_names[rule->class],
-			 word);
-	} else if (!ruling.finding.fixed) {
+		diag_fix(ret, 0, "cordon revoke %s %s %s", view->info.self.id,
+			 class_names[rule->class], word);
+	} else if (!finding.fixed) {
 		diag_fix(ret, 0, "that is part of the launch; launch anew with --deny-%s",
 			 class_names[change->class]);
 	}
@@ -284,43 +227,93 @@ static void describe_allowance(const struct change *change, const struct envelop
 static int revoke_apply(struct change *change, struct diag *diag)
 {
 	_cleanup_(diag_clear) struct diag rest = { 0 }, ignored = { 0 };
-	_cleanup_(envelope_clear) struct envelope after = { 0 };
-	json_auto_t *reply = NULL;
-	json_t *revoked, *entry;
-	size_t i;
-	int r;
+	_cleanup_(session_view_clear) struct session_view after = { 0 };
+	struct call call = change_call(change, METHOD_REVOKE);
+	_cleanup_(reply_clear) struct reply reply;
+	int r = client_call(&call, &reply, diag);
 
-	r = client_call("revoke", change_request(change), &reply, diag);
 	if (r < 0)
 		return r;
-	revoked = json_object_get(reply, "revoked");
-	json_array_foreach(revoked, i, entry)
-		change_report(change, "revoked", json_incref(entry));
+	vec_foreach(grant, &reply.revoked)
+		change_report(change, "revoked", grant, codec_encode(&grant_codec, grant));
 	fflush(stdout);
 
-	if (envelope_load(change->envelope.id, &after, &ignored) == 0)
+	if (view_load(change->view.info.self.id, &after, &ignored) == 0)
 		describe_allowance(change, &after, &rest);
-	if (json_array_size(revoked)) {
+	if (reply.revoked.count) {
 		if (rest.message)
 			diag_print(&rest, "warning", stderr);
 		return 0;
 	}
-	diag_set(diag, -ENOENT, "session %s has no grant within %s %s%s%s", change->envelope.id,
-		 class_names[change->class], change->grants.rules.at[0].text,
-		 rest.message ? "; " : "", rest.message ?: "");
+	diag_set(diag, -ENOENT, "session %s has no grant within %s %s%s%s",
+		 change->view.info.self.id, class_names[change->class],
+		 change->grants.rules.at[0].text, rest.message ? "; " : "", rest.message ?: "");
 	if (rest.fix)
 		return diag_fix(diag, -ENOENT, "%s", rest.fix);
-	return diag_fix(diag, -ENOENT, "'cordon show %s' lists its grants", change->envelope.id);
+	return diag_fix(diag, -ENOENT, "'cordon show %s' lists its grants",
+			change->view.info.self.id);
 }
 
-int command_revoke(int argc, char **argv)
+static int change_run(const struct invocation *invocation,
+		      int (*apply)(struct change *change, struct diag *diag))
 {
 	_cleanup_(change_clear) struct change change = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	int status;
 
-	if (!usage_read_options(argc, argv, revoke_help, &change.json, &status))
-		return status;
-	status = change_prepare(&change, argc, argv);
-	return status ?: revoke_apply(&change, &diag) < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
+	return change_prepare(&change, invocation) ?:
+		       apply(&change, &diag) < 0   ? usage_failure(&diag) :
+						     EXIT_SUCCESS;
 }
+
+static int grant_run(const struct invocation *invocation)
+{
+	return change_run(invocation, grant_apply);
+}
+
+static int take_span(const char *name, const char *value)
+{
+	if (timestamp_parse_span(value, &span) == 0 && span && span <= MAX_SPAN_USEC)
+		return 0;
+	return usage_error("--for takes a span from 1ms to 365d, such as 30s, 10m or 2h, not '%s'",
+			   value);
+}
+
+static const struct command_option grant_options[] = {
+	{ "for", 0, "SPAN", "End the grant after this long, such as 30s, 10m or 2h",
+	  .take = take_span },
+	{ 0 },
+};
+
+const struct command_spec command_grant = {
+	.name = "grant",
+	.summary = "Widen a running session",
+	.forms = { "SESSION CLASS TARGET" },
+	.about =
+		"Allows TARGET in a running session, and in those nested in it whose own rules allow it.\n"
+		"A grant lifts the default, asks and a shipped profile's denies. It lifts no deny that a\n"
+		"person wrote, no parent's rule and no read-only mode. Where it would change nothing, it\n"
+		"names the rule and exits 1.\n"
+		"\n"
+		"CLASS is read, write, exec, command, connect or listen. TARGET is a rule as in a policy,\n"
+		"so a relative path starts at the session's workspace.\n",
+	.options = grant_options,
+	.json = "Print one object a grant",
+	.run = grant_run,
+};
+
+static int revoke_run(const struct invocation *invocation)
+{
+	return change_run(invocation, revoke_apply);
+}
+
+const struct command_spec command_revoke = {
+	.name = "revoke",
+	.summary = "Take a grant or an approval back",
+	.forms = { "SESSION CLASS TARGET" },
+	.about =
+		"Takes back each grant and approval of a running session that lies within TARGET, and\n"
+		"exits 1 if there is none. 'cordon show SESSION' lists them. Files and connections that\n"
+		"are open stay so.\n",
+	.json = "Print one object a revoked grant",
+	.run = revoke_run,
+};

@@ -1,33 +1,19 @@
 /* cordon grants: lists the grants that the scope "always" saved, and takes one back. */
-#include "config/layers/grants.h"
-
 #include "base/escape.h"
 #include "cli/common/policy_options.h"
-#include "cli/common/usage.h"
+#include "cli/common/print.h"
 #include "client/client.h"
+#include "config/layers/grants.h"
 #include "config/workspace/workspace.h"
-#include "explain/text.h"
+#include "usage/usage.h"
 
-static const char help[] =
-	"Usage: cordon grants list [--all] [--json] [-w DIR]\n"
-	"       cordon grants remove [--json] [-w DIR] CLASS TARGET\n"
-	"\n"
-	"Lists the grants that the scope 'always' saved for a workspace, or removes one. TARGET is\n"
-	"as the list shows it. A running session keeps what it has.\n"
-	"\n"
-	"      --all            List those of every workspace\n"
-	"      --json           Print one object a grant\n"
-	"  -w, --workspace DIR  The workspace (default: the git work tree, else .)\n"
-	"  -h, --help           Print this help\n";
-
-struct order {
+static struct {
 	const char *workspace;
 	bool all;
 	bool json;
-};
+} given;
 
-static void print_grant(const struct order *order, const char *prefix,
-			const struct saved_grant *grant)
+static void print_grant(const char *prefix, const struct saved_grant *grant)
 {
 	_cleanup_free_ char *workspace = escape_shell(grant->workspace);
 	_cleanup_free_ char *target = escape_shell(grant->text);
@@ -35,9 +21,9 @@ static void print_grant(const struct order *order, const char *prefix,
 		json_pack("{so ss so}", "workspace", json_bytes(grant->workspace), "class",
 			  class_names[grant->class], "target", json_bytes(grant->text));
 
-	if (order->json)
+	if (given.json)
 		print_json(object, stdout);
-	else if (order->all)
+	else if (given.all)
 		printf("%s: %s %s\n", workspace, class_names[grant->class], target);
 	else
 		printf("%s%s %s\n", prefix, class_names[grant->class], target);
@@ -45,14 +31,11 @@ static void print_grant(const struct order *order, const char *prefix,
 
 static void list_grant(const struct saved_grant *grant, void *context)
 {
-	const struct order *order = context;
-
-	if (order->all || streq(grant->workspace, order->workspace))
-		print_grant(order, "", grant);
+	if (given.all || streq(grant->workspace, given.workspace))
+		print_grant("", grant);
 }
 
-static int remove_grant(const struct order *order, enum access_class class, const char *text,
-			struct diag *diag)
+static int remove_grant(enum access_class class, const char *text, struct diag *diag)
 {
 	int r;
 
@@ -61,72 +44,69 @@ static int remove_grant(const struct order *order, enum access_class class, cons
 		return diag_fix(diag,
 				diag_set(diag, -EPERM, "a session cannot change saved grants"),
 				"run this outside any session");
-	r = grants_remove(order->workspace, class, text, diag);
+	r = grants_remove(given.workspace, class, text, diag);
 	if (r == 0) {
-		diag_set(diag, -ENOENT, "%s has no saved grant %s %s", order->workspace,
+		diag_set(diag, -ENOENT, "%s has no saved grant %s %s", given.workspace,
 			 class_names[class], text);
 		return diag_fix(diag, -ENOENT,
 				"'cordon grants list --all' shows each as it is saved");
 	}
 	if (r > 0)
-		print_grant(order, "removed ",
-			    &(struct saved_grant){
-				    .workspace = order->workspace, .class = class, .text = text });
+		print_grant("removed ", &(struct saved_grant){ .workspace = given.workspace,
+							       .class = class,
+							       .text = text });
 	return r;
 }
 
 /* Lists, unless there is a target to remove. */
-static int perform(struct order order, enum access_class class, const char *target)
+static int perform(enum access_class class, const char *target)
 {
 	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	int r = workspace_find(order.workspace, &workspace, &diag);
+	int r = workspace_find(given.workspace, &workspace, &diag);
 
 	/* One that was removed can still be named as --all shows it. */
-	if (r < 0 && (r != -ENOENT || !order.workspace || *order.workspace != '/'))
+	if (r < 0 && (r != -ENOENT || !given.workspace || *given.workspace != '/'))
 		return usage_failure(&diag);
-	order.workspace = workspace.root ?: order.workspace;
-	r = target ? remove_grant(&order, class, target, &diag) :
-		     grants_foreach(list_grant, &order, &diag);
+	given.workspace = workspace.root ?: given.workspace;
+	r = target ? remove_grant(class, target, &diag) : grants_foreach(list_grant, NULL, &diag);
 	return r < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
 }
 
-int command_grants(int argc, char **argv)
+static int grants_run(const struct invocation *invocation)
 {
-	static const struct option options[] = {
-		{ "all", no_argument, NULL, 'a' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "workspace", required_argument, NULL, 'w' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
+	const char *action = invocation->operands[0];
 	enum access_class class = CLASS_READ;
-	struct order order = { 0 };
-	const char *action;
-	int option;
 
-	while ((option = usage_next_option(argc, argv, "hw:", options)) >= 0) {
-		if (option == 'a')
-			order.all = true;
-		else if (option == 'j')
-			order.json = true;
-		else if (option == 'w')
-			order.workspace = optarg;
-		else
-			return option == 'h' ? usage_help(help) : EXIT_USAGE;
-	}
-	action = optind < argc ? argv[optind++] : "list";
+	given.json = invocation->json;
+	if (!action)
+		return perform(class, NULL);
 	if (streq(action, "list"))
-		return usage_check_operands(argc, argv, (const char *[]){ NULL }) ?:
-			       perform(order, class, NULL);
+		return usage_expect(invocation, "action") ?: perform(class, NULL);
 	if (!streq(action, "remove"))
 		return usage_error(
-			"grants",
 			"'%s' is neither list nor remove; 'cordon grant' widens a session", action);
-	if (order.all)
-		return usage_error("grants", "remove takes one workspace, and not --all");
-	if (usage_check_operands(argc, argv, (const char *[]){ "class", "target", NULL }) != 0 ||
-	    options_take_class("grants", argv[optind], &class) != 0)
-		return EXIT_USAGE;
-	return perform(order, class, argv[optind + 1]);
+	if (given.all)
+		return usage_error("remove takes one workspace, and not --all");
+	return usage_expect(invocation, "action", "class", "target")		  ?:
+		       policy_options_read_class(invocation->operands[1], &class) ?:
+		       perform(class, invocation->operands[2]);
 }
+
+static const struct command_option grants_options[] = {
+	{ "all", .help = "List those of every workspace", .flag = &given.all },
+	WORKSPACE_OPTION(&given.workspace),
+	{ 0 },
+};
+
+const struct command_spec command_grants = {
+	.name = "grants",
+	.summary = "List saved grants, or remove one",
+	.forms = { "list", "remove CLASS TARGET" },
+	.about =
+		"Lists the grants that the scope 'always' saved for a workspace, or removes one. TARGET is\n"
+		"as the list shows it. A running session keeps what it has.\n",
+	.options = grants_options,
+	.json = "Print one object a grant",
+	.run = grants_run,
+};

@@ -3,35 +3,22 @@
 #include <sys/mman.h>
 
 #include "base/io.h"
-#include "cli/check.h"
-#include "cli/common/usage.h"
+#include "cli/common/plan_check.h"
+#include "cli/common/policy_options.h"
+#include "cli/common/print.h"
 #include "config/layers/launch.h"
-#include "explain/text.h"
 #include "import/agent.h"
 #include "import/render.h"
 #include "import/settings.h"
+#include "usage/usage.h"
 
-static const char help[] =
-	"Usage: cordon import [OPTION]... FILE...\n"
-	"\n"
-	"Prints one policy for the settings of Claude Code and sandbox-runtime, and for Codex's\n"
-	"config.toml and .rules files. FILE may be '-'. Standard error lists what was not carried\n"
-	"over, with a warning wherever the policy stops less than the settings do.\n"
-	"\n"
-	"      --from claude|srt|codex|rules  the format (default: by name and contents)\n"
-	"      --agent claude|codex|none  who keeps its API and key (default: by FILE)\n"
-	"      --strict         on a warning, print no policy and exit 1\n"
-	"      --json           print one object a finding, and one with the policy\n"
-	"  -w, --workspace DIR  the workspace (default: the git work tree, else .)\n"
-	"  -h, --help           print this help\n";
-
-struct importer {
-	enum settings_format format;
+static struct {
+	const char *format;
 	const char *agent;
 	const char *workspace;
 	bool strict;
 	bool json;
-};
+} given;
 
 static int read_file(struct draft *draft, enum settings_format format, const char *name)
 {
@@ -77,7 +64,7 @@ static int verify(struct draft *draft, const char *workspace, const char *policy
 
 	if (r < 0)
 		return diag_set_errno(&draft->error, r, "cannot check the policy");
-	r = check_plan(&options, &plan, &diag);
+	r = plan_check(&options, &plan, &diag);
 	if (r < 0 && diag.file && !streq(diag.file, path)) {
 		draft_report(&item, false, "not checked, because of an error in %s", diag.file);
 		return 0;
@@ -92,8 +79,7 @@ static int verify(struct draft *draft, const char *workspace, const char *policy
 	return 0;
 }
 
-static void report(const struct importer *importer, const char *level, const struct diag *diag,
-		   const char *entry)
+static void report(const char *level, const struct diag *diag, const char *entry)
 {
 	_cleanup_free_ char *whole = entry ? xasprintf("%s: %s", entry, diag->message) : NULL;
 	json_auto_t *object = json_pack(
@@ -103,15 +89,14 @@ static void report(const struct importer *importer, const char *level, const str
 	struct diag shown = *diag;
 
 	shown.message = whole ?: diag->message;
-	if (importer->json)
+	if (given.json)
 		print_json(object, stdout);
 	else
 		diag_print(&shown, level, stderr);
 }
 
 /* Notes come first, so that the warnings are what stays on the screen. Returns how many. */
-static size_t report_findings(const struct importer *importer, const struct draft *draft,
-			      bool loosens)
+static size_t report_findings(const struct draft *draft, bool loosens)
 {
 	size_t count = 0;
 
@@ -122,13 +107,13 @@ static size_t report_findings(const struct importer *importer, const struct draf
 
 		if (finding->loosens != loosens)
 			continue;
-		report(importer, loosens ? "warning" : "note", &diag, finding->place.entry);
+		report(loosens ? "warning" : "note", &diag, finding->place.entry);
 		count++;
 	}
 	return count;
 }
 
-static int convert(const struct importer *importer, struct draft *draft, char **files)
+static int convert(struct draft *draft, char **files)
 {
 	_cleanup_free_ char *policy = NULL;
 	json_auto_t *result = NULL;
@@ -136,79 +121,70 @@ static int convert(const struct importer *importer, struct draft *draft, char **
 	int r = 0;
 
 	for (; *files && r == 0; files++)
-		r = read_file(draft, importer->format, *files);
+		r = read_file(draft,
+			      given.format ? name_index(settings_format_names, given.format) :
+					     FORMAT_UNKNOWN,
+			      *files);
 	if (r < 0)
 		return r;
 	draft->file = NULL;
 	draft_settle(draft);
-	choose_agents(draft, importer->agent);
+	choose_agents(draft, given.agent);
 	agent_spare(draft);
 	policy = render_policy(draft);
-	r = draft->error.message ? -EINVAL : verify(draft, importer->workspace, policy);
+	r = draft->error.message ? -EINVAL : verify(draft, given.workspace, policy);
 	if (r < 0)
 		return r;
 
-	report_findings(importer, draft, false);
-	warnings = report_findings(importer, draft, true);
-	if (warnings && importer->strict) {
+	report_findings(draft, false);
+	warnings = report_findings(draft, true);
+	if (warnings && given.strict) {
 		diag_set(&draft->error, 0, "the policy would stop less than the settings do");
 		return diag_fix(&draft->error, -EINVAL, "see the warnings, or leave out --strict");
 	}
 	result = json_pack("{ss ss sI}", "level", "result", "policy", policy, "warnings",
 			   (json_int_t)warnings);
-	if (importer->json)
+	if (given.json)
 		print_json(result, stdout);
 	else
 		fputs(policy, stdout);
 	return 0;
 }
 
-static int import_files(const struct importer *importer, char **files)
+static int import_run(const struct invocation *invocation)
 {
 	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
 	_cleanup_(draft_clear) struct draft draft = { .workspace = &workspace };
 
-	if (workspace_find(importer->workspace, &workspace, &draft.error) == 0 &&
-	    convert(importer, &draft, files) == 0)
+	given.json = invocation->json;
+	if (!invocation->count)
+		return usage_error("no file given");
+	if (workspace_find(given.workspace, &workspace, &draft.error) == 0 &&
+	    convert(&draft, invocation->operands) == 0)
 		return EXIT_SUCCESS;
-	report(importer, "error", &draft.error, NULL);
+	report("error", &draft.error, NULL);
 	return EXIT_FAILURE;
 }
 
-int command_import(int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "from", required_argument, NULL, 'f' },
-		{ "agent", required_argument, NULL, 'a' },
-		{ "strict", no_argument, NULL, 's' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "workspace", required_argument, NULL, 'w' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	struct importer importer = { .format = FORMAT_UNKNOWN };
-	int option;
+static const struct command_option import_options[] = {
+	{ "from", 0, "claude|srt|codex|rules", "The format (default: by name and contents)",
+	  .text = &given.format },
+	{ "agent", 0, "claude|codex|none", "Who keeps its API and key (default: by FILE)",
+	  .text = &given.agent },
+	{ "strict", .help = "On a warning, print no policy and exit 1", .flag = &given.strict },
+	WORKSPACE_OPTION(&given.workspace),
+	{ 0 },
+};
 
-	while ((option = usage_next_option(argc, argv, "hw:", options)) >= 0) {
-		if (option == 'f' && name_index(settings_format_names, optarg) < 0)
-			return usage_error(argv[0], "--from takes claude, srt, codex or rules");
-		if (option == 'a' && name_index(agent_names, optarg) < 0 && !streq(optarg, "none"))
-			return usage_error(argv[0], "--agent takes claude, codex or none");
-
-		if (option == 'f')
-			importer.format = name_index(settings_format_names, optarg);
-		else if (option == 'a')
-			importer.agent = optarg;
-		else if (option == 's')
-			importer.strict = true;
-		else if (option == 'j')
-			importer.json = true;
-		else if (option == 'w')
-			importer.workspace = optarg;
-		else
-			return option == 'h' ? usage_help(help) : EXIT_USAGE;
-	}
-	if (optind == argc)
-		return usage_error(argv[0], "no file given");
-	return import_files(&importer, argv + optind);
-}
+const struct command_spec command_import = {
+	.name = "import",
+	.summary = "Print a policy for another tool's settings",
+	.forms = { "FILE..." },
+	.about =
+		"Prints one policy for the settings of Claude Code and sandbox-runtime, and for Codex's\n"
+		"config.toml and .rules files. FILE may be '-'. Standard error lists what was not carried\n"
+		"over, with a warning wherever the policy stops less than the settings do.\n",
+	.options = import_options,
+	.json = "Print one object a finding, and one with the policy",
+	.run = import_run,
+};

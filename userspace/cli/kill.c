@@ -1,35 +1,31 @@
 /* cordon kill: ends a session. */
-#include "cli/common/usage.h"
+#include "cli/common/print.h"
 #include "client/client.h"
-#include "explain/text.h"
+#include "usage/usage.h"
 
-static const char help[] =
-	"Usage: cordon kill [--json] SESSION\n"
-	"\n"
-	"Kills every process of a session and of those nested in it, and returns when all are\n"
-	"gone. SESSION is an id or a name, as 'cordon ps' lists them.\n"
-	"\n"
-	"      --json  Print an object on success\n"
-	"  -h, --help  Print this help\n";
-
-int command_kill(int argc, char **argv)
+static int kill_run(const struct invocation *invocation)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	json_auto_t *target = NULL;
-	int status;
-	bool json;
+	char *session = invocation->operands[0];
+	json_auto_t *killed = NULL;
 
-	if (!usage_read_options(argc, argv, help, &json, &status))
-		return status;
-	if (usage_check_operands(argc, argv, (const char *[]){ "session", NULL }) != 0)
+	if (usage_expect(invocation, "session") != 0)
 		return EXIT_USAGE;
-
-	target = json_pack("{s:o}", "session", json_bytes(argv[optind]));
-	if (client_call("kill", json_incref(target), NULL, &diag) < 0)
+	if (client_call(&(struct call){ METHOD_KILL, .session = session }, NULL, &diag) < 0)
 		return usage_failure(&diag);
-	if (json) {
-		json_object_set_new(target, "killed", json_true());
-		print_json(target, stdout);
-	}
+	killed = json_pack("{so sb}", "session", json_bytes(session), "killed", true);
+	if (invocation->json)
+		print_json(killed, stdout);
 	return EXIT_SUCCESS;
 }
+
+const struct command_spec command_kill = {
+	.name = "kill",
+	.summary = "End a session",
+	.forms = { "SESSION" },
+	.about =
+		"Kills every process of a session and of those nested in it, and returns when all are\n"
+		"gone. SESSION is an id or a name, as 'cordon ps' lists them.\n",
+	.json = "Print an object on success",
+	.run = kill_run,
+};

@@ -1,92 +1,70 @@
 /* cordon log: prints the audit log. */
 #include "base/timestamp.h"
-#include "cli/common/usage.h"
+#include "cli/common/print.h"
 #include "client/client.h"
 #include "explain/record.h"
 #include "explain/text.h"
+#include "usage/usage.h"
 
 #define RECONNECT_USEC 250000
 
-static const char help[] =
-	"Usage: cordon log [--follow] [--session SESSION] [--since TIME] [--json]\n"
-	"\n"
-	"Prints your audit records, oldest first: everyone's for root, and inside a session only\n"
-	"those of that session and the ones nested in it.\n"
-	"\n"
-	"  -f, --follow           Go on printing records as they are written\n"
-	"      --session SESSION  Only this session, running or ended. A name means the newest\n"
-	"                         session that had it\n"
-	"      --since TIME       Only from TIME on: a span such as 30s, 10m, 2h, 1d or 1w, or\n"
-	"                         2026-01-31, 2026-01-31T12:00 (local) or 2026-01-31T12:00:00Z\n"
-	"      --json             Print one object a record\n"
-	"  -h, --help             Print this help\n";
-
-struct log_view {
+static struct {
 	const char *session;
 	uint64_t since;
 	bool follow;
 	bool json;
-	/* The id of that session. */
-	char *id;
-};
+} given;
 
-static void print_text(const json_t *record)
+/* It is given the id of the only session to print, or NULL. */
+static void print_record(const json_t *stored, void *id)
 {
-	_cleanup_free_ char *time = print_time(record, "time"), *text = record_describe(record);
-
-	printf("%s %s\n", time, text);
-}
-
-static void print_record(json_t *record, void *context)
-{
-	const struct log_view *view = context;
+	_cleanup_(record_clear) struct record record = { 0 };
 
 	/* The daemon also selects sessions that have the id as their name. */
-	if (view->id && !streq(json_member_text(record, "session") ?: "", view->id))
+	if (id && !streq(json_member_text(stored, "session") ?: "", id))
 		return;
-	if (view->json)
-		print_json(record, stdout);
-	else
-		print_text(record);
-	if (view->follow)
+	if (given.json) {
+		print_json(stored, stdout);
+	} else {
+		_cleanup_free_ char *time = NULL, *text = NULL;
+
+		record_from_json(stored, &record);
+		time = time_text(record.time);
+		text = record_text(&record);
+		printf("%s %s\n", time, text);
+	}
+	if (given.follow)
 		fflush(stdout);
 }
 
-/* The newest session stands, but an id beats any name. */
-static void consider_session(json_t *record, void *context)
+/* A name means the newest session that had it, but an id beats any name. */
+static void consider_session(const struct record *record, void *context)
 {
-	const char *id = json_member_text(record, "session");
-	struct log_view *view = context;
+	char **id = context;
 
-	if (!id || (view->id && streq(view->id, view->session)))
+	if (*id && streq(*id, given.session))
 		return;
-	free(view->id);
-	view->id = xstrdup(id);
+	free(*id);
+	*id = xstrdup(record->session.self.id);
 }
 
-static int search_session(struct log_view *view, const char *event, struct diag *diag)
+static int find_session(char **id, struct diag *diag)
 {
-	json_auto_t *query =
-		json_pack("{s:o, s:s*}", "session", json_bytes(view->session), "event", event);
-
-	return client_read_log(query, consider_session, view, diag);
-}
-
-static int find_session(struct log_view *view, struct diag *diag)
-{
-	int r = search_session(view, "session-start", diag);
+	int r = client_read_log(given.session, &(struct log_call){ .event = RECORD_SESSION_START },
+				consider_session, id, diag);
 
 	/* Rotation may have taken the start of a long session. */
-	if (r == 0 && !view->id)
-		r = search_session(view, NULL, diag);
-	if (r < 0 || view->id)
+	if (r == 0 && !*id)
+		r = client_read_log(given.session, &(struct log_call){ 0 }, consider_session, id,
+				    diag);
+	if (r < 0 || *id)
 		return r;
-	diag_set(diag, -ESRCH, "no session '%s' is in the log that you may read", view->session);
+	diag_set(diag, -ESRCH, "no session '%s' is in the log that you may read", given.session);
 	return diag_fix(diag, -ESRCH, "'cordon log' shows the ids and names");
 }
 
 /* Returns only on an error that a restart of the daemon does not explain. */
-static int follow(json_t *query, struct log_view *view, struct diag *diag)
+static int follow(char *id, struct log_call *selection, struct diag *diag)
 {
 	bool connected = true;
 
@@ -94,8 +72,8 @@ static int follow(json_t *query, struct log_view *view, struct diag *diag)
 		int r;
 
 		/* After a gap, a call that returns at once shows that the daemon is back. */
-		json_object_set_new(query, "wait", json_boolean(connected));
-		r = client_read_log(query, print_record, view, diag);
+		selection->wait = connected;
+		r = client_read_stored(id, selection, print_record, id, diag);
 		if (r == -ENOTCONN) {
 			if (connected) {
 				diag_set(diag, r, "cordond has gone; waiting for it to return");
@@ -110,62 +88,52 @@ static int follow(json_t *query, struct log_view *view, struct diag *diag)
 	return 0;
 }
 
-static int print_log(struct log_view *view, struct diag *diag)
+static int take_since(const char *name, const char *value)
 {
-	json_auto_t *query = NULL;
-	int r = view->session ? find_session(view, diag) : 0;
-
-	if (r < 0)
-		return r;
-	query = json_pack("{s:s*, s:I}", "session", view->id, "since", (json_int_t)view->since);
-	r = client_read_log(query, print_record, view, diag);
-	return r == 0 && view->follow ? follow(query, view, diag) : r;
+	if (timestamp_parse(value, timestamp_now(), &given.since) == 0)
+		return 0;
+	return usage_error(
+		"--since takes a span such as 10m or a time such as 2026-01-31T12:00, not '%s'",
+		value);
 }
 
-int command_log(int argc, char **argv)
+static int log_run(const struct invocation *invocation)
 {
-	static const struct option options[] = {
-		{ "follow", no_argument, NULL, 'f' },
-		{ "session", required_argument, NULL, 's' },
-		{ "since", required_argument, NULL, 't' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	struct log_view view = { 0 };
-	int option, r;
+	struct log_call selection = { .since = given.since };
+	_cleanup_free_ char *id = NULL;
+	int r;
 
-	while ((option = usage_next_option(argc, argv, "fh", options)) >= 0) {
-		switch (option) {
-		case 'f':
-			view.follow = true;
-			break;
-		case 's':
-			if (!*optarg)
-				return usage_error("log", "--session needs a value");
-			view.session = optarg;
-			break;
-		case 't':
-			if (timestamp_parse(optarg, timestamp_now(), &view.since) < 0)
-				return usage_error(
-					"log",
-					"--since takes a span such as 10m or a time such as 2026-01-31T12:00, not '%s'",
-					optarg);
-			break;
-		case 'j':
-			view.json = true;
-			break;
-		case 'h':
-			return usage_help(help);
-		default:
-			return EXIT_USAGE;
-		}
-	}
-	if (optind < argc)
-		return usage_error("log", "unexpected argument '%s'", argv[optind]);
-
-	r = print_log(&view, &diag);
-	free(view.id);
+	if (given.session && !*given.session)
+		return usage_error("--session needs a value");
+	given.json = invocation->json;
+	r = given.session ? find_session(&id, &diag) : 0;
+	r = r ?: client_read_stored(id, &selection, print_record, id, &diag);
+	if (r == 0 && given.follow)
+		r = follow(id, &selection, &diag);
 	return r < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
 }
+
+static const struct command_option log_options[] = {
+	{ "follow", 'f', .help = "Go on printing records as they are written",
+	  .flag = &given.follow },
+	{ "session", 0, "SESSION",
+	  "Only this session, running or ended. A name means the newest session that had it",
+	  .text = &given.session },
+	{ "since", 0, "TIME",
+	  "Only from TIME on: a span such as 30s, 10m, 2h, 1d or 1w, or 2026-01-31, "
+	  "2026-01-31T12:00 (local) or 2026-01-31T12:00:00Z",
+	  .take = take_since },
+	{ 0 },
+};
+
+const struct command_spec command_log = {
+	.name = "log",
+	.summary = "Print the audit log",
+	.about =
+		"Prints your audit records, oldest first: everyone's for root, and inside a session only\n"
+		"those of that session and the ones nested in it.\n",
+	.options = log_options,
+	.json = "Print one object a record",
+	.run = log_run,
+};

@@ -4,36 +4,11 @@
 #include "base/cleanup.h"
 #include "base/strv.h"
 #include "base/suggest.h"
-#include "cli/common/usage.h"
-#include "explain/target.h"
-
-static const struct command commands[] = {
-	{ "run", command_run, "Run a command in a new session" },
-	{ "ps", command_ps, "List running sessions" },
-	{ "kill", command_kill, "End a session" },
-	{ "show", command_show, "Print a session's mode, layers, grants and lost guarantees" },
-	{ "grant", command_grant, "Widen a running session" },
-	{ "revoke", command_revoke, "Take a grant or an approval back" },
-	{ "grants", command_grants, "List saved grants, or remove one" },
-	{ "mode", command_mode, "Make a running session read-only, or restore it" },
-	{ "log", command_log, "Print the audit log" },
-	{ "why", command_why, "Explain the verdict on an access" },
-	{ "watch", command_watch, "Show requests as they come, and answer them" },
-	{ "requests", command_requests, "List pending requests" },
-	{ "approve", command_approve, "Approve a request" },
-	{ "deny", command_deny, "Deny a request" },
-	{ "apply", command_apply, "Show the changes that were held back, and make them" },
-	{ "stats", command_stats, "Count prompts, by session and by rule" },
-	{ "profile", command_profile, "List the shipped profiles, or print one" },
-	{ "init", command_init, "Write and trust a first .cordon.yaml" },
-	{ "check", command_check, "Validate and lint policies" },
-	{ "trust", command_trust, "Let the workspace's .cordon.yaml widen sessions" },
-	{ "learn", command_learn, "Print a policy for what a session did" },
-	{ "import", command_import, "Print a policy for another tool's settings" },
-	{ "hook", command_hook, "Tell an agent's model why a tool call was refused" },
-	{ "bundle", command_bundle, "Install a signed managed policy, or report the one in force" },
-	{ "doctor", command_doctor, "Say whether this machine is ready, and how to fix it" },
-};
+#include "cli/commands.h"
+#include "cli/complete.h"
+#include "explain/typed.h"
+#include "usage/help.h"
+#include "usage/usage.h"
 
 static int print_help(void)
 {
@@ -45,44 +20,52 @@ static int print_help(void)
 	      "\n"
 	      "Commands:\n",
 	      stdout);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-10s%s\n", commands[i].name, commands[i].summary);
-	return usage_help("\n"
-			  "'cordon help COMMAND' describes one, and 'cordon --version' prints the "
-			  "version.\n");
+	for (const struct command_spec *const *command = commands; *command; command++)
+		printf("  %-10s%s\n", (*command)->name, (*command)->summary);
+	puts("\n'cordon help COMMAND' describes one, and 'cordon --version' prints the version.");
+	return EXIT_SUCCESS;
+}
+
+/* Prints the part of the man page that describes the commands. */
+static int print_manual(void)
+{
+	for (const struct command_spec *const *command = commands; *command; command++)
+		help_print_markdown(*command);
+	return EXIT_SUCCESS;
 }
 
 static bool is_program(const char *word)
 {
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	_cleanup_(target_clear) struct target found = { 0 };
+	_cleanup_(access_clear) struct access found = { 0 };
 
-	return *word && target_resolve(CLASS_EXEC, word, &found, &ignored) == 0;
+	return *word && access_resolve(CLASS_EXEC, word, &found, &ignored) == 0;
 }
 
 static int unknown_command(const char *word)
 {
-	const char *names[ARRAY_SIZE(commands) + 2] = { "help", "version" }, *meant;
-	const char *kind = *word == '-' ? "option" : "command";
+	_cleanup_(strv_clear) struct strv names = { 0 };
+	const char *kind = *word == '-' ? "option" : "command", *meant;
 
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		names[i + 2] = commands[i].name;
-	meant = suggest_closest(word + strspn(word, "-"), names, ARRAY_SIZE(names));
+	strv_add(&names, "help");
+	strv_add(&names, "version");
+	for (const struct command_spec *const *command = commands; *command; command++)
+		strv_add(&names, (*command)->name);
+	meant = suggest_closest(word + strspn(word, "-"), (const char *const *)names.at,
+				names.count);
 	if (!meant && is_program(word))
-		return usage_error(NULL, "unknown command '%s'; did you mean 'run -- %s'?", word,
-				   word);
+		return usage_error("unknown command '%s'; did you mean 'run -- %s'?", word, word);
 	if (!meant)
-		return usage_error(NULL, "unknown %s '%s'", kind, word);
-	return usage_error(NULL, "unknown %s '%s'; did you mean '%s'?", kind, word,
+		return usage_error("unknown %s '%s'", kind, word);
+	return usage_error("unknown %s '%s'; did you mean '%s'?", kind, word,
 			   streq(meant, "version") ? "--version" : meant);
 }
 
 static int run_named(int argc, char **argv)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (streq(argv[0], commands[i].name))
-			return commands[i].run(argc, argv);
-	return unknown_command(argv[0]);
+	const struct command_spec *command = commands_find(argv[0]);
+
+	return command ? usage_run(command, argc, argv) : unknown_command(argv[0]);
 }
 
 static bool asks_for_help(const char *word)
@@ -93,11 +76,13 @@ static bool asks_for_help(const char *word)
 static int dispatch(int argc, char **argv)
 {
 	if (argc < 2)
-		return usage_error(NULL, "no command given");
+		return usage_error("no command given");
 	if (streq(argv[1], "--version"))
-		return usage_help("cordon " CORDON_VERSION "\n");
+		return puts("cordon " CORDON_VERSION) < 0;
 	if (streq(argv[1], "__complete"))
-		return command_complete(commands, ARRAY_SIZE(commands), argc - 1, argv + 1);
+		return complete_words(argc - 1, argv + 1);
+	if (streq(argv[1], "__manual"))
+		return print_manual();
 	if (!asks_for_help(argv[1]))
 		return run_named(argc - 1, argv + 1);
 	if (argc == 2 || asks_for_help(argv[2]))

@@ -1,23 +1,14 @@
 /* cordon mode: makes a running session read-only, and restores it. */
 #include "base/escape.h"
-#include "cli/common/usage.h"
+#include "cli/common/print.h"
 #include "cli/common/writers.h"
 #include "client/client.h"
-#include "client/session.h"
+#include "client/view.h"
 #include "explain/text.h"
-
-static const char help[] =
-	"Usage: cordon mode [--json] SESSION read-only|restore\n"
-	"\n"
-	"read-only denies a running session, and those nested in it, every write outside its\n"
-	"TMPDIR and its agent's state. No grant lifts that. What is open for writing stays so,\n"
-	"and is listed. restore ends it, and changes nothing else.\n"
-	"\n"
-	"      --json  Print one object\n"
-	"  -h, --help  Print this help\n";
+#include "usage/usage.h"
 
 struct report {
-	struct envelope envelope; /* after the change */
+	struct session_view view; /* after the change */
 	bool read_only;
 	bool changed;
 	struct writers writers;
@@ -25,14 +16,14 @@ struct report {
 
 static void report_clear(struct report *report)
 {
-	envelope_clear(&report->envelope);
+	session_view_clear(&report->view);
 	writers_clear(&report->writers);
 }
 
 static int find_writers(struct report *report, struct diag *diag)
 {
-	const struct layer *mode = envelope_mode_layer(&report->envelope, false);
-	const char *cgroup = json_member_text(report->envelope.json, "cgroup") ?: "";
+	const struct layer *mode = view_mode_layer(&report->view, false);
+	const char *cgroup = report->view.info.cgroup;
 	_cleanup_(processes_clear) struct processes processes = { 0 };
 	_cleanup_(judge_clear) struct judge judge = { 0 };
 	int r = mode ? judge_init(&mode->policy, &judge, diag) : 0;
@@ -49,21 +40,20 @@ static int find_writers(struct report *report, struct diag *diag)
 
 static int mode_set(const char *session, struct report *report, struct diag *diag)
 {
-	_cleanup_(envelope_clear) struct envelope before = { 0 };
-	json_auto_t *reply = NULL;
-	int r = envelope_load_to_change(session, &before, diag);
+	_cleanup_(session_view_clear) struct session_view before = { 0 };
+	_cleanup_(reply_clear) struct reply reply = { 0 };
+	int r = view_load_to_change(session, &before, diag);
 
 	if (r < 0)
 		return r;
 	r = client_call(
-		"mode",
-		json_pack("{s:s, s:b}", "session", before.id, "read_only", report->read_only),
+		&(struct call){ METHOD_MODE, before.info.self.id, .read_only = report->read_only },
 		&reply, diag);
 	if (r < 0)
 		return r;
-	report->changed = json_is_true(json_object_get(reply, "changed"));
+	report->changed = reply.changed;
 
-	r = envelope_load(before.id, &report->envelope, diag);
+	r = view_load(before.info.self.id, &report->view, diag);
 	if (r == 0 && report->read_only)
 		r = find_writers(report, diag);
 	if (r < 0)
@@ -73,8 +63,8 @@ static int mode_set(const char *session, struct report *report, struct diag *dia
 
 static void print_text(const struct report *report)
 {
-	const struct layer *inherited = envelope_mode_layer(&report->envelope, true);
-	_cleanup_free_ char *session = print_session(report->envelope.json);
+	const struct layer *inherited = view_mode_layer(&report->view, true);
+	_cleanup_free_ char *session = session_text(&report->view.info.self);
 	const struct writers *writers = &report->writers;
 
 	if (report->read_only)
@@ -108,9 +98,10 @@ static void print_text(const struct report *report)
 static void print_object(const struct report *report)
 {
 	json_t *open = json_array(), *hidden = json_array();
-	json_auto_t *object = json_pack("{s:s, s:s, s:b, s:o, s:o}", "session", report->envelope.id,
-					"mode", report->read_only ? "read-only" : "normal",
-					"changed", report->changed, "open", open, "hidden", hidden);
+	json_auto_t *object =
+		json_pack("{s:s, s:s, s:b, s:o, s:o}", "session", report->view.info.self.id, "mode",
+			  report->read_only ? "read-only" : "normal", "changed", report->changed,
+			  "open", open, "hidden", hidden);
 
 	vec_foreach(writer, &report->writers.list) {
 		bool mapped = writer->fd == WRITER_MAPPING;
@@ -126,28 +117,35 @@ static void print_object(const struct report *report)
 	print_json(object, stdout);
 }
 
-int command_mode(int argc, char **argv)
+static int mode_run(const struct invocation *invocation)
 {
 	_cleanup_(report_clear) struct report report = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	const char *mode;
-	int status;
-	bool json;
 
-	if (!usage_read_options(argc, argv, help, &json, &status))
-		return status;
-	if (usage_check_operands(argc, argv, (const char *[]){ "session", "mode", NULL }) != 0)
+	if (usage_expect(invocation, "session", "mode") != 0)
 		return EXIT_USAGE;
-	mode = argv[optind + 1];
+	mode = invocation->operands[1];
 	report.read_only = streq(mode, "read-only");
 	if (!report.read_only && !streq(mode, "restore"))
-		return usage_error("mode", "the mode is read-only or restore, not '%s'", mode);
-
-	if (mode_set(argv[optind], &report, &diag) < 0)
+		return usage_error("the mode is read-only or restore, not '%s'", mode);
+	if (mode_set(invocation->operands[0], &report, &diag) < 0)
 		return usage_failure(&diag);
-	if (json)
+	if (invocation->json)
 		print_object(&report);
 	else
 		print_text(&report);
 	return EXIT_SUCCESS;
 }
+
+const struct command_spec command_mode = {
+	.name = "mode",
+	.summary = "Make a running session read-only, or restore it",
+	.forms = { "SESSION read-only|restore" },
+	.about =
+		"read-only denies a running session, and those nested in it, every write outside its\n"
+		"TMPDIR and its agent's state. No grant lifts that. What is open for writing stays so,\n"
+		"and is listed. restore ends it, and changes nothing else.\n",
+	.json = "Print one object",
+	.run = mode_run,
+};

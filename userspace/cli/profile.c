@@ -3,26 +3,14 @@
 
 #include "base/buf.h"
 #include "base/suggest.h"
-#include "cli/common/columns.h"
-#include "cli/common/usage.h"
+#include "cli/common/print.h"
 #include "config/load/profile.h"
-#include "explain/text.h"
+#include "usage/usage.h"
 
 /* A first sentence shorter than this is a title, and the summary goes on. */
 #define SUMMARY_MIN 30
 
-static const char help[] =
-	"Usage: cordon profile [--json] list\n"
-	"       cordon profile [--json] show PROFILE\n"
-	"\n"
-	"Lists the profiles that are built into cordon, or prints one with its comments. Name one\n"
-	"in 'cordon run -p' or under 'extends'. A session has one base, and any additions. A saved\n"
-	"copy is your own policy, so no grant lifts its denies.\n"
-	"\n"
-	"      --json  Print one object a profile\n"
-	"  -h, --help  Print this help\n";
-
-static const struct shipped {
+static const struct shipped_profile {
 	const char *name;
 	const char *text;
 } profiles[] = {
@@ -46,41 +34,46 @@ static char *summarise(const char *text)
 	return buf_take(&summary);
 }
 
-json_t *profile_list(void)
+void profile_foreach(void (*take)(const char *name, const char *summary))
 {
-	json_t *list = json_array();
-
 	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++) {
 		_cleanup_free_ char *summary = summarise(profiles[i].text);
-		const char *name = profiles[i].name;
 
-		json_array_append_new(
-			list, json_pack("{ss ss sb ss}", "name", name, "kind",
-					profile_is_addition(name) ? "addition" : "base", "default",
-					streq(name, PROFILE_DEFAULT), "summary", summary));
+		take(profiles[i].name, summary);
 	}
-	return list;
+}
+
+static const char *kind_of(const struct shipped_profile *profile)
+{
+	return profile_is_addition(profile->name) ? "addition" : "base";
+}
+
+static json_t *profile_to_json(const struct shipped_profile *profile)
+{
+	_cleanup_free_ char *summary = summarise(profile->text);
+
+	return json_pack("{ss ss sb ss}", "name", profile->name, "kind", kind_of(profile),
+			 "default", streq(profile->name, PROFILE_DEFAULT), "summary", summary);
 }
 
 static int list_profiles(bool json)
 {
 	_cleanup_(strv_clear) struct strv cells = { 0 };
-	json_auto_t *list = profile_list();
-	json_t *profile;
-	size_t i;
 
 	strv_add(&cells, "PROFILE");
 	strv_add(&cells, "KIND");
 	strv_add(&cells, "SUMMARY");
-	json_array_foreach(list, i, profile) {
+	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++) {
+		json_auto_t *object = profile_to_json(&profiles[i]);
+
 		if (json)
-			print_json(profile, stdout);
-		vec_push(&cells, print_member(profile, "name"));
-		vec_push(&cells, print_member(profile, "kind"));
-		vec_push(&cells, print_member(profile, "summary"));
+			print_json(object, stdout);
+		strv_add(&cells, profiles[i].name);
+		strv_add(&cells, kind_of(&profiles[i]));
+		vec_push(&cells, summarise(profiles[i].text));
 	}
 	if (!json)
-		columns_print(&cells, 3);
+		print_columns(&cells, 3);
 	return EXIT_SUCCESS;
 }
 
@@ -118,10 +111,9 @@ static int show_profile(const char *name, bool json)
 {
 	_cleanup_(document_clear) struct document document = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	json_auto_t *list = profile_list();
 
 	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++) {
-		json_t *profile = json_array_get(list, i);
+		json_auto_t *profile = profile_to_json(&profiles[i]);
 
 		if (!streq(name, profiles[i].name))
 			continue;
@@ -137,26 +129,31 @@ static int show_profile(const char *name, bool json)
 	return unknown_profile(name);
 }
 
-int command_profile(int argc, char **argv)
+static int profile_run(const struct invocation *invocation)
 {
 	static const char *const actions[] = { "list", "show" };
+	const char *action = invocation->operands[0];
 	_cleanup_free_ char *fix = NULL;
-	const char *action;
-	int status;
-	bool json;
 
-	if (!usage_read_options(argc, argv, help, &json, &status))
-		return status;
-	if (optind == argc)
-		return usage_error("profile", "expected 'list' or 'show PROFILE'");
-
-	action = argv[optind++];
+	if (!action)
+		return usage_error("expected 'list' or 'show PROFILE'");
 	if (streq(action, "list"))
-		return usage_check_operands(argc, argv, (const char *[]){ NULL }) ?:
-			       list_profiles(json);
+		return usage_expect(invocation, "action") ?: list_profiles(invocation->json);
 	if (streq(action, "show"))
-		return usage_check_operands(argc, argv, (const char *[]){ "profile", NULL }) ?:
-			       show_profile(argv[optind], json);
+		return usage_expect(invocation, "action", "profile") ?:
+			       show_profile(invocation->operands[1], invocation->json);
 	fix = suggest_fix(action, actions, ARRAY_SIZE(actions));
-	return usage_error("profile", "unknown action '%s'; %s", action, fix);
+	return usage_error("unknown action '%s'; %s", action, fix);
 }
+
+const struct command_spec command_profile = {
+	.name = "profile",
+	.summary = "List the shipped profiles, or print one",
+	.forms = { "list", "show PROFILE" },
+	.about =
+		"Lists the profiles that are built into cordon, or prints one with its comments. Name one\n"
+		"in 'cordon run -p' or under 'extends'. A session has one base, and any additions. A saved\n"
+		"copy is your own policy, so no grant lifts its denies.\n",
+	.json = "Print one object a profile",
+	.run = profile_run,
+};

@@ -1,7 +1,4 @@
-/* The shipped profiles, as other commands list them. */
+/* The shipped profiles, as completion offers them. */
 #pragma once
 
-#include "base/json.h"
-
-/* A new array of the objects that 'cordon profile list --json' prints. */
-json_t *profile_list(void);
+void profile_foreach(void (*take)(const char *name, const char *summary));

@@ -1,26 +1,63 @@
 /* cordon show: what a running session may do, and what it has given up. */
 #include <ctype.h>
+#include <inttypes.h>
 
-#include "base/buf.h"
 #include "base/escape.h"
-#include "cli/common/usage.h"
+#include "base/timestamp.h"
+#include "cli/common/print.h"
 #include "client/client.h"
-#include "client/session.h"
+#include "client/view.h"
 #include "config/lint/lint.h"
 #include "explain/text.h"
+#include "usage/usage.h"
 
 #define LABEL_WIDTH 11
 
-static const char help[] =
-	"Usage: cordon show [--json] SESSION\n"
-	"\n"
-	"Prints a running session's mode, layers, grants and limits, what a person has refused it,\n"
-	"and each guarantee that it has lost. Inside a session, SESSION may be left out.\n"
-	"\n"
-	"      --json  Print one object\n"
-	"  -h, --help  Print this help\n";
+struct report {
+	struct session_view view;
+	/* The outermost comes first. From inside a session, nothing but their ids is known. */
+	VEC(struct session_info) parents;
+};
 
-/* "FILE:LINE" without the line. */
+static void report_clear(struct report *report)
+{
+	session_view_clear(&report->view);
+	vec_foreach(parent, &report->parents)
+		codec_clear(&session_info_codec, parent);
+	vec_clear(&report->parents);
+}
+
+/* Adds what grants and approvals have given up to what the launch did. */
+static void report_add_losses(struct report *report)
+{
+	vec_foreach(layer, &report->view.layers) {
+		vec_foreach(rule, &layer->policy.rules) {
+			char *loss =
+				view_find_grant(&report->view, rule) ? lint_rule_loses(rule) : NULL;
+
+			if (loss)
+				strv_take_unique(&report->view.info.description.lost, loss);
+		}
+	}
+}
+
+static void report_add_parents(struct report *report)
+{
+	for (size_t i = report->view.layers.count; i-- > 0;) {
+		const struct layer *layer = &report->view.layers.at[i];
+		_cleanup_(session_view_clear) struct session_view parent = { 0 };
+		_cleanup_(diag_clear) struct diag ignored = { 0 };
+
+		if (!layer->session || layer->kind != LAYER_OWN)
+			continue;
+		if (view_load(layer->session, &parent, &ignored) < 0)
+			parent.info.self.id = xstrdup(layer->session);
+		vec_push(&report->parents, parent.info);
+		parent.info = (struct session_info){ 0 };
+	}
+}
+
+/* Takes the line off "FILE:LINE". */
 static char *source_file(const char *source)
 {
 	const char *colon = strrchr(source, ':');
@@ -29,211 +66,171 @@ static char *source_file(const char *source)
 							   xstrdup(source);
 }
 
-static json_t *layer_summary(const struct layer *layer)
+/* Lists the files that a layer's rules come from, and returns the number of those rules. */
+static int layer_sources(const struct layer *layer, struct strv *out)
 {
-	_cleanup_(strv_clear) struct strv sources = { 0 };
-	json_t *defaults = json_object();
 	int rules = 0;
 
 	vec_foreach(rule, &layer->policy.rules) {
 		if (rule->origin == ORIGIN_BUILTIN)
 			continue;
 		rules++;
-		strv_take_unique(&sources, source_file(rule->source));
+		strv_take_unique(out, source_file(rule->source));
 	}
-	for (size_t i = 0; i < CLASS_COUNT; i++)
-		json_object_set_new(defaults, class_names[i],
-				    json_string(verdict_names[layer->policy.defaults[i]]));
-	return json_pack("{s:s, s:s, s:s*, s:i, s:o, s:o}", "layer", layer_name(layer), "kind",
-			 layer_kind_names[layer->kind], "session", layer->session, "rules", rules,
-			 "sources", json_strv(&sources), "defaults", defaults);
+	return rules;
 }
 
-/* What the launch gave up, and what grants and approvals have since. */
-static json_t *losses(const struct envelope *envelope)
+static json_t *layer_to_json(const struct layer *layer)
 {
-	_cleanup_(strv_clear) struct strv lost = { 0 };
+	_cleanup_(strv_clear) struct strv sources = { 0 };
+	int rules = layer_sources(layer, &sources);
 
-	json_to_strv(json_object_get(envelope->json, "lost"), &lost);
-	vec_foreach(layer, &envelope->layers) {
-		vec_foreach(rule, &layer->policy.rules) {
-			char *loss =
-				envelope_grant_of(envelope, rule) ? lint_rule_loses(rule) : NULL;
-
-			if (loss)
-				strv_take_unique(&lost, loss);
-		}
-	}
-	return json_strv(&lost);
+	return json_pack("{ss ss ss* si so so}", "layer", cause_layer_names[cause_layer_of(layer)],
+			 "kind", layer_kind_names[layer->kind], "session", layer->session, "rules",
+			 rules, "sources", json_strv(&sources), "defaults",
+			 codec_encode(&defaults_codec, layer->policy.defaults));
 }
 
-/* From the outermost. From inside, nothing but its id is known of an enclosing session. */
-static json_t *parents(const struct envelope *envelope)
+static const struct codec parent_codec = OBJECT_CODEC(session_info,
+	{ "session", FIELD(session_info, self.id), &codec_text, ALWAYS },
+	{ "name", FIELD(session_info, self.name), &codec_text, OPTIONAL },
+	{ "limits", FIELD(session_info, description.limits), &limits_codec, OPTIONAL },
+);
+static const struct codec parents_codec = LIST_CODEC(parent_codec);
+
+static void print_object(const struct report *report)
 {
-	json_t *list = json_array();
+	json_auto_t *object = codec_encode(&session_info_codec, &report->view.info);
+	json_t *layers = json_array();
 
-	vec_foreach(layer, &envelope->layers) {
-		_cleanup_(envelope_clear) struct envelope parent = { 0 };
-		_cleanup_(diag_clear) struct diag ignored = { 0 };
-
-		if (!layer->session || layer->kind != LAYER_OWN)
-			continue;
-		envelope_load(layer->session, &parent, &ignored);
-		json_array_insert_new(list, 0,
-				      json_pack("{s:s, s:O*, s:O*}", "session", layer->session,
-						"name", json_object_get(parent.json, "name"),
-						"limits", json_object_get(parent.json, "limits")));
-	}
-	return list;
+	vec_foreach(layer, &report->view.layers)
+		json_array_append_new(layers, layer_to_json(layer));
+	json_object_update_new(
+		object, json_pack("{so so so so}", "layers", layers, "grants",
+				  codec_encode(&grants_codec, &report->view.grants), "refused",
+				  codec_encode(&grants_codec, &report->view.refused), "parents",
+				  codec_encode(&parents_codec, &report->parents)));
+	print_json(object, stdout);
 }
 
-static json_t *describe(const struct envelope *envelope)
-{
-	json_t *object = json_copy(envelope->json), *layers = json_array();
-
-	vec_foreach(layer, &envelope->layers)
-		json_array_append_new(layers, layer_summary(layer));
-	json_object_update_new(object, json_pack("{s:o, s:o, s:o}", "layers", layers, "lost",
-						 losses(envelope), "parents", parents(envelope)));
-	return object;
-}
-
-/* Takes over a text that is safe to print, and prints nothing for an empty one. */
+/* Takes a text over, and prints nothing for an empty one. */
 static void show_line(const char *label, char *text)
 {
 	if (*text)
-		printf("%-*s%s\n", LABEL_WIDTH, label, text);
+		print_field(LABEL_WIDTH, label, "%s", text);
 	free(text);
 }
 
-/* One line for each entry of a list, or one that says "none". */
-static void show_list(const char *label, const json_t *list, char *(*print)(const json_t *))
+static void show_layer(const struct layer *layer)
 {
-	const json_t *entry;
-	size_t i;
-
-	json_array_foreach(list, i, entry)
-		show_line(label, print(entry));
-	if (!json_array_size(list))
-		show_line(label, xstrdup("none"));
-}
-
-static char *print_text(const json_t *string)
-{
-	_cleanup_free_ char *bytes = json_to_bytes(string);
-
-	return escape_terminal(bytes ?: "");
-}
-
-static char *print_layer(const json_t *layer)
-{
-	_cleanup_free_ char *parent = print_member(layer, "session");
-	json_int_t rules = json_integer_value(json_object_get(layer, "rules"));
-	const json_t *source;
+	_cleanup_(strv_clear) struct strv sources = { 0 };
+	int rules = layer_sources(layer, &sources);
 	struct buf out = { 0 };
-	size_t i;
 
-	if (*parent)
-		buf_addf(&out, "parent %s, ", parent);
-	buf_addf(&out, "%s: %lld rule%s", json_member_text(layer, "kind"), rules,
+	if (layer->session)
+		buf_addf(&out, "parent %s, ", layer->session);
+	buf_addf(&out, "%s: %d rule%s", layer_kind_names[layer->kind], rules,
 		 rules == 1 ? "" : "s");
-	json_array_foreach(json_object_get(layer, "sources"), i, source) {
-		_cleanup_free_ char *text = print_text(source);
+	vec_foreach(source, &sources)
+		buf_addf(&out, "%s%s", source == sources.at ? " from " : ", ", *source);
+	show_line("layer", buf_take(&out));
+}
 
-		buf_addf(&out, "%s%s", i ? ", " : " from ", text);
+static void show_grants(const char *label, const struct grants *grants)
+{
+	vec_foreach(grant, grants) {
+		_cleanup_free_ char *access = grant_text(grant), *time = time_text(grant->time);
+		_cleanup_free_ char *until = time_text(grant->expires);
+
+		show_line(label, xasprintf("%s (%s, %s%s%s)", access, grant->source, time,
+					   *until ? ", until " : "", until));
 	}
-	return buf_take(&out);
 }
 
-static char *print_grant(const json_t *grant)
+static void show_limits(const struct session_info *session, bool inherited)
 {
-	_cleanup_free_ char *access = print_access(grant), *source = print_member(grant, "source");
-	_cleanup_free_ char *time = print_time(grant, "time"),
-			    *until = print_time(grant, "expires");
-
-	return xasprintf("%s (%s, %s%s%s)", access, source, time, *until ? ", until " : "", until);
-}
-
-static void show_limits(const json_t *session, bool inherited)
-{
-	const json_t *limits = json_object_get(session, "limits");
-	json_int_t memory = json_integer_value(json_object_get(limits, "memory"));
-	json_int_t pids = json_integer_value(json_object_get(limits, "pids"));
-	_cleanup_free_ char *size = print_size(memory), *name = print_session(session);
+	const uint64_t *limits = session->description.limits;
+	_cleanup_free_ char *size = size_text(limits[LIMIT_MEMORY]),
+			    *name = session_text(&session->self);
 	_cleanup_free_ char *shared = inherited ? xasprintf(", shared with all of %s", name) : NULL;
 
-	if (memory)
+	if (limits[LIMIT_MEMORY])
 		show_line("limit", xasprintf("memory %s%s", size, shared ?: ""));
-	if (pids)
-		show_line("limit", xasprintf("pids %lld%s", pids, shared ?: ""));
+	if (limits[LIMIT_PIDS])
+		show_line("limit",
+			  xasprintf("pids %" PRIu64 "%s", limits[LIMIT_PIDS], shared ?: ""));
 }
 
-static char *print_mode(const struct envelope *envelope)
+static void show_settings(const struct session_view *view)
 {
-	const struct layer *inherited = envelope_mode_layer(envelope, true);
+	const struct layer *inherited = view_mode_layer(view, true);
+	const struct session_info *session = &view->info;
 
-	if (inherited && !envelope_mode_layer(envelope, false))
-		return xasprintf("read-only, through parent %s", inherited->session);
-	return print_member(envelope->json, "mode");
-}
-
-static char *print_ask(const json_t *session)
-{
-	_cleanup_free_ char *ask = print_member(session, "ask");
-
-	if (streq(ask, "never"))
-		return TAKE_PTR(ask);
-	return xasprintf("%s, for at most %g s", ask,
-			 json_number_value(json_object_get(session, "ask_timeout")));
-}
-
-static void show_text(const struct envelope *envelope, const json_t *session)
-{
-	const json_t *above = json_object_get(session, "parents"), *parent;
-	const json_t *refused = json_object_get(session, "refused");
-	size_t i;
-
-	show_line("session", print_session(session));
-	json_array_foreach(above, i, parent)
-		show_line("parent", print_session(parent));
-	show_line("user", print_user(session, "uid"));
-	show_line("started", print_time(session, "started"));
-	show_line("command", print_member(session, "command"));
-	show_line("workspace", print_member(session, "workspace"));
-	show_line("tmp", print_member(session, "tmp"));
-	show_line("profile", print_member(session, "profile"));
-	show_line("mode", print_mode(envelope));
-	show_line("ask", print_ask(session));
-	show_limits(session, false);
-	json_array_foreach(above, i, parent)
-		show_limits(parent, true);
-	show_list("layer", json_object_get(session, "layers"), print_layer);
-	show_list("grant", json_object_get(session, "grants"), print_grant);
-	if (json_array_size(refused))
-		show_list("refused", refused, print_grant);
-	show_list("lost", json_object_get(session, "lost"), print_text);
-}
-
-int command_show(int argc, char **argv)
-{
-	_cleanup_(envelope_clear) struct envelope envelope = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	json_auto_t *session = NULL;
-	int status;
-	bool json;
-
-	if (!usage_read_options(argc, argv, help, &json, &status))
-		return status;
-	if ((optind < argc || !client_in_session()) &&
-	    usage_check_operands(argc, argv, (const char *[]){ "session", NULL }) != 0)
-		return EXIT_USAGE;
-	if (envelope_load(argv[optind], &envelope, &diag) < 0)
-		return usage_failure(&diag);
-
-	session = describe(&envelope);
-	if (json)
-		print_json(session, stdout);
+	show_line("user", user_text(session->uid));
+	show_line("started", time_text(session->started));
+	show_line("command", words_text(&session->description.command));
+	show_line("workspace", xstrdup(session->description.workspace));
+	show_line("tmp", xstrdup(session->description.tmp));
+	show_line("profile", xstrdup(session->description.profile ?: ""));
+	if (inherited && !view_mode_layer(view, false))
+		show_line("mode", xasprintf("read-only, through parent %s", inherited->session));
 	else
-		show_text(&envelope, session);
+		show_line("mode", xstrdup(session_mode_names[session->mode]));
+	if (session->ask == ASK_NEVER)
+		show_line("ask", xstrdup("never"));
+	else
+		show_line("ask", xasprintf("%s, for at most %g s", ask_mode_names[session->ask],
+					   (double)session->ask_timeout / USEC_PER_SEC));
+}
+
+static void print_text(const struct report *report)
+{
+	const struct session_view *view = &report->view;
+
+	show_line("session", session_text(&view->info.self));
+	vec_foreach(parent, &report->parents)
+		show_line("parent", session_text(&parent->self));
+	show_settings(view);
+	show_limits(&view->info, false);
+	vec_foreach(parent, &report->parents)
+		show_limits(parent, true);
+	vec_foreach(layer, &view->layers)
+		show_layer(layer);
+	show_grants("grant", &view->grants);
+	if (!view->grants.count)
+		show_line("grant", xstrdup("none"));
+	show_grants("refused", &view->refused);
+	vec_foreach(loss, &view->info.description.lost)
+		show_line("lost", xstrdup(*loss));
+	if (!view->info.description.lost.count)
+		show_line("lost", xstrdup("none"));
+}
+
+static int show_run(const struct invocation *invocation)
+{
+	_cleanup_(report_clear) struct report report = { 0 };
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+
+	if ((invocation->count || !client_in_session()) && usage_expect(invocation, "session") != 0)
+		return EXIT_USAGE;
+	if (view_load(invocation->operands[0], &report.view, &diag) < 0)
+		return usage_failure(&diag);
+	report_add_losses(&report);
+	report_add_parents(&report);
+	if (invocation->json)
+		print_object(&report);
+	else
+		print_text(&report);
 	return EXIT_SUCCESS;
 }
+
+const struct command_spec command_show = {
+	.name = "show",
+	.summary = "Print a session's mode, layers, grants and lost guarantees",
+	.forms = { "SESSION" },
+	.about =
+		"Prints a running session's mode, layers, grants and limits, what a person has refused it,\n"
+		"and each guarantee that it has lost. Inside a session, SESSION may be left out.\n",
+	.json = "Print one object",
+	.run = show_run,
+};

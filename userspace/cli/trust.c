@@ -1,36 +1,26 @@
 /* cordon trust: lets the workspace's .cordon.yaml, as it is now, widen later sessions. */
-#include "config/load/trust.h"
-
-#include "cli/check.h"
-#include "cli/common/usage.h"
+#include "cli/common/plan_check.h"
+#include "cli/common/policy_options.h"
+#include "cli/common/print.h"
 #include "client/client.h"
 #include "config/layers/launch.h"
 #include "config/layers/project.h"
+#include "config/load/trust.h"
 #include "config/patterns/command_text.h"
-#include "explain/text.h"
+#include "usage/usage.h"
 
 #define LABEL_WIDTH 16
 
-static const char help[] =
-	"Usage: cordon trust [--show | --revoke | --list] [--json] [-w DIR]\n"
-	"\n"
-	"Trusts the workspace's " PROJECT_FILE " and the files that it extends, as they are now,\n"
-	"and prints what they open. Until then, and after any change to them, they only narrow.\n"
-	"\n"
-	"      --show           only print it; exit 1 unless it is trusted already\n"
-	"      --revoke         end the trust; running sessions keep what they have\n"
-	"      --list           list the workspaces that were trusted, and their state\n"
-	"      --json           print one object a workspace\n"
-	"  -w, --workspace DIR  the workspace (default: the git work tree, else .)\n"
-	"  -h, --help           print this help\n";
-
-struct order {
+static struct {
 	const char *workspace;
 	bool json;
-};
+	bool show;
+	bool revoke;
+	bool list;
+} given;
 
 /* An exit status, or a negative errno. */
-typedef int action(const struct order *order, const char *home, struct diag *diag);
+typedef int action(const char *home, struct diag *diag);
 
 static void add_opening(json_t *list, const char *class, const char *key, const char *text,
 			struct position at)
@@ -103,12 +93,11 @@ static void print_object(const struct trust *trust, enum project_state state, js
 	print_json(object, stdout);
 }
 
-static void print_project(const struct order *order, const struct project *project,
-			  enum project_state state)
+static void print_project(const struct project *project, enum project_state state)
 {
 	json_auto_t *opens = list_openings(project);
 
-	if (order->json) {
+	if (given.json) {
 		print_object(&project->contents, state, opens);
 		return;
 	}
@@ -126,11 +115,11 @@ static void print_project(const struct order *order, const struct project *proje
 		puts("It opens nothing.");
 }
 
-static int load_project(const struct order *order, struct plan *ret, struct diag *diag)
+static int load_project(struct plan *ret, struct diag *diag)
 {
-	const struct policy_options options = { .workspace = order->workspace,
+	const struct policy_options options = { .workspace = given.workspace,
 						.assume_trust = true };
-	int r = check_plan(&options, ret, diag);
+	int r = plan_check(&options, ret, diag);
 
 	if (r < 0)
 		return r;
@@ -143,46 +132,46 @@ static int load_project(const struct order *order, struct plan *ret, struct diag
 	return 0;
 }
 
-static int trust_show(const struct order *order, const char *home, struct diag *diag)
+static int trust_show(const char *home, struct diag *diag)
 {
 	_cleanup_(plan_clear) struct plan plan = { 0 };
-	int r = load_project(order, &plan, diag);
+	int r = load_project(&plan, diag);
 
 	if (r < 0)
 		return r;
-	print_project(order, &plan.project_files, plan.project_files.state);
+	print_project(&plan.project_files, plan.project_files.state);
 	return plan.project_files.state == PROJECT_TRUSTED ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int trust_give(const struct order *order, const char *home, struct diag *diag)
+static int trust_give(const char *home, struct diag *diag)
 {
 	_cleanup_(plan_clear) struct plan plan = { 0 };
-	int r = load_project(order, &plan, diag) ?:
-			trusts_update(home, &plan.project_files.contents, diag);
+	int r = load_project(&plan, diag) ?:
+					    trusts_update(home, &plan.project_files.contents, diag);
 
 	if (r < 0)
 		return r;
-	print_project(order, &plan.project_files, PROJECT_TRUSTED);
+	print_project(&plan.project_files, PROJECT_TRUSTED);
 	return EXIT_SUCCESS;
 }
 
-static int trust_revoke(const struct order *order, const char *home, struct diag *diag)
+static int trust_revoke(const char *home, struct diag *diag)
 {
 	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
 	struct trust none = { 0 };
-	int r = workspace_find(order->workspace, &workspace, diag);
+	int r = workspace_find(given.workspace, &workspace, diag);
 
 	/* One that was removed can still be named as --list shows it. */
-	if (r < 0 && (r != -ENOENT || !order->workspace))
+	if (r < 0 && (r != -ENOENT || !given.workspace))
 		return r;
-	none.workspace = workspace.root ?: (char *)order->workspace;
+	none.workspace = workspace.root ?: (char *)given.workspace;
 	r = trusts_update(home, &none, diag);
 	if (r < 0)
 		return r;
 	if (r == 0)
 		return diag_fix(diag, diag_set(diag, -ENOENT, "%s is not trusted", none.workspace),
 				"'cordon trust --list' shows the workspaces that are");
-	if (order->json)
+	if (given.json)
 		print_object(&none, PROJECT_UNTRUSTED, NULL);
 	else
 		print_field(LABEL_WIDTH, project_state_names[PROJECT_UNTRUSTED], "%s",
@@ -190,7 +179,7 @@ static int trust_revoke(const struct order *order, const char *home, struct diag
 	return EXIT_SUCCESS;
 }
 
-static int trust_list(const struct order *order, const char *home, struct diag *diag)
+static int trust_list(const char *home, struct diag *diag)
 {
 	_cleanup_(trusts_clear) struct trusts trusts = { 0 };
 	int r = trusts_load(home, &trusts, diag);
@@ -205,7 +194,7 @@ static int trust_list(const struct order *order, const char *home, struct diag *
 
 		state = project_load(&workspace, false, &project, diag) < 0 ? PROJECT_CHANGED :
 									      project.state;
-		if (order->json)
+		if (given.json)
 			print_object(trust, state, NULL);
 		else
 			print_field(LABEL_WIDTH, project_state_names[state], "%s",
@@ -214,7 +203,7 @@ static int trust_list(const struct order *order, const char *home, struct diag *
 	return EXIT_SUCCESS;
 }
 
-static int perform(action *act, const struct order *order)
+static int perform(action *act)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_free_ char *home = NULL;
@@ -226,41 +215,39 @@ static int perform(action *act, const struct order *order)
 			     diag_set(&diag, -EPERM, "a session cannot change what is trusted"),
 			     "run this outside any session");
 	else
-		r = workspace_find_home(&home, &diag) ?: act(order, home, &diag);
+		r = workspace_find_home(&home, &diag) ?: act(home, &diag);
 	return r < 0 ? usage_failure(&diag) : r;
 }
 
-int command_trust(int argc, char **argv)
+static int trust_run(const struct invocation *invocation)
 {
-	static const struct option options[] = {
-		{ "show", no_argument, NULL, 's' },
-		{ "revoke", no_argument, NULL, 'r' },
-		{ "list", no_argument, NULL, 'l' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "workspace", required_argument, NULL, 'w' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	struct order order = { 0 };
-	action *act = NULL;
-	int option;
-
-	while ((option = usage_next_option(argc, argv, "hw:", options)) >= 0) {
-		if (option == 'j')
-			order.json = true;
-		else if (option == 'w')
-			order.workspace = optarg;
-		else if (!strchr("srl", option))
-			return option == 'h' ? usage_help(help) : EXIT_USAGE;
-		else if (act)
-			return usage_error("trust", "give only one of --show, --revoke and --list");
-		else
-			act = option == 's' ? trust_show :
-			      option == 'r' ? trust_revoke :
-					      trust_list;
-	}
-	if (optind < argc)
-		return usage_error("trust", "unexpected '%s'; name the workspace with -w",
-				   argv[optind]);
-	return perform(act ?: trust_give, &order);
+	given.json = invocation->json;
+	if (given.show + given.revoke + given.list > 1)
+		return usage_error("give only one of --show, --revoke and --list");
+	if (given.show || given.list)
+		return perform(given.show ? trust_show : trust_list);
+	return perform(given.revoke ? trust_revoke : trust_give);
 }
+
+static const struct command_option trust_options[] = {
+	{ "show", .help = "Only print it, and exit 1 unless it is trusted already",
+	  .flag = &given.show },
+	{ "revoke", .help = "End the trust. Running sessions keep what they have",
+	  .flag = &given.revoke },
+	{ "list", .help = "List the workspaces that were trusted, and their state",
+	  .flag = &given.list },
+	WORKSPACE_OPTION(&given.workspace),
+	{ 0 },
+};
+
+const struct command_spec command_trust = {
+	.name = "trust",
+	.summary = "Let the workspace's .cordon.yaml widen sessions",
+	.about =
+		"Trusts the workspace's " PROJECT_FILE
+		" and the files that it extends, as they are now,\n"
+		"and prints what they open. Until then, and after any change to them, they only narrow.\n",
+	.options = trust_options,
+	.json = "Print one object a workspace",
+	.run = trust_run,
+};

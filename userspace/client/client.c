@@ -6,16 +6,11 @@
 
 #include "base/timestamp.h"
 #include "host/machine.h"
-#include "proto/call.h"
-#include "proto/message.h"
-#include "proto/wire.h"
 
 #define TIMEOUT_SECONDS 30
-/* For the methods that may compile a policy, perhaps behind those of other sessions. */
+/* A method that compiles a policy may have to wait behind those of other sessions. */
 #define COMPILE_TIMEOUT_SECONDS 120
 
-static const char *const compiling_methods[] = { "open", "grant",  "revoke",
-						 "mode", "answer", "vet-more" };
 static bool control_refused;
 
 bool client_in_session(void)
@@ -110,7 +105,7 @@ static int send_all(int fd, const struct buf *request, uint64_t deadline)
 	return 0;
 }
 
-int client_stream_receive(struct client_stream *stream, json_t **ret)
+static int stream_receive(struct client_stream *stream, json_t **ret)
 {
 	struct buf *input = &stream->input;
 	char *end = input->count ? memchr(input->at, '\n', input->count) : NULL;
@@ -142,7 +137,7 @@ static int receive_reply(struct client_stream *stream, uint64_t deadline, json_t
 	int r;
 
 	do
-		r = wait_ready(stream->fd, POLLIN, deadline) ?: client_stream_receive(stream, ret);
+		r = wait_ready(stream->fd, POLLIN, deadline) ?: stream_receive(stream, ret);
 	while (r == -EAGAIN);
 	return r;
 }
@@ -192,26 +187,22 @@ static int explain_transport(int error, struct diag *diag)
 	}
 }
 
-static struct buf request_pack(const char *method, json_t *arguments, const struct buf *attached)
+static bool method_may_compile(enum method method)
 {
-	json_auto_t *request = json_pack("{s:i, s:s}", "v", WIRE_VERSION, "method", method);
-	struct buf packed = { 0 };
-
-	if (arguments)
-		json_object_update_new(request, arguments);
-	message_write(attached, request, &packed);
-	return packed;
+	return method == METHOD_OPEN || method == METHOD_GRANT || method == METHOD_REVOKE ||
+	       method == METHOD_MODE || method == METHOD_ANSWER || method == METHOD_VET_MORE;
 }
 
-static int stream_open(struct client_stream *stream, const char *method, json_t *arguments,
-		       const struct buf *attached, json_t **reply, struct diag *diag)
+static int stream_open(struct client_stream *stream, const struct call *call, json_t **reply,
+		       struct diag *diag)
 {
-	bool compiles = name_index(compiling_methods, method) >= 0;
-	uint64_t seconds = compiles ? COMPILE_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
+	uint64_t seconds =
+		method_may_compile(call->method) ? COMPILE_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
 	uint64_t deadline = timestamp_monotonic() + seconds * USEC_PER_SEC;
-	_cleanup_(buf_clear) struct buf request = request_pack(method, arguments, attached);
+	_cleanup_(buf_clear) struct buf request = { 0 };
 	int r;
 
+	call_pack(call, &request);
 	if (request.count > WIRE_MAX_MESSAGE) {
 		diag_set(diag, -E2BIG, "the request is larger than the %u MiB that cordond accepts",
 			 WIRE_MAX_MESSAGE >> 20);
@@ -235,45 +226,83 @@ static int stream_open(struct client_stream *stream, const char *method, json_t 
 	return json_object_get(*reply, "error") ? failure_from_json(*reply, diag) : 0;
 }
 
-int client_stream_open(struct client_stream *stream, const char *method, json_t *arguments,
-		       json_t **reply, struct diag *diag)
-{
-	return stream_open(stream, method, arguments, NULL, reply, diag);
-}
-
-int client_call(const char *method, json_t *arguments, json_t **reply, struct diag *diag)
-{
-	return client_call_with(method, arguments, NULL, reply, diag);
-}
-
-int client_call_with(const char *method, json_t *arguments, const struct buf *attached,
-		     json_t **reply, struct diag *diag)
+static int exchange(const struct call *call, json_t **reply, struct diag *diag)
 {
 	_cleanup_(client_stream_close) struct client_stream stream = { .fd = -1 };
-	json_auto_t *answer = NULL;
-	int r = stream_open(&stream, method, arguments, attached, &answer, diag);
 
-	if (r == 0 && reply)
-		*reply = TAKE_PTR(answer);
+	return stream_open(&stream, call, reply, diag);
+}
+
+int client_call(const struct call *call, struct reply *reply, struct diag *diag)
+{
+	json_auto_t *json = NULL;
+	int r = exchange(call, &json, diag);
+
+	if (!reply)
+		return r;
+	reply_init(reply, call->method);
+	return r ?:
+		       codec_decode(&reply_codec, json, reply) < 0 ?
+		       explain_transport(-EPROTO, diag) :
+		       0;
+}
+
+int client_watch(struct client_stream *stream, struct diag *diag)
+{
+	json_auto_t *reply = NULL;
+	int r = stream_open(stream, &(struct call){ .method = METHOD_WATCH }, &reply, diag);
+
+	if (r < 0)
+		client_stream_close(stream);
 	return r;
 }
 
-int client_read_log(json_t *arguments, client_record_fn *function, void *context, struct diag *diag)
+int client_receive_request(struct client_stream *stream, struct request *ret)
+{
+	json_auto_t *json = NULL;
+
+	return stream_receive(stream, &json) ?: codec_decode(&request_codec, json, ret);
+}
+
+int client_read_stored(const char *session, struct log_call *selection,
+		       void (*take)(const json_t *stored, void *context), void *context,
+		       struct diag *diag)
 {
 	for (;;) {
 		json_auto_t *reply = NULL;
-		json_t *record;
+		int r = exchange(&(struct call){ METHOD_LOG, (char *)session, .log = *selection },
+				 &reply, diag);
+		json_t *stored;
 		size_t i;
-		int r;
 
-		r = client_call("log", json_incref(arguments), &reply, diag);
 		if (r < 0)
 			return r;
-		json_array_foreach(json_object_get(reply, "records"), i, record)
-			function(record, context);
-		if (json_object_set(arguments, "after", json_object_get(reply, "next")) < 0)
+		json_array_foreach(json_object_get(reply, "records"), i, stored)
+			take(stored, context);
+		if (codec_decode(&codec_u64, json_object_get(reply, "next"), &selection->after) < 0)
 			return explain_transport(-EPROTO, diag);
 		if (!json_is_true(json_object_get(reply, "more")))
 			return 0;
 	}
+}
+
+struct record_reader {
+	client_record_fn *take;
+	void *context;
+};
+
+static void take_stored(const json_t *stored, void *context)
+{
+	const struct record_reader *reader = context;
+	_cleanup_(record_clear) struct record record;
+
+	record_from_json(stored, &record);
+	reader->take(&record, reader->context);
+}
+
+int client_read_log(const char *session, struct log_call *selection, client_record_fn *take,
+		    void *context, struct diag *diag)
+{
+	return client_read_stored(session, selection, take_stored,
+				  &(struct record_reader){ take, context }, diag);
 }

@@ -385,8 +385,8 @@ static int compiler_run(struct compiler *compiler, const struct policy *policy, 
 	return r;
 }
 
-static int compile(const struct policy *policy, bool has_blanks, bool with_forks,
-		   struct template *ret, struct diag *diag)
+int policy_compile_attempt(const struct policy *policy, bool has_blanks, bool with_forks,
+			   struct template *ret, struct diag *diag)
 {
 	_cleanup_(compiler_clear) struct compiler compiler = { .template = ret,
 							       .has_blanks = has_blanks };
@@ -417,7 +417,7 @@ static int try_wildcards(const struct policy *policy, struct diag *diag)
 		if (rule_has_wildcard(rule))
 			vec_push(&part.rules, *rule);
 	if (policy->rules.count - part.rules.count > MANY_RULES)
-		r = compile(&part, false, true, &template, diag);
+		r = policy_compile_attempt(&part, false, true, &template, diag);
 	vec_clear(&part.rules);
 	return r;
 }
@@ -436,20 +436,11 @@ int policy_compile_template(const struct policy *policy, bool has_blanks, struct
 		multiplying += rule_may_fork(rule) && rule_has_wildcard(rule);
 	}
 	if (forking && multiplying <= RULES_WITHOUT_FORKS) {
-		r = compile(policy, has_blanks, false, ret, diag);
+		r = policy_compile_attempt(policy, has_blanks, false, ret, diag);
 		if (r != -E2BIG)
 			return r;
 	}
-	return compile(policy, has_blanks, true, ret, diag);
-}
-
-int policy_compile_forked(const struct policy *policy, struct table *ret, struct diag *diag)
-{
-	struct template template = { 0 };
-	int r = compile(policy, false, true, &template, diag);
-
-	*ret = template.table;
-	return r;
+	return policy_compile_attempt(policy, has_blanks, true, ret, diag);
 }
 
 int policy_compile(const struct policy *policy, struct table *ret, struct diag *diag)

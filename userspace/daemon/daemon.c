@@ -1,36 +1,186 @@
 #include "daemon/daemon.h"
 
-#define TIMER_ACCURACY_USEC 1000
+#include <systemd/sd-daemon.h>
 
-void daemon_warn(int error, const char *format, ...)
+#include "daemon/audit/reader.h"
+#include "daemon/managed/layers.h"
+#include "daemon/managed/require.h"
+#include "daemon/session/change.h"
+#include "daemon/session/quota.h"
+#include "daemon/vet/change.h"
+
+static void on_session_event(void *context, struct session *session, enum session_event event)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	_cleanup_free_ char *message = NULL;
-	va_list args;
+	static const struct diag ended = { .message = "the session has ended meanwhile" };
+	struct daemon *daemon = context;
+	uint64_t seq;
 
-	va_start(args, format);
-	message = xvasprintf(format, args);
-	va_end(args);
-	if (error)
-		diag_set_errno(&diag, error, "%s", message);
+	switch (event) {
+	case SESSION_STARTED:
+		names_admit_local(&daemon->names, session);
+		requests_review(&daemon->requests, session);
+		seq = audit_session_start(&daemon->audit, session);
+		server_settle(&daemon->server, session, AWAITS_SESSION,
+			      method_opened(session, seq));
+		break;
+	case SESSION_CHANGED:
+		names_query_allowed(&daemon->names, session);
+		requests_judge_again(&daemon->requests, session);
+		break;
+	case SESSION_MANAGED_CHANGED:
+		names_admit_local(&daemon->names, session);
+		break;
+	case SESSION_SETTLED:
+		server_settle(&daemon->server, session, AWAITS_CHANGE, NULL);
+		break;
+	case SESSION_KILLED:
+		change_end_session(&daemon->vetting, session);
+		requests_end_session(&daemon->requests, session);
+		server_settle(&daemon->server, session, AWAITS_CHANGE,
+			      failure_to_json(-ESRCH, &ended));
+		break;
+	case SESSION_EMPTY:
+		audit_session_end(&daemon->audit, session);
+		break;
+	case SESSION_GONE:
+		/* A session that never got a cgroup has not started, and its launcher still waits.
+		 */
+		server_settle(&daemon->server, session, AWAITS_SESSION,
+			      session->entry.id ? json_object() : failure_to_json(-ESRCH, &ended));
+		holds_forget(&daemon->holds, session);
+		names_forget(&daemon->names, session);
+		audit_forget(&daemon->audit, session);
+		break;
+	}
+}
+
+static void on_session_failure(void *context, struct session *session, int error,
+			       const struct diag *diag)
+{
+	struct daemon *daemon = context;
+
+	server_settle(&daemon->server, session,
+		      session->phase == SESSION_COMPILING ? AWAITS_SESSION : AWAITS_CHANGE,
+		      failure_to_json(error, diag));
+}
+
+static void on_session_record(void *context, struct session *session, const struct record *record)
+{
+	struct daemon *daemon = context;
+
+	audit_record(&daemon->audit, session, record);
+}
+
+static bool on_session_catch_up(void *context, struct session *session)
+{
+	struct daemon *daemon = context;
+
+	return audit_catch_up(&daemon->audit, session);
+}
+
+static int on_table_bytes(void *sessions, uid_t uid, size_t bytes, struct diag *diag)
+{
+	return quota_check_bytes(sessions, uid, bytes, diag);
+}
+
+static void on_ask(void *context, struct session *session, const struct ask_event *event)
+{
+	struct daemon *daemon = context;
+
+	if (event->event.refusal.layer == VET_LAYER)
+		change_take(&daemon->vetting, session, event);
 	else
-		diag_set(&diag, 0, "%s", message);
-	diag_print(&diag, "warning", stderr);
+		requests_take_ask(&daemon->requests, session, event);
 }
 
-void daemon_advance_soon(struct daemon *daemon)
+static void on_stall(void *context, struct session *session)
 {
-	sd_event_source_set_enabled(daemon->advance, SD_EVENT_ONESHOT);
+	struct daemon *daemon = context;
+
+	requests_review(&daemon->requests, session);
 }
 
-void daemon_set_timer(struct daemon *daemon, sd_event_source **timer, uint64_t boot_time,
-		      sd_event_time_handler_t handler, void *context)
+static void on_request_news(void *context, const struct request *request)
 {
-	if (!*timer && boot_time == UINT64_MAX)
-		return;
-	if (!*timer && sd_event_add_time(daemon->loop, timer, CLOCK_BOOTTIME, boot_time,
-					 TIMER_ACCURACY_USEC, handler, context) < 0)
-		abort();
-	sd_event_source_set_time(*timer, boot_time);
-	sd_event_source_set_enabled(*timer, SD_EVENT_ONESHOT);
+	struct daemon *daemon = context;
+
+	server_broadcast(&daemon->server, request);
+}
+
+static void on_change_end(void *context, struct session *session, uint64_t subject,
+			  enum outcome outcome)
+{
+	struct daemon *daemon = context;
+
+	vetting_take_outcome(&daemon->vetting, session, subject, outcome);
+}
+
+/* Each step may be waiting for the one before it. */
+static void on_advance(void *context)
+{
+	struct daemon *daemon = context;
+	static bool is_ready;
+
+	managed_layers_advance(&daemon->managed);
+	require_advance(&daemon->managed);
+	sessions_advance(&daemon->sessions);
+	requests_advance(&daemon->requests);
+	vetting_advance(&daemon->vetting);
+
+	/* At boot, logins wait for this notice, so a managed 'require' must be in force first. */
+	if (!is_ready && daemon->sessions.managed_digest &&
+	    !daemon->sessions.outside.tables.are_pending) {
+		sd_notify(0, "READY=1");
+		is_ready = true;
+	}
+}
+
+int daemon_init(struct daemon *daemon, const char *state_directory)
+{
+	struct sessions *sessions = &daemon->sessions;
+	struct audit *audit = &daemon->audit;
+
+	daemon->log.bundle = &daemon->managed.at[MANAGED_FILES - 1].facts.bundle;
+	daemon->mounts.maps = &daemon->maps;
+	table_store_init(&daemon->tables, &daemon->workers, &daemon->maps);
+	daemon->tables.check_quota = on_table_bytes;
+	daemon->tables.context = sessions;
+
+	*sessions = (struct sessions){
+		.maps = &daemon->maps,
+		.tree = &daemon->tree,
+		.tables = &daemon->tables,
+		.workers = &daemon->workers,
+		.directory = state_directory,
+		.observer = { on_session_event, on_session_failure, on_session_record,
+			      on_session_catch_up, daemon },
+		.outside = { .sessions = sessions,
+			     .phase = SESSION_RUNNING,
+			     .is_adopted = true,
+			     .id = SESSION_NONE,
+			     .entry = { .id = SESSION_OUTSIDE, .slot = OUTSIDE_SLOT } },
+	};
+
+	/* These parts are large, and assigning one whole would touch all of its pages. */
+	audit->log = &daemon->log;
+	audit->sessions = sessions;
+	audit->mounts = &daemon->mounts.mounts;
+	audit->on_ask = on_ask;
+	audit->on_stall = on_stall;
+	audit->context = daemon;
+	daemon->names.sessions = sessions;
+	daemon->names.audit = audit;
+	daemon->holds.sessions = sessions;
+
+	daemon->managed.sessions = sessions;
+	daemon->requests = (struct requests){ sessions,		audit,
+					      &daemon->holds,	&daemon->names.queries,
+					      on_request_news,	on_change_end,
+					      .context = daemon };
+	daemon->vetting =
+		(struct vetting){ sessions, audit, &daemon->holds, .requests = &daemon->requests };
+	daemon->server.services = (struct services){ sessions,		audit,
+						     &daemon->requests, &daemon->vetting,
+						     &daemon->managed,	.mounts = &daemon->mounts };
+	return loop_start(on_advance, daemon);
 }

@@ -5,45 +5,33 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 
 #include "base/io.h"
-#include "daemon/api/server.h"
-#include "daemon/ask/requests.h"
-#include "daemon/audit/refusals.h"
-#include "daemon/dns/names.h"
+#include "base/program.h"
+#include "daemon/audit/reader.h"
+#include "daemon/daemon.h"
 #include "daemon/kernel/loader.h"
-#include "daemon/log/log.h"
-#include "daemon/loop/job.h"
-#include "daemon/managed/layers.h"
+#include "daemon/log/journal.h"
 #include "daemon/managed/require.h"
-#include "daemon/mounts/watch.h"
 #include "daemon/proof/proof.h"
-#include "daemon/session/state.h"
-#include "daemon/tables/store.h"
+#include "daemon/session/adopt.h"
 #include "daemon/unload.h"
-#include "daemon/vet/vetter.h"
 #include "host/machine.h"
-#include "proto/call.h"
+#include "usage/help.h"
+#include "usage/usage.h"
 
-#define LOG_ROTATE_BYTES (16U << 20)
+#define STATE_DIRECTORY RUN_DIRECTORY "/sessions"
 #define WANTED_DESCRIPTORS 65536
 
-static const char help[] =
-	"Usage: cordond [--sessions | --unload [--end-sessions]]\n"
-	"\n"
-	"Loads Cordon's BPF programs, opens sessions for 'cordon run' and writes the audit log to\n" LOG_DIRECTORY
-	". It runs as root, in the foreground, and needs no configuration.\n"
-	"Sessions stay confined while it is stopped, and the next cordond adopts them.\n"
-	"\n"
-	"      --sessions      Print the ids of the running sessions, even if cordond is stopped\n"
-	"      --unload        Remove the programs from the kernel. It refuses while sessions run\n"
-	"      --end-sessions  With --unload, kill the sessions first\n"
-	"  -h, --help          Show this help\n"
-	"      --version       Show the version\n";
+static struct {
+	bool sessions;
+	bool unload;
+	bool end_sessions;
+	bool version;
+} given;
 
 /* The lock is held until the process ends. */
-static int daemon_claim(struct diag *diag)
+static int daemon_lock(struct diag *diag)
 {
 	int lock;
 
@@ -60,28 +48,6 @@ static int daemon_claim(struct diag *diag)
 	if (lockf(lock, F_TLOCK, 0) < 0)
 		return diag_fix(diag, diag_set(diag, -EBUSY, "another cordond is running"),
 				"use that one, or stop it first");
-	return 0;
-}
-
-/* Logins wait for this at boot, so a managed "require" must be in force first. */
-static void notify_when_ready(const struct daemon *daemon)
-{
-	static bool sent;
-
-	if (sent || !managed_is_settled(daemon) || daemon->outside->layering.pending)
-		return;
-	sd_notify(0, "READY=1");
-	sent = true;
-}
-
-static int on_advance(sd_event_source *source, void *context)
-{
-	require_advance(context);
-	governance_advance(context);
-	layering_advance(context);
-	desk_advance(context);
-	vetter_advance(context);
-	notify_when_ready(context);
 	return 0;
 }
 
@@ -109,52 +75,61 @@ static int daemon_prepare_process(struct daemon *daemon, struct diag *diag)
 	sigaddset(&handled, SIGINT);
 	sigprocmask(SIG_BLOCK, &handled, NULL);
 
-	r = sd_event_new(&daemon->loop);
+	r = daemon_lock(diag);
+	if (r < 0)
+		return r;
+	r = daemon_init(daemon, STATE_DIRECTORY);
 	if (r >= 0)
-		r = sd_event_add_signal(daemon->loop, NULL, SIGTERM, NULL, NULL);
+		r = sd_event_add_signal(loop_get(), NULL, SIGTERM, NULL, NULL);
 	if (r >= 0)
-		r = sd_event_add_signal(daemon->loop, NULL, SIGINT, NULL, NULL);
-	if (r >= 0)
-		r = sd_event_add_defer(daemon->loop, &daemon->advance, on_advance, daemon);
+		r = sd_event_add_signal(loop_get(), NULL, SIGINT, NULL, NULL);
 	return r < 0 ? diag_set_errno(diag, r, "cannot set up the event loop") : 0;
 }
 
 static int daemon_prepare_kernel(struct daemon *daemon, struct diag *diag)
 {
-	int r = mounts_load(MOUNTS_SELF, &daemon->mounts);
+	struct mounts *mounts = &daemon->mounts.mounts;
+	int r = mounts_load(MOUNTS_SELF, mounts);
 
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot read " MOUNTS_SELF);
-	r = cgroup_tree_open(&daemon->mounts, &daemon->tree, diag);
+	r = cgroup_tree_open(mounts, &daemon->tree, diag);
 	r = r ?: loader_ensure(daemon->tree.fd, daemon->tree.id, diag);
 	r = r ?: maps_open(&daemon->maps, diag);
-	r = r ?: mount_watch_start(daemon, diag);
-	return r ?: proof_run(daemon, diag);
+	r = r ?: mount_watch_start(&daemon->mounts, diag);
+	r = r	  ?:
+		    proof_run(&(struct proof){ &daemon->maps, &daemon->tree, mounts,
+					       &daemon->workers },
+			      diag);
+	if (r > 0)
+		daemon->server.services.untried_checks = r;
+	return r < 0 ? r : 0;
 }
 
 static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 {
-	int r = machine_check(diag);
+	int r = machine_check(diag) ?: program_open("cordon-worker", diag);
 
-	r = r ?: job_prepare(daemon, diag);
-	r = r ?: daemon_prepare_kernel(daemon, diag);
-	r = r ?: logstore_open(LOG_DIRECTORY, LOG_ROTATE_BYTES, &daemon->log, diag);
-	if (r == 0)
-		relay_start(daemon);
-	table_store_start(daemon);
-	daemon->vetting = xcalloc(1, sizeof(*daemon->vetting));
-	if (r == 0)
-		require_start(daemon);
-	r = r ?: state_adopt(daemon, diag);
-	if (r == 0)
-		vetter_start(daemon);
-	r = r ?: audit_start(daemon, diag);
-	r = r ?: names_start(daemon, diag);
-	r = r ?: server_start(daemon, diag);
-	if (r != 0)
+	if (r < 0)
 		return r;
-	desk_start(daemon);
-	managed_start(daemon);
+	daemon->workers.program = r;
+	r = daemon_prepare_kernel(daemon, diag) ?:
+		    log_open(&daemon->log, LOG_DIRECTORY, JOURNAL_SOCKET, diag);
+	if (r < 0)
+		return r;
+
+	require_start(&daemon->sessions);
+	r = sessions_adopt(&daemon->sessions, diag);
+	if (r < 0)
+		return r;
+	vetting_start(&daemon->vetting);
+	r = audit_start(&daemon->audit, diag)	      ?:
+		    names_start(&daemon->names, diag) ?:
+							server_start(&daemon->server, diag);
+	if (r < 0)
+		return r;
+	requests_start(&daemon->requests);
+	managed_files_start(&daemon->managed);
 	return 0;
 }
 
@@ -169,7 +144,7 @@ static void leave_failure(int error, const struct diag *diag)
 
 static int daemon_start(struct daemon *daemon, struct diag *diag)
 {
-	int r = daemon_prepare_process(daemon, diag) ?: daemon_claim(diag);
+	int r = daemon_prepare_process(daemon, diag);
 
 	if (r < 0)
 		return r;
@@ -191,39 +166,11 @@ static int print_sessions(struct diag *diag)
 	return r;
 }
 
-/* Does what the arguments ask in place of serving, and returns the exit status. */
-static int run_option(int argc, char **argv)
-{
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	bool unloading = streq(argv[1], "--unload"), listing = streq(argv[1], "--sessions");
-	bool end_sessions = unloading && argc > 2 && streq(argv[2], "--end-sessions");
-	const char *unknown = argv[1 + listing + unloading + end_sessions];
-	int r;
-
-	if (unknown)
-		r = diag_fix(&diag, diag_set(&diag, -EINVAL, "unknown argument '%s'", unknown),
-			     "see 'cordond --help'");
-	else if (listing)
-		r = print_sessions(&diag);
-	else
-		r = daemon_claim(&diag) ?: unload(end_sessions, &diag);
-	if (r < 0)
-		diag_print(&diag, "error", stderr);
-	return unknown ? 2 : r < 0;
-}
-
-int main(int argc, char **argv)
+static int serve(void)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	static struct daemon daemon;
 	int r;
-
-	if (argc == 2 && streq(argv[1], "--version"))
-		return puts("cordond " CORDON_VERSION) < 0;
-	if (argc == 2 && (streq(argv[1], "--help") || streq(argv[1], "-h")))
-		return fputs(help, stdout) < 0;
-	if (argc > 1)
-		return run_option(argc, argv);
 
 	/* A huge page would double the heap. */
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
@@ -235,16 +182,62 @@ int main(int argc, char **argv)
 	/* Loading needed far more memory than serving does. */
 	malloc_trim(0);
 	fprintf(stderr, "cordond: ready, with %zu programs and %zu sessions\n",
-		loader_count_programs(), daemon.sessions.count);
+		loader_count_programs(), daemon.sessions.all.count);
 
-	r = sd_event_loop(daemon.loop);
+	r = sd_event_loop(loop_get());
 	if (r < 0)
-		daemon_warn(r, "the event loop failed");
+		loop_warn(r, "the event loop failed");
 	unlink(CONTROL_SOCKET);
 	unlink(SESSION_SOCKET);
-	desk_stop(&daemon);
-	audit_stop(&daemon);
-	relay_stop(&daemon);
-	logstore_free(daemon.log);
+	requests_stop(&daemon.requests);
+	audit_stop(&daemon.audit);
+	log_close(&daemon.log);
 	return r < 0;
+}
+
+static int run(const struct invocation *invocation)
+{
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+	int r;
+
+	if (given.sessions + given.unload + given.version > 1)
+		return usage_error("give only one of --sessions, --unload and --version");
+	if (given.end_sessions && !given.unload)
+		return usage_error("--end-sessions is for --unload");
+	if (given.version)
+		return puts("cordond " CORDON_VERSION) < 0;
+	if (!given.sessions && !given.unload)
+		return serve();
+	r = given.sessions     ? print_sessions(&diag) :
+	    daemon_lock(&diag) ?:
+				 unload(given.end_sessions, &diag);
+	return r < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
+}
+
+static const struct command_option options[] = {
+	{ "sessions", .help = "Print the ids of the running sessions, even if cordond is stopped",
+	  .flag = &given.sessions },
+	{ "unload", .help = "Remove the programs from the kernel. It refuses while sessions run",
+	  .flag = &given.unload },
+	{ "end-sessions", .help = "With --unload, kill the sessions first",
+	  .flag = &given.end_sessions },
+	{ "version", .help = "Print the version", .flag = &given.version },
+	{ 0 },
+};
+
+static const struct command_spec cordond = {
+	.about =
+		"Loads Cordon's BPF programs, opens sessions for 'cordon run' and writes the audit log to\n" LOG_DIRECTORY
+		". It runs as root, in the foreground, and needs no configuration.\n"
+		"Sessions stay confined while it is stopped, and the next cordond adopts them.\n",
+	.options = options,
+	.run = run,
+};
+
+int main(int argc, char **argv)
+{
+	if (argc != 2 || !streq(argv[1], "__manual"))
+		return usage_run(&cordond, argc, argv);
+	help_print_markdown(&cordond);
+	return EXIT_SUCCESS;
 }

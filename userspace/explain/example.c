@@ -164,23 +164,23 @@ bool rule_names_socket(const struct rule *rule)
 	return rule->class == CLASS_CONNECT && startswith(rule->text, "unix:");
 }
 
-bool examples_share_refusal(const struct rule *rule, const struct ruling *ruling)
+bool examples_share_refusal(const struct rule *rule, const struct finding *finding)
 {
-	const struct rule *refuser = ruling->finding.rule;
+	const struct rule *refuser = finding->rule;
 
 	/*
 	 * No grant lifts the mode layer, whatever that leaves open. A command's patterns are a
 	 * prefix, which those of a deny do not visibly cover.
 	 */
-	if (ruling->finding.fixed || ruling->layer->kind == LAYER_MODE ||
-	    layer_is_managed(ruling->layer) || (refuser && rule->class == CLASS_COMMAND))
+	if (finding->fixed || finding->layer->kind == LAYER_MODE ||
+	    layer_is_managed(finding->layer) || (refuser && rule->class == CLASS_COMMAND))
 		return true;
 	if (refuser && !rule_covers(refuser, rule))
 		return false;
-	if (ruling_needs_edit(ruling))
+	if (finding_needs_edit(finding))
 		return true;
-	vec_foreach(other, &ruling->layer->policy.rules)
-		if (rule_opens(other, ruling->finding.class) && other->origin != ORIGIN_BUILTIN &&
+	vec_foreach(other, &finding->layer->policy.rules)
+		if (rule_opens(other, finding->class) && other->origin != ORIGIN_BUILTIN &&
 		    (!refuser || other->effect == EFFECT_GRANT) &&
 		    count_covered(&rule->match, &other->match))
 			return false;

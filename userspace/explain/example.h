@@ -1,7 +1,7 @@
 /* Accesses that a rule covers, by which to tell what the layers make of the rule. */
 #pragma once
 
-#include "explain/layers.h"
+#include "explain/judges.h"
 
 struct example {
 	char *target; /* as in an audit record */
@@ -20,7 +20,7 @@ struct examples {
 
 static inline struct access example_access(const struct example *example, enum access_class class)
 {
-	return (struct access){ class, example->target, example->directory };
+	return (struct access){ class, example->target, .directory = example->directory };
 }
 
 /* Gives none for a destination or a command whose text holds a variable. */
@@ -30,7 +30,7 @@ void examples_clear(struct examples *examples);
  * Whether a refusal of one example holds for all that the rule covers, as far as the refusing layer
  * shows no opening inside it.
  */
-bool examples_share_refusal(const struct rule *rule, const struct ruling *ruling);
+bool examples_share_refusal(const struct rule *rule, const struct finding *finding);
 
 /* Whether this is an allow or a grant of the class. */
 bool rule_opens(const struct rule *rule, enum access_class class);

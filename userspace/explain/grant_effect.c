@@ -6,24 +6,24 @@
 
 #define NO_CHANGE "the grant would change nothing: "
 
-struct outlook {
+struct grant_effect {
 	const char *session;
 	struct layers granted;
-	struct jury before;
-	struct jury after;
+	struct judges before;
+	struct judges after;
 	bool changes;
 	/* About the first example that stays refused, and the first that was allowed anyway. */
 	struct diag refused;
 	struct diag allowed;
 };
 
-static void outlook_clear(struct outlook *outlook)
+static void effect_clear(struct grant_effect *effect)
 {
-	jury_clear(&outlook->before);
-	jury_clear(&outlook->after);
-	layers_clear(&outlook->granted);
-	diag_clear(&outlook->refused);
-	diag_clear(&outlook->allowed);
+	judges_clear(&effect->before);
+	judges_clear(&effect->after);
+	layers_clear(&effect->granted);
+	diag_clear(&effect->refused);
+	diag_clear(&effect->allowed);
 }
 
 /* Whether an earlier grant lifts the rule for all that this one covers. */
@@ -75,44 +75,44 @@ static bool is_progress(enum access_class class, const struct finding *before,
 		after->class != class);
 }
 
-static void note_refused(struct outlook *outlook, const struct rule *grant,
-			 const struct example *example, const struct ruling *ruling)
+static void note_refused(struct grant_effect *effect, const struct rule *grant,
+			 const struct example *example, const struct finding *finding)
 {
-	_cleanup_free_ char *cause = ruling_describe(ruling), *fix = NULL;
+	_cleanup_free_ char *cause = finding_describe(finding), *fix = NULL;
 	struct access access = example_access(example, grant->class);
 	_cleanup_(remedy_clear) struct remedy remedy = { 0 };
 
-	diag_set(&outlook->refused, 0, "%s%s %s %s by %s",
+	diag_set(&effect->refused, 0, "%s%s %s %s by %s",
 		 example->invented ? "in part or whole, " : "", class_names[grant->class],
 		 example->invented ? grant->text : example->target,
-		 ruling->finding.verdict == VERDICT_ASK ? "stays an ask" : "stays denied", cause);
+		 finding->verdict == VERDICT_ASK ? "stays an ask" : "stays denied", cause);
 
-	remedy_find(outlook->before.layers, outlook->session, &access, &remedy);
+	remedy_find(effect->before.layers, effect->session, &access, &remedy);
 	if (remedy.advice || !example->invented)
 		fix = remedy_format(&remedy);
-	else if (ruling->layer->session || ruling->layer->kind == LAYER_MODE ||
-		 layer_is_managed(ruling->layer) || ruling->finding.class != grant->class)
+	else if (finding->layer->session || finding->layer->kind == LAYER_MODE ||
+		 layer_is_managed(finding->layer) || finding->class != grant->class)
 		fix = xasprintf(
 			"'cordon why --session %s %s TARGET' gives the steps for one target",
-			outlook->session, class_names[grant->class]);
+			effect->session, class_names[grant->class]);
 	else
 		fix = xstrdup("name less: a grant lifts only a rule that covers all of its target");
-	diag_fix(&outlook->refused, 0, "%s", fix);
+	diag_fix(&effect->refused, 0, "%s", fix);
 }
 
-static void note_allowed(struct outlook *outlook, const struct rule *grant,
-			 const struct ruling *ruling, bool complete)
+static void note_allowed(struct grant_effect *effect, const struct rule *grant,
+			 const struct finding *finding, bool complete)
 {
-	_cleanup_free_ char *cause = ruling_describe(ruling);
+	_cleanup_free_ char *cause = finding_describe(finding);
 
-	diag_set(&outlook->allowed, 0, "%s %s is already allowed by %s", class_names[grant->class],
+	diag_set(&effect->allowed, 0, "%s %s is already allowed by %s", class_names[grant->class],
 		 grant->text, cause);
 	if (!complete)
-		diag_fix(&outlook->allowed, 0,
+		diag_fix(&effect->allowed, 0,
 			 "to lift a rule for something within it, grant just that");
 }
 
-static int outlook_add(struct outlook *outlook, const struct rule *grant, struct diag *diag)
+static int effect_add(struct grant_effect *effect, const struct rule *grant, struct diag *diag)
 {
 	_cleanup_(examples_clear) struct examples examples = { 0 };
 	bool blocked = false;
@@ -120,28 +120,28 @@ static int outlook_add(struct outlook *outlook, const struct rule *grant, struct
 	examples_find(grant, &examples);
 	vec_foreach(example, &examples.list) {
 		struct access access = example_access(example, grant->class);
-		struct ruling before, after;
-		int r = jury_access(&outlook->before, &access, &before, diag);
+		struct finding before, after;
+		int r = judges_access(&effect->before, &access, &before, diag);
 
-		r = r ?: jury_access(&outlook->after, &access, &after, diag);
+		r = r ?: judges_access(&effect->after, &access, &after, diag);
 		if (r != 0)
 			return r;
-		outlook->changes |= is_progress(grant->class, &before.finding, &after.finding);
+		effect->changes |= is_progress(grant->class, &before, &after);
 		if (example->incidental)
 			continue;
-		if (after.finding.verdict != VERDICT_ALLOW) {
+		if (after.verdict != VERDICT_ALLOW) {
 			blocked |= examples_share_refusal(grant, &after);
-			if (!outlook->refused.message)
-				note_refused(outlook, grant, example, &after);
-		} else if (!outlook->allowed.message) {
-			note_allowed(outlook, grant, &before, examples.complete);
+			if (!effect->refused.message)
+				note_refused(effect, grant, example, &after);
+		} else if (!effect->allowed.message) {
+			note_allowed(effect, grant, &before, examples.complete);
 		}
 	}
 
-	outlook->changes |= !examples.list.count;
+	effect->changes |= !examples.list.count;
 	if (!examples.complete && !blocked)
-		vec_foreach(layer, outlook->before.layers)
-			outlook->changes |= may_widen(layer, grant);
+		vec_foreach(layer, effect->before.layers)
+			effect->changes |= may_widen(layer, grant);
 	return 0;
 }
 
@@ -157,24 +157,24 @@ static void layers_grant(const struct layers *layers, const struct policy *grant
 	}
 }
 
-int outlook_check(const struct layers *layers, const char *session, const struct policy *grants,
-		  struct diag *diag)
+int grant_effect_check(const struct layers *layers, const char *session,
+		       const struct policy *grants, struct diag *diag)
 {
-	_cleanup_(outlook_clear) struct outlook outlook = { .session = session };
-	const struct diag *cause = &outlook.refused;
+	_cleanup_(effect_clear) struct grant_effect effect = { .session = session };
+	const struct diag *cause = &effect.refused;
 	int r;
 
-	layers_grant(layers, grants, &outlook.granted);
-	r = jury_init(layers, &outlook.before, diag);
-	r = r ?: jury_init(&outlook.granted, &outlook.after, diag);
+	layers_grant(layers, grants, &effect.granted);
+	r = judges_init(layers, &effect.before, diag);
+	r = r ?: judges_init(&effect.granted, &effect.after, diag);
 	vec_foreach(grant, &grants->rules)
-		r = r ?: outlook_add(&outlook, grant, diag);
-	if (r != 0 || (outlook.changes && !cause->message))
+		r = r ?: effect_add(&effect, grant, diag);
+	if (r != 0 || (effect.changes && !cause->message))
 		return r;
 
 	if (!cause->message)
-		cause = &outlook.allowed;
-	r = diag_set(diag, outlook.changes ? 0 : -EALREADY, "%s%s",
-		     outlook.changes ? "" : NO_CHANGE, cause->message);
+		cause = &effect.allowed;
+	r = diag_set(diag, effect.changes ? 0 : -EALREADY, "%s%s", effect.changes ? "" : NO_CHANGE,
+		     cause->message);
 	return cause->fix ? diag_fix(diag, r, "%s", cause->fix) : r;
 }

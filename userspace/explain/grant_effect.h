@@ -9,5 +9,5 @@
  * it cannot tell, it takes them for a change. On success diag may hold a warning about what stays
  * refused. session is the id of the session that has the layers.
  */
-int outlook_check(const struct layers *layers, const char *session, const struct policy *grants,
-		  struct diag *diag);
+int grant_effect_check(const struct layers *layers, const char *session,
+		       const struct policy *grants, struct diag *diag);

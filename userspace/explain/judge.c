@@ -12,7 +12,7 @@
 #include "compile/compile.h"
 #include "config/patterns/address.h"
 #include "config/patterns/environment.h"
-#include "explain/target.h"
+#include "explain/typed.h"
 #include "proto/wire.h"
 #include "rules/command.h"
 #include "shared/device.h"
@@ -38,10 +38,10 @@ void judge_clear(struct judge *judge)
 
 static struct finding always_free(const char *what)
 {
-	return (struct finding){ .verdict = VERDICT_ALLOW, .reason = "free", .fixed = what };
+	return (struct finding){ .verdict = VERDICT_ALLOW, .reason = REASON_FREE, .fixed = what };
 }
 
-static struct finding always_denied(const char *reason, const char *what)
+static struct finding always_denied(enum reason reason, const char *what)
 {
 	return (struct finding){ .verdict = VERDICT_DENY, .reason = reason, .fixed = what };
 }
@@ -51,14 +51,16 @@ static struct finding decided(const struct judge *judge, enum access_class class
 	const struct rule *rule = policy_rule_of(judge->policy, decision);
 
 	if (!rule)
-		return (struct finding){ DECISION_VERDICT(decision), "default", class, NULL, NULL };
+		return (struct finding){ DECISION_VERDICT(decision), REASON_DEFAULT,
+					 .class = class };
 	if (DECISION_RANK(decision) == RANK_CLOSED)
-		return (struct finding){ VERDICT_DENY, "closed", rule->class, rule, rule->why };
+		return (struct finding){ VERDICT_DENY, REASON_CLOSED, rule->class, rule,
+					 .fixed = rule->why };
 	return (struct finding){ DECISION_VERDICT(decision),
-				 DECISION_RANK(decision) == RANK_FREE ? "free" :
-				 rule->effect == EFFECT_QUIET	      ? "quiet" :
-									"rule",
-				 rule->class, rule, NULL };
+				 DECISION_RANK(decision) == RANK_FREE ? REASON_FREE :
+				 rule->effect == EFFECT_QUIET	      ? REASON_QUIET :
+									REASON_POLICY,
+				 rule->class, .rule = rule };
 }
 
 static bool ignores_case(const struct judge *judge, const char *directory)
@@ -126,16 +128,16 @@ static struct finding judge_by_policy(const struct judge *judge, enum access_cla
 	__u32 decision;
 
 	if (is_too_deep(judge, path))
-		return always_denied("too-deep", "the path has more than 256 components");
+		return always_denied(REASON_TOO_DEEP, "the path has more than 256 components");
 	mounts_names(&judge->mounts, path, &file.names);
 	if (!file.names.count)
-		return always_denied("unknown-mount", "no mount shows this file");
+		return always_denied(REASON_UNKNOWN_MOUNT, "no mount shows this file");
 	if (!find_folding(judge, path, &file.folded))
-		return always_denied("unfoldable-name",
+		return always_denied(REASON_UNFOLDABLE_NAME,
 				     "a name that may stand for another, where case is ignored");
 	if (!query_place(&judge->table, &file, &(struct place){ 0 }))
 		return always_denied(
-			"too-many-names",
+			REASON_TOO_MANY_NAMES,
 			"bind mounts give the file too many names, or its path begins too many rules");
 
 	/* A session that writes a file which is not there yet makes it. */
@@ -177,9 +179,9 @@ static struct finding judge_file(const struct judge *judge, const struct access 
 	if (entry && own && class != CLASS_EXEC)
 		return always_free("a session's own /proc entries and standard streams");
 	if (entry && (class == CLASS_WRITE || streq(entry, "/environ") || streq(entry, "/mem")))
-		return always_denied("closed", "a process outside the session");
+		return always_denied(REASON_CLOSED, "a process outside the session");
 	if (class == CLASS_WRITE && mount && name_index(kernel_types, mount->type) >= 0)
-		return always_denied("closed", "cgroups and BPF objects hold the sandbox up");
+		return always_denied(REASON_CLOSED, "cgroups and BPF objects hold the sandbox up");
 
 	if (class != CLASS_EXEC && lstat(access->target, &st) == 0 &&
 	    (S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode))) {
@@ -197,7 +199,7 @@ static struct finding judge_socket(const struct judge *judge, const char *name)
 	if (*name == KEY_ABSTRACT)
 		return decided(judge, CLASS_CONNECT, query_abstract(&judge->table, name + 1));
 	if (streq(name, CONTROL_SOCKET))
-		return always_denied("closed", "the socket that controls sessions");
+		return always_denied(REASON_CLOSED, "the socket that controls sessions");
 	if (streq(name, SESSION_SOCKET))
 		return always_free("the socket that serves sessions");
 	return judge_by_policy(judge, CLASS_CONNECT, name, false);
@@ -257,7 +259,7 @@ static int judge_port(const struct judge *judge, const char *text, struct findin
 static int judge_command(const struct judge *judge, const char *text, struct finding *ret,
 			 struct diag *diag)
 {
-	_cleanup_(target_clear) struct target real = { 0 };
+	_cleanup_(access_clear) struct access real = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(strv_clear) struct strv words = { 0 };
 	_cleanup_free_ char *arguments = NULL, *directory = NULL, *whole = NULL;
@@ -265,13 +267,13 @@ static int judge_command(const struct judge *judge, const char *text, struct fin
 
 	if (r < 0 || !words.count)
 		return r ?: diag_set(diag, -EINVAL, "the command is empty");
-	target_resolve(CLASS_EXEC, words.at[0], &real, &ignored);
+	access_resolve(CLASS_EXEC, words.at[0], &real, &ignored);
 	arguments = command_encode(words.at + 1, words.count - 1);
 	directory = command_encode_directory(words.at[0]);
 	whole = xasprintf("%s%s", arguments, directory);
 	*ret = decided(judge, CLASS_COMMAND,
 		       query_command(&judge->table, basename(words.at[0]),
-				     basename(real.text ?: words.at[0]), whole));
+				     basename(real.target ?: words.at[0]), whole));
 	return 0;
 }
 

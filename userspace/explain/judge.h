@@ -2,15 +2,8 @@
 #pragma once
 
 #include "host/mounts.h"
-#include "rules/policy.h"
+#include "model/access.h"
 #include "table/table.h"
-
-/* The class and the target are written as in an audit record, so a path is real. */
-struct access {
-	enum access_class class;
-	const char *target;
-	bool directory;
-};
 
 struct judge {
 	const struct policy *policy;
@@ -20,14 +13,14 @@ struct judge {
 
 struct finding {
 	enum verdict verdict;
-	/* As in an audit record, or "free". */
-	const char *reason;
+	enum reason reason;
 	/* The class that decided: a write may be refused for want of read, and a device's read too.
 	 */
 	enum access_class class;
 	const struct rule *rule;
-	/* Set when no policy has a say. */
+	/* If no policy has a say, this tells why. */
 	const char *fixed;
+	const struct layer *layer; /* Only explain/judges.h sets this. */
 };
 
 /* Compiles the policy, which it borrows. The caller clears ret, also on failure. */

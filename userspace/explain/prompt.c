@@ -1,12 +1,13 @@
 #include "explain/prompt.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/buf.h"
 #include "base/escape.h"
 #include "base/timestamp.h"
-#include "cli/common/answer.h"
 #include "explain/meant.h"
+#include "explain/offer.h"
 #include "explain/text.h"
 
 #define LABEL_COLUMNS 13
@@ -19,27 +20,25 @@
 #define CUT "[...]"
 
 const struct choice prompt_choices[PROMPT_CHOICES] = {
-	{ 'o', "once", "Allow once", "once" },
-	{ 's', "session", "Allow for session", "session" },
+	{ 'o', "once", "Allow once", SCOPE_ONCE },
+	{ 's', "session", "Allow for session", SCOPE_SESSION },
 	/* Some desktops show only three buttons. */
-	{ 'n', "no", "Deny", NULL },
-	{ 'd', "directory", "Allow directory", "directory" },
-	{ 'a', "always", "Always allow", "always" },
+	{ 'n', "no", "Deny", SCOPE_NONE },
+	{ 'd', "directory", "Allow directory", SCOPE_DIRECTORY },
+	{ 'a', "always", "Always allow", SCOPE_ALWAYS },
 };
 
-bool prompt_offers(const json_t *request, const struct choice *choice)
+bool prompt_offers(const struct request *request, const struct choice *choice)
 {
-	return !choice->scope || answer_is_safe_to_offer(request, choice->scope);
+	return !choice->scope || offer_is_safe(request, choice->scope);
 }
 
-unsigned int prompt_seconds_left(const json_t *request)
+unsigned int prompt_seconds_left(const struct request *request)
 {
-	uint64_t now = timestamp_now(), expires;
+	uint64_t now = timestamp_now();
 
-	if (timestamp_parse(json_member_text(request, "expires") ?: "", now, &expires) < 0 ||
-	    expires < now)
-		return 0;
-	return (expires - now + USEC_PER_SEC - 1) / USEC_PER_SEC;
+	return request->expires < now ? 0 :
+					(request->expires - now + USEC_PER_SEC - 1) / USEC_PER_SEC;
 }
 
 static bool continues_character(char byte)
@@ -77,102 +76,103 @@ char *prompt_shorten(const char *text, size_t columns)
 	return xasprintf("%.*s" CUT "%s", (int)fitting(text, half), text, tail);
 }
 
-static char *word_lineage(const json_t *request)
+static char *word_session(const struct request *request)
 {
-	const json_t *parents = json_object_get(request, "parents");
-	_cleanup_free_ char *own = print_session(request);
+	_cleanup_free_ char *own = session_text(&request->session.self);
 	struct buf text = { 0 };
 
 	buf_add_str(&text, own);
-	for (size_t i = json_array_size(parents); i-- > 0;) {
-		_cleanup_free_ char *parent = print_session(json_array_get(parents, i));
+	for (size_t i = request->session.parents.count; i-- > 0;) {
+		_cleanup_free_ char *parent = session_text(&request->session.parents.at[i]);
 
 		buf_addf(&text, ", inside %s", parent);
 	}
 	return buf_take(&text);
 }
 
-static char *word_program(const json_t *request)
+static char *word_workspace(const struct request *request)
 {
-	_cleanup_free_ char *exe = print_member(request, "exe");
-	_cleanup_free_ char *pid = print_member(request, "pid");
-
-	return xasprintf("%s (pid %s)", exe, pid);
+	return escape_terminal(request->workspace);
 }
 
-static char *word_arguments(const json_t *request)
+static char *word_program(const struct request *request)
 {
-	return print_member(request, "arguments");
+	_cleanup_free_ char *program = escape_terminal(request->caller.program);
+
+	return xasprintf("%s (pid %d)", program, request->caller.pid);
 }
 
-static char *word_directory(const json_t *request)
+static char *word_arguments(const struct request *request)
 {
-	_cleanup_free_ char *directory = answer_directory(request), *shown = NULL;
+	return words_text(&request->arguments);
+}
 
-	if (!directory || !answer_is_safe_to_offer(request, "directory"))
+static char *word_cause(const struct request *request)
+{
+	return cause_text(&request->cause, NULL);
+}
+
+static char *word_directory(const struct request *request)
+{
+	_cleanup_free_ char *directory = offer_directory(request), *shown = NULL;
+
+	if (!directory || !offer_is_safe(request, SCOPE_DIRECTORY))
 		return xstrdup("");
 	shown = escape_terminal(directory);
 	return xasprintf("%s/", shown);
 }
 
-static char *word_workspace(const json_t *request)
+static char *word_access(const struct request *request)
 {
-	return print_member(request, "workspace");
-}
+	const struct access *access = &request->access;
+	const char *class = access_class_names[access->class],
+		   *operation = operation_names[access->operation];
+	_cleanup_(buf_clear) struct buf text = { 0 };
 
-static char *word_access(const json_t *request)
-{
-	_cleanup_free_ char *class = print_member(request, "class");
-	_cleanup_free_ char *op = print_member(request, "op");
-	_cleanup_free_ char *address = print_member(request, "address");
-	struct buf text = { 0 };
-
-	if (json_object_get(request, "change"))
+	if (request_is_change(request))
 		return xstrdup("");
 	buf_add_str(&text, class);
-	if (*op && !streq(op, class))
-		buf_addf(&text, " (%s)", op);
-	if (*address)
-		buf_addf(&text, ", at %s", address);
-	if (json_is_false(json_object_get(request, "held")))
+	if (!streq(operation, class))
+		buf_addf(&text, " (%s)", operation);
+	if (access->address)
+		buf_addf(&text, ", at %s", access->address);
+	if (!request->held)
 		buf_add_str(&text, "; the call has failed, and an approval lets a retry pass");
+	return escape_terminal(text.at);
+}
+
+static char *word_grants(const struct request *request)
+{
+	struct buf text = { 0 };
+
+	vec_foreach(class, &request->grants)
+		buf_addf(&text, "%s%s", text.count ? " and " : "", class_names[*class]);
+	if (request->access.directory)
+		buf_add_str(&text, " of a directory, and all below it");
+	if (request->access.class == CLASS_COMMAND && offer_includes(request, SCOPE_ALWAYS))
+		buf_add_str(&text, "; 'always' also allows further arguments");
 	return buf_take(&text);
 }
 
-static char *word_grants(const json_t *request)
+/* The cause of a loss is left out. It is the target, and could push the rest out of sight. */
+static char *word_loss(const struct request *request)
 {
-	_cleanup_(strv_clear) struct strv classes = { 0 };
-	_cleanup_(buf_clear) struct buf text = { 0 };
+	_cleanup_(strv_clear) struct strv lost = { 0 };
 
-	json_to_strv(json_object_get(request, "grants"), &classes);
-	vec_foreach(class, &classes)
-		buf_addf(&text, "%s%s", text.count ? " and " : "", *class);
-	if (json_is_true(json_object_get(request, "directory")))
-		buf_add_str(&text, " of a directory, and all below it");
-	if (strv_contains(&classes, "command") && answer_offers(request, "always"))
-		buf_add_str(&text, "; 'always' also allows further arguments");
-	return escape_terminal(text.at ?: "");
-}
-
-/* Without the cause, which is the target, and could push the rest out of sight. */
-static char *word_loss(const json_t *request)
-{
-	json_auto_t *lost = answer_loses(request);
-	const char *loss = json_string_value(json_array_get(lost, 0));
-
-	if (answer_runs_outside(request))
+	if (offer_runs_outside(request))
 		return xstrdup(MEANT_RUNS_OUTSIDE);
-	return loss ? xasprintf("this%s", strrchr(loss, ':') + 1) : xstrdup("");
+	offer_list_losses(request, &lost);
+	return lost.count ? xasprintf("this%s", strrchr(lost.at[0], ':') + 1) : xstrdup("");
 }
 
 static const struct field {
 	const char *label;
-	char *(*word)(const json_t *request);
+	char *(*word)(const struct request *request);
 	size_t rows;
 } fields[] = {
-	{ "Session", word_lineage, 2 }, { "Workspace", word_workspace, 1 },
+	{ "Session", word_session, 2 }, { "Workspace", word_workspace, 1 },
 	{ "Program", word_program, 2 }, { "Arguments", word_arguments, 2 },
-	{ "Asked by", print_cause, 3 }, { "Directory", word_directory, 3 },
+	{ "Asked by", word_cause, 3 },	{ "Directory", word_directory, 3 },
 	{ "Access", word_access, 2 },	{ "Grants", word_grants, 3 },
 	{ "Warning", word_loss, 6 },
 };
@@ -203,12 +203,11 @@ static size_t text_rows(const char *text, size_t columns)
 }
 
 /* Only whole lines are shown, and it says so if some are left out. */
-static void add_change(struct buf *out, const json_t *request, size_t columns, size_t rows)
+static void add_change(struct buf *out, const struct request *request, size_t columns, size_t rows)
 {
-	_cleanup_(strv_clear) struct strv lines = { 0 };
+	const struct strv lines = request->change;
 	size_t shown = 0;
 
-	json_to_strv(json_object_get(request, "change"), &lines);
 	for (; shown < lines.count; shown++) {
 		_cleanup_free_ char *line = escape_terminal(lines.at[shown]);
 
@@ -222,15 +221,14 @@ static void add_change(struct buf *out, const json_t *request, size_t columns, s
 			 lines.count - shown);
 }
 
-char *prompt_for_terminal(const json_t *request, size_t columns, size_t rows)
+char *prompt_for_terminal(const struct request *request, size_t columns, size_t rows)
 {
 	size_t width = MAX(columns, LABEL_COLUMNS + MIN_VALUE_COLUMNS + 1) - LABEL_COLUMNS - 1;
-	_cleanup_free_ char *id = print_member(request, "id");
-	_cleanup_free_ char *target = print_member(request, "target"), *shown = NULL;
+	_cleanup_free_ char *target = escape_terminal(request->access.target), *shown = NULL;
 	size_t used = FRAME_ROWS;
 	struct buf out = { 0 };
 
-	buf_addf(&out, "\nRequest %s\n", id);
+	buf_addf(&out, "\nRequest %" PRIu64 "\n", request->id);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		_cleanup_free_ char *whole = fields[i].word(request);
 		/* A wide character can leave a row's last column empty. */
@@ -251,15 +249,15 @@ char *prompt_for_terminal(const json_t *request, size_t columns, size_t rows)
 	return buf_take(&out);
 }
 
-char *prompt_for_notification(const json_t *request)
+char *prompt_for_notification(const struct request *request)
 {
-	_cleanup_free_ char *target = print_member(request, "target");
+	_cleanup_free_ char *target = escape_terminal(request->access.target);
 	_cleanup_free_ char *shown = prompt_shorten(target, (size_t)3 * NOTIFICATION_COLUMNS);
-	_cleanup_free_ char *expires = print_time(request, "expires");
+	_cleanup_free_ char *expires = time_text(request->expires);
 	struct buf out = { 0 };
 
 	buf_add_str(&out, shown);
-	if (json_object_get(request, "change"))
+	if (request_is_change(request))
 		buf_add_char(&out, '\n');
 	add_change(&out, request, NOTIFICATION_COLUMNS, NOTIFICATION_CHANGE_ROWS);
 	for (size_t i = ARRAY_SIZE(fields); i-- > 0;) {

@@ -1,202 +1,146 @@
 #include "explain/record.h"
 
+#include <inttypes.h>
+
 #include "base/buf.h"
 #include "base/escape.h"
+#include "base/timestamp.h"
 #include "explain/text.h"
 
-bool record_has(const json_t *record, const char *key, const char *bytes)
+/* Takes a text over, and adds it between two others. */
+static void add(struct buf *out, const char *before, char *text, const char *after)
 {
-	_cleanup_free_ char *member = json_to_bytes(json_object_get(record, key));
-
-	return member && streq(member, bytes);
+	buf_addf(out, "%s%s%s", before, text, after);
+	free(text);
 }
 
-/* Adds a member between two texts, if the object has it. */
-static void add_member(struct buf *out, const char *before, const json_t *object, const char *key,
-		       const char *after)
+static void add_caller_and_cause(struct buf *out, const struct caller *caller,
+				 const struct cause *cause, const struct access_record *refusal)
 {
-	_cleanup_free_ char *text = print_member(object, key);
-
-	if (*text)
-		buf_addf(out, "%s%s%s", before, text, after);
-}
-
-static void add_part(struct buf *out, const char *before, char *(*print)(const json_t *),
-		     const json_t *record)
-{
-	_cleanup_free_ char *text = print(record);
-
-	buf_addf(out, "%s%s", before, text);
-}
-
-static void add_caller(struct buf *out, const json_t *record)
-{
-	if (!*(json_member_text(record, "exe") ?: ""))
-		return;
-	add_member(out, " for ", record, "exe", "");
-	add_member(out, "[", record, "pid", "]");
-}
-
-static void add_actor(struct buf *out, const json_t *record)
-{
-	const json_t *by = json_object_get(record, "by");
-
-	add_member(out, " by uid ", by, "uid", "");
-	add_member(out, " via ", by, "via", "");
-}
-
-static void add_losses(struct buf *out, const json_t *record)
-{
-	_cleanup_(strv_clear) struct strv lost = { 0 };
-
-	json_to_strv(json_object_get(record, "lost"), &lost);
-	vec_foreach(loss, &lost) {
-		_cleanup_free_ char *text = escape_terminal(*loss);
-
-		buf_addf(out, " [guarantee lost to %s]", text);
+	if (*caller->program) {
+		add(out, " for ", escape_terminal(caller->program), "");
+		buf_addf(out, "[%d]", caller->pid);
 	}
+	add(out, ": ", cause_text(cause, refusal), "");
 }
 
-static void describe_access(struct buf *out, const json_t *record)
+static void add_access(struct buf *out, const struct access_record *refusal, uint64_t count)
 {
-	add_part(out, record_has(record, "verdict", "allow") ? "let through " : "refused ",
-		 print_access, record);
-	if (json_integer_value(json_object_get(record, "count")) > 1)
-		add_member(out, " (", record, "count", " times)");
-	add_caller(out, record);
-	add_part(out, ": ", print_cause, record);
+	add(out, refusal->verdict == VERDICT_ALLOW ? "let through " : "refused ",
+	    access_text(&refusal->access), "");
+	if (count > 1)
+		buf_addf(out, " (%" PRIu64 " times)", count);
+	add_caller_and_cause(out, &refusal->caller, &refusal->cause, refusal);
 }
 
-static void describe_start(struct buf *out, const json_t *record)
+static void add_request(struct buf *out, const struct request *request)
 {
-	add_member(out, "started in ", record, "workspace", "");
-	add_member(out, ": ", record, "command", "");
-}
-
-static void describe_end(struct buf *out, const json_t *record)
-{
-	add_member(out, "ended: ", record, "reason", "");
-}
-
-static void describe_request(struct buf *out, const json_t *record)
-{
-	add_member(out, "request ", record, "request", "");
-	if (!json_object_get(record, "outcome")) {
-		add_part(out, " raised: ", print_access, record);
-		add_caller(out, record);
-		add_part(out, ": ", print_cause, record);
+	buf_addf(out, "request %" PRIu64 " ", request->id);
+	if (!request->outcome) {
+		add(out, "raised: ", access_text(&request->access), "");
+		add_caller_and_cause(out, &request->caller, &request->cause, NULL);
 		return;
 	}
-	add_member(out, " ", record, "outcome", "");
-	add_member(out, " (", record, "scope", ")");
-	if (!record_has(record, "reason", "answer"))
-		add_member(out, " (", record, "reason", ")");
-	add_actor(out, record);
-	buf_addf(out, " after %.1f s", json_number_value(json_object_get(record, "waited")));
-	add_part(out, ": ", print_access, record);
+	buf_add_str(out, outcome_names[request->outcome]);
+	if (request->scope)
+		buf_addf(out, " (%s)", scope_names[request->scope]);
+	if (request->ending == ENDING_ANSWER)
+		buf_addf(out, " by uid %u", request->by.uid);
+	else if (request->ending)
+		buf_addf(out, " (%s)", ending_names[request->ending]);
+	if (request->by.via)
+		add(out, " via ", escape_terminal(request->by.via), "");
+	buf_addf(out, " after %.1f s", (double)request->waited / USEC_PER_SEC);
+	add(out, ": ", access_text(&request->access), "");
 }
 
-static void add_grant(struct buf *out, const char *verb, const json_t *record)
+static void add_grant(struct buf *out, const char *verb, const struct grant *grant)
 {
-	add_part(out, verb, print_access, record);
-	if (!record_has(record, "source", "grant"))
-		add_member(out, " (", record, "source", ")");
-	add_actor(out, record);
+	add(out, verb, grant_text(grant), "");
+	if (!streq(grant->source, "grant"))
+		add(out, " (", escape_terminal(grant->source), ")");
 }
 
-static void describe_grant(struct buf *out, const json_t *record)
+static void add_managed(struct buf *out, const struct managed_status *file)
 {
-	_cleanup_free_ char *until = print_time(record, "expires");
-
-	add_grant(out, "granted ", record);
-	if (*until)
-		buf_addf(out, " until %s", until);
-}
-
-static void describe_revoke(struct buf *out, const json_t *record)
-{
-	add_grant(out, record_has(record, "reason", "expired") ? "grant expired: " : "revoked ",
-		  record);
-}
-
-static void describe_mode(struct buf *out, const json_t *record)
-{
-	add_member(out, "mode set to ", record, "mode", "");
-	add_actor(out, record);
-}
-
-static void describe_limit(struct buf *out, const json_t *record)
-{
-	add_part(out, "", print_limit, record);
-}
-
-static void describe_lookup(struct buf *out, const json_t *record)
-{
-	add_member(out, "kept the lookup of ", record, "target", " on this machine");
-}
-
-static void describe_managed(struct buf *out, const json_t *record)
-{
-	bool in_force = json_is_true(json_object_get(record, "in_force"));
-
-	if (json_object_get(record, "error")) {
-		add_member(out, "", record, "error",
-			   in_force ? " (the last good one stays in force)" :
-				      " (no session starts)");
+	if (file->error) {
+		add(out, "", escape_terminal(file->error),
+		    file->in_force ? " (the last good one stays in force)" :
+				     " (no session starts)");
 		return;
 	}
-	add_member(out, "", record, "file",
-		   !in_force					    ? " was removed" :
-		   json_is_true(json_object_get(record, "monitor")) ? " is monitored" :
-								      " is in force");
-	add_member(out, ", serial ", json_object_get(record, "bundle"), "serial", "");
+	add(out, "", escape_terminal(file->file),
+	    !file->in_force ? " was removed" :
+	    file->monitor   ? " is monitored" :
+			      " is in force");
+	if (file->bundle.name)
+		buf_addf(out, ", serial %" PRIu64, file->bundle.serial);
 }
 
-static void describe_lost(struct buf *out, const json_t *record)
+/* Returns the guarantees that the event has lost, or NULL. */
+static const struct strv *add_event(struct buf *out, const struct record *record)
 {
-	add_member(out, "refusals enforced but not recorded: ", record, "count", "");
-	add_member(out, " (", record, "reason", ")");
+	switch (record->event) {
+	case RECORD_SESSION_START:
+		add(out, "started in ", escape_terminal(record->start.description.workspace), "");
+		add(out, ": ", words_text(&record->start.description.command), "");
+		return &record->start.description.lost;
+	case RECORD_SESSION_END:
+		buf_addf(out, "ended: %s", end_reason_names[record->end_reason]);
+		break;
+	case RECORD_ACCESS:
+		add_access(out, &record->refusal, record->count);
+		break;
+	case RECORD_MANAGED:
+		add_managed(out, &record->managed);
+		break;
+	case RECORD_REQUEST:
+		add_request(out, &record->request);
+		return &record->request.lost;
+	case RECORD_GRANT:
+		add_grant(out, "granted ", &record->grant);
+		if (record->grant.expires)
+			add(out, " until ", time_text(record->grant.expires), "");
+		return &record->grant.lost;
+	case RECORD_REVOKE:
+		add_grant(out,
+			  record->revocation == REVOKED_ON_EXPIRY ? "grant expired: " : "revoked ",
+			  &record->grant);
+		break;
+	case RECORD_MODE:
+		buf_addf(out, "mode set to %s", session_mode_names[record->mode]);
+		break;
+	case RECORD_LIMIT:
+		add(out, "", limit_text(record), "");
+		break;
+	case RECORD_LOOKUP:
+		add(out, "kept the lookup of ", escape_terminal(record->looked_up),
+		    " on this machine");
+		break;
+	case RECORD_LOST:
+		buf_addf(out, "refusals enforced but not recorded: %" PRIu64 " (%s)", record->count,
+			 loss_names[record->loss]);
+		break;
+	default:
+		add(out, "", escape_terminal(record->unknown_event), "");
+	}
+	return NULL;
 }
 
-static const struct {
-	const char *event;
-	void (*describe)(struct buf *out, const json_t *record);
-} events[] = {
-	{ "access", describe_access },	 { "session-start", describe_start },
-	{ "session-end", describe_end }, { "request", describe_request },
-	{ "grant", describe_grant },	 { "revoke", describe_revoke },
-	{ "mode", describe_mode },	 { "managed", describe_managed },
-	{ "limit", describe_limit },	 { "lookup", describe_lookup },
-	{ "lost", describe_lost },
-};
-
-static void add_parents(struct buf *out, const json_t *parents)
+char *record_text(const struct record *record)
 {
-	const json_t *parent;
-	size_t i;
-
-	json_array_foreach(parents, i, parent)
-		add_part(out, i ? " > " : " (in ", print_session, parent);
-	if (json_array_size(parents))
-		buf_add_char(out, ')');
-}
-
-char *record_describe(const json_t *record)
-{
+	const struct identity *session = &record->session;
+	const struct strv *lost;
 	struct buf out = { 0 };
-	size_t i = 0;
 
-	add_part(&out, "", print_session, record);
-	add_parents(&out, json_object_get(record, "parents"));
-	buf_add_char(&out, ' ');
-
-	while (i < ARRAY_SIZE(events) && !record_has(record, "event", events[i].event))
-		i++;
-	if (i < ARRAY_SIZE(events))
-		events[i].describe(&out, record);
-	else
-		add_member(&out, "", record, "event", "");
-	add_part(&out, "", print_tool_call, record);
-	add_losses(&out, record);
+	add(&out, "", session_text(&session->self), "");
+	vec_foreach(parent, &session->parents)
+		add(&out, parent == session->parents.at ? " (in " : " > ", session_text(parent),
+		    "");
+	buf_add_str(&out, session->parents.count ? ") " : " ");
+	lost = add_event(&out, record);
+	add(&out, "", tool_label_text(&record->tools), "");
+	for (size_t i = 0; lost && i < lost->count; i++)
+		add(&out, " [guarantee lost to ", escape_terminal(lost->at[i]), "]");
 	return buf_take(&out);
 }

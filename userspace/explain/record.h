@@ -1,9 +1,8 @@
-/* Reading an audit record, and describing it in one line. */
+/* An audit record as one line of text. */
 #pragma once
 
-#include "base/json.h"
+#include "model/record.h"
 
-/* Whether a member is a string of these bytes. */
-bool record_has(const json_t *record, const char *key, const char *bytes);
-/* All but the time: the session, those that enclose it, and what happened. It is safe to print. */
-char *record_describe(const json_t *record) _allocates_;
+/* It has all but the time: the session, those that enclose it, and what happened. It is safe to
+ * print. */
+char *record_text(const struct record *record) _allocates_;

@@ -4,13 +4,12 @@
 #include "base/redact.h"
 #include "base/shell.h"
 #include "client/client.h"
-#include "client/session.h"
 #include "config/load/project.h"
 #include "config/patterns/address.h"
 #include "config/patterns/environment.h"
 #include "config/patterns/variables.h"
 #include "config/workspace/autorun.h"
-#include "explain/layers.h"
+#include "explain/judges.h"
 #include "explain/meant.h"
 #include "rules/command.h"
 
@@ -135,7 +134,7 @@ static char *advise(const struct finding *finding, const char *running)
 		running ? xasprintf(", and launch session %s anew", running) : NULL;
 	const struct rule *rule = finding->rule;
 
-	if (finding->fixed && streq(finding->reason, "closed"))
+	if (finding->fixed && finding->reason == REASON_CLOSED)
 		return xasprintf("none: this is closed in every policy (%s)", finding->fixed);
 	if (finding->fixed)
 		return xasprintf("none: Cordon cannot judge this (%s)", finding->fixed);
@@ -342,7 +341,8 @@ void remedy_find_meant(const struct layers *layers, const char *session,
 	directory = meant_directory(home, access->target);
 	if (!directory || !directory_is_enough(layers, access, directory))
 		return;
-	remedy_find(layers, session, &(struct access){ CLASS_WRITE, directory, true }, &wider);
+	remedy_find(layers, session, &(struct access){ CLASS_WRITE, directory, .directory = true },
+		    &wider);
 	if (wider.flags.count + wider.commands.count) {
 		remedy_clear(ret);
 		*ret = wider;

@@ -21,7 +21,7 @@ struct remedy {
  */
 void remedy_find(const struct layers *layers, const char *session, const struct access *access,
 		 struct remedy *ret);
-/* The same, but for a write it opens what the user means (cli/meant.h), if that is enough. */
+/* The same, but for a write it opens what the user means (explain/meant.h), if that is enough. */
 void remedy_find_meant(const struct layers *layers, const char *session,
 		       const struct access *access, struct remedy *ret);
 /* Makes each "cordon grant" among the commands name this rule, which covers the access. */

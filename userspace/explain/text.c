@@ -1,179 +1,152 @@
 #include "explain/text.h"
 
+#include <inttypes.h>
 #include <pwd.h>
 #include <time.h>
 
 #include "base/buf.h"
-#include "base/colour.h"
 #include "base/escape.h"
 #include "base/shell.h"
 #include "base/timestamp.h"
 
-void print_label(int width, const char *label)
+char *words_text(const struct strv *words)
 {
-	struct colour colour = colour_of(label, stdout);
-	int padding = width - (int)strlen(label);
-
-	printf("%s%s%s%*s", colour.on, label, colour.off, padding > 0 ? padding : 0, "");
+	return shell_join(words->at, words->count);
 }
 
-void print_field(int width, const char *label, const char *format, ...)
+/* Takes a text over. */
+static char *escaped(char *text)
 {
-	_cleanup_free_ char *text = NULL, *safe = NULL;
-	va_list args;
+	_cleanup_free_ char *raw = text;
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
-	safe = escape_terminal(text);
-	print_label(width, label);
-	puts(safe);
+	return escape_terminal(raw);
 }
 
-void print_lines(const struct strv *lines)
+char *session_text(const struct session_name *session)
 {
-	vec_foreach(line, lines) {
-		_cleanup_free_ char *text = escape_terminal(*line);
-
-		printf("    %s\n", text);
-	}
+	return escaped(
+		xasprintf("%s%s%s", session->id, session->name ? "/" : "", session->name ?: ""));
 }
 
-void print_json(const json_t *value, FILE *stream)
+char *user_text(uid_t uid)
 {
-	_cleanup_free_ char *line = json_line(value);
+	const struct passwd *user = getpwuid(uid);
 
-	fputs(line, stream);
+	return user ? escape_terminal(user->pw_name) : xasprintf("%u", uid);
 }
 
-char *print_member(const json_t *object, const char *key)
+char *time_text(uint64_t time)
 {
-	const json_t *value = json_object_get(object, key);
-	_cleanup_(strv_clear) struct strv words = { 0 };
-	_cleanup_free_ char *bytes = NULL;
-
-	if (json_is_integer(value))
-		return xasprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
-	if (json_to_strv(value, &words) == 0)
-		return shell_join(words.at, words.count);
-	bytes = json_to_bytes(value);
-	return escape_terminal(bytes ?: json_string_value(value) ?: "");
-}
-
-char *print_session(const json_t *object)
-{
-	_cleanup_free_ char *id = print_member(object, "session");
-	_cleanup_free_ char *name = print_member(object, "name");
-
-	return xasprintf("%s%s%s", id, *name ? "/" : "", name);
-}
-
-char *print_user(const json_t *object, const char *key)
-{
-	const struct passwd *user = getpwuid(json_integer_value(json_object_get(object, key)));
-
-	return user ? escape_terminal(user->pw_name) : print_member(object, key);
-}
-
-char *print_time(const json_t *object, const char *key)
-{
-	char text[TIMESTAMP_LENGTH];
+	time_t seconds = (time_t)(time / USEC_PER_SEC);
+	char text[TIMESTAMP_LENGTH] = "";
 	struct tm fields;
-	time_t seconds;
-	uint64_t usec;
 
-	if (timestamp_parse(json_member_text(object, key) ?: "", 0, &usec) < 0)
-		return print_member(object, key);
-	seconds = (time_t)(usec / USEC_PER_SEC);
-	strftime(text, sizeof(text), "%F %T", localtime_r(&seconds, &fields));
+	if (time)
+		strftime(text, sizeof(text), "%F %T", localtime_r(&seconds, &fields));
 	return xstrdup(text);
 }
 
-char *print_access(const json_t *record)
-{
-	_cleanup_free_ char *class = print_member(record, "class");
-	_cleanup_free_ char *op = print_member(record, "op");
-	_cleanup_free_ char *target = print_member(record, "target");
-	/* No rule names the class "system", and the operation says more. */
-	const char *verb = streq(class, "system") && *op ? op : class;
-
-	return *target && !streq(target, verb) ? xasprintf("%s %s", verb, target) : xstrdup(verb);
-}
-
-/* What became of an ask, by the reason of its refusal. */
-static const struct {
-	const char *reason;
-	const char *text;
-} ask_endings[] = {
-	{ "no-approver", "nobody could be asked" },
-	{ "denied", "a person said no" },
-	{ "expired", "nobody answered in time" },
-	{ "cancelled", "the request was cancelled" },
-	{ "held-back", "nobody has approved the change" },
-	{ "cannot-wait", "this call cannot wait for the answer" },
-	{ "too-many-requests", "too many requests were pending" },
-};
-
-char *print_cause(const json_t *record)
-{
-	_cleanup_free_ char *reason = print_member(record, "reason");
-	_cleanup_free_ char *rule = print_member(record, "rule");
-	_cleanup_free_ char *source = print_member(record, "source");
-	_cleanup_free_ char *why = print_member(record, "why");
-	_cleanup_free_ char *layer = print_member(record, "layer");
-	_cleanup_free_ char *parent = print_member(record, "layer_session");
-	struct buf out = { 0 };
-
-	if (streq(source, "default"))
-		buf_add_str(&out, "the default");
-	else if (streq(source, "built-in") && streq(rule, reason))
-		buf_addf(&out, "%s (built-in)", reason);
-	else
-		buf_addf(&out, "rule %s (%s)", rule, source);
-	if (*parent)
-		buf_addf(&out, " of parent session %s", parent);
-	else if (streq(layer, "project") || streq(layer, "mode") || streq(layer, "managed"))
-		buf_addf(&out, " of the %s layer", layer);
-	for (size_t i = 0; i < ARRAY_SIZE(ask_endings); i++)
-		if (streq(reason, ask_endings[i].reason))
-			buf_addf(&out, " asks, and %s",
-				 json_object_get(record, "daemon_down") ?
-					 "cordond was not running" :
-					 ask_endings[i].text);
-	if (*why)
-		buf_addf(&out, ": %s", why);
-	return buf_take(&out);
-}
-
-char *print_tool_call(const json_t *object)
-{
-	_cleanup_free_ char *one = print_member(object, "tool_use_id");
-	_cleanup_free_ char *several = print_member(object, "tool_use_ids");
-
-	if (*several)
-		return xasprintf(" [one of the tool calls %s]", several);
-	return *one ? xasprintf(" [tool call %s]", one) : xstrdup("");
-}
-
-char *print_size(json_int_t bytes)
+char *size_text(uint64_t bytes)
 {
 	static const char *const units[] = { "", "K", "M", "G", "T" };
 	size_t unit = 0;
 
 	for (; bytes && bytes % 1024 == 0 && unit + 1 < ARRAY_SIZE(units); unit++)
 		bytes /= 1024;
-	return xasprintf("%lld%s", bytes, units[unit]);
+	return xasprintf("%" PRIu64 "%s", bytes, units[unit]);
 }
 
-char *print_limit(const json_t *record)
+char *access_text(const struct access *access)
 {
-	json_int_t count = json_integer_value(json_object_get(record, "count"));
-	json_int_t value = json_integer_value(json_object_get(record, "value"));
-	_cleanup_free_ char *size = print_size(value);
+	/* No rule names the class "system", and the operation says more. */
+	const char *verb = access->class == CLASS_SYSTEM ? operation_names[access->operation] :
+							   class_names[access->class];
 
-	if (streq(json_member_text(record, "limit") ?: "", "memory"))
-		return xasprintf("the memory limit of %s killed a process (reached %lld time%s)",
-				 size, count, count == 1 ? "" : "s");
-	return xasprintf("the pids limit of %lld refused %lld fork%s", value, count,
-			 count == 1 ? "" : "s");
+	return *access->target && !streq(access->target, verb) ?
+		       escaped(xasprintf("%s %s", verb, access->target)) :
+		       xstrdup(verb);
+}
+
+char *grant_text(const struct grant *grant)
+{
+	return access_text(&(struct access){ grant->class, .target = grant->target });
+}
+
+char *cause_text(const struct cause *cause, const struct access_record *refusal)
+{
+	static const char *const ask_endings[REASON_COUNT] = {
+		[REASON_NO_APPROVER] = "nobody could be asked",
+		[REASON_DENIED] = "a person said no",
+		[REASON_EXPIRED] = "nobody answered in time",
+		[REASON_CANCELLED] = "the request was cancelled",
+		[REASON_HELD_BACK] = "nobody has approved the change",
+		[REASON_CANNOT_WAIT] = "this call cannot wait for the answer",
+		[REASON_TOO_MANY_REQUESTS] = "too many requests were pending",
+	};
+	struct buf out = { 0 };
+
+	if (streq(cause->source, "default"))
+		buf_add_str(&out, "the default");
+	else if (refusal && streq(cause->source, "built-in") &&
+		 streq(cause->rule, reason_names[refusal->reason]))
+		buf_addf(&out, "%s (built-in)", cause->rule);
+	else
+		buf_addf(&out, "rule %s (%s)", cause->rule, cause->source);
+
+	if (cause->layer_session)
+		buf_addf(&out, " of parent session %s", cause->layer_session);
+	else if (cause->layer == CAUSE_PROJECT || cause->layer == CAUSE_MODE ||
+		 cause->layer == CAUSE_MANAGED)
+		buf_addf(&out, " of the %s layer", cause_layer_names[cause->layer]);
+	if (refusal && ask_endings[refusal->reason])
+		buf_addf(&out, " asks, and %s",
+			 refusal->daemon_down ? "cordond was not running" :
+						ask_endings[refusal->reason]);
+	if (cause->why && *cause->why)
+		buf_addf(&out, ": %s", cause->why);
+	return escaped(buf_take(&out));
+}
+
+char *tool_label_text(const struct tool_label *label)
+{
+	_cleanup_free_ char *several = words_text(&label->ids);
+
+	if (label->ids.count)
+		return xasprintf(" [one of the tool calls %s]", several);
+	return label->id ? escaped(xasprintf(" [tool call %s]", label->id)) : xstrdup("");
+}
+
+char *limit_text(const struct record *record)
+{
+	_cleanup_free_ char *size = size_text(record->limit.value);
+	const char *plural = record->count == 1 ? "" : "s";
+
+	if (record->limit.kind == LIMIT_MEMORY)
+		return xasprintf("the memory limit of %s killed a process (reached %" PRIu64
+				 " time%s)",
+				 size, record->count, plural);
+	return xasprintf("the pids limit of %" PRIu64 " refused %" PRIu64 " fork%s",
+			 record->limit.value, record->count, plural);
+}
+
+char *request_end_text(const struct request *request)
+{
+	static const char *const scopes[SCOPE_COUNT] = { "", " once", " for the session",
+							 " for the directory", " always" };
+	static const char *const endings[ENDING_COUNT] = {
+		[ENDING_GRANT] = "a grant allows it",
+		[ENDING_TIMEOUT] = "nobody answered in time",
+		[ENDING_CALLER_GONE] = "the caller has gone",
+		[ENDING_INTERRUPTED] = "the caller was interrupted",
+		[ENDING_NO_APPROVER] = "the last watch closed",
+		[ENDING_POLICY] = "the policy now denies it",
+		[ENDING_SESSION_END] = "the session ended",
+		[ENDING_RESTART] = "cordond was restarted",
+	};
+	const char *outcome = outcome_names[request->outcome], *via = request->by.via;
+
+	if (endings[request->ending])
+		return xasprintf("%s, as %s", outcome, endings[request->ending]);
+	return escaped(xasprintf("%s%s%s%s", outcome, scopes[request->scope],
+				 via ? ", through " : "", via ?: ""));
 }

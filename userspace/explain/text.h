@@ -1,31 +1,27 @@
-/* Parts of replies and records as output. Nothing here lets a control character through. */
+/* Parts of sessions, requests and records as text. None of it has a control character. */
 #pragma once
 
-#include "base/json.h"
+#include "model/record.h"
 
-/* A word in a column of this width, in colour if it is a verdict or a status. */
-void print_label(int width, const char *label);
-/* One line with a label in a column of this width. The text is escaped. */
-void print_field(int width, const char *label, const char *format, ...) _printf_(3, 4);
-/* Indented, each on a line of its own. */
-void print_lines(const struct strv *lines);
-/* One line of JSON. */
-void print_json(const json_t *value, FILE *stream);
-/* A member as text for a terminal: a list as shell words, and "" if it is absent. */
-char *print_member(const json_t *object, const char *key) _allocates_;
-/* The id of an object's session, with its name if it has one, as in "5f0c1a2b/lint". */
-char *print_session(const json_t *object) _allocates_;
-/* A member that holds a uid, as the user's name if it has one. */
-char *print_user(const json_t *object, const char *key) _allocates_;
-/* A member that holds a time, as local time to the second. */
-char *print_time(const json_t *object, const char *key) _allocates_;
-/* What an access record refused, as in "read /etc/shadow". */
-char *print_access(const json_t *record) _allocates_;
-/* Why, as in "rule ~/.ssh (policy.yaml:4): private keys". */
-char *print_cause(const json_t *record) _allocates_;
-/* " [tool call ID]" for a record or a request that has one, or "". */
-char *print_tool_call(const json_t *object) _allocates_;
-/* What a limit record counts, as in "the pids limit of 64 refused 2 forks". */
-char *print_limit(const json_t *record) _allocates_;
+/* A list as shell words. */
+char *words_text(const struct strv *words) _allocates_;
+/* The id with the name, if there is one, as in "5f0c1a2b/lint". */
+char *session_text(const struct session_name *session) _allocates_;
+char *user_text(uid_t uid) _allocates_;
+/* Local time to the second, or "" for 0. */
+char *time_text(uint64_t time) _allocates_;
 /* A number of bytes as a policy writes it, such as "64M". */
-char *print_size(json_int_t bytes) _allocates_;
+char *size_text(uint64_t bytes) _allocates_;
+
+/* As in "read /etc/shadow". */
+char *access_text(const struct access *access) _allocates_;
+char *grant_text(const struct grant *grant) _allocates_;
+/* As in "rule ~/.ssh (policy.yaml:4): private keys". The refusal, or NULL, adds how an ask ended.
+ */
+char *cause_text(const struct cause *cause, const struct access_record *refusal) _allocates_;
+/* " [tool call ID]", or "" for an empty label. */
+char *tool_label_text(const struct tool_label *label) _allocates_;
+/* What a limit record counts, as in "the pids limit of 64 refused 2 forks". */
+char *limit_text(const struct record *record) _allocates_;
+/* How a request ended, as in "approved for the session, through watch". */
+char *request_end_text(const struct request *request) _allocates_;

@@ -5,60 +5,61 @@
 #include "explain/remedy.h"
 
 /* What the parent makes of one rule. */
-struct fate {
+struct rule_outcome {
 	struct examples examples;
 	/* The first example that is refused, or NULL. */
 	const struct example *refused;
-	struct ruling ruling;
+	struct finding finding;
 	bool whole;
 };
 
-static void fate_clear(struct fate *fate)
+static void outcome_clear(struct rule_outcome *outcome)
 {
-	examples_clear(&fate->examples);
+	examples_clear(&outcome->examples);
 }
 
-static void fate_find(const struct rule *rule, const struct jury *parent, struct fate *ret)
+static void outcome_find(const struct rule *rule, const struct judges *parent,
+			 struct rule_outcome *ret)
 {
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
-	*ret = (struct fate){ .whole = true };
+	*ret = (struct rule_outcome){ .whole = true };
 	examples_find(rule, &ret->examples);
 	vec_foreach(example, &ret->examples.list) {
 		struct access access = example_access(example, rule->class);
-		struct ruling ruling;
+		struct finding finding;
 
-		if (example->incidental || jury_access(parent, &access, &ruling, &ignored) < 0)
+		if (example->incidental || judges_access(parent, &access, &finding, &ignored) < 0)
 			continue;
-		if (ruling.finding.verdict == VERDICT_ALLOW) {
+		if (finding.verdict == VERDICT_ALLOW) {
 			ret->whole = false;
 		} else if (!ret->refused) {
 			ret->refused = example;
-			ret->ruling = ruling;
+			ret->finding = finding;
 		}
 	}
 	if (ret->refused && !ret->examples.complete)
-		ret->whole &= examples_share_refusal(rule, &ret->ruling);
+		ret->whole &= examples_share_refusal(rule, &ret->finding);
 }
 
 /* A path may mean something else outside, and a grant lifts no rule that is narrower than it. */
-static bool is_grantable_as_written(const struct rule *rule, const struct fate *fate)
+static bool is_grantable_as_written(const struct rule *rule, const struct rule_outcome *outcome)
 {
-	return rule->class > CLASS_EXEC && !rule_names_socket(rule) && !fate->ruling.finding.rule;
+	return rule->class > CLASS_EXEC && !rule_names_socket(rule) && !outcome->finding.rule;
 }
 
-static void voided_add_rule(struct voided *voided, const struct rule *rule, const struct fate *fate,
-			    const struct jury *parent)
+static void voided_add_rule(struct voided *voided, const struct rule *rule,
+			    const struct rule_outcome *outcome, const struct judges *parent)
 {
-	struct access access = example_access(fate->refused, rule->class);
-	_cleanup_free_ char *cause = ruling_describe(&fate->ruling), *fix = NULL;
+	struct access access = example_access(outcome->refused, rule->class);
+	_cleanup_free_ char *cause = finding_describe(&outcome->finding), *fix = NULL;
 	_cleanup_(remedy_clear) struct remedy remedy = { 0 };
 	struct diag note = { 0 };
 
 	diag_set(&note, 0, "'%s.%s: %s' (%s) is %svoid: the parent %s, by %s",
 		 class_names[rule->class], effect_names[rule->effect], rule->text, rule->source,
-		 fate->whole ? "" : "partly ",
-		 fate->ruling.finding.verdict == VERDICT_ASK ? "asks first" : "denies it", cause);
+		 outcome->whole ? "" : "partly ",
+		 outcome->finding.verdict == VERDICT_ASK ? "asks first" : "denies it", cause);
 	/* A grant of a link is one rule for each of its names. */
 	vec_foreach(other, &voided->notes) {
 		if (streq(other->message, note.message)) {
@@ -67,16 +68,17 @@ static void voided_add_rule(struct voided *voided, const struct rule *rule, cons
 		}
 	}
 	remedy_find(parent->layers, NULL, &access, &remedy);
-	if (fate->refused->invented)
+	if (outcome->refused->invented)
 		remedy_retarget_commands(&remedy, rule->text);
-	if (remedy.advice || !fate->refused->invented || is_grantable_as_written(rule, fate)) {
+	if (remedy.advice || !outcome->refused->invented ||
+	    is_grantable_as_written(rule, outcome)) {
 		fix = remedy_format(&remedy);
 		diag_fix(&note, 0, "%s", fix);
 	}
 	vec_push(&voided->notes, note);
 }
 
-static bool default_is_narrowed(const struct policy *own, const struct jury *parent,
+static bool default_is_narrowed(const struct policy *own, const struct judges *parent,
 				enum access_class class)
 {
 	vec_foreach(layer, parent->layers)
@@ -98,21 +100,21 @@ static void voided_add_shipped(struct voided *voided, const struct strv *rules)
 	vec_push(&voided->notes, note);
 }
 
-void voided_find(const struct policy *own, const struct jury *parent, struct voided *ret)
+void voided_find(const struct policy *own, const struct judges *parent, struct voided *ret)
 {
 	_cleanup_(strv_clear) struct strv shipped = { 0 };
 
 	*ret = (struct voided){ 0 };
 	vec_foreach(rule, &own->rules) {
-		_cleanup_(fate_clear) struct fate fate = { 0 };
+		_cleanup_(outcome_clear) struct rule_outcome outcome = { 0 };
 
 		if (rule->origin == ORIGIN_BUILTIN || rule->class == CLASS_ENV ||
 		    !rule_opens(rule, rule->class))
 			continue;
-		fate_find(rule, parent, &fate);
-		if (fate.refused && rule->origin == ORIGIN_USER)
-			voided_add_rule(ret, rule, &fate, parent);
-		else if (fate.refused)
+		outcome_find(rule, parent, &outcome);
+		if (outcome.refused && rule->origin == ORIGIN_USER)
+			voided_add_rule(ret, rule, &outcome, parent);
+		else if (outcome.refused)
 			strv_take_unique(&shipped,
 					 xasprintf("%s.%s: %s", class_names[rule->class],
 						   effect_names[rule->effect], rule->text));

@@ -1,108 +1,83 @@
-/* One request of proto/wire.h, parsed and checked. The input is untrusted. */
+/* One call to cordond. A client fills it with borrowed values, and cordond parses it into its own.
+ */
 #pragma once
 
-#include <stdint.h>
-
-#include "proto/policy_json.h"
+#include "base/buf.h"
+#include "base/diag.h"
+#include "model/record.h"
 #include "proto/vet_action.h"
+#include "proto/wire.h"
 
-enum method {
-	METHOD_OPEN,
-	METHOD_ENTER,
-	METHOD_KILL,
-	METHOD_PS,
-	METHOD_STATUS,
-	METHOD_POLICY,
-	METHOD_LOG,
-	METHOD_GRANT,
-	METHOD_REVOKE,
-	METHOD_MODE,
-	METHOD_REQUESTS,
-	METHOD_WATCH,
-	METHOD_ANSWER,
-	METHOD_TOOL,
-	METHOD_VET,
-	METHOD_VET_MORE,
-	METHOD_WATCHED,
-	METHOD_COUNT,
+/* The policies of one session. In 'watched', a write that asks is one that the launcher vets. */
+struct session_policies {
+	struct policy layers[LAYER_KINDS];
+	bool has_layer[LAYER_KINDS];
+	struct policy watched;
+};
+
+struct open_call {
+	char *name;
+	struct description description;
+	bool allow_root;
+	bool read_only; /* The mode layer is in force from the start, and cannot be lifted. */
+	/* A nested session inherits each of these two that is 0. */
+	enum ask_mode ask;
+	uint64_t ask_timeout;
+};
+
+/* 'session' in the call may also be one that has ended. A name selects all that have had it. */
+struct log_call {
+	uint64_t after; /* Only records with a higher seq are selected. */
+	uint64_t since;
+	enum record_event event; /* RECORD_UNKNOWN selects every event. */
+	bool wait;		 /* An empty batch is held back until the log grows. */
+};
+
+/* A revocation takes back every grant and approval that the rules cover. */
+struct grant_call {
+	struct policy grants;
+	uint64_t span; /* 0 lasts for the session. */
+	struct strv lost;
 };
 
 enum tool_phase {
 	TOOL_START,
 	TOOL_END,
-	TOOL_RESET,
-	TOOL_PHASES,
+	TOOL_RESET, /* No tool call can be running. */
 };
 
-/* From strictest to loosest. */
-enum ask_mode {
-	ASK_NEVER,
-	ASK_AUTO,
-	ASK_WAIT,
-	ASK_MODES,
-};
-
-enum scope {
-	SCOPE_ONCE,
-	SCOPE_SESSION,
-	SCOPE_DIRECTORY,
-	SCOPE_ALWAYS,
-	SCOPE_COUNT,
-};
-
-extern const char *const ask_mode_names[ASK_MODES];
-extern const char *const scope_names[SCOPE_COUNT];
-extern const char *const tool_phase_names[TOOL_PHASES];
-
-/* The texts belong to json. */
-struct request {
-	json_t *json;
-	enum method method;
-	const char *session;
-
-	/* open */
-	struct policy policies[LAYER_KINDS];
-	struct policy watched; /* also for vet-more */
-	/* name, profile, workspace, tmp, command, lost and limits, each of bounded size */
-	json_t *description;
-	bool has_policy[LAYER_KINDS];
-	bool allow_root;
-	int ask;	/* an ask_mode, or -1 */
-	bool read_only; /* also for mode */
-	uint64_t span;	/* ask_timeout, or a grant's "for". 0 if absent. */
-
-	/* grant, revoke and answer */
-	json_t *rules;
-	json_t *lost;
-	uint64_t id; /* 0 if it cannot be one */
-	bool approve;
-	enum scope scope;
-	const char *via;
-	const json_t
-		*directory; /* that the scope of that name covers, or NULL for the target's own */
-
-	/* log */
-	uint64_t after;
-	uint64_t since;
-	const char *event;
-	bool wait;
-
-	/* tool */
+struct tool_report {
 	enum tool_phase phase;
-	const char *tool_use_id; /* or NULL */
-	bool alone;
+	char *id;   /* or NULL */
+	bool alone; /* The agent runs nothing beside this call, and may not report its end. */
+};
 
-	/* vet */
-	struct vet_action action;
+struct call {
+	enum method method;
+	char *session; /* This is an id, or the name of one of the caller's sessions. */
+	struct session_policies policies; /* METHOD_OPEN has all, and METHOD_VET_MORE 'watched'. */
+	union {
+		struct open_call open;
+		struct log_call log;
+		struct grant_call grant;
+		bool read_only;
+		struct answer answer;
+		struct tool_report tool;
+		struct vet_action vet;
+	};
 };
 
 /* Such an id needs no escaping anywhere. */
 bool tool_use_id_is_valid(const char *id);
 
-/* Takes a parcel. ret starts zeroed, and needs request_clear() whatever the result. */
-int request_parse(const char *bytes, size_t length, struct request *ret, struct diag *diag);
-void request_clear(struct request *request);
+/* These two put the policies among the attachments of a message, and name them in its object. */
+void session_policies_attach(const struct session_policies *policies, struct buf *attached,
+			     json_t *object);
+int session_policies_detach(const char *bytes, size_t length, const json_t *object,
+			    struct session_policies *ret, struct diag *diag);
+void session_policies_clear(struct session_policies *policies);
 
-json_t *failure_to_json(int error, const struct diag *diag);
-/* Fills diag from such a reply, and returns its negative errno. */
-int failure_from_json(const json_t *reply, struct diag *diag);
+void call_pack(const struct call *call, struct buf *out);
+/* The bytes are untrusted. The caller clears ret, also on failure. */
+int call_parse(const char *bytes, size_t length, struct call *ret, struct diag *diag);
+void call_clear(struct call *call);

@@ -8,8 +8,7 @@
 
 #include <stdint.h>
 
-#include "base/diag.h"
-#include "base/json.h"
+#include "base/codec.h"
 #include "shared/mark.h"
 
 enum vet_verb {
@@ -28,7 +27,6 @@ enum vet_verb {
 	VET_VERBS,
 };
 
-/* The texts belong to whoever fills it in. After vet_action_from_json() that is the action. */
 struct vet_action {
 	enum vet_verb verb;
 	uint64_t change;
@@ -68,15 +66,9 @@ struct vet_news {
 	bool has_grants;  /* the session has been given some since its launch */
 };
 
-json_t *vet_action_to_json(const struct vet_action *action);
-int vet_action_from_json(const json_t *json, struct vet_action *ret, struct diag *diag);
-void vet_action_clear(struct vet_action *action);
-
-json_t *vet_news_to_json(const struct vet_news *news);
-/* Appends the changes and the outcomes. */
-int vet_news_from_json(const json_t *json, struct vet_news *news);
-void vet_change_clear(struct vet_change *change);
-void vet_news_clear(struct vet_news *news);
+extern const struct codec vet_action_codec;
+DECLARE_CODEC(vet_change)
+DECLARE_CODEC(vet_news)
 
 static inline bool mark_key_equal(const struct mark_key *a, const struct mark_key *b)
 {

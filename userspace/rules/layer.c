@@ -3,15 +3,6 @@
 const char *const layer_kind_names[] = { "own", "project", "mode",    "managed",
 					 "vet", "monitor", "learning" };
 
-const char *layer_name(const struct layer *layer)
-{
-	if (layer->session)
-		return "parent";
-	return layer_kind_names[layer->kind == LAYER_MONITOR  ? LAYER_MANAGED :
-				layer->kind == LAYER_LEARNING ? LAYER_OWN :
-								layer->kind];
-}
-
 /* The matcher lets no default allow a unix socket, but that holds in the own layer only. */
 static void policy_allow_sockets(struct policy *policy)
 {

@@ -24,8 +24,6 @@ static inline bool layer_is_managed(const struct layer *layer)
 	return layer->kind == LAYER_MANAGED || layer->kind == LAYER_MONITOR;
 }
 
-/* As a record names it: its kind, or "parent". */
-const char *layer_name(const struct layer *layer);
 /* Adds a layer with a copy of a policy, whose rules keep their numbers. session may be NULL. */
 struct layer *layers_add(struct layers *layers, enum layer_kind kind, const char *session,
 			 const struct policy *policy);

@@ -3,21 +3,11 @@
 #include "rules/command.h"
 #include "rules/pattern.h"
 
-const char *const class_names[] = {
-	"read", "write", "exec", "connect", "listen", "command", "env"
-};
+const char *const class_names[] = { CLASS_NAMES };
 const char *const effect_names[] = { "allow", "ask", "deny", "grant", "quiet" };
 const char *const origin_names[] = { "user", "shipped", "built-in", "answer" };
 const char *const condition_names[] = { "always", "private", "not-own" };
 const char *const verdict_names[] = { "deny", "ask", "allow" };
-
-int name_find(const char *const *names, size_t count, const char *name)
-{
-	for (size_t i = 0; name && i < count; i++)
-		if (streq(names[i], name))
-			return (int)i;
-	return -1;
-}
 
 const struct rule *policy_rule_of(const struct policy *policy, __u32 decision)
 {

@@ -56,15 +56,12 @@ struct policy {
 	size_t block_bytes; /* unless 0, the rules and all their strings lie in one block */
 };
 
+#define CLASS_NAMES "read", "write", "exec", "connect", "listen", "command", "env"
 extern const char *const class_names[CLASS_COUNT];
 extern const char *const effect_names[EFFECT_COUNT];
 extern const char *const origin_names[ORIGIN_COUNT];
 extern const char *const condition_names[CONDITION_COUNT];
 extern const char *const verdict_names[VERDICT_ALLOW + 1];
-
-/* The index of a name in one of the arrays above, or -1. */
-#define name_index(names, name) name_find(names, ARRAY_SIZE(names), name)
-int name_find(const char *const *names, size_t count, const char *name);
 
 /* The rule behind a decision, or NULL for the default. */
 const struct rule *policy_rule_of(const struct policy *policy, __u32 decision);

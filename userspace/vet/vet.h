@@ -1,5 +1,5 @@
 /*
- * The launcher's half of vetting (docs/vetting.md), which runs as the user.
+ * The launcher's half of vetting (docs/reference/vetting.md), which runs as the user.
  *
  * cordond holds each call that would change a watched name. The launcher keeps the old file and
  * lets the call pass, under a mark that stops every other reader. Once no descriptor can write the

@@ -47,7 +47,7 @@ enum ruling {
 	RULING_LATER,
 };
 
-/* vet.c */
+/* calls.c */
 int vet_act(struct vet *vet, struct vet_action action);
 /* One that names the file, and the rule that is behind the findings. It borrows their texts. */
 struct vet_action vet_action_about(const struct vet *vet, char *path,

@@ -15,8 +15,8 @@
 #include "base/privilege.h"
 #include "base/tree.h"
 #include "compile/compile.h"
-#include "proto/call.h"
 #include "proto/policy_pack.h"
+#include "proto/reply.h"
 #include "proto/wire.h"
 #include "vet/hold_back.h"
 #include "worker/managed_job.h"
@@ -51,15 +51,18 @@ static int compile(bool has_blanks, struct diag *diag)
 /* ids is NULL to check a file, or the user and the group to resolve the files for. */
 static int manage(char *const *ids, struct diag *diag)
 {
+	_cleanup_(managed_job_clear) struct managed_job job = { 0 };
 	json_auto_t *input = NULL, *result = NULL;
 	int r = limit(RLIMIT_AS, COMPILER_MEMORY);
 
 	if (r < 0)
 		return diag_set_errno(diag, r, "the worker cannot limit its memory");
 	input = json_loadf(stdin, 0, NULL);
-	r = ids ? managed_job_resolve(strtoul(ids[0], NULL, 10), strtoul(ids[1], NULL, 10), input,
+	if (codec_decode(&managed_job_codec, input, &job) < 0 || (!job.texts[0] && !job.texts[1]))
+		return diag_set(diag, -EPROTO, "the job names no managed file");
+	r = ids ? managed_job_resolve(strtoul(ids[0], NULL, 10), strtoul(ids[1], NULL, 10), &job,
 				      &result, diag) :
-		  managed_job_check(input, &result, diag);
+		  managed_job_check(&job, &result, diag);
 	if (r < 0 && diag->file && ids)
 		diag_set(diag, r, "%s:%u: %s", diag->file, diag->line, diag->message);
 	return r ?: json_dumpf(result, stdout, 0) < 0 || fflush(stdout) ? -EIO : 0;

@@ -1,18 +1,16 @@
-/* The worker's jobs on managed files. Each takes its input as JSON, and first gives up root. */
+/* The worker's jobs on managed files. Each first gives up root. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "base/diag.h"
-#include "base/json.h"
+#include "model/managed.h"
 
 /* No account has this id, so no process can signal or trace a worker that runs under it. */
 #define WORKER_ID 2147483646
 
-/* From {file, text} to {monitor, bundle?, policy?}, where the policy is that of 'require'. */
-int managed_job_check(const json_t *input, json_t **ret, struct diag *diag);
-/*
- * From {workspace, tmp, files: [{file, text} or null]} to [{monitor, policy, env_set, limits} or
- * null]. It follows links with the user's rights.
- */
-int managed_job_resolve(uid_t uid, gid_t gid, const json_t *input, json_t **ret, struct diag *diag);
+/* Validates the job's one file, and gives a struct managed_facts. */
+int managed_job_check(const struct managed_job *job, json_t **ret, struct diag *diag);
+/* Gives a struct managed_policy for one session. It follows links with the user's rights. */
+int managed_job_resolve(uid_t uid, gid_t gid, const struct managed_job *job, json_t **ret,
+			struct diag *diag);

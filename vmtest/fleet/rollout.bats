@@ -187,7 +187,7 @@ fetch_bytes() {
 	echo $(($(<$counter) - before))
 }
 
-@test "the sizes that docs/fleet.md works from still hold" {
+@test "the sizes that docs/reference/fleet.md works from still hold" {
 	local rules=() changed unchanged sizes
 
 	for ((i = 0; i < 200; i++)); do

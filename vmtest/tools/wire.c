@@ -9,8 +9,6 @@
 
 #include "base/io.h"
 #include "client/client.h"
-#include "proto/message.h"
-#include "proto/wire.h"
 
 /* No session of this tool's may write it, and every user can outside one. */
 #define FORBIDDEN "/tmp/wire-forbidden"
@@ -79,17 +77,20 @@ static int wire_send(const char *path)
 	return 0;
 }
 
-static json_t *open_arguments(const char *tmp, struct buf *attached)
+static struct call open_call(char *tmp)
 {
-	struct policy policy = { .defaults[CLASS_READ] = VERDICT_ALLOW };
+	static char *command[] = { "wire" };
 
-	return json_pack("{si ss so ss ss s[s]}", "v", WIRE_VERSION, "method", "open", "policy",
-			 message_attach(attached, &policy), "workspace", "/", "tmp", tmp, "command",
-			 "wire");
+	return (struct call){
+		METHOD_OPEN,
+		.policies = { .layers[LAYER_OWN].defaults[CLASS_READ] = VERDICT_ALLOW,
+			      .has_layer[LAYER_OWN] = true },
+		.open.description = { .workspace = "/", .tmp = tmp, .command = { command, 1, 1 } }
+	};
 }
 
 /* The child tells whether it is confined, and waits to be killed with its session. */
-static bool enter(const char *session)
+static bool enter(char *session)
 {
 	struct diag diag = { 0 };
 	bool confined = false;
@@ -98,10 +99,10 @@ static bool enter(const char *session)
 	if (pipe(ends) < 0)
 		fail("pipe");
 	if (fork() == 0) {
-		confined =
-			prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-			!client_call("enter", json_pack("{ss}", "session", session), NULL, &diag) &&
-			open(FORBIDDEN, O_WRONLY | O_CREAT, 0600) < 0 && errno == EACCES;
+		confined = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+			   !client_call(&(struct call){ METHOD_ENTER, .session = session }, NULL,
+					&diag) &&
+			   open(FORBIDDEN, O_WRONLY | O_CREAT, 0600) < 0 && errno == EACCES;
 		if (write(ends[1], &confined, 1) == 1 && confined)
 			pause();
 		_exit(0);
@@ -120,19 +121,14 @@ static int wire_sessions(long count, bool keep)
 	long done = 0;
 
 	for (; done < count; done++) {
-		json_auto_t *reply = NULL;
-		_cleanup_(buf_clear) struct buf attached = { 0 };
-		const char *session;
+		struct call call = open_call("/nonexistent/" SESSION_TMP_PREFIX "wire");
+		_cleanup_(reply_clear) struct reply reply;
 
-		if (client_call_with(
-			    "open",
-			    open_arguments("/nonexistent/" SESSION_TMP_PREFIX "wire", &attached),
-			    &attached, &reply, &diag) < 0)
+		if (client_call(&call, &reply, &diag) < 0)
 			break;
-		session = json_member_text(reply, "session");
-		if (!enter(session) ||
-		    (!keep &&
-		     client_call("kill", json_pack("{ss}", "session", session), NULL, &diag) < 0))
+		if (!enter(reply.opened.id) ||
+		    (!keep && client_call(&(struct call){ METHOD_KILL, .session = reply.opened.id },
+					  NULL, &diag) < 0))
 			break;
 	}
 	outcome = xasprintf("%ld %s", done, diag.message ?: "confined");
@@ -144,14 +140,14 @@ static int wire_sessions(long count, bool keep)
 
 static int wire_burst(long count)
 {
-	_cleanup_(buf_clear) struct buf attached = { 0 }, parcel = { 0 };
-	json_auto_t *request = open_arguments("/nonexistent", &attached);
+	_cleanup_(buf_clear) struct buf message = { 0 };
+	struct call call = open_call("/nonexistent");
 	struct pollfd *clients = xcalloc(count, sizeof(*clients));
 
-	message_write(&attached, request, &parcel);
+	call_pack(&call, &message);
 	for (long i = 0; i < count; i++) {
 		clients[i] = (struct pollfd){ .fd = dial(CONTROL_SOCKET), .events = POLLIN };
-		io_write_fd(clients[i].fd, parcel.at, parcel.count);
+		io_write_fd(clients[i].fd, message.at, message.count);
 	}
 	/* The daemon takes them in any order, and answers a refusal before those that compile. */
 	while (poll(clients, count, -1) > 0) {
@@ -180,7 +176,7 @@ static int wire_hoard(long count)
 {
 	static const char *const members[] = {
 		"\"method\":\"open\",\"workspace\":\"/\",\"tmp\":\"/\",\"command\":[],\"policy\":[0,0]",
-		"\"method\":\"log\",\"wait\":true,\"event\":\"none\"",
+		"\"method\":\"log\",\"wait\":true,\"event\":\"lookup\"",
 	};
 
 	while (count--) {

@@ -2,23 +2,18 @@
 
 #include "base/timestamp.h"
 #include "bundle/edition.h"
+#include "cli/common/print.h"
 #include "explain/text.h"
 
 #define LABEL_WIDTH 14
 
-/* The name and serial of the bundle that the daemon applies, or NULL. */
-static json_t *find_in_force(const json_t *daemon)
+/* Returns the name and serial of the bundle that the daemon applies, or NULL. */
+static json_t *find_in_force(const struct status *daemon)
 {
-	const json_t *file;
-	size_t i;
-
-	json_array_foreach(json_object_get(daemon, "managed"), i, file) {
-		json_t *bundle = json_object_get(file, "bundle");
-
-		if (bundle && streq(json_member_text(file, "file") ?: "", MANAGED_BUNDLE))
-			return json_pack("{sO sO}", "name", json_object_get(bundle, "name"),
-					 "serial", json_object_get(bundle, "serial"));
-	}
+	vec_foreach(file, &daemon->managed)
+		if (file->bundle.name && streq(file->file, MANAGED_BUNDLE))
+			return json_pack("{ss sI}", "name", file->bundle.name, "serial",
+					 (json_int_t)file->bundle.serial);
 	return NULL;
 }
 
@@ -29,10 +24,10 @@ static bool is_applied(const json_t *installed, const json_t *in_force)
 }
 
 json_t *bundle_status_report(const struct bundle_store *store, const struct keyring *keyring,
-			     const json_t *daemon)
+			     const struct status *daemon)
 {
 	const char *key = json_member_text(store->installed, "key");
-	json_auto_t *in_force = find_in_force(daemon);
+	json_auto_t *in_force = daemon ? find_in_force(daemon) : NULL;
 	json_t *report = json_pack("{sb}", "present", store->installed != NULL);
 
 	if (store->installed) {
@@ -60,10 +55,13 @@ static void print_text(const char *label, const json_t *object, const char *key,
 
 static void print_moment(const char *label, const json_t *object, const char *key, const char *note)
 {
-	_cleanup_free_ char *time = print_time(object, key);
+	_cleanup_free_ char *text = NULL;
+	uint64_t time;
 
-	if (*time)
-		print_field(LABEL_WIDTH, label, "%s%s", time, note);
+	if (codec_decode(&codec_time, json_object_get(object, key), &time) < 0)
+		return;
+	text = time_text(time);
+	print_field(LABEL_WIDTH, label, "%s%s", text, note);
 }
 
 static void print_applied(const json_t *report)

@@ -3,8 +3,9 @@
 
 #include "bundle/keyring.h"
 #include "bundle/store.h"
+#include "proto/reply.h"
 
-/* The object that docs/fleet.md describes. daemon is cordond's reply to "status", or NULL. */
+/* The object that docs/reference/fleet.md describes. daemon is NULL if cordond did not answer. */
 json_t *bundle_status_report(const struct bundle_store *store, const struct keyring *keyring,
-			     const json_t *daemon);
+			     const struct status *daemon);
 void bundle_status_print(const json_t *report);

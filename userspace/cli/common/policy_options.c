@@ -1,83 +1,64 @@
 #include "cli/common/policy_options.h"
 
 #include "base/suggest.h"
-#include "cli/common/usage.h"
-#include "config/layers/launch.h"
+#include "usage/usage.h"
 
-/* A flag's value is FIRST_FLAG + class * FLAG_EFFECTS + effect. */
-#define FIRST_FLAG 1000
-#define FLAG_EFFECTS (EFFECT_GRANT + 1)
-#define FLAG_COUNT ((size_t)CLASS_COUNT * FLAG_EFFECTS)
+struct policy_options policy_options_given;
 
-const char policy_options_help[] =
-	"  -p, --policy PROFILE|FILE  start from a profile (workspace-write, read-only,\n"
-	"                             unrestricted, none), or add a file\n"
-	"  -w, --workspace DIR        the workspace (default: the git work tree, else .)\n"
-	"      --allow-CLASS RULE     allow; CLASS is read, write, exec, command, connect,\n"
-	"                             listen or env\n"
-	"      --ask-CLASS RULE       ask first (not for listen or env)\n"
-	"      --deny-CLASS RULE      deny, whatever allows or grants it\n"
-	"      --grant-CLASS RULE     allow, also where a shipped profile denies\n";
-
-static const char *flag_name(size_t flag)
+static int take_profile(const char *name, const char *value)
 {
-	static char names[FLAG_COUNT][sizeof("allow-connect")];
-
-	snprintf(names[flag], sizeof(names[flag]), "%s-%s", effect_names[flag % FLAG_EFFECTS],
-		 class_names[flag / FLAG_EFFECTS]);
-	return names[flag];
+	vec_push(&policy_options_given.profiles, value);
+	return 0;
 }
 
-struct option *policy_options_table(const struct option *own)
+/* The name is EFFECT-CLASS. */
+static int take_rule(const char *name, const char *value)
 {
-	VEC(struct option) table = { 0 };
+	_cleanup_free_ char *effect = xstrndup(name, strcspn(name, "-"));
+	const char *class = name + strlen(effect) + 1;
+	struct clause clause = { .class = name_index(class_names, class),
+				 .effect = name_index(effect_names, effect),
+				 .match = value };
+	_cleanup_(diag_clear) struct diag diag = { 0 };
 
-	for (; own && own->name; own++)
-		vec_push(&table, *own);
-	vec_push(&table, (struct option){ "policy", required_argument, NULL, 'p' });
-	vec_push(&table, (struct option){ "workspace", required_argument, NULL, 'w' });
-	for (size_t flag = 0; flag < FLAG_COUNT; flag++)
-		vec_push(&table, (struct option){ flag_name(flag), required_argument, NULL,
-						  (int)(FIRST_FLAG + flag) });
-	vec_push(&table, (struct option){ 0 });
-	return table.at;
-}
-
-static int take_flag(struct policy_options *options, size_t flag, const char *argument,
-		     struct diag *diag)
-{
-	struct clause clause = { .effect = flag % FLAG_EFFECTS, .match = argument };
-
-	clause.class = flag / FLAG_EFFECTS;
-	if (clause.effect == EFFECT_ASK && !class_can_ask(clause.class)) {
-		diag_set(diag, -EINVAL, "'%s' has no 'ask'", class_names[clause.class]);
-		return diag_fix(diag, -EINVAL, "use --deny-%s", class_names[clause.class]);
-	}
-	vec_push(&options->rules, clause);
-	return 1;
-}
-
-int policy_options_take(struct policy_options *options, int option, const char *argument,
-			struct diag *diag)
-{
-	if (option == 'p')
-		vec_push(&options->profiles, argument);
-	else if (option == 'w')
-		options->workspace = argument;
-	else if (option >= FIRST_FLAG && (size_t)option < FIRST_FLAG + FLAG_COUNT)
-		return take_flag(options, option - FIRST_FLAG, argument, diag);
-	else
+	if (clause.effect != EFFECT_ASK || class_can_ask(clause.class)) {
+		vec_push(&policy_options_given.rules, clause);
 		return 0;
-	return 1;
+	}
+	diag_set(&diag, 0, "'%s' has no 'ask'", class);
+	diag_fix(&diag, 0, "use --deny-%s", class);
+	diag_print(&diag, "error", stderr);
+	return EXIT_USAGE;
 }
 
-void policy_options_clear(struct policy_options *options)
-{
-	vec_clear(&options->profiles);
-	vec_clear(&options->rules);
-}
+/* Completion leaves out an option that has no help, and offers values by the placeholder. */
+#define RULE_OPTION(name, placeholder, help)                                       \
+	{                                                                          \
+		name, 0, placeholder, help, .take = take_rule, .is_unlisted = true \
+	}
+#define RULE_OPTIONS(effect, text, listen_and_env)                                                 \
+	{ effect "-CLASS", 0, "RULE", .help = (text) }, RULE_OPTION(effect "-read", "FILE", text), \
+		RULE_OPTION(effect "-write", "FILE", text),                                        \
+		RULE_OPTION(effect "-exec", "FILE", text),                                         \
+		RULE_OPTION(effect "-command", "PROGRAM", text),                                   \
+		RULE_OPTION(effect "-connect", "HOST", text),                                      \
+		RULE_OPTION(effect "-listen", "PORT", listen_and_env),                             \
+		RULE_OPTION(effect "-env", "VARIABLE", listen_and_env)
 
-int options_take_class(const char *command, const char *word, enum access_class *ret)
+const struct command_option policy_options_table[] = {
+	{ "policy", 'p', "PROFILE|FILE",
+	  "Start from a profile (workspace-write, read-only, unrestricted, none), or add a file",
+	  .take = take_profile },
+	WORKSPACE_OPTION(&policy_options_given.workspace),
+	RULE_OPTIONS("allow", "Allow. CLASS is read, write, exec, command, connect, listen or env",
+		     "Allow"),
+	RULE_OPTIONS("ask", "Ask first (not for listen or env)", NULL),
+	RULE_OPTIONS("deny", "Deny, whatever allows or grants it", "Deny"),
+	RULE_OPTIONS("grant", "Allow, also where a shipped profile denies", "Grant"),
+	{ 0 },
+};
+
+int policy_options_read_class(const char *word, enum access_class *ret)
 {
 	int class = name_index(class_names, word);
 	_cleanup_free_ char *fix = NULL;
@@ -87,5 +68,5 @@ int options_take_class(const char *command, const char *word, enum access_class 
 		return 0;
 	}
 	fix = suggest_fix(word, class_names, CLASS_COUNT);
-	return usage_error(command, "unknown class '%s'; %s", word, fix);
+	return usage_error("unknown class '%s'; %s", word, fix);
 }

@@ -1,24 +1,18 @@
-/* The policy options that run and why share. */
+/* The options and operands that several commands share. */
 #pragma once
 
-#include <getopt.h>
-
 #include "config/layers/launch.h"
+#include "usage/command.h"
 
-#define POLICY_SHORT_OPTIONS "p:w:"
+#define WORKSPACE_OPTION(into)                                                                 \
+	{                                                                                      \
+		"workspace", 'w', "DIR", "The workspace (default: the git work tree, else .)", \
+			.text = (into)                                                         \
+	}
 
-/* The help text for these options. */
-extern const char policy_options_help[];
+/* These options choose a policy, for run and for why. They fill policy_options_given. */
+extern const struct command_option policy_options_table[];
+extern struct policy_options policy_options_given;
 
-/*
- * A command's long options followed by the policy options, for getopt_long(). The command's values
- * must be below 1000. The caller frees the array.
- */
-struct option *policy_options_table(const struct option *own);
-/* Returns 1 if it took the option, 0 if it is the command's own, or a negative errno. */
-int policy_options_take(struct policy_options *options, int option, const char *argument,
-			struct diag *diag);
-void policy_options_clear(struct policy_options *options);
-
-/* Reads the CLASS operand of a command. Returns 0, or EXIT_USAGE after printing the mistake. */
-int options_take_class(const char *command, const char *word, enum access_class *ret);
+/* Reads a CLASS operand. Returns 0, or EXIT_USAGE after printing the mistake. */
+int policy_options_read_class(const char *word, enum access_class *ret);

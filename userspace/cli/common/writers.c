@@ -55,7 +55,7 @@ static bool means_same_here(const char *path, const struct statx *st)
 static bool scan_allows(const struct scan *scan, const char *path)
 {
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	struct access access = { CLASS_WRITE, path, false };
+	struct access access = { CLASS_WRITE, .target = (char *)path };
 	struct finding finding;
 
 	return scan->judge && judge_access(scan->judge, &access, &finding, &ignored) == 0 &&

@@ -51,15 +51,15 @@ int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *dia
 		if (!streq(name, events[i].name))
 			continue;
 		ret->name = events[i].name;
-		ret->report = json_pack(
-			"{ss ss* sb}", "phase", tool_phase_names[events[i].phase], "tool_use_id",
-			id && tool_use_id_is_valid(id) ? id : NULL, "alone",
-			streq(json_member_text(json, "tool_name") ?: "", LONE_TOOL));
+		ret->report = (struct tool_report){
+			events[i].phase, id && tool_use_id_is_valid(id) ? xstrdup(id) : NULL,
+			streq(json_member_text(json, "tool_name") ?: "", LONE_TOOL)
+		};
 	}
 	return 0;
 }
 
 void hook_event_clear(struct hook_event *event)
 {
-	json_decref(TAKE_PTR(event->report));
+	free(TAKE_PTR(event->report.id));
 }

@@ -4,26 +4,13 @@
 #include <signal.h>
 
 #include "base/io.h"
-#include "cli/common/usage.h"
+#include "cli/common/print.h"
 #include "client/client.h"
-#include "explain/text.h"
+#include "usage/usage.h"
 
 #define INPUT_MAX_BYTES (256U << 20)
 /* The agent waits for its hooks. */
 #define PATIENCE_SECONDS 10
-
-static const char help[] =
-	"Usage: cordon hook\n"
-	"\n"
-	"A hook for Claude Code and Codex. It reads the agent's event on standard input. After a\n"
-	"tool call it tells the model what the session refused, by which rule, and what you could\n"
-	"do. Before one, it gives the call's id to the records and requests that follow. It never\n"
-	"decides, and prints nothing outside a session. hook.md says how to register it.\n"
-	"\n"
-	"      --json  Accepted, as the output is always JSON\n"
-	"  -h, --help  Print this help\n"
-	"\n"
-	"Exits 0, or 1 for bad arguments or input. It never exits 2, which would block the call.\n";
 
 static int read_event(struct hook_event *ret, struct diag *diag)
 {
@@ -45,45 +32,56 @@ static void give_up(int signal)
 }
 
 /* Outside a session, or with no daemon, there is nothing to say. */
-static void answer(const struct hook_event *event)
+static void tell_model(const struct hook_event *event)
 {
-	_cleanup_(envelope_clear) struct envelope envelope = { 0 };
+	_cleanup_(session_view_clear) struct session_view view = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	json_auto_t *reply = NULL, *output = NULL;
+	_cleanup_(reply_clear) struct reply reply = { 0 };
+	json_auto_t *output = NULL;
 	_cleanup_free_ char *text = NULL;
 
 	signal(SIGALRM, give_up);
 	alarm(PATIENCE_SECONDS);
 	client_assume_session();
-	if (client_call("tool", json_incref(event->report), &reply, &ignored) < 0 ||
-	    !hook_has_news(reply))
+	if (client_call(&(struct call){ METHOD_TOOL, .tool = event->report }, &reply, &ignored) <
+		    0 ||
+	    !reply.tool_news.refusals.count)
 		return;
-	if (envelope_load(NULL, &envelope, &ignored) < 0)
-		envelope_clear(&envelope);
+	view_load(NULL, &view, &ignored);
 	alarm(0);
 
-	text = hook_text(reply, &envelope);
+	text = hook_text(&reply.tool_news, &view);
 	output = json_pack("{s{ss ss}}", "hookSpecificOutput", "hookEventName", event->name,
 			   "additionalContext", text);
 	print_json(output, stdout);
 }
 
-int command_hook(int argc, char **argv)
+static int hook_run(const struct invocation *invocation)
 {
 	_cleanup_(hook_event_clear) struct hook_event event = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	bool json;
-	int status;
 
-	if (!usage_read_options(argc, argv, help, &json, &status))
-		return status ? EXIT_FAILURE : EXIT_SUCCESS;
-	if (usage_check_operands(argc, argv, (const char *[]){ NULL }))
-		return EXIT_FAILURE;
 	if (read_event(&event, &diag) < 0) {
-		diag_fix(&diag, 0, "register 'cordon hook' with the agent, as hook.md shows");
+		diag_fix(&diag, 0,
+			 "register 'cordon hook' with the agent, as cordon-hook(7) shows");
 		return usage_failure(&diag);
 	}
-	if (event.report)
-		answer(&event);
+	if (event.name)
+		tell_model(&event);
 	return EXIT_SUCCESS;
 }
+
+const struct command_spec command_hook = {
+	.name = "hook",
+	.summary = "Tell an agent's model why a tool call was refused",
+	.about =
+		"A hook for Claude Code and Codex. It reads the agent's event on standard input. After a\n"
+		"tool call it tells the model what the session refused, by which rule, and what you could\n"
+		"do. Before one, it gives the call's id to the records and requests that follow. It never\n"
+		"decides, and prints nothing outside a session. cordon-hook(7) says how to register it.\n",
+	.json = "Accepted, as the output is always JSON",
+	.epilogue =
+		"Exits 0, or 1 for bad arguments or input. It never exits 2, which would block the call.\n",
+	.usage_status = EXIT_FAILURE,
+	.run = hook_run,
+};

@@ -2,26 +2,21 @@
 #pragma once
 
 #include "base/buf.h"
-#include "client/session.h"
+#include "client/view.h"
+#include "proto/call.h"
+#include "proto/reply.h"
 
 /* Claude Code passes on 10,000 characters. */
 #define HOOK_TEXT_MAX 8000
 
-/* hook_event.c */
-
 struct hook_event {
-	const char *name;
-	/* The arguments of "tool" (proto/wire.h), or NULL if the event is of no interest. */
-	json_t *report;
+	const char *name; /* It is NULL for an event that is of no interest. */
+	struct tool_report report;
 };
 
 /* Reads an agent's JSON, which it overwrites. */
 int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *diag);
 void hook_event_clear(struct hook_event *event);
 
-/* hook_text.c */
-
-/* Whether a reply to "tool" has something for the model. */
-bool hook_has_news(const json_t *reply);
-/* That reply in words. Without the session's layers and id, there are no remedies. */
-char *hook_text(const json_t *reply, const struct envelope *envelope) _allocates_;
+/* Puts refusals into words. With an empty view, there are no remedies. */
+char *hook_text(const struct tool_news *news, const struct session_view *view) _allocates_;

@@ -6,30 +6,20 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "cli/check.h"
-#include "cli/common/usage.h"
+#include "cli/common/plan_check.h"
+#include "cli/common/policy_options.h"
+#include "cli/common/print.h"
 #include "client/client.h"
 #include "config/layers/launch.h"
-#include "explain/text.h"
+#include "usage/usage.h"
 
 #define LABEL_WIDTH 12
 
-static const char help[] =
-	"Usage: cordon init [--dry-run] [--json] [-w DIR]\n"
-	"\n"
-	"Prints, writes and trusts a first " PROJECT_FILE ", with the profiles of the workspace's\n"
-	"toolchains and the registries that your own settings name. It never replaces a file.\n"
-	"\n"
-	"  -n, --dry-run        Only print it\n"
-	"      --json           Print one object\n"
-	"  -w, --workspace DIR  The workspace (default: the git work tree, else .)\n"
-	"  -h, --help           Print this help\n";
-
-struct order {
+static struct {
 	const char *workspace;
 	bool dry_run;
 	bool json;
-};
+} given;
 
 static void draft_clear(struct draft *draft)
 {
@@ -68,13 +58,13 @@ static int refuse_existing(const char *path, struct diag *diag)
 		"read it with 'cordon trust --show', or compare it with 'cordon init --dry-run'");
 }
 
-static int check_order(const struct order *order, const char *path, struct diag *diag)
+static int check_workspace(const char *path, struct diag *diag)
 {
-	const struct policy_options options = { .workspace = order->workspace };
+	const struct policy_options options = { .workspace = given.workspace };
 	_cleanup_(plan_clear) struct plan plan = { 0 };
 	struct stat st;
 
-	if (order->dry_run)
+	if (given.dry_run)
 		return 0;
 	if (client_in_session())
 		return diag_fix(diag,
@@ -83,7 +73,7 @@ static int check_order(const struct order *order, const char *path, struct diag 
 	if (lstat(path, &st) == 0)
 		return refuse_existing(path, diag);
 	/* It refuses a workspace, or a policy of the user's, that no launch would take. */
-	return check_plan(&options, &plan, diag);
+	return plan_check(&options, &plan, diag);
 }
 
 /* Trusts the bytes that were shown, whatever becomes of the file. A failure leaves no file. */
@@ -107,43 +97,33 @@ static int install(const struct workspace *workspace, const char *path, const st
 	return r < 0 ? r : 0;
 }
 
-static json_t *json_texts(const struct strv *texts)
-{
-	json_t *list = json_array();
-
-	vec_foreach(text, texts)
-		json_array_append_new(list, json_bytes(*text));
-	return list;
-}
-
-static void print_result(const struct order *order, const struct draft *draft, const char *path,
-			 const char *text)
+static void print_result(const struct draft *draft, const char *path, const char *text)
 {
 	json_auto_t *object =
 		json_pack("{so so so ss sb}", "path", json_bytes(path), "profiles",
-			  json_texts(&draft->profiles), "hosts", json_texts(&draft->hosts),
-			  "policy", text, "written", !order->dry_run);
+			  json_strv(&draft->profiles), "hosts", json_strv(&draft->hosts), "policy",
+			  text, "written", !given.dry_run);
 
-	if (order->json) {
+	if (given.json) {
 		print_json(object, stdout);
-	} else if (!order->dry_run) {
+	} else if (!given.dry_run) {
 		putchar('\n');
 		print_field(LABEL_WIDTH, "trusted", "%s", path);
 	}
 }
 
-static int init(const struct order *order, struct diag *diag)
+static int init(struct diag *diag)
 {
 	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
 	_cleanup_(draft_clear) struct draft draft = { .workspace = &workspace };
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	_cleanup_free_ char *path = NULL;
-	int r = workspace_find(order->workspace, &workspace, diag);
+	int r = workspace_find(given.workspace, &workspace, diag);
 
 	if (r < 0)
 		return r;
 	path = path_extend(workspace.root, "/" PROJECT_FILE);
-	r = check_order(order, path, diag);
+	r = check_workspace(path, diag);
 	if (r < 0)
 		return r;
 
@@ -151,41 +131,38 @@ static int init(const struct order *order, struct diag *diag)
 	draft_format(&draft, &text);
 	vec_foreach(note, &draft.notes)
 		diag_print(note, "note", stderr);
-	if (!order->json) {
+	if (!given.json) {
 		fputs(text.at, stdout);
 		fflush(stdout);
 	}
-	r = order->dry_run ? 0 : install(&workspace, path, &text, diag);
+	r = given.dry_run ? 0 : install(&workspace, path, &text, diag);
 	if (r == 0)
-		print_result(order, &draft, path, text.at);
+		print_result(&draft, path, text.at);
 	return r;
 }
 
-int command_init(int argc, char **argv)
+static int init_run(const struct invocation *invocation)
 {
-	static const struct option options[] = {
-		{ "dry-run", no_argument, NULL, 'n' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "workspace", required_argument, NULL, 'w' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	struct order order = { 0 };
-	int option;
 
-	while ((option = usage_next_option(argc, argv, "hnw:", options)) >= 0) {
-		if (option == 'n')
-			order.dry_run = true;
-		else if (option == 'j')
-			order.json = true;
-		else if (option == 'w')
-			order.workspace = optarg;
-		else
-			return option == 'h' ? usage_help(help) : EXIT_USAGE;
-	}
-	if (optind < argc)
-		return usage_error("init", "unexpected '%s'; name the workspace with -w",
-				   argv[optind]);
-	return init(&order, &diag) < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
+	given.json = invocation->json;
+	return init(&diag) < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
 }
+
+static const struct command_option init_options[] = {
+	{ "dry-run", 'n', .help = "Only print it", .flag = &given.dry_run },
+	WORKSPACE_OPTION(&given.workspace),
+	{ 0 },
+};
+
+const struct command_spec command_init = {
+	.name = "init",
+	.summary = "Write and trust a first .cordon.yaml",
+	.about =
+		"Prints, writes and trusts a first " PROJECT_FILE
+		", with the profiles of the workspace's\n"
+		"toolchains and the registries that your own settings name. It never replaces a file.\n",
+	.options = init_options,
+	.json = "Print one object",
+	.run = init_run,
+};

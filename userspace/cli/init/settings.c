@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "cli/init/init.h"
+#include "config/parse/text.h"
 #include "config/patterns/address.h"
 
 #define SETTINGS_MAX_BYTES (1U << 20)
@@ -42,7 +43,7 @@ char *init_locate(const struct draft *draft, const char *variable, const char *r
 
 static char *trim(const char *text, size_t length)
 {
-	static const char padding[] = " \t\r\"'";
+	static const char padding[] = " \t\"'";
 
 	for (; length && strchr(padding, *text); length--)
 		text++;
@@ -53,12 +54,13 @@ static char *trim(const char *text, size_t length)
 
 static void read_line(char *line, bool yaml, struct strv *out)
 {
-	char *key = line + strspn(line, " \t\r"), *end;
+	char *key = line + strspn(line, " \t"), *end;
 	_cleanup_free_ char *name = NULL;
 
-	for (char *at = key; *at; at++)
-		if (strchr("#;", *at) && (at == key || isspace((unsigned char)at[-1])))
-			at[0] = at[1] = '\0';
+	for (end = key; *end; end++)
+		if (strchr("#;", *end) && (end == key || isspace((unsigned char)end[-1])))
+			break;
+	*end = '\0';
 	if (!*key || *key == '[')
 		return;
 	end = key + strcspn(key, "= \t");
@@ -79,7 +81,8 @@ void init_read_settings(struct draft *draft, const char *path, struct strv *out)
 {
 	const struct workspace *workspace = draft->workspace;
 	_cleanup_free_ char *real = realpath(path, NULL);
-	_cleanup_(buf_clear) struct buf text = { 0 };
+	_cleanup_(buf_clear) struct buf bytes = { 0 }, text = { 0 };
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	static const char fix[] = "add its registry under 'connect:', then run 'cordon trust'";
 	struct stat st;
 
@@ -89,20 +92,13 @@ void init_read_settings(struct draft *draft, const char *path, struct strv *out)
 		pass_over(draft, path, "lies in the workspace, so it is not read", fix);
 		return;
 	}
-	buf_add_str(&text, "");
-	if (io_read_file(AT_FDCWD, real, SETTINGS_MAX_BYTES, &text) < 0 ||
-	    strlen(text.at) < text.count) {
+	if (io_read_file(AT_FDCWD, real, SETTINGS_MAX_BYTES, &bytes) < 0 ||
+	    text_decode(path, bytes.at ?: "", bytes.count, &text, &ignored) < 0) {
 		pass_over(draft, path, "cannot be read as UTF-8 text of up to 1 MiB", fix);
 		return;
 	}
-	for (const char *at = startswith(text.at, "\xef\xbb\xbf") ?: text.at; *at;) {
-		size_t length = strcspn(at, "\r\n");
-		/* With a spare byte, for where a comment is cut off. */
-		_cleanup_free_ char *line = memcpy(xcalloc(length + 2, 1), at, length);
-
+	for (char *rest = text.at, *line; (line = strsep(&rest, "\n"));)
 		read_line(line, streq(strrchr(path, '.') ?: "", ".yml"), out);
-		at += length + strspn(at + length, "\r\n");
-	}
 }
 
 static void url_clear(struct url *url)

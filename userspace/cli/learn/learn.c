@@ -1,143 +1,121 @@
 /* cordon learn: prints a policy for what a session did. */
 #include "cli/learn/learn.h"
 
+#include <inttypes.h>
 #include <pwd.h>
 #include <sys/mman.h>
 
 #include "base/io.h"
 #include "base/shell.h"
-#include "cli/check.h"
-#include "cli/common/usage.h"
+#include "cli/common/plan_check.h"
+#include "cli/common/print.h"
 #include "client/client.h"
 #include "config/layers/launch.h"
 #include "config/load/profile.h"
 #include "config/patterns/environment.h"
-#include "explain/record.h"
-#include "explain/text.h"
+#include "usage/usage.h"
 
 #define MAX_FINDINGS 5
 
-static const char help[] =
-	"Usage: cordon learn [--json] SESSION\n"
-	"\n"
-	"Prints a short policy that allows what a session of 'cordon run --learn' needed beyond\n"
-	"its rules. It installs nothing: read the policy, save it and pass it with -p. Comments\n"
-	"name what rules refused, and what is too risky to allow unseen. SESSION may have ended,\n"
-	"and a name means the newest session that had it.\n"
-	"\n"
-	"      --json  Print one object, with the policy's text and its parts\n"
-	"  -h, --help  Print this help\n";
-
-struct study {
+struct reading {
 	const char *wanted; /* an id or a name */
-	json_t *start;
+	struct record start;
 	struct strv nested;
 	json_t *seen; /* accesses, as keys */
-	json_int_t lost;
+	uint64_t lost;
 	bool ended;
-	struct lesson lesson;
+	struct needs needs;
 	struct learned learned;
 	struct learn_report report;
 };
 
-static void study_clear(struct study *study)
+static void reading_clear(struct reading *reading)
 {
-	json_decref(study->start);
-	strv_clear(&study->nested);
-	json_decref(study->seen);
-	lesson_clear(&study->lesson);
-	learned_clear(&study->learned);
-	free(study->report.session);
-	free(study->report.profile);
-	json_decref(study->report.refused);
-	strv_clear(&study->report.warnings);
+	record_clear(&reading->start);
+	strv_clear(&reading->nested);
+	json_decref(reading->seen);
+	needs_clear(&reading->needs);
+	learned_clear(&reading->learned);
+	records_clear(&reading->report.refused);
+	strv_clear(&reading->report.warnings);
 }
 
-static char *member_bytes(const json_t *object, const char *key)
+/*
+ * A name means the newest session that had it, but an id beats any name. The name of a nested
+ * session does not count, because any session can choose it.
+ */
+static void take_start(const struct record *record, void *context)
 {
-	return json_to_bytes(json_object_get(object, key));
-}
+	struct reading *reading = context;
 
-/* The newest session stands, but an id beats any name. Any session can give a nested one a name. */
-static void take_start(json_t *record, void *context)
-{
-	struct study *study = context;
-
-	if (record_has(study->start, "session", study->wanted) ||
-	    (json_object_get(record, "parents") && !record_has(record, "session", study->wanted)))
+	if (record->event != RECORD_SESSION_START ||
+	    (reading->start.event && streq(reading->start.session.self.id, reading->wanted)) ||
+	    (record->session.parents.count && !streq(record->session.self.id, reading->wanted)))
 		return;
-	json_decref(study->start);
-	study->start = json_incref(record);
+	record_clear(&reading->start);
+	codec_copy(&record_codec, record, &reading->start);
 }
 
-static void take_nested_start(json_t *record, void *context)
+static void take_nested_start(const struct record *record, void *context)
 {
-	struct study *study = context;
-	const json_t *parent;
-	size_t i;
+	struct reading *reading = context;
 
-	json_array_foreach(json_object_get(record, "parents"), i, parent)
-		if (record_has(parent, "session", study->report.session))
-			strv_add(&study->nested, json_member_text(record, "session") ?: "");
+	if (identity_is_nested_in(&record->session, reading->report.session))
+		strv_add(&reading->nested, record->session.self.id);
 }
 
 /* Whether an allow rule in the session's own layer is what the access lacked. */
-static bool lacked_rule(const json_t *record)
+static bool lacked_rule(const struct access_record *refusal)
 {
-	if (record_has(record, "reason", "learn"))
+	if (refusal->reason == REASON_LEARN)
 		return true;
-	return (record_has(record, "reason", "default") ||
-		record_has(record, "reason", "no-approver")) &&
-	       record_has(record, "layer", "own") && record_has(record, "source", "default");
+	return (refusal->reason == REASON_DEFAULT || refusal->reason == REASON_NO_APPROVER) &&
+	       refusal->cause.layer == CAUSE_OWN && streq(refusal->cause.source, "default");
 }
 
-static void take_access(struct study *study, json_t *record)
+static void take_access(struct reading *reading, const struct record *record)
 {
-	int class = name_index(class_names, json_member_text(record, "class"));
-	bool made = record_has(record, "op", "create") || record_has(record, "op", "mkdir");
-	bool needed = class >= 0 && lacked_rule(record);
-	const char *target = json_member_text(record, "target");
+	const struct access *access = &record->refusal.access;
+	bool made = access->operation == OP_CREATE || access->operation == OP_MKDIR;
+	bool needed = access->class != CLASS_SYSTEM && lacked_rule(&record->refusal);
 	_cleanup_free_ char *key =
-		xasprintf("%d %d %d %s", class, needed, needed && made, target ?: "");
+		xasprintf("%d %d %d %s", access->class, needed, needed && made, access->target);
 
-	if (!target || json_is_true(json_object_get(record, "quiet")) ||
-	    (!needed && !record_has(record, "verdict", "deny")) ||
-	    json_object_get(study->seen, key))
+	if (record->refusal.quiet || (!needed && !record_is_refusal(record)) ||
+	    json_object_get(reading->seen, key))
 		return;
-	json_object_set_new(study->seen, key, json_true());
+	json_object_set_new_nocheck(reading->seen, key, json_true());
 	if (needed)
-		vec_push(&study->lesson.accesses,
-			 (struct learn_access){
-				 class, member_bytes(record, "target") ?: xstrdup(""),
-				 json_is_true(json_object_get(record, "directory")), made });
+		vec_push(&reading->needs.accesses,
+			 (struct learn_access){ access->class, xstrdup(access->target),
+						access->directory, made });
 	else
-		json_array_append(study->report.refused, record);
+		records_add(&reading->report.refused, record);
 }
 
-static void take_record(json_t *record, void *context)
+static void take_record(const struct record *record, void *context)
 {
-	struct study *study = context;
-	bool own = record_has(record, "session", study->report.session);
+	struct reading *reading = context;
+	const char *id = reading->report.session;
+	bool own = streq(record->session.self.id, id);
 
 	/* The daemon also selects sessions that have the id as their name. */
-	if (!own && !strv_contains(&study->nested, json_member_text(record, "session") ?: ""))
+	if (!own && !strv_contains(&reading->nested, record->session.self.id))
 		return;
-	if (record_has(record, "event", "lost"))
-		study->lost += json_integer_value(json_object_get(record, "count"));
-	else if (record_has(record, "event", "session-end"))
-		study->ended |= own;
-	else if (record_has(record, "event", "access") &&
-		 (own || record_has(record, "layer_session", study->report.session)))
-		take_access(study, record);
+	if (record->event == RECORD_LOST)
+		reading->lost += record->count;
+	else if (record->event == RECORD_SESSION_END)
+		reading->ended |= own;
+	else if (record->event == RECORD_ACCESS &&
+		 (own || streq(record->refusal.cause.layer_session ?: "", id)))
+		take_access(reading, record);
 }
 
-static int study_read(struct study *study, const char *session, const char *event,
-		      client_record_fn *take, struct diag *diag)
+static int reading_read(struct reading *reading, const char *session, enum record_event event,
+			client_record_fn *take, struct diag *diag)
 {
-	json_auto_t *query = json_pack("{so* ss* sO*}", "session", json_bytes(session), "event",
-				       event, "after", json_object_get(study->start, "seq"));
-
-	return client_read_log(query, take, study, diag);
+	return client_read_log(session, &(struct log_call){ reading->start.seq, .event = event },
+			       take, reading, diag);
 }
 
 static int find_home(uid_t uid, char **ret, struct diag *diag)
@@ -154,79 +132,78 @@ static int find_home(uid_t uid, char **ret, struct diag *diag)
 	return 0;
 }
 
-static int study_find_defaults(struct study *study, struct diag *diag)
+static int reading_find_defaults(struct reading *reading, struct diag *diag)
 {
-	const json_t *defaults = json_object_get(study->start, "defaults");
-	const char *profile = study->report.profile;
+	const char *profile = reading->report.profile;
 	_cleanup_(document_clear) struct document base = { 0 };
 	int r = profile_parse(streq(profile, PROFILE_READ_ONLY) ? PROFILE_DEFAULT : profile,
 			      (struct position){ 0 }, profile, &base, diag);
 
-	for (int class = 0; class < CLASS_COUNT; class ++) {
-		int verdict =
-			name_index(verdict_names, json_member_text(defaults, class_names[class]));
+	for (size_t i = 0; i < TABLE_CLASSES; i++) {
+		enum verdict verdict = reading->start.start.defaults[i];
 
-		study->lesson.defaults[class] = verdict < 0 ? VERDICT_DENY : verdict;
-		study->report.own_default[class] =
-			verdict >= 0 &&
-			(!base.has_default[class] || (int)base.defaults[class] != verdict);
+		reading->needs.defaults[i] = verdict;
+		reading->report.own_default[i] =
+			!base.has_default[i] || base.defaults[i] != verdict;
 	}
 	return r;
 }
 
-static int study_find(struct study *study, struct diag *diag)
+static int reading_find(struct reading *reading, struct diag *diag)
 {
-	struct lesson *lesson = &study->lesson;
-	int r = study_read(study, study->wanted, "session-start", take_start, diag);
+	const struct description *description = &reading->start.start.description;
+	struct needs *needs = &reading->needs;
+	int r = reading_read(reading, reading->wanted, RECORD_SESSION_START, take_start, diag);
 
 	if (r < 0)
 		return r;
-	study->report.session = member_bytes(study->start, "session");
-	study->report.profile = member_bytes(study->start, "profile") ?: xstrdup(PROFILE_NONE);
-	lesson->workspace = member_bytes(study->start, "workspace");
-	lesson->tmp = member_bytes(study->start, "tmp");
-	if (!study->report.session || !lesson->workspace || !lesson->tmp) {
+	if (!reading->start.event || !*description->workspace || !*description->tmp) {
 		diag_set(diag, -ESRCH,
-			 study->start ?
+			 reading->start.event ?
 				 "session '%s' is from a release that did not record enough" :
 				 "the log that you may read has no start of a session '%s'",
-			 study->wanted);
+			 reading->wanted);
 		return diag_fix(
 			diag, -ESRCH,
 			"run the command with 'cordon run --learn', or see 'cordon log' for ids");
 	}
-	return find_home(json_integer_value(json_object_get(study->start, "uid")), &lesson->home, diag) ?:
-		       study_find_defaults(study, diag);
+	reading->report.session = reading->start.session.self.id;
+	reading->report.profile = description->profile ?: PROFILE_NONE;
+	needs->workspace = xstrdup(description->workspace);
+	needs->tmp = xstrdup(description->tmp);
+	return find_home(reading->start.session.uid, &needs->home, diag) ?:
+		       reading_find_defaults(reading, diag);
 }
 
-static int study_load(struct study *study, struct diag *diag)
+static int reading_load(struct reading *reading, struct diag *diag)
 {
-	int r = study_find(study, diag) ?:
-			study_read(study, NULL, "session-start", take_nested_start, diag);
+	int r = reading_find(reading, diag) ?:
+			reading_read(reading, NULL, RECORD_SESSION_START, take_nested_start, diag);
 
-	r = r ?: study_read(study, study->report.session, NULL, take_record, diag);
-	vec_foreach(id, &study->nested)
-		r = r ?: study_read(study, *id, NULL, take_record, diag);
+	r = r ?: reading_read(reading, reading->report.session, RECORD_UNKNOWN, take_record, diag);
+	vec_foreach(id, &reading->nested)
+		r = r ?: reading_read(reading, *id, RECORD_UNKNOWN, take_record, diag);
 	return r;
 }
 
-static void warn_of_records(struct study *study)
+static void warn_of_records(struct reading *reading)
 {
-	struct strv *warnings = &study->report.warnings;
+	struct strv *warnings = &reading->report.warnings;
 
-	if (!json_is_true(json_object_get(study->start, "learn")))
+	if (!reading->start.start.description.learn)
 		strv_add(warnings, "the session ran without --learn, so these are accesses that "
 				   "defaults refused, and it may need more");
-	if (!study->ended)
+	if (!reading->ended)
 		strv_add(warnings, "the session is still running, and may need more");
-	if (study->lost)
-		vec_push(warnings, xasprintf("%lld accesses were not recorded, so rules may be "
-					     "missing; learn again with this policy in force",
-					     study->lost));
+	if (reading->lost)
+		vec_push(warnings,
+			 xasprintf("%" PRIu64 " accesses were not recorded, so rules may be "
+				   "missing; learn again with this policy in force",
+				   reading->lost));
 }
 
 /* No record tells which variable a program looked for, so these are the caller's own. */
-static void warn_of_variables(struct study *study, const struct plan *plan)
+static void warn_of_variables(struct reading *reading, const struct plan *plan)
 {
 	_cleanup_(strv_clear) struct strv names = { 0 };
 	_cleanup_free_ char *list = NULL;
@@ -236,22 +213,23 @@ static void warn_of_variables(struct study *study, const struct plan *plan)
 		return;
 	list = shell_join(names.at, names.count);
 	vec_push(
-		&study->report.warnings,
+		&reading->report.warnings,
 		xasprintf(
 			"this policy removes these variables, which look like secrets: %s; list any that the command needs under 'grant:' in 'env:'",
 			list));
 }
 
 /* The rules are what the session needed, so a finding removes none. */
-static void warn_of_findings(struct study *study)
+static void warn_of_findings(struct reading *reading)
 {
-	_cleanup_free_ char *text = learn_text(&study->lesson, &study->learned, &study->report);
+	_cleanup_free_ char *text =
+		learn_text(&reading->needs, &reading->learned, &reading->report);
 	_cleanup_close_ int fd = memfd_create("policy", MFD_CLOEXEC);
 	_cleanup_free_ char *path = xasprintf("/proc/self/fd/%d", fd);
 	_cleanup_(plan_clear) struct plan plan = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	struct strv *warnings = &study->report.warnings;
-	const char *workspace = study->lesson.workspace;
+	struct strv *warnings = &reading->report.warnings;
+	const char *workspace = reading->needs.workspace;
 	const struct policy_options options = {
 		.profiles = { (const char *[]){ path }, 1, 1 },
 		.workspace = access(workspace, X_OK) == 0 ? workspace : NULL,
@@ -260,7 +238,7 @@ static void warn_of_findings(struct study *study)
 	size_t count = 0;
 
 	if (fd < 0 || io_write_fd(fd, text, strlen(text)) < 0 ||
-	    check_plan(&options, &plan, &diag) < 0)
+	    plan_check(&options, &plan, &diag) < 0)
 		vec_push(warnings, xasprintf("this policy has not passed 'cordon check': %s",
 					     diag.message ?: strerror(errno)));
 	vec_foreach(note, &plan.notes)
@@ -268,32 +246,35 @@ static void warn_of_findings(struct study *study)
 		    streq(plan_note_level(&plan, note), "warning") && count++ < MAX_FINDINGS)
 			vec_push(warnings,
 				 xasprintf("'cordon check --strict' fails: %s", note->message));
-	warn_of_variables(study, &plan);
+	warn_of_variables(reading, &plan);
 }
 
-static json_t *study_to_json(const struct study *study, const char *text)
+static json_t *reading_to_json(const struct reading *reading, const char *text)
 {
-	json_t *rules = json_array(), *gaps = json_array();
+	json_t *rules = json_array(), *gaps = json_array(), *refused = json_array();
 
-	vec_foreach(rule, &study->learned.rules)
+	vec_foreach(record, &reading->report.refused)
+		json_array_append_new(refused, record_to_json(record));
+	vec_foreach(rule, &reading->learned.rules)
 		json_array_append_new(rules,
 				      json_pack("{ss so so}", "class", class_names[rule->class],
 						"match", json_bytes(rule->match), "except",
 						json_strv(&rule->except)));
-	vec_foreach(gap, &study->learned.gaps)
+	vec_foreach(gap, &reading->learned.gaps)
 		json_array_append_new(gaps, json_pack("{ss so ss}", "class",
 						      class_names[gap->class], "target",
 						      json_bytes(gap->target), "why", gap->why));
-	return json_pack("{ss ss ss so so sO so sI}", "session", study->report.session, "profile",
-			 study->report.profile, "policy", text, "rules", rules, "left_out", gaps,
-			 "refused", study->report.refused, "warnings",
-			 json_strv(&study->report.warnings), "lost", study->lost);
+	return json_pack("{ss ss ss so so so so sI}", "session", reading->report.session, "profile",
+			 reading->report.profile, "policy", text, "rules", rules, "left_out", gaps,
+			 "refused", refused, "warnings", json_strv(&reading->report.warnings),
+			 "lost", (json_int_t)reading->lost);
 }
 
-static void study_print(const struct study *study, bool json)
+static void reading_print(const struct reading *reading, bool json)
 {
-	_cleanup_free_ char *text = learn_text(&study->lesson, &study->learned, &study->report);
-	json_auto_t *object = json ? study_to_json(study, text) : NULL;
+	_cleanup_free_ char *text =
+		learn_text(&reading->needs, &reading->learned, &reading->report);
+	json_auto_t *object = json ? reading_to_json(reading, text) : NULL;
 
 	if (json) {
 		print_json(object, stdout);
@@ -301,30 +282,37 @@ static void study_print(const struct study *study, bool json)
 	}
 	fputs(text, stdout);
 	/* Whoever sends the policy to a file sees no comment. */
-	for (size_t i = 0; !isatty(STDOUT_FILENO) && i < study->report.warnings.count; i++)
-		diag_print(&(struct diag){ .message = study->report.warnings.at[i] }, "warning",
+	for (size_t i = 0; !isatty(STDOUT_FILENO) && i < reading->report.warnings.count; i++)
+		diag_print(&(struct diag){ .message = reading->report.warnings.at[i] }, "warning",
 			   stderr);
 }
 
-int command_learn(int argc, char **argv)
+static int learn_run(const struct invocation *invocation)
 {
-	_cleanup_(study_clear) struct study study = { .seen = json_object(),
-						      .report.refused = json_array() };
+	_cleanup_(reading_clear) struct reading reading = { invocation->operands[0],
+							    .seen = json_object() };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	bool json;
-	int status;
 
-	if (!usage_read_options(argc, argv, help, &json, &status))
-		return status;
-	if (usage_check_operands(argc, argv, (const char *[]){ "session", NULL }))
+	if (usage_expect(invocation, "session") != 0)
 		return EXIT_USAGE;
-
-	study.wanted = argv[optind];
-	if (study_load(&study, &diag) < 0)
+	if (reading_load(&reading, &diag) < 0)
 		return usage_failure(&diag);
-	learn_generalise(&study.lesson, &study.learned);
-	warn_of_records(&study);
-	warn_of_findings(&study);
-	study_print(&study, json);
+	learn_generalise(&reading.needs, &reading.learned);
+	warn_of_records(&reading);
+	warn_of_findings(&reading);
+	reading_print(&reading, invocation->json);
 	return EXIT_SUCCESS;
 }
+
+const struct command_spec command_learn = {
+	.name = "learn",
+	.summary = "Print a policy for what a session did",
+	.forms = { "SESSION" },
+	.about =
+		"Prints a short policy that allows what a session of 'cordon run --learn' needed beyond\n"
+		"its rules. It installs nothing: read the policy, save it and pass it with -p. Comments\n"
+		"name what rules refused, and what is too risky to allow unseen. SESSION may have ended,\n"
+		"and a name means the newest session that had it.\n",
+	.json = "Print one object, with the policy's text and its parts",
+	.run = learn_run,
+};

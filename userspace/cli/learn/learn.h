@@ -1,8 +1,7 @@
 /* The parts of cordon learn. Only learn.c looks at the daemon or at the machine. */
 #pragma once
 
-#include "base/json.h"
-#include "rules/policy.h"
+#include "model/record.h"
 
 /* The class and the target are as in an audit record. */
 struct learn_access {
@@ -13,7 +12,7 @@ struct learn_access {
 };
 
 /* What a session needed. The paths are real. */
-struct lesson {
+struct needs {
 	char *home;
 	char *workspace;
 	char *tmp;
@@ -39,40 +38,40 @@ struct learned {
 	VEC(struct learned_gap) gaps;
 };
 
-/* learn_rules.c */
+/* rules.c */
 
-void learn_generalise(const struct lesson *lesson, struct learned *ret);
+void learn_generalise(const struct needs *needs, struct learned *ret);
 /* Takes the text over, and returns the rule that has it, which stays valid until the next call. */
 struct learned_rule *learned_add(struct learned *learned, enum access_class class, char *match);
 void learned_add_gap(struct learned *learned, const struct learn_access *access, const char *why);
 void learned_clear(struct learned *learned);
-void lesson_clear(struct lesson *lesson);
+void needs_clear(struct needs *needs);
 
-/* learn_paths.c */
+/* paths.c */
 
 /* Adds the rules of read, write or exec. */
-void learn_paths(const struct lesson *lesson, enum access_class class, struct learned *out);
+void learn_paths(const struct needs *needs, enum access_class class, struct learned *out);
 /* The rule for one path and those like it, or NULL if it cannot be printed. The caller frees it. */
-char *learn_path_text(const struct lesson *lesson, const char *path);
+char *learn_path_text(const struct needs *needs, const char *path);
 
-/* learn_names.c */
+/* names.c */
 
 /* One name as rule text, with wildcards for what looks random. NULL if nothing does. */
 char *learn_random_name(const char *name);
 /* Whether a policy file can hold these bytes, and a terminal show them. */
 bool learn_is_printable(const char *text);
 
-/* learn_text.c */
+/* text.c */
 
 /* All that is said around the rules. */
 struct learn_report {
-	char *session;
-	char *profile;
+	const char *session;
+	const char *profile;
 	/* The defaults to write, as they are not the profile's. */
 	bool own_default[CLASS_COUNT];
-	json_t *refused; /* access records, one for each class and target */
+	struct records refused; /* There is one for each class and target. */
 	struct strv warnings;
 };
 
-char *learn_text(const struct lesson *lesson, const struct learned *learned,
+char *learn_text(const struct needs *needs, const struct learned *learned,
 		 const struct learn_report *report) _allocates_;

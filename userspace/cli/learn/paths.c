@@ -52,7 +52,7 @@ static bool globs_match(const char *const *globs, size_t count, const char *path
 }
 
 struct survey {
-	const struct lesson *lesson;
+	const struct needs *needs;
 	enum access_class class;
 	/* Sets of paths. The last has the entries of each directory that lead to a tree. */
 	json_t *made;
@@ -77,59 +77,59 @@ static const char *next_end(const char *end)
 }
 
 /* A workspace that holds the home directory is no place of its own. */
-static const char *in_workspace(const struct lesson *lesson, const char *path)
+static const char *in_workspace(const struct needs *needs, const char *path)
 {
-	return path_below(lesson->home, lesson->workspace) ? NULL :
-							     path_below(path, lesson->workspace);
+	return path_below(needs->home, needs->workspace) ? NULL :
+							   path_below(path, needs->workspace);
 }
 
-static const char *in_home(const struct lesson *lesson, const char *path)
+static const char *in_home(const struct needs *needs, const char *path)
 {
-	return streq(lesson->home, "/") ? NULL : path_below(path, lesson->home);
+	return streq(needs->home, "/") ? NULL : path_below(path, needs->home);
 }
 
-static bool is_temporary(const struct lesson *lesson, const char *path)
+static bool is_temporary(const struct needs *needs, const char *path)
 {
-	return !in_home(lesson, path) && matches(temporary, path, FNM_LEADING_DIR);
+	return !in_home(needs, path) && matches(temporary, path, FNM_LEADING_DIR);
 }
 
 static bool is_shared(const struct survey *survey, const char *path)
 {
-	const struct lesson *lesson = survey->lesson;
-	const char *inside = in_workspace(lesson, path);
+	const struct needs *needs = survey->needs;
+	const char *inside = in_workspace(needs, path);
 
-	if (path_below(path, lesson->tmp))
+	if (path_below(path, needs->tmp))
 		return false;
 	if (inside)
 		return !*inside && survey->class == CLASS_EXEC;
-	if (path_below(lesson->home, path) || path_below(lesson->workspace, path) ||
-	    path_below(lesson->tmp, path))
+	if (path_below(needs->home, path) || path_below(needs->workspace, path) ||
+	    path_below(needs->tmp, path))
 		return true;
-	if (in_home(lesson, path))
-		return matches(shared_in_home, in_home(lesson, path), 0);
+	if (in_home(needs, path))
+		return matches(shared_in_home, in_home(needs, path), 0);
 	if (survey->class == CLASS_WRITE)
 		return matches(shared_in_system, path, 0) ||
-		       (matches(delicate, path, FNM_LEADING_DIR) && !is_temporary(lesson, path));
+		       (matches(delicate, path, FNM_LEADING_DIR) && !is_temporary(needs, path));
 	/* What is installed for everyone holds no secret. */
 	if (startswith(path, "/usr/"))
 		return streq(path, "/usr/local");
 	return matches(shared_in_system, path, 0) || fnmatch("/proc/[0-9]*", path, 0) == 0;
 }
 
-static bool is_pooled(const struct lesson *lesson, const char *path)
+static bool is_pooled(const struct needs *needs, const char *path)
 {
-	const char *rest = in_home(lesson, path);
+	const char *rest = in_home(needs, path);
 
 	if (rest)
 		return startswith(rest, "/.") || startswith(rest, "/go/");
-	return matches(pools, path, FNM_LEADING_DIR) || is_temporary(lesson, path);
+	return matches(pools, path, FNM_LEADING_DIR) || is_temporary(needs, path);
 }
 
 /* Dot names hold the settings of git, agents and editors, so the root's rule leaves them out. */
 static bool is_hidden_from_root(const struct survey *survey, const char *path)
 {
 	return survey->class == CLASS_WRITE &&
-	       startswith(in_workspace(survey->lesson, path) ?: "", "/.");
+	       startswith(in_workspace(survey->needs, path) ?: "", "/.");
 }
 
 static char *workspace_tree(const struct survey *survey, const struct learn_access *access,
@@ -147,19 +147,19 @@ static char *workspace_tree(const struct survey *survey, const struct learn_acce
 /* What to open, with all below it. NULL for a shared directory that was itself the target. */
 static char *tree_of(const struct survey *survey, const struct learn_access *access)
 {
-	const struct lesson *lesson = survey->lesson;
+	const struct needs *needs = survey->needs;
 	const char *path = access->target;
 	_cleanup_free_ char *directory = access->directory ? xstrdup(path) : parent_of(path);
 
-	if (path_below(path, lesson->tmp))
-		return xstrdup(lesson->tmp);
-	if (in_workspace(lesson, path))
-		return workspace_tree(survey, access, in_workspace(lesson, path));
-	if (matches(directories_in_home, in_home(lesson, path), 0))
+	if (path_below(path, needs->tmp))
+		return xstrdup(needs->tmp);
+	if (in_workspace(needs, path))
+		return workspace_tree(survey, access, in_workspace(needs, path));
+	if (matches(directories_in_home, in_home(needs, path), 0))
 		return NULL;
 	if (is_shared(survey, directory))
 		return access->directory ? NULL : xstrdup(path);
-	for (const char *end = directory; is_pooled(lesson, path) && (end = next_end(end));) {
+	for (const char *end = directory; is_pooled(needs, path) && (end = next_end(end));) {
 		_cleanup_free_ char *start = xstrndup(directory, end - directory);
 
 		if (!is_shared(survey, start))
@@ -186,7 +186,7 @@ static void survey_add_tree(struct survey *survey, const char *tree)
 /* The outermost directory that stands for the tree. */
 static char *survey_merge(const struct survey *survey, const char *tree)
 {
-	if (is_hidden_from_root(survey, tree) || streq(tree, survey->lesson->tmp))
+	if (is_hidden_from_root(survey, tree) || streq(tree, survey->needs->tmp))
 		return xstrdup(tree);
 	for (const char *end = next_end(tree); end && *end; end = next_end(end)) {
 		_cleanup_free_ char *start = xstrndup(tree, end - tree);
@@ -207,28 +207,28 @@ static char *name_pattern(const struct survey *survey, const char *path)
 
 	if (streq(parent, "/proc") && !name[strspn(name, "0123456789")])
 		return xstrdup("*");
-	if (is_temporary(survey->lesson, parent))
+	if (is_temporary(survey->needs, parent))
 		return learn_random_name(name);
 	pattern = json_object_get(survey->made, path) ? learn_random_name(name) : NULL;
 	if (pattern && is_shared(survey, parent) && !strstr(pattern, "tmp") &&
-	    (*name == '.' || !streq(parent, survey->lesson->home)))
+	    (*name == '.' || !streq(parent, survey->needs->home)))
 		return NULL;
 	return TAKE_PTR(pattern);
 }
 
 static char *survey_text(const struct survey *survey, const char *path)
 {
-	const struct lesson *lesson = survey->lesson;
-	const char *rest = path_below(path, lesson->tmp);
+	const struct needs *needs = survey->needs;
+	const char *rest = path_below(path, needs->tmp);
 	_cleanup_(buf_clear) struct buf out = { 0 };
 
 	if (rest)
 		return xstrdup("${tmp}");
 	if (streq(path, "/"))
 		return xstrdup(path);
-	if ((rest = in_workspace(lesson, path)))
+	if ((rest = in_workspace(needs, path)))
 		buf_add_str(&out, "${workspace}");
-	else if ((rest = in_home(lesson, path)))
+	else if ((rest = in_home(needs, path)))
 		buf_add_str(&out, "~");
 	else
 		rest = path;
@@ -243,25 +243,25 @@ static char *survey_text(const struct survey *survey, const char *path)
 	return learn_is_printable(out.at) ? buf_take(&out) : NULL;
 }
 
-char *learn_path_text(const struct lesson *lesson, const char *path)
+char *learn_path_text(const struct needs *needs, const char *path)
 {
-	return survey_text(&(struct survey){ .lesson = lesson, .class = CLASS_CONNECT }, path);
+	return survey_text(&(struct survey){ .needs = needs, .class = CLASS_CONNECT }, path);
 }
 
 /* Why no rule should allow the access, or NULL. */
-static const char *objection_to(const struct lesson *lesson, const struct learn_access *access)
+static const char *objection_to(const struct needs *needs, const struct learn_access *access)
 {
 	const char *path = access->target;
 
 	if (*path != '/')
 		return "no rule can name it";
-	if (strstr(path, "/" SESSION_TMP_PREFIX) && !path_below(path, lesson->tmp))
+	if (strstr(path, "/" SESSION_TMP_PREFIX) && !path_below(path, needs->tmp))
 		return "it is in another session's TMPDIR";
 	if (access->directory && fnmatch("/proc/[0-9]*", path, FNM_PATHNAME) == 0)
 		return "it is a process outside the session";
 	if (access->class == CLASS_WRITE &&
-	    ((!in_workspace(lesson, path) && autorun_is_setting(lesson->home, path)) ||
-	     matches(run_later_in_workspace, in_workspace(lesson, path), FNM_LEADING_DIR)))
+	    ((!in_workspace(needs, path) && autorun_is_setting(needs->home, path)) ||
+	     matches(run_later_in_workspace, in_workspace(needs, path), FNM_LEADING_DIR)))
 		return "what is written there takes effect outside the session";
 	return NULL;
 }
@@ -271,12 +271,12 @@ static bool survey_wants(const struct survey *survey, const struct learn_access 
 {
 	return access->class == survey->class ||
 	       (survey->class == CLASS_READ && access->class <= CLASS_EXEC &&
-		!objection_to(survey->lesson, access));
+		!objection_to(survey->needs, access));
 }
 
 static void add_holes(const struct survey *survey, const char *tree, struct learned_rule *rule)
 {
-	const char *inside = in_workspace(survey->lesson, tree);
+	const char *inside = in_workspace(survey->needs, tree);
 
 	if (survey->class != CLASS_WRITE || !inside || rule->except.count)
 		return;
@@ -304,27 +304,27 @@ static void survey_add_rule(const struct survey *survey, const struct learn_acce
 		strv_take_unique(&rule->except, path_extend(rule->match, "/*"));
 }
 
-void learn_paths(const struct lesson *lesson, enum access_class class, struct learned *out)
+void learn_paths(const struct needs *needs, enum access_class class, struct learned *out)
 {
 	json_auto_t *made = json_object(), *trees = json_object(), *entries = json_object();
-	struct survey survey = { lesson, class, made, trees, entries };
+	struct survey survey = { needs, class, made, trees, entries };
 
-	vec_foreach(access, &lesson->accesses) {
+	vec_foreach(access, &needs->accesses) {
 		_cleanup_free_ char *tree = NULL;
 
 		if (access->made)
 			set_add(made, access->target);
-		if (survey_wants(&survey, access) && !objection_to(lesson, access))
+		if (survey_wants(&survey, access) && !objection_to(needs, access))
 			tree = tree_of(&survey, access);
 		if (tree)
 			survey_add_tree(&survey, tree);
 	}
-	vec_foreach(access, &lesson->accesses) {
+	vec_foreach(access, &needs->accesses) {
 		const char *objection;
 
 		if (!survey_wants(&survey, access))
 			continue;
-		objection = objection_to(lesson, access);
+		objection = objection_to(needs, access);
 		if (objection)
 			learned_add_gap(out, access, objection);
 		else

@@ -43,7 +43,7 @@ void learned_add_gap(struct learned *learned, const struct learn_access *access,
 		 (struct learned_gap){ access->class, xstrdup(access->target), why });
 }
 
-static void learn_socket(const struct lesson *lesson, const struct learn_access *access,
+static void learn_socket(const struct needs *needs, const struct learn_access *access,
 			 struct learned *out)
 {
 	const char *name = access->target + strlen("unix:");
@@ -51,7 +51,7 @@ static void learn_socket(const struct lesson *lesson, const struct learn_access 
 	const struct rule rule = { .class = CLASS_CONNECT, .match = { &pattern, 1, 1 } };
 
 	if (*name == '/')
-		text = learn_path_text(lesson, name);
+		text = learn_path_text(needs, name);
 	else if (*name == KEY_ABSTRACT && name[1] && learn_is_printable(name))
 		text = variables_escape(name);
 
@@ -105,16 +105,15 @@ static const char *objection_to_endpoint(const struct learn_access *access)
 }
 
 /* Hosts are never widened. Ports that follow each other become a range. */
-static void learn_endpoints(const struct lesson *lesson, enum access_class class,
-			    struct learned *out)
+static void learn_endpoints(const struct needs *needs, enum access_class class, struct learned *out)
 {
 	VEC(struct endpoint) all = { 0 };
 
-	vec_foreach(access, &lesson->accesses) {
+	vec_foreach(access, &needs->accesses) {
 		if (access->class != class)
 			continue;
 		if (startswith(access->target, "unix:"))
-			learn_socket(lesson, access, out);
+			learn_socket(needs, access, out);
 		else if (objection_to_endpoint(access))
 			learned_add_gap(out, access, objection_to_endpoint(access));
 		else
@@ -165,13 +164,13 @@ static bool note_command(json_t *programs, const char *target)
 	return true;
 }
 
-static void learn_commands(const struct lesson *lesson, struct learned *out)
+static void learn_commands(const struct needs *needs, struct learned *out)
 {
 	json_auto_t *programs = json_object();
 	const char *program, *word;
 	json_t *seen, *value;
 
-	vec_foreach(access, &lesson->accesses)
+	vec_foreach(access, &needs->accesses)
 		if (access->class == CLASS_COMMAND && !note_command(programs, access->target))
 			learned_add_gap(out, access, "no rule can name it");
 	json_object_foreach(programs, program, seen) {
@@ -184,16 +183,16 @@ static void learn_commands(const struct lesson *lesson, struct learned *out)
 	}
 }
 
-void learn_generalise(const struct lesson *lesson, struct learned *ret)
+void learn_generalise(const struct needs *needs, struct learned *ret)
 {
 	*ret = (struct learned){ 0 };
 	/* A write or an exec is also recorded when only the default of read stood in its way. */
 	for (int class = CLASS_READ; class <= CLASS_EXEC; class ++)
-		if (lesson->defaults[class] != VERDICT_ALLOW)
-			learn_paths(lesson, class, ret);
-	learn_commands(lesson, ret);
-	learn_endpoints(lesson, CLASS_CONNECT, ret);
-	learn_endpoints(lesson, CLASS_LISTEN, ret);
+		if (needs->defaults[class] != VERDICT_ALLOW)
+			learn_paths(needs, class, ret);
+	learn_commands(needs, ret);
+	learn_endpoints(needs, CLASS_CONNECT, ret);
+	learn_endpoints(needs, CLASS_LISTEN, ret);
 }
 
 void learned_clear(struct learned *learned)
@@ -208,12 +207,12 @@ void learned_clear(struct learned *learned)
 	vec_clear(&learned->gaps);
 }
 
-void lesson_clear(struct lesson *lesson)
+void needs_clear(struct needs *needs)
 {
-	vec_foreach(access, &lesson->accesses)
+	vec_foreach(access, &needs->accesses)
 		free(access->target);
-	vec_clear(&lesson->accesses);
-	free(lesson->home);
-	free(lesson->workspace);
-	free(lesson->tmp);
+	vec_clear(&needs->accesses);
+	free(needs->home);
+	free(needs->workspace);
+	free(needs->tmp);
 }

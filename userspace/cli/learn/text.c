@@ -48,13 +48,14 @@ static void add_gaps(struct buf *out, const struct learned *learned, const char 
 
 static void add_refused(struct buf *out, const struct learn_report *report)
 {
-	size_t count = json_array_size(report->refused);
+	size_t count = report->refused.count;
 
 	if (count)
 		buf_add_str(out, "# Refused, and not opened by this policy:\n");
 	for (size_t i = 0; i < count && i < COMMENTS_OF_A_KIND; i++) {
-		const json_t *record = json_array_get(report->refused, i);
-		_cleanup_free_ char *access = print_access(record), *cause = print_cause(record);
+		const struct access_record *refusal = &report->refused.at[i].refusal;
+		_cleanup_free_ char *access = access_text(&refusal->access);
+		_cleanup_free_ char *cause = cause_text(&refusal->cause, refusal);
 
 		add_comment(out, "  ", xasprintf("%s: %s", access, cause));
 	}
@@ -99,7 +100,7 @@ static void add_list(struct buf *out, const struct strv *items, bool packed)
 	}
 }
 
-char *learn_text(const struct lesson *lesson, const struct learned *learned,
+char *learn_text(const struct needs *needs, const struct learned *learned,
 		 const struct learn_report *report)
 {
 	struct buf out = { 0 };
@@ -125,7 +126,7 @@ char *learn_text(const struct lesson *lesson, const struct learned *learned,
 			continue;
 		buf_addf(&out, "%s:\n", class_names[class]);
 		if (report->own_default[class])
-			buf_addf(&out, "  default: %s\n", verdict_names[lesson->defaults[class]]);
+			buf_addf(&out, "  default: %s\n", verdict_names[needs->defaults[class]]);
 		add_list(&out, &items, learned->rules.count > LISTED_RULES);
 	}
 	if (!learned->rules.count)

@@ -1,6 +1,7 @@
 #include "cli/run/caches.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -40,13 +41,13 @@ static const struct {
 	{ "YARN_GLOBAL_FOLDER", "~/.yarn/berry" },
 };
 
-static bool layers_allow(const struct plan *plan, const struct mandate *managed,
+static bool layers_allow(const struct plan *plan, const struct managed_policy *managed,
 			 enum access_class class, const char *path)
 {
 	_cleanup_free_ char *pattern = pattern_quote(path);
 
 	for (size_t i = 0; i < MANAGED_FILES; i++)
-		if (mandate_enforced(managed, i, "policy") &&
+		if (managed_part_refuses(&managed->files[i]) &&
 		    !policy_seems_to_allow(&managed->files[i].policy, class, pattern))
 			return false;
 	return policy_seems_to_allow(&plan->policy, class, pattern) &&
@@ -66,7 +67,7 @@ static bool person_opens(const struct plan *plan, enum access_class class, const
 }
 
 /* A rule for a socket in the runtime directory is of no use unless tools still look there. */
-static bool place_stays(const struct plan *plan, const struct mandate *managed,
+static bool place_stays(const struct plan *plan, const struct managed_policy *managed,
 			const struct move *move)
 {
 	if (streq(move->variable, "XDG_RUNTIME_DIR") &&
@@ -77,7 +78,7 @@ static bool place_stays(const struct plan *plan, const struct mandate *managed,
 }
 
 /* The profile denies the directory of GnuPG, but for its public parts. */
-static bool move_may_read(const struct plan *plan, const struct mandate *managed,
+static bool move_may_read(const struct plan *plan, const struct managed_policy *managed,
 			  const struct move *move)
 {
 	_cleanup_free_ char *path =
@@ -163,7 +164,7 @@ static void move_clear(struct move *move)
 
 void caches_prepare(struct plan *plan, const struct run_session *session, struct moves *ret)
 {
-	const struct mandate *managed = &session->managed;
+	const struct managed_policy *managed = &session->managed;
 	bool has_cache = layers_allow(plan, managed, CLASS_WRITE, plan->cache);
 	bool has_tmp = layers_allow(plan, managed, CLASS_WRITE, session->tmp);
 

@@ -1,7 +1,7 @@
 /* Moves tools' caches and runtime files to where only sessions use them. */
 #pragma once
 
-#include "cli/run/run.h"
+#include "cli/run/session.h"
 
 /* One variable that the profile points somewhere else. */
 struct move {

@@ -1,8 +1,9 @@
-/* From the fork to the command. Nothing is executed unless every step has succeeded. */
-#include "cli/run/run.h"
+#include "cli/run/child.h"
 
 #include <sys/prctl.h>
 
+#include "cli/run/identity.h"
+#include "cli/run/streams.h"
 #include "client/client.h"
 
 static int die_with_launcher(pid_t launcher, struct diag *diag)
@@ -29,7 +30,7 @@ void run_child_enter(const struct run_options *options, const struct run_session
 	if (run_identity_confine(session->nested, &diag) < 0 ||
 	    die_with_launcher(launcher, &diag) < 0 ||
 	    run_streams_close_others(options, &diag) < 0 ||
-	    client_call("enter", json_pack("{s:s}", "session", session->id), NULL, &diag) < 0)
+	    client_call(&(struct call){ METHOD_ENTER, .session = session->id }, NULL, &diag) < 0)
 		fail(&diag, EXIT_LAUNCH_FAILED);
 }
 

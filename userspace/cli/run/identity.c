@@ -1,5 +1,4 @@
-/* Who a session runs as, and the privileges that it gives up. */
-#include "cli/run/run.h"
+#include "cli/run/identity.h"
 
 #include <grp.h>
 #include <linux/capability.h>

@@ -2,8 +2,8 @@
 
 #include "base/buf.h"
 #include "base/escape.h"
+#include "cli/common/print.h"
 #include "config/patterns/environment.h"
-#include "explain/text.h"
 
 #define SHOWN_NAMES 8
 

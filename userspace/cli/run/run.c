@@ -1,319 +1,106 @@
-/* cordon run: the steps of a launch, in order. */
-#include "cli/run/run.h"
+/* cordon run: its command line. launch.c has what it does. */
+#include <limits.h>
 
-#include <sys/stat.h>
-
-#include "base/path.h"
-#include "base/tree.h"
-#include "cli/common/command.h"
-#include "cli/run/removed.h"
-#include "cli/run/seeds.h"
-#include "cli/run/vetting.h"
-#include "client/session.h"
-#include "config/layers/launch.h"
-#include "config/load/profile.h"
-#include "config/patterns/environment.h"
+#include "base/timestamp.h"
+#include "cli/common/policy_options.h"
+#include "cli/run/launch.h"
 #include "proto/wire.h"
-#include "secrets/targets.h"
-#include "secrets/tracked.h"
-#include "shared/blank.h"
+#include "usage/usage.h"
 
-#define TMP_NAMES 10000000000ULL
-#define TMP_TRIES 100
+static struct run_options given;
 
-struct launch {
-	struct run_options options;
-	struct plan plan;
-	struct run_parent parent;
-	struct run_session session;
-	struct run_vetting vetting;
-	struct moves moves;
-	char *tmp;
+static int take_name(const char *name, const char *value)
+{
+	given.name = value;
+	if (session_name_is_valid(value))
+		return 0;
+	return usage_error("--name takes 1 to %d letters, digits, '.', '_' and '-', not '%s'",
+			   SESSION_NAME_MAX, value);
+}
+
+static int take_fd(const char *name, const char *value)
+{
+	unsigned long fd = strtoul(value, NULL, 10);
+
+	if (value[strspn(value, "0123456789")] || fd <= STDERR_FILENO || fd >= INT_MAX)
+		return usage_error("--keep-fd takes a descriptor above 2, not '%s'", value);
+	vec_foreach(kept, &given.kept_fds)
+		if (*kept == (int)fd)
+			return 0;
+	vec_push(&given.kept_fds, (int)fd);
+	return 0;
+}
+
+static int take_ask(const char *name, const char *value)
+{
+	given.ask = name_index(ask_mode_names, value);
+	return 0;
+}
+
+static int take_ask_timeout(const char *name, const char *value)
+{
+	if (timestamp_parse_span(value, &given.ask_timeout) == 0 && given.ask_timeout &&
+	    given.ask_timeout <= ASK_TIMEOUT_MAX_SECONDS * USEC_PER_SEC)
+		return 0;
+	return usage_error(
+		"--ask-timeout takes a span from 1ms to %dh, such as 30s or 5m, not '%s'",
+		ASK_TIMEOUT_MAX_SECONDS / 3600, value);
+}
+
+static int compare_fds(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+static int run_command(const struct invocation *invocation)
+{
+	if (!invocation->count)
+		return usage_error("no command to run");
+	if (given.kept_fds.count)
+		qsort(given.kept_fds.at, given.kept_fds.count, sizeof(int), compare_fds);
+	given.policy = policy_options_given;
+	given.json = invocation->json;
+	given.arguments = invocation->arguments;
+	given.command = invocation->operands;
+	return run_launch(&given);
+}
+
+static const struct command_option run_options[] = {
+	{ "name", 0, "NAME", "Name the session, for other commands and for prompts",
+	  .take = take_name },
+	{ "ask", 0, "auto|wait|never",
+	  "Whether a call that meets an ask waits for your answer: while you have a "
+	  "'cordon watch' open (the default), always, or never",
+	  .take = take_ask },
+	{ "ask-timeout", 0, "SPAN", "The longest wait, such as 500ms, 30s or 5m (default: 60s)",
+	  .take = take_ask_timeout },
+	{ "learn",
+	  .help = "Allow and record what only a default would refuse, so that 'cordon learn' "
+		  "can print a policy. Use it for commands that you trust",
+	  .flag = &given.learn },
+	{ "keep-fd", 0, "N", "Pass descriptor N on. Others above 2 are closed. May be repeated",
+	  .take = take_fd },
+	{ "user", 0, "USER", "As root, become this user first", .text = &given.user },
+	{ "allow-root", .help = "Run a session as root, which is no boundary",
+	  .flag = &given.allow_root },
+	{ "quiet", 'q', .help = "Print no notes and no summary", .flag = &given.quiet },
+	{ 0 },
 };
 
-static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM };
-
-/* Until the fork the directory is empty, so a signal handler can remove it. */
-static const char *empty_tmp;
-
-static void remove_tmp_and_die(int signal)
-{
-	rmdir(empty_tmp);
-	raise(signal);
-}
-
-/* Guards tmp against fatal signals, or with NULL stops doing so. Ignored ones stay ignored. */
-static void guard_tmp(const char *tmp)
-{
-	struct sigaction old, new = {
-		.sa_handler = tmp ? remove_tmp_and_die : SIG_DFL,
-		.sa_flags = SA_RESETHAND,
-	};
-
-	if (tmp)
-		empty_tmp = tmp;
-	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
-		if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-			sigaction(fatal_signals[i], &new, NULL);
-}
-
-/* As mkdtemp(), but with digits only, which the daemon can fill into a table that it has. */
-static char *make_tmp_in(const char *directory)
-{
-	_cleanup_free_ char *real =
-		directory && *directory == '/' ? realpath(directory, NULL) : NULL;
-
-	for (int tries = 0; real && tries < TMP_TRIES; tries++) {
-		_cleanup_free_ char *name = NULL, *path = NULL;
-		unsigned long long number;
-
-		if (getentropy(&number, sizeof(number)) < 0)
-			break;
-		name = xasprintf("/" SESSION_TMP_PREFIX "%0*llu", BLANKS, number % TMP_NAMES);
-		path = path_extend(real, name);
-		if (mkdir(path, 0700) == 0)
-			return TAKE_PTR(path);
-		if (errno != EEXIST)
-			break;
-	}
-	return NULL;
-}
-
-/*
- * The daemon removes only an outermost session's directory, so a nested one has its own inside its
- * parent's. Where the parent may not write that, the nested session may not either, and gets a name
- * with no directory behind it.
- */
-static char *make_nested_tmp(const char *outer)
-{
-	char *tmp = make_tmp_in(outer);
-
-	return tmp ?: xasprintf("%s/" SESSION_TMP_PREFIX "%d", outer, getpid());
-}
-
-static int make_tmp(struct launch *launch, struct diag *diag)
-{
-	run_parent_find(&launch->parent);
-	if (launch->parent.tmp)
-		launch->tmp = make_nested_tmp(launch->parent.tmp);
-	else
-		launch->tmp = make_tmp_in(getenv("TMPDIR")) ?: make_tmp_in("/tmp");
-	if (!launch->tmp)
-		return diag_fix(diag,
-				diag_set_errno(diag, -errno, "cannot make a directory in /tmp"),
-				"set TMPDIR to a directory that you may write");
-	guard_tmp(launch->tmp);
-	return 0;
-}
-
-static void remove_tmp(struct launch *launch)
-{
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	int r;
-
-	if (!launch->tmp)
-		return;
-	r = tree_remove(launch->tmp);
-	if (r < 0) {
-		diag_set_errno(&diag, r, "cannot remove all of %s", launch->tmp);
-		diag_print(&diag, "warning", stderr);
-	}
-	guard_tmp(NULL);
-	free(TAKE_PTR(launch->tmp));
-}
-
-static int check_kept_fds(const struct run_options *options, struct diag *diag)
-{
-	vec_foreach(fd, &options->kept_fds) {
-		if (fcntl(*fd, F_GETFD) >= 0)
-			continue;
-		diag_set(diag, -EBADF, "--keep-fd %d names a descriptor that is not open", *fd);
-		return diag_fix(diag, -EBADF, "open it for cordon, as with '%d<FILE'", *fd);
-	}
-	return 0;
-}
-
-/* A nested session waits for an answer no more readily than its parent. */
-static void limit_ask(struct launch *launch)
-{
-	const char *most = ask_mode_names[launch->parent.ask];
-	_cleanup_(diag_clear) struct diag note = { 0 };
-	struct run_options *options = &launch->options;
-	bool is_void = name_index(ask_mode_names, options->ask) > (int)launch->parent.ask;
-
-	if (is_void && !options->quiet) {
-		diag_set(&note, 0, "'--ask %s' is void: the parent has '--ask %s'", options->ask,
-			 most);
-		diag_print(&note, "note", stderr);
-	}
-	if (is_void || launch->parent.ask == ASK_NEVER)
-		options->ask = most;
-}
-
-static void note_learning(const struct launch *launch)
-{
-	_cleanup_(diag_clear) struct diag note = { 0 };
-
-	if (!launch->options.learn || launch->options.quiet)
-		return;
-	diag_set(&note, 0,
-		 "session %s is learning: it may write, run and reach all that no rule refuses",
-		 launch->session.id);
-	diag_print(&note, "note", stderr);
-}
-
-/* Adds to the plan what only the workspace's files can tell. */
-static void survey(struct launch *launch)
-{
-	struct vet *vet = &launch->vetting.vet;
-	struct plan *plan = &launch->plan;
-	bool is_nested = launch->parent.tmp;
-	struct strv link_names = { 0 };
-
-	targets_list_names(plan, &link_names);
-	vet_prepare(vet, &plan->watchlist, &plan->found, link_names, is_nested);
-	targets_close(plan, &vet->survey.links, is_nested ? TARGETS_NESTED : TARGETS_LAUNCH);
-	if (is_nested)
-		tracked_inherit(plan, &launch->parent.own);
-	else
-		tracked_spare(plan, &vet->survey, &vet->history);
-}
-
-static int prepare(struct launch *launch, struct diag *diag)
-{
-	const struct run_options *options = &launch->options;
-
-	launch->options.policy.command = options->command;
-	if (check_kept_fds(options, diag) < 0 || run_identity_assume(options, diag) < 0 ||
-	    make_tmp(launch, diag) < 0 ||
-	    plan_load(&options->policy, launch->tmp, &launch->plan, diag) < 0 ||
-	    run_streams_close_others(options, diag) < 0)
-		return -ECANCELED;
-	if (!options->ask && streq(launch->plan.profile, PROFILE_STRICT))
-		launch->options.ask = ask_mode_names[ASK_NEVER];
-	limit_ask(launch);
-	if (!options->quiet)
-		vec_foreach(note, &launch->plan.notes)
-			diag_print(note, plan_note_level(&launch->plan, note), stderr);
-
-	survey(launch);
-	if (run_session_open(options, &launch->plan, launch->tmp, &launch->session, diag) < 0)
-		return -ECANCELED;
-	if (!options->quiet)
-		run_parent_note_void(&launch->plan.policy, &launch->session);
-	note_learning(launch);
-	caches_prepare(&launch->plan, &launch->session, &launch->moves);
-	run_vetting_start(&launch->vetting, &launch->plan, &launch->session);
-	return 0;
-}
-
-/* A managed file has the last word, also over the user's env.set. */
-static void apply_managed(const struct mandate *managed, struct strv *environment)
-{
-	_cleanup_(strv_clear) struct strv settings = { 0 };
-
-	for (size_t i = 0; i < MANAGED_FILES; i++) {
-		if (!mandate_enforced(managed, i, "policy"))
-			continue;
-		environment_filter(&managed->files[i].policy, environment);
-		json_to_strv(mandate_enforced(managed, i, "env_set"), &settings);
-	}
-	environment_override(environment, &settings);
-}
-
-/* For the child, which never frees it. */
-static char **make_environment(const struct launch *launch)
-{
-	struct strv filtered = { 0 }, result = { 0 };
-
-	plan_environment(&launch->plan, environ, &filtered);
-	apply_managed(&launch->session.managed, &filtered);
-	vec_foreach(variable, &filtered)
-		if (!startswith(*variable, "TMPDIR=") && !startswith(*variable, "CORDON_SESSION="))
-			strv_add(&result, *variable);
-	strv_clear(&filtered);
-	vec_push(&result, xasprintf("TMPDIR=%s", launch->tmp));
-	vec_push(&result, xasprintf("CORDON_SESSION=%s", launch->session.id));
-	vec_push(&result, NULL);
-	return result.at;
-}
-
-static void warn_no_summary(const struct launch *launch, const struct diag *cause)
-{
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-
-	diag_set(&diag, 0, "the summary of refusals is unavailable: %s", cause->message);
-	diag_fix(&diag, 0, "when cordond is back, see 'cordon log --session %s'",
-		 launch->session.id);
-	diag_print(&diag, "warning", stderr);
-}
-
-/* Fails only if the command never ran. */
-static int execute(struct launch *launch, struct run_outcome *outcome, struct diag *diag)
-{
-	const struct run_options *options = &launch->options;
-	pid_t launcher = getpid(), child;
-	struct run_signals signals;
-	struct run_streams streams;
-	int r;
-
-	run_streams_save(&streams);
-	run_supervise_begin(&signals);
-	guard_tmp(NULL);
-	child = fork();
-	if (child < 0)
-		return diag_set_errno(diag, -errno, "cannot start the command");
-	if (child == 0) {
-		run_child_enter(options, &launch->session, &signals, launcher);
-		seeds_plant(&launch->moves, launch->plan.workspace, launch->tmp);
-		run_child_exec(launch->plan.command.at ?: options->command,
-			       make_environment(launch));
-	}
-
-	run_streams_release(&streams, options);
-	*outcome = run_supervise_wait(child, &launch->vetting.vet);
-	if (!outcome->interrupted)
-		run_vetting_await(&launch->vetting, options);
-
-	/* Nothing that the session could undo is cleaned up before it is empty. */
-	r = run_session_end(&launch->session, diag);
-	run_streams_restore(&streams);
-	vet_end(&launch->vetting.vet);
-	remove_tmp(launch);
-	run_supervise_end(&signals);
-
-	if (!options->quiet &&
-	    (r < 0 || run_summary_print(options, &launch->plan, &launch->session, diag) < 0))
-		warn_no_summary(launch, diag);
-	if (!options->quiet)
-		run_vetting_print(&launch->vetting, options);
-	if (!options->quiet && (options->learn || (outcome->status && !outcome->interrupted)))
-		run_removed_print(options, &launch->plan);
-	return 0;
-}
-
-static void launch_clear(struct launch *launch)
-{
-	remove_tmp(launch);
-	vet_clear(&launch->vetting.vet);
-	moves_clear(&launch->moves);
-	run_session_clear(&launch->session);
-	run_parent_clear(&launch->parent);
-	plan_clear(&launch->plan);
-	run_options_clear(&launch->options);
-}
-
-int command_run(int argc, char **argv)
-{
-	_cleanup_(launch_clear) struct launch launch = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	struct run_outcome outcome = { 0 };
-
-	if (!run_options_parse(argc, argv, &launch.options, &outcome.status))
-		return outcome.status;
-	if (prepare(&launch, &diag) < 0 || execute(&launch, &outcome, &diag) < 0) {
-		diag_print(&diag, "error", stderr);
-		return EXIT_LAUNCH_FAILED;
-	}
-	return run_supervise_exit(outcome);
-}
+const struct command_spec command_run = {
+	.name = "run",
+	.summary = "Run a command in a new session",
+	.forms = { "-- COMMAND [ARGUMENT]..." },
+	.about =
+		"Runs COMMAND, and all that it starts, in a new session. When it ends, what is left is\n"
+		"killed, and refusals are summed up on standard error with their remedies. Inside a\n"
+		"session, the new one is nested in it and can do no more than it.\n",
+	.options = run_options,
+	.json = "Print the summary as one object a line",
+	.shared_options = policy_options_table,
+	.epilogue =
+		"Exits with COMMAND's status, or 128+N if signal N ended it; with 125 if Cordon failed and\n"
+		"COMMAND never ran, 126 if COMMAND may not run, and 127 if it is not found.\n",
+	.takes_command = true,
+	.run = run_command,
+};

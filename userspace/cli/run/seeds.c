@@ -1,5 +1,6 @@
 #include "cli/run/seeds.h"
 
+#include <fcntl.h>
 #include <fts.h>
 #include <glob.h>
 #include <sys/stat.h>

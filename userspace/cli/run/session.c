@@ -1,102 +1,81 @@
-/* Opening a session and ending it, with the daemon or without. */
-#include "cli/run/run.h"
+#include "cli/run/session.h"
+
+#include <signal.h>
 
 #include "base/timestamp.h"
 #include "cli/common/processes.h"
 #include "client/client.h"
-#include "proto/message.h"
 
 #define SWEEP_USEC (10 * USEC_PER_SEC)
 #define SWEEP_PAUSE_USEC 10000
 
-static json_t *lost_guarantees(const struct run_options *options, const struct plan *plan)
+static void list_losses(const struct run_options *options, const struct plan *plan,
+			struct strv *out)
 {
-	json_t *lost = json_strv(&plan->lost);
-
+	vec_foreach(loss, &plan->lost)
+		strv_add(out, *loss);
 	if (options->allow_root && geteuid() == 0)
-		json_array_append_new(
-			lost,
-			json_string(
-				"--allow-root: only the policy guards what root owns, so the session is no boundary"));
+		strv_add(
+			out,
+			"--allow-root: only the policy guards what root owns, so the session is no boundary");
 	if (options->learn)
-		json_array_append_new(
-			lost,
-			json_string("--learn: what no rule covers is allowed, and only recorded"));
+		strv_add(out, "--learn: what no rule covers is allowed, and only recorded");
 	vec_foreach(fd, &options->kept_fds)
-		json_array_append_new(
-			lost,
-			json_sprintf(
-				"--keep-fd %d: what is read or written through it is not judged",
-				*fd));
-	return lost;
+		vec_push(out,
+			 xasprintf("--keep-fd %d: what is read or written through it is not judged",
+				   *fd));
 }
 
-/* NULL for zero, so that "o*" leaves it out. */
-static json_t *json_unless_zero(uint64_t number)
+static int call_open(const struct run_options *options, const struct plan *plan, const char *tmp,
+		     struct reply *reply, struct diag *diag)
 {
-	return number ? json_integer((json_int_t)number) : NULL;
-}
+	struct call call = {
+		METHOD_OPEN,
+		.policies.layers = { [LAYER_OWN] = plan->policy, [LAYER_PROJECT] = plan->project, [LAYER_MODE] = plan->mode },
+		.policies.has_layer = { [LAYER_OWN] = true, [LAYER_PROJECT] = plan->has_project, [LAYER_MODE] = true },
+		.open = {
+			.name = (char *)options->name,
+			.description = { (char *)plan->profile, plan->workspace, (char *)tmp, .command.at = options->command, .limits = { plan->memory_limit, plan->pids_limit }, .learn = options->learn },
+			.allow_root = options->allow_root,
+			.read_only = plan->read_only,
+			.ask = options->ask,
+			.ask_timeout = options->ask_timeout,
+		},
+	};
+	struct description *description = &call.open.description;
+	int r;
 
-json_t *run_session_pack_watched(const struct plan *plan, struct buf *attached)
-{
-	_cleanup_(policy_clear) struct policy watched = { 0 };
-
-	watchlist_for_kernel(&plan->watchlist, &watched);
-	return message_attach(attached, &watched);
-}
-
-static json_t *open_request(const struct run_options *options, const struct plan *plan,
-			    const char *tmp, struct buf *attached)
-{
-	json_t *request =
-		json_pack("{s:o, s:o*, s:o, s:b, s:o*, s:o, s:o}", "policy",
-			  message_attach(attached, &plan->policy), "project",
-			  plan->has_project ? message_attach(attached, &plan->project) : NULL,
-			  "mode", message_attach(attached, &plan->mode), "read_only",
-			  plan->read_only, "profile", json_bytes(plan->profile), "workspace",
-			  json_bytes(plan->workspace), "tmp", json_bytes(tmp));
-	json_t *command = json_array(), *limits = NULL;
-
-	for (char **word = options->command; *word; word++)
-		json_array_append_new(command, json_bytes(*word));
-	if (plan->memory_limit || plan->pids_limit)
-		limits = json_pack("{s:o*, s:o*}", "memory", json_unless_zero(plan->memory_limit),
-				   "pids", json_unless_zero(plan->pids_limit));
-	json_object_update_new(request,
-			       json_pack("{s:o, s:s*, s:s*, s:o*, s:o*, s:b, s:o}", "command",
-					 command, "name", options->name, "ask", options->ask,
-					 "ask_timeout", json_unless_zero(options->ask_timeout),
-					 "limits", limits, "allow_root", options->allow_root,
-					 "lost", lost_guarantees(options, plan)));
+	while (options->command[description->command.count])
+		description->command.count++;
+	list_losses(options, plan, &description->lost);
 	if (plan->watchlist.entries.count)
-		json_object_set_new(request, "watched", run_session_pack_watched(plan, attached));
-	if (options->learn)
-		json_object_set_new(request, "learn", json_true());
-	return request;
+		watchlist_for_kernel(&plan->watchlist, &call.policies.watched);
+	r = client_call(&call, reply, diag);
+	policy_clear(&call.policies.watched);
+	strv_clear(&description->lost);
+	return r;
 }
 
 int run_session_open(const struct run_options *options, const struct plan *plan, const char *tmp,
 		     struct run_session *ret, struct diag *diag)
 {
-	json_auto_t *reply = NULL;
-	_cleanup_(buf_clear) struct buf attached = { 0 };
-	int r = client_call_with("open", open_request(options, plan, tmp, &attached), &attached,
-				 &reply, diag);
+	_cleanup_(reply_clear) struct reply reply;
+	struct opened *opened = &reply.opened;
+	int r = call_open(options, plan, tmp, &reply, diag);
 
 	if (r < 0)
 		return r;
-
 	*ret = (struct run_session){
-		.id = json_to_bytes(json_object_get(reply, "session")),
-		.cgroup = json_to_bytes(json_object_get(reply, "cgroup")),
+		.id = TAKE_PTR(opened->id),
+		.cgroup = TAKE_PTR(opened->cgroup),
 		.tmp = xstrdup(tmp),
-		.nested = json_object_get(reply, "parent"),
-		.vets = json_is_true(json_object_get(reply, "vets")),
-		.seq = json_integer_value(json_object_get(reply, "seq")),
+		.nested = opened->parent,
+		.vets = opened->vets,
+		.seq = opened->seq,
+		.managed = opened->managed,
 	};
-	if (!ret->id || !ret->cgroup)
-		return diag_set(diag, -EPROTO, "cordond's answer names no session");
-	return mandate_from_json(json_object_get(reply, "managed"), &ret->managed, diag);
+	opened->managed = (struct managed_policy){ 0 };
+	return 0;
 }
 
 /* Returns how many processes it found. */
@@ -128,7 +107,7 @@ static int sweep(const char *cgroup)
 int run_session_end(const struct run_session *session, struct diag *diag)
 {
 	_cleanup_(diag_clear) struct diag leftovers = { 0 };
-	int r = client_call("kill", json_pack("{s:s}", "session", session->id), NULL, diag);
+	int r = client_call(&(struct call){ METHOD_KILL, .session = session->id }, NULL, diag);
 	int swept;
 
 	/* Without the session, someone has run "cordon kill". */
@@ -151,6 +130,6 @@ void run_session_clear(struct run_session *session)
 	free(session->id);
 	free(session->cgroup);
 	free(session->tmp);
-	mandate_clear(&session->managed);
+	managed_policy_clear(&session->managed);
 	*session = (struct run_session){ 0 };
 }

@@ -1,5 +1,4 @@
-/* The launcher's hold on the descriptors that it shares with the command. */
-#include "cli/run/run.h"
+#include "cli/run/streams.h"
 
 #define RELEASED (-1)
 

@@ -1,11 +1,12 @@
-/* The exit summary: what a session was refused, and how to allow each thing. */
-#include "cli/run/run.h"
+#include "cli/run/summary.h"
 
-#include "base/buf.h"
+#include <inttypes.h>
+
 #include "base/escape.h"
+#include "cli/run/parent.h"
+#include "cli/run/remedy.h"
 #include "client/client.h"
 #include "explain/meant.h"
-#include "explain/record.h"
 #include "explain/text.h"
 
 #define SHOWN_GROUPS 10
@@ -14,8 +15,7 @@
 /* Refusals of one class and target. */
 struct group {
 	char *access;
-	json_t *first;
-	json_int_t count;
+	struct record first; /* Its count is that of all of them. */
 };
 
 struct summary {
@@ -26,104 +26,103 @@ struct summary {
 	const struct run_session *session;
 	VEC(struct group) groups;
 	/* Refusals: all but the quiet ones, those of them in no group, and those with no record. */
-	json_int_t total;
-	json_int_t omitted;
-	json_int_t lost;
-	json_int_t learned; /* accesses that only --learn allowed */
-	/* For each limit that was hit, a record with the total count. */
-	json_t *limits;
+	uint64_t total;
+	uint64_t omitted;
+	uint64_t lost;
+	uint64_t learned; /* accesses that only --learn allowed */
+	struct records
+		limits; /* Each limit that was hit has its last record, with the total count. */
 	bool had_nested;
 };
 
-static struct group *group_for(struct summary *summary, json_t *record)
+/* Returns false if the refusal would need one group too many. */
+static bool add_to_group(struct summary *summary, const struct record *record)
 {
-	_cleanup_free_ char *access = print_access(record);
+	_cleanup_free_ char *access = access_text(&record->refusal.access);
+	struct group added = { 0 };
 
-	vec_foreach(group, &summary->groups)
-		if (streq(group->access, access))
-			return group;
+	vec_foreach(group, &summary->groups) {
+		if (streq(group->access, access)) {
+			group->first.count += record->count;
+			return true;
+		}
+	}
 	if (summary->groups.count == SHOWN_GROUPS)
-		return NULL;
-	vec_push(&summary->groups,
-		 (struct group){ .access = TAKE_PTR(access), .first = json_incref(record) });
-	return &summary->groups.at[summary->groups.count - 1];
+		return false;
+	added.access = TAKE_PTR(access);
+	codec_copy(&record_codec, record, &added.first);
+	vec_push(&summary->groups, added);
+	return true;
 }
 
-static void add_limit(struct summary *summary, json_t *record)
+static void add_limit(struct summary *summary, const struct record *record)
 {
-	const char *limit = json_member_text(record, "limit") ?: "";
-	const json_t *before = json_object_get(summary->limits, limit);
-	json_int_t count = json_integer_value(json_object_get(record, "count")) +
-			   json_integer_value(json_object_get(before, "count"));
-	json_t *total = json_copy(record);
+	vec_foreach(total, &summary->limits) {
+		uint64_t count = total->count + record->count;
 
-	json_object_set_new(total, "count", json_integer(count));
-	json_object_set_new(total, "advice",
-			    json_sprintf("raise '%s' under 'limits' in the policy", limit));
-	json_object_set_new(summary->limits, limit, total);
+		if (total->limit.kind != record->limit.kind)
+			continue;
+		record_clear(total);
+		codec_copy(&record_codec, record, total);
+		total->count = count;
+		return;
+	}
+	records_add(&summary->limits, record);
 }
 
-static void add_refusal(struct summary *summary, json_t *record)
+static void add_refusal(struct summary *summary, const struct record *record)
 {
-	json_int_t count = json_integer_value(json_object_get(record, "count"));
-	struct group *group;
+	const struct access_record *refusal = &record->refusal;
 
-	if (record_has(record, "reason", "learn"))
-		summary->learned += count;
-	if (json_is_true(json_object_get(record, "quiet")) ||
-	    !record_has(record, "verdict", "deny"))
+	if (refusal->reason == REASON_LEARN)
+		summary->learned += record->count;
+	if (refusal->quiet || !record_is_refusal(record))
 		return;
 	/* The launcher knows more about these, and has its own part of the summary for them. */
-	if (record_has(record, "layer", "vet") && !record_has(record, "reason", "cannot-wait") &&
-	    !record_has(record, "reason", "too-many-requests"))
+	if (refusal->cause.layer == CAUSE_VET && refusal->reason != REASON_CANNOT_WAIT &&
+	    refusal->reason != REASON_TOO_MANY_REQUESTS)
 		return;
-	summary->total += count;
-	group = group_for(summary, record);
-	if (group)
-		group->count += count;
-	else
-		summary->omitted += count;
+	summary->total += record->count;
+	if (!add_to_group(summary, record))
+		summary->omitted += record->count;
 }
 
-static void take_own(json_t *record, void *context)
+static void take_own(const struct record *record, void *context)
 {
 	struct summary *summary = context;
 
 	/* The daemon also selects sessions that have the id as their name. */
-	if (!record_has(record, "session", summary->session->id))
+	if (!streq(record->session.self.id, summary->session->id))
 		return;
-	if (record_has(record, "event", "limit"))
+	if (record->event == RECORD_LIMIT)
 		add_limit(summary, record);
-	else if (record_has(record, "event", "lost"))
-		summary->lost += json_integer_value(json_object_get(record, "count"));
-	else if (record_has(record, "event", "access"))
+	else if (record->event == RECORD_LOST)
+		summary->lost += record->count;
+	else if (record->event == RECORD_ACCESS)
 		add_refusal(summary, record);
 }
 
-static void take_start(json_t *record, void *context)
+static void take_start(const struct record *record, void *context)
 {
 	struct summary *summary = context;
-	const json_t *parent;
-	size_t i;
 
-	json_array_foreach(json_object_get(record, "parents"), i, parent)
-		summary->had_nested |= record_has(parent, "session", summary->session->id);
+	summary->had_nested |= identity_is_nested_in(&record->session, summary->session->id);
 }
 
-static void take_nested(json_t *record, void *context)
+static void take_nested(const struct record *record, void *context)
 {
 	struct summary *summary = context;
 
-	if (record_has(record, "layer_session", summary->session->id))
+	if (record->event == RECORD_ACCESS &&
+	    streq(record->refusal.cause.layer_session ?: "", summary->session->id))
 		add_refusal(summary, record);
 }
 
-static int read_records(struct summary *summary, const char *key, const char *value,
+static int read_records(struct summary *summary, const char *session, enum record_event event,
 			client_record_fn *take, struct diag *diag)
 {
-	json_auto_t *query = json_pack("{s:s, s:I}", key, value, "after", summary->session->seq);
-
-	return client_read_log(query, take, summary, diag);
+	return client_read_log(session, &(struct log_call){ summary->session->seq, .event = event },
+			       take, summary, diag);
 }
 
 /*
@@ -132,21 +131,22 @@ static int read_records(struct summary *summary, const char *key, const char *va
  */
 static int summary_read(struct summary *summary, struct diag *diag)
 {
-	int r = read_records(summary, "session", summary->session->id, take_own, diag);
+	int r = read_records(summary, summary->session->id, RECORD_UNKNOWN, take_own, diag);
 
-	r = r ?: read_records(summary, "event", "session-start", take_start, diag);
+	r = r ?: read_records(summary, NULL, RECORD_SESSION_START, take_start, diag);
 	if (r < 0 || !summary->had_nested)
 		return r;
-	return read_records(summary, "event", "access", take_nested, diag);
+	return read_records(summary, NULL, RECORD_ACCESS, take_nested, diag);
 }
 
 static char *group_checkout(const struct summary *summary, const struct group *group,
 			    const struct remedy *remedy)
 {
-	return run_remedy_checkout(summary->options, summary->workspace, group->first, remedy);
+	return run_remedy_checkout(summary->options, summary->workspace, &group->first.refusal,
+				   remedy);
 }
 
-static void add_remedy_text(const struct summary *summary, const json_t *record,
+static void add_remedy_text(const struct summary *summary, const struct access_record *refusal,
 			    const struct remedy *remedy, struct buf *out)
 {
 	_cleanup_free_ char *commands = remedy_commands(remedy);
@@ -156,7 +156,7 @@ static void add_remedy_text(const struct summary *summary, const json_t *record,
 		buf_addf(out, "    remedy, outside the session: %s\n", commands);
 	if (remedy->flags.count) {
 		_cleanup_free_ char *flags = remedy_flags(remedy);
-		_cleanup_free_ char *command = run_remedy_command(summary->options, record, flags);
+		_cleanup_free_ char *command = run_remedy_command(summary->options, refusal, flags);
 
 		if (command)
 			buf_addf(out, "    %s: %s\n", label, command);
@@ -172,8 +172,8 @@ static void add_remedy_text(const struct summary *summary, const json_t *record,
 static void add_group_text(const struct summary *summary, const struct group *group,
 			   const struct remedy *remedy, struct buf *out)
 {
-	_cleanup_free_ char *cause = print_cause(group->first);
-	_cleanup_free_ char *session = print_session(group->first);
+	_cleanup_free_ char *cause = cause_text(&group->first.refusal.cause, &group->first.refusal);
+	_cleanup_free_ char *session = session_text(&group->first.session.self);
 	_cleanup_free_ char *checkout = group_checkout(summary, group, remedy);
 	size_t length = strnlen(group->access, SHOWN_TARGET_BYTES);
 
@@ -181,12 +181,12 @@ static void add_group_text(const struct summary *summary, const struct group *gr
 	while ((group->access[length] & 0xc0) == 0x80)
 		length--;
 	buf_addf(out, "  %.*s%s", (int)length, group->access, group->access[length] ? "..." : "");
-	if (group->count > 1)
-		buf_addf(out, " (%lld times)", group->count);
-	if (!record_has(group->first, "session", summary->session->id))
+	if (group->first.count > 1)
+		buf_addf(out, " (%" PRIu64 " times)", group->first.count);
+	if (!streq(group->first.session.self.id, summary->session->id))
 		buf_addf(out, " in nested session %s", session);
 	buf_addf(out, "\n    %s\n", cause);
-	add_remedy_text(summary, group->first, remedy, out);
+	add_remedy_text(summary, &group->first.refusal, remedy, out);
 	if (remedy->runs_outside)
 		buf_add_str(out, "    warning: " MEANT_RUNS_OUTSIDE "\n");
 	if (checkout)
@@ -197,10 +197,10 @@ static void add_hints(const struct summary *summary, struct buf *out)
 {
 	_cleanup_(strv_clear) struct strv hints = { 0 };
 
-	if (streq(summary->options->ask ?: "", "never"))
+	if (summary->options->ask == ASK_NEVER)
 		return;
 	vec_foreach(group, &summary->groups) {
-		const char *hint = run_remedy_hint(group->first);
+		const char *hint = refusal_hint(&group->first.refusal);
 
 		if (hint)
 			strv_take_unique(&hints, xstrdup(hint));
@@ -226,13 +226,13 @@ static void add_group_json(const struct summary *summary, const struct group *gr
 			   const struct remedy *remedy, struct buf *out)
 {
 	_cleanup_free_ char *checkout = group_checkout(summary, group, remedy);
-	json_auto_t *line = json_copy(group->first);
+	json_auto_t *line = record_to_json(&group->first);
 
-	json_object_update_new(
-		line, json_pack("{s:I, s:o*, s:o*, s:o*, s:o*}", "count", group->count, "commands",
-				json_unless_empty(&remedy->commands), "remedy",
-				json_unless_empty(&remedy->flags), "advice",
-				json_bytes(remedy->advice), "checkout", json_bytes(checkout)));
+	json_object_update_new(line, json_pack("{so* so* so* so*}", "commands",
+					       json_unless_empty(&remedy->commands), "remedy",
+					       json_unless_empty(&remedy->flags), "advice",
+					       json_bytes(remedy->advice), "checkout",
+					       json_bytes(checkout)));
 	if (remedy->runs_outside)
 		json_object_set_new(line, "runs_outside", json_true());
 	add_json(line, out);
@@ -246,7 +246,8 @@ static bool add_groups(const struct summary *summary, struct buf *out)
 	vec_foreach(group, &summary->groups) {
 		_cleanup_(remedy_clear) struct remedy remedy = { 0 };
 
-		run_remedy_find(&summary->layers, summary->session, group->first, &remedy);
+		refusal_find_remedy(&group->first.refusal, &summary->layers, summary->session->id,
+				    summary->session->tmp, &remedy);
 		if (summary->options->json)
 			add_group_json(summary, group, &remedy, out);
 		else
@@ -258,15 +259,15 @@ static bool add_groups(const struct summary *summary, struct buf *out)
 
 static void add_limits(const struct summary *summary, struct buf *out)
 {
-	const char *limit;
-	json_t *record;
+	vec_foreach(record, &summary->limits) {
+		_cleanup_free_ char *text = limit_text(record);
+		_cleanup_free_ char *advice = xasprintf("raise '%s' under 'limits' in the policy",
+							limit_names[record->limit.kind]);
+		json_auto_t *line = record_to_json(record);
 
-	json_object_foreach(summary->limits, limit, record) {
-		_cleanup_free_ char *text = print_limit(record),
-				    *advice = print_member(record, "advice");
-
+		json_object_set_new(line, "advice", json_string(advice));
 		if (summary->options->json)
-			add_json(record, out);
+			add_json(line, out);
 		else
 			buf_addf(out, "cordon: in session %s, %s\n    remedy: %s\n",
 				 summary->session->id, text, advice);
@@ -277,16 +278,17 @@ static void add_learned(const struct summary *summary, struct buf *out)
 {
 	const char *id = summary->session->id;
 
-	buf_addf(out, "cordon: --learn allowed %lld access%s in session %s", summary->learned,
-		 summary->learned == 1 ? "" : "es", id);
+	buf_addf(out, "cordon: --learn allowed %" PRIu64 " access%s in session %s",
+		 summary->learned, summary->learned == 1 ? "" : "es", id);
 	if (summary->lost)
-		buf_addf(out, ", and %lld more, allowed or refused, have no record", summary->lost);
+		buf_addf(out, ", and %" PRIu64 " more, allowed or refused, have no record",
+			 summary->lost);
 	buf_addf(out, "; for a policy: cordon learn %s\n", id);
 }
 
 static void format_text(const struct summary *summary, struct buf *out)
 {
-	json_int_t lost = summary->options->learn ? 0 : summary->lost, all = summary->total + lost;
+	uint64_t lost = summary->options->learn ? 0 : summary->lost, all = summary->total + lost;
 	bool repeats;
 
 	add_limits(summary, out);
@@ -294,14 +296,14 @@ static void format_text(const struct summary *summary, struct buf *out)
 		add_learned(summary, out);
 	if (!all)
 		return;
-	buf_addf(out, "cordon: %lld refusal%s in session %s:\n", all, all == 1 ? "" : "s",
+	buf_addf(out, "cordon: %" PRIu64 " refusal%s in session %s:\n", all, all == 1 ? "" : "s",
 		 summary->session->id);
 	repeats = add_groups(summary, out);
 	if (summary->omitted)
-		buf_addf(out, "  and %lld more: cordon log --session %s\n", summary->omitted,
+		buf_addf(out, "  and %" PRIu64 " more: cordon log --session %s\n", summary->omitted,
 			 summary->session->id);
 	if (lost)
-		buf_addf(out, "  %lld enforced but not recorded\n", lost);
+		buf_addf(out, "  %" PRIu64 " enforced but not recorded\n", lost);
 	if (repeats)
 		buf_add_str(
 			out,
@@ -311,12 +313,13 @@ static void format_text(const struct summary *summary, struct buf *out)
 
 static void format_json(const struct summary *summary, struct buf *out)
 {
-	json_auto_t *totals = json_pack("{s:s, s:s, s:I, s:I, s:I}", "event", "summary", "session",
-					summary->session->id, "count", summary->total, "omitted",
-					summary->omitted, "lost", summary->lost);
+	json_auto_t *totals =
+		json_pack("{s:s, s:s, s:I, s:I, s:I}", "event", "summary", "session",
+			  summary->session->id, "count", (json_int_t)summary->total, "omitted",
+			  (json_int_t)summary->omitted, "lost", (json_int_t)summary->lost);
 
 	if (summary->options->learn)
-		json_object_set_new(totals, "learned", json_integer(summary->learned));
+		json_object_set_new(totals, "learned", json_integer((json_int_t)summary->learned));
 	add_limits(summary, out);
 	add_groups(summary, out);
 	add_json(totals, out);
@@ -326,11 +329,11 @@ static void summary_clear(struct summary *summary)
 {
 	vec_foreach(group, &summary->groups) {
 		free(group->access);
-		json_decref(group->first);
+		record_clear(&group->first);
 	}
 	vec_clear(&summary->groups);
 	layers_clear(&summary->layers);
-	json_decref(summary->limits);
+	records_clear(&summary->limits);
 }
 
 int run_summary_print(const struct run_options *options, const struct plan *plan,
@@ -338,13 +341,11 @@ int run_summary_print(const struct run_options *options, const struct plan *plan
 {
 	_cleanup_(summary_clear) struct summary summary = { .options = options,
 							    .workspace = plan->workspace,
-							    .limits = json_object(),
 							    .session = session };
 	_cleanup_(buf_clear) struct buf out = { 0 };
 	int r = summary_read(&summary, diag);
 
-	if (r < 0 || (!options->learn && !summary.total && !summary.lost &&
-		      !json_object_size(summary.limits)))
+	if (r < 0 || (!options->learn && !summary.total && !summary.lost && !summary.limits.count))
 		return r;
 	plan_layers(plan, &summary.layers);
 	r = run_parent_layers(session, &summary.layers, diag);

@@ -4,10 +4,10 @@
 
 #include "base/escape.h"
 #include "base/timestamp.h"
+#include "cli/common/print.h"
 #include "client/client.h"
-#include "client/session.h"
+#include "client/view.h"
 #include "explain/prompt.h"
-#include "explain/text.h"
 
 #define SHOWN_FILES 10
 #define SHOWN_LINES 5
@@ -17,42 +17,55 @@ static int act(void *context, const struct vet_action *action, struct vet_news *
 {
 	const struct run_vetting *vetting = context;
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	json_t *arguments = vet_action_to_json(action);
-	json_auto_t *reply = NULL;
+	_cleanup_(reply_clear) struct reply reply;
+	int r = client_call(&(struct call){ METHOD_VET, vetting->session->id, .vet = *action },
+			    &reply, &ignored);
 
-	json_object_set_new(arguments, "session", json_string(vetting->session->id));
-	return client_call("vet", arguments, &reply, &ignored) ?: vet_news_from_json(reply, news);
+	if (r < 0)
+		return r;
+	/* What came earlier may not have been dealt with yet. */
+	vec_foreach(change, &reply.vet_news.changes)
+		vec_push(&news->changes, *change);
+	reply.vet_news.changes.count = 0;
+	vec_foreach(outcome, &reply.vet_news.outcomes)
+		vec_push(&news->outcomes, *outcome);
+	news->is_busy = reply.vet_news.is_busy;
+	news->is_mappable = reply.vet_news.is_mappable;
+	news->has_grants = reply.vet_news.has_grants;
+	return 0;
 }
 
 static int watch(void *context)
 {
 	const struct run_vetting *vetting = context;
+	struct call call = { METHOD_VET_MORE, .session = vetting->session->id };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	_cleanup_(buf_clear) struct buf attached = { 0 };
-	json_t *arguments = json_pack("{ss so}", "session", vetting->session->id, "watched",
-				      run_session_pack_watched(vetting->plan, &attached));
+	int r;
 
-	return client_call_with("vet-more", arguments, &attached, NULL, &ignored);
+	watchlist_for_kernel(&vetting->plan->watchlist, &call.policies.watched);
+	r = client_call(&call, NULL, &ignored);
+	policy_clear(&call.policies.watched);
+	return r;
 }
 
-/* The daemon has the grants that came later. Once the session is gone, those of the launch remain.
- */
+/* Only the daemon knows later grants. Once the session is gone, those of the launch count. */
 static bool is_granted(void *context, const char *path)
 {
 	const struct run_vetting *vetting = context;
-	_cleanup_(envelope_clear) struct envelope envelope = { 0 };
+	_cleanup_(session_view_clear) struct session_view view = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	const struct policy *own = &vetting->plan->policy;
 
-	if (vetting->vet.news.has_grants &&
-	    envelope_load(vetting->session->id, &envelope, &ignored) == 0)
-		own = &envelope.layers.at[0].policy;
+	if (vetting->vet.news.has_grants && view_load(vetting->session->id, &view, &ignored) == 0)
+		own = &view.layers.at[0].policy;
 	return watchlist_is_granted(&vetting->plan->watchlist, own, path);
 }
 
-void run_vetting_start(struct run_vetting *vetting, const struct plan *plan,
-		       const struct run_session *session)
+void run_vetting_start(struct run_vetting *vetting, const struct run_options *options,
+		       const struct plan *plan, const struct run_session *session)
 {
+	vetting->options = options;
+	vetting->has_said_waiting = options->quiet || options->json;
 	vetting->plan = plan;
 	vetting->session = session;
 	if (session->vets)
@@ -60,32 +73,53 @@ void run_vetting_start(struct run_vetting *vetting, const struct plan *plan,
 			  &(struct vet_daemon){ act, watch, is_granted, vetting });
 }
 
-void run_vetting_await(struct run_vetting *vetting, const struct run_options *options)
+static uint64_t advance(void *context)
 {
-	uint64_t deadline = timestamp_monotonic() + USEC_PER_SEC +
-			    (options->ask_timeout ?: ASK_TIMEOUT_SECONDS * USEC_PER_SEC);
+	struct run_vetting *vetting = context;
+	const struct run_options *options = vetting->options;
 	struct vet *vet = &vetting->vet;
-	bool has_said = options->quiet || options->json;
-	siginfo_t info;
+	uint64_t due;
 
-	vet_begin_end(vet);
-	while (vet_awaits_answer(vet) && timestamp_monotonic() < deadline) {
-		uint64_t due = vet_advance(vet);
-
-		if (!vet_awaits_answer(vet))
-			break;
-		if (vet->questions.count && !has_said)
-			fputs("cordon: waiting for your answer about a file that the session has changed\n",
-			      stderr);
-		has_said |= vet->questions.count > 0;
-		if (!run_supervise_take_signal(MIN(due, deadline), &info))
-			continue;
-		if (info.si_signo == SIGCHLD)
-			vet_fetch(vet);
-		else if (info.si_signo == SIGINT || info.si_signo == SIGTERM ||
-			 info.si_signo == SIGHUP)
-			break;
+	if (vetting->supervisor->service.is_busy)
+		return vet_advance(vet);
+	if (!vetting->deadline && !vetting->supervisor->interrupted) {
+		vetting->deadline = timestamp_monotonic() + USEC_PER_SEC +
+				    (options->ask_timeout ?: ASK_TIMEOUT_SECONDS * USEC_PER_SEC);
+		vet_begin_end(vet);
 	}
+	vetting->service.is_busy =
+		timestamp_monotonic() < vetting->deadline && vet_awaits_answer(vet);
+	if (!vetting->service.is_busy)
+		return UINT64_MAX;
+	due = vet_advance(vet);
+	vetting->service.is_busy = vet_awaits_answer(vet);
+	if (vetting->service.is_busy && vet->questions.count && !vetting->has_said_waiting) {
+		fputs("cordon: waiting for your answer about a file that the session has changed\n",
+		      stderr);
+		vetting->has_said_waiting = true;
+	}
+	return MIN(due, vetting->deadline);
+}
+
+/* While the command runs, its supervisor takes every signal but SIGCHLD. */
+static bool take_signal(void *context, const struct signalfd_siginfo *signal)
+{
+	struct run_vetting *vetting = context;
+
+	if (signal->ssi_signo == SIGCHLD)
+		vet_fetch(&vetting->vet);
+	else if (signal->ssi_signo == SIGINT || signal->ssi_signo == SIGTERM ||
+		 signal->ssi_signo == SIGHUP)
+		vetting->deadline = timestamp_monotonic();
+	return false;
+}
+
+void run_vetting_serve(struct run_vetting *vetting, struct run_loop *loop,
+		       const struct run_supervisor *supervisor)
+{
+	vetting->supervisor = supervisor;
+	vetting->service = (struct run_service){ vetting, advance, .take_signal = take_signal };
+	run_loop_add(loop, &vetting->service);
 }
 
 static void held_print(const struct held *held)
@@ -138,7 +172,7 @@ static void print_as_json(const struct vet *vet, const char *id, const char *com
 	}
 }
 
-void run_vetting_print(const struct run_vetting *vetting, const struct run_options *options)
+void run_vetting_print(const struct run_vetting *vetting)
 {
 	const struct vet *vet = &vetting->vet;
 	_cleanup_free_ char *program = NULL, *command = NULL;
@@ -151,7 +185,7 @@ void run_vetting_print(const struct run_vetting *vetting, const struct run_optio
 	vec_foreach(held, &vet->held)
 		if (held->keeping == KEPT_IN_STORE && !command)
 			command = xasprintf("%s apply %s", program, vetting->session->id);
-	if (options->json)
+	if (vetting->options->json)
 		print_as_json(vet, vetting->session->id, command);
 	else
 		print_text(vet, vetting->session->id, command);

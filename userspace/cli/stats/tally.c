@@ -1,181 +1,181 @@
 #include "cli/stats/tally.h"
 
-#include "proto/counters.h"
-#include "proto/wire.h"
-#include "rules/policy.h"
+#include <inttypes.h>
 
-static const char *const outcomes[] = { "approved", "denied", "expired", "cancelled" };
-static const char *const accesses[] = { "refusals", "monitored", "learned" };
-static const char *const session_members[] = { "session", "name", "uid", NULL };
-static const char *const rule_members[] = { "class", "rule", "source", NULL };
+#include "base/timestamp.h"
 
-static json_int_t count_of(const json_t *row, const char *counter)
+static const struct codec counts_codec = OBJECT_CODEC(tally_counts,
+	{ "prompts", FIELD(tally_counts, prompts), &codec_u64, ALWAYS },
+	{ "approved", FIELD(tally_counts, outcomes[OUTCOME_APPROVED]), &codec_u64, ALWAYS },
+	{ "denied", FIELD(tally_counts, outcomes[OUTCOME_DENIED]), &codec_u64, ALWAYS },
+	{ "expired", FIELD(tally_counts, outcomes[OUTCOME_EXPIRED]), &codec_u64, ALWAYS },
+	{ "cancelled", FIELD(tally_counts, outcomes[OUTCOME_CANCELLED]), &codec_u64, ALWAYS },
+	{ "quick", FIELD(tally_counts, quick), &codec_u64, ALWAYS },
+	{ "refusals", FIELD(tally_counts, refusals), &codec_u64, ALWAYS },
+	{ "monitored", FIELD(tally_counts, monitored), &codec_u64, ALWAYS },
+	{ "learned", FIELD(tally_counts, learned), &codec_u64, ALWAYS },
+);
+static const struct codec session_row_codec =
+	OBJECT_CODEC(tally_row,
+	{ "session", FIELD(tally_row, session.id), &codec_text, ALWAYS },
+	{ "name", FIELD(tally_row, session.name), &codec_text, OPTIONAL },
+	{ "uid", FIELD(tally_row, uid), &codec_u32, ALWAYS },
+	{ NULL, FIELD(tally_row, counts), &counts_codec, ALWAYS },
+);
+static const struct codec rule_row_codec = OBJECT_CODEC(tally_row,
+	{ "class", FIELD(tally_row, class), &access_class_codec, ALWAYS },
+	{ "rule", FIELD(tally_row, cause.rule), &codec_text, ALWAYS },
+	{ "source", FIELD(tally_row, cause.source), &codec_text, ALWAYS },
+	{ NULL, FIELD(tally_row, counts), &counts_codec, ALWAYS },
+);
+static const struct codec session_rows_codec = LIST_CODEC(session_row_codec);
+static const struct codec rule_rows_codec = LIST_CODEC(rule_row_codec);
+
+static void counts_add(struct tally_counts *counts, const struct tally_counts *more)
 {
-	return json_integer_value(json_object_get(row, counter));
+	counts->prompts += more->prompts;
+	for (size_t i = 0; i < OUTCOME_COUNT; i++)
+		counts->outcomes[i] += more->outcomes[i];
+	counts->quick += more->quick;
+	counts->refusals += more->refusals;
+	counts->monitored += more->monitored;
+	counts->learned += more->learned;
 }
 
-static void count_up(json_t *row, const char *counter, json_int_t more)
+/* Takes the key over, and adds the row's counts to those of the row that has it. */
+static void rows_add(struct tally_rows *rows, char *key, const struct codec *codec,
+		     struct tally_row row)
 {
-	json_object_set_new(row, counter, json_integer(count_of(row, counter) + more));
-}
+	const json_t *place = json_object_get(rows->index, key);
 
-/* Adds one row's counters to another's. NULL has them all at 0. */
-static void add_counters(json_t *row, const json_t *other)
-{
-	count_up(row, "prompts", count_of(other, "prompts"));
-	for (size_t i = 0; i < ARRAY_SIZE(outcomes); i++)
-		count_up(row, outcomes[i], count_of(other, outcomes[i]));
-	count_up(row, "quick", count_of(other, "quick"));
-	for (size_t i = 0; i < ARRAY_SIZE(accesses); i++)
-		count_up(row, accesses[i], count_of(other, accesses[i]));
-}
-
-/* The row for those members of a record, which is added if it is new. */
-static json_t *find_row(json_t **rows, const json_t *record, const char *const *members)
-{
-	json_auto_t *row = json_object();
-	_cleanup_free_ char *key = NULL;
-
-	for (; *members; members++)
-		json_object_set(row, *members, json_object_get(record, *members));
-	key = json_line(row);
-	*rows = *rows ?: json_object();
-	if (!json_object_get(*rows, key)) {
-		add_counters(row, NULL);
-		json_object_set(*rows, key, row);
+	if (place) {
+		counts_add(&rows->list.at[json_integer_value(place)].counts, &row.counts);
+	} else {
+		row.arrival = rows->list.count;
+		rows->index = rows->index ?: json_object();
+		json_object_set_new_nocheck(rows->index, key,
+					    json_integer((json_int_t)row.arrival));
+		vec_reserve(&rows->list, 1);
+		codec_copy(codec, &row, &rows->list.at[rows->list.count++]);
 	}
-	return json_object_get(*rows, key);
+	free(key);
 }
 
-static bool is_quick(const json_t *end)
+static void add_to_rule(struct tally_rows *rows, const struct access *access,
+			const struct cause *cause, const struct tally_counts *counts)
 {
-	const json_t *waited = json_object_get(end, "waited");
-
-	return streq(json_member_text(end, "outcome"), "approved") &&
-	       streq(json_member_text(end, "reason") ?: "", "answer") && json_is_number(waited) &&
-	       json_number_value(waited) <= TALLY_QUICK_SECONDS;
+	rows_add(rows,
+		 xasprintf("%d %zu %s%s", access->class, strlen(cause->rule), cause->rule,
+			   cause->source),
+		 &rule_row_codec,
+		 (struct tally_row){ .class = access->class,
+				     .cause = { .rule = cause->rule, .source = cause->source },
+				     .counts = *counts });
 }
 
 /* Rotation or --since may have taken the first record, so either one counts as the prompt. */
-static json_t *count_request(struct tally *tally, const json_t *record)
+static void count_request(struct tally *tally, const struct record *record,
+			  struct tally_counts *ret)
 {
-	const char *outcome = json_member_text(record, "outcome");
-	json_auto_t *identity = json_pack("[O?, O?]", json_object_get(record, "session"),
-					  json_object_get(record, "request"));
-	_cleanup_free_ char *key = json_line(identity);
+	const struct request *request = &record->request;
+	_cleanup_free_ char *key = xasprintf("%s %" PRIu64, record->session.self.id, request->id);
 	const json_t *ended = json_object_get(tally->requests, key);
-	json_t *counts = json_pack("{s:i}", "prompts", !ended);
 
 	if (json_is_true(ended))
-		return counts;
-	if (outcome && name_index(outcomes, outcome) >= 0) {
-		count_up(counts, outcome, 1);
-		count_up(counts, "quick", is_quick(record));
-	}
+		return;
+	ret->prompts = !ended;
+	ret->outcomes[request->outcome] = 1;
+	ret->quick = request->outcome == OUTCOME_APPROVED && request->ending == ENDING_ANSWER &&
+		     request->waited <= TALLY_QUICK_SECONDS * USEC_PER_SEC;
 	tally->requests = tally->requests ?: json_object();
-	json_object_set_new(tally->requests, key, json_boolean(outcome));
-	return counts;
+	json_object_set_new_nocheck(tally->requests, key, json_boolean(request->outcome));
+	add_to_rule(&tally->rules, &request->access, &request->cause, ret);
 }
 
-static void count_access(struct tally *tally, const json_t *record)
+void tally_add(struct tally *tally, const struct record *record)
 {
-	const char *kind = counters_access_kind(record);
-	json_int_t count = count_of(record, "count");
+	const struct identity *session = &record->session;
+	struct tally_counts counts = { 0 };
 
-	tally->totals = tally->totals ?: json_object();
-	count_up(tally->totals, kind, count);
+	if (record->event == RECORD_REQUEST)
+		count_request(tally, record, &counts);
+	else if (record_is_refusal(record))
+		counts.refusals = record->count;
+	else if (record->event == RECORD_ACCESS && record->refusal.reason == REASON_MONITOR)
+		counts.monitored = record->count;
+	else if (record->event == RECORD_ACCESS)
+		counts.learned = record->count;
+	if (counts.monitored)
+		add_to_rule(&tally->monitored, &record->refusal.access, &record->refusal.cause,
+			    &counts);
+	counts_add(&tally->total, &counts);
 	/* A required program is refused outside any session. */
-	if (!streq(json_member_text(record, "session") ?: SESSION_NONE, SESSION_NONE))
-		count_up(find_row(&tally->sessions, record, session_members), kind, count);
-	if (streq(kind, "monitored"))
-		count_up(find_row(&tally->monitored, record, rule_members), kind, count);
+	if (!streq(session->self.id, SESSION_NONE))
+		rows_add(&tally->sessions,
+			 xasprintf("%s %u %s", session->self.id, session->uid,
+				   session->self.name ?: ""),
+			 &session_row_codec,
+			 (struct tally_row){ session->self, session->uid, .counts = counts });
 }
 
-void tally_add(struct tally *tally, const json_t *record)
+static int compare_rows(const void *first, const void *second, void *by_monitored)
 {
-	const char *event = json_member_text(record, "event") ?: "";
-	json_auto_t *counts = NULL;
-	json_t *session;
+	const struct tally_row *a = first, *b = second;
+	uint64_t of_a = by_monitored ? a->counts.monitored : a->counts.prompts;
+	uint64_t of_b = by_monitored ? b->counts.monitored : b->counts.prompts;
 
-	if (streq(event, "access")) {
-		count_access(tally, record);
-		return;
-	}
-	if (!json_member_text(record, "session"))
-		return;
-	session = find_row(&tally->sessions, record, session_members);
-	if (!streq(event, "request"))
-		return;
-	counts = count_request(tally, record);
-	add_counters(session, counts);
-	add_counters(find_row(&tally->rules, record, rule_members), counts);
+	return (of_a != of_b ? of_a < of_b : a->arrival > b->arrival) ? 1 : -1;
 }
 
-struct ranked {
-	json_t *row;
-	json_int_t count;
-	size_t arrival;
-};
-
-static int compare_ranked(const void *first, const void *second)
+void tally_rank(struct tally *tally)
 {
-	const struct ranked *a = first, *b = second;
-	json_int_t more = b->count - a->count;
+	struct tally_rows *all[] = { &tally->sessions, &tally->rules, &tally->monitored };
 
-	if (more)
-		return more > 0 ? 1 : -1;
-	return a->arrival > b->arrival ? 1 : -1;
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		if (all[i]->list.count)
+			qsort_r(all[i]->list.at, all[i]->list.count, sizeof(struct tally_row),
+				compare_rows, all[i] == &tally->monitored ? tally : NULL);
 }
 
-/* Those with the highest counter come first. */
-static json_t *rank(json_t *rows, const char *counter)
+static double ratio(uint64_t part, uint64_t whole)
 {
-	VEC(struct ranked) order = { 0 };
-	json_t *list = json_array(), *row;
-	const char *key;
-
-	json_object_foreach(rows, key, row)
-		vec_push(&order, (struct ranked){ row, count_of(row, counter), order.count });
-	if (order.count)
-		qsort(order.at, order.count, sizeof(*order.at), compare_ranked);
-	vec_foreach(ranked, &order)
-		json_array_append(list, ranked->row);
-	vec_clear(&order);
-	return list;
+	return whole ? (double)part / (double)whole : 0;
 }
 
-static json_t *ratio(json_int_t part, json_int_t whole)
+double tally_quick_share(const struct tally *tally)
 {
-	return json_real(whole ? (double)part / (double)whole : 0);
+	return ratio(tally->total.quick, tally->total.prompts);
 }
 
-json_t *tally_report(const struct tally *tally)
+double tally_prompts_per_session(const struct tally *tally)
 {
-	json_t *report = json_object(), *sessions = rank(tally->sessions, "prompts"), *row;
-	json_int_t prompts;
-	size_t i;
+	return ratio(tally->total.prompts, tally->sessions.list.count);
+}
 
-	add_counters(report, NULL);
-	json_array_foreach(sessions, i, row)
-		add_counters(report, row);
-	if (tally->totals)
-		json_object_update(report, tally->totals);
-	prompts = count_of(report, "prompts");
-	json_object_set_new(report, "quick_share", ratio(count_of(report, "quick"), prompts));
-	json_object_set_new(report, "prompts_per_session",
-			    ratio(prompts, (json_int_t)json_array_size(sessions)));
-	json_object_set_new(report, "sessions", sessions);
-	json_object_set_new(report, "rules", rank(tally->rules, "prompts"));
-	json_object_set_new(report, "monitored_rules", rank(tally->monitored, "monitored"));
-	return report;
+json_t *tally_to_json(const struct tally *tally)
+{
+	json_t *json = codec_encode(&counts_codec, &tally->total);
+
+	json_object_update_new(
+		json,
+		json_pack("{sf sf so so so}", "quick_share", tally_quick_share(tally),
+			  "prompts_per_session", tally_prompts_per_session(tally), "sessions",
+			  codec_encode(&session_rows_codec, &tally->sessions.list), "rules",
+			  codec_encode(&rule_rows_codec, &tally->rules.list), "monitored_rules",
+			  codec_encode(&rule_rows_codec, &tally->monitored.list)));
+	return json;
+}
+
+static void rows_clear(struct tally_rows *rows, const struct codec *codec)
+{
+	codec_clear(codec, &rows->list);
+	json_decref(TAKE_PTR(rows->index));
 }
 
 void tally_clear(struct tally *tally)
 {
-	json_decref(tally->sessions);
-	json_decref(tally->rules);
-	json_decref(tally->requests);
-	json_decref(tally->monitored);
-	json_decref(tally->totals);
-	*tally = (struct tally){ 0 };
+	rows_clear(&tally->sessions, &session_rows_codec);
+	rows_clear(&tally->rules, &rule_rows_codec);
+	rows_clear(&tally->monitored, &rule_rows_codec);
+	json_decref(TAKE_PTR(tally->requests));
 }

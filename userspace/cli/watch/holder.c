@@ -10,9 +10,9 @@
 /* The spaces in /proc/PID/stat between the command's name and the controlling terminal. */
 #define STAT_SPACES_BEFORE_TTY 5
 
-static bool controls(json_int_t pid, dev_t terminal)
+static bool controls(pid_t pid, dev_t terminal)
 {
-	_cleanup_free_ char *path = xasprintf("/proc/%lld/stat", pid);
+	_cleanup_free_ char *path = xasprintf("/proc/%d/stat", pid);
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	const char *field;
 
@@ -24,9 +24,9 @@ static bool controls(json_int_t pid, dev_t terminal)
 	return field && (unsigned int)strtol(field, NULL, 10) == terminal;
 }
 
-static bool has_open(json_int_t pid, dev_t terminal)
+static bool has_open(pid_t pid, dev_t terminal)
 {
-	_cleanup_free_ char *path = xasprintf("/proc/%lld/fd", pid);
+	_cleanup_free_ char *path = xasprintf("/proc/%d/fd", pid);
 	_cleanup_(closedirp) DIR *fds = opendir(path);
 	const struct dirent *entry;
 	struct stat st;
@@ -40,26 +40,26 @@ static bool has_open(json_int_t pid, dev_t terminal)
 
 int watch_check_terminal(int fd, struct diag *diag)
 {
-	json_auto_t *reply = NULL;
+	_cleanup_(reply_clear) struct reply reply = { 0 };
 	unsigned int terminal;
-	json_t *session;
-	size_t i;
 	int r;
 
 	if (!isatty(fd))
 		return 0;
 	if (ioctl(fd, TIOCGDEV, &terminal) < 0)
 		return diag_set_errno(diag, -errno, "cannot identify this terminal");
-	r = client_call("ps", NULL, &reply, diag);
-	json_array_foreach(json_object_get(reply, "sessions"), i, session) {
-		json_int_t launcher = json_integer_value(json_object_get(session, "pid"));
-		_cleanup_free_ char *name = print_session(session);
+	r = client_call(&(struct call){ .method = METHOD_PS }, &reply, diag);
+	if (r < 0)
+		return r;
+	vec_foreach(session, &reply.sessions) {
+		_cleanup_free_ char *name = session_text(&session->self);
 
-		if (controls(launcher, terminal) || has_open(launcher, terminal)) {
+		if (controls(session->launcher, terminal) ||
+		    has_open(session->launcher, terminal)) {
 			diag_set(diag, -EBUSY, "the session %s controls this terminal", name);
 			return diag_fix(diag, -EBUSY,
 					"run 'cordon watch' in another one, or use --notify");
 		}
 	}
-	return r;
+	return 0;
 }

@@ -1,14 +1,14 @@
 /*
- * watch --json: the protocol for other front ends (docs/requests.md). No line on standard output
- * can provoke another through a script that answers all that it reads: a late answer prints
+ * watch --json: the protocol for other front ends (docs/reference/requests.md). No line on standard
+ * output can provoke another through a script that answers all that it reads: a late answer prints
  * nothing, an "error" has no "id", and a line without one is reported on standard error.
  */
 #include <signal.h>
 
 #include "cli/common/answer.h"
+#include "cli/common/print.h"
 #include "cli/watch/watch.h"
-#include "explain/text.h"
-#include "rules/policy.h"
+#include "explain/offer.h"
 
 #define LINE_MAX_BYTES 65536
 
@@ -23,16 +23,18 @@ static void print_event(const char *event, json_t *members)
 	print_json(object, stdout);
 }
 
-static void print_raised(json_t *request)
+static void print_raised(const struct request *request)
 {
-	json_auto_t *annotated = answer_annotate(request);
+	json_auto_t *annotated = offer_to_json(request);
 
 	print_event("request", annotated);
 }
 
-static void print_ended(json_t *request)
+static void print_ended(const struct request *request)
 {
-	print_event(json_object_get(request, "outcome") ? "outcome" : "withdrawn", request);
+	json_auto_t *members = codec_encode(&request_codec, request);
+
+	print_event(request->outcome ? "outcome" : "withdrawn", members);
 }
 
 /* A misspelt "scope" must not turn "once" into the wider default. */
@@ -51,22 +53,32 @@ static int check_members(json_t *object, struct diag *diag)
 	return 0;
 }
 
-static int parse_answer(json_t *object, const char *id, struct answer *ret, struct diag *diag)
+/* The id may be a string or a number. */
+static bool parse_id(const json_t *id, uint64_t *ret)
+{
+	return json_is_string(id) ? answer_read_id(json_string_value(id), ret) :
+				    codec_decode(&codec_u64, id, ret) == 0;
+}
+
+static int parse_answer(json_t *object, struct answer *ret, struct diag *diag)
 {
 	const char *word = json_member_text(object, "answer") ?: "";
 	const json_t *scope = json_object_get(object, "scope");
+	bool has_id = parse_id(json_object_get(object, "id"), &ret->id);
 
+	if (!has_id)
+		ret->id = 0;
 	if (check_members(object, diag) < 0)
 		return -EINVAL;
-	if (!answer_is_id(id))
+	if (!has_id)
 		return diag_set(diag, -EINVAL, "\"id\" must be the id of a request");
-	if (!streq(word, "approve") && !streq(word, "deny"))
+	ret->approve = streq(word, "approve");
+	if (!ret->approve && !streq(word, "deny"))
 		return diag_set(diag, -EINVAL, "\"answer\" must be \"approve\" or \"deny\"");
-	*ret = (struct answer){ .id = id, .approve = streq(word, "approve"), .via = "watch-json" };
 	if (!ret->approve || !scope || json_is_null(scope))
 		return 0;
-	ret->scope = json_string_value(scope) ?: "";
-	if (answer_is_scope(ret->scope))
+	ret->scope = answer_read_scope(json_string_value(scope));
+	if (ret->scope)
 		return 0;
 	return diag_set(diag, -EINVAL,
 			"\"scope\" must be \"once\", \"session\", \"directory\" or \"always\"");
@@ -84,18 +96,18 @@ static void complain(struct diag *diag)
 static void take_answer(const struct watch *watch, json_t *object)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	_cleanup_free_ char *id = print_member(object, "id");
-	json_auto_t *ended = NULL, *failure = NULL;
-	struct answer answer;
-	int r = parse_answer(object, id, &answer, &diag) ?: answer_give(&answer, &ended, &diag);
+	_cleanup_(request_clear) struct request ended = { 0 };
+	struct answer answer = { .via = "watch-json" };
+	json_auto_t *failure = NULL;
+	int r = parse_answer(object, &answer, &diag) ?: answer_give(&answer, &ended, &diag);
 
 	if (r == 0 || r == -EALREADY)
 		return;
 	complain(&diag);
-	if (!watch_find(watch, id))
+	if (!watch_find(watch, answer.id))
 		return;
-	failure = json_pack("{s:s, s:o, s:o*}", "request", id, "message", json_bytes(diag.message),
-			    "fix", json_bytes(diag.fix));
+	failure = json_pack("{so so so*}", "request", codec_encode(&codec_digits, &answer.id),
+			    "message", json_bytes(diag.message), "fix", json_bytes(diag.fix));
 	print_event("error", failure);
 }
 

@@ -1,11 +1,12 @@
 /* watch --notify: requests as desktop notifications (org.freedesktop.Notifications). */
+#include <inttypes.h>
+
 #include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/common/answer.h"
 #include "cli/watch/bus.h"
 #include "cli/watch/watch.h"
 #include "explain/prompt.h"
-#include "explain/text.h"
 
 #define SERVICE "org.freedesktop.Notifications"
 #define OBJECT "/org/freedesktop/Notifications"
@@ -22,7 +23,7 @@
 #define URGENCY_CRITICAL 2
 
 struct notice {
-	json_t *request;
+	struct request request;
 	enum {
 		NOTICE_QUEUED,
 		NOTICE_VISIBLE,
@@ -99,10 +100,10 @@ static void add_escaped(struct buf *body, const char *text)
 
 static int add_text(sd_bus_message *message, const struct notice *notice)
 {
-	_cleanup_free_ char *prompt = prompt_for_notification(notice->request);
-	_cleanup_free_ char *class = print_member(notice->request, "class");
-	const char *id = json_member_text(notice->request, "id");
-	_cleanup_free_ char *summary = xasprintf("Cordon request %s: %s%s", id, class,
+	_cleanup_free_ char *prompt = prompt_for_notification(&notice->request);
+	_cleanup_free_ char *id = xasprintf("%" PRIu64, notice->request.id);
+	_cleanup_free_ char *summary = xasprintf("Cordon request %s: %s%s", id,
+						 access_class_names[notice->request.access.class],
 						 notice->complaint ? " (answer refused)" : "");
 	_cleanup_(buf_clear) struct buf body = { 0 };
 
@@ -118,13 +119,13 @@ static int add_text(sd_bus_message *message, const struct notice *notice)
 }
 
 /* None is called "default", so a click on the body answers nothing. */
-static int add_actions(sd_bus_message *message, const json_t *request)
+static int add_actions(sd_bus_message *message, const struct request *request)
 {
 	const char *actions[2 * PROMPT_CHOICES + 1] = { 0 }, **next = actions;
 
 	for (size_t i = 0; desktop.has_actions && i < PROMPT_CHOICES; i++) {
 		if (prompt_offers(request, &prompt_choices[i])) {
-			*next++ = prompt_choices[i].scope ?: "deny";
+			*next++ = scope_names[prompt_choices[i].scope] ?: "deny";
 			*next++ = prompt_choices[i].button;
 		}
 	}
@@ -136,13 +137,13 @@ static int notice_show(struct notice *notice)
 	_cleanup_message_ sd_bus_message *message = NULL;
 	_cleanup_message_ sd_bus_message *reply = NULL;
 	/* With the request's own time, it also goes if the watch is killed. */
-	int milliseconds = 1000 * ((int)prompt_seconds_left(notice->request) + 1);
+	int milliseconds = 1000 * ((int)prompt_seconds_left(&notice->request) + 1);
 	int r = new_call(SERVICE, "Notify", &message);
 
 	if (r >= 0)
 		r = add_text(message, notice);
 	if (r >= 0)
-		r = add_actions(message, notice->request);
+		r = add_actions(message, &notice->request);
 	if (r >= 0)
 		r = sdbus.message_append(message, "a{sv}i", 1, "urgency", "y", URGENCY_CRITICAL,
 					 milliseconds);
@@ -190,22 +191,23 @@ static int on_action(sd_bus_message *signal, void *context, sd_bus_error *error)
 	struct answer answer = { .via = "watch-notify" };
 	struct notice *notice = notice_of(signal);
 	_cleanup_free_ char *complaint = NULL;
-	json_auto_t *ended = NULL;
+	_cleanup_(request_clear) struct request ended = { 0 };
 	const char *action;
 	int r;
 
 	if (!notice || sdbus.message_read(signal, "s", &action) <= 0)
 		return 0;
-	answer.id = json_member_text(notice->request, "id");
-	answer.approve = answer_is_scope(action);
-	answer.scope = answer.approve ? action : NULL;
+	answer.id = notice->request.id;
+	answer.scope = answer_read_scope(action);
+	answer.approve = answer.scope != SCOPE_NONE;
 	if (!answer.approve && !streq(action, "deny"))
 		return 0;
 
 	if (answer.approve && timestamp_monotonic() < desktop.unsteady)
 		r = diag_set(
 			&diag, -EAGAIN,
-			"another notification had just closed, so the click on request %s was ignored",
+			"another notification had just closed, so the click on request %" PRIu64
+			" was ignored",
 			answer.id);
 	else
 		r = answer_give(&answer, &ended, &diag);
@@ -213,7 +215,7 @@ static int on_action(sd_bus_message *signal, void *context, sd_bus_error *error)
 	if (r == 0)
 		return 0;
 	diag_print(&diag, "error", stderr);
-	if (!ended && r != -EALREADY) {
+	if (!ended.outcome && r != -EALREADY) {
 		complaint = escape_terminal(diag.message);
 		free(notice->complaint);
 		notice->complaint = prompt_shorten(complaint, 300);
@@ -249,26 +251,26 @@ static int on_new_server(sd_bus_message *signal, void *context, sd_bus_error *er
 	return 0;
 }
 
-static void take_request(json_t *request)
+static void take_request(const struct request *request)
 {
-	vec_push(&desktop.notices, (struct notice){ .request = json_incref(request) });
+	struct notice notice = { 0 };
+
+	codec_copy(&request_codec, request, &notice.request);
+	vec_push(&desktop.notices, notice);
 }
 
-static void take_end(json_t *request)
+static void take_end(const struct request *request)
 {
 	vec_foreach(notice, &desktop.notices) {
-		if (!json_equal(json_object_get(request, "id"),
-				json_object_get(notice->request, "id")))
+		if (request->id != notice->request.id)
 			continue;
 		if (notice->state == NOTICE_VISIBLE)
 			desktop.unsteady = timestamp_monotonic() + WATCH_VANISHED_USEC;
 		notice_close(notice);
-		json_decref(notice->request);
+		request_clear(&notice->request);
 		free(notice->server);
 		free(notice->complaint);
-		desktop.notices.count--;
-		memmove(notice, notice + 1,
-			(desktop.notices.at + desktop.notices.count - notice) * sizeof(*notice));
+		vec_remove(&desktop.notices, notice - desktop.notices.at);
 		return;
 	}
 }
@@ -291,8 +293,8 @@ static bool show_next(void)
 	r = notice_show(next);
 	if (r < 0) {
 		next->state = NOTICE_DISMISSED;
-		diag_set_errno(&diag, r, "cannot show a notification for request %s",
-			       json_member_text(next->request, "id"));
+		diag_set_errno(&diag, r, "cannot show a notification for request %" PRIu64,
+			       next->request.id);
 		diag_fix(&diag, r, "see 'cordon requests'");
 		diag_print(&diag, "warning", stderr);
 	}

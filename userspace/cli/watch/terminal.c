@@ -1,4 +1,5 @@
 /* watch in a terminal: one prompt at a time, and a last line that is redrawn with the clock. */
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -18,7 +19,7 @@ static struct {
 	struct termios saved;
 	volatile sig_atomic_t changed;
 
-	json_t *shown;
+	uint64_t shown; /* This is the id of the request on the screen, or 0. */
 	enum {
 		KEYS_HELD,
 		KEYS_IGNORED,
@@ -61,10 +62,11 @@ static void draw_status(const struct watch *watch)
 		[KEYS_LIVE] = " Your answer: ",
 		[KEYS_ANSWERED] = "",
 	};
-	size_t queued = json_array_size(watch->pending) - 1;
+	size_t queued = watch->pending.count - 1;
 	_cleanup_free_ char *queue = queued ? xasprintf(", %zu more queued", queued) : NULL;
-	_cleanup_free_ char *status = xasprintf("%u s left%s.%s", prompt_seconds_left(screen.shown),
-						queue ?: "", hints[screen.keys]);
+	_cleanup_free_ char *status =
+		xasprintf("%u s left%s.%s", prompt_seconds_left(watch_find(watch, screen.shown)),
+			  queue ?: "", hints[screen.keys]);
 
 	if (screen.status && streq(screen.status, status))
 		return;
@@ -89,26 +91,26 @@ static void print_note(const char *text)
 	printf("cordon: %s\n", text);
 }
 
-static char *word_end(const json_t *request)
+static char *end_text(const struct request *request)
 {
-	_cleanup_free_ char *id = print_member(request, "id");
-	_cleanup_free_ char *access = print_access(request);
+	_cleanup_free_ char *access = access_text(&request->access);
 	_cleanup_free_ char *brief = prompt_shorten(access, screen_size().ws_col);
-	_cleanup_free_ char *end = answer_describe_end(request);
+	_cleanup_free_ char *end = request->outcome ? request_end_text(request) : NULL;
 
-	return xasprintf("Request %s, %s: %s", id, brief, *end ? end : "no longer watched");
+	return xasprintf("Request %" PRIu64 ", %s: %s", request->id, brief,
+			 end ?: "no longer watched");
 }
 
-static void take_end(json_t *request)
+static void take_end(const struct request *request)
 {
-	_cleanup_free_ char *line = word_end(request);
+	_cleanup_free_ char *line = end_text(request);
 
-	if (json_equal(json_object_get(request, "id"), json_object_get(screen.shown, "id"))) {
+	if (request->id == screen.shown) {
 		erase_status();
 		puts(line);
 		if (screen.keys != KEYS_ANSWERED)
 			hold_keys(WATCH_VANISHED_USEC);
-		json_decref(TAKE_PTR(screen.shown));
+		screen.shown = 0;
 	} else if (screen.news.count < NEWS_MAX) {
 		strv_add(&screen.news, line);
 	} else {
@@ -124,7 +126,7 @@ static int check_holders(struct diag *diag)
 							  watch_check_terminal(STDOUT_FILENO, diag);
 }
 
-static int show(json_t *request, struct diag *diag)
+static int show(const struct request *request, struct diag *diag)
 {
 	struct winsize size = screen_size();
 	_cleanup_free_ char *prompt = prompt_for_terminal(request, size.ws_col, size.ws_row);
@@ -135,7 +137,7 @@ static int show(json_t *request, struct diag *diag)
 	/* The bell is for a user who is not at the keys already. */
 	printf("%s%s", timestamp_monotonic() >= screen.settles ? "\a" : "", prompt);
 	fflush(stdout);
-	screen.shown = json_incref(request);
+	screen.shown = request->id;
 	screen.keys = KEYS_HELD;
 	hold_keys(WATCH_SETTLE_USEC);
 	return 0;
@@ -144,15 +146,15 @@ static int show(json_t *request, struct diag *diag)
 static int choose(const struct choice *choice, struct diag *diag)
 {
 	_cleanup_(diag_clear) struct diag failure = { 0 };
-	struct answer answer = { json_member_text(screen.shown, "id"), choice->scope != NULL,
-				 choice->scope, "watch" };
-	json_auto_t *ended = NULL;
+	struct answer answer = { screen.shown, choice->scope != SCOPE_NONE, choice->scope,
+				 .via = "watch" };
+	_cleanup_(request_clear) struct request ended = { 0 };
 	int r = check_holders(diag);
 
 	if (r < 0)
 		return r;
 	r = answer_give(&answer, &ended, &failure);
-	if (ended || r == -EALREADY)
+	if (ended.outcome || r == -EALREADY)
 		screen.keys = KEYS_ANSWERED;
 	if (r < 0) {
 		erase_status();
@@ -160,14 +162,15 @@ static int choose(const struct choice *choice, struct diag *diag)
 	}
 	/* The message may have pushed the prompt away. */
 	if (screen.keys != KEYS_ANSWERED)
-		json_decref(TAKE_PTR(screen.shown));
+		screen.shown = 0;
 	return 0;
 }
 
-static const struct choice *choice_of(char key)
+static const struct choice *choice_of(const struct watch *watch, char key)
 {
 	for (size_t i = 0; i < PROMPT_CHOICES; i++)
-		if (key == prompt_choices[i].key && prompt_offers(screen.shown, &prompt_choices[i]))
+		if (key == prompt_choices[i].key &&
+		    prompt_offers(watch_find(watch, screen.shown), &prompt_choices[i]))
 			return &prompt_choices[i];
 	return NULL;
 }
@@ -190,8 +193,8 @@ static int take_key(struct watch *watch, struct diag *diag)
 	watch->done = single && (keys[0] == 'q' || keys[0] == (char)screen.saved.c_cc[VEOF]);
 	if (!screen.shown || screen.keys == KEYS_ANSWERED)
 		return 0;
-	if (single && screen.keys == KEYS_LIVE && choice_of(keys[0]))
-		return choose(choice_of(keys[0]), diag);
+	if (single && screen.keys == KEYS_LIVE && choice_of(watch, keys[0]))
+		return choose(choice_of(watch, keys[0]), diag);
 	screen.keys = KEYS_IGNORED;
 	return 0;
 }
@@ -220,12 +223,12 @@ static bool terminal_was_lost(void)
 
 static int step(struct watch *watch, bool readable, struct diag *diag)
 {
-	json_t *oldest = json_array_get(watch->pending, 0);
+	const struct request *oldest = watch->pending.count ? watch->pending.at : NULL;
 	int r = 0;
 
 	if (terminal_was_lost()) {
 		erase_status();
-		json_decref(TAKE_PTR(screen.shown));
+		screen.shown = 0;
 		r = take_terminal(diag);
 	} else if (readable) {
 		r = take_key(watch, diag);

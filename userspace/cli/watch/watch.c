@@ -4,43 +4,12 @@
 #include <poll.h>
 
 #include "base/timestamp.h"
-#include "cli/common/usage.h"
 #include "cli/watch/signals.h"
+#include "usage/usage.h"
 
 #define RECONNECT_USEC 250000
 
-static const char help[] =
-	"Usage: cordon watch [--json | --notify]\n"
-	"\n"
-	"Shows your sessions' requests and takes your answers. While it runs, a call that meets an\n"
-	"ask waits instead of failing. Run it in a terminal that no session uses. The keys are:\n"
-	"\n"
-	"  o  approve once               a  approve, and save the grant for this workspace\n"
-	"  s  approve for the session    n  no\n"
-	"  d  approve the directory      q  quit\n"
-	"\n"
-	"      --json    Print one object a line, and read answers on standard input, such as\n"
-	"                {\"id\": \"7\", \"answer\": \"approve\", \"scope\": \"once\"}\n"
-	"      --notify  Show desktop notifications with buttons\n"
-	"  -h, --help    Print this help\n";
-
-static ssize_t index_of(const struct watch *watch, const char *id)
-{
-	json_t *request;
-	size_t i;
-
-	json_array_foreach(watch->pending, i, request)
-		if (streq(json_member_text(request, "id"), id))
-			return (ssize_t)i;
-	return -1;
-}
-
-json_t *watch_find(const struct watch *watch, const char *id)
-{
-	ssize_t at = index_of(watch, id);
-
-	return at < 0 ? NULL : json_array_get(watch->pending, at);
-}
+static bool notify;
 
 static void note(const struct watch *watch, const char *text)
 {
@@ -52,41 +21,35 @@ static void note(const struct watch *watch, const char *text)
 
 static int attach(struct watch *watch, struct diag *diag)
 {
-	json_auto_t *reply = NULL;
-	int r = client_stream_open(&watch->stream, "watch", NULL, &reply, diag);
+	int r = client_watch(&watch->stream, diag);
 
-	if (r < 0)
-		client_stream_close(&watch->stream);
-	else
+	if (r == 0)
 		note(watch, "watching for requests");
 	return r;
 }
 
 static void detach(struct watch *watch)
 {
-	json_t *request;
-	size_t i;
-
 	client_stream_close(&watch->stream);
-	json_array_foreach(watch->pending, i, request)
+	vec_foreach(request, &watch->pending)
 		watch->front->ended(request);
-	json_array_clear(watch->pending);
+	request_list_clear(&watch->pending);
 }
 
-static void take_request(struct watch *watch, json_t *request)
+/* It may take the request's contents over. */
+static void take_request(struct watch *watch, struct request *request)
 {
-	const char *id = json_member_text(request, "id");
-	ssize_t at = id ? index_of(watch, id) : -1;
+	struct request *known = watch_find(watch, request->id);
 
-	if (json_object_get(request, "outcome")) {
-		if (at < 0)
-			return;
-		json_array_remove(watch->pending, at);
+	if (request->outcome && known) {
+		request_clear(known);
+		vec_remove(&watch->pending, known - watch->pending.at);
 		watch->front->ended(request);
-	} else if (id && at < 0) {
-		json_array_append(watch->pending, request);
+	} else if (!request->outcome && !known) {
 		if (watch->front->raised)
 			watch->front->raised(request);
+		vec_push(&watch->pending, *request);
+		*request = (struct request){ 0 };
 	}
 }
 
@@ -98,11 +61,11 @@ static int follow_daemon(struct watch *watch, struct diag *diag)
 	if (r < 0)
 		return watch_unless_absent(r);
 	while (r == 0) {
-		json_auto_t *request = NULL;
+		_cleanup_(request_clear) struct request request = { 0 };
 
-		r = client_stream_receive(&watch->stream, &request);
+		r = client_receive_request(&watch->stream, &request);
 		if (r == 0)
-			take_request(watch, request);
+			take_request(watch, &request);
 	}
 	if (r != -EAGAIN) {
 		detach(watch);
@@ -185,35 +148,40 @@ static int watch_with(const struct watch_front *front, struct diag *diag)
 	if (signals < 0)
 		return diag_set_errno(diag, signals, "cannot catch signals");
 
-	watch.pending = json_array();
 	r = front->start(&watch, diag) ?: attach(&watch, diag) ?: serve(&watch, signals, diag);
 	leave(&watch);
-	json_decref(watch.pending);
 	return r;
 }
 
-int command_watch(int argc, char **argv)
+static int watch_run(const struct invocation *invocation)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "notify", no_argument, NULL, 'n' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
+	const struct watch_front *front = notify ? &watch_notify : &watch_terminal;
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	const struct watch_front *front = &watch_terminal;
-	int option;
 
-	while ((option = usage_next_option(argc, argv, "h", options)) >= 0) {
-		const struct watch_front *chosen = option == 'j' ? &watch_json : &watch_notify;
-
-		if (option != 'j' && option != 'n')
-			return option == 'h' ? usage_help(help) : EXIT_USAGE;
-		if (front != &watch_terminal && front != chosen)
-			return usage_error("watch", "--json and --notify exclude each other");
-		front = chosen;
-	}
-	if (optind < argc)
-		return usage_error("watch", "unexpected argument '%s'", argv[optind]);
-	return watch_with(front, &diag) < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
+	if (invocation->json && notify)
+		return usage_error("--json and --notify exclude each other");
+	return watch_with(invocation->json ? &watch_json : front, &diag) < 0 ?
+		       usage_failure(&diag) :
+		       EXIT_SUCCESS;
 }
+
+static const struct command_option watch_options[] = {
+	{ "notify", .help = "Show desktop notifications with buttons", .flag = &notify },
+	{ 0 },
+};
+
+const struct command_spec command_watch = {
+	.name = "watch",
+	.summary = "Show requests as they come, and answer them",
+	.about =
+		"Shows your sessions' requests and takes your answers. While it runs, a call that meets an\n"
+		"ask waits instead of failing. Run it in a terminal that no session uses. The keys are:\n"
+		"\n"
+		"  o  approve once               a  approve, and save the grant for this workspace\n"
+		"  s  approve for the session    n  no\n"
+		"  d  approve the directory      q  quit\n",
+	.options = watch_options,
+	.json = "Print one object a line, and read answers on standard input, such as "
+		"{\"id\": \"7\", \"answer\": \"approve\", \"scope\": \"once\"}",
+	.run = watch_run,
+};

@@ -13,7 +13,7 @@
 struct watch {
 	const struct watch_front *front;
 	struct client_stream stream;
-	json_t *pending; /* oldest first */
+	struct request_list pending; /* The oldest comes first. */
 
 	/* The front end sets these. */
 	int input;     /* a descriptor to wait on, or -1 */
@@ -31,9 +31,9 @@ struct watch_front {
 	/* Tells the user how the watch itself is doing. NULL prints on standard error. */
 	void (*note)(const char *text);
 	/* May be NULL. */
-	void (*raised)(json_t *request);
-	/* With no "outcome", the watch has lost sight of the request. */
-	void (*ended)(json_t *request);
+	void (*raised)(const struct request *request);
+	/* If the request has no outcome, the watch has lost sight of it. */
+	void (*ended)(const struct request *request);
 	/* After anything has happened. readable is about the input. */
 	int (*step)(struct watch *watch, bool readable, struct diag *diag);
 };
@@ -41,7 +41,13 @@ struct watch_front {
 extern const struct watch_front watch_json, watch_notify, watch_terminal;
 
 /* The pending request with this id, or NULL. */
-json_t *watch_find(const struct watch *watch, const char *id);
+static inline struct request *watch_find(const struct watch *watch, uint64_t id)
+{
+	vec_foreach(request, &watch->pending)
+		if (request->id == id)
+			return request;
+	return NULL;
+}
 /* Fails with -EBUSY if the descriptor is a terminal that a running session holds. */
 int watch_check_terminal(int fd, struct diag *diag);
 

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "config/resolve/builtin.h"
 #include "config/workspace/cache.h"
-#include "proto/managed_files.h"
+#include "model/managed.h"
 
 /* Nothing can be below this. */
 #define NOWHERE "/dev/null/nowhere"
@@ -172,7 +172,7 @@ int managed_layers_load(const char *workspace, const char *tmp, struct layers *o
 	for (size_t i = 0; i < MANAGED_FILES; i++) {
 		_cleanup_(diag_clear) struct diag ignored = { 0 };
 		struct managed_scope scope = { NULL, workspace, tmp };
-		const char *path = managed_files[i].path;
+		const char *path = managed_paths[i].path;
 		_cleanup_free_ char *home = NULL;
 		int r;
 
@@ -185,7 +185,7 @@ int managed_layers_load(const char *workspace, const char *tmp, struct layers *o
 		scope.home = home;
 		r = layer_load(path, path, &scope, out, diag);
 		if (r < 0 &&
-		    layer_load(path, managed_files[i].last_good, &scope, out, &ignored) < 0)
+		    layer_load(path, managed_paths[i].last_good, &scope, out, &ignored) < 0)
 			return r;
 		diag_clear(diag);
 	}

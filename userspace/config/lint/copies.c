@@ -18,7 +18,7 @@ static char *pattern_example(const char *pattern)
 	return buf_take(&path);
 }
 
-static bool allows(const struct tables *tables, enum access_class class, char *path)
+static bool allows(const struct layer_tables *tables, enum access_class class, char *path)
 {
 	const struct query_file file = { .names = { &path, 1, 1 } };
 
@@ -28,7 +28,7 @@ static bool allows(const struct tables *tables, enum access_class class, char *p
 	return true;
 }
 
-static bool can_run_copy_in(const struct tables *tables, const char *directory)
+static bool can_run_copy_in(const struct layer_tables *tables, const char *directory)
 {
 	_cleanup_free_ char *copy = xasprintf("%s/copy", directory);
 
@@ -36,7 +36,7 @@ static bool can_run_copy_in(const struct tables *tables, const char *directory)
 }
 
 /* Where writable and executable places overlap, one of them starts, so their rules are tried. */
-static char *find_place(const struct plan *plan, const struct tables *tables)
+static char *find_place(const struct plan *plan, const struct layer_tables *tables)
 {
 	if (can_run_copy_in(tables, plan->workspace))
 		return xstrdup(plan->workspace);
@@ -54,8 +54,8 @@ static char *find_place(const struct plan *plan, const struct tables *tables)
 	return NULL;
 }
 
-static void lint_layer(struct plan *plan, const struct policy *policy, const struct tables *tables,
-		       const char *place)
+static void lint_layer(struct plan *plan, const struct policy *policy,
+		       const struct layer_tables *tables, const char *place)
 {
 	vec_foreach(rule, &policy->rules) {
 		_cleanup_free_ char *program = NULL;
@@ -75,7 +75,7 @@ static void lint_layer(struct plan *plan, const struct policy *policy, const str
 	}
 }
 
-void copies_lint(struct plan *plan, const struct tables *tables)
+void copies_lint(struct plan *plan, const struct layer_tables *tables)
 {
 	_cleanup_free_ char *place = find_place(plan, tables);
 

@@ -4,10 +4,10 @@
 #include "config/resolve/plan.h"
 #include "table/table.h"
 
-struct tables {
+struct layer_tables {
 	struct table at[LAYER_KINDS];
 	size_t count;
 };
 
 /* The tables are those of plan_layers(). */
-void copies_lint(struct plan *plan, const struct tables *tables);
+void copies_lint(struct plan *plan, const struct layer_tables *tables);

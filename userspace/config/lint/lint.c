@@ -257,3 +257,13 @@ void lint_anchors(struct plan *plan, enum layer_kind kind)
 		plan_note(plan, rule, &note);
 	}
 }
+
+void lint_list_losses(const struct policy *policy, struct strv *out)
+{
+	vec_foreach(rule, &policy->rules) {
+		char *loss = lint_rule_loses(rule);
+
+		if (loss)
+			strv_take_unique(out, loss);
+	}
+}

@@ -13,6 +13,8 @@ bool lint_rule_covers(const struct rule *rule, const char *target);
 bool lint_opens_way_out(const struct rule *rule);
 /* What a rule gives up, as "CAUSE: WHAT IS LOST", or NULL. The caller frees it. */
 char *lint_rule_loses(const struct rule *rule);
+/* Adds what each rule of a policy gives up. */
+void lint_list_losses(const struct policy *policy, struct strv *out);
 /* Puts what the base profile gives up into the plan's lost. */
 void lint_profile(struct plan *plan);
 /* Sockets, which also go into the plan's lost, and allows that a shipped deny overrides. */

@@ -11,8 +11,6 @@
 #define MEMORY_MAX (UINT64_C(1) << 50)
 #define PIDS_MAX (4U << 20) /* as in the kernel */
 
-const char *const limit_names[] = { "memory", "pids" };
-
 /* The bytes in "", "B", "K", "KB", "Ki", "KiB" and so on, or 0. */
 static uint64_t unit_size(const char *unit)
 {

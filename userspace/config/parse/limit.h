@@ -4,16 +4,9 @@
 #include <stdint.h>
 
 #include "base/diag.h"
+#include "model/policy.h"
 
 #define LIMIT_NONE UINT64_MAX
-
-enum limit_kind {
-	LIMIT_MEMORY,
-	LIMIT_PIDS,
-	LIMIT_KINDS,
-};
-
-extern const char *const limit_names[LIMIT_KINDS];
 
 /* Gives bytes or a count, which is never 0, or LIMIT_NONE for "max". */
 int limit_parse(enum limit_kind kind, const char *text, uint64_t *ret, struct diag *diag);

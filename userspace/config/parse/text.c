@@ -1,39 +1,30 @@
 #include "config/parse/text.h"
 
+#include <iconv.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+
+#include "config/parse/text.h"
+#include "base/strv.h"
 
 static bool is_continuation(char byte)
 {
 	return (byte & 0xc0) == 0x80;
 }
 
-static void add_utf8(struct buf *out, unsigned int code)
+/* Returns 0, or a negative errno after adding the part that is valid. */
+static int add_converted(struct buf *out, const char *encoding, const char *bytes, size_t length)
 {
-	static const unsigned char leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	size_t room = 2 * length;
+	_cleanup_free_ char *text = xcalloc(room + 1, 1);
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	char *end = text;
+	int r = iconv(converter, (char **)&bytes, &length, &end, &room) == SIZE_MAX ? -errno : 0;
 
-	buf_add_char(out, (char)(leads[more] | code >> 6 * more));
-	while (more--)
-		buf_add_char(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
-/* A stray surrogate or an odd last byte becomes invalid UTF-8, which the parser reports. */
-static void add_utf16(struct buf *out, const unsigned char *bytes, size_t length, bool big_endian)
-{
-	for (size_t i = 0; i + 1 < length; i += 2) {
-		unsigned int code = bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-
-		if (code >> 10 == 0x36 && i + 3 < length &&
-		    bytes[i + 2 + !big_endian] >> 2 == 0x37) {
-			i += 2;
-			code = 0x10000 + ((code & 0x3ff) << 10 | (bytes[i + !big_endian] & 3) << 8 |
-					  bytes[i + big_endian]);
-		}
-		add_utf8(out, code);
-	}
-	if (length % 2)
-		buf_add_char(out, (char)0xff);
+	iconv_close(converter);
+	buf_add(out, text, end - text);
+	return r;
 }
 
 static void unify_line_ends(struct buf *text)
@@ -64,19 +55,23 @@ static void blank_idle_tabs(char *line)
 int text_decode(const char *file, const char *bytes, size_t length, struct buf *out,
 		struct diag *diag)
 {
-	buf_add_str(out, "");
-	if (length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)))
-		add_utf16(out, (const unsigned char *)bytes + 2, length - 2, *bytes == '\xfe');
-	else if (length >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3))
-		buf_add(out, bytes + 3, length - 3);
+	int r = 0;
+
+	/* No UTF-8 starts with either byte of a UTF-16 byte order mark. */
+	if (length && (unsigned char)*bytes >= 0xfe)
+		r = add_converted(out, "UTF-16", bytes, length);
 	else
 		buf_add(out, bytes, length);
+	if (startswith(out->at, "\ufeff"))
+		buf_consume(out, strlen("\ufeff"));
 	unify_line_ends(out);
 	blank_idle_tabs(out->at);
 
-	if (strlen(out->at) == out->count)
+	if (r == 0 && strlen(out->at) == out->count)
 		return 0;
-	diag_set_at(diag, text_position(file, out->at, strlen(out->at)), "a NUL byte");
+	diag_set_at(diag, text_position(file, out->at, strlen(out->at)), "%s",
+		    r ? "invalid UTF-16" :
+			"a NUL byte, as in UTF-32 or in UTF-16 without a byte order mark");
 	return diag_fix(diag, -EINVAL, "save the file as UTF-8 text");
 }
 

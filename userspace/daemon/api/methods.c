@@ -1,287 +1,336 @@
 #include "daemon/api/methods.h"
 
-#include "base/timestamp.h"
-#include "daemon/ask/requests.h"
-#include "daemon/audit/audit.h"
-#include "daemon/audit/refusals.h"
+#include "daemon/ask/answer.h"
+#include "daemon/ask/publish.h"
+#include "daemon/audit/reader.h"
 #include "daemon/kernel/loader.h"
-#include "daemon/log/log.h"
-#include "daemon/session/quota.h"
+#include "daemon/managed/descriptors.h"
+#include "daemon/session/change.h"
+#include "daemon/session/end.h"
+#include "daemon/session/layers.h"
+#include "daemon/session/open.h"
 #include "daemon/vet/action.h"
 
-struct call {
-	struct client *client;
-	struct daemon *daemon;
-	const struct request *request;
-	size_t request_bytes;
+struct serving {
+	const struct services *services;
+	const struct peer *peer;
 	uid_t uid;
-	struct hosted *own;    /* the caller's session */
-	struct hosted *target; /* the running session that the request names */
-	json_t *reply;
+	struct call *call;
+	size_t call_bytes;
+	struct session *own;	/* This is the caller's session, or NULL. */
+	struct session *target; /* This is the running session that the call names. */
+	struct reply reply;	/* It owns its values. */
+	struct method_result *result;
 	struct diag *diag;
 };
 
-static int method_open(struct call *call)
+static int serving_await(struct serving *serving, enum awaited awaits, struct session *session)
 {
-	struct hosted *hosted = NULL;
-	int r = hosted_open(call->daemon, call->own, &call->client->peer, &call->client->request,
-			    call->request_bytes, &hosted, call->diag);
+	serving->result->awaits = awaits;
+	serving->result->session = session;
+	return 0;
+}
 
-	call->client->awaited = hosted;
+/* The mark on a connection says where it was made, and a pid could since have passed to another. */
+static int peer_check_place(const struct peer *peer, const struct session *session,
+			    struct diag *diag)
+{
+	const struct session *parent = session->parent;
+
+	if (parent ? peer->mark.session == parent->entry.id &&
+			     peer_is_in(peer, session->sessions->tree, parent->cgroup) :
+		     !peer->mark.session)
+		return 0;
+	return diag_set(diag, -EPERM, "the caller is not in the enclosing session");
+}
+
+static int launcher_open(struct serving *serving, struct session *session)
+{
+	struct mount_watch *mounts = serving->services->mounts;
+	_cleanup_close_ int pidfd = -1;
+	int r = mount_watch_refresh(mounts);
+
+	if (r < 0)
+		return diag_set_errno(serving->diag, r, "cordond cannot read the mounts");
+	pidfd = peer_open_launcher(serving->peer, &mounts->mounts, serving->diag);
+	r = pidfd < 0 ? pidfd : peer_check_place(serving->peer, session, serving->diag);
+	return r ?: session_open(session, TAKE_FD(pidfd), serving->diag);
+}
+
+static int method_open(struct serving *serving)
+{
+	struct session *session = NULL;
+	int r = session_create(serving->services->sessions, serving->own,
+			       &serving->peer->credentials, serving->call, serving->call_bytes,
+			       &session, serving->diag);
+
+	if (r < 0)
+		return r;
+	r = launcher_open(serving, session);
+	if (r < 0) {
+		session_free(session);
+		return r;
+	}
+	managed_files_refresh(serving->services->managed);
+	return serving_await(serving, AWAITS_SESSION, session);
+}
+
+json_t *method_opened(const struct session *session, uint64_t seq)
+{
+	_cleanup_free_ char *cgroup =
+		xasprintf("%s/%s", session->sessions->tree->path, session->cgroup);
+
+	return codec_encode(
+		&reply_codec,
+		&(struct reply){ METHOD_OPEN,
+				 .opened = { (char *)session->id, cgroup, seq,
+					     session->parent ? session->parent->id : NULL,
+					     session_vetter(session) == session,
+					     session_outermost(session)->managed.latest } });
+}
+
+static int method_enter(struct serving *serving)
+{
+	struct audit *audit = serving->services->audit;
+	const struct peer *peer = serving->peer;
+	struct session *session = serving->target;
+	pid_t pid = peer->credentials.pid;
+	struct diag *diag = serving->diag;
+	_cleanup_close_ int pidfd = -1;
+	int r;
+
+	if (!session_may_be_entered(session, serving->uid))
+		return diag_set(diag, -EPERM, "session %s cannot be entered now", session->id);
+	pidfd = peer_open_entrant(peer, session->launcher.pid, diag);
+	r = pidfd < 0 ? pidfd : peer_check_place(peer, session, diag);
+	r = r ?: descriptors_check(audit, session, pid, true, diag);
+	r = r ?: session_enter(session, pid, pidfd, &peer->mark.launch, diag);
+	if (r < 0)
+		return r;
+	/* A client that does not wait for the reply may have opened more meanwhile. */
+	r = descriptors_check(audit, session, pid, false, diag);
+	if (r < 0)
+		session_end(session, END_POLICY_FAILED);
 	return r;
 }
 
-static int method_enter(struct call *call)
+static int method_kill(struct serving *serving)
 {
-	int r = hosted_enter(call->target, &call->client->peer, call->diag);
+	bool is_launcher = serving->peer->credentials.pid == serving->target->launcher.pid;
 
-	call->reply = r < 0 ? NULL : json_object();
-	return r;
+	session_end(serving->target, is_launcher ? END_EXITED : END_KILLED);
+	return serving_await(serving, AWAITS_SESSION, serving->target);
 }
 
-static int method_kill(struct call *call)
+static bool caller_sees(const struct serving *serving, const struct session *session)
 {
-	bool launcher = call->client->peer.credentials.pid == call->target->launcher;
+	if (serving->own)
+		return session->entry.id && session_encloses(serving->own, session);
+	return session->entry.id && (serving->uid == 0 || session->uid == serving->uid);
+}
 
-	hosted_end(call->target, launcher ? "exited" : "killed");
-	call->client->awaited = call->target;
+static void session_describe(struct session *session, struct session_info *ret)
+{
+	_cleanup_free_ char *cgroup =
+		xasprintf("%s/%s", session->sessions->tree->path, session->cgroup);
+	const struct session_info info = {
+		.self = { session->id, session->name },
+		.uid = session->uid,
+		.launcher = session->launcher.pid,
+		.cgroup = cgroup,
+		.processes = session_count_processes(session),
+		.refusals = session->refusals,
+		.mode = session->tables.current.mode,
+		.ask = session->ask,
+		.ask_timeout = session->ask_timeout,
+		.parent = session->parent ? session->parent->id : NULL,
+		.description = session->description,
+		.started = session->started,
+	};
+
+	codec_copy(&session_info_codec, &info, ret);
+}
+
+static int method_ps(struct serving *serving)
+{
+	typeof(serving->reply.sessions) *list = &serving->reply.sessions;
+
+	vec_reserve(list, serving->services->sessions->all.count);
+	sessions_foreach(session, serving->services->sessions)
+		if (caller_sees(serving, session))
+			session_describe(session, &list->at[list->count++]);
 	return 0;
 }
 
-static bool call_sees(const struct call *call, const struct hosted *hosted)
+static int method_status(struct serving *serving)
 {
-	if (call->own)
-		return hosted->kernel.id && hosted_encloses(call->own, hosted);
-	return hosted->kernel.id && (call->uid == 0 || hosted->kernel.uid == call->uid);
-}
+	const struct services *services = serving->services;
+	struct status *status = &serving->reply.status;
 
-static json_t *session_row(const struct hosted *hosted)
-{
-	json_t *row = json_pack("{ss sI si ss++ sI sI ss ss sf ss*}", "session", hosted->id, "uid",
-				(json_int_t)hosted->kernel.uid, "pid", hosted->launcher, "cgroup",
-				hosted->daemon->tree.path, "/", hosted->cgroup, "processes",
-				(json_int_t)hosted_count_processes(hosted), "refusals",
-				(json_int_t)hosted->refusals, "mode", hosted_mode(hosted), "ask",
-				ask_mode_names[hosted->ask], "ask_timeout",
-				(double)hosted->ask_timeout / USEC_PER_SEC, "parent",
-				hosted->parent ? hosted->parent->id : NULL);
-
-	json_object_update(row, hosted->description);
-	return row;
-}
-
-static int method_ps(struct call *call)
-{
-	json_t *sessions = json_array();
-
-	vec_foreach(hosted, &call->daemon->sessions)
-		if (call_sees(call, *hosted))
-			json_array_append_new(sessions, session_row(*hosted));
-	call->reply = json_pack("{so}", "sessions", sessions);
+	*status = (struct status){ .version = xstrdup(CORDON_VERSION),
+				   .programs = loader_count_programs(),
+				   .untried = services->untried_checks,
+				   .log_ok = log_store_healthy(services->audit->log->store) };
+	sessions_foreach(session, services->sessions)
+		status->sessions += caller_sees(serving, session);
+	managed_files_refresh(services->managed);
+	for (size_t i = 0; i < MANAGED_FILES; i++)
+		if (services->managed->at[i].good || services->managed->at[i].error.message)
+			vec_push(&status->managed, managed_file_status(&services->managed->at[i]));
+	if (!serving->own)
+		status->counters = log_counters(services->audit->log, serving->uid);
 	return 0;
 }
 
-static int method_status(struct call *call)
+static void grants_describe(const struct grant_list *list, struct grants *ret)
 {
-	json_int_t sessions = 0;
+	vec_reserve(ret, list->count);
+	vec_foreach(entry, list)
+		codec_copy(&grant_codec, &entry->grant, &ret->at[ret->count++]);
+}
 
-	managed_refresh(call->daemon);
-	vec_foreach(hosted, &call->daemon->sessions)
-		sessions += call_sees(call, *hosted);
-	call->reply = json_pack("{ss sI sI sI sb so}", "version", CORDON_VERSION, "untried",
-				(json_int_t)call->daemon->untried_checks, "programs",
-				(json_int_t)loader_count_programs(), "sessions", sessions, "log_ok",
-				logstore_healthy(call->daemon->log), "managed",
-				managed_describe(call->daemon));
-	if (!call->own)
-		json_object_set_new(call->reply, "counters",
-				    relay_counters(call->daemon, call->uid));
+static int method_policy(struct serving *serving)
+{
+	struct session_view *view = &serving->reply.view;
+
+	session_describe(serving->target, &view->info);
+	for (size_t number = 0; number < LEARNING_LAYER; number++)
+		session_add_layer(serving->target, number, 0, &view->layers);
+	grants_describe(&serving->target->grants, &view->grants);
+	grants_describe(&serving->target->refused, &view->refused);
 	return 0;
 }
 
-static int method_policy(struct call *call)
+static int method_log(struct serving *serving)
 {
-	_cleanup_(layers_clear) struct layers layers = { 0 };
-	const struct hosted *hosted = call->target;
-
-	layering_list(hosted, &layers);
-	call->reply = session_row(hosted);
-	json_object_update_new(call->reply,
-			       json_pack("{so so so}", "layers", layers_to_json(&layers), "grants",
-					 grant_describe(&hosted->grants.given), "refused",
-					 grant_describe(&hosted->grants.refused)));
-	return 0;
-}
-
-static int method_log(struct call *call)
-{
-	const struct request *request = call->request;
-	struct log_query query = {
-		.all_users = call->uid == 0 && !call->own,
-		.uid = call->uid,
-		.after = request->after,
-		.session = request->session,
-		.within = call->own ? call->own->id : NULL,
-		.event = request->event,
-		.since_usec = request->since,
+	struct method_result *result = serving->result;
+	struct audit *audit = serving->services->audit;
+	struct log_call *log = &serving->call->log;
+	const struct log_query query = {
+		.all_users = serving->uid == 0 && !serving->own,
+		.uid = serving->uid,
+		.after = log->after,
+		.session = serving->call->session,
+		.within = serving->own ? serving->own->id : NULL,
+		.event = record_event_names[log->event],
+		.since_usec = log->since,
 	};
 	int r;
 
-	if (!call->client->awaits_log)
-		audit_drain(call->daemon);
-	r = logstore_query(call->daemon->log, &query, &call->reply);
+	if (result->awaits != AWAITS_LOG)
+		audit_drain(audit);
+	r = log_store_query(audit->log->store, &query, &result->reply);
 	if (r < 0)
-		return diag_set_errno(call->diag, r, "cordond cannot read the log");
-
-	if (request->wait && !json_array_size(json_object_get(call->reply, "records")) &&
-	    !json_is_true(json_object_get(call->reply, "more"))) {
-		call->client->request.after =
-			json_integer_value(json_object_get(call->reply, "next"));
-		json_decref(TAKE_PTR(call->reply));
-	}
-	return 0;
+		return diag_set_errno(serving->diag, r, "cordond cannot read the log");
+	if (!log->wait || json_array_size(json_object_get(result->reply, "records")) ||
+	    json_is_true(json_object_get(result->reply, "more")))
+		return serving_await(serving, AWAITS_NOTHING, NULL);
+	log->after = json_integer_value(json_object_get(result->reply, "next"));
+	return serving_await(serving, AWAITS_LOG, NULL);
 }
 
-/* Whatever a client calls them, these are a person's grants. */
-static int call_read_rules(struct call *call, struct policy *ret)
+static int method_grant(struct serving *serving)
 {
-	json_t *json;
-	size_t i;
+	struct grant_call *grant = &serving->call->grant;
 
-	json_array_foreach(call->request->rules, i, json) {
-		struct rule *rule;
-
-		vec_push(&ret->rules, (struct rule){ 0 });
-		rule = &ret->rules.at[i];
-		if (rule_from_json(json, rule) < 0 || rule->class >= TABLE_CLASSES)
-			return diag_set(call->diag, -EINVAL, "rule %zu is malformed", i + 1);
+	/* Whatever a client calls them, these are a person's grants. */
+	vec_foreach(rule, &grant->grants.rules) {
 		rule->effect = EFFECT_GRANT;
 		rule->origin = ORIGIN_USER;
 		free(rule->source);
 		rule->source = xstrdup("grant");
 	}
+	return session_grant(serving->target, &grant->grants, grant->span, &grant->lost,
+			     serving->diag);
+}
+
+static int method_revoke(struct serving *serving)
+{
+	session_revoke(serving->target, &serving->call->grant.grants, &serving->reply.revoked);
 	return 0;
 }
 
-static int call_await_change(struct call *call, json_t *reply)
+static int method_mode(struct serving *serving)
 {
-	layering_change(call->target);
-	call->client->awaited = &call->target->layering;
-	call->reply = reply;
+	enum session_mode mode = serving->call->read_only ? MODE_READ_ONLY : MODE_NORMAL;
+
+	serving->reply.changed = mode != serving->target->mode;
+	return session_set_mode(serving->target, mode, serving->diag);
+}
+
+static int method_requests(struct serving *serving)
+{
+	audit_drain(serving->services->audit);
+	requests_list(serving->services->requests, serving->uid, &serving->reply.requests);
 	return 0;
 }
 
-static int method_grant(struct call *call)
+/* The server does the rest, since the connection is what counts. */
+static int method_watch(struct serving *serving)
 {
-	_cleanup_(policy_clear) struct policy rules = { 0 };
-	int r = call_read_rules(call, &rules) ?:
-			grant_give(call->target, &rules, call->request->span, call->request->lost,
-				   call->diag);
-
-	return r ?: call_await_change(call, json_object());
-}
-
-static int method_revoke(struct call *call)
-{
-	_cleanup_(policy_clear) struct policy rules = { 0 };
-
-	return call_read_rules(call, &rules) ?:
-					       call_await_change(call, json_pack("{so}", "revoked",
-										 grant_revoke(call->target, &rules)));
-}
-
-static int method_mode(struct call *call)
-{
-	struct layering *layering = &call->target->layering;
-	bool changed = layering->read_only != call->request->read_only;
-
-	if (!call->target->has_policy[LAYER_MODE])
-		return diag_set(call->diag, -EINVAL, "the session was opened with no mode layer");
-	if (layering->pinned && changed)
-		return diag_fix(
-			call->diag,
-			diag_set(call->diag, -EPERM,
-				 "session %s was launched read-only, and has no more to restore",
-				 call->target->id),
-			"launch it anew without the read-only profile, in -p or in extends");
-	layering->read_only = call->request->read_only;
-	return call_await_change(call, json_pack("{sb}", "changed", changed));
-}
-
-static int method_requests(struct call *call)
-{
-	audit_drain(call->daemon);
-	call->reply = json_pack("{so}", "requests", desk_list(call->daemon, call->uid));
 	return 0;
 }
 
-static int method_watch(struct call *call)
+static int method_answer(struct serving *serving)
 {
-	call->client->watching = true;
-	call->reply = json_object();
+	const struct answer *answer = &serving->call->answer;
+	const struct approver by = { serving->uid, serving->peer->credentials.pid, answer->via };
+	struct session *changing = NULL;
+	int r = requests_answer(serving->services->requests, &by, answer, &serving->reply.ended,
+				&changing, serving->diag);
+
+	return changing ? serving_await(serving, AWAITS_CHANGE, changing) : r;
+}
+
+static int method_tool(struct serving *serving)
+{
+	if (!serving->own)
+		return diag_set(serving->diag, -ESRCH, "the caller is in no session");
+	serving->reply.tool_news =
+		audit_report_tool(serving->services->audit, serving->own, &serving->call->tool);
 	return 0;
 }
 
-static int method_answer(struct call *call)
+static int method_watched(struct serving *serving)
 {
-	struct hosted *changing = NULL;
-	int r = desk_answer(call->daemon, &call->client->peer, call->request, &call->reply,
-			    &changing, call->diag);
+	const struct session *owner = session_vetter(serving->target) ?: serving->target;
 
-	call->client->awaited = changing ? &changing->layering : NULL;
-	return r;
-}
-
-static int method_tool(struct call *call)
-{
-	if (!call->own)
-		return diag_set(call->diag, -ESRCH, "the caller is in no session");
-	call->reply = tool_report(call->own, call->request);
+	codec_copy(&policy_codec, &owner->policies.watched, &serving->reply.watched);
 	return 0;
 }
 
-static int method_watched(struct call *call)
+static int method_vet(struct serving *serving)
 {
-	call->reply = policy_to_json(&(hosted_vetter(call->target) ?: call->target)->watched);
-	return 0;
+	return action_run(serving->services->vetting, &serving->peer->credentials,
+			  serving->call->session, &serving->call->vet, &serving->reply.vet_news,
+			  serving->diag);
 }
 
-static int method_vet(struct call *call)
+static int method_vet_more(struct serving *serving)
 {
-	return action_run(call->daemon, &call->client->peer.credentials, call->request->session,
-			  &call->request->action, &call->reply, call->diag);
-}
+	struct policy *watched = &serving->call->policies.watched;
+	struct session *session = serving->target;
 
-static int method_widen_vetting(struct call *call)
-{
-	struct hosted *hosted = call->target;
-	struct policy *watched = &call->client->request.watched;
-
-	if (hosted != hosted_vetter(hosted) ||
-	    call->client->peer.credentials.pid != hosted->launcher ||
-	    watched->rules.count < hosted->watched.rules.count)
-		return diag_set(call->diag, -EPERM,
+	if (session != session_vetter(session) ||
+	    serving->peer->credentials.pid != session->launcher.pid ||
+	    watched->rules.count < session->policies.watched.rules.count)
+		return diag_set(serving->diag, -EPERM,
 				"only its launcher adds to what a session vets");
-	hosted->weight += 3 * watched->block_bytes - 3 * hosted->watched.block_bytes;
-	policy_clear(&hosted->watched);
-	hosted->watched = *watched;
-	*watched = (struct policy){ 0 };
-	return quota_check_bytes(call->daemon, call->uid, 0, call->diag) ?:
-		       call_await_change(call, json_object());
+	return session_watch_more(session, watched, serving->diag);
 }
 
 /* What a session may do with a method. */
 enum inside {
-	INSIDE_NOTHING, /* it needs the control socket, from outside every session */
-	INSIDE_NESTED,	/* aim it at a session that is nested in its own */
-	INSIDE_OWN,	/* or at its own */
+	INSIDE_NOTHING, /* The method needs the control socket, from outside every session. */
+	INSIDE_NESTED,	/* A session may aim it at one that is nested in its own. */
+	INSIDE_OWN,	/* It may aim it at itself too. */
 };
 
 static const struct {
-	int (*run)(struct call *call);
+	int (*run)(struct serving *serving);
 	enum inside inside;
-	bool targeted; /* needs a session that the caller owns */
-	bool changes;  /* one that is not ending */
+	bool targeted; /* It needs a session that the caller owns. */
+	bool changes;  /* That session must be running, and the reply waits for the change. */
 } methods[METHOD_COUNT] = {
 	[METHOD_OPEN] = { method_open, .inside = INSIDE_NESTED },
 	[METHOD_ENTER] = { method_enter, INSIDE_NESTED, .targeted = true },
@@ -299,56 +348,64 @@ static const struct {
 	[METHOD_TOOL] = { method_tool, .inside = INSIDE_OWN },
 	[METHOD_WATCHED] = { method_watched, INSIDE_OWN, .targeted = true },
 	[METHOD_VET] = { method_vet, .inside = INSIDE_NESTED },
-	[METHOD_VET_MORE] = { method_widen_vetting, INSIDE_NESTED, .targeted = true,
-			      .changes = true },
+	[METHOD_VET_MORE] = { method_vet_more, INSIDE_NESTED, .targeted = true, .changes = true },
 };
 
-static int call_refuse_inside(struct call *call)
+static int refuse_inside(struct diag *diag)
 {
-	return diag_fix(call->diag,
-			diag_set(call->diag, -EPERM, "this cannot be done from inside a session"),
+	return diag_fix(diag, diag_set(diag, -EPERM, "this cannot be done from inside a session"),
 			"run the command in another terminal");
 }
 
-static int call_find_target(struct call *call)
+static int serving_find_target(struct serving *serving)
 {
-	const struct request *request = call->request;
+	const struct call *call = serving->call;
+	struct session *target = call->session ? sessions_find(serving->services->sessions,
+							       serving->uid, call->session) :
+						 serving->own;
 
-	call->target = request->session ? hosted_find(call->daemon, call->uid, request->session) :
-					  call->own;
-	if (!call->target || !call_sees(call, call->target) ||
-	    (methods[request->method].changes && call->target->phase != HOSTED_RUNNING))
-		return diag_fix(call->diag,
-				diag_set(call->diag, -ESRCH, "you have no running session '%.80s'",
-					 request->session ?: ""),
+	if (!target || !caller_sees(serving, target) ||
+	    (methods[call->method].changes && target->phase != SESSION_RUNNING))
+		return diag_fix(serving->diag,
+				diag_set(serving->diag, -ESRCH,
+					 "you have no running session '%.80s'",
+					 call->session ?: ""),
 				"see 'cordon ps'%s",
-				call->uid ? "" : ", and give the id if users share the name");
-	if (call->target == call->own && methods[request->method].inside != INSIDE_OWN)
-		return call_refuse_inside(call);
+				serving->uid ? "" : ", and give the id if users share the name");
+	if (target == serving->own && methods[call->method].inside != INSIDE_OWN)
+		return refuse_inside(serving->diag);
+	serving->target = target;
 	return 0;
 }
 
-int method_call(struct client *client, size_t request_bytes, json_t **reply, struct diag *diag)
+int method_call(const struct services *services, const struct peer *peer, struct call *call,
+		size_t call_bytes, struct method_result *result, struct diag *diag)
 {
-	const struct request *request = &client->request;
-	struct call call = {
-		.client = client,
-		.daemon = client->daemon,
-		.request = request,
-		.request_bytes = request_bytes,
-		.uid = client->peer.credentials.uid,
-		.own = hosted_find_by_cgroup(client->daemon, client->peer.mark.session),
+	struct serving serving = {
+		.services = services,
+		.peer = peer,
+		.uid = peer->credentials.uid,
+		.call = call,
+		.call_bytes = call_bytes,
+		.own = sessions_find_by_cgroup(services->sessions, peer->mark.session),
+		.result = result,
 		.diag = diag,
 	};
 	int r;
 
-	if (client->peer.mark.session && !call.own)
+	if (peer->mark.session && !serving.own)
 		return diag_set(diag, -ESRCH, "the caller's session has ended");
-	if (!client->privileged &&
-	    methods[request->method].inside < (call.own ? INSIDE_NESTED : INSIDE_OWN))
-		return call_refuse_inside(&call);
-	r = methods[request->method].targeted ? call_find_target(&call) : 0;
-	r = r ?: methods[request->method].run(&call);
-	*reply = call.reply;
+	if (!peer->is_privileged &&
+	    methods[call->method].inside < (serving.own ? INSIDE_NESTED : INSIDE_OWN))
+		return refuse_inside(diag);
+
+	reply_init(&serving.reply, call->method);
+	r = methods[call->method].targeted ? serving_find_target(&serving) : 0;
+	r = r ?: methods[call->method].run(&serving);
+	if (r == 0 && methods[call->method].changes)
+		serving_await(&serving, AWAITS_CHANGE, serving.target);
+	if (r == 0 && !result->reply && call->method != METHOD_OPEN)
+		result->reply = codec_encode(&reply_codec, &serving.reply);
+	reply_clear(&serving.reply);
 	return r;
 }

@@ -1,7 +1,38 @@
-/* What each request does, and who may make it. */
+/* What each call does, and who may make it. */
 #pragma once
 
-#include "daemon/api/server.h"
+#include "daemon/api/peer.h"
+#include "daemon/managed/files.h"
+#include "daemon/mounts/watch.h"
+#include "daemon/vet/vetter.h"
 
-/* Runs client->request. The client waits for client->awaited, or with no reply for the log. */
-int method_call(struct client *client, size_t request_bytes, json_t **reply, struct diag *diag);
+/* The parts of the daemon that calls act on. */
+struct services {
+	struct sessions *sessions;
+	struct audit *audit;
+	struct requests *requests;
+	struct vetting *vetting;
+	struct managed_files *managed;
+	struct mount_watch *mounts;
+	size_t untried_checks; /* The proof at start-up had to leave so many out. */
+};
+
+/* What a call has to wait for, before its client gets the reply. */
+enum awaited {
+	AWAITS_NOTHING,
+	AWAITS_SESSION, /* The session starts, or has gone. */
+	AWAITS_CHANGE,	/* A change to the session is in force. */
+	AWAITS_LOG,	/* The log grows, and the call is then made again. */
+};
+
+struct method_result {
+	json_t *reply;
+	enum awaited awaits;
+	struct session *session;
+};
+
+/* The result is zeroed, unless the call is made again. It may take values over from the call. */
+int method_call(const struct services *services, const struct peer *peer, struct call *call,
+		size_t call_bytes, struct method_result *result, struct diag *diag);
+/* The reply to the METHOD_OPEN of a session that has started, whose first record has this seq. */
+json_t *method_opened(const struct session *session, uint64_t seq);

@@ -10,24 +10,20 @@
 #include <sys/pidfd.h>
 
 #include "base/io.h"
+#include "base/pidfd.h"
 
 #define MOUNTINFO_MAX_BYTES (256U << 10)
 
-int peer_identify(const struct daemon *daemon, int fd, struct peer *ret)
+int peer_identify(const struct maps *maps, int fd, bool is_control, struct peer *ret)
 {
 	socklen_t size = sizeof(ret->credentials);
 
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &ret->credentials, &size) < 0)
 		return -errno;
-	if (bpf_map_lookup_elem(daemon->maps.socket_marks, &fd, &ret->mark) < 0 ||
-	    ret->mark.role != SOCKET_ACCEPTED)
+	if (maps_get_socket_mark(maps, fd, &ret->mark) < 0 || ret->mark.role != SOCKET_ACCEPTED)
 		return -EPERM;
+	ret->is_privileged = is_control && !ret->mark.session;
 	return 0;
-}
-
-bool pidfd_is_alive(int pidfd)
-{
-	return poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, 0) == 0;
 }
 
 /* The kernel escapes newlines in a process's name, so no line can be forged. */
@@ -80,7 +76,8 @@ static bool host_agrees(const struct mounts *host, const struct mount *mount)
 	return strv_contains(&names, mount->point);
 }
 
-/* Through a bounded copy, because a user can make a namespace with any number of mounts. */
+/* This goes through a bounded copy, because a user can make a namespace with any number of mounts.
+ */
 static int peer_load_mounts(pid_t pid, struct mounts *ret)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/%d/mountinfo", pid);
@@ -94,7 +91,7 @@ static int peer_load_mounts(pid_t pid, struct mounts *ret)
 }
 
 /* The kernel judges by the host's paths, so rules that were resolved in another view would miss. */
-static int peer_check_view(const struct daemon *daemon, pid_t pid, struct diag *diag)
+static int peer_check_view(const struct mounts *host, pid_t pid, struct diag *diag)
 {
 	_cleanup_(mounts_clear) struct mounts mounts = { 0 };
 	const char *foreign = NULL;
@@ -106,7 +103,7 @@ static int peer_check_view(const struct daemon *daemon, pid_t pid, struct diag *
 	else if (peer_load_mounts(pid, &mounts) < 0 || !mounts.count)
 		foreign = "/";
 	vec_foreach(mount, &mounts)
-		if (!foreign && !host_agrees(&daemon->mounts, mount))
+		if (!foreign && !host_agrees(host, mount))
 			foreign = mount->point;
 	if (!foreign)
 		return 0;
@@ -118,11 +115,11 @@ static int peer_check_view(const struct daemon *daemon, pid_t pid, struct diag *
 		"run cordon outside the container, chroot or mount namespace");
 }
 
-int peer_open_launcher(const struct daemon *daemon, const struct peer *peer, struct diag *diag)
+int peer_open_launcher(const struct peer *peer, const struct mounts *host, struct diag *diag)
 {
 	_cleanup_(buf_clear) struct buf status = { 0 };
 	_cleanup_close_ int pidfd = peer_open(peer, &status, diag);
-	int r = pidfd < 0 ? pidfd : peer_check_view(daemon, peer->credentials.pid, diag);
+	int r = pidfd < 0 ? pidfd : peer_check_view(host, peer->credentials.pid, diag);
 
 	return r < 0 ? r : TAKE_FD(pidfd);
 }
@@ -145,11 +142,11 @@ int peer_open_entrant(const struct peer *peer, pid_t launcher, struct diag *diag
 	return TAKE_FD(pidfd);
 }
 
-bool peer_is_in(const struct daemon *daemon, const struct peer *peer, const char *cgroup)
+bool peer_is_in(const struct peer *peer, const struct cgroup_tree *tree, const char *cgroup)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/%d/cgroup", peer->credentials.pid);
 	_cleanup_free_ char *line =
-		xasprintf("\n0::/%s/%s/" CGROUP_RUN "\n", basename(daemon->tree.path), cgroup);
+		xasprintf("\n0::/%s/%s/" CGROUP_RUN "\n", basename(tree->path), cgroup);
 	_cleanup_(buf_clear) struct buf text = { 0 };
 
 	buf_add_char(&text, '\n');

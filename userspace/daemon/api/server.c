@@ -5,8 +5,7 @@
 #include <sys/un.h>
 
 #include "base/timestamp.h"
-#include "daemon/api/methods.h"
-#include "daemon/ask/requests.h"
+#include "daemon/ask/publish.h"
 #include "proto/message.h"
 
 /* The user outside and each session have their own count, so a session cannot lock its user out. */
@@ -20,28 +19,36 @@
 #define RULES_MESSAGE (64U << 10)
 /* A watcher that falls this far behind is dropped. */
 #define WATCHER_BYTES (size_t) WIRE_MAX_MESSAGE
-/* For sending a request or taking a reply. A held "log" is answered after half of it. */
+/* A client has this long to send a call or take a reply. One that awaits the log gets half. */
 #define CLIENT_SECONDS 40
 #define ACCEPTS_PER_TURN 256
 
-static void approvers_review(const struct client *client)
-{
-	vec_foreach(hosted, &client->daemon->sessions)
-		if ((*hosted)->kernel.uid == client->peer.credentials.uid)
-			desk_review(*hosted);
-}
+struct client {
+	struct server *server;
+	struct peer peer;
+	sd_event_source *io;
+	sd_event_source *deadline;
+	struct buf in;
+	struct buf out;
+	size_t sent;
+	bool watching;
+	bool last; /* The connection is closed once the reply is out. */
+	struct call call;
+	struct method_result result;
+};
 
 static void client_free(struct client *client)
 {
-	vec_forget(&client->daemon->clients, client);
+	vec_forget(&client->server->clients, client);
 	if (client->watching)
-		approvers_review(client);
-	json_decref(client->deferred);
+		requests_remove_approver(client->server->services.requests,
+					 client->peer.credentials.uid);
+	json_decref(client->result.reply);
 	sd_event_source_disable_unref(client->io);
 	sd_event_source_disable_unref(client->deadline);
 	buf_clear(&client->in);
 	buf_clear(&client->out);
-	request_clear(&client->request);
+	call_clear(&client->call);
 	free(client);
 }
 
@@ -61,7 +68,7 @@ static bool client_shares_quota(const struct client *client, const struct client
 
 static bool client_may_buffer(const struct client *client, size_t more)
 {
-	vec_foreach(other, &client->daemon->clients)
+	vec_foreach(other, &client->server->clients)
 		if (client_shares_quota(client, *other))
 			more += (*other)->in.count + (*other)->out.count;
 	return more <= BUFFERED_PER_USER;
@@ -78,10 +85,9 @@ static void client_queue(struct client *client, json_t *reply)
 				 EDQUOT);
 	}
 	buf_add_str(&client->out, line);
-	client->awaited = NULL;
-	client->awaits_log = false;
-	json_decref(TAKE_PTR(client->deferred));
-	request_clear(&client->request);
+	json_decref(client->result.reply);
+	client->result = (struct method_result){ 0 };
+	call_clear(&client->call);
 	client_expect(client, EPOLLOUT, CLIENT_SECONDS);
 }
 
@@ -95,10 +101,11 @@ static void client_refuse(struct client *client, int error, const char *message,
 	client_queue(client, reply);
 }
 
-/* It is freed from the loop, once it is found shut. */
-static void watcher_send(struct client *client, const json_t *request)
+/* A watcher that is dropped is freed from the loop, once its socket is found shut. */
+static void watcher_send(struct client *client, const struct request *request)
 {
-	_cleanup_free_ char *line = json_line(request);
+	json_auto_t *json = codec_encode(&request_codec, request);
+	_cleanup_free_ char *line = json_line(json);
 
 	if (client->out.count > WATCHER_BYTES || !client_may_buffer(client, 0))
 		shutdown(sd_event_source_get_io_fd(client->io), SHUT_RDWR);
@@ -109,36 +116,52 @@ static void watcher_send(struct client *client, const json_t *request)
 
 static void watcher_start(struct client *client)
 {
-	json_auto_t *pending = desk_list(client->daemon, client->peer.credentials.uid);
-	json_t *request;
-	size_t i;
+	struct requests *requests = client->server->services.requests;
+	_cleanup_(request_list_clear) struct request_list pending = { 0 };
 
-	json_array_foreach(pending, i, request)
+	client->watching = true;
+	requests_list(requests, client->peer.credentials.uid, &pending);
+	vec_foreach(request, &pending)
 		watcher_send(client, request);
-	approvers_review(client);
+	requests_add_approver(requests, client->peer.credentials.uid);
 }
 
-/* Runs the client's request, again if it was held. */
-static void client_call(struct client *client, size_t request_bytes)
+/* Runs the client's call, or runs it again if it awaited the log. */
+static void client_run(struct client *client, size_t call_bytes)
 {
+	struct method_result *result = &client->result;
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	json_auto_t *reply = NULL;
-	int r = method_call(client, request_bytes, &reply, &diag);
+	enum method method = client->call.method;
+	bool is_first = !result->awaits;
+	int r;
 
-	if (r < 0)
-		reply = failure_to_json(r, &diag);
-	if (reply && !client->awaited) {
-		client_queue(client, reply);
-		if (client->watching)
+	json_decref(TAKE_PTR(result->reply));
+	r = method_call(&client->server->services, &client->peer, &client->call, call_bytes, result,
+			&diag);
+	if (r < 0) {
+		json_auto_t *failure = failure_to_json(r, &diag);
+
+		client_queue(client, failure);
+	} else if (!result->awaits) {
+		client_queue(client, result->reply);
+		if (method == METHOD_WATCH)
 			watcher_start(client);
-	} else if (client->awaited) {
-		client->deferred = TAKE_PTR(reply);
-		request_clear(&client->request);
+	} else if (result->awaits != AWAITS_LOG) {
+		call_clear(&client->call);
 		client_expect(client, 0, 0);
-	} else if (!client->awaits_log) {
-		client->awaits_log = true;
+	} else if (is_first) {
 		client_expect(client, 0, CLIENT_SECONDS / 2);
 	}
+}
+
+/* A call that waits stays in memory, outside every quota. So only policies may be large. */
+static size_t call_max_bytes(enum method method)
+{
+	if (method == METHOD_OPEN || method == METHOD_VET_MORE)
+		return WIRE_MAX_MESSAGE;
+	return method == METHOD_GRANT || method == METHOD_REVOKE || method == METHOD_VET ?
+		       RULES_MESSAGE :
+		       SMALL_MESSAGE;
 }
 
 /* The quota counts bytes that wait, so the room that a large request needed must not stay. */
@@ -172,19 +195,14 @@ static void client_serve(struct client *client, size_t searched)
 	if (!end)
 		return;
 
-	r = request_parse(client->in.at, length, &client->request, &diag);
+	r = call_parse(client->in.at, length, &client->call, &diag);
 	client_consume(client, length);
-	/* A request that is held stays in memory, outside every quota. */
-	if (r == 0 && client->request.method != METHOD_OPEN &&
-	    client->request.method != METHOD_VET_MORE &&
-	    length > (client->request.rules || client->request.method == METHOD_VET ?
-			      RULES_MESSAGE :
-			      SMALL_MESSAGE))
+	if (r == 0 && length > call_max_bytes(client->call.method))
 		r = diag_set(&diag, -EMSGSIZE, "the request is too large");
 	if (r < 0)
 		client_refuse(client, r, diag.message, diag.fix);
 	else
-		client_call(client, length);
+		client_run(client, length);
 }
 
 /* These two return false when the connection is over. */
@@ -229,8 +247,7 @@ static int on_client(sd_event_source *source, int fd, uint32_t events, void *con
 	if (client->out.count)
 		open = client_write(client, fd);
 	else
-		open = !client->awaited && !client->awaits_log && !client->watching &&
-		       client_read(client, fd);
+		open = !client->result.awaits && !client->watching && client_read(client, fd);
 	if (!open)
 		client_free(client);
 	return 0;
@@ -240,11 +257,12 @@ static int on_deadline(sd_event_source *source, uint64_t now, void *context)
 {
 	struct client *client = context;
 
-	client->request.wait = false;
-	if (client->awaits_log)
-		client_call(client, 0);
-	else
+	if (client->result.awaits == AWAITS_LOG) {
+		client->call.log.wait = false;
+		client_run(client, 0);
+	} else {
 		client_free(client);
+	}
 	return 0;
 }
 
@@ -252,9 +270,9 @@ static bool client_within_quota(const struct client *client)
 {
 	size_t of_user = 0, of_session = 0;
 
-	if (client->peer.credentials.uid && client->daemon->clients.count >= CLIENTS_IN_ALL)
+	if (client->peer.credentials.uid && client->server->clients.count >= CLIENTS_IN_ALL)
 		return false;
-	vec_foreach(other, &client->daemon->clients) {
+	vec_foreach(other, &client->server->clients) {
 		of_user += client_shares_quota(client, *other);
 		of_session += (*other)->peer.mark.session == client->peer.mark.session;
 	}
@@ -263,42 +281,41 @@ static bool client_within_quota(const struct client *client)
 	return of_user < CLIENTS_IN_SESSIONS_PER_USER && of_session < CLIENTS_PER_SESSION;
 }
 
-static void client_start(struct daemon *daemon, int accepted, bool control)
+static void client_start(struct server *server, int accepted, bool control)
 {
 	static const char busy[] = "{\"error\":122,\"message\":\"you have too many connections to "
 				   "cordond\",\"fix\":\"end some cordon commands\"}\n";
 	_cleanup_close_ int fd = accepted;
 	struct client *client = xcalloc(1, sizeof(*client));
 
-	client->daemon = daemon;
-	if (peer_identify(daemon, fd, &client->peer) < 0)
+	client->server = server;
+	if (peer_identify(server->services.sessions->maps, fd, control, &client->peer) < 0)
 		goto fail;
 	if (!client_within_quota(client)) {
 		send(fd, busy, strlen(busy), MSG_DONTWAIT | MSG_NOSIGNAL);
 		goto fail;
 	}
-	if (sd_event_add_time_relative(daemon->loop, &client->deadline, CLOCK_MONOTONIC,
+	if (sd_event_add_time_relative(loop_get(), &client->deadline, CLOCK_MONOTONIC,
 				       CLIENT_SECONDS * USEC_PER_SEC, 0, on_deadline, client) < 0 ||
-	    sd_event_add_io(daemon->loop, &client->io, fd, EPOLLIN, on_client, client) < 0)
+	    sd_event_add_io(loop_get(), &client->io, fd, EPOLLIN, on_client, client) < 0)
 		goto fail;
 	sd_event_source_set_io_fd_own(client->io, true);
 	(void)TAKE_FD(fd);
-	client->privileged = control && !client->peer.mark.session;
-	vec_push(&daemon->clients, client);
+	vec_push(&server->clients, client);
 	return;
 fail:
 	client_free(client);
 }
 
 /* All users share the listener's queue, so it has to move faster than their requests are served. */
-static void server_accept(struct daemon *daemon, int listener, bool control)
+static void server_accept(struct server *server, int listener, bool control)
 {
 	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
 		int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 		if (fd < 0)
 			return;
-		client_start(daemon, fd, control);
+		client_start(server, fd, control);
 	}
 }
 
@@ -316,65 +333,59 @@ static int on_session(sd_event_source *source, int fd, uint32_t events, void *co
 
 static int on_log_grew(sd_event_source *source, void *context)
 {
-	struct daemon *daemon = context;
+	struct server *server = context;
 
-	vec_foreach(client, &daemon->clients)
-		if ((*client)->awaits_log)
-			client_call(*client, 0);
+	vec_foreach(client, &server->clients)
+		if ((*client)->result.awaits == AWAITS_LOG)
+			client_run(*client, 0);
 	return 0;
 }
 
-void server_settle(struct daemon *daemon, const void *awaited, json_t *reply)
+void server_settle(struct server *server, const struct session *session, enum awaited awaits,
+		   json_t *reply)
 {
-	vec_foreach(client, &daemon->clients)
-		if ((*client)->awaited == awaited)
-			client_queue(*client, reply ?: (*client)->deferred);
+	vec_foreach(client, &server->clients)
+		if ((*client)->result.session == session && (*client)->result.awaits == awaits)
+			client_queue(*client, reply ?: (*client)->result.reply);
+	json_decref(reply);
 }
 
-void server_broadcast(struct daemon *daemon, uid_t uid, const json_t *request)
+void server_broadcast(struct server *server, const struct request *request)
 {
-	vec_foreach(entry, &daemon->clients) {
+	vec_foreach(entry, &server->clients) {
 		struct client *client = *entry;
 
-		if (client->watching &&
-		    (client->peer.credentials.uid == uid || !client->peer.credentials.uid))
+		if (client->watching && (client->peer.credentials.uid == request->session.uid ||
+					 !client->peer.credentials.uid))
 			watcher_send(client, request);
 	}
 }
 
-bool server_has_approver(const struct daemon *daemon, uid_t uid)
-{
-	vec_foreach(client, &daemon->clients)
-		if ((*client)->watching && (*client)->peer.credentials.uid == uid)
-			return true;
-	return false;
-}
-
 /* The mark comes before the socket has a name, so the kernel never sees it without one. */
-static int server_listen(struct daemon *daemon, const char *path, enum socket_role role,
+static int server_listen(struct server *server, const char *path, enum socket_role role,
 			 sd_event_io_handler_t handler, struct diag *diag)
 {
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), r;
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	struct socket_mark mark = { .role = role };
 
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
 	unlink(path);
-	if (fd < 0 || bpf_map_update_elem(daemon->maps.socket_marks, &fd, &mark, BPF_ANY) < 0 ||
+	if (fd < 0 || maps_mark_listener(server->services.sessions->maps, fd, role) < 0 ||
 	    bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, 0666) < 0 ||
 	    listen(fd, SOMAXCONN) < 0)
 		r = -errno;
 	else
-		r = sd_event_add_io(daemon->loop, NULL, fd, EPOLLIN, handler, daemon);
+		r = sd_event_add_io(loop_get(), NULL, fd, EPOLLIN, handler, server);
 	return r < 0 ? diag_set_errno(diag, r, "cannot listen on %s", path) : 0;
 }
 
-int server_start(struct daemon *daemon, struct diag *diag)
+int server_start(struct server *server, struct diag *diag)
 {
-	int r = sd_event_add_defer(daemon->loop, &daemon->log_grew, on_log_grew, daemon);
+	int r = sd_event_add_defer(loop_get(), &server->services.audit->log->on_growth, on_log_grew,
+				   server);
 
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot set up the event loop");
-	return server_listen(daemon, SESSION_SOCKET, SOCKET_SESSION, on_session, diag) ?:
-		       server_listen(daemon, CONTROL_SOCKET, SOCKET_CONTROL, on_control, diag);
+	return server_listen(server, SESSION_SOCKET, SOCKET_SESSION, on_session, diag) ?:
+		       server_listen(server, CONTROL_SOCKET, SOCKET_CONTROL, on_control, diag);
 }

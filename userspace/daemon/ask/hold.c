@@ -1,72 +1,39 @@
 #include "daemon/ask/hold.h"
 
+#include <sched.h>
+#include <sys/resource.h>
 #include <fcntl.h>
 #include <signal.h>
 
 #include "base/io.h"
 #include "base/timestamp.h"
-#include "daemon/session/session.h"
 
-/* How long an answer lies ready: for a thread that was thawed, and for a retry. */
+/* An answer lies ready for this long: for a thread that was thawed, and for a retry. */
 #define THAWED_USEC (10 * USEC_PER_SEC)
 #define RETRY_USEC (600 * USEC_PER_SEC)
 #define ANSWERS_PER_SESSION 4096
 #define ANSWERS_PER_USER 8192
 
+#define HURRY_NICENESS (-15)
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
 #define INTERRUPTS \
 	(SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGQUIT))
 
-int holding_prepare(struct hosted *hosted)
+static void answer_remove(struct holds *holds, const struct session *session, size_t index)
 {
-	_cleanup_free_ char *name = xasprintf("%s/" CGROUP_HELD, hosted->cgroup);
-	struct daemon *daemon = hosted->daemon;
-	__u64 id;
-	int r;
+	struct session_holds *own = holds_of(holds, session);
 
-	if (hosted->holding.cgroup)
-		return 0;
-	r = cgroup_create(&daemon->tree, name);
-	if (r < 0 && r != -EEXIST)
-		return r;
-	id = cgroup_id(&daemon->tree, name);
-	r = cgroup_write(&daemon->tree, name, "cgroup.type", "threaded");
-	r = r ?: cgroup_write(&daemon->tree, name, "cgroup.freeze", "1");
-	/* Replacing an entry could show a running program the memory of another. */
-	if (r == 0 &&
-	    bpf_map_lookup_elem(daemon->maps.sessions, &id, &(struct session_entry){ 0 }) < 0)
-		r = maps_put_session(&daemon->maps, id, &hosted->kernel);
-	if (r == 0)
-		hosted->holding.cgroup = id;
-	return r;
+	maps_drop_answer(holds->sessions->maps, &own->answers.at[index].key);
+	vec_remove(&own->answers, index);
 }
 
-/* The kernel moves a thread only within its own session's cgroups, so a reused id is harmless. */
-static int thread_move(const struct daemon *daemon, const char *cgroup, const char *file, pid_t tid)
+static void answer_put(const struct session *session, const struct left_answer *left)
 {
-	char text[16];
-
-	snprintf(text, sizeof(text), "%d", tid);
-	return cgroup_write(&daemon->tree, cgroup, file, text);
-}
-
-static void answer_remove(struct hosted *hosted, size_t index)
-{
-	struct holding *holding = &hosted->holding;
-	struct left_answer *at = &holding->answers.at[index];
-
-	bpf_map_delete_elem(hosted->daemon->maps.answers, &at->key);
-	memmove(at, at + 1, (--holding->answers.count - index) * sizeof(*at));
-}
-
-static void answer_put(struct hosted *hosted, const struct left_answer *left)
-{
-	int r = bpf_map_update_elem(hosted->daemon->maps.answers, &left->key, &left->answer,
-				    BPF_ANY);
+	int r = maps_put_answer(session->sessions->maps, &left->key, &left->answer);
 
 	if (r < 0)
-		daemon_warn(r, "cannot leave an answer for session %s", hosted->id);
-	__atomic_store_n(&hosted_envelope(hosted)->has_answers, true, __ATOMIC_SEQ_CST);
+		loop_warn(r, "cannot leave an answer for session %s", session->id);
+	__atomic_store_n(&session_envelope(session)->has_answers, true, __ATOMIC_SEQ_CST);
 }
 
 /* Whether an approval was for an earlier part of the call that now asks for something else. */
@@ -87,69 +54,49 @@ static bool answer_belongs_to_call(const struct left_answer *left, const struct 
 }
 
 /* The kernel prolongs a refusal that is in use. */
-static void answers_prune(struct hosted *hosted)
+static void answers_prune(struct holds *holds, const struct session *session)
 {
 	uint64_t now = timestamp_boot() * 1000;
 
-	for (size_t i = hosted->holding.answers.count; i--;) {
-		struct left_answer *left = &hosted->holding.answers.at[i];
+	for (size_t i = holds_of(holds, session)->answers.count; i--;) {
+		struct left_answer *left = &holds_of(holds, session)->answers.at[i];
 
 		if (left->answer.expires <= now && left->answer.reason != REASON_POLICY)
-			bpf_map_lookup_elem(hosted->daemon->maps.answers, &left->key,
-					    &left->answer);
+			maps_get_answer(holds->sessions->maps, &left->key, &left->answer);
 		if (left->answer.expires <= now)
-			answer_remove(hosted, i);
+			answer_remove(holds, session, i);
 	}
 }
 
 /* Each restart needs the call's earlier approvals again, so the thaw renews those. */
-int holding_park(struct hosted *hosted, const struct ask_event *event)
+int holds_park(struct holds *holds, struct session *session, const struct ask_event *event)
 {
-	answers_prune(hosted);
-	for (size_t i = hosted->holding.answers.count; i--;) {
-		struct left_answer *left = &hosted->holding.answers.at[i];
+	answers_prune(holds, session);
+	for (size_t i = holds_of(holds, session)->answers.count; i--;) {
+		struct left_answer *left = &holds_of(holds, session)->answers.at[i];
 
 		if (left->key.task != event->ask.task || left->time >= event->ask.since / 1000)
 			continue;
 		if (answer_belongs_to_call(left, event))
-			left->answer.expires = UINT64_MAX;
+			left->answer.expires = NEVER;
 		else if (left->answer.call)
-			answer_remove(hosted, i);
+			answer_remove(holds, session, i);
 	}
-	return holding_prepare(hosted) ?:
-		       thread_move(hosted->daemon, hosted->cgroup, CGROUP_HELD "/cgroup.threads",
-				   (pid_t)event->ask.tid);
+	return session_prepare_held_cgroup(session) ?:
+		       cgroup_freeze_thread(holds->sessions->tree, session->cgroup,
+					    (pid_t)event->ask.tid);
 }
 
-void holding_thaw(struct hosted *hosted, const struct waiter *waiter)
+void holds_thaw(struct holds *holds, const struct session *session, const struct waiter *waiter)
 {
-	vec_foreach(left, &hosted->holding.answers) {
-		if (left->key.task == waiter->task && left->answer.expires == UINT64_MAX) {
+	vec_foreach(left, &holds_of(holds, session)->answers) {
+		if (left->key.task == waiter->task && left->answer.expires == NEVER) {
 			left->answer.expires = (timestamp_boot() + THAWED_USEC) * 1000;
-			answer_put(hosted, left);
+			answer_put(session, left);
 		}
 	}
-	__atomic_fetch_add(&hosted_envelope(hosted)->thaws, 1, __ATOMIC_SEQ_CST);
-	thread_move(hosted->daemon, hosted->cgroup, CGROUP_RUN "/cgroup.threads", waiter->tid);
-}
-
-void holding_thaw_others(struct daemon *daemon, const char *cgroup, const pid_t *keep, size_t count)
-{
-	_cleanup_close_ int fd = cgroup_open(&daemon->tree, cgroup, CGROUP_HELD "/cgroup.threads");
-	_cleanup_(buf_clear) struct buf threads = { 0 };
-	char *next;
-	pid_t tid;
-
-	if (fd < 0 || io_read_fd(fd, SIZE_MAX / 2, &threads) < 0 || !threads.count)
-		return;
-	for (next = threads.at; (tid = (pid_t)strtol(next, &next, 10));) {
-		size_t i = 0;
-
-		while (i < count && keep[i] != tid)
-			i++;
-		if (i == count)
-			thread_move(daemon, cgroup, CGROUP_RUN "/cgroup.threads", tid);
-	}
+	__atomic_fetch_add(&session_envelope(session)->thaws, 1, __ATOMIC_SEQ_CST);
+	cgroup_thaw_thread(holds->sessions->tree, session->cgroup, waiter->tid);
 }
 
 static uint64_t status_mask(const char *status, const char *field)
@@ -159,7 +106,7 @@ static uint64_t status_mask(const char *status, const char *field)
 	return line ? strtoull(line + strlen(field), NULL, 16) : 0;
 }
 
-enum thread_state holding_inspect(const struct waiter *waiter)
+enum thread_state waiter_inspect(const struct waiter *waiter)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/%d/task/%d/status", waiter->pid, waiter->tid);
 	_cleanup_(buf_clear) struct buf status = { 0 };
@@ -179,73 +126,69 @@ enum thread_state holding_inspect(const struct waiter *waiter)
 				      THREAD_QUIET;
 }
 
-void holding_answer(struct hosted *hosted, const struct waiter *waiter, uint64_t digest,
-		    enum reason reason)
+void holds_answer(struct holds *holds, const struct session *session, const struct waiter *waiter,
+		  uint64_t digest, enum reason reason)
 {
-	struct holding *holding = &hosted->holding;
+	struct session_holds *own = holds_of(holds, session);
 	uint64_t now = timestamp_boot();
 	size_t of_user = 0;
 	struct left_answer left = {
-		.key = { hosted->kernel.id, digest, waiter ? waiter->task : 0 },
+		.key = { session->entry.id, digest, waiter ? waiter->task : 0 },
 		.answer = { .call = waiter && reason == REASON_POLICY ? waiter->call : 0,
 			    .expires = (now + (waiter ? THAWED_USEC : RETRY_USEC)) * 1000,
 			    .reason = reason },
 		.tid = waiter ? waiter->tid : 0,
 	};
 
-	vec_foreach(other, &hosted->daemon->sessions) {
-		answers_prune(*other);
-		if ((*other)->kernel.uid == hosted->kernel.uid)
-			of_user += (*other)->holding.answers.count;
+	sessions_foreach(other, holds->sessions) {
+		answers_prune(holds, other);
+		if (other->uid == session->uid)
+			of_user += holds_of(holds, other)->answers.count;
 	}
-	for (size_t i = holding->answers.count; i--;)
-		if (memcmp(&holding->answers.at[i].key, &left.key, sizeof(left.key)) == 0)
-			answer_remove(hosted, i);
-	if (holding->answers.count >= ANSWERS_PER_SESSION ||
-	    (holding->answers.count && of_user >= ANSWERS_PER_USER))
-		answer_remove(hosted, 0);
-	answer_put(hosted, &left);
+	for (size_t i = own->answers.count; i--;)
+		if (memcmp(&own->answers.at[i].key, &left.key, sizeof(left.key)) == 0)
+			answer_remove(holds, session, i);
+	if (own->answers.count >= ANSWERS_PER_SESSION ||
+	    (own->answers.count && of_user >= ANSWERS_PER_USER))
+		answer_remove(holds, session, 0);
+	answer_put(session, &left);
 	left.time = timestamp_boot();
-	vec_push(&holding->answers, left);
+	vec_push(&own->answers, left);
 }
 
-bool holding_answered_since(const struct hosted *hosted, const struct ask *ask)
+bool holds_answered_since(struct holds *holds, const struct session *session, const struct ask *ask)
 {
-	vec_foreach(left, &hosted->holding.answers)
+	vec_foreach(left, &holds_of(holds, session)->answers)
 		if (ask->task && left->key.task == ask->task && left->time >= ask->since / 1000)
 			return true;
 	return false;
 }
 
-void holding_refuse_always(struct hosted *hosted, uint64_t digest)
+void holds_forget(struct holds *holds, const struct session *session)
 {
-	struct left_answer left = { .key = { hosted->kernel.id, digest, 0 },
-				    .answer = { .expires = UINT64_MAX, .reason = REASON_DENIED } };
+	struct session_holds *own = holds_of(holds, session);
 
-	answer_put(hosted, &left);
+	while (own->answers.count)
+		answer_remove(holds, session, own->answers.count - 1);
+	vec_clear(&own->answers);
+	vec_clear(&own->vetted);
 }
 
-void holding_forget_refusal(struct hosted *hosted, uint64_t digest)
+static void on_calm(void *context)
 {
-	bpf_map_delete_elem(hosted->daemon->maps.answers,
-			    &(struct answer_key){ hosted->kernel.id, digest, 0 });
+	const struct holds *holds = context;
+
+	setpriority(PRIO_PROCESS, 0, holds->niceness);
 }
 
-void holding_reset(struct daemon *daemon)
+/*
+ * A thread that asks keeps a CPU busy until it is parked, and must not starve the daemon that parks
+ * it. The daemon's other work must not starve the machine, so this lasts only a moment.
+ */
+void holds_hurry(struct holds *holds)
 {
-	struct answer_key key;
-
-	while (bpf_map_get_next_key(daemon->maps.answers, NULL, &key) == 0 &&
-	       bpf_map_delete_elem(daemon->maps.answers, &key) == 0)
-		continue;
-}
-
-void holding_clear(struct hosted *hosted)
-{
-	struct holding *holding = &hosted->holding;
-
-	while (holding->answers.count)
-		answer_remove(hosted, holding->answers.count - 1);
-	vec_clear(&holding->answers);
-	vec_clear(&holding->vetted);
+	if (sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){ 0 }) ==
+	    0)
+		setpriority(PRIO_PROCESS, 0, HURRY_NICENESS);
+	timer_set(&holds->calm, timestamp_boot() + USEC_PER_SEC, on_calm, holds);
 }

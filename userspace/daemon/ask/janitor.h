@@ -1,9 +1,9 @@
 /* A child that outlives the daemon by a moment, so that a crash leaves no thread frozen. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/ask/hold.h"
 
-/* Starts it, unless it runs already. */
-void janitor_ensure(struct daemon *daemon);
-/* Its one job: no call of any session waits any more. */
-void janitor_release_all(struct daemon *daemon);
+/* Starts the janitor, unless it runs already. */
+void janitor_ensure(struct holds *holds);
+/* This is the janitor's one job. Afterwards no call of any session waits. */
+void janitor_release_all(const struct maps *maps, const struct cgroup_tree *tree);

@@ -1,30 +1,13 @@
-/* What the parts of the desk share. */
+/* Requests as approvers see them, and as the log has them. */
 #pragma once
 
-#include "daemon/ask/approval.h"
 #include "daemon/ask/requests.h"
 
-struct desk {
-	struct ledger ledger;
-	sd_event_source *timer;
-	sd_event_source *calm;
-	int niceness;	  /* when it is calm */
-	size_t patrolled; /* waiters, in all */
-	uint64_t started;
-};
-
-/* A ticket's detail. */
-struct matter {
-	struct inquiry inquiry;
-	enum verdict verdict;	      /* as inquiry_verdict() had it at first */
-	uint64_t raised;	      /* since 1970 */
-	json_t *answer;		      /* scope and by */
-	struct change_request change; /* its lines are NULL for an ask */
-};
-
-/* The request as docs/requests.md has it. */
-json_t *desk_describe(const struct ticket *ticket);
-/* Logs the raising or the end, and tells the approvers. */
-void desk_publish(const struct ticket *ticket);
+/* Gives a copy of the request as it stands now. */
+void request_from_entry(const struct queue_entry *entry, struct request *ret);
+/* Lists the pending requests of one user, or of all users for root. */
+void requests_list(const struct requests *requests, uid_t uid, struct request_list *ret);
+/* Logs the raising or the end of a request, and tells the approvers. */
+void requests_publish(struct requests *requests, const struct queue_entry *entry);
 /* Logs an end for each request of an adopted session that has none. */
-void desk_close_orphans(struct hosted *hosted);
+void requests_close_orphans(struct requests *requests, struct session *session);

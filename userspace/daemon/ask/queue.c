@@ -1,120 +1,121 @@
 #include "daemon/ask/queue.h"
 
-const char *const outcome_names[] = { "pending", "approved", "denied", "expired", "cancelled" };
-
-static void ticket_join(struct ticket *ticket, const struct waiter *waiter)
+static void entry_join(struct queue_entry *entry, const struct waiter *waiter)
 {
-	ticket->held |= waiter != NULL;
-	ticket->unheld |= !waiter;
+	entry->held |= waiter != NULL;
+	entry->unheld |= !waiter;
 	/* A thread that was let go for a signal comes back with the same call. */
-	vec_foreach(known, &ticket->waiters) {
+	vec_foreach(known, &entry->waiters) {
 		if (waiter && known->task == waiter->task) {
 			*known = *waiter;
 			return;
 		}
 	}
-	ticket->count++;
+	entry->count++;
 	if (waiter)
-		vec_push(&ticket->waiters, *waiter);
+		vec_push(&entry->waiters, *waiter);
 }
 
-int ledger_raise(struct ledger *ledger, uint64_t now, const struct claim *claim,
-		 const struct waiter *waiter, struct ticket **ret)
+int queue_raise(struct queue *queue, uint64_t now, const struct queue_entry *model,
+		const struct waiter *waiter, struct queue_entry **ret)
 {
 	size_t of_session = 0, of_user = 0;
 
-	vec_foreach(entry, &ledger->tickets) {
-		const struct claim *other = &(*entry)->claim;
+	vec_foreach(known, &queue->entries) {
+		struct queue_entry *other = *known;
 
-		if (other->session == claim->session && other->digest == claim->digest) {
-			*ret = *entry;
-			ticket_join(*ret, waiter);
+		if (other->session == model->session && other->digest == model->digest) {
+			*ret = other;
+			entry_join(*ret, waiter);
 			return 0;
 		}
-		of_session += other->outermost == claim->outermost;
-		of_user += other->uid == claim->uid;
+		of_session += other->outermost == model->outermost;
+		of_user += other->uid == model->uid;
 	}
-	if (of_session >= TICKETS_PER_SESSION || of_user >= TICKETS_PER_USER)
+	if (of_session >= REQUESTS_PER_SESSION || of_user >= REQUESTS_PER_USER)
 		return -EDQUOT;
 
 	*ret = xcalloc(1, sizeof(**ret));
-	**ret = (struct ticket){ .claim = *claim, .raised = now, .expires = now + claim->timeout };
-	ticket_join(*ret, waiter);
-	vec_push(&ledger->tickets, *ret);
+	**ret = *model;
+	(*ret)->raised = now;
+	(*ret)->expires = now + model->timeout;
+	entry_join(*ret, waiter);
+	vec_push(&queue->entries, *ret);
 	return 1;
 }
 
-bool ledger_end(struct ledger *ledger, uint64_t now, struct ticket *ticket, enum outcome outcome,
-		const char *reason)
+bool queue_end(struct queue *queue, uint64_t now, struct queue_entry *entry, enum outcome outcome,
+	       enum ending ending)
 {
-	size_t slot = ledger->ended % LEDGER_HISTORY;
+	size_t slot = queue->ended % QUEUE_HISTORY;
 
-	if (ticket->outcome)
+	if (entry->outcome)
 		return false;
-	ticket->outcome = outcome;
-	ticket->reason = reason;
-	ticket->ended = now;
-	ledger->history[slot].id = ticket->claim.id;
-	ledger->history[slot].uid = ticket->claim.uid;
-	ledger->history[slot].outcome = outcome;
-	ledger->ended++;
-	ledger->on_end(ticket);
+	entry->outcome = outcome;
+	entry->ending = ending;
+	entry->ended = now;
+	queue->history[slot].id = entry->id;
+	queue->history[slot].uid = entry->uid;
+	queue->history[slot].outcome = outcome;
+	queue->ended++;
+	queue->on_end(queue->context, entry);
 	return true;
 }
 
-uint64_t ledger_expire(struct ledger *ledger, uint64_t now)
+uint64_t queue_expire(struct queue *queue, uint64_t now)
 {
 	uint64_t next = UINT64_MAX;
 
-	vec_foreach(entry, &ledger->tickets) {
-		struct ticket *ticket = *entry;
+	vec_foreach(known, &queue->entries) {
+		struct queue_entry *entry = *known;
 
-		if (ticket->expires <= now)
-			ledger_end(ledger, now, ticket, OUTCOME_EXPIRED, "timeout");
-		if (!ticket->outcome && ticket->expires < next)
-			next = ticket->expires;
+		if (entry->expires <= now)
+			queue_end(queue, now, entry, OUTCOME_EXPIRED, ENDING_TIMEOUT);
+		if (!entry->outcome && entry->expires < next)
+			next = entry->expires;
 	}
 	return next;
 }
 
-int ledger_find(struct ledger *ledger, uint64_t now, uid_t uid, uint64_t id, struct ticket **ret,
-		enum outcome *outcome)
+int queue_find(struct queue *queue, uint64_t now, uid_t uid, uint64_t id, struct queue_entry **ret,
+	       enum outcome *outcome)
 {
-	ledger_expire(ledger, now);
-	vec_foreach(ticket, &ledger->tickets) {
-		if ((*ticket)->claim.id == id && (!uid || (*ticket)->claim.uid == uid)) {
-			*ret = *ticket;
-			*outcome = (*ticket)->outcome;
+	queue_expire(queue, now);
+	vec_foreach(entry, &queue->entries) {
+		if ((*entry)->id == id && (!uid || (*entry)->uid == uid)) {
+			*ret = *entry;
+			*outcome = (*entry)->outcome;
 			return *outcome ? -EALREADY : 0;
 		}
 	}
-	for (size_t i = 0; i < LEDGER_HISTORY && i < ledger->ended; i++) {
-		if (ledger->history[i].id == id && (!uid || ledger->history[i].uid == uid)) {
-			*outcome = ledger->history[i].outcome;
+	for (size_t i = 0; i < QUEUE_HISTORY && i < queue->ended; i++) {
+		if (queue->history[i].id == id && (!uid || queue->history[i].uid == uid)) {
+			*outcome = queue->history[i].outcome;
 			return -EALREADY;
 		}
 	}
 	return -ESRCH;
 }
 
-void ledger_leave(struct ledger *ledger, uint64_t now, struct ticket *ticket, size_t waiter,
-		  const char *reason)
+void queue_leave(struct queue *queue, uint64_t now, struct queue_entry *entry, size_t waiter,
+		 enum ending ending)
 {
-	ticket->waiters.at[waiter] = ticket->waiters.at[--ticket->waiters.count];
-	if (!ticket->waiters.count && !ticket->unheld)
-		ledger_end(ledger, now, ticket, OUTCOME_CANCELLED, reason);
+	entry->waiters.at[waiter] = entry->waiters.at[--entry->waiters.count];
+	if (!entry->waiters.count && !entry->unheld)
+		queue_end(queue, now, entry, OUTCOME_CANCELLED, ending);
 }
 
-void ledger_cancel(struct ledger *ledger, uint64_t now, const void *session, const char *reason)
+void queue_cancel(struct queue *queue, uint64_t now, const struct session *session,
+		  enum ending ending)
 {
-	vec_foreach(ticket, &ledger->tickets)
-		if ((*ticket)->claim.session == session)
-			ledger_end(ledger, now, *ticket, OUTCOME_CANCELLED, reason);
+	vec_foreach(entry, &queue->entries)
+		if ((*entry)->session == session)
+			queue_end(queue, now, *entry, OUTCOME_CANCELLED, ending);
 }
 
-void ledger_release(struct ledger *ledger, struct ticket *ticket)
+void queue_release(struct queue *queue, struct queue_entry *entry)
 {
-	vec_forget(&ledger->tickets, ticket);
-	vec_clear(&ticket->waiters);
-	free(ticket);
+	vec_forget(&queue->entries, entry);
+	vec_clear(&entry->waiters);
+	free(entry);
 }

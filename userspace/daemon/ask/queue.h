@@ -1,32 +1,17 @@
 /*
  * The life of requests, as a pure state machine. Every call is given the time.
  *
- * A ticket is pending, then ends exactly once, and is released later, once its outcome is in force.
+ * An entry is pending, then ends exactly once, and is released later, when its outcome is in force.
  * Identical calls join it until then.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "model/request.h"
 
-#include "base/vec.h"
-
-/* Together with those that are nested in it. */
-#define TICKETS_PER_SESSION 128
-#define TICKETS_PER_USER 1024
-#define LEDGER_HISTORY 1024
-
-enum outcome {
-	OUTCOME_PENDING,
-	OUTCOME_APPROVED,
-	OUTCOME_DENIED,
-	OUTCOME_EXPIRED,
-	OUTCOME_CANCELLED,
-	OUTCOME_COUNT,
-};
-
-extern const char *const outcome_names[OUTCOME_COUNT];
+/* A session shares this limit with those that are nested in it. */
+#define REQUESTS_PER_SESSION 128
+#define REQUESTS_PER_USER 1024
+#define QUEUE_HISTORY 1024
 
 /* A thread whose call waits. */
 struct waiter {
@@ -37,60 +22,62 @@ struct waiter {
 	bool parked;
 };
 
-/* What makes calls identical, and what their ticket gets if it is new. */
-struct claim {
-	void *session;
-	const void *outermost;
+struct queue_entry {
+	/* Calls with the same session and digest are identical. */
+	struct session *session;
 	uint64_t digest;
+	const struct session *outermost;
 	uid_t uid;
 	uint64_t id;
 	uint64_t timeout;
-};
+	struct request_detail *detail; /* The queue leaves this to its user. */
 
-struct ticket {
-	struct claim claim;
 	uint64_t raised;
 	uint64_t expires;
 	uint64_t count;
-	bool held;   /* some call has waited */
-	bool unheld; /* some call could not */
+	bool held;   /* Some call has waited. */
+	bool unheld; /* Some call could not wait. */
 	VEC(struct waiter) waiters;
-
 	enum outcome outcome;
-	const char *reason;
+	enum ending ending;
 	uint64_t ended;
-	void *detail; /* the user's */
 };
 
-struct ledger {
-	VEC(struct ticket *) tickets; /* oldest first */
-	/* Called once for each ticket. It must not change the ledger. */
-	void (*on_end)(struct ticket *ticket);
+struct queue {
+	/* This is called once for each entry. It must not change the queue. */
+	void (*on_end)(void *context, struct queue_entry *entry);
+	void *context;
+
+	VEC(struct queue_entry *) entries; /* The oldest comes first. */
 	struct {
 		uint64_t id;
 		uid_t uid;
 		enum outcome outcome;
-	} history[LEDGER_HISTORY];
+	} history[QUEUE_HISTORY];
 	size_t ended;
 };
 
-/* Returns 1 for a new ticket, 0 for one that was joined, or -EDQUOT. waiter may be NULL. */
-int ledger_raise(struct ledger *ledger, uint64_t now, const struct claim *claim,
-		 const struct waiter *waiter, struct ticket **ret);
 /*
- * Finds a pending ticket of this user, or of any for root. Returns 0, -ESRCH, or -EALREADY with its
- * outcome. One whose time is up expires here.
+ * Joins an identical entry and returns 0, or adds one like the model and returns 1, or fails with
+ * -EDQUOT. waiter is NULL for a call that could not wait.
  */
-int ledger_find(struct ledger *ledger, uint64_t now, uid_t uid, uint64_t id, struct ticket **ret,
-		enum outcome *outcome);
-/* Returns false if it has ended already. */
-bool ledger_end(struct ledger *ledger, uint64_t now, struct ticket *ticket, enum outcome outcome,
-		const char *reason);
-/* A ticket that nobody waits for any more, or may retry, is cancelled. */
-void ledger_leave(struct ledger *ledger, uint64_t now, struct ticket *ticket, size_t waiter,
-		  const char *reason);
-void ledger_cancel(struct ledger *ledger, uint64_t now, const void *session, const char *reason);
-/* Returns when the next one expires, or UINT64_MAX. */
-uint64_t ledger_expire(struct ledger *ledger, uint64_t now);
-/* Frees a ticket that has ended. */
-void ledger_release(struct ledger *ledger, struct ticket *ticket);
+int queue_raise(struct queue *queue, uint64_t now, const struct queue_entry *model,
+		const struct waiter *waiter, struct queue_entry **ret);
+/*
+ * Finds a pending entry of this user, or of any for root. Returns 0, -ESRCH, or -EALREADY with its
+ * outcome. An entry whose time is up expires here.
+ */
+int queue_find(struct queue *queue, uint64_t now, uid_t uid, uint64_t id, struct queue_entry **ret,
+	       enum outcome *outcome);
+/* Returns false if the entry has ended already. */
+bool queue_end(struct queue *queue, uint64_t now, struct queue_entry *entry, enum outcome outcome,
+	       enum ending ending);
+/* Removes a waiter. An entry that nobody waits for any more, or may retry, is cancelled. */
+void queue_leave(struct queue *queue, uint64_t now, struct queue_entry *entry, size_t waiter,
+		 enum ending ending);
+void queue_cancel(struct queue *queue, uint64_t now, const struct session *session,
+		  enum ending ending);
+/* Returns when the next entry expires, or UINT64_MAX. */
+uint64_t queue_expire(struct queue *queue, uint64_t now);
+/* Frees an entry that has ended. */
+void queue_release(struct queue *queue, struct queue_entry *entry);

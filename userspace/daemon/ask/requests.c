@@ -1,516 +1,355 @@
-#include "daemon/ask/publish.h"
+#include "daemon/ask/requests.h"
 
-#include <sched.h>
+#include <sodium.h>
 #include <sys/resource.h>
 
-#include "base/path.h"
 #include "base/timestamp.h"
-#include "daemon/api/server.h"
+#include "daemon/ask/approval.h"
 #include "daemon/ask/janitor.h"
-#include "daemon/audit/refusals.h"
-#include "daemon/dns/approved.h"
-#include "daemon/session/state.h"
+#include "daemon/ask/patrol.h"
+#include "daemon/ask/publish.h"
+#include "daemon/audit/reader.h"
+#include "daemon/session/grants.h"
 
-/* Nothing announces a signal for a frozen thread, so waiters are looked at, some each time. */
-#define PATROL_USEC 50000
-#define WAITERS_PER_PATROL 32
 /* A call that was judged this soon after a change may still have met the old tables. */
 #define CHANGE_USEC 100000
-#define HURRY_NICENESS (-15)
+/* Besides a reason to refuse a call, requests_consider() returns these. */
+#define CALL_STARTS_AGAIN REASON_POLICY
+#define CALL_WAITS (-1)
 
-static void on_end(struct ticket *ticket)
+static void on_end(void *context, struct queue_entry *entry)
 {
-	const struct matter *matter = ticket->detail;
-	struct hosted *hosted = ticket->claim.session;
+	struct requests *requests = context;
 
-	desk_publish(ticket);
-	if (matter->change.lines)
-		matter->change.on_end(hosted, ticket->claim.digest, ticket->outcome);
-	daemon_advance_soon(hosted->daemon);
+	entry->detail->request.outcome = entry->outcome;
+	requests_publish(requests, entry);
+	if (request_is_change(&entry->detail->request))
+		requests->on_change_end(requests->context, entry->session, entry->digest,
+					entry->outcome);
+	loop_advance_soon();
 }
 
-static bool ticket_is_change(const struct ticket *ticket)
+static void detail_clear(struct request_detail *detail)
 {
-	return ((const struct matter *)ticket->detail)->change.lines;
+	request_clear(&detail->request);
+	target_clear(&detail->target);
 }
 
-/* That under which the kernel looks for an answer. */
-static uint64_t ticket_digest(const struct ticket *ticket)
+static void entry_release(struct requests *requests, struct queue_entry *entry)
 {
-	return ticket_is_change(ticket) ? ((const struct matter *)ticket->detail)->change.digest :
-					  ticket->claim.digest;
+	detail_clear(entry->detail);
+	free(entry->detail);
+	queue_release(&requests->queue, entry);
 }
 
-static void ticket_release(struct desk *desk, struct ticket *ticket)
+static bool session_may_ask(const struct requests *requests, const struct session *session)
 {
-	struct matter *matter = ticket->detail;
+	bool has_approver = false;
 
-	inquiry_clear(&matter->inquiry);
-	json_decref(matter->answer);
-	json_decref(matter->change.lines);
-	free(matter);
-	ledger_release(&desk->ledger, ticket);
+	vec_foreach(uid, &requests->approvers)
+		has_approver |= *uid == session->uid;
+	return session->phase == SESSION_RUNNING &&
+	       (session->ask == ASK_WAIT || (session->ask == ASK_AUTO && has_approver));
 }
 
-static void thaw_strays(struct hosted *hosted)
+void requests_review(struct requests *requests, struct session *session)
 {
-	VEC(pid_t) parked = { 0 };
+	bool may_ask = session_may_ask(requests, session);
 
-	vec_foreach(ticket, &hosted->daemon->desk->ledger.tickets)
-		if ((*ticket)->claim.session == hosted)
-			vec_foreach(waiter, &(*ticket)->waiters)
-				if (waiter->parked)
-					vec_push(&parked, waiter->tid);
-	vec_foreach(tid, &hosted->holding.vetted)
-		vec_push(&parked, *tid);
-	holding_thaw_others(hosted->daemon, hosted->cgroup, parked.at, parked.count);
-	vec_clear(&parked);
-}
-
-/* A thread that is let go for a signal handles it, restarts its call and asks again. */
-static void waiter_patrol(struct desk *desk, struct ticket *ticket, size_t index)
-{
-	struct waiter *waiter = &ticket->waiters.at[index];
-	struct hosted *hosted = ticket->claim.session;
-	enum thread_state state = holding_inspect(waiter);
-
-	if (state == THREAD_QUIET || (!waiter->parked && state != THREAD_GONE))
+	if (session->phase != SESSION_RUNNING)
 		return;
-	if (state == THREAD_INTERRUPTED)
-		holding_answer(hosted, waiter, ticket_digest(ticket), REASON_CANCELLED);
-	waiter->parked = false;
-	holding_thaw(hosted, waiter);
-	if (state != THREAD_SIGNALLED)
-		ledger_leave(&desk->ledger, timestamp_boot(), ticket, index,
-			     state == THREAD_GONE ? "caller-gone" : "interrupted");
+	if (may_ask)
+		janitor_ensure(requests->holds);
+	__atomic_store_n(&session_envelope(session)->asking, may_ask, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&session_envelope(session)->stalled, false, __ATOMIC_SEQ_CST);
+	if (!may_ask)
+		queue_cancel(&requests->queue, timestamp_boot(), session, ENDING_NO_APPROVER);
 }
 
-/* Returns whether any thread waits. */
-static bool desk_patrol(struct desk *desk)
+static void requests_review_user(struct requests *requests, uid_t uid)
 {
-	size_t total = 0, seen = 0, first;
+	sessions_foreach(session, requests->sessions)
+		if (session->uid == uid)
+			requests_review(requests, session);
+}
 
-	vec_foreach(ticket, &desk->ledger.tickets)
-		total += (*ticket)->outcome ? 0 : (*ticket)->waiters.count;
-	if (!total)
-		return false;
-	first = desk->patrolled % total;
-	desk->patrolled = first + WAITERS_PER_PATROL;
-	vec_foreach(entry, &desk->ledger.tickets) {
-		struct ticket *ticket = *entry;
+void requests_add_approver(struct requests *requests, uid_t uid)
+{
+	vec_push(&requests->approvers, uid);
+	requests_review_user(requests, uid);
+}
 
-		for (size_t i = ticket->outcome ? 0 : ticket->waiters.count; i--; seen++) {
-			if (seen == first)
-				thaw_strays(ticket->claim.session);
-			if ((seen + total - first) % total < WAITERS_PER_PATROL)
-				waiter_patrol(desk, ticket, i);
+void requests_remove_approver(struct requests *requests, uid_t uid)
+{
+	for (size_t i = 0; i < requests->approvers.count; i++) {
+		if (requests->approvers.at[i] == uid) {
+			vec_remove(&requests->approvers, i);
+			break;
 		}
 	}
-	return true;
+	requests_review_user(requests, uid);
 }
 
-static int on_timer(sd_event_source *source, uint64_t due, void *context)
+/* Joins the identical request, or else raises a new one that takes the detail over. */
+static int requests_raise(struct requests *requests, struct session *session, uint64_t digest,
+			  struct request_detail *detail, const struct waiter *waiter)
 {
-	struct daemon *daemon = context;
-	bool waiting = desk_patrol(daemon->desk);
-	uint64_t now = timestamp_boot(), next = ledger_expire(&daemon->desk->ledger, now);
+	const struct queue_entry model = { .session = session,
+					   .digest = digest,
+					   .outermost = session_outermost(session),
+					   .uid = session->uid,
+					   .id = log_store_next_seq(requests->audit->log->store),
+					   .timeout = session->ask_timeout };
+	struct queue_entry *entry;
+	int r = queue_raise(&requests->queue, timestamp_boot(), &model, waiter, &entry);
 
-	if (waiting && now + PATROL_USEC < next)
-		next = now + PATROL_USEC;
-	daemon_set_timer(daemon, &daemon->desk->timer, next, on_timer, daemon);
-	return 0;
+	if (r == 1) {
+		detail->request.raised = timestamp_now();
+		entry->detail = memcpy(xcalloc(1, sizeof(*detail)), detail, sizeof(*detail));
+		*detail = (struct request_detail){ 0 };
+		requests_publish(requests, entry);
+	}
+	patrol_soon(requests);
+	return r < 0 ? r : 0;
 }
 
-static void timer_hasten(struct daemon *daemon)
+/*
+ * An answer passes whatever has the digest, so the target that a person sees must have it. The
+ * digest of a command that was cut short covers all of it, and the event cannot confirm that.
+ */
+static bool event_matches_digest(const struct session *session, const struct ask_event *event)
 {
-	uint64_t due = UINT64_MAX, soon = timestamp_boot() + PATROL_USEC;
+	const struct event_name *target = &event->event.target;
+	_cleanup_(buf_clear) struct buf bytes = { 0 };
+	struct digest_head head;
+	__u64 digest;
 
-	if (daemon->desk->timer && sd_event_source_get_enabled(daemon->desk->timer, NULL) > 0)
-		sd_event_source_get_time(daemon->desk->timer, &due);
-	if (soon < due)
-		daemon_set_timer(daemon, &daemon->desk->timer, soon, on_timer, daemon);
+	if (target->truncated)
+		return true;
+	digest_head_fill(&head, &event->event.refusal, target->device);
+	buf_add(&bytes, &head, sizeof(head));
+	buf_add(&bytes, event->payload, target->length);
+	crypto_shorthash((void *)&digest, (const void *)bytes.at, bytes.count,
+			 (const void *)session_envelope(session)->digest_key);
+	return digest == event->ask.digest;
 }
 
-bool desk_may_ask(const struct hosted *hosted)
-{
-	return hosted->phase == HOSTED_RUNNING &&
-	       (hosted->ask == ASK_WAIT ||
-		(hosted->ask == ASK_AUTO &&
-		 server_has_approver(hosted->daemon, hosted->kernel.uid)));
-}
-
-void desk_review(struct hosted *hosted)
-{
-	bool asking = desk_may_ask(hosted);
-
-	if (hosted->phase != HOSTED_RUNNING)
-		return;
-	if (asking)
-		janitor_ensure(hosted->daemon);
-	__atomic_store_n(&hosted_envelope(hosted)->asking, asking, __ATOMIC_SEQ_CST);
-	__atomic_store_n(&hosted_envelope(hosted)->stalled, false, __ATOMIC_SEQ_CST);
-	if (!asking)
-		ledger_cancel(&hosted->daemon->desk->ledger, timestamp_boot(), hosted,
-			      "no-approver");
-}
-
-static uint64_t event_digest(const struct ask_event *event)
-{
-	return digest_with_operation(event->ask.digest, event->event.refusal.operation);
-}
-
-/* Its thread may have stopped waiting, and be doing something else. */
-static bool event_is_stale(const struct desk *desk, const struct ask_event *event)
+/* The thread of such an event may have stopped waiting, and be doing something else. */
+static bool event_is_stale(const struct requests *requests, const struct ask_event *event)
 {
 	uint64_t since = event->ask.since / 1000;
 
-	return since < desk->started ||
+	return since < requests->started ||
 	       (event->ask.task &&
 		timestamp_boot() - since > PARK_DEADLINE_NS / 1000 - USEC_PER_SEC);
 }
 
-static struct claim claim_of(struct hosted *hosted, uint64_t digest)
+static int requests_consider(struct requests *requests, struct session *session,
+			     const struct ask_event *event, const struct waiter *waiter)
 {
-	return (struct claim){ hosted,
-			       hosted_outermost(hosted),
-			       digest,
-			       hosted->kernel.uid,
-			       logstore_next_seq(hosted->daemon->log),
-			       hosted->ask_timeout };
-}
+	_cleanup_(detail_clear) struct request_detail detail = { .ask_digest = event->ask.digest,
+								 .answer_digest =
+									 answer_digest(event) };
+	const struct target *target = &detail.target;
 
-/* Returns the reason to refuse the call, or 0 to have it judged again. -1 if it is to wait. */
-static int desk_raise(struct hosted *hosted, const struct ask_event *event,
-		      const struct waiter *waiter)
-{
-	_cleanup_(inquiry_clear) struct inquiry inquiry = { 0 };
-	struct desk *desk = hosted->daemon->desk;
-	struct claim claim = claim_of(hosted, event_digest(event));
-	struct ticket *ticket;
-	struct matter *matter;
-	enum verdict verdict;
-	int r;
-
-	if (grant_is_refused(hosted, event->ask.digest))
+	if (session_has_refused(session, event->ask.digest))
 		return REASON_DENIED;
 	/* Nobody could tell what they approve from the end of a path. */
-	if (!inquiry_read(hosted, event, &inquiry) ||
-	    (event->event.target.truncated && inquiry.kind != TARGET_COMMAND))
+	if (!audit_describe_ask(requests->audit, session, event, &detail.request, &detail.target) ||
+	    target->class == CLASS_SYSTEM || (target->is_cut && target->kind != TARGET_COMMAND))
 		return REASON_CANNOT_WAIT;
-	verdict = inquiry_verdict(&inquiry, hosted);
-	if (!desk_may_ask(hosted) || !inquiry_matches_digest(hosted, event) ||
-	    event_is_stale(desk, event) || holding_answered_since(hosted, &event->ask) ||
-	    (verdict != VERDICT_ASK &&
-	     event->ask.since / 1000 < hosted->layering.changed_at + CHANGE_USEC))
-		return 0;
 
-	r = ledger_raise(&desk->ledger, timestamp_boot(), &claim, waiter, &ticket);
-	if (r < 0)
+	detail.verdict = approval_judge(session, target);
+	if (!session_may_ask(requests, session) || !event_matches_digest(session, event) ||
+	    event_is_stale(requests, event) ||
+	    holds_answered_since(requests->holds, session, &event->ask) ||
+	    (detail.verdict != VERDICT_ASK &&
+	     event->ask.since / 1000 < session->tables.changed_at + CHANGE_USEC))
+		return CALL_STARTS_AGAIN;
+
+	approval_offer(session, target, &detail.request);
+	if (requests_raise(requests, session, answer_digest(event), &detail, waiter) < 0)
 		return REASON_TOO_MANY_REQUESTS;
-	if (r == 1) {
-		ticket->detail = matter = xcalloc(1, sizeof(*matter));
-		*matter = (struct matter){ inquiry, verdict, .raised = timestamp_now() };
-		inquiry = (struct inquiry){ 0 };
-		desk_publish(ticket);
-	}
-	timer_hasten(hosted->daemon);
-	return -1;
-}
-
-int desk_raise_change(struct hosted *hosted, const struct change_request *request,
-		      const struct waiter *waiter)
-{
-	struct claim claim = claim_of(hosted, request->subject);
-	struct ticket *ticket;
-	struct matter *matter;
-	int r;
-
-	if (!desk_may_ask(hosted))
-		return -ENOTCONN;
-	r = ledger_raise(&hosted->daemon->desk->ledger, timestamp_boot(), &claim, waiter, &ticket);
-	if (r == 1) {
-		ticket->detail = matter = xcalloc(1, sizeof(*matter));
-		*matter = (struct matter){ .raised = timestamp_now(), .change = *request };
-		matter->inquiry.members = json_incref(request->members);
-		json_incref(request->lines);
-		desk_publish(ticket);
-	}
-	timer_hasten(hosted->daemon);
-	return r < 0 ? r : 0;
-}
-
-void desk_withdraw_change(struct hosted *hosted, uint64_t subject)
-{
-	struct ledger *ledger = &hosted->daemon->desk->ledger;
-
-	vec_foreach(ticket, &ledger->tickets)
-		if ((*ticket)->claim.session == hosted && (*ticket)->claim.digest == subject &&
-		    ticket_is_change(*ticket))
-			ledger_end(ledger, timestamp_boot(), *ticket, OUTCOME_CANCELLED, "changed");
-}
-
-static int on_calm(sd_event_source *source, uint64_t due, void *context)
-{
-	const struct desk *desk = context;
-
-	setpriority(PRIO_PROCESS, 0, desk->niceness);
-	return 0;
-}
-
-/*
- * Threads that ask keep a CPU busy until they are parked, and must not starve who parks them. The
- * rest of the daemon's work must not starve the machine, so this lasts only a moment.
- */
-void desk_hurry(struct daemon *daemon)
-{
-	struct desk *desk = daemon->desk;
-
-	if (sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){ 0 }) ==
-	    0)
-		setpriority(PRIO_PROCESS, 0, HURRY_NICENESS);
-	daemon_set_timer(daemon, &desk->calm, timestamp_boot() + USEC_PER_SEC, on_calm, desk);
+	return CALL_WAITS;
 }
 
 /* Even a call that is not to wait has to be parked, for that is what makes it restart. */
-void desk_take_ask(struct hosted *hosted, const struct ask_event *event)
+void requests_take_ask(struct requests *requests, struct session *session,
+		       const struct ask_event *event)
 {
-	const struct ask *ask = &event->ask;
-	struct waiter waiter = { ask->task, ask->call, (pid_t)event->event.pid, (pid_t)ask->tid,
-				 true };
+	const struct waiter waiter = waiter_of(event, true);
 	int r;
 
-	if (hosted->phase != HOSTED_RUNNING)
+	if (session->phase != SESSION_RUNNING)
 		return;
 	/* The kernel stops asking when the daemon is too slow to hold a call. */
-	if (!hosted_envelope(hosted)->asking)
-		desk_review(hosted);
-	if (!ask->task) {
-		desk_raise(hosted, event, NULL);
+	if (!session_envelope(session)->asking)
+		requests_review(requests, session);
+	if (!event->ask.task) {
+		requests_consider(requests, session, event, NULL);
 		return;
 	}
-	desk_hurry(hosted->daemon);
-	r = holding_park(hosted, event);
+	holds_hurry(requests->holds);
+	r = holds_park(requests->holds, session, event);
 	if (r < 0) {
 		if (r != -ESRCH)
-			daemon_warn(r, "cannot hold a thread of session %s", hosted->id);
+			loop_warn(r, "cannot hold a thread of session %s", session->id);
 		return;
 	}
-	r = desk_raise(hosted, event, &waiter);
-	if (r > 0)
-		holding_answer(hosted, &waiter, event_digest(event), r);
-	if (r >= 0) {
-		holding_thaw(hosted, &waiter);
-		thaw_strays(hosted);
-	}
+
+	r = requests_consider(requests, session, event, &waiter);
+	if (r == CALL_WAITS)
+		return;
+	if (r != CALL_STARTS_AGAIN)
+		holds_answer(requests->holds, session, &waiter, answer_digest(event), r);
+	holds_thaw(requests->holds, session, &waiter);
+	patrol_thaw_strays(requests, session);
 }
 
-json_t *desk_list(struct daemon *daemon, uid_t uid)
+int requests_raise_change(struct requests *requests, struct session *session,
+			  const struct request *request, uint64_t subject,
+			  const struct waiter *waiter, uint64_t digest)
 {
-	json_t *requests = json_array();
+	_cleanup_(detail_clear) struct request_detail detail = { .answer_digest = digest };
 
-	vec_foreach(ticket, &daemon->desk->ledger.tickets)
-		if (!(*ticket)->outcome && (!uid || (*ticket)->claim.uid == uid))
-			json_array_append_new(requests, desk_describe(*ticket));
-	return requests;
+	if (!session_may_ask(requests, session))
+		return -ENOTCONN;
+	codec_copy(&request_codec, request, &detail.request);
+	if (!request->tools.id && !request->tools.ids.count)
+		audit_label(requests->audit, session, &detail.request.tools);
+	/* Either scope approves the contents that were shown, and no more. */
+	vec_push(&detail.request.scopes, SCOPE_ONCE);
+	vec_push(&detail.request.scopes, SCOPE_SESSION);
+	return requests_raise(requests, session, subject, &detail, waiter);
 }
 
-static int ticket_take_answer(struct ticket *ticket, const struct request *request,
-			      struct diag *diag)
+void requests_withdraw_change(struct requests *requests, const struct session *session,
+			      uint64_t subject)
 {
-	_cleanup_free_ char *source = xasprintf("request %llu", (unsigned long long)request->id);
-	_cleanup_(policy_clear) struct policy rules = { 0 };
-	const struct inquiry *inquiry = &((struct matter *)ticket->detail)->inquiry;
-	struct hosted *hosted = ticket->claim.session;
-	enum scope scope = request->approve ? request->scope : SCOPE_ONCE;
-	_cleanup_free_ char *directory = json_to_bytes(request->directory);
-	int r;
-
-	/* Either of these approves the contents that were shown, and grants nothing. */
-	if (ticket_is_change(ticket) && scope <= SCOPE_SESSION)
-		return 0;
-	if (!inquiry_offers(inquiry, scope))
-		return diag_fix(diag,
-				diag_set(diag, -EINVAL, "%s cannot be approved with the scope '%s'",
-					 source, scope_names[scope]),
-				"use the scope '%s'",
-				scope_names[inquiry->nameable ? SCOPE_SESSION : SCOPE_ONCE]);
-	if (scope == SCOPE_DIRECTORY && directory &&
-	    (*directory != '/' || !directory[1] || !path_below(inquiry->text, directory)))
-		return diag_set(diag, -EINVAL, "the directory does not hold the target of %s",
-				source);
-	inquiry_add_rules(inquiry, hosted, scope, directory, source, &rules);
-	if (!request->approve) {
-		grant_refuse(hosted, &rules.rules.at[0], inquiry->digest);
-		return 0;
-	}
-	r = scope == SCOPE_ONCE ? 0 : grant_give(hosted, &rules, 0, request->lost, diag);
-	if (r == 0 && inquiry->kind == TARGET_DESTINATION && inquiry->text)
-		chase_start(hosted, inquiry->destination.address, inquiry->text);
-	return r;
+	vec_foreach(entry, &requests->queue.entries)
+		if ((*entry)->session == session && (*entry)->digest == subject &&
+		    request_is_change(&(*entry)->detail->request))
+			queue_end(&requests->queue, timestamp_boot(), *entry, OUTCOME_CANCELLED,
+				  ENDING_CHANGED);
 }
 
-int desk_answer(struct daemon *daemon, const struct peer *peer, const struct request *request,
-		json_t **ended, struct hosted **changing, struct diag *diag)
+void requests_judge_again(struct requests *requests, const struct session *session)
 {
-	struct ledger *ledger = &daemon->desk->ledger;
-	unsigned long long id = request->id;
-	uint64_t now = timestamp_boot();
-	struct ticket *ticket;
-	enum outcome outcome;
-	int r = ledger_find(ledger, now, peer->credentials.uid, id, &ticket, &outcome);
-
-	if (r == -ESRCH)
-		return diag_fix(diag, diag_set(diag, r, "you have no such request"),
-				"see 'cordon requests'");
-	if (r == -EALREADY) {
-		diag_set(diag, r, "request %llu has already ended: %s", id, outcome_names[outcome]);
-		*ended = failure_to_json(r, diag);
-		json_object_set_new(*ended, "outcome", json_string(outcome_names[outcome]));
-		return 0;
-	}
-	r = ticket_take_answer(ticket, request, diag);
-	if (r < 0)
-		return r;
-
-	((struct matter *)ticket->detail)->answer = json_pack(
-		"{ss* s{sI si ss*} sO*}", "scope",
-		request->approve ? scope_names[request->scope] : NULL, "by", "uid",
-		(json_int_t)peer->credentials.uid, "pid", peer->credentials.pid, "via",
-		request->via, "lost",
-		request->approve && json_array_size(request->lost) ? request->lost : NULL);
-	ledger_end(ledger, now, ticket, request->approve ? OUTCOME_APPROVED : OUTCOME_DENIED,
-		   "answer");
-	*ended = desk_describe(ticket);
-	if (request->approve && request->scope != SCOPE_ONCE && !ticket_is_change(ticket)) {
-		*changing = ticket->claim.session;
-		layering_change(*changing);
-	} else if (request->approve && json_array_size(request->lost)) {
-		hosted_add_lost(ticket->claim.session, request->lost);
-		state_save(ticket->claim.session);
-	}
-	return 0;
-}
-
-void desk_judge_again(struct hosted *hosted)
-{
-	struct ledger *ledger = &hosted->daemon->desk->ledger;
-
-	vec_foreach(entry, &ledger->tickets) {
-		struct ticket *ticket = *entry;
-		const struct matter *matter = ticket->detail;
+	vec_foreach(entry, &requests->queue.entries) {
+		const struct request_detail *detail = (*entry)->detail;
 		enum verdict verdict;
 
-		if (ticket->claim.session != hosted || ticket->outcome || ticket_is_change(ticket))
+		if ((*entry)->session != session || (*entry)->outcome ||
+		    request_is_change(&detail->request))
 			continue;
-		/* The kernel knows more, such as a program's other names and who owns a listener.
-		 */
-		verdict = inquiry_verdict(&matter->inquiry, hosted);
-		if (verdict == matter->verdict &&
-		    (verdict != VERDICT_ALLOW || matter->inquiry.kind == TARGET_COMMAND))
+		/* The kernel knows more, such as a program's other names, and so may ask where this
+		 * allows. */
+		verdict = approval_judge(session, &detail->target);
+		if (verdict == detail->verdict &&
+		    (verdict != VERDICT_ALLOW || detail->target.kind == TARGET_COMMAND))
 			continue;
 		if (verdict == VERDICT_ALLOW)
-			ledger_end(ledger, timestamp_boot(), ticket, OUTCOME_APPROVED, "grant");
+			queue_end(&requests->queue, timestamp_boot(), *entry, OUTCOME_APPROVED,
+				  ENDING_GRANT);
 		else if (verdict == VERDICT_DENY)
-			ledger_end(ledger, timestamp_boot(), ticket, OUTCOME_CANCELLED, "policy");
+			queue_end(&requests->queue, timestamp_boot(), *entry, OUTCOME_CANCELLED,
+				  ENDING_POLICY);
 	}
 }
 
-static bool ticket_is_in_force(const struct ticket *ticket)
+static bool outcome_is_in_force(const struct requests *requests, const struct queue_entry *entry)
 {
-	const struct inquiry *inquiry = &((struct matter *)ticket->detail)->inquiry;
-	const struct hosted *hosted = ticket->claim.session;
+	const struct target *target = &entry->detail->target;
 
-	if (ticket->outcome != OUTCOME_APPROVED)
-		return ticket->outcome;
-	return !hosted->layering.pending &&
-	       !(inquiry->kind == TARGET_DESTINATION &&
-		 chase_is_running(hosted, inquiry->destination.address));
+	if (entry->outcome != OUTCOME_APPROVED)
+		return entry->outcome;
+	return !entry->session->tables.are_pending &&
+	       !(target->kind == TARGET_DESTINATION &&
+		 queries_include(requests->queries, entry->session, target->destination.address));
 }
 
-/* Whatever its scope, an approval also passes each waiting call as it is. */
-static void ticket_let_go(struct desk *desk, struct ticket *ticket)
+static void entry_let_go(struct requests *requests, struct queue_entry *entry)
 {
-	static const enum reason reasons[OUTCOME_COUNT] = { [OUTCOME_DENIED] = REASON_DENIED,
-							    [OUTCOME_EXPIRED] = REASON_EXPIRED,
-							    [OUTCOME_CANCELLED] =
-								    REASON_CANCELLED };
-	/* The launcher decides anew on a change that was approved. */
-	const json_t *answer =
-		ticket_is_change(ticket) ? NULL : ((struct matter *)ticket->detail)->answer;
-	struct hosted *hosted = ticket->claim.session;
+	static const enum reason reasons[OUTCOME_COUNT] = {
+		[OUTCOME_APPROVED] = REASON_POLICY,
+		[OUTCOME_DENIED] = REASON_DENIED,
+		[OUTCOME_EXPIRED] = REASON_EXPIRED,
+		[OUTCOME_CANCELLED] = REASON_CANCELLED,
+	};
+	const struct request_detail *detail = entry->detail;
+	const struct session *session = entry->session;
+	/*
+	 * An approval by a person passes each waiting call as it is, whatever its scope. The
+	 * exception is a change to a watched file, on which the launcher decides anew.
+	 */
+	bool passes = detail->request.scope && !request_is_change(&detail->request);
 
-	if (ticket->unheld &&
-	    streq(json_member_text(answer, "scope") ?: "", scope_names[SCOPE_ONCE]))
-		holding_answer(hosted, NULL, ticket->claim.digest, REASON_POLICY);
-	vec_foreach(waiter, &ticket->waiters) {
-		if (ticket->outcome != OUTCOME_APPROVED || answer)
-			holding_answer(hosted, waiter, ticket_digest(ticket),
-				       reasons[ticket->outcome]);
-		holding_thaw(hosted, waiter);
+	if (passes && entry->unheld && detail->request.scope == SCOPE_ONCE)
+		holds_answer(requests->holds, session, NULL, detail->answer_digest, REASON_POLICY);
+	vec_foreach(waiter, &entry->waiters) {
+		if (passes || entry->outcome != OUTCOME_APPROVED)
+			holds_answer(requests->holds, session, waiter, detail->answer_digest,
+				     reasons[entry->outcome]);
+		holds_thaw(requests->holds, session, waiter);
 	}
-	ticket_release(desk, ticket);
-	thaw_strays(hosted);
+	entry_release(requests, entry);
+	patrol_thaw_strays(requests, session);
 }
 
 /* The asks that are still in the ring join first, or they would raise the request again. */
-void desk_advance(struct daemon *daemon)
+void requests_advance(struct requests *requests)
 {
-	struct ledger *ledger = &daemon->desk->ledger;
-	bool drained = false;
+	bool has_drained = false;
 
-	for (size_t i = 0; i < ledger->tickets.count;) {
-		struct ticket *ticket = ledger->tickets.at[i];
+	for (size_t i = 0; i < requests->queue.entries.count;) {
+		struct queue_entry *entry = requests->queue.entries.at[i];
 
-		if (!ticket_is_in_force(ticket)) {
+		if (!outcome_is_in_force(requests, entry)) {
 			i++;
 			continue;
 		}
-		if (!drained)
-			audit_drain(daemon);
-		drained = true;
-		ticket_let_go(daemon->desk, ticket);
+		if (!has_drained)
+			audit_drain(requests->audit);
+		has_drained = true;
+		entry_let_go(requests, entry);
 	}
 }
 
-void desk_end_session(struct hosted *hosted)
+void requests_end_session(struct requests *requests, const struct session *session)
 {
-	struct desk *desk = hosted->daemon->desk;
-
-	if (!desk)
-		return;
-	ledger_cancel(&desk->ledger, timestamp_boot(), hosted, "session-end");
-	for (size_t i = desk->ledger.tickets.count; i--;)
-		if (desk->ledger.tickets.at[i]->claim.session == hosted)
-			ticket_release(desk, desk->ledger.tickets.at[i]);
+	queue_cancel(&requests->queue, timestamp_boot(), session, ENDING_SESSION_END);
+	for (size_t i = requests->queue.entries.count; i--;)
+		if (requests->queue.entries.at[i]->session == session)
+			entry_release(requests, requests->queue.entries.at[i]);
 }
 
-void desk_start(struct daemon *daemon)
+void requests_start(struct requests *requests)
 {
-	daemon->desk = xcalloc(1, sizeof(*daemon->desk));
-	daemon->desk->ledger.on_end = on_end;
-	daemon->desk->started = timestamp_boot();
-	daemon->desk->niceness = getpriority(PRIO_PROCESS, 0);
-	holding_reset(daemon);
-	janitor_release_all(daemon);
-	vec_foreach(hosted, &daemon->sessions) {
-		vec_foreach(refusal, &(*hosted)->grants.refused)
-			holding_refuse_always(*hosted, refusal->digest);
-		desk_close_orphans(*hosted);
-		desk_review(*hosted);
+	struct sessions *sessions = requests->sessions;
+
+	requests->queue.on_end = on_end;
+	requests->queue.context = requests;
+	requests->started = timestamp_boot();
+	requests->holds->niceness = getpriority(PRIO_PROCESS, 0);
+
+	maps_drop_all_answers(sessions->maps);
+	janitor_release_all(sessions->maps, sessions->tree);
+	sessions_foreach(session, sessions) {
+		session_publish_refused(session);
+		requests_close_orphans(requests, session);
+		requests_review(requests, session);
 	}
 }
 
-void desk_stop(struct daemon *daemon)
+void requests_stop(struct requests *requests)
 {
-	struct ledger *ledger = &daemon->desk->ledger;
-
-	vec_foreach(hosted, &daemon->sessions) {
-		(*hosted)->ask = ASK_NEVER;
-		if ((*hosted)->kernel.id)
-			hosted_envelope(*hosted)->asking = false;
-		ledger_cancel(ledger, timestamp_boot(), *hosted, "restart");
+	sessions_foreach(session, requests->sessions) {
+		session->ask = ASK_NEVER;
+		if (session->entry.id)
+			session_envelope(session)->asking = false;
+		queue_cancel(&requests->queue, timestamp_boot(), session, ENDING_RESTART);
 	}
-	audit_drain(daemon);
-	while (ledger->tickets.count)
-		ticket_let_go(daemon->desk, ledger->tickets.at[0]);
+	audit_drain(requests->audit);
+	while (requests->queue.entries.count)
+		entry_let_go(requests, requests->queue.entries.at[0]);
 }

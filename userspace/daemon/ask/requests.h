@@ -1,41 +1,61 @@
 /* Requests: from a thread's ask to its release, with the approvers and the log in between. */
 #pragma once
 
-#include "daemon/session/session.h"
+#include "daemon/ask/hold.h"
+#include "daemon/audit/audit.h"
+#include "daemon/dns/queries.h"
 
-/* Comes after sessions are adopted. Ends what an earlier daemon left pending. */
-void desk_start(struct daemon *daemon);
-void desk_stop(struct daemon *daemon);
-
-void desk_take_ask(struct hosted *hosted, const struct ask_event *event);
-
-/* A request about a change to watched files. What it shows is for approvers, and is not logged. */
-struct change_request {
-	json_t *members;
-	json_t *lines;
-	uint64_t subject; /* equal for equal changes */
-	uint64_t digest;  /* under which a waiting thread looks for a refusal */
-	void (*on_end)(struct hosted *hosted, uint64_t subject, enum outcome outcome);
+/* What the queue does not know about an entry. */
+struct request_detail {
+	struct request request; /* publish.h adds what changes with time. */
+	struct target target;	/* It is zeroed for a change to a watched file. */
+	uint64_t ask_digest;	/* A "no" is kept under this. */
+	uint64_t answer_digest; /* A waiting thread looks for its answer under this. */
+	enum verdict verdict;	/* approval_judge() gave this when the request was raised. */
 };
 
-bool desk_may_ask(const struct hosted *hosted);
-/* The waiter is parked, or is NULL. After an approval its call starts again. */
-int desk_raise_change(struct hosted *hosted, const struct change_request *request,
-		      const struct waiter *waiter);
-void desk_withdraw_change(struct hosted *hosted, uint64_t subject);
-/* Lets the daemon preempt threads that wait in a hook, for a moment. */
-void desk_hurry(struct daemon *daemon);
+struct requests {
+	struct sessions *sessions;
+	struct audit *audit;
+	struct holds *holds;
+	struct queries *queries;
+	/* A request was raised or has ended, and the approvers need to know. */
+	void (*on_news)(void *context, const struct request *request);
+	/* The request about a change has ended. */
+	void (*on_change_end)(void *context, struct session *session, uint64_t subject,
+			      enum outcome outcome);
+	void *context;
 
-/* The pending requests of one user, or of all for root. */
-json_t *desk_list(struct daemon *daemon, uid_t uid);
-/* Gives the ended request, and the session that must change before that holds, if one must. */
-int desk_answer(struct daemon *daemon, const struct peer *peer, const struct request *request,
-		json_t **ended, struct hosted **changing, struct diag *diag);
+	struct queue queue;
+	VEC(uid_t) approvers; /* There is one for each open watch. */
+	struct timer patrol;
+	size_t patrolled; /* This counts waiters, and says whose turn is next. */
+	uint64_t started;
+};
 
-/* Tells the kernel whether the session's calls may wait, and cancels its requests if not. */
-void desk_review(struct hosted *hosted);
+/* Comes after sessions are adopted, and ends what an earlier daemon left pending. */
+void requests_start(struct requests *requests);
+void requests_stop(struct requests *requests);
+
+void requests_take_ask(struct requests *requests, struct session *session,
+		       const struct ask_event *event);
+/*
+ * Raises a request about a change to watched files, as a copy of the given one. Equal changes have
+ * an equal subject. The waiter is parked, or is NULL. After an approval its call starts again.
+ */
+int requests_raise_change(struct requests *requests, struct session *session,
+			  const struct request *request, uint64_t subject,
+			  const struct waiter *waiter, uint64_t digest);
+void requests_withdraw_change(struct requests *requests, const struct session *session,
+			      uint64_t subject);
+
+void requests_add_approver(struct requests *requests, uid_t uid);
+void requests_remove_approver(struct requests *requests, uid_t uid);
+/* Tells the kernel whether the session's calls may wait, and cancels its requests if they may not.
+ */
+void requests_review(struct requests *requests, struct session *session);
 /* Ends the requests that the session's new tables decide. */
-void desk_judge_again(struct hosted *hosted);
+void requests_judge_again(struct requests *requests, const struct session *session);
 /* Lets the threads go whose outcome is in force. */
-void desk_advance(struct daemon *daemon);
-void desk_end_session(struct hosted *hosted);
+void requests_advance(struct requests *requests);
+void requests_end_session(struct requests *requests, const struct session *session);

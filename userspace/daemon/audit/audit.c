@@ -1,39 +1,96 @@
 #include "daemon/audit/audit.h"
 
-#include "daemon/audit/refusals.h"
+#include "daemon/audit/event.h"
+#include "daemon/session/layers.h"
 
-static const char *const caused_events[] = { "access", "lookup", "limit", "lost" };
-
-json_t *tool_report(struct hosted *hosted, const struct request *request)
+void audit_label(struct audit *audit, const struct session *session, struct tool_label *ret)
 {
-	/* What has happened so far belongs to the calls that were open so far. */
-	vec_foreach(inner, &hosted->daemon->sessions)
-		if ((*inner)->kernel.id && hosted_encloses(hosted, *inner))
-			audit_flush(*inner);
-
-	if (request->phase == TOOL_END)
-		return tool_calls_end(&hosted->tools, request->tool_use_id);
-	if (request->phase == TOOL_START)
-		tool_calls_start(&hosted->tools, request->tool_use_id, request->alone);
-	else
-		tool_calls_clear(&hosted->tools);
-	return json_object();
+	while (session && !tool_calls_label(&audit_of(audit, session)->tools, ret))
+		session = session->parent;
 }
 
-void tool_label(const struct hosted *hosted, json_t *members)
+uint64_t audit_record(struct audit *audit, struct session *session, const struct record *given)
 {
-	if (json_object_get(members, "tool_use_id") || json_object_get(members, "tool_use_ids"))
-		return;
-	while (hosted && !tool_calls_label(&hosted->tools, members))
-		hosted = hosted->parent;
-}
+	bool is_caused = given->event == RECORD_ACCESS || given->event == RECORD_LOOKUP ||
+			 given->event == RECORD_LIMIT || given->event == RECORD_LOST;
+	struct session_name parents[SESSION_MAX_DEPTH];
+	struct tool_label label = { 0 };
+	struct record record = *given;
+	uint64_t seq;
 
-void tool_observe(struct hosted *hosted, json_t *record)
-{
-	if (name_index(caused_events, json_member_text(record, "event")) < 0)
-		return;
-	tool_label(hosted, record);
+	record.session = session_identity(session, parents);
+	/* Outside all sessions, a refusal belongs to the user who ran the program. */
+	if (session == &audit->sessions->outside)
+		record.session.uid = given->session.uid;
+	if (is_caused && !record.tools.id && !record.tools.ids.count) {
+		audit_label(audit, session, &label);
+		record.tools = label;
+	}
+	if (record_is_refusal(&record) || record.event == RECORD_LOST)
+		session->refusals += record.count;
+
 	/* An agent in a nested session hears of its own refusals, and its parent then does not. */
-	for (; hosted; hosted = hosted->tools.hooked ? NULL : hosted->parent)
-		tool_calls_note(&hosted->tools, record);
+	for (const struct session *at = session; at;
+	     at = audit_of(audit, at)->tools.hooked ? NULL : at->parent)
+		tool_calls_note(&audit_of(audit, at)->tools, &record);
+	seq = log_write(audit->log, &record);
+	codec_clear(&tool_label_codec, &label);
+	return seq;
+}
+
+uint64_t audit_session_start(struct audit *audit, struct session *session)
+{
+	struct record record = { .event = RECORD_SESSION_START,
+				 .start = { session->description,
+					    .mode = session->tables.current.mode } };
+
+	memcpy(record.start.defaults, session->policies.layers[LAYER_OWN].defaults,
+	       sizeof(record.start.defaults));
+	return audit_record(audit, session, &record);
+}
+
+void audit_forget(struct audit *audit, const struct session *session)
+{
+	struct session_audit *own = audit_of(audit, session);
+
+	tool_calls_clear(&own->tools);
+	for (size_t i = 0; i < TALLY_REPEATS; i++)
+		record_free(own->repeats[i].first);
+	*own = (struct session_audit){ 0 };
+}
+
+/* Grants come after a layer's other rules, so the number of a rule that refuses never changes. */
+bool audit_describe(const struct audit *audit, const struct session *session,
+		    const struct event *event, size_t size, struct record *ret,
+		    struct target *target)
+{
+	const struct naming naming = { audit->mounts, session->description.workspace ?: "/", NULL };
+	struct layer layer;
+
+	*ret = (struct record){ .event = RECORD_ACCESS, .count = 1 };
+	if (!session_base_layer(session, event->refusal.layer, event->boot_time / 1000, &layer) ||
+	    !event_describe(event, size, &layer, naming, &ret->refusal, target))
+		return false;
+	if (session == &audit->sessions->outside) {
+		ret->session.uid = event->refusal.numbers[0];
+		ret->refusal.reason =
+			layer.kind == LAYER_MANAGED ? REASON_REQUIRE : ret->refusal.reason;
+	}
+	return true;
+}
+
+bool audit_describe_ask(struct audit *audit, const struct session *session,
+			const struct ask_event *event, struct request *ret, struct target *target)
+{
+	struct record record;
+
+	if (!audit_describe(audit, session, &event->event, sizeof(*event), &record, target))
+		return false;
+	*ret = (struct request){ .caller = record.refusal.caller,
+				 .access = record.refusal.access,
+				 .cause = record.refusal.cause };
+	event_arguments(event, &ret->arguments);
+	/* The request may be raised when the tool call has ended. */
+	audit_label(audit, session, &ret->tools);
+	return true;
 }

@@ -1,12 +1,64 @@
-/* What an agent's hook tells the daemon, and what that adds to records. It changes no verdict. */
+/* Writes the records of sessions. Every refusal is recorded, or counted as lost. */
 #pragma once
 
+#include "daemon/audit/target.h"
+#include "daemon/audit/tool_calls.h"
+#include "daemon/kernel/ring.h"
+#include "daemon/log/log.h"
 #include "daemon/session/session.h"
 
-/* Serves "tool" for the caller's session, and returns the reply. */
-json_t *tool_report(struct hosted *hosted, const struct request *request);
-/* Adds the open calls of the session, or else of the nearest enclosing one that has some. A label
- * stays. */
-void tool_label(const struct hosted *hosted, json_t *members);
-/* For each record on its way to the log. Labels what a call may have caused, and keeps refusals. */
-void tool_observe(struct hosted *hosted, json_t *record);
+/* What the daemon knows about one word of a session's tally. */
+struct repeat {
+	struct record
+		*first; /* This is the refusal that the word counts, or NULL if it is unknown. */
+	__u32 hash;
+	__u32 seen;	  /* This was the count at the last sweep. */
+	unsigned int age; /* So many sweeps have passed since the last record. */
+	unsigned int interval;
+};
+
+struct session_audit {
+	struct tool_calls tools;
+	struct repeat repeats[TALLY_REPEATS];
+	bool has_overflowed; /* Its share of the ring was full at some time since the last sweep. */
+};
+
+struct audit {
+	struct log *log;
+	struct sessions *sessions;
+	const struct mounts *mounts;
+	/* A call waits for an answer, or for a launcher's verdict. */
+	void (*on_ask)(void *context, struct session *session, const struct ask_event *event);
+	/* The kernel has stopped holding the session's calls, because the daemon was too slow. */
+	void (*on_stall)(void *context, struct session *session);
+	void *context;
+
+	uint64_t started; /* This is a boot time. */
+	struct ring ring;
+	struct timer sweep;
+	struct session_audit by_slot[SESSION_SLOTS];
+};
+
+static inline struct session_audit *audit_of(struct audit *audit, const struct session *session)
+{
+	return &audit->by_slot[session->entry.slot];
+}
+
+/* Writes a record in the session's name, with the tool calls that may have caused it. Returns its
+ * seq. */
+uint64_t audit_record(struct audit *audit, struct session *session, const struct record *record);
+uint64_t audit_session_start(struct audit *audit, struct session *session);
+/* Fills an empty label with the open tool calls of the session, or else of the nearest around it.
+ */
+void audit_label(struct audit *audit, const struct session *session, struct tool_label *ret);
+/* Frees what is kept for a session that has gone. */
+void audit_forget(struct audit *audit, const struct session *session);
+
+/* Describes an event by the layer that it names. If this succeeds, the caller clears both results.
+ */
+bool audit_describe(const struct audit *audit, const struct session *session,
+		    const struct event *event, size_t size, struct record *ret,
+		    struct target *target);
+/* Gives the members of a request that an ask supplies. The caller clears both results. */
+bool audit_describe_ask(struct audit *audit, const struct session *session,
+			const struct ask_event *event, struct request *ret, struct target *target);

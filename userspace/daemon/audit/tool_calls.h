@@ -4,25 +4,23 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "proto/reply.h"
 
-/* An agent does not report the end of every call. The oldest gives way. */
+/* An agent does not report the end of every call, so the oldest gives way. */
 #define TOOL_CALLS_MAX 16
 #define TOOL_REFUSALS_MAX 5
 
 struct tool_call {
 	char *id;
 	bool alone;
-	json_t *refusals; /* one record for each class and target. May be NULL. */
-	json_int_t omitted;
-	json_int_t lost;
+	struct tool_news news;
 };
 
 /* A zeroed one has no calls. */
 struct tool_calls {
-	VEC(struct tool_call *) open; /* oldest first */
-	/* All since the hook last ran, for a call whose start was not reported. */
-	struct tool_call unnamed;
+	VEC(struct tool_call) open; /* The oldest comes first. */
+	/* This has all since the hook last ran, for a call whose start was not reported. */
+	struct tool_news unnamed;
 	bool hooked;
 };
 
@@ -31,12 +29,11 @@ struct tool_calls {
  * over its refusals.
  */
 void tool_calls_start(struct tool_calls *calls, const char *id, bool alone);
-/* Returns the reply to "tool" (proto/wire.h). */
-json_t *tool_calls_end(struct tool_calls *calls, const char *id);
-/* Forgets every call. */
+/* The caller clears the refusals of the result. */
+struct tool_news tool_calls_end(struct tool_calls *calls, const char *id);
 void tool_calls_clear(struct tool_calls *calls);
 
-/* Adds tool_use_id, or with several calls open tool_use_ids. Returns false if none is. */
-bool tool_calls_label(const struct tool_calls *calls, json_t *record);
-/* Keeps a record that the model should hear of. */
-void tool_calls_note(struct tool_calls *calls, json_t *record);
+/* Fills an empty label with the open calls. Returns false if there is none. */
+bool tool_calls_label(const struct tool_calls *calls, struct tool_label *ret);
+/* Keeps a record, if it is one that the model should hear of. */
+void tool_calls_note(struct tool_calls *calls, const struct record *record);

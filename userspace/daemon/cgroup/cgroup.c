@@ -236,3 +236,43 @@ int cgroup_destroy(const struct cgroup_tree *tree, const char *name)
 	}
 	return cgroup_remove(tree, name);
 }
+
+/* The kernel moves a thread only within its own session's cgroups, so a reused id is harmless. */
+static int thread_move(const struct cgroup_tree *tree, const char *session, const char *file,
+		       pid_t tid)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", tid);
+	return cgroup_write(tree, session, file, text);
+}
+
+int cgroup_freeze_thread(const struct cgroup_tree *tree, const char *session, pid_t tid)
+{
+	return thread_move(tree, session, CGROUP_HELD "/cgroup.threads", tid);
+}
+
+void cgroup_thaw_thread(const struct cgroup_tree *tree, const char *session, pid_t tid)
+{
+	thread_move(tree, session, CGROUP_RUN "/cgroup.threads", tid);
+}
+
+void cgroup_thaw_others(const struct cgroup_tree *tree, const char *session, const pid_t *keep,
+			size_t count)
+{
+	_cleanup_close_ int fd = cgroup_open(tree, session, CGROUP_HELD "/cgroup.threads");
+	_cleanup_(buf_clear) struct buf threads = { 0 };
+	char *next;
+	pid_t tid;
+
+	if (fd < 0 || io_read_fd(fd, SIZE_MAX / 2, &threads) < 0 || !threads.count)
+		return;
+	for (next = threads.at; (tid = (pid_t)strtol(next, &next, 10));) {
+		size_t i = 0;
+
+		while (i < count && keep[i] != tid)
+			i++;
+		if (i == count)
+			cgroup_thaw_thread(tree, session, tid);
+	}
+}

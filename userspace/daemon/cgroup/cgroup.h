@@ -61,3 +61,10 @@ bool cgroup_is_populated(const struct cgroup_tree *tree, const char *name);
 int cgroup_remove(const struct cgroup_tree *tree, const char *name);
 /* Kills, waits for a few seconds at most, and removes. Not for use while clients wait. */
 int cgroup_destroy(const struct cgroup_tree *tree, const char *name);
+
+/* Moves a thread of a session into its frozen cgroup, or back. */
+int cgroup_freeze_thread(const struct cgroup_tree *tree, const char *session, pid_t tid);
+void cgroup_thaw_thread(const struct cgroup_tree *tree, const char *session, pid_t tid);
+/* Thaws every thread but these, such as one that was started just as its parent was frozen. */
+void cgroup_thaw_others(const struct cgroup_tree *tree, const char *session, const pid_t *keep,
+			size_t count);

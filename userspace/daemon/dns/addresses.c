@@ -1,14 +1,13 @@
 #include "daemon/dns/addresses.h"
 
-#include "daemon/dns/address.h"
-#include "daemon/session/session.h"
+#include "daemon/session/envelope.h"
 
-struct name_verdict admissions_standing(struct hosted *hosted, const char *name)
+struct name_verdict session_judge_name(const struct session *session, const char *name)
 {
-	struct name_verdict all = { .allowed = layering_table(hosted, 0) };
+	struct name_verdict all = { .allowed = envelope_table(session, 0) };
 
 	for (size_t i = 0; i < MAX_LAYERS; i++) {
-		const struct table *table = layering_table(hosted, i);
+		const struct table *table = envelope_table(session, i);
 		struct name_verdict one;
 
 		if (!table)
@@ -21,59 +20,14 @@ struct name_verdict admissions_standing(struct hosted *hosted, const char *name)
 	return all;
 }
 
-static struct address_list *list_for(struct hosted *hosted, const __u8 *address)
-{
-	return address_is_placeholder(address) ? &hosted->admissions.placeholders :
-						 &hosted->admissions.real;
-}
-
-static void list_remove(struct address_list *list, size_t index)
-{
-	memmove(list->at + index, list->at + index + 1,
-		(--list->count - index) * sizeof(*list->at));
-}
-
-static size_t user_entry_count(const struct hosted *hosted)
-{
-	size_t count = 0;
-
-	vec_foreach(other, &hosted->daemon->sessions)
-		if ((*other)->kernel.uid == hosted->kernel.uid)
-			count += (*other)->admissions.real.count +
-				 (*other)->admissions.placeholders.count;
-	return count;
-}
-
-/* Takes the key out of its list, or else makes room for it there. */
-static int list_prepare(struct hosted *hosted, struct address_list *list,
-			const struct host_key *key)
-{
-	size_t limit =
-		list == &hosted->admissions.real ? ADMITTED_PER_SESSION : PLACEHOLDERS_PER_SESSION;
-
-	for (size_t i = 0; i < list->count; i++) {
-		if (memcmp(&list->at[i], key, sizeof(*key)) == 0) {
-			list_remove(list, i);
-			return 0;
-		}
-	}
-	if (list->count < limit && user_entry_count(hosted) < ADMITTED_PER_USER)
-		return 0;
-	if (!list->count)
-		return -EDQUOT;
-	bpf_map_delete_elem(hosted->daemon->maps.hosts, &list->at[0]);
-	list_remove(list, 0);
-	return 0;
-}
-
 /* Puts the name first. It replaces one that gets the same verdicts, or else the oldest. */
-static void host_add_name(struct hosted *hosted, struct host *host, const char *name)
+static void host_add_name(const struct session *session, struct host *host, const char *name)
 {
-	uint64_t ports = host->names[0].length ? admissions_standing(hosted, name).ports : 0;
+	uint64_t ports = host->names[0].length ? session_judge_name(session, name).ports : 0;
 	size_t replaced = 0;
 
 	while (replaced < HOST_NAMES - 1 && host->names[replaced].length &&
-	       admissions_standing(hosted, host->names[replaced].text).ports != ports)
+	       session_judge_name(session, host->names[replaced].text).ports != ports)
 		replaced++;
 	memmove(host->names + 1, host->names, replaced * sizeof(*host->names));
 	memset(host->names, 0, sizeof(*host->names));
@@ -81,56 +35,96 @@ static void host_add_name(struct hosted *hosted, struct host *host, const char *
 	memcpy(host->names[0].text, name, host->names[0].length);
 }
 
-int admissions_add(struct hosted *hosted, const __u8 *address, const char *name)
+static struct host_keys *list_for(struct addresses *addresses, const struct session *session,
+				  const __u8 *address)
 {
-	struct address_list *list = list_for(hosted, address);
-	struct host_key key = { .session = hosted->kernel.id };
-	int map = hosted->daemon->maps.hosts, r;
+	struct session_addresses *own = &addresses->by_slot[session->entry.slot];
+
+	return address_is_placeholder(address) ? &own->placeholders : &own->real;
+}
+
+static size_t count_of_user(const struct addresses *addresses, const struct session *session)
+{
+	size_t count = 0;
+
+	sessions_foreach(other, session->sessions)
+		if (other->uid == session->uid)
+			count += addresses->by_slot[other->entry.slot].real.count +
+				 addresses->by_slot[other->entry.slot].placeholders.count;
+	return count;
+}
+
+/* Puts the key at the end of its list, and makes room there if it is new. */
+static int list_renew(struct addresses *addresses, const struct session *session,
+		      const struct host_key *key)
+{
+	size_t limit = address_is_placeholder(key->address) ? PLACEHOLDERS_PER_SESSION :
+							      ADDRESSES_PER_SESSION;
+	struct host_keys *list = list_for(addresses, session, key->address);
+	size_t i = 0;
+
+	while (i < list->count && memcmp(&list->at[i], key, sizeof(*key)) != 0)
+		i++;
+	if (i < list->count) {
+		vec_remove(list, i);
+	} else if (list->count >= limit ||
+		   count_of_user(addresses, session) >= ADDRESSES_PER_USER) {
+		if (!list->count)
+			return -EDQUOT;
+		maps_drop_host(session->sessions->maps, list->at);
+		vec_remove(list, 0);
+	}
+	vec_push(list, *key);
+	return 0;
+}
+
+int addresses_add(struct addresses *addresses, const struct session *session, const __u8 *address,
+		  const char *name)
+{
+	const struct maps *maps = session->sessions->maps;
+	struct host_key key = { .session = session->entry.id };
 	struct host host = { 0 };
-	bool known;
+	int r;
 
 	memcpy(key.address, address, sizeof(key.address));
-	r = list_prepare(hosted, list, &key);
-	if (r < 0)
+	r = list_renew(addresses, session, &key);
+	if (r < 0 || (maps_get_host(maps, &key, &host) == 0 && streq(host.names[0].text, name)))
 		return r;
-	vec_push(list, key);
-	known = bpf_map_lookup_elem(map, &key, &host) == 0 && streq(host.names[0].text, name);
-	if (known)
-		return 0;
-
 	/* Two refused names can share a placeholder, which then stands for the later one. */
 	if (address_is_placeholder(address))
 		memset(&host, 0, sizeof(host));
 	host.key = key;
-	host_add_name(hosted, &host, name);
-	return bpf_map_update_elem(map, &key, &host, BPF_ANY) ?: 1;
+	host_add_name(session, &host, name);
+	return maps_put_host(maps, &host) ?: 1;
 }
 
-static void list_drop(struct address_list *list, int map)
+void addresses_adopt(struct addresses *addresses, const struct sessions *sessions)
+{
+	struct host_keys keys = { 0 };
+
+	maps_list_hosts(sessions->maps, &keys);
+	vec_foreach(key, &keys) {
+		const struct session *session = sessions_find_by_cgroup(sessions, key->session);
+		struct host_keys *list =
+			session ? list_for(addresses, session, key->address) : NULL;
+
+		if (list)
+			vec_push(list, *key);
+		else
+			maps_drop_host(sessions->maps, key);
+	}
+	vec_clear(&keys);
+}
+
+static void list_drop(struct host_keys *list, const struct maps *maps)
 {
 	vec_foreach(key, list)
-		bpf_map_delete_elem(map, key);
+		maps_drop_host(maps, key);
 	vec_clear(list);
 }
 
-void admissions_adopt(struct daemon *daemon)
+void addresses_forget(struct addresses *addresses, const struct session *session)
 {
-	struct address_list strays = { 0 };
-	int map = daemon->maps.hosts;
-	struct host_key key;
-
-	for (int r = bpf_map_get_next_key(map, NULL, &key); r == 0;
-	     r = bpf_map_get_next_key(map, &key, &key)) {
-		struct hosted *hosted = hosted_find_by_cgroup(daemon, key.session);
-		struct address_list *list = hosted ? list_for(hosted, key.address) : &strays;
-
-		vec_push(list, key);
-	}
-	list_drop(&strays, map);
-}
-
-void admissions_clear(struct hosted *hosted)
-{
-	list_drop(&hosted->admissions.real, hosted->daemon->maps.hosts);
-	list_drop(&hosted->admissions.placeholders, hosted->daemon->maps.hosts);
+	list_drop(&addresses->by_slot[session->entry.slot].real, session->sessions->maps);
+	list_drop(&addresses->by_slot[session->entry.slot].placeholders, session->sessions->maps);
 }

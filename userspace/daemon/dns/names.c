@@ -5,11 +5,7 @@
 
 #include "base/io.h"
 #include "base/timestamp.h"
-#include "daemon/audit/refusals.h"
-#include "daemon/dns/address.h"
-#include "daemon/dns/approved.h"
-#include "daemon/dns/hosts_file.h"
-#include "daemon/dns/resolver.h"
+#include "daemon/dns/admissible.h"
 #include "rules/name.h"
 
 #define HOSTS_MAX_BYTES (64U << 20)
@@ -20,52 +16,45 @@
 
 DEFINE_CLEANUP(struct ifaddrs *, freeifaddrs)
 
-struct names {
-	struct hosts_file hosts;
-	sd_event_source *hosts_watch;
-	unsigned char key[crypto_shorthash_KEYBYTES];
-};
-
-void names_admit_local(struct hosted *hosted)
+void names_admit_local(struct names *names, const struct session *session)
 {
 	_cleanup_(freeifaddrsp) struct ifaddrs *interfaces = NULL;
 	size_t without_rule = 0;
 
-	vec_foreach(entry, &hosted->daemon->names->hosts) {
+	vec_foreach(entry, &names->hosts) {
 		if (!address_is_admissible(entry->address, NULL))
 			continue;
 		if (!interfaces && getifaddrs(&interfaces) < 0)
 			return;
 		if (address_is_admissible(entry->address, interfaces) &&
-		    (admissions_standing(hosted, entry->name).has_rule ||
+		    (session_judge_name(session, entry->name).has_rule ||
 		     without_rule++ < HOSTS_WITHOUT_RULE))
-			admissions_add(hosted, entry->address, entry->name);
+			addresses_add(&names->addresses, session, entry->address, entry->name);
 	}
 }
 
 static int on_hosts_change(sd_event_source *source, const struct inotify_event *event,
 			   void *context);
 
-static void hosts_reload(struct daemon *daemon)
+static void hosts_reload(struct names *names)
 {
 	_cleanup_(buf_clear) struct buf text = { 0 };
-	struct names *names = daemon->names;
 	int r;
 
 	/* The file may be a link or a bind mount, and then its directory sees no change. */
 	names->hosts_watch = sd_event_source_disable_unref(names->hosts_watch);
-	sd_event_add_inotify(daemon->loop, &names->hosts_watch, HOSTS_FILE,
-			     IN_CLOSE_WRITE | IN_DELETE_SELF, on_hosts_change, daemon);
+	sd_event_add_inotify(loop_get(), &names->hosts_watch, HOSTS_FILE,
+			     IN_CLOSE_WRITE | IN_DELETE_SELF, on_hosts_change, names);
 
 	hosts_file_clear(&names->hosts);
 	r = io_read_file(AT_FDCWD, HOSTS_FILE, HOSTS_MAX_BYTES, &text);
 	if (r == 0)
 		hosts_file_parse(text.at, &names->hosts);
 	else if (r != -ENOENT)
-		daemon_warn(r, "cannot read " HOSTS_FILE);
-	vec_foreach(hosted, &daemon->sessions)
-		if ((*hosted)->phase == HOSTED_RUNNING)
-			names_admit_local(*hosted);
+		loop_warn(r, "cannot read " HOSTS_FILE);
+	sessions_foreach(session, names->sessions)
+		if (session->phase == SESSION_RUNNING)
+			names_admit_local(names, session);
 }
 
 static int on_hosts_change(sd_event_source *source, const struct inotify_event *event,
@@ -76,96 +65,115 @@ static int on_hosts_change(sd_event_source *source, const struct inotify_event *
 	return 0;
 }
 
-static __u64 lookup_identify(const struct daemon *daemon, const struct destination *address)
+static __u64 lookup_identify(const struct names *names, const struct destination *address)
 {
 	struct dns_client client;
 
-	if (bpf_map_lookup_elem(daemon->maps.dns_clients, address, &client) < 0 ||
+	if (maps_get_dns_client(names->sessions->maps, address, &client) < 0 ||
 	    timestamp_monotonic() - client.time / 1000 > CLIENT_SECONDS * USEC_PER_SEC)
 		return 0;
 	return client.session;
 }
 
-static void lookup_judge(struct hosted *hosted, struct lookup *lookup)
+static void lookup_judge(struct names *names, struct session *session, struct lookup *lookup)
 {
-	struct name_verdict standing = admissions_standing(hosted, lookup->name);
+	struct name_verdict verdict = session_judge_name(session, lookup->name);
 
-	lookup->allowed = standing.allowed;
-	lookup->has_rule = standing.has_rule;
+	lookup->allowed = verdict.allowed;
+	lookup->has_rule = verdict.has_rule;
 	lookup->address_count = 0;
-	vec_foreach(entry, &hosted->daemon->names->hosts)
+	vec_foreach(entry, &names->hosts)
 		if (lookup->address_count < LOOKUP_MAX_ADDRESSES &&
 		    streq(entry->name, lookup->name))
 			memcpy(lookup->addresses[lookup->address_count++], entry->address,
 			       sizeof(entry->address));
 }
 
-static void lookup_refuse(struct hosted *hosted, struct lookup *lookup)
+static void lookup_refuse(struct names *names, struct session *session, struct lookup *lookup)
 {
 	unsigned char hash[crypto_shorthash_BYTES];
 	__u32 number;
 
-	crypto_shorthash(hash, (const void *)lookup->name, strlen(lookup->name),
-			 hosted->daemon->names->key);
+	crypto_shorthash(hash, (const void *)lookup->name, strlen(lookup->name), names->key);
 	memcpy(&number, hash, sizeof(number));
 	address_placeholders(number, lookup->addresses[0], lookup->addresses[1]);
 	lookup->address_count = 2;
-	if (admissions_add(hosted, lookup->addresses[0], lookup->name) != 0)
-		audit_lookup(hosted, lookup->name);
+	if (addresses_add(&names->addresses, session, lookup->addresses[0], lookup->name) != 0)
+		audit_record(names->audit, session,
+			     &(struct record){ .event = RECORD_LOOKUP, .looked_up = lookup->name });
 }
 
 /* The client gets every address of the answer. Those left out here are judged as bare addresses. */
-static bool lookup_admit(struct hosted *hosted, const struct lookup *lookup)
+static bool lookup_admit(struct names *names, struct session *session, const struct lookup *lookup)
 {
-	struct name_verdict standing = admissions_standing(hosted, lookup->name);
+	struct name_verdict verdict = session_judge_name(session, lookup->name);
 	_cleanup_(freeifaddrsp) struct ifaddrs *interfaces = NULL;
 
 	/* Under a default of allow, a name with no rule would change no verdict. */
-	if (!standing.allowed || !standing.has_rule)
-		return standing.allowed;
+	if (!verdict.allowed || !verdict.has_rule)
+		return verdict.allowed;
 	if (lookup->address_count > LOOKUP_MAX_ADDRESSES || getifaddrs(&interfaces) < 0)
 		return false;
 	for (size_t i = 0; i < lookup->address_count; i++)
 		if (address_is_admissible(lookup->addresses[i], interfaces) &&
-		    admissions_add(hosted, lookup->addresses[i], lookup->name) < 0)
+		    addresses_add(&names->addresses, session, lookup->addresses[i], lookup->name) <
+			    0)
 			return false;
-	/* No lookup ever renews these, so they would be the first to be pushed out. */
-	if (hosted->admissions.real.count >= ADMITTED_PER_SESSION)
-		names_admit_local(hosted);
+	/* No lookup ever renews the entries of /etc/hosts, so they would be the first to be pushed
+	 * out. */
+	if (names->addresses.by_slot[session->entry.slot].real.count >= ADDRESSES_PER_SESSION)
+		names_admit_local(names, session);
 	return true;
 }
 
-static void on_lookup(struct daemon *daemon, struct lookup *lookup)
+static void on_lookup(void *context, struct lookup *lookup)
 {
-	struct hosted *hosted = hosted_find_by_cgroup(daemon, lookup->session);
+	struct names *names = context;
+	struct session *session = sessions_find_by_cgroup(names->sessions, lookup->session);
 
 	lookup->name[sizeof(lookup->name) - 1] = '\0';
 	lookup->allowed = false;
-	if (chase_take_lookup(daemon, lookup))
+	if (queries_take_lookup(&names->queries, lookup))
 		return;
 	if (lookup->call == LOOKUP_IDENTIFY)
-		lookup->session = lookup_identify(daemon, &lookup->client);
-	else if (!hosted || !name_is_canonical(lookup->name))
+		lookup->session = lookup_identify(names, &lookup->client);
+	else if (!session || !name_is_canonical(lookup->name))
 		lookup->address_count = 0;
 	else if (lookup->call == LOOKUP_JUDGE)
-		lookup_judge(hosted, lookup);
+		lookup_judge(names, session, lookup);
 	else if (lookup->call == LOOKUP_REFUSE)
-		lookup_refuse(hosted, lookup);
+		lookup_refuse(names, session, lookup);
 	else if (lookup->call == LOOKUP_ADMIT)
-		lookup->allowed = lookup_admit(hosted, lookup);
+		lookup->allowed = lookup_admit(names, session, lookup);
 }
 
-int names_start(struct daemon *daemon, struct diag *diag)
+int names_start(struct names *names, struct diag *diag)
 {
-	int r;
+	int r = sd_event_add_inotify(loop_get(), NULL, "/etc", IN_MOVED_TO | IN_CREATE | IN_ONLYDIR,
+				     on_hosts_change, names);
 
-	daemon->names = xcalloc(1, sizeof(*daemon->names));
-	randombytes_buf(daemon->names->key, sizeof(daemon->names->key));
-	admissions_adopt(daemon);
-	r = sd_event_add_inotify(daemon->loop, NULL, "/etc", IN_MOVED_TO | IN_CREATE | IN_ONLYDIR,
-				 on_hosts_change, daemon);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot watch " HOSTS_FILE);
-	hosts_reload(daemon);
-	return resolver_process_start(daemon, on_lookup, diag);
+	randombytes_buf(names->key, sizeof(names->key));
+	addresses_adopt(&names->addresses, names->sessions);
+	hosts_reload(names);
+	names->resolver =
+		(struct resolver_process){ names->sessions->maps, on_lookup, .context = names };
+	return resolver_process_start(&names->resolver, diag);
+}
+
+void names_query_allowed(struct names *names, const struct session *session)
+{
+	struct host host;
+
+	vec_foreach(key, &names->addresses.by_slot[session->entry.slot].placeholders)
+		if (maps_get_host(names->sessions->maps, key, &host) == 0 && !host.real[0][3] &&
+		    !host.real[1][0] && session_judge_name(session, host.names[0].text).allowed)
+			queries_start(&names->queries, session, key->address, host.names[0].text);
+}
+
+void names_forget(struct names *names, const struct session *session)
+{
+	addresses_forget(&names->addresses, session);
+	queries_cancel(&names->queries, session);
 }

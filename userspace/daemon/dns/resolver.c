@@ -16,17 +16,6 @@
 #define SHORTEST_PAUSE (USEC_PER_SEC / 4)
 #define LONGEST_PAUSE (8 * USEC_PER_SEC)
 
-struct process {
-	struct daemon *daemon;
-	lookup_fn *answer;
-	int program;
-	sd_event_source *calls;
-	sd_event_source *child;
-	sd_event_source *restart;
-	uint64_t started;
-	uint64_t pause;
-};
-
 struct descriptors {
 	int at[FD_COUNT];
 };
@@ -72,12 +61,11 @@ static int sockets_bind(struct descriptors *fds, __u32 *port)
 }
 
 /* Keeps the port of the last resolver if it can, for the clients that are connected to it. */
-static int sockets_publish(const struct daemon *daemon, struct descriptors *fds)
+static int sockets_publish(const struct maps *maps, struct descriptors *fds)
 {
 	socklen_t size = sizeof(__u64);
 	struct resolver resolver;
-	__u32 only = 0;
-	int r = bpf_map_lookup_elem(daemon->maps.resolvers, &only, &resolver);
+	int r = maps_get_resolver(maps, &resolver);
 
 	if (r < 0)
 		return r;
@@ -90,12 +78,12 @@ static int sockets_publish(const struct daemon *daemon, struct descriptors *fds)
 	if (r == 0 && getsockopt(fds->at[RESOLVER_FD_UDP4 - RESOLVER_FD_DAEMON], SOL_SOCKET,
 				 SO_NETNS_COOKIE, &resolver.network_namespace, &size) < 0)
 		r = -errno;
-	return r ?: bpf_map_update_elem(daemon->maps.resolvers, &only, &resolver, BPF_ANY);
+	return r ?: maps_put_resolver(maps, &resolver);
 }
 
 static void child_run(int program, struct descriptors *fds)
 {
-	/* Out of the way first, as any of them may sit on another's number. */
+	/* The descriptors move out of the way first, as any of them may sit on another's number. */
 	program = fcntl(program, F_DUPFD_CLOEXEC, RESOLVER_FD_END);
 	for (size_t i = 0; i < FD_COUNT; i++)
 		fds->at[i] = fcntl(fds->at[i], F_DUPFD_CLOEXEC, RESOLVER_FD_END);
@@ -109,14 +97,14 @@ static void child_run(int program, struct descriptors *fds)
 /* The resolver waits for each reply, so one that does not read its socket is broken. */
 static int on_call(sd_event_source *source, int fd, uint32_t events, void *context)
 {
-	struct process *process = context;
+	struct resolver_process *process = context;
 	struct lookup lookup;
 	ssize_t got = recv(fd, &lookup, sizeof(lookup), MSG_DONTWAIT);
 
 	if (got < 0 && errno == EAGAIN)
 		return 0;
 	if (got == sizeof(lookup)) {
-		process->answer(process->daemon, &lookup);
+		process->answer(process->context, &lookup);
 		if (send(fd, &lookup, sizeof(lookup), MSG_DONTWAIT | MSG_NOSIGNAL) ==
 		    sizeof(lookup))
 			return 0;
@@ -126,12 +114,13 @@ static int on_call(sd_event_source *source, int fd, uint32_t events, void *conte
 	return 0;
 }
 
-static void process_retry_later(struct process *process)
+static void on_restart(void *context);
+
+static void process_retry_later(struct resolver_process *process)
 {
 	if (timestamp_monotonic() - process->started > LONGEST_PAUSE)
 		process->pause = SHORTEST_PAUSE;
-	sd_event_source_set_time_relative(process->restart, process->pause);
-	sd_event_source_set_enabled(process->restart, SD_EVENT_ONESHOT);
+	timer_within(&process->restart, process->pause, on_restart, process);
 	if (process->pause < LONGEST_PAUSE)
 		process->pause *= 2;
 }
@@ -145,17 +134,17 @@ static int on_death(sd_event_source *source, const siginfo_t *end, void *context
 	return 0;
 }
 
-static int process_spawn(struct process *process)
+static int process_spawn(struct resolver_process *process)
 {
 	_cleanup_(descriptors_close) struct descriptors fds = { { -1, -1, -1, -1, -1 } };
-	sd_event *loop = process->daemon->loop;
+	sd_event *loop = loop_get();
 	int pair[2], r;
 	pid_t pid;
 
 	process->started = timestamp_monotonic();
 	process->calls = sd_event_source_disable_unref(process->calls);
 	process->child = sd_event_source_disable_unref(process->child);
-	r = sockets_publish(process->daemon, &fds);
+	r = sockets_publish(process->maps, &fds);
 	if (r < 0)
 		return r;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
@@ -175,31 +164,24 @@ static int process_spawn(struct process *process)
 			 sd_event_add_child(loop, &process->child, pid, WEXITED, on_death, process);
 }
 
-static int on_restart(sd_event_source *source, uint64_t now, void *context)
+static void on_restart(void *context)
 {
 	int r = process_spawn(context);
 
 	if (r < 0) {
-		daemon_warn(r, "cannot start the resolver, so sessions cannot look up names");
+		loop_warn(r, "cannot start the resolver, so sessions cannot look up names");
 		process_retry_later(context);
 	}
-	return 0;
 }
 
-int resolver_process_start(struct daemon *daemon, lookup_fn *answer, struct diag *diag)
+int resolver_process_start(struct resolver_process *process, struct diag *diag)
 {
-	static struct process process;
-	int r;
-
-	process = (struct process){ daemon, answer, program_open("cordon-resolver", diag),
-				    .pause = SHORTEST_PAUSE };
-	if (process.program < 0)
-		return process.program;
-	r = sd_event_add_time(daemon->loop, &process.restart, CLOCK_MONOTONIC, UINT64_MAX, 1,
-			      on_restart, &process);
-	if (r < 0)
-		return diag_set_errno(diag, r, "cannot set up the event loop");
+	process->pause = SHORTEST_PAUSE;
+	process->program = program_open("cordon-resolver", diag);
+	if (process->program < 0)
+		return process->program;
 	/* Early in a boot loopback may be down, and sessions that need no names should still work.
 	 */
-	return on_restart(NULL, 0, &process);
+	on_restart(process);
+	return 0;
 }

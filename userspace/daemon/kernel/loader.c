@@ -169,11 +169,16 @@ static void links_list_other_programs(const char *keep, struct words *ids)
 	}
 }
 
+int loader_find_program_after(uint32_t id, uint32_t *ret)
+{
+	return bpf_prog_get_next_id(id, ret);
+}
+
 static bool program_exists(__u32 id)
 {
 	__u32 next;
 
-	return bpf_prog_get_next_id(id - 1, &next) == 0 && next == id;
+	return loader_find_program_after(id - 1, &next) == 0 && next == id;
 }
 
 /* Another ABI's maps go with its programs. A return to that version would find them stale. */

@@ -20,3 +20,6 @@ size_t loader_count_programs(void);
 char *loader_name_programs(void);
 /* A descriptor, or a negative errno. */
 int loader_open_map(const char *name);
+
+/* Finds the next program on the machine, whoever has loaded it. */
+int loader_find_program_after(uint32_t id, uint32_t *ret);

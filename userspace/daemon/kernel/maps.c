@@ -2,9 +2,15 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/pidfd.h>
 
 #include "base/vec.h"
 #include "daemon/kernel/loader.h"
+
+/* Stores each key in turn. Deleting the current one would restart the walk. */
+#define map_foreach(map, key)                                        \
+	for (int r_ = bpf_map_get_next_key(map, NULL, key); r_ == 0; \
+	     r_ = bpf_map_get_next_key(map, key, key))
 
 static void *map_share(const char *name, size_t bytes)
 {
@@ -53,106 +59,14 @@ int maps_open(struct maps *maps, struct diag *diag)
 	return 0;
 }
 
-int maps_make_pages(const struct table *table, size_t count)
+int maps_get_session(const struct maps *maps, __u64 cgroup, struct session_entry *ret)
 {
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
-	_cleanup_close_ int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
-						 sizeof(struct table_page), count, &options);
-	int r = map < 0 ? map : 0;
-
-	for (__u32 i = 0; i < count && r == 0; i++)
-		r = bpf_map_update_elem(map, &i, &table->pages[i], BPF_ANY);
-	return r ?: bpf_map_freeze(map) ?: TAKE_FD(map);
+	return bpf_map_lookup_elem(maps->sessions, &cgroup, ret);
 }
 
-static int slot_fill(const struct maps *maps, __u32 slot, int map, const struct own_page *own)
+void maps_drop_cgroup(const struct maps *maps, __u64 cgroup)
 {
-	struct bpf_map_info info = { 0 };
-	int r = map < 0 ? map : bpf_obj_get_info_by_fd(map, &info, &(__u32){ sizeof(info) });
-
-	if (r < 0)
-		return r;
-	/* First, so that the next daemon finds the rest if this one dies here. */
-	maps->table_ids[slot] = info.id;
-	r = own ? bpf_map_update_elem(maps->own_pages, &slot, own, BPF_ANY) : 0;
-	return r ?: bpf_map_update_elem(maps->tables, &slot, &map, BPF_ANY);
-}
-
-int maps_put_table(const struct maps *maps, __u32 slot, const struct table *table)
-{
-	_cleanup_close_ int map = maps_make_pages(table, table->page_count);
-
-	return slot_fill(maps, slot, map, NULL);
-}
-
-struct table_page *maps_put_writable_table(const struct maps *maps, __u32 slot,
-					   const struct table *table)
-{
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
-	_cleanup_close_ int map =
-		bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
-			       sizeof(struct table_page), table->page_count, &options);
-	size_t bytes = table->page_count * sizeof(struct table_page);
-	void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
-
-	if (pages == MAP_FAILED)
-		return NULL;
-	memcpy(pages, table->pages, bytes);
-	if (slot_fill(maps, slot, map, NULL) == 0)
-		return pages;
-	munmap(pages, bytes);
-	return NULL;
-}
-
-int maps_put_shared_table(const struct maps *maps, __u32 slot, int shared,
-			  const struct table *table)
-{
-	const struct own_page own = { table->pages[table->page_count - 1], table->page_count - 1 };
-
-	return slot_fill(maps, slot, shared, &own);
-}
-
-int maps_view_table(const struct maps *maps, __u32 slot, struct table *ret)
-{
-	struct bpf_map_info info = { 0 };
-	_cleanup_close_ int table = bpf_map_get_fd_by_id(maps->table_ids[slot]);
-	struct table_page *pages;
-	struct own_page own;
-	bool has_own;
-
-	if (table < 0 || bpf_obj_get_info_by_fd(table, &info, &(__u32){ sizeof(info) }) < 0)
-		return -errno;
-	has_own = bpf_map_lookup_elem(maps->own_pages, &slot, &own) == 0 &&
-		  own.index == info.max_entries;
-	pages = mmap(NULL, (info.max_entries + has_own) * sizeof(*pages), PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (pages == MAP_FAILED)
-		return -errno;
-	*ret = (struct table){ pages, info.max_entries + has_own };
-	if (has_own)
-		pages[own.index] = own.page;
-	if (mmap(pages, info.max_entries * sizeof(*pages), PROT_READ, MAP_SHARED | MAP_FIXED, table,
-		 0) != MAP_FAILED)
-		return 0;
-	maps_unview_table(ret);
-	return -ENOMEM;
-}
-
-void maps_unview_table(struct table *table)
-{
-	if (table->pages)
-		munmap(table->pages, table->page_count * sizeof(struct table_page));
-	*table = (struct table){ 0 };
-}
-
-void maps_drop_table(const struct maps *maps, __u32 slot)
-{
-	/* A deletion waits for an RCU grace period, even if the slot is empty. */
-	if (maps->table_ids[slot]) {
-		bpf_map_delete_elem(maps->tables, &slot);
-		bpf_map_delete_elem(maps->own_pages, &slot);
-	}
-	maps->table_ids[slot] = 0;
+	bpf_map_delete_elem(maps->sessions, &cgroup);
 }
 
 int maps_put_session(const struct maps *maps, __u64 cgroup, const struct session_entry *session)
@@ -167,10 +81,11 @@ static size_t map_drop_value(int map, __u64 unwanted)
 	size_t count = 0;
 	__u64 key, value;
 
-	for (int r = bpf_map_get_next_key(map, NULL, &key); r == 0;
-	     r = bpf_map_get_next_key(map, &key, &key), count++)
+	map_foreach(map, &key) {
+		count++;
 		if (bpf_map_lookup_elem(map, &key, &value) == 0 && value == unwanted)
 			vec_push(&keys, key);
+	}
 	vec_foreach(doomed, &keys)
 		bpf_map_delete_elem(map, doomed);
 	vec_clear(&keys);
@@ -190,4 +105,157 @@ void maps_drop_session(const struct maps *maps, const struct session_entry *sess
 	memset(&maps->tallies[session->slot % SESSION_SLOTS], 0, sizeof(struct tally));
 	/* Last, so that the next daemon finds the rest if this one dies here. */
 	bpf_map_delete_elem(maps->sessions, &session->id);
+}
+
+void maps_drop_stray_sessions(const struct maps *maps, bool (*is_known)(void *context, __u64 id),
+			      void *context)
+{
+	VEC(__u64) strays = { 0 };
+	struct session_entry session;
+	__u64 cgroup;
+
+	map_foreach(maps->sessions, &cgroup)
+		if (maps_get_session(maps, cgroup, &session) == 0 && !is_known(context, session.id))
+			vec_push(&strays, cgroup);
+	vec_foreach(stray, &strays) {
+		if (maps_get_session(maps, *stray, &session) == 0 && session.id == *stray)
+			maps_drop_session(maps, &session);
+		maps_drop_cgroup(maps, *stray);
+	}
+	vec_clear(&strays);
+}
+
+int maps_give_token(const struct maps *maps, int pidfd, __u64 *token)
+{
+	bpf_map_update_elem(maps->launchers, &pidfd, token, BPF_NOEXIST);
+	return bpf_map_lookup_elem(maps->launchers, &pidfd, token);
+}
+
+int maps_open_launcher(const struct maps *maps, pid_t pid, __u64 token)
+{
+	_cleanup_close_ int pidfd = pidfd_open(pid, 0);
+	__u64 found;
+
+	if (pidfd < 0 || bpf_map_lookup_elem(maps->launchers, &pidfd, &found) < 0 || found != token)
+		return -ESRCH;
+	return TAKE_FD(pidfd);
+}
+
+int maps_get_socket_mark(const struct maps *maps, int socket, struct socket_mark *ret)
+{
+	return bpf_map_lookup_elem(maps->socket_marks, &socket, ret);
+}
+
+int maps_mark_listener(const struct maps *maps, int socket, enum socket_role role)
+{
+	return bpf_map_update_elem(maps->socket_marks, &socket,
+				   &(struct socket_mark){ .role = role }, BPF_ANY);
+}
+
+int maps_get_answer(const struct maps *maps, const struct answer_key *key, struct answer_entry *ret)
+{
+	return bpf_map_lookup_elem(maps->answers, key, ret);
+}
+
+int maps_put_answer(const struct maps *maps, const struct answer_key *key,
+		    const struct answer_entry *answer)
+{
+	return bpf_map_update_elem(maps->answers, key, answer, BPF_ANY);
+}
+
+void maps_drop_answer(const struct maps *maps, const struct answer_key *key)
+{
+	bpf_map_delete_elem(maps->answers, key);
+}
+
+void maps_drop_all_answers(const struct maps *maps)
+{
+	struct answer_key key;
+
+	while (bpf_map_get_next_key(maps->answers, NULL, &key) == 0 &&
+	       bpf_map_delete_elem(maps->answers, &key) == 0)
+		continue;
+}
+
+int maps_get_host(const struct maps *maps, const struct host_key *key, struct host *ret)
+{
+	return bpf_map_lookup_elem(maps->hosts, key, ret);
+}
+
+int maps_put_host(const struct maps *maps, const struct host *host)
+{
+	return bpf_map_update_elem(maps->hosts, &host->key, host, BPF_ANY);
+}
+
+void maps_drop_host(const struct maps *maps, const struct host_key *key)
+{
+	bpf_map_delete_elem(maps->hosts, key);
+}
+
+void maps_list_hosts(const struct maps *maps, struct host_keys *out)
+{
+	struct host_key key;
+
+	map_foreach(maps->hosts, &key)
+		vec_push(out, key);
+}
+
+int maps_get_resolver(const struct maps *maps, struct resolver *ret)
+{
+	return bpf_map_lookup_elem(maps->resolvers, &(__u32){ 0 }, ret);
+}
+
+int maps_put_resolver(const struct maps *maps, const struct resolver *resolver)
+{
+	return bpf_map_update_elem(maps->resolvers, &(__u32){ 0 }, resolver, BPF_ANY);
+}
+
+int maps_get_dns_client(const struct maps *maps, const struct destination *source,
+			struct dns_client *ret)
+{
+	return bpf_map_lookup_elem(maps->dns_clients, source, ret);
+}
+
+int maps_put_filesystem(const struct maps *maps, __u32 device, int flags)
+{
+	int known;
+
+	/* Replacing an entry could show a running program the memory of another. */
+	if (bpf_map_lookup_elem(maps->filesystems, &device, &known) == 0 && known == flags)
+		return 0;
+	return bpf_map_update_elem(maps->filesystems, &device, &flags, BPF_ANY);
+}
+
+void maps_drop_other_filesystems(const struct maps *maps, const struct words *sorted_devices)
+{
+	_cleanup_(words_clear) struct words gone = { 0 };
+	__u32 device;
+
+	map_foreach(maps->filesystems, &device)
+		if (!words_have(sorted_devices, device))
+			vec_push(&gone, device);
+	vec_foreach(doomed, &gone)
+		bpf_map_delete_elem(maps->filesystems, doomed);
+}
+
+int maps_add_mark(const struct maps *maps, const struct mark_key *key, __u32 slot)
+{
+	return bpf_map_update_elem(maps->mark_slots, key, &slot, BPF_NOEXIST);
+}
+
+void maps_drop_mark(const struct maps *maps, const struct mark_key *key)
+{
+	bpf_map_delete_elem(maps->mark_slots, key);
+}
+
+void maps_list_marks(const struct maps *maps,
+		     void (*take)(void *context, const struct mark_key *key, __u32 slot),
+		     void *context)
+{
+	struct mark_key key;
+	__u32 slot;
+
+	map_foreach(maps->mark_slots, &key)
+		if (bpf_map_lookup_elem(maps->mark_slots, &key, &slot) == 0 && slot < MARK_SLOTS)
+			take(context, &key, slot);
 }

@@ -2,78 +2,85 @@
 
 #include "base/timestamp.h"
 #include "daemon/log/journal.h"
-#include "daemon/managed/files.h"
-#include "proto/counters.h"
 
-#define RETRY_USEC 20000
+#define ROTATE_BYTES (16U << 20)
+#define JOURNAL_RETRY_USEC 20000
 
-struct user_counters {
-	uid_t uid;
-	json_t *counters;
-};
-
-struct relay {
-	struct journal *journal;
-	sd_event_source *retry;
-	uint64_t started;
-	VEC(struct user_counters) users;
-};
-
-static json_t *counters_of(struct relay *relay, uid_t uid)
+static struct counters *counters_of(struct log *log, uid_t uid)
 {
-	vec_foreach(user, &relay->users)
+	vec_foreach(user, &log->users)
 		if (user->uid == uid)
-			return user->counters;
-	vec_push(&relay->users, (struct user_counters){ uid, json_object() });
-	return relay->users.at[relay->users.count - 1].counters;
+			return &user->counters;
+	vec_push(&log->users, (struct user_counters){ uid, { .since = log->opened } });
+	return &log->users.at[log->users.count - 1].counters;
 }
 
-static int on_retry(sd_event_source *source, uint64_t now, void *context)
+static void journal_retry(void *context)
 {
-	struct daemon *daemon = context;
+	struct log *log = context;
 
-	if (journal_flush(daemon->relay->journal))
-		daemon_set_timer(daemon, &daemon->relay->retry, timestamp_boot() + RETRY_USEC,
-				 on_retry, daemon);
+	if (journal_flush(log->journal))
+		timer_within(&log->journal_retry, JOURNAL_RETRY_USEC, journal_retry, log);
+}
+
+static void store_retry(void *context)
+{
+	struct log *log = context;
+
+	if (log_store_retry(log->store))
+		timer_within(&log->store_retry, USEC_PER_SEC, store_retry, log);
+}
+
+static void on_stamped(void *context, uid_t uid, json_t *record)
+{
+	struct log *log = context;
+	const struct bundle_id *bundle = log->bundle;
+
+	journal_send(log->journal, record,
+		     !bundle->name ? NULL :
+				     json_pack("{ss sI}", "bundle_name", bundle->name,
+					       "bundle_serial", (json_int_t)bundle->serial));
+	journal_retry(log);
+}
+
+int log_open(struct log *log, const char *directory, const char *journal_socket, struct diag *diag)
+{
+	int r = log_store_open(directory, ROTATE_BYTES, &log->store, diag);
+
+	if (r < 0)
+		return r;
+	log->journal = journal_new(journal_socket);
+	log->opened = timestamp_now();
+	log_store_set_tap(log->store, on_stamped, log);
 	return 0;
 }
 
-static void on_record(void *context, uid_t uid, json_t *record)
+uint64_t log_write(struct log *log, const struct record *record)
 {
-	struct daemon *daemon = context;
-	struct relay *relay = daemon->relay;
-	const json_t *bundle = managed_bundle(daemon);
+	json_auto_t *json = record_to_json(record);
+	uid_t uid = record->session.uid;
+	uint64_t seq = log_store_append(log->store, uid, json);
 
-	counters_add(counters_of(relay, uid), record);
+	counters_add(counters_of(log, uid), record);
 	if (uid != 0)
-		counters_add(counters_of(relay, 0), record);
-	journal_send(relay->journal, record,
-		     json_pack("{sO* sO*}", "bundle_name", json_object_get(bundle, "name"),
-			       "bundle_serial", json_object_get(bundle, "serial")));
-	on_retry(NULL, 0, daemon);
+		counters_add(counters_of(log, 0), record);
+	if (!log_store_healthy(log->store))
+		timer_within(&log->store_retry, USEC_PER_SEC, store_retry, log);
+	if (log->on_growth)
+		sd_event_source_set_enabled(log->on_growth, SD_EVENT_ONESHOT);
+	return seq;
 }
 
-void relay_start(struct daemon *daemon)
+struct counters log_counters(struct log *log, uid_t uid)
 {
-	daemon->relay = xcalloc(1, sizeof(*daemon->relay));
-	daemon->relay->journal = journal_new(JOURNAL_SOCKET);
-	daemon->relay->started = timestamp_now();
-	logstore_set_tap(daemon->log, on_record, daemon);
-}
+	struct counters counters = *counters_of(log, uid);
 
-json_t *relay_counters(const struct daemon *daemon, uid_t uid)
-{
-	struct relay *relay = daemon->relay;
-	json_t *counters = json_deep_copy(counters_of(relay, uid));
-
-	json_object_update_new(counters,
-			       json_pack("{ss sI}", "since", timestamp_format(relay->started).text,
-					 "journal_dropped",
-					 (json_int_t)journal_dropped(relay->journal)));
+	counters.journal_dropped = journal_dropped(log->journal);
 	return counters;
 }
 
-void relay_stop(struct daemon *daemon)
+void log_close(struct log *log)
 {
-	journal_flush(daemon->relay->journal);
+	journal_free(log->journal);
+	log_store_free(log->store);
 }

@@ -17,7 +17,7 @@
  */
 #define SEQ_FILE "seq"
 
-static void save_seq(const struct logstore *store)
+static void save_seq(const struct log_store *store)
 {
 	_cleanup_close_ int fd = openat(store->directory, SEQ_FILE,
 					O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
@@ -26,7 +26,7 @@ static void save_seq(const struct logstore *store)
 		dprintf(fd, "%020" PRIu64 "\n", store->seq);
 }
 
-static uint64_t saved_seq(const struct logstore *store)
+static uint64_t saved_seq(const struct log_store *store)
 {
 	_cleanup_(buf_clear) struct buf text = { 0 };
 
@@ -35,7 +35,7 @@ static uint64_t saved_seq(const struct logstore *store)
 	return strtoull(text.at, NULL, 10);
 }
 
-static struct user_log *user_for(struct logstore *store, uid_t uid)
+static struct user_log *user_for(struct log_store *store, uid_t uid)
 {
 	vec_foreach(user, &store->users)
 		if (user->uid == uid)
@@ -51,7 +51,7 @@ static bool has_backlog(const struct user_log *user)
 }
 
 /* A copy of the record, with the time and the next seq. */
-static json_t *stamp_record(struct logstore *store, json_t *record)
+static json_t *stamp_record(struct log_store *store, json_t *record)
 {
 	json_t *stamped =
 		json_pack("{s:i, s:s, s:I}", "v", 1, "time", timestamp_format(timestamp_now()).text,
@@ -62,13 +62,13 @@ static json_t *stamp_record(struct logstore *store, json_t *record)
 }
 
 /* Takes the record that was stamped last. Returns false if neither the file nor the backlog did. */
-static bool store_record(struct logstore *store, struct user_log *user, json_t *stamped,
+static bool store_record(struct log_store *store, struct user_log *user, json_t *stamped,
 			 size_t room)
 {
 	_cleanup_free_ char *line = record_line(stamped, LOG_MAX_LINE);
 	size_t length = strlen(line);
 
-	if (user->backlog.count || logstore_file_append(store, user, line, length) < 0) {
+	if (user->backlog.count || log_store_file_append(store, user, line, length) < 0) {
 		save_seq(store);
 		if (user->backlog.count + length > room)
 			return false;
@@ -98,7 +98,7 @@ static void count_lost(struct user_log *user, const char *session, json_t *recor
 	json_object_set_new(lost, "count", json_integer(count));
 }
 
-static void store_lost(struct logstore *store, struct user_log *user, const char *session)
+static void store_lost(struct log_store *store, struct user_log *user, const char *session)
 {
 	json_t *lost = json_object_get(user->lost, session);
 	json_auto_t *stamped = lost ? stamp_record(store, lost) : NULL;
@@ -107,7 +107,7 @@ static void store_lost(struct logstore *store, struct user_log *user, const char
 		json_object_del(user->lost, session);
 }
 
-static void write_backlog(struct logstore *store, struct user_log *user)
+static void write_backlog(struct log_store *store, struct user_log *user)
 {
 	size_t done = 0;
 
@@ -115,7 +115,7 @@ static void write_backlog(struct logstore *store, struct user_log *user)
 		const char *line = user->backlog.at + done;
 		size_t length = strcspn(line, "\n") + 1;
 
-		if (logstore_file_append(store, user, line, length) < 0)
+		if (log_store_file_append(store, user, line, length) < 0)
 			break;
 		done += length;
 	}
@@ -148,7 +148,7 @@ static int open_directory(const char *path, struct diag *diag)
 }
 
 /* Someone may remove the directory while the daemon runs. */
-static void follow_directory(struct logstore *store)
+static void follow_directory(struct log_store *store)
 {
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	struct stat status;
@@ -172,7 +172,7 @@ static void follow_directory(struct logstore *store)
 	}
 }
 
-uint64_t logstore_append(struct logstore *store, uid_t uid, json_t *record)
+uint64_t log_store_append(struct log_store *store, uid_t uid, json_t *record)
 {
 	const char *session = json_member_text(record, "session") ?: "";
 	const char *event = json_member_text(record, "event") ?: "";
@@ -196,26 +196,26 @@ uint64_t logstore_append(struct logstore *store, uid_t uid, json_t *record)
 	return store->seq;
 }
 
-void logstore_set_tap(struct logstore *store, logstore_tap_fn *tap, void *context)
+void log_store_set_tap(struct log_store *store, log_store_tap_fn *tap, void *context)
 {
 	store->tap = tap;
 	store->tap_context = context;
 }
 
-uint64_t logstore_next_seq(const struct logstore *store)
+uint64_t log_store_next_seq(const struct log_store *store)
 {
 	return store->seq + 1;
 }
 
-bool logstore_retry(struct logstore *store)
+bool log_store_retry(struct log_store *store)
 {
 	follow_directory(store);
 	vec_foreach(user, &store->users)
 		write_backlog(store, user);
-	return !logstore_healthy(store);
+	return !log_store_healthy(store);
 }
 
-bool logstore_healthy(const struct logstore *store)
+bool log_store_healthy(const struct log_store *store)
 {
 	vec_foreach(user, &store->users)
 		if (has_backlog(user))
@@ -223,7 +223,7 @@ bool logstore_healthy(const struct logstore *store)
 	return true;
 }
 
-static int recover_users(struct logstore *store, const char *path, struct diag *diag)
+static int recover_users(struct log_store *store, const char *path, struct diag *diag)
 {
 	_cleanup_(closedirp) DIR *listing = opendir(path);
 	const struct dirent *entry;
@@ -232,11 +232,11 @@ static int recover_users(struct logstore *store, const char *path, struct diag *
 	if (!listing)
 		return diag_set_errno(diag, -errno, "cannot list the log directory %s", path);
 	while ((entry = readdir(listing)))
-		if (logstore_file_owner(entry->d_name, &uid))
+		if (log_store_file_owner(entry->d_name, &uid))
 			user_for(store, uid);
 
 	vec_foreach(user, &store->users) {
-		int r = logstore_file_recover(store, user);
+		int r = log_store_file_recover(store, user);
 
 		if (r < 0) {
 			diag_set_errno(diag, r, "cannot continue the log %s/%u.jsonl", path,
@@ -249,10 +249,10 @@ static int recover_users(struct logstore *store, const char *path, struct diag *
 	return 0;
 }
 
-int logstore_open(const char *directory, size_t rotate_bytes, struct logstore **ret,
-		  struct diag *diag)
+int log_store_open(const char *directory, size_t rotate_bytes, struct log_store **ret,
+		   struct diag *diag)
 {
-	_cleanup_(logstore_freep) struct logstore *store = xcalloc(1, sizeof(*store));
+	_cleanup_(log_store_freep) struct log_store *store = xcalloc(1, sizeof(*store));
 	int r;
 
 	store->path = xstrdup(directory);
@@ -271,7 +271,7 @@ int logstore_open(const char *directory, size_t rotate_bytes, struct logstore **
 	return 0;
 }
 
-void logstore_free(struct logstore *store)
+void log_store_free(struct log_store *store)
 {
 	if (!store)
 		return;

@@ -1,6 +1,6 @@
 /*
- * The audit log on disk (docs/audit-log.md): one file of JSON lines for each user, rotated by size.
- * What cannot be written waits in a bounded backlog. The caller ignores SIGXFSZ.
+ * The audit log on disk (docs/reference/audit-log.md): one file of JSON lines for each user,
+ * rotated by size. What cannot be written waits in a bounded backlog. The caller ignores SIGXFSZ.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "base/diag.h"
 #include "base/json.h"
 
-struct logstore;
+struct log_store;
 
 struct log_query {
 	bool all_users;
@@ -24,23 +24,23 @@ struct log_query {
 };
 
 /* Creates the directory if need be, and mends files that end in a torn line. */
-int logstore_open(const char *directory, size_t rotate_bytes, struct logstore **ret,
-		  struct diag *diag);
+int log_store_open(const char *directory, size_t rotate_bytes, struct log_store **ret,
+		   struct diag *diag);
 /* Makes a last attempt to write the backlog. */
-void logstore_free(struct logstore *store);
-DEFINE_CLEANUP(struct logstore *, logstore_free)
+void log_store_free(struct log_store *store);
+DEFINE_CLEANUP(struct log_store *, log_store_free)
 
 /* Logs a record, which it does not change, after "v", "time" and "seq". Returns that seq. */
-uint64_t logstore_append(struct logstore *store, uid_t uid, json_t *record);
+uint64_t log_store_append(struct log_store *store, uid_t uid, json_t *record);
 /* The tap sees each appended record with those three, whether or not the disk had room for it. */
-typedef void logstore_tap_fn(void *context, uid_t uid, json_t *record);
-void logstore_set_tap(struct logstore *store, logstore_tap_fn *tap, void *context);
+typedef void log_store_tap_fn(void *context, uid_t uid, json_t *record);
+void log_store_set_tap(struct log_store *store, log_store_tap_fn *tap, void *context);
 /* No later record has a lower one. */
-uint64_t logstore_next_seq(const struct logstore *store);
+uint64_t log_store_next_seq(const struct log_store *store);
 /* Tries to write the backlog. Returns whether some remains. */
-bool logstore_retry(struct logstore *store);
+bool log_store_retry(struct log_store *store);
 /* Whether every record is on disk or accounted for there. */
-bool logstore_healthy(const struct logstore *store);
+bool log_store_healthy(const struct log_store *store);
 
-/* The reply to "log" (proto/wire.h). A batch may be empty although "more" is true. */
-int logstore_query(struct logstore *store, const struct log_query *query, json_t **reply);
+/* Gives the reply to METHOD_LOG (proto/reply.h). A batch may be empty although "more" is true. */
+int log_store_query(struct log_store *store, const struct log_query *query, json_t **reply);

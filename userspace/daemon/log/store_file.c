@@ -21,7 +21,7 @@ static struct file_name file_name(uid_t uid, int generation)
 	return name;
 }
 
-bool logstore_file_owner(const char *name, uid_t *ret)
+bool log_store_file_owner(const char *name, uid_t *ret)
 {
 	*ret = strtoul(name, NULL, 10);
 	for (int generation = 0; generation < LOG_GENERATIONS; generation++)
@@ -30,7 +30,7 @@ bool logstore_file_owner(const char *name, uid_t *ret)
 	return false;
 }
 
-int logstore_file_open(const struct logstore *store, uid_t uid, int generation, int flags)
+int log_store_file_open(const struct log_store *store, uid_t uid, int generation, int flags)
 {
 	int fd = openat(store->directory, file_name(uid, generation).text,
 			flags | O_NOFOLLOW | O_CLOEXEC, 0600);
@@ -38,7 +38,7 @@ int logstore_file_open(const struct logstore *store, uid_t uid, int generation, 
 	return fd < 0 ? -errno : fd;
 }
 
-uint64_t logstore_line_seq(const char *line, size_t length)
+uint64_t log_store_line_seq(const char *line, size_t length)
 {
 	size_t label = strlen(LINE_START) + TIMESTAMP_LENGTH, at = label + strlen(LINE_SEQ);
 	uint64_t seq = 0;
@@ -52,7 +52,7 @@ uint64_t logstore_line_seq(const char *line, size_t length)
 }
 
 /* Renaming stops at the first gap, so a rotation that was interrupted costs no further file. */
-static int rotate(const struct logstore *store, uid_t uid)
+static int rotate(const struct log_store *store, uid_t uid)
 {
 	int gap = 1;
 
@@ -66,10 +66,10 @@ static int rotate(const struct logstore *store, uid_t uid)
 	return 0;
 }
 
-static int open_for_append(const struct logstore *store, struct user_log *user, off_t *size)
+static int open_for_append(const struct log_store *store, struct user_log *user, off_t *size)
 {
 	_cleanup_close_ int fd =
-		logstore_file_open(store, user->uid, 0, O_WRONLY | O_APPEND | O_CREAT);
+		log_store_file_open(store, user->uid, 0, O_WRONLY | O_APPEND | O_CREAT);
 
 	if (fd < 0)
 		return fd;
@@ -85,8 +85,8 @@ static int open_for_append(const struct logstore *store, struct user_log *user, 
 	return TAKE_FD(fd);
 }
 
-int logstore_file_append(const struct logstore *store, struct user_log *user, const char *line,
-			 size_t length)
+int log_store_file_append(const struct log_store *store, struct user_log *user, const char *line,
+			  size_t length)
 {
 	off_t size = 0;
 	_cleanup_close_ int fd = open_for_append(store, user, &size);
@@ -123,7 +123,7 @@ static struct last_record last_record_in(const char *bytes, size_t end, off_t of
 		const char *newline = memrchr(bytes, '\n', end);
 		size_t start = newline ? newline - bytes + 1 : 0;
 		uint64_t seq =
-			newline || !offset ? logstore_line_seq(bytes + start, end - start) : 0;
+			newline || !offset ? log_store_line_seq(bytes + start, end - start) : 0;
 		json_auto_t *record = seq ? json_loadb(bytes + start, end - start, 0, NULL) : NULL;
 
 		if (record)
@@ -158,10 +158,10 @@ static int find_last_record(int fd, off_t size, struct last_record *ret, struct 
 	}
 }
 
-static int recover_generation(const struct logstore *store, struct user_log *user, int generation)
+static int recover_generation(const struct log_store *store, struct user_log *user, int generation)
 {
 	_cleanup_close_ int fd =
-		logstore_file_open(store, user->uid, generation, generation ? O_RDONLY : O_RDWR);
+		log_store_file_open(store, user->uid, generation, generation ? O_RDONLY : O_RDWR);
 	_cleanup_(buf_clear) struct buf line = { 0 };
 	struct last_record last = { 0 };
 	off_t size, keep;
@@ -188,7 +188,7 @@ static int recover_generation(const struct logstore *store, struct user_log *use
 	return 0;
 }
 
-int logstore_file_recover(const struct logstore *store, struct user_log *user)
+int log_store_file_recover(const struct log_store *store, struct user_log *user)
 {
 	int r = 0;
 

@@ -26,25 +26,25 @@ struct user_log {
 };
 
 /* No file stays open, so the number of users costs no descriptors. */
-struct logstore {
+struct log_store {
 	char *path;
 	int directory;
 	size_t rotate_bytes;
 	uint64_t seq;
 	VEC(struct user_log) users;
-	logstore_tap_fn *tap;
+	log_store_tap_fn *tap;
 	void *tap_context;
 };
 
 /* The seq with which a line starts, or 0. */
-uint64_t logstore_line_seq(const char *line, size_t length);
+uint64_t log_store_line_seq(const char *line, size_t length);
 
 /* Returns a descriptor or a negative errno. */
-int logstore_file_open(const struct logstore *store, uid_t uid, int generation, int flags);
+int log_store_file_open(const struct log_store *store, uid_t uid, int generation, int flags);
 /* Whether this is the name of a log file, and whose. */
-bool logstore_file_owner(const char *name, uid_t *ret);
+bool log_store_file_owner(const char *name, uid_t *ret);
 /* Appends the whole line or none of it, rotating first if it would not fit. */
-int logstore_file_append(const struct logstore *store, struct user_log *user, const char *line,
-			 size_t length);
+int log_store_file_append(const struct log_store *store, struct user_log *user, const char *line,
+			  size_t length);
 /* Sets last_seq from the files, and cuts off what follows the last whole record. */
-int logstore_file_recover(const struct logstore *store, struct user_log *user);
+int log_store_file_recover(const struct log_store *store, struct user_log *user);

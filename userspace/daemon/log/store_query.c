@@ -12,7 +12,7 @@
 #define BACKLOG (-1)
 
 struct cursor {
-	const struct logstore *store;
+	const struct log_store *store;
 	const struct user_log *user;
 	int generation;
 	/* What has been read, and the offset in the file at which that ends. */
@@ -54,7 +54,7 @@ static ssize_t read_block(const struct cursor *cursor, char block[static BLOCK_B
 		return got;
 	}
 
-	fd = logstore_file_open(cursor->store, user->uid, cursor->generation, O_RDONLY);
+	fd = log_store_file_open(cursor->store, user->uid, cursor->generation, O_RDONLY);
 	if (fd < 0)
 		return fd == -ENOENT ? 0 : fd;
 	got = pread(fd, block, BLOCK_BYTES, cursor->window_end);
@@ -98,8 +98,8 @@ static int next_record(struct cursor *cursor)
 
 	do {
 		r = next_line(cursor);
-		cursor->seq = r > 0 ? logstore_line_seq(cursor->window.at + cursor->start,
-							cursor->length) :
+		cursor->seq = r > 0 ? log_store_line_seq(cursor->window.at + cursor->start,
+							 cursor->length) :
 				      0;
 	} while (r > 0 && !cursor->seq);
 	return r < 0 ? r : 0;
@@ -127,7 +127,7 @@ static off_t generation_size(const struct cursor *cursor, int generation)
 
 	if (generation == BACKLOG)
 		return (off_t)cursor->user->backlog.count;
-	fd = logstore_file_open(cursor->store, cursor->user->uid, generation, O_RDONLY);
+	fd = log_store_file_open(cursor->store, cursor->user->uid, generation, O_RDONLY);
 	return fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
 }
 
@@ -232,7 +232,7 @@ static json_t *select_record(const struct cursor *cursor, const struct log_query
 	return TAKE_PTR(record);
 }
 
-int logstore_query(struct logstore *store, const struct log_query *query, json_t **reply)
+int log_store_query(struct log_store *store, const struct log_query *query, json_t **reply)
 {
 	struct timestamp since = timestamp_format(query->since_usec);
 	_cleanup_(cursors_clear) struct cursors cursors = { 0 };

@@ -7,23 +7,18 @@
 #include <sys/wait.h>
 
 #include "base/io.h"
-#include "base/program.h"
 #include "base/timestamp.h"
-#include "proto/call.h"
+#include "proto/reply.h"
+#include "shared/table.h"
 
 #define JOBS_PER_QUEUE 4
 #define JOB_SECONDS 90
 #define OUTPUT_MAX_BYTES ((TABLE_MAX_PAGES + 1) * sizeof(struct table_page))
 
 struct job {
-	struct daemon *daemon;
-	uint64_t queue;
+	struct workers *workers;
+	struct job_order order;
 	struct strv arguments;
-	struct buf input;
-	job_done_fn *done;
-	void *context;
-
-	__u64 token;
 
 	bool started;
 	bool late;
@@ -33,20 +28,19 @@ struct job {
 	sd_event_source *deadline;
 };
 
-int job_prepare(struct daemon *daemon, struct diag *diag)
+static bool job_is_in(const struct job *job, struct job_queue queue)
 {
-	daemon->worker = program_open("cordon-worker", diag);
-	return daemon->worker < 0 ? daemon->worker : 0;
+	return job->order.queue.uid == queue.uid && job->order.queue.lane == queue.lane;
 }
 
 static void job_free(struct job *job)
 {
-	vec_forget(&job->daemon->jobs, job);
+	vec_forget(&job->workers->jobs, job);
 	sd_event_source_disable_unref(job->child);
 	sd_event_source_disable_unref(job->deadline);
 	closep(&job->output);
 	strv_clear(&job->arguments);
-	buf_clear(&job->input);
+	buf_clear(&job->order.input);
 	free(job);
 }
 
@@ -77,19 +71,20 @@ static int job_collect(struct job *job, const siginfo_t *end, struct buf *output
 			"see cordond's messages, and use fewer or simpler rules");
 }
 
-static void jobs_advance(struct daemon *daemon, uint64_t queue);
+static void jobs_advance(struct workers *workers, struct job_queue queue);
 
 static void job_finish(struct job *job, const siginfo_t *end)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(buf_clear) struct buf output = { 0 };
 	int r = job_collect(job, end, &output, &diag);
-	struct job ended = *job;
+	struct workers *workers = job->workers;
+	struct job_order order = job->order;
 
 	job_free(job);
-	jobs_advance(ended.daemon, ended.queue);
-	if (ended.done)
-		ended.done(ended.context, r, &output, &diag);
+	jobs_advance(workers, order.queue);
+	if (order.done)
+		order.done(order.context, r, &output, &diag);
 }
 
 static int on_exit_of_child(sd_event_source *source, const siginfo_t *end, void *context)
@@ -120,31 +115,19 @@ static int job_fork(struct job *job)
 	job->output = memfd_create("output", MFD_CLOEXEC);
 	if (input < 0 || job->output < 0)
 		return -errno;
-	r = io_write_fd(input, job->input.at, job->input.count);
+	r = io_write_fd(input, job->order.input.at, job->order.input.count);
 	if (r < 0)
 		return r;
-	buf_clear(&job->input);
+	buf_clear(&job->order.input);
 
 	pid = fork();
 	if (pid == 0) {
 		if (lseek(input, 0, SEEK_SET) == 0 && dup2(input, STDIN_FILENO) >= 0 &&
 		    dup2(job->output, STDOUT_FILENO) >= 0)
-			fexecve(job->daemon->worker, job->arguments.at, (char *[]){ NULL });
+			fexecve(job->workers->program, job->arguments.at, (char *[]){ NULL });
 		_exit(127);
 	}
 	return pid < 0 ? -errno : pid;
-}
-
-void job_lend_token(struct job *job, __u64 token)
-{
-	_cleanup_close_ int pidfd = -1;
-	pid_t pid;
-
-	job->token = token;
-	if (!token || !job->child || sd_event_source_get_child_pid(job->child, &pid) < 0)
-		return;
-	pidfd = pidfd_open(pid, 0);
-	bpf_map_update_elem(job->daemon->maps.launchers, &pidfd, &token, BPF_ANY);
 }
 
 static int job_spawn(struct job *job)
@@ -154,86 +137,81 @@ static int job_spawn(struct job *job)
 
 	if (pid < 0)
 		return pid;
-	r = sd_event_add_child(job->daemon->loop, &job->child, pid, WEXITED, on_exit_of_child, job);
+	r = sd_event_add_child(loop_get(), &job->child, pid, WEXITED, on_exit_of_child, job);
 	if (r < 0) {
 		kill(pid, SIGKILL);
 		waitpid(pid, NULL, 0);
 	}
-	job_lend_token(job, job->token);
+	if (r >= 0 && job->order.spawned)
+		job->order.spawned(job->order.context, pid);
 	return r;
 }
 
-static void jobs_advance(struct daemon *daemon, uint64_t queue)
+static void jobs_advance(struct workers *workers, struct job_queue queue)
 {
 	size_t rank = 0;
 
-	vec_foreach(entry, &daemon->jobs) {
+	vec_foreach(entry, &workers->jobs) {
 		struct job *job = *entry;
 
-		if (job->queue != queue || rank++ >= JOBS_PER_QUEUE || job->started)
+		if (!job_is_in(job, queue) || rank++ >= JOBS_PER_QUEUE || job->started)
 			continue;
 		job->started = true;
 		job->error = job_spawn(job);
 		/* A failure is delivered from the loop too, by a deadline that is due at once. */
-		if (sd_event_add_time_relative(daemon->loop, &job->deadline, CLOCK_MONOTONIC,
+		if (sd_event_add_time_relative(loop_get(), &job->deadline, CLOCK_MONOTONIC,
 					       job->error < 0 ? 0 : JOB_SECONDS * USEC_PER_SEC, 0,
 					       on_deadline, job) < 0)
 			abort();
 	}
 }
 
-struct job *job_start(struct daemon *daemon, uint64_t queue, const char *const *arguments,
-		      char *input, job_done_fn *done, void *context)
-{
-	return job_start_bytes(daemon, queue, arguments,
-			       (struct buf){ input, strlen(input), strlen(input) + 1 }, done,
-			       context);
-}
-
-struct job *job_start_bytes(struct daemon *daemon, uint64_t queue, const char *const *arguments,
-			    struct buf input, job_done_fn *done, void *context)
+struct job *job_start(struct workers *workers, struct job_order order)
 {
 	struct job *job = xcalloc(1, sizeof(*job));
 
-	*job = (struct job){ daemon,	  queue, .input = input, .done = done, .context = context,
-			     .output = -1 };
+	*job = (struct job){ workers, order, .output = -1 };
 	strv_add(&job->arguments, "cordon-worker");
-	for (; *arguments; arguments++)
-		strv_add(&job->arguments, *arguments);
+	strv_add(&job->arguments, order.command);
+	if (order.gid) {
+		vec_push(&job->arguments, xasprintf("%u", order.queue.uid));
+		vec_push(&job->arguments, xasprintf("%u", *order.gid));
+	}
 	vec_push(&job->arguments, NULL);
-	vec_push(&daemon->jobs, job);
-	jobs_advance(daemon, queue);
+	vec_push(&workers->jobs, job);
+	jobs_advance(workers, order.queue);
 	return job;
 }
 
-int job_run(struct daemon *daemon, const char *command, struct buf *input, struct buf *output,
+int job_run(struct workers *workers, const char *command, struct buf *input, struct buf *output,
 	    struct diag *diag)
 {
 	char *arguments[] = { "cordon-worker", (char *)command, NULL };
-	struct job job = { daemon, .arguments.at = arguments, .input = *input, .output = -1 };
+	struct job job = { workers, .arguments.at = arguments, .order.input = *input,
+			   .output = -1 };
 	pid_t pid = job_fork(&job);
 	siginfo_t end;
 	int r;
 
-	*input = job.input;
+	*input = job.order.input;
 	job.error = pid < 0 ? pid : waitid(P_PID, pid, &end, WEXITED) < 0 ? -errno : 0;
 	r = job_collect(&job, job.error ? NULL : &end, output, diag);
 	closep(&job.output);
 	return r;
 }
 
-bool job_queue_is_busy(const struct daemon *daemon, uint64_t queue)
+bool job_queue_is_busy(const struct workers *workers, struct job_queue queue)
 {
 	size_t count = 0;
 
-	vec_foreach(job, &daemon->jobs)
-		count += (*job)->queue == queue;
+	vec_foreach(job, &workers->jobs)
+		count += job_is_in(*job, queue);
 	return count >= JOBS_PER_QUEUE;
 }
 
 void job_cancel(struct job *job)
 {
-	job->done = NULL;
+	job->order.done = NULL;
 	if (job->child)
 		sd_event_source_send_child_signal(job->child, SIGKILL, NULL, 0);
 	else if (!job->started)

@@ -1,14 +1,18 @@
 /* Runs cordon-worker, with a deadline and a few at a time for each user. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include <stdbool.h>
+#include <string.h>
+#include <sys/types.h>
 
-/* error is 0 with the worker's output, or a negative errno with diag. The job is gone by then. */
-typedef void job_done_fn(void *context, int error, struct buf *output, struct diag *diag);
+#include "base/buf.h"
+#include "base/diag.h"
+#include "daemon/loop/loop.h"
 
-int job_prepare(struct daemon *daemon, struct diag *diag);
-/* A user has a queue for each, so that neither a session nor a clean-up keeps a launch waiting, and
- * nothing an administrator's change. */
+/*
+ * A user has a queue in each lane. So neither a session nor a clean-up keeps a launch waiting, and
+ * nothing delays an administrator's change.
+ */
 enum job_lane {
 	LANE_USER,
 	LANE_SESSION,
@@ -18,19 +22,42 @@ enum job_lane {
 	LANES,
 };
 
-#define JOB_QUEUE(uid, lane) (LANES * (uint64_t)(uid) + (lane))
+struct job_queue {
+	uid_t uid;
+	enum job_lane lane;
+};
 
-/* Takes the input over. done may be NULL, and is never called before this returns. */
-struct job *job_start(struct daemon *daemon, uint64_t queue, const char *const *arguments,
-		      char *input, job_done_fn *done, void *context);
-struct job *job_start_bytes(struct daemon *daemon, uint64_t queue, const char *const *arguments,
-			    struct buf input, job_done_fn *done, void *context);
-/* The worker counts as the launcher with this token, and so can read what has its marks. */
-void job_lend_token(struct job *job, __u64 token);
+struct job_order {
+	struct job_queue queue;
+	const char *command;
+	/* If this is set, the worker becomes the queue's user, with this group. job_start() reads
+	 * it. */
+	const gid_t *gid;
+	struct buf input;
+	/* error is 0 with the worker's output, or a negative errno with diag. The job is gone by
+	 * then. */
+	void (*done)(void *context, int error, struct buf *output, struct diag *diag);
+	void *context;
+	void (*spawned)(void *context, pid_t pid); /* or NULL */
+};
+
+struct workers {
+	int program; /* the open executable */
+	VEC(struct job *) jobs;
+};
+
+/* Takes the input over. The order's done() is never called before this returns. */
+struct job *job_start(struct workers *workers, struct job_order order);
 /* Waits for the result, and so is only for the time before the daemon serves. */
-int job_run(struct daemon *daemon, const char *command, struct buf *input, struct buf *output,
+int job_run(struct workers *workers, const char *command, struct buf *input, struct buf *output,
 	    struct diag *diag);
 /* Whether another job would have to wait. */
-bool job_queue_is_busy(const struct daemon *daemon, uint64_t queue);
-/* Ends a job without calling its function. */
+bool job_queue_is_busy(const struct workers *workers, struct job_queue queue);
+/* Ends a job without calling its done(). */
 void job_cancel(struct job *job);
+
+/* Takes a text over, as a job's input. */
+static inline struct buf job_input(char *text)
+{
+	return (struct buf){ text, strlen(text), strlen(text) + 1 };
+}

@@ -8,10 +8,10 @@
 
 #include "base/io.h"
 #include "base/timestamp.h"
-#include "daemon/audit/refusals.h"
-#include "daemon/session/session.h"
+#include "daemon/audit/repeats.h"
+#include "daemon/session/envelope.h"
+#include "daemon/session/layers.h"
 #include "shared/device.h"
-#include "table/matcher.h"
 #include "table/query.h"
 
 #define MAX_DESCRIPTORS 1024
@@ -21,13 +21,14 @@ struct descriptor {
 	int number;
 	unsigned long flags;
 	char name[PATH_MAX + sizeof(DELETED)];
-	bool reaches_out; /* what it leads to cannot be told from here */
+	bool reaches_out; /* Where it leads cannot be told from here. */
 };
 
 struct inspection {
-	struct hosted *hosted;
+	struct audit *audit;
+	struct session *session;
 	pid_t pid;
-	size_t end; /* of the layers that judge */
+	size_t end; /* The layers below this number judge. */
 	int directory;
 	bool saw_connection;
 };
@@ -89,7 +90,7 @@ static int descriptor_read(struct inspection *inspection, const char *number,
 	return 0;
 }
 
-/* The first thing in the layer that could have refused a connection. */
+/* A socket's peer is unknown, so the first rule that could have refused a connection counts. */
 static __u32 policy_decide_unknown_peer(const struct policy *policy)
 {
 	for (size_t i = 0; i < policy->rules.count; i++) {
@@ -102,13 +103,13 @@ static __u32 policy_decide_unknown_peer(const struct policy *policy)
 	return DECISION(RANK_DEFAULT, policy->defaults[CLASS_CONNECT], 0);
 }
 
-/* Only a stat could say whether it is a directory, so it has to pass as either. */
-static __u32 table_decide_name(const struct hosted *hosted, const struct table *table,
+/* Only a stat could say whether the file is a directory, so it has to pass as either. */
+static __u32 table_decide_name(const struct mounts *mounts, const struct table *table,
 			       enum access_class class, const char *name)
 {
 	_cleanup_(strv_clear) struct strv names = { 0 };
 
-	mounts_names(&hosted->daemon->mounts, name, &names);
+	mounts_names(mounts, name, &names);
 	return decision_stricter(
 		query_path(table, class, &(struct query_file){ .names = names }),
 		query_path(table, class,
@@ -127,13 +128,14 @@ static void descriptor_record(const struct inspection *inspection, const char *t
 
 	buf_add(&bytes, &event, sizeof(event));
 	buf_add_str(&bytes, target);
-	audit_event(inspection->hosted, (const void *)bytes.at, bytes.count);
+	repeats_take_event(inspection->audit, inspection->session, (const void *)bytes.at,
+			   bytes.count);
 }
 
 static int descriptor_judge(const struct inspection *inspection,
 			    const struct descriptor *descriptor, struct diag *diag)
 {
-	const struct hosted *hosted = inspection->hosted;
+	const struct session *session = inspection->session;
 	struct refusal refusal = { .kind = TARGET_TEXT, .operation = OP_RECEIVE };
 
 	if (!descriptor->reaches_out &&
@@ -144,15 +146,15 @@ static int descriptor_judge(const struct inspection *inspection,
 								      CLASS_WRITE;
 	for (refusal.layer = FIRST_MANAGED_LAYER; refusal.layer < inspection->end;
 	     refusal.layer++) {
-		const struct table *table = layering_table(hosted, refusal.layer);
+		const struct table *table = envelope_table(session, refusal.layer);
 		struct layer layer;
 
-		if (!table || !governance_layer(hosted, refusal.layer, timestamp_boot(), &layer))
+		if (!table || !session_base_layer(session, refusal.layer, timestamp_boot(), &layer))
 			continue;
-		refusal.decision =
-			descriptor->reaches_out ?
-				policy_decide_unknown_peer(&layer.policy) :
-				table_decide_name(hosted, table, refusal.class, descriptor->name);
+		refusal.decision = descriptor->reaches_out ?
+					   policy_decide_unknown_peer(&layer.policy) :
+					   table_decide_name(inspection->audit->mounts, table,
+							     refusal.class, descriptor->name);
 		if (decision_allows(refusal.decision))
 			continue;
 		descriptor_record(inspection, descriptor->name, refusal);
@@ -165,18 +167,20 @@ static int descriptor_judge(const struct inspection *inspection,
 	return 0;
 }
 
-static bool hosted_is_managed(const struct hosted *hosted)
+static bool session_is_managed(const struct session *session)
 {
 	for (size_t i = FIRST_MANAGED_LAYER; i < LEARNING_LAYER; i++)
-		if (layering_table(hosted, i))
+		if (envelope_table(session, i))
 			return true;
 	return false;
 }
 
-int descriptors_check(struct hosted *hosted, pid_t pid, bool monitors, struct diag *diag)
+int descriptors_check(struct audit *audit, struct session *session, pid_t pid, bool monitors,
+		      struct diag *diag)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/%d/fd", pid);
-	struct inspection inspection = { .hosted = hosted,
+	struct inspection inspection = { .audit = audit,
+					 .session = session,
 					 .pid = pid,
 					 .end = monitors ? LEARNING_LAYER : FIRST_WATCHING_LAYER };
 	_cleanup_(closedirp) DIR *directory = NULL;
@@ -185,7 +189,7 @@ int descriptors_check(struct hosted *hosted, pid_t pid, bool monitors, struct di
 	int r = 0;
 
 	/* What a nested session brings, its parent had. */
-	if (hosted->parent || !hosted_is_managed(hosted))
+	if (session->parent || !session_is_managed(session))
 		return 0;
 	directory = opendir(path);
 	if (!directory)

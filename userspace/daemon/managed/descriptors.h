@@ -1,9 +1,9 @@
 /* Judges the descriptors that a process brings into a session, by the managed layers alone. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/audit/audit.h"
 
-struct hosted;
-
-/* Records and fails for one that a layer refuses. With monitors, also records what they would. */
-int descriptors_check(struct hosted *hosted, pid_t pid, bool monitors, struct diag *diag);
+/* Records a descriptor that a layer refuses, and fails. With monitors, it records what they would
+ * refuse too. */
+int descriptors_check(struct audit *audit, struct session *session, pid_t pid, bool monitors,
+		      struct diag *diag);

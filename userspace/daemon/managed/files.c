@@ -8,36 +8,25 @@
 
 #include "base/io.h"
 #include "base/timestamp.h"
-#include "daemon/audit/refusals.h"
-#include "daemon/loop/job.h"
 
 /* An editor may take a file away, or keep a new one open, for a moment as it saves it. */
 #define SAVING_USEC USEC_PER_SEC
 #define RETRY_USEC (USEC_PER_SEC / 4)
-/* For what raises no event: a change behind a link, and a worker that failed by chance. */
+/* Polling finds what raises no event: a change behind a link, and a worker that failed by chance.
+ */
 #define POLL_USEC (2 * USEC_PER_SEC)
 #define MAX_RETRIES 5
 #define NAME_EVENTS \
 	(IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO | IN_CLOSE_WRITE | IN_ATTRIB)
 
-static int on_timer(sd_event_source *source, uint64_t now, void *context)
+static void on_timer(void *files)
 {
-	struct daemon *daemon = context;
-
-	daemon->managed->due = 0;
-	managed_refresh(daemon);
-	return 0;
+	managed_files_refresh(files);
 }
 
-static void refresh_within(struct daemon *daemon, uint64_t span)
+static void refresh_within(struct managed_files *files, uint64_t span)
 {
-	struct managed_files *files = daemon->managed;
-	uint64_t due = timestamp_boot() + span;
-
-	if (files->due && files->due <= due)
-		return;
-	files->due = due;
-	daemon_set_timer(daemon, &files->timer, due, on_timer, daemon);
+	timer_within(&files->timer, span, on_timer, files);
 }
 
 static int text_refuse(struct diag *diag, int error, const char *message, const char *fix)
@@ -78,10 +67,9 @@ static int text_read(const char *path, struct buf *text, mode_t *mode, struct di
 	return 0;
 }
 
-static void files_changed(struct daemon *daemon)
+static void files_changed(struct managed_files *files)
 {
 	unsigned char hash[MANAGED_DIGEST_LENGTH / 2];
-	struct managed_files *files = daemon->managed;
 	crypto_generichash_state state;
 	bool any = false;
 
@@ -94,7 +82,7 @@ static void files_changed(struct daemon *daemon)
 	}
 	crypto_generichash_final(&state, hash, sizeof(hash));
 	sodium_bin2hex(files->digest, sizeof(files->digest), hash, any ? sizeof(hash) : 0);
-	daemon_advance_soon(daemon);
+	loop_advance_soon();
 }
 
 static char *error_text(const struct managed_file *file)
@@ -102,39 +90,50 @@ static char *error_text(const struct managed_file *file)
 	const struct diag *error = &file->error;
 	_cleanup_free_ char *place = xasprintf(":%u:%u", error->line, error->column);
 
-	return xasprintf("%s%s: %s%s%s", managed_files[file->index].path, error->line ? place : "",
+	return xasprintf("%s%s: %s%s%s", managed_paths[file->index].path, error->line ? place : "",
 			 error->message, error->fix ? "; " : "", error->fix ?: "");
 }
 
-static json_t *file_describe(const struct managed_file *file)
+struct managed_status managed_file_status(const struct managed_file *file)
 {
-	_cleanup_free_ char *error = file->error.message ? error_text(file) : NULL;
+	const struct bundle_id *bundle = &file->facts.bundle;
 
-	return json_pack("{ss sb sO* sO* so*}", "file", managed_files[file->index].path, "in_force",
-			 file->good != NULL, "monitor", json_object_get(file->facts, "monitor"),
-			 "bundle", json_object_get(file->facts, "bundle"), "error",
-			 json_bytes(error));
+	return (struct managed_status){
+		.file = xstrdup(managed_paths[file->index].path),
+		.in_force = file->good,
+		.monitor = file->facts.require.monitor,
+		.bundle = { bundle->name ? xstrdup(bundle->name) : NULL, bundle->serial,
+			    bundle->expires },
+		.error = file->error.message ? error_text(file) : NULL,
+	};
 }
 
 static void file_announce(const struct managed_file *file)
 {
-	audit_record(file->daemon->outside, "managed", file_describe(file));
-	files_changed(file->daemon);
+	_cleanup_(record_clear) struct record record = { .event = RECORD_MANAGED,
+							 .managed = managed_file_status(file) };
+
+	session_record(&file->files->sessions->outside, &record);
+	files_changed(file->files);
 }
 
 static void on_checked(void *context, int error, struct buf *output, struct diag *diag);
 
 static void file_check(struct managed_file *file, const char *text, bool copy)
 {
-	json_auto_t *input = json_pack("{ss so}", "file", managed_files[file->index].path, "text",
-				       json_bytes(text));
+	struct managed_job job = { 0 };
+	json_auto_t *input = NULL;
 
 	free(file->checked);
-	file->checked = xstrdup(text);
+	file->checked = job.texts[file->index] = xstrdup(text);
 	file->checks_copy = copy;
-	file->check =
-		job_start(file->daemon, JOB_QUEUE(0, LANE_MANAGED),
-			  (const char *[]){ "check", NULL }, json_line(input), on_checked, file);
+	input = codec_encode(&managed_job_codec, &job);
+	file->check = job_start(file->files->sessions->workers,
+				(struct job_order){ { 0, LANE_MANAGED },
+						    "check",
+						    .input = job_input(json_line(input)),
+						    .done = on_checked,
+						    .context = file });
 }
 
 static void file_stop_check(struct managed_file *file)
@@ -154,49 +153,51 @@ static void file_fail(struct managed_file *file, struct diag *cause)
 	file->error = *cause;
 	*cause = (struct diag){ 0 };
 	text = error_text(file);
-	daemon_warn(0, "%s", text);
+	loop_warn(0, "%s", text);
 	if (!file->good &&
-	    text_read(managed_files[file->index].last_good, &copy, &file->mode, &ignored) == 0 &&
+	    text_read(managed_paths[file->index].last_good, &copy, &file->mode, &ignored) == 0 &&
 	    copy.count)
 		file_check(file, copy.at, true);
 	else
 		file_announce(file);
 }
 
-static void file_take(struct managed_file *file, json_t *facts)
+static void file_take(struct managed_file *file, struct managed_facts *facts)
 {
-	const char *copy = managed_files[file->index].last_good;
+	const char *copy = managed_paths[file->index].last_good;
 	int r;
 
 	free(file->good);
-	json_decref(file->facts);
+	managed_facts_clear(&file->facts);
 	file->good = TAKE_PTR(file->checked);
-	file->facts = facts;
+	file->facts = *facts;
+	*facts = (struct managed_facts){ 0 };
 	if (!file->checks_copy) {
 		file->retries = 0;
 		diag_clear(&file->error);
 		mkdir(MANAGED_STATE_DIRECTORY, 0755);
 		r = io_replace_file(copy, file->mode, file->good, strlen(file->good));
 		if (r < 0)
-			daemon_warn(r, "cannot keep a copy in %s", copy);
+			loop_warn(r, "cannot keep a copy in %s", copy);
 	}
 	file_announce(file);
 }
 
 static void on_checked(void *context, int error, struct buf *output, struct diag *diag)
 {
-	json_t *facts = error ? NULL : json_loadb(output->at, output->count, 0, NULL);
+	_cleanup_(managed_facts_clear) struct managed_facts facts = { 0 };
+	json_auto_t *json = error ? NULL : json_loadb(output->at, output->count, 0, NULL);
 	struct managed_file *file = context;
 
 	file->check = NULL;
-	if (facts) {
-		file_take(file, facts);
+	if (codec_decode(&managed_facts_codec, json, &facts) == 0) {
+		file_take(file, &facts);
 		return;
 	}
 	if (error != -EINVAL && error != -E2BIG && error != -ETIMEDOUT) {
 		free(TAKE_PTR(file->seen));
 		if (file->retries++ < MAX_RETRIES)
-			refresh_within(file->daemon, POLL_USEC);
+			refresh_within(file->files, POLL_USEC);
 	}
 	if (!error)
 		diag_set(diag, -EPROTO, "cordon-worker's result is malformed");
@@ -206,13 +207,13 @@ static void on_checked(void *context, int error, struct buf *output, struct diag
 		file_fail(file, diag);
 }
 
-/* Launches wait meanwhile. */
+/* Whether an editor has had enough time to finish saving. Launches wait meanwhile. */
 static bool file_has_waited(struct managed_file *file)
 {
 	file->saving_since = file->saving_since ?: timestamp_boot();
 	if (timestamp_boot() - file->saving_since >= SAVING_USEC)
 		return true;
-	refresh_within(file->daemon, RETRY_USEC);
+	refresh_within(file->files, RETRY_USEC);
 	return false;
 }
 
@@ -224,10 +225,10 @@ static void file_note_absence(struct managed_file *file)
 	file_stop_check(file);
 	free(TAKE_PTR(file->seen));
 	free(TAKE_PTR(file->good));
-	json_decref(TAKE_PTR(file->facts));
+	managed_facts_clear(&file->facts);
 	diag_clear(&file->error);
 	file->saving_since = 0;
-	unlink(managed_files[file->index].last_good);
+	unlink(managed_paths[file->index].last_good);
 	file_announce(file);
 }
 
@@ -235,11 +236,11 @@ static void file_refresh(struct managed_file *file)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(buf_clear) struct buf text = { 0 };
-	int r = text_read(managed_files[file->index].path, &text, &file->mode, &diag);
+	int r = text_read(managed_paths[file->index].path, &text, &file->mode, &diag);
 	struct stat st;
 
-	if (lstat(managed_files[file->index].path, &st) == 0 && S_ISLNK(st.st_mode))
-		refresh_within(file->daemon, POLL_USEC);
+	if (lstat(managed_paths[file->index].path, &st) == 0 && S_ISLNK(st.st_mode))
+		refresh_within(file->files, POLL_USEC);
 	if (r == -ENOENT) {
 		file_note_absence(file);
 		return;
@@ -247,10 +248,10 @@ static void file_refresh(struct managed_file *file)
 	if (r == -EAGAIN && !file->good && !file->error.message && !file_has_waited(file))
 		return;
 	if (file->saving_since)
-		daemon_advance_soon(file->daemon);
+		loop_advance_soon();
 	file->saving_since = 0;
 	if (r == -EAGAIN)
-		refresh_within(file->daemon, RETRY_USEC);
+		refresh_within(file->files, RETRY_USEC);
 	if (r == -EAGAIN ? file->good || file->check || file->error.message :
 	    r < 0	 ? !file->seen && streq(file->error.message ?: "", diag.message) :
 			   file->seen && streq(file->seen, text.at))
@@ -266,10 +267,10 @@ static void file_refresh(struct managed_file *file)
 	file_check(file, file->seen, false);
 }
 
-void managed_refresh(struct daemon *daemon)
+void managed_files_refresh(struct managed_files *files)
 {
 	for (size_t i = 0; i < MANAGED_FILES; i++)
-		file_refresh(&daemon->managed->at[i]);
+		file_refresh(&files->at[i]);
 }
 
 static void file_watch(struct managed_file *file);
@@ -278,57 +279,57 @@ static int on_change(sd_event_source *source, const struct inotify_event *event,
 {
 	struct managed_file *file = context;
 
-	if (event->len && !strstr(managed_files[file->index].path, event->name))
+	if (event->len && !strstr(managed_paths[file->index].path, event->name))
 		return 0;
 	file_watch(file);
 	file_refresh(file);
 	return 0;
 }
 
-/* The file, which may be a link, its directory, and the one in which that may yet be made. */
+/* Watches the file, which may be a link, its directory, and the one in which that may yet be made.
+ */
 static void file_watch(struct managed_file *file)
 {
-	_cleanup_free_ char *path = xstrdup(managed_files[file->index].path);
+	_cleanup_free_ char *path = xstrdup(managed_paths[file->index].path);
 
 	for (size_t i = 0; i < ARRAY_SIZE(file->watches); i++) {
 		sd_event_source *old = TAKE_PTR(file->watches[i]);
-		int r = sd_event_add_inotify(file->daemon->loop, &file->watches[i], path,
+		int r = sd_event_add_inotify(loop_get(), &file->watches[i], path,
 					     NAME_EVENTS | IN_DELETE_SELF | IN_MOVE_SELF, on_change,
 					     file);
 
 		if (r < 0 && r != -ENOENT && r != -ENOTDIR)
-			daemon_warn(r, "cannot watch %s, so only a launch notices a change", path);
+			loop_warn(r, "cannot watch %s, so only a launch notices a change", path);
 		sd_event_source_disable_unref(old);
 		dirname(path);
 	}
 }
 
-void managed_start(struct daemon *daemon)
+void managed_files_start(struct managed_files *files)
 {
-	daemon->managed = xcalloc(1, sizeof(*daemon->managed));
 	for (size_t i = 0; i < MANAGED_FILES; i++) {
-		struct managed_file *file = &daemon->managed->at[i];
+		struct managed_file *file = &files->at[i];
 
-		*file = (struct managed_file){ .daemon = daemon, .index = i };
+		*file = (struct managed_file){ .files = files, .index = i };
 		file_watch(file);
 		file_refresh(file);
 		if (!file->check && !file->error.message)
-			unlink(managed_files[i].last_good);
+			unlink(managed_paths[i].last_good);
 	}
 }
 
-bool managed_is_settled(const struct daemon *daemon)
+bool managed_files_are_settled(const struct managed_files *files)
 {
 	for (size_t i = 0; i < MANAGED_FILES; i++)
-		if (daemon->managed->at[i].check || daemon->managed->at[i].saving_since)
+		if (files->at[i].check || files->at[i].saving_since)
 			return false;
 	return true;
 }
 
-int managed_check_usable(const struct daemon *daemon, struct diag *diag)
+int managed_files_check(const struct managed_files *files, struct diag *diag)
 {
 	for (size_t i = 0; i < MANAGED_FILES; i++) {
-		const struct managed_file *file = &daemon->managed->at[i];
+		const struct managed_file *file = &files->at[i];
 		_cleanup_free_ char *cause = managed_file_is_broken(file) ? error_text(file) : NULL;
 
 		if (cause)
@@ -338,21 +339,4 @@ int managed_check_usable(const struct daemon *daemon, struct diag *diag)
 				"ask the administrator to correct it");
 	}
 	return 0;
-}
-
-json_t *managed_bundle(const struct daemon *daemon)
-{
-	return daemon->managed ?
-		       json_object_get(daemon->managed->at[MANAGED_FILES - 1].facts, "bundle") :
-		       NULL;
-}
-
-json_t *managed_describe(const struct daemon *daemon)
-{
-	json_t *list = json_array();
-
-	for (size_t i = 0; i < MANAGED_FILES; i++)
-		if (daemon->managed->at[i].good || daemon->managed->at[i].error.message)
-			json_array_append_new(list, file_describe(&daemon->managed->at[i]));
-	return list;
 }

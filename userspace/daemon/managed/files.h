@@ -4,18 +4,15 @@
  */
 #pragma once
 
-#include "daemon/daemon.h"
-#include "proto/managed_files.h"
-
-#define MANAGED_DIGEST_LENGTH 32
+#include "daemon/session/session.h"
 
 struct managed_file {
-	struct daemon *daemon;
+	struct managed_files *files;
 	size_t index;
-	char *seen;	   /* the text that was read last */
-	char *good;	   /* or NULL */
-	json_t *facts;	   /* what the worker found in that */
-	struct diag error; /* why the file on disk is not the good one */
+	char *seen;		    /* This text was read last. */
+	char *good;		    /* It is NULL if no text is in force. */
+	struct managed_facts facts; /* The worker found these in the good text. */
+	struct diag error;	    /* This is why the file on disk is not the good one. */
 	mode_t mode;
 	uint64_t saving_since;
 	struct job *check;
@@ -26,24 +23,23 @@ struct managed_file {
 };
 
 struct managed_files {
+	struct sessions *sessions;
+
 	struct managed_file at[MANAGED_FILES];
-	/* Of the good texts, or "" if there is none. */
-	char digest[MANAGED_DIGEST_LENGTH + 1];
-	sd_event_source *timer;
-	uint64_t due; /* or 0 */
+	char digest[MANAGED_DIGEST_LENGTH + 1]; /* It names the good texts, and is "" for none. */
+	struct timer timer;
 };
 
-void managed_start(struct daemon *daemon);
+void managed_files_start(struct managed_files *files);
 /* Reads the files now, so that a launch that follows a change does not come before its event. */
-void managed_refresh(struct daemon *daemon);
-/* Whether it is known what the files say. daemon_advance_soon() follows when it is. */
-bool managed_is_settled(const struct daemon *daemon);
+void managed_files_refresh(struct managed_files *files);
+/* Whether it is known what the files say. loop_advance_soon() follows once it is. */
+bool managed_files_are_settled(const struct managed_files *files);
 /* Fails if a file is there and has never been good. */
-int managed_check_usable(const struct daemon *daemon, struct diag *diag);
-/* {name, serial, expires} of the bundle in force, or NULL. */
-json_t *managed_bundle(const struct daemon *daemon);
-/* For each file that is there: {file, in_force, monitor?, bundle?, error?}. */
-json_t *managed_describe(const struct daemon *daemon);
+int managed_files_check(const struct managed_files *files, struct diag *diag);
+
+/* The caller clears the result with managed_status_codec. */
+struct managed_status managed_file_status(const struct managed_file *file);
 
 static inline bool managed_file_is_broken(const struct managed_file *file)
 {

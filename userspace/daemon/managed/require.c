@@ -1,76 +1,64 @@
 #include "daemon/managed/require.h"
 
 #include "base/io.h"
-#include "daemon/session/session.h"
-#include "daemon/tables/store.h"
+#include "daemon/managed/layers.h"
+#include "daemon/session/envelope.h"
+#include "daemon/session/layers.h"
 
+/* The next daemon needs the rules in order to name the one behind a refusal. */
 #define SAVED RUN_DIRECTORY "/require.json"
-#define SAVED_VERSION 1
+#define SAVED_VERSION 2
 
-void require_start(struct daemon *daemon)
+void require_start(struct sessions *sessions)
 {
-	struct hosted *outside = daemon->outside = xcalloc(1, sizeof(*outside));
 	json_auto_t *saved = json_load_file(SAVED, 0, NULL);
-	const struct envelope *envelope;
+	struct session *outside = &sessions->outside;
 
-	*outside = (struct hosted){ .daemon = daemon,
-				    .kernel = { .id = SESSION_OUTSIDE, .slot = OUTSIDE_SLOT },
-				    .id = SESSION_NONE,
-				    .phase = HOSTED_RUNNING,
-				    .adopted = true };
-	envelope = hosted_envelope(outside);
-	for (size_t i = FIRST_MANAGED_LAYER; i < LEARNING_LAYER; i++)
-		for (size_t row = 0; row < ENVELOPE_ROWS && envelope->layers & 1U << i; row++)
-			outside->layering.current.rows[row][i] =
-				table_store_adopt(daemon, 0, envelope->tables[row][i]);
-	if (envelope->layers && json_integer_value(json_object_get(saved, "v")) == SAVED_VERSION)
-		governance_load(outside, saved);
+	envelope_adopt(outside);
+	if (session_envelope(outside)->layers &&
+	    json_integer_value(json_object_get(saved, "v")) == SAVED_VERSION &&
+	    codec_decode(&managed_policy_codec, json_object_get(saved, "managed"),
+			 &outside->managed.latest) < 0)
+		managed_policy_clear(&outside->managed.latest);
 	/* No digest equals this, so the lists are resolved again: a link may have moved. */
-	strcpy(outside->governance.digest, "?");
+	strcpy(outside->managed.digest, "?");
 }
 
-static void require_want(struct hosted *outside)
+static void require_want(const struct managed_files *files, struct session *outside)
 {
-	const struct managed_files *managed = outside->daemon->managed;
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	json_auto_t *facts = json_array();
+	struct managed_policy policy;
 
 	for (size_t i = 0; i < MANAGED_FILES; i++)
-		json_array_append(facts, managed->at[i].facts ?: json_null());
-	if (governance_replace(outside, facts, managed->digest, &diag) < 0)
-		daemon_warn(0, "cannot enforce 'require': %s", diag.message);
-	else
-		layering_start(outside);
+		codec_copy(&managed_part_codec, &files->at[i].facts.require, &policy.files[i]);
+	managed_layers_replace(files, outside, &policy, files->digest);
+	envelope_want(outside);
 }
 
-static void require_save(const struct hosted *outside)
+static void require_save(const struct session *outside)
 {
-	json_auto_t *saved = governance_save(outside);
-	_cleanup_free_ char *text = NULL;
-	int r;
+	json_auto_t *saved =
+		json_pack("{si so}", "v", SAVED_VERSION, "managed",
+			  codec_encode(&managed_policy_codec, &outside->managed.latest));
+	_cleanup_free_ char *text = json_line(saved);
+	int r = io_replace_file(SAVED, 0600, text, strlen(text));
 
-	json_object_set_new(saved, "v", json_integer(SAVED_VERSION));
-	text = json_line(saved);
-	r = io_replace_file(SAVED, 0600, text, strlen(text));
 	if (r < 0)
-		daemon_warn(r, "cannot save " SAVED);
+		loop_warn(r, "cannot save " SAVED);
 }
 
-void require_advance(struct daemon *daemon)
+void require_advance(const struct managed_files *files)
 {
-	struct hosted *outside = daemon->outside;
+	struct session *outside = &files->sessions->outside;
 	int r;
 
-	if (managed_is_settled(daemon) && !governance_is_current(outside))
-		require_want(outside);
-	if (!outside->layering.pending)
-		return;
-	r = layering_commit_managed(outside);
+	if (managed_files_are_settled(files) && !session_managed_is_current(outside))
+		require_want(files, outside);
+	r = outside->tables.are_pending ? envelope_commit_managed(outside) : -EAGAIN;
 	if (r == -EAGAIN)
 		return;
-	outside->layering.pending = false;
+	outside->tables.are_pending = false;
 	if (r < 0)
-		daemon_warn(r, "cannot compile 'require', so the earlier list stays in force");
+		loop_warn(r, "cannot compile 'require', so the earlier list stays in force");
 	else
 		require_save(outside);
 }

@@ -1,12 +1,12 @@
 /*
- * The programs that run only inside a session. All processes outside share one envelope, and their
- * records come from daemon->outside, which is in no list of sessions.
+ * The programs that run only inside a session. All processes outside share one envelope, which has
+ * only managed layers, and belongs to the session that stands for them.
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/managed/files.h"
 
-/* Makes daemon->outside, and takes over the tables that an earlier daemon left for it. */
-void require_start(struct daemon *daemon);
-/* Follows the managed files. */
-void require_advance(struct daemon *daemon);
+/* Takes over the tables that an earlier daemon left. It comes before sessions are adopted. */
+void require_start(struct sessions *sessions);
+/* Follows the managed files. It comes after managed_layers_advance(). */
+void require_advance(const struct managed_files *files);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "daemon/kernel/maps.h"
+#include "daemon/kernel/table_maps.h"
 #include "host/mounts.h"
 
 /* Starts zeroed. */

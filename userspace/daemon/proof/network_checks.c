@@ -1,7 +1,6 @@
 /* The connect and listen classes: sockets, their owners, the tables of listeners, and interfaces.
  */
 #include <arpa/inet.h>
-#include <bpf/bpf.h>
 #include <linux/netlink.h>
 #include <poll.h>
 #include <stddef.h>
@@ -249,7 +248,8 @@ static int hear_on_closed_port(const struct trial *trial)
 
 /* What the outsider below needs. It has a copy from the time of its start. */
 static struct {
-	int marks, listener;
+	const struct maps *maps;
+	int listener;
 	struct socket_mark expected;
 } client;
 
@@ -259,7 +259,7 @@ static int identify_client(void)
 	int fd = accept(client.listener, NULL, NULL);
 	struct socket_mark mark;
 
-	if (fd < 0 || bpf_map_lookup_elem(client.marks, &fd, &mark) < 0)
+	if (fd < 0 || maps_get_socket_mark(client.maps, fd, &mark) < 0)
 		return -errno;
 	found = &mark.launch.streams[STDIN_FILENO];
 	return mark.session == client.expected.session && found->number == expected->number &&
@@ -278,13 +278,12 @@ static int be_identified(const struct trial *trial)
 	need(pipe(ends));
 	need(dup2(ends[0], STDIN_FILENO));
 	need(fstat(STDIN_FILENO, &status));
-	client.marks = trial->socket_marks;
+	client.maps = trial->maps;
 	client.listener = serve(at, SOCK_STREAM);
 	client.expected.session = trial->confined ? trial->session : 0;
 	client.expected.launch.streams[STDIN_FILENO] =
 		(struct stream){ .number = status.st_ino, .mode = STREAM_READ };
-	need(bpf_map_update_elem(client.marks, &client.listener,
-				 &(struct socket_mark){ .role = SOCKET_SESSION }, BPF_ANY));
+	need(maps_mark_listener(client.maps, client.listener, SOCKET_SESSION));
 	outsider = outsider_start(identify_client);
 
 	trial_enter(trial);

@@ -4,7 +4,6 @@
 
 #include "base/io.h"
 #include "daemon/kernel/loader.h"
-#include "daemon/loop/job.h"
 #include "daemon/mounts/table.h"
 #include "daemon/proof/checks.h"
 #include "daemon/proof/scene.h"
@@ -16,7 +15,7 @@
 /* Names the release and the set of programs that have passed every check. */
 #define PROVEN_FILE RUN_DIRECTORY "/proven"
 
-static int proof_compile(struct daemon *daemon, const struct trial *trial, struct template *ret,
+static int proof_compile(const struct proof *proof, const struct trial *trial, struct template *ret,
 			 struct diag *diag)
 {
 	_cleanup_(buf_clear) struct buf packed = { 0 }, output = { 0 };
@@ -26,23 +25,23 @@ static int proof_compile(struct daemon *daemon, const struct trial *trial, struc
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot resolve " RUN_DIRECTORY);
 	policy_pack(&policy, &packed);
-	return job_run(daemon, "compile", &packed, &output, diag) ?:
+	return job_run(proof->workers, "compile", &packed, &output, diag) ?:
 		       template_read(&output, policy.rules.count, ret, diag);
 }
 
-static int proof_install(const struct daemon *daemon, const struct session_entry *session,
+static int proof_install(const struct proof *proof, const struct session_entry *session,
 			 const struct table *table)
 {
-	daemon->maps.tallies[PROOF_SLOT] = (struct tally){ 0 };
-	daemon->maps.envelopes[PROOF_SLOT] = (struct envelope){
+	proof->maps->tallies[PROOF_SLOT] = (struct tally){ 0 };
+	proof->maps->envelopes[PROOF_SLOT] = (struct envelope){
 		/* The cache knows a table by its name, and no cgroup's id comes twice. */
 		.tables[0][0] = TABLE_NAME(session->id, PROOF_TABLE_SLOT),
 		.session = session->id,
 		.layers = 1,
 		.asking = true,
 	};
-	return maps_put_session(&daemon->maps, session->id, session) ?:
-		       maps_put_table(&daemon->maps, PROOF_TABLE_SLOT, table);
+	return maps_put_session(proof->maps, session->id, session) ?:
+		       maps_put_table(proof->maps, PROOF_TABLE_SLOT, table);
 }
 
 static bool programs_are_proven(const char *programs)
@@ -53,7 +52,7 @@ static bool programs_are_proven(const char *programs)
 	       streq(proven.at, programs);
 }
 
-static int proof_check(struct daemon *daemon, struct trial *trial, struct diag *diag)
+static int proof_check(struct trial *trial, struct diag *diag)
 {
 	_cleanup_free_ char *links = loader_name_programs();
 	_cleanup_free_ char *programs = xasprintf(CORDON_VERSION " %s", links);
@@ -66,58 +65,57 @@ static int proof_check(struct daemon *daemon, struct trial *trial, struct diag *
 			"run cordond on the host, in its mount and cgroup namespaces; if it "
 			"is there, " MACHINE_KERNEL_ADVICE);
 	vec_foreach(message, &untried)
-		daemon_warn(0, "%s", *message);
-	daemon->untried_checks = untried.count;
+		loop_warn(0, "%s", *message);
 	if (!untried.count)
 		io_replace_file(PROVEN_FILE, 0600, programs, strlen(programs));
-	return 0;
+	return (int)untried.count;
 }
 
 /* NULL on a filesystem where the kernel refuses everything to a session. */
-static char *program_path(const struct daemon *daemon, const char *link)
+static char *program_path(const struct proof *proof, const char *link)
 {
 	_cleanup_free_ char *path = realpath(link, NULL);
-	const struct mount *mount = path ? mounts_find(&daemon->mounts, path) : NULL;
+	const struct mount *mount = path ? mounts_find(proof->mounts, path) : NULL;
 
-	return mount && mount_flags(&daemon->mounts, mount) >= 0 ? TAKE_PTR(path) : NULL;
+	return mount && mount_flags(proof->mounts, mount) >= 0 ? TAKE_PTR(path) : NULL;
 }
 
-static int proof_in_cgroup(struct daemon *daemon, const struct session_entry *session,
+static int proof_in_cgroup(const struct proof *proof, const struct session_entry *session,
 			   struct diag *diag)
 {
-	_cleanup_close_ int cgroup = cgroup_open(&daemon->tree, PROOF_CGROUP, ".");
-	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", daemon->worker);
-	_cleanup_free_ char *cordond = program_path(daemon, "/proc/self/exe");
-	_cleanup_free_ char *worker = program_path(daemon, link);
+	_cleanup_close_ int cgroup = cgroup_open(proof->tree, PROOF_CGROUP, ".");
+	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", proof->workers->program);
+	_cleanup_free_ char *cordond = program_path(proof, "/proc/self/exe");
+	_cleanup_free_ char *worker = program_path(proof, link);
 	_cleanup_(template_clear) struct template table = { 0 };
 	struct trial trial = { .cgroup = cgroup,
 			       .cordond = cordond,
 			       .worker = worker,
-			       .socket_marks = daemon->maps.socket_marks,
+			       .maps = proof->maps,
 			       .session = session->id,
-			       .tally = &daemon->maps.tallies[PROOF_SLOT] };
-	int r = proof_compile(daemon, &trial, &table, diag);
+			       .tally = &proof->maps->tallies[PROOF_SLOT] };
+	int r = proof_compile(proof, &trial, &table, diag);
 
 	if (r < 0)
 		return r;
-	r = proof_install(daemon, session, &table.table);
+	r = proof_install(proof, session, &table.table);
 	return r < 0 ? diag_set_errno(diag, r, "cannot set up a test session") :
-		       proof_check(daemon, &trial, diag);
+		       proof_check(&trial, diag);
 }
 
-int proof_run(struct daemon *daemon, struct diag *diag)
+int proof_run(const struct proof *proof, struct diag *diag)
 {
 	struct session_entry session = { .slot = PROOF_SLOT, .depth = 1 };
 	int r;
 
-	cgroup_destroy(&daemon->tree, PROOF_CGROUP);
-	r = cgroup_create(&daemon->tree, PROOF_CGROUP);
+	cgroup_destroy(proof->tree, PROOF_CGROUP);
+	r = cgroup_create(proof->tree, PROOF_CGROUP);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot make a cgroup for a test session");
-	session.id = session.line[0] = cgroup_id(&daemon->tree, PROOF_CGROUP);
-	r = proof_in_cgroup(daemon, &session, diag);
-	cgroup_destroy(&daemon->tree, PROOF_CGROUP);
-	maps_drop_session(&daemon->maps, &session);
-	maps_drop_table(&daemon->maps, PROOF_TABLE_SLOT);
+	session.id = session.line[0] = cgroup_id(proof->tree, PROOF_CGROUP);
+	r = proof_in_cgroup(proof, &session, diag);
+	cgroup_destroy(proof->tree, PROOF_CGROUP);
+	maps_drop_session(proof->maps, &session);
+	maps_drop_table(proof->maps, PROOF_TABLE_SLOT);
 	return r;
 }

@@ -1,5 +1,4 @@
 /* What is closed in every policy: other processes, namespaces, IPC objects, rings and mounts. */
-#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <linux/keyctl.h>
@@ -9,6 +8,7 @@
 #include <sys/uio.h>
 
 #include "base/alloc.h"
+#include "daemon/kernel/loader.h"
 #include "daemon/proof/mount.h"
 #include "daemon/proof/scene.h"
 #include "daemon/proof/trial.h"
@@ -136,7 +136,7 @@ static int list_programs(const struct trial *trial)
 	__u32 id;
 
 	trial_enter(trial);
-	return bpf_prog_get_next_id(0, &id);
+	return loader_find_program_after(0, &id);
 }
 
 static int receive_ring(const struct trial *trial)

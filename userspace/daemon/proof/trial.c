@@ -18,12 +18,6 @@
 /* Stands for the status of an attempt that a signal ended. */
 #define KILLED 126
 
-int need(long result)
-{
-	need_that(result >= 0, errno);
-	return (int)result;
-}
-
 void trial_enter(const struct trial *trial)
 {
 	static bool entered;

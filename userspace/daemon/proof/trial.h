@@ -7,13 +7,13 @@
 #include <stdbool.h>
 
 #include "base/diag.h"
-#include "shared/abi.h"
+#include "daemon/kernel/maps.h"
 
 struct trial {
-	int cgroup;	  /* the directory of the test session's */
-	char *cordond;	  /* a program that the session may run */
-	char *worker;	  /* one that it may not; either is NULL if no rule can name it */
-	int socket_marks; /* the map */
+	int cgroup;    /* the directory of the test session's */
+	char *cordond; /* a program that the session may run */
+	char *worker;  /* one that it may not; either is NULL if no rule can name it */
+	const struct maps *maps;
 	__u64 session;
 	struct tally *tally; /* shared with the kernel */
 	int host_network;    /* the namespace that cordond has left for the proof */
@@ -48,13 +48,18 @@ int trial_run(struct trial *trial, const struct check *check, struct diag *diag)
 /* The rest is for attempts. */
 
 void trial_enter(const struct trial *trial);
-/* Takes the result of a step that must work, and ends the attempt if that is negative. */
-int need(long result);
 
 static inline void need_that(bool condition, int error)
 {
 	if (!condition)
 		_exit(UNPREPARED | error);
+}
+
+/* Takes the result of a step that must work, and ends the attempt if that is negative. */
+static inline int need(long result)
+{
+	need_that(result >= 0, errno);
+	return (int)result;
 }
 
 static inline int outcome(long result)

@@ -1,63 +1,69 @@
 #include "daemon/session/grants.h"
 
 #include "base/timestamp.h"
-#include "daemon/audit/refusals.h"
-#include "daemon/session/quota.h"
-#include "daemon/session/state.h"
 #include "rules/pattern.h"
 
-#define GRANT_FORMAT "{so so sI sI sb}"
 #define GRANT_OVERHEAD_BYTES 512
-#define PATTERN_OVERHEAD_BYTES 32
+#define TEXT_OVERHEAD_BYTES 32
+#define MAX_LOST 32
+#define LOST_MAX_BYTES 1024
 
-/* Its rule, its description, and their copies in the state file and in a compiler's input. */
-static size_t rule_weight(const struct rule *rule)
+static size_t texts_bytes(const struct strv *texts)
 {
-	size_t bytes = GRANT_OVERHEAD_BYTES + strlen(rule->text ?: "");
+	size_t bytes = 0;
 
-	vec_foreach(pattern, &rule->match)
-		bytes += strlen(*pattern) + PATTERN_OVERHEAD_BYTES;
-	vec_foreach(pattern, &rule->except)
-		bytes += strlen(*pattern) + PATTERN_OVERHEAD_BYTES;
-	return 3 * (bytes + strlen(rule->why ?: ""));
+	vec_foreach(text, texts)
+		bytes += strlen(*text) + TEXT_OVERHEAD_BYTES;
+	return bytes;
 }
 
-static size_t grant_weight(const struct grant *grant)
+/* A rule is in memory, in the state file and in a compiler's input, and its text is listed too. */
+static size_t rule_bytes(const struct rule *rule)
 {
-	return rule_weight(&grant->rule) + json_dumpb(grant->about, NULL, 0, JSON_COMPACT);
+	return 3 * (GRANT_OVERHEAD_BYTES + texts_bytes(&rule->match) + texts_bytes(&rule->except) +
+		    strlen(rule->why ?: "")) +
+	       4 * strlen(rule->text);
 }
 
-static void list_add(struct grant_list *list, struct grant grant)
+size_t grant_bytes(const struct policy *rules, const struct strv *lost)
 {
-	list->bytes += grant_weight(&grant);
-	vec_push(list, grant);
+	size_t bytes = texts_bytes(lost);
+
+	vec_foreach(rule, &rules->rules)
+		bytes += rule_bytes(rule);
+	return bytes;
+}
+
+static size_t entry_bytes(const struct session_grant *entry)
+{
+	return rule_bytes(&entry->rule) + texts_bytes(&entry->grant.lost);
+}
+
+static struct session_grant *list_add(struct grant_list *list, const struct rule *rule,
+				      uint64_t span, const struct strv *lost)
+{
+	struct session_grant entry = { rule_copy(rule),
+				       .deadline = span ? timestamp_boot() + span : 0 };
+	uint64_t now = timestamp_now();
+
+	codec_copy(&grant_codec,
+		   &(struct grant){ rule->class, rule->text, rule->source, now,
+				    span ? now + span : 0, *lost },
+		   &entry.grant);
+	list->bytes += entry_bytes(&entry);
+	vec_push(list, entry);
+	return &list->at[list->count - 1];
 }
 
 static void list_remove(struct grant_list *list, size_t index)
 {
-	list->bytes -= grant_weight(&list->at[index]);
+	list->bytes -= entry_bytes(&list->at[index]);
 	rule_clear(&list->at[index].rule);
-	json_decref(list->at[index].about);
-	memmove(list->at + index, list->at + index + 1,
-		(--list->count - index) * sizeof(*list->at));
+	grant_clear(&list->at[index].grant);
+	vec_remove(list, index);
 }
 
-static struct grant grant_make(const struct rule *rule, uint64_t span, json_t *lost)
-{
-	uint64_t now = timestamp_now();
-
-	return (struct grant){
-		.rule = rule_copy(rule),
-		.about = json_pack("{ss so so ss ss* sO*}", "class", class_names[rule->class],
-				   "target", json_bytes(rule->text), "source",
-				   json_bytes(rule->source), "time", timestamp_format(now).text,
-				   "expires", span ? timestamp_format(now + span).text : NULL,
-				   "lost", json_array_size(lost) ? lost : NULL),
-		.deadline = span ? timestamp_boot() + span : 0,
-	};
-}
-
-static bool rule_covers(const struct rule *rule, const struct rule *other)
+static bool rule_includes(const struct rule *rule, const struct rule *other)
 {
 	if (rule->class != other->class || !other->match.count)
 		return false;
@@ -68,227 +74,170 @@ static bool rule_covers(const struct rule *rule, const struct rule *other)
 	return true;
 }
 
-/* A record has a time of its own. */
-static void grant_log(struct hosted *hosted, const struct grant *grant, const char *revoked_why)
+static void grant_record(struct session *session, const struct grant *grant,
+			 enum record_event event, enum revocation revocation)
 {
-	json_t *members = json_copy(grant->about);
+	struct record record = { .event = event, .grant = *grant, .revocation = revocation };
 
-	json_object_del(members, "time");
-	if (revoked_why) {
-		json_object_del(members, "lost");
-		json_object_set_new(members, "reason", json_string(revoked_why));
-	}
-	audit_record(hosted, revoked_why ? "revoke" : "grant", members);
+	record.grant.time = 0;
+	if (event == RECORD_REVOKE)
+		record.grant.lost.count = 0;
+	session_record(session, &record);
 }
 
-uint64_t grant_first_deadline(const struct hosted *hosted, uint64_t from)
+static void refused_publish(const struct session *session, uint64_t digest)
 {
-	uint64_t first = UINT64_MAX;
+	int r = maps_put_answer(
+		session->sessions->maps, &(struct answer_key){ session->entry.id, digest, 0 },
+		&(struct answer_entry){ .expires = NEVER, .reason = REASON_DENIED });
 
-	vec_foreach(grant, &hosted->grants.given)
-		if (grant->deadline && grant->deadline >= from && grant->deadline < first)
-			first = grant->deadline;
-	return first;
-}
-
-static int on_expiry(sd_event_source *source, uint64_t due, void *context);
-
-static void expiry_schedule(struct hosted *hosted)
-{
-	daemon_set_timer(hosted->daemon, &hosted->grants.expiry, grant_first_deadline(hosted, 0),
-			 on_expiry, hosted);
-}
-
-/* The kernel has dropped these by itself. This prepares the tables for the next deadline. */
-static int on_expiry(sd_event_source *source, uint64_t due, void *context)
-{
-	struct hosted *hosted = context;
-	struct grant_list *given = &hosted->grants.given;
-	size_t before = given->count;
-	uint64_t now = timestamp_boot();
-
-	if (hosted->phase != HOSTED_RUNNING)
-		return 0;
-	for (size_t i = given->count; i--;) {
-		if (!given->at[i].deadline || given->at[i].deadline > now)
-			continue;
-		if (given->at[i].in_force)
-			grant_log(hosted, &given->at[i], "expired");
-		list_remove(given, i);
-	}
-	expiry_schedule(hosted);
-	if (given->count != before)
-		layering_change(hosted);
-	return 0;
-}
-
-int grant_give(struct hosted *hosted, const struct policy *rules, uint64_t span, json_t *lost,
-	       struct diag *diag)
-{
-	size_t bytes = lost ? json_dumpb(lost, NULL, 0, JSON_COMPACT) : 0;
-	int r;
-
-	if (hosted->grants.given.count + rules->rules.count > GRANTS_PER_SESSION)
-		return diag_fix(diag,
-				diag_set(diag, -EDQUOT, "a session can have at most %d grants",
-					 GRANTS_PER_SESSION),
-				"revoke some, and grant a directory in their place");
-	vec_foreach(rule, &rules->rules)
-		bytes += rule_weight(rule);
-	r = quota_check_bytes(hosted->daemon, hosted->kernel.uid, bytes, diag);
 	if (r < 0)
-		return r;
+		loop_warn(r, "cannot leave an answer for session %s", session->id);
+	__atomic_store_n(&session_envelope(session)->has_answers, true, __ATOMIC_SEQ_CST);
+}
+
+static void refused_forget(struct session *session, size_t index)
+{
+	maps_drop_answer(
+		session->sessions->maps,
+		&(struct answer_key){ session->entry.id, session->refused.at[index].digest, 0 });
+	list_remove(&session->refused, index);
+}
+
+void session_add_grants(struct session *session, const struct policy *rules, uint64_t span,
+			const struct strv *lost)
+{
 	vec_foreach(rule, &rules->rules)
-		list_add(&hosted->grants.given,
-			 grant_make(rule, span, rule == rules->rules.at ? lost : NULL));
-	expiry_schedule(hosted);
-	return 0;
+		list_add(&session->grants, rule, span,
+			 rule == rules->rules.at ? lost : &(struct strv){ 0 });
 }
 
-json_t *grant_revoke(struct hosted *hosted, const struct policy *rules)
+void session_add_lost(struct session *session, const struct strv *lost)
 {
-	struct grant_list *given = &hosted->grants.given;
-	json_t *revoked = json_array();
+	struct strv *all = &session->description.lost;
 
-	vec_foreach(rule, &rules->rules) {
-		for (size_t i = given->count; i--;) {
-			if (!rule_covers(rule, &given->at[i].rule))
-				continue;
-			json_array_insert(revoked, 0, given->at[i].about);
-			grant_log(hosted, &given->at[i], "revoked");
-			list_remove(given, i);
-		}
-	}
-	return revoked;
+	vec_foreach(text, lost)
+		strv_take_unique(all, all->count < MAX_LOST ?
+					      xstrndup(*text, LOST_MAX_BYTES) :
+					      xstrdup("and others, which the log has"));
 }
 
-static void refusal_forget(struct hosted *hosted, size_t index)
+bool session_confirm_grants(struct session *session)
 {
-	holding_forget_refusal(hosted, hosted->grants.refused.at[index].digest);
-	list_remove(&hosted->grants.refused, index);
-}
-
-void grant_refuse(struct hosted *hosted, const struct rule *rule, uint64_t digest)
-{
-	struct grant refusal = grant_make(rule, 0, NULL);
-
-	if (hosted->grants.refused.count >= REFUSALS_PER_SESSION)
-		refusal_forget(hosted, 0);
-	refusal.digest = digest;
-	list_add(&hosted->grants.refused, refusal);
-	holding_refuse_always(hosted, digest);
-	state_save(hosted);
-}
-
-bool grant_is_refused(const struct hosted *hosted, uint64_t digest)
-{
-	vec_foreach(refusal, &hosted->grants.refused)
-		if (refusal->digest == digest)
-			return true;
-	return hosted->parent && grant_is_refused(hosted->parent, digest);
-}
-
-void grant_confirm(struct hosted *hosted)
-{
-	const struct grant_list *refused = &hosted->grants.refused;
 	bool changed = false;
 
-	vec_foreach(grant, &hosted->grants.given) {
-		if (grant->in_force)
+	vec_foreach(entry, &session->grants) {
+		if (entry->in_force)
 			continue;
-		changed = grant->in_force = true;
-		grant_log(hosted, grant, NULL);
-		hosted_add_lost(hosted, json_object_get(grant->about, "lost"));
-		for (size_t i = refused->count; i--;)
-			if (rule_covers(&grant->rule, &refused->at[i].rule))
-				refusal_forget(hosted, i);
+		changed = entry->in_force = true;
+		grant_record(session, &entry->grant, RECORD_GRANT, 0);
+		session_add_lost(session, &entry->grant.lost);
+		for (size_t i = session->refused.count; i--;)
+			if (rule_includes(&entry->rule, &session->refused.at[i].rule))
+				refused_forget(session, i);
 	}
-	if (changed)
-		state_save(hosted);
+	return changed;
 }
 
-bool grant_undo(struct hosted *hosted)
+bool session_drop_unconfirmed_grants(struct session *session)
 {
-	struct grant_list *given = &hosted->grants.given;
-	size_t before = given->count;
+	size_t before = session->grants.count;
 
-	for (size_t i = given->count; i--;)
-		if (!given->at[i].in_force)
-			list_remove(given, i);
-	return given->count != before;
+	for (size_t i = before; i--;)
+		if (!session->grants.at[i].in_force)
+			list_remove(&session->grants, i);
+	return session->grants.count != before;
 }
 
-bool grant_has_approval(const struct hosted *hosted)
+bool session_drop_expired_grants(struct session *session, uint64_t now)
 {
-	vec_foreach(grant, &hosted->grants.given)
-		if (grant->rule.origin == ORIGIN_ANSWER)
+	size_t before = session->grants.count;
+
+	for (size_t i = before; i--;) {
+		const struct session_grant *entry = &session->grants.at[i];
+
+		if (!entry->deadline || entry->deadline > now)
+			continue;
+		if (entry->in_force)
+			grant_record(session, &entry->grant, RECORD_REVOKE, REVOKED_ON_EXPIRY);
+		list_remove(&session->grants, i);
+	}
+	return session->grants.count != before;
+}
+
+void session_drop_covered_grants(struct session *session, const struct policy *rules,
+				 struct grants *out)
+{
+	vec_foreach(rule, &rules->rules) {
+		for (size_t i = 0; i < session->grants.count;) {
+			const struct session_grant *entry = &session->grants.at[i];
+
+			if (!rule_includes(rule, &entry->rule)) {
+				i++;
+				continue;
+			}
+			vec_reserve(out, 1);
+			codec_copy(&grant_codec, &entry->grant, &out->at[out->count++]);
+			grant_record(session, &entry->grant, RECORD_REVOKE, REVOKED_BY_USER);
+			list_remove(&session->grants, i);
+		}
+	}
+}
+
+void session_add_refused(struct session *session, const struct rule *rule, uint64_t digest)
+{
+	if (session->refused.count >= REFUSED_PER_SESSION)
+		refused_forget(session, 0);
+	list_add(&session->refused, rule, 0, &(struct strv){ 0 })->digest = digest;
+	refused_publish(session, digest);
+}
+
+void session_publish_refused(const struct session *session)
+{
+	vec_foreach(entry, &session->refused)
+		refused_publish(session, entry->digest);
+}
+
+bool session_has_refused(const struct session *session, uint64_t digest)
+{
+	vec_foreach(entry, &session->refused)
+		if (entry->digest == digest)
+			return true;
+	return session->parent && session_has_refused(session->parent, digest);
+}
+
+bool session_has_approval(const struct session *session)
+{
+	vec_foreach(entry, &session->grants)
+		if (entry->rule.origin == ORIGIN_ANSWER)
 			return true;
 	return false;
 }
 
-json_t *grant_describe(const struct grant_list *list)
+uint64_t session_next_expiry(const struct session *session, uint64_t from)
 {
-	json_t *array = json_array();
+	uint64_t first = NEVER;
 
-	vec_foreach(grant, list)
-		json_array_append(array, grant->about);
-	return array;
+	vec_foreach(entry, &session->grants)
+		if (entry->deadline && entry->deadline >= from && entry->deadline < first)
+			first = entry->deadline;
+	return first;
 }
 
-json_t *grant_save(const struct grant_list *list)
+void session_weigh_grants(struct session *session)
 {
-	json_t *array = json_array();
-
-	vec_foreach(grant, list)
-		json_array_append_new(
-			array, json_pack(GRANT_FORMAT, "rule", rule_to_json(&grant->rule), "about",
-					 json_incref(grant->about), "deadline",
-					 (json_int_t)grant->deadline, "digest",
-					 (json_int_t)grant->digest, "in_force", grant->in_force));
-	return array;
+	vec_foreach(entry, &session->grants)
+		session->grants.bytes += entry_bytes(entry);
+	vec_foreach(entry, &session->refused)
+		session->refused.bytes += entry_bytes(entry);
 }
 
-static int list_load(struct grant_list *list, const json_t *array)
+void session_clear_grants(struct session *session)
 {
-	json_int_t deadline, digest;
-	json_t *entry, *rule, *about;
-	int in_force, r;
-	size_t i;
-
-	json_array_foreach(array, i, entry) {
-		if (json_unpack(entry, GRANT_FORMAT, "rule", &rule, "about", &about, "deadline",
-				&deadline, "digest", &digest, "in_force", &in_force) < 0)
-			return -EINVAL;
-		vec_push(list, (struct grant){ .about = json_incref(about),
-					       .deadline = deadline,
-					       .digest = digest,
-					       .in_force = in_force });
-		r = rule_from_json(rule, &list->at[list->count - 1].rule);
-		list->bytes += grant_weight(&list->at[list->count - 1]);
-		if (r < 0)
-			return -EINVAL;
-	}
-	return 0;
-}
-
-int grant_load(struct hosted *hosted, const json_t *given, const json_t *refused)
-{
-	int r = list_load(&hosted->grants.given, given) ?:
-							  list_load(&hosted->grants.refused, refused);
-
-	expiry_schedule(hosted);
-	return r;
-}
-
-void grant_clear_all(struct hosted *hosted)
-{
-	struct session_grants *grants = &hosted->grants;
-
-	while (grants->given.count)
-		list_remove(&grants->given, grants->given.count - 1);
-	while (grants->refused.count)
-		refusal_forget(hosted, grants->refused.count - 1);
-	vec_clear(&grants->given);
-	vec_clear(&grants->refused);
-	grants->expiry = sd_event_source_disable_unref(grants->expiry);
+	while (session->grants.count)
+		list_remove(&session->grants, session->grants.count - 1);
+	while (session->refused.count)
+		refused_forget(session, session->refused.count - 1);
+	vec_clear(&session->grants);
+	vec_clear(&session->refused);
 }

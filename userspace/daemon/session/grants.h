@@ -1,55 +1,40 @@
-/* What a running session has been given or refused since its launch. */
+/* The lists of what a session has been given and refused. change.h puts them into force. */
 #pragma once
 
-#include "daemon/daemon.h"
-#include "rules/policy.h"
+#include "daemon/session/session.h"
 
 #define GRANTS_PER_SESSION 2048
-#define REFUSALS_PER_SESSION 1024
+#define REFUSED_PER_SESSION 1024
 
-struct hosted;
+/* What these would count against a quota. */
+size_t grant_bytes(const struct policy *rules, const struct strv *lost);
+/* Adds copies of the rules, which are not in force yet. A span of 0 lasts for the session. */
+void session_add_grants(struct session *session, const struct policy *rules, uint64_t span,
+			const struct strv *lost);
+/* Marks all grants as in force, and logs the new ones. Returns whether there were any. */
+bool session_confirm_grants(struct session *session);
+/* Each of these removes some grants, and returns whether there were any. */
+bool session_drop_unconfirmed_grants(struct session *session);
+bool session_drop_expired_grants(struct session *session, uint64_t now);
+/* Removes the grants and approvals that the rules cover, and adds copies of them to out. */
+void session_drop_covered_grants(struct session *session, const struct policy *rules,
+				 struct grants *out);
+/* A guarantee stays lost, whatever is revoked later. */
+void session_add_lost(struct session *session, const struct strv *lost);
 
-struct grant {
-	struct rule rule;
-	json_t *about;	   /* class, target, source, time, and perhaps expires and lost */
-	uint64_t deadline; /* boot time, or 0 */
-	uint64_t digest;   /* of a refused ask */
-	bool in_force;
-};
+/* Makes a person's "no" last until a grant covers the rule. */
+void session_add_refused(struct session *session, const struct rule *rule, uint64_t digest);
+/* Tells the kernel about each "no" again, after the map of answers was emptied. */
+void session_publish_refused(const struct session *session);
+/*
+ * Whether the user has said no to this target, in this session or an enclosing one. Otherwise a
+ * nested session could ask again.
+ */
+bool session_has_refused(const struct session *session, uint64_t digest);
 
-struct grant_list {
-	struct grant *at;
-	size_t count;
-	size_t capacity;
-	size_t bytes; /* that count against the user's quota */
-};
-
-struct session_grants {
-	struct grant_list given;
-	struct grant_list refused; /* a person's "no" */
-	sd_event_source *expiry;
-};
-
-/* Copies the rules, to be in force after layering_change(). A span of 0 is for the session. */
-int grant_give(struct hosted *hosted, const struct policy *rules, uint64_t span, json_t *lost,
-	       struct diag *diag);
-/* Takes back what the rules cover, and returns a list of it. */
-json_t *grant_revoke(struct hosted *hosted, const struct policy *rules);
-/* Makes a "no" last until a grant covers the rule. */
-void grant_refuse(struct hosted *hosted, const struct rule *rule, uint64_t digest);
-/* Also by an enclosing session, or a new nested one would be a way to ask again. */
-bool grant_is_refused(const struct hosted *hosted, uint64_t digest);
-
-/* These follow grant_give(): all is now in force, or else never will be. */
-void grant_confirm(struct hosted *hosted);
-bool grant_undo(struct hosted *hosted);
-
-bool grant_has_approval(const struct hosted *hosted);
-/* The first from this boot time on, or UINT64_MAX. */
-uint64_t grant_first_deadline(const struct hosted *hosted, uint64_t from);
-/* For clients. */
-json_t *grant_describe(const struct grant_list *list);
-/* For the state file. */
-json_t *grant_save(const struct grant_list *list);
-int grant_load(struct hosted *hosted, const json_t *given, const json_t *refused);
-void grant_clear_all(struct hosted *hosted);
+bool session_has_approval(const struct session *session);
+/* The first boot time, from this one on, at which a grant expires, or NEVER. */
+uint64_t session_next_expiry(const struct session *session, uint64_t from);
+/* Counts the bytes of the lists that a state file has filled. */
+void session_weigh_grants(struct session *session);
+void session_clear_grants(struct session *session);

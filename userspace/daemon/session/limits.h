@@ -1,22 +1,12 @@
 /* A session's limits on memory and processes, and a record each time that one is met. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/session/session.h"
 
-#define LIMIT_KINDS 2
-
-struct hosted;
-
-struct limit_watches {
-	sd_event_source *sources[LIMIT_KINDS];
-	uint64_t seen[LIMIT_KINDS];
-	sd_event_source *pause;
-};
-
-/* Those of the description. A limit that the machine cannot enforce is an error. */
-int limits_apply(struct hosted *hosted, struct diag *diag);
-/* Logs from now on. */
-void limits_watch(struct hosted *hosted);
-/* Logs what is new. */
-void limits_report(struct hosted *hosted);
-void limits_clear(struct hosted *hosted);
+/* Enforces the limits of the description. One that the machine cannot enforce is an error. */
+int limits_apply(struct session *session, struct diag *diag);
+/* From now on, a limit that is met gets a record. */
+void limits_watch(struct session *session);
+/* Writes the records that are due. */
+void limits_report(struct session *session);
+void limits_clear(struct session *session);

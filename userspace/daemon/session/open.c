@@ -1,260 +1,207 @@
-/* Opening a session, and letting its first process in. */
-#include "daemon/session/session.h"
+#include "daemon/session/open.h"
 
 #include <sodium.h>
 
+#include "base/pidfd.h"
 #include "base/timestamp.h"
-#include "daemon/api/server.h"
-#include "daemon/ask/requests.h"
-#include "daemon/audit/refusals.h"
 #include "daemon/cgroup/caller_limits.h"
-#include "daemon/dns/names.h"
-#include "daemon/managed/descriptors.h"
-#include "daemon/mounts/watch.h"
+#include "daemon/session/end.h"
+#include "daemon/session/envelope.h"
+#include "daemon/session/limits.h"
 #include "daemon/session/quota.h"
 #include "daemon/session/state.h"
 
-static __u32 slot_find_free(const struct daemon *daemon)
+static int parent_check(const struct session *parent, uid_t uid, bool learns, struct diag *diag)
+{
+	if (parent->phase != SESSION_RUNNING || parent->uid != uid)
+		return diag_set(diag, -EPERM, "session %s takes no nested one now", parent->id);
+	if (session_depth(parent) >= SESSION_MAX_DEPTH)
+		return diag_fix(
+			diag,
+			diag_set(diag, -ELOOP, "sessions nest at most %d deep", SESSION_MAX_DEPTH),
+			"run the command without 'cordon run'; it is confined already");
+	if (learns && session_learner(parent))
+		return diag_fix(diag,
+				diag_set(diag, -EINVAL, "session %s is learning already",
+					 session_learner(parent)->id),
+				"leave out --learn; what this one does is recorded too");
+	return 0;
+}
+
+static int name_check_free(const struct sessions *sessions, uid_t uid, const char *name,
+			   struct diag *diag)
+{
+	sessions_foreach(other, sessions)
+		if (name && other->uid == uid && other->phase != SESSION_ENDING &&
+		    (streq(other->name ?: "", name) || streq(other->id, name)))
+			return diag_fix(
+				diag,
+				diag_set(diag, -EEXIST, "a session named '%s' is running", name),
+				"choose another name, or end it with 'cordon kill %s'", name);
+	return 0;
+}
+
+static void session_take_call(struct session *session, struct call *call)
+{
+	const struct session *parent = session->parent;
+	struct open_call *open = &call->open;
+
+	session->name = TAKE_PTR(open->name);
+	session->description = open->description;
+	open->description = (struct description){ 0 };
+	session->policies = call->policies;
+	call->policies = (struct session_policies){ 0 };
+	session->mode = open->read_only ? MODE_READ_ONLY : MODE_NORMAL;
+	session->mode_is_pinned = open->read_only;
+
+	/* A nested session may ask less readily than its parent, and never more. */
+	session->ask = open->ask ?: parent ? parent->ask : ASK_AUTO;
+	if (parent && parent->ask < session->ask)
+		session->ask = parent->ask;
+	session->ask_timeout = open->ask_timeout ?:
+				       parent	 ? parent->ask_timeout :
+						   ASK_TIMEOUT_SECONDS * USEC_PER_SEC;
+
+	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
+		session->weight += policy_weight(&session->policies.layers[kind]);
+	session->weight += policy_weight(&session->policies.watched);
+}
+
+int session_create(struct sessions *sessions, struct session *parent, const struct ucred *caller,
+		   struct call *call, size_t call_bytes, struct session **ret, struct diag *diag)
+{
+	struct session *session;
+	int r;
+
+	if (caller->uid == 0 && !call->open.allow_root)
+		return diag_fix(diag, diag_set(diag, -EPERM, "a session as root is no boundary"),
+				"give --user NAME, or --allow-root");
+	r = parent ? parent_check(parent, caller->uid, call->open.description.learn, diag) : 0;
+	r = r ?: name_check_free(sessions, caller->uid, call->open.name, diag);
+	if (r < 0)
+		return r;
+
+	session = session_new(sessions, parent);
+	session->uid = session->entry.uid = caller->uid;
+	session->launcher.pid = caller->pid;
+	session->launcher.gid = caller->gid;
+	session->weight = call_bytes;
+	session_take_call(session, call);
+	r = quota_check_session(session, diag);
+	if (r < 0)
+		session_free(session);
+	else
+		*ret = session;
+	return r;
+}
+
+int session_open(struct session *session, int pidfd, struct diag *diag)
+{
+	struct launcher *launcher = &session->launcher;
+	int r;
+
+	launcher->pidfd = pidfd;
+	launcher->token = timestamp_monotonic();
+	r = maps_give_token(session->sessions->maps, pidfd, &launcher->token) ?:
+		    session_end_with_launcher(session);
+	if (r < 0)
+		return diag_set_errno(diag, r, "cordond cannot watch the launcher");
+	envelope_want(session);
+	return 0;
+}
+
+static __u32 slot_find_free(const struct sessions *sessions)
 {
 	bool used[SESSION_SLOTS] = { true };
 	__u32 slot = 0;
 
-	vec_foreach(hosted, &daemon->sessions)
-		used[(*hosted)->kernel.slot] = true;
+	sessions_foreach(session, sessions)
+		used[session->entry.slot] = true;
 	while (used[slot])
 		slot++;
 	return slot;
 }
 
-static int hosted_create_cgroup(struct hosted *hosted, const char *twins)
+/* An outermost session's cgroup lies below the copies of its caller's limits. */
+static int session_create_cgroup(struct session *session, const char *copies)
 {
-	const struct cgroup_tree *tree = &hosted->daemon->tree;
+	const struct cgroup_tree *tree = session->sessions->tree;
 	_cleanup_free_ char *name = NULL, *run = NULL;
 	int r;
 
 	do
-		snprintf(hosted->id, sizeof(hosted->id), "%08x", randombytes_random());
-	while (hosted_find(hosted->daemon, 0, hosted->id));
-	name = hosted->parent ? xasprintf("%s/%s", hosted->parent->cgroup, hosted->id) :
-				xasprintf("%s%s", twins, hosted->id);
+		snprintf(session->id, sizeof(session->id), "%08x", randombytes_random());
+	while (sessions_find(session->sessions, 0, session->id));
+
+	name = session->parent ? xasprintf("%s/%s", session->parent->cgroup, session->id) :
+				 xasprintf("%s%s", copies, session->id);
 	run = xasprintf("%s/" CGROUP_RUN, name);
 	r = cgroup_create(tree, name);
 	if (r < 0) {
 		caller_limits_release(tree, name);
 		return r;
 	}
-	hosted->cgroup = TAKE_PTR(name);
+	session->cgroup = TAKE_PTR(name);
 	r = cgroup_create(tree, run);
 	if (r == 0)
-		hosted->kernel.id = cgroup_id(tree, run);
+		session->entry.id = cgroup_id(tree, run);
 	return r;
 }
 
-int hosted_install(struct hosted *hosted, struct diag *diag)
+int session_install(struct session *session, struct diag *diag)
 {
-	struct daemon *daemon = hosted->daemon;
-	_cleanup_free_ char *twins = NULL;
-	int r = quota_check_session(hosted, diag);
+	const struct sessions *sessions = session->sessions;
+	struct session_entry *entry = &session->entry;
+	_cleanup_free_ char *copies = NULL;
+	int r = quota_check_session(session, diag);
+	struct envelope *envelope;
 
-	if (r == 0 && !hosted->parent)
-		r = caller_limits_copy(&daemon->tree, hosted->launcher, hosted->launcher_pidfd,
-				       &twins, diag);
+	if (r == 0 && !session->parent)
+		r = caller_limits_copy(sessions->tree, session->launcher.pid,
+				       session->launcher.pidfd, &copies, diag);
 	if (r < 0)
 		return r;
-	hosted->kernel.slot = slot_find_free(daemon);
-	*hosted_envelope(hosted) = (struct envelope){ 0 };
-	randombytes_buf(hosted_envelope(hosted)->digest_key, crypto_shorthash_KEYBYTES);
-	if (hosted->parent)
-		memcpy(hosted_envelope(hosted)->digest_key,
-		       hosted_envelope(hosted->parent)->digest_key, crypto_shorthash_KEYBYTES);
-	json_object_set_new(hosted->description, "started",
-			    json_string(timestamp_format(timestamp_now()).text));
 
-	r = hosted_create_cgroup(hosted, twins);
-	hosted_envelope(hosted)->session = hosted->kernel.id;
-	hosted->kernel.depth = hosted_depth(hosted);
-	for (const struct hosted *at = hosted; at; at = at->parent)
-		hosted->kernel.line[at->kernel.depth - 1] = at->kernel.id;
-	r = r ?: maps_put_session(&daemon->maps, hosted->kernel.id, &hosted->kernel);
-	r = r ?: state_save(hosted);
+	entry->slot = slot_find_free(sessions);
+	session->started = timestamp_now();
+	r = session_create_cgroup(session, copies);
+	entry->depth = session_depth(session);
+	for (const struct session *at = session; at; at = at->parent)
+		entry->line[at->entry.depth - 1] = at->entry.id;
+
+	envelope = session_envelope(session);
+	*envelope = (struct envelope){ .session = entry->id };
+	/* With one key for a whole tree, a "no" also holds in nested sessions. */
+	if (session->parent)
+		memcpy(envelope->digest_key, session_envelope(session->parent)->digest_key,
+		       sizeof(envelope->digest_key));
+	else
+		randombytes_buf(envelope->digest_key, sizeof(envelope->digest_key));
+
+	r = r ?: maps_put_session(sessions->maps, entry->id, entry) ?: state_save(session);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cordond cannot set up the session");
-	return limits_apply(hosted, diag);
+	return limits_apply(session, diag);
 }
 
-void hosted_announce(struct hosted *hosted)
+bool session_may_be_entered(const struct session *session, uid_t uid)
 {
-	json_auto_t *reply = NULL;
-
-	hosted->phase = HOSTED_RUNNING;
-	names_admit_local(hosted);
-	limits_watch(hosted);
-	desk_review(hosted);
-	reply = json_pack("{sb ss ss++ sI ss* sO*}", "vets", hosted_vetter(hosted) == hosted,
-			  "session", hosted->id, "cgroup", hosted->daemon->tree.path, "/",
-			  hosted->cgroup, "seq", (json_int_t)audit_session_start(hosted), "parent",
-			  hosted->parent ? hosted->parent->id : NULL, "managed",
-			  hosted_outermost(hosted)->governance.latest.json);
-	server_settle(hosted->daemon, hosted, reply);
+	return session->phase == SESSION_RUNNING && uid == session->uid && !session->held_cgroup &&
+	       !session_count_processes(session);
 }
 
-/* The mark on a connection says where it was made, and a pid could since have passed to another. */
-static int peer_check_place(const struct hosted *hosted, const struct peer *peer, struct diag *diag)
+int session_enter(struct session *session, pid_t pid, int pidfd, const struct launch *launch,
+		  struct diag *diag)
 {
-	if (!hosted->parent ? !peer->mark.session :
-			      peer->mark.session == hosted->parent->kernel.id &&
-				      peer_is_in(hosted->daemon, peer, hosted->parent->cgroup))
-		return 0;
-	return diag_set(diag, -EPERM, "the caller is not in the enclosing session");
-}
-
-static int name_check_free(const struct daemon *daemon, uid_t uid, const char *name,
-			   struct diag *diag)
-{
-	vec_foreach(entry, &daemon->sessions) {
-		const struct hosted *other = *entry;
-
-		if (name && other->kernel.uid == uid && other->phase != HOSTED_ENDING &&
-		    (streq(hosted_name(other) ?: "", name) || streq(other->id, name)))
-			return diag_fix(
-				diag,
-				diag_set(diag, -EEXIST, "a session named '%s' is running", name),
-				"choose another name, or end it with 'cordon kill %s'", name);
-	}
-	return 0;
-}
-
-static int hosted_take_launcher(struct hosted *hosted, const struct peer *peer, struct diag *diag)
-{
-	struct daemon *daemon = hosted->daemon;
-	int r = mount_watch_refresh(daemon);
-
-	if (r < 0)
-		return diag_set_errno(diag, r, "cordond cannot read the mounts");
-	hosted->launcher = peer->credentials.pid;
-	hosted->launcher_pidfd = peer_open_launcher(daemon, peer, diag);
-	if (hosted->launcher_pidfd < 0)
-		return hosted->launcher_pidfd;
-	r = peer_check_place(hosted, peer, diag);
-	if (r < 0)
-		return r;
-
-	/* A process that launches several sessions keeps its first token. */
-	hosted->launcher_token = timestamp_monotonic();
-	bpf_map_update_elem(daemon->maps.launchers, &hosted->launcher_pidfd,
-			    &hosted->launcher_token, BPF_NOEXIST);
-	r = bpf_map_lookup_elem(daemon->maps.launchers, &hosted->launcher_pidfd, &hosted->launcher_token) ?:
-		    hosted_watch_launcher(hosted);
-	return r < 0 ? diag_set_errno(diag, r, "cordond cannot watch the launcher") : 0;
-}
-
-static int parent_check(const struct hosted *parent, uid_t uid, struct diag *diag)
-{
-	if (parent->phase != HOSTED_RUNNING || parent->kernel.uid != uid)
-		return diag_set(diag, -EPERM, "session %s takes no nested one now", parent->id);
-	if (hosted_depth(parent) < SESSION_MAX_DEPTH)
-		return 0;
-	return diag_fix(diag,
-			diag_set(diag, -ELOOP, "sessions nest at most %d deep", SESSION_MAX_DEPTH),
-			"run the command without 'cordon run'; it is confined already");
-}
-
-/* A nested session may ask less readily than its parent, and never more. */
-static int hosted_take_request(struct hosted *hosted, struct request *request, struct diag *diag)
-{
-	const struct hosted *parent = hosted->parent;
-
-	hosted->description = json_incref(request->description);
-	if (hosted_learner(parent) && hosted_learner(hosted) == hosted)
-		return diag_fix(diag,
-				diag_set(diag, -EINVAL, "session %s is learning already",
-					 hosted_learner(parent)->id),
-				"leave out --learn; what this one does is recorded too");
-	hosted->layering.read_only = hosted->layering.pinned = request->read_only;
-	hosted->ask = request->ask >= 0 ? (enum ask_mode)request->ask :
-		      parent		? parent->ask :
-					  ASK_AUTO;
-	if (parent && parent->ask < hosted->ask)
-		hosted->ask = parent->ask;
-	hosted->ask_timeout = request->span  ?:
-				      parent ? parent->ask_timeout :
-					       ASK_TIMEOUT_SECONDS * USEC_PER_SEC;
-	for (size_t kind = 0; kind < LAYER_KINDS; kind++) {
-		hosted->has_policy[kind] = request->has_policy[kind];
-		hosted->policies[kind] = request->policies[kind];
-		request->policies[kind] = (struct policy){ 0 };
-		/* The state file has the rules again, and so has a build that waits. */
-		hosted->weight += 3 * hosted->policies[kind].block_bytes;
-	}
-	hosted->watched = request->watched;
-	request->watched = (struct policy){ 0 };
-	hosted->weight += 3 * hosted->watched.block_bytes;
-	return 0;
-}
-
-int hosted_open(struct daemon *daemon, struct hosted *parent, const struct peer *peer,
-		struct request *request, size_t request_bytes, struct hosted **ret,
-		struct diag *diag)
-{
-	uid_t uid = peer->credentials.uid;
-	struct hosted *hosted;
+	_cleanup_free_ char *run = xasprintf("%s/" CGROUP_RUN, session->cgroup);
 	int r;
 
-	if (uid == 0 && !request->allow_root)
-		return diag_fix(diag, diag_set(diag, -EPERM, "a session as root is no boundary"),
-				"give --user NAME, or --allow-root");
-	r = parent ? parent_check(parent, uid, diag) : 0;
-	r = r ?: name_check_free(daemon, uid, json_member_text(request->description, "name"), diag);
-	if (r < 0)
-		return r;
-
-	hosted = hosted_new(daemon, parent);
-	hosted->kernel.uid = uid;
-	hosted->gid = peer->credentials.gid;
-	hosted->weight = request_bytes;
-	r = hosted_take_request(hosted, request, diag) ?: quota_check_session(hosted, diag);
-	r = r ?: hosted_take_launcher(hosted, peer, diag);
-	if (r < 0) {
-		hosted_free(hosted);
-		return r;
-	}
-	managed_refresh(daemon);
-	layering_start(hosted);
-	*ret = hosted;
-	return 0;
-}
-
-int hosted_enter(struct hosted *hosted, const struct peer *peer, struct diag *diag)
-{
-	struct daemon *daemon = hosted->daemon;
-	_cleanup_free_ char *run = xasprintf("%s/" CGROUP_RUN, hosted->cgroup);
-	_cleanup_close_ int pidfd = -1;
-	int r;
-
-	if (hosted->phase != HOSTED_RUNNING || peer->credentials.uid != hosted->kernel.uid ||
-	    hosted->holding.cgroup || hosted_count_processes(hosted))
-		return diag_set(diag, -EPERM, "session %s cannot be entered now", hosted->id);
-	pidfd = peer_open_entrant(peer, hosted->launcher, diag);
-	if (pidfd < 0)
-		return pidfd;
-	r = peer_check_place(hosted, peer, diag);
-	r = r ?: descriptors_check(hosted, peer->credentials.pid, true, diag);
-	if (r < 0)
-		return r;
-
-	hosted->kernel.launch = peer->mark.launch;
-	r = maps_put_session(&daemon->maps, hosted->kernel.id, &hosted->kernel) ?:
-		    cgroup_add(&daemon->tree, run, peer->credentials.pid);
-	/* Alive after the move, it was also the owner of its pid during it. */
-	if (r == 0 && !pidfd_is_alive(pidfd))
-		r = -ESRCH;
-	if (r < 0) {
-		hosted_end(hosted, "launcher-died");
-		return diag_set_errno(diag, r, "cordond cannot move the command into its cgroup");
-	}
-	/* Again, for what a client that does not wait for the reply has opened meanwhile. */
-	r = descriptors_check(hosted, peer->credentials.pid, false, diag);
-	if (r < 0)
-		hosted_end(hosted, "policy-failed");
-	return r;
+	session->entry.launch = *launch;
+	r = maps_put_session(session->sessions->maps, session->entry.id, &session->entry) ?:
+		    cgroup_add(session->sessions->tree, run, pid);
+	/* If the process is alive after the move, it also owned its pid during the move. */
+	if (r == 0 && pidfd_is_alive(pidfd))
+		return 0;
+	session_end(session, END_LAUNCHER_DIED);
+	return diag_set_errno(diag, r ?: -ESRCH, "cordond cannot move the command into its cgroup");
 }

@@ -1,14 +1,13 @@
 #include "daemon/session/quota.h"
 
-#include "daemon/tables/store.h"
+#include "daemon/session/envelope.h"
 
-int quota_check_bytes(const struct daemon *daemon, uid_t uid, size_t more, struct diag *diag)
+int quota_check_bytes(const struct sessions *sessions, uid_t uid, size_t more, struct diag *diag)
 {
-	more += table_store_bytes(daemon, uid);
-	vec_foreach(hosted, &daemon->sessions)
-		if ((*hosted)->kernel.uid == uid)
-			more += (*hosted)->weight + (*hosted)->grants.given.bytes +
-				(*hosted)->grants.refused.bytes;
+	more += table_store_bytes(sessions->tables, uid);
+	sessions_foreach(session, sessions)
+		if (session->uid == uid)
+			more += session->weight + session->grants.bytes + session->refused.bytes;
 	if (more <= (size_t)MEMORY_PER_USER_MIB << 20)
 		return 0;
 	diag_set(diag, -EDQUOT, "your sessions' policies would take more than %d MiB",
@@ -16,20 +15,17 @@ int quota_check_bytes(const struct daemon *daemon, uid_t uid, size_t more, struc
 	return diag_fix(diag, -EDQUOT, QUOTA_FIX);
 }
 
-static int quota_check_nested(const struct hosted *hosted, struct diag *diag)
+static int quota_check_nested(const struct session *outermost, struct diag *diag)
 {
-	const struct hosted *outermost = hosted_outermost(hosted);
-	size_t sessions = 0, bytes = 0;
+	size_t count = 0, bytes = 0;
 
-	vec_foreach(entry, &hosted->daemon->sessions) {
-		const struct hosted *other = *entry;
-
-		if (other != outermost && hosted_encloses(outermost, other)) {
-			sessions++;
-			bytes += other->weight + layering_own_bytes(other);
+	sessions_foreach(inner, outermost->sessions) {
+		if (inner != outermost && session_encloses(outermost, inner)) {
+			count++;
+			bytes += inner->weight + envelope_own_bytes(inner);
 		}
 	}
-	if (sessions <= NESTED_SESSIONS && bytes <= (size_t)NESTED_MEMORY_MIB << 20)
+	if (count <= NESTED_SESSIONS && bytes <= (size_t)NESTED_MEMORY_MIB << 20)
 		return 0;
 	diag_set(diag, -EDQUOT,
 		 "at most %d sessions, with %d MiB of policies, may be nested in one",
@@ -37,22 +33,26 @@ static int quota_check_nested(const struct hosted *hosted, struct diag *diag)
 	return diag_fix(diag, -EDQUOT, "let some of them end first");
 }
 
-int quota_check_session(const struct hosted *hosted, struct diag *diag)
+int quota_check_session(const struct session *session, struct diag *diag)
 {
-	const struct daemon *daemon = hosted->daemon;
-	size_t sessions = 0;
+	const struct sessions *sessions = session->sessions;
+	size_t count = 0;
+	int r;
 
-	vec_foreach(other, &daemon->sessions)
-		sessions += (*other)->kernel.uid == hosted->kernel.uid;
-	if (sessions > SESSIONS_PER_USER)
-		diag_set(diag, -EDQUOT, "you have %d sessions, the most that one user may have",
-			 SESSIONS_PER_USER);
-	else if (daemon->sessions.count >= OUTSIDE_SLOT)
-		diag_set(diag, -EDQUOT, "this machine has %d sessions, the most that it can have",
-			 OUTSIDE_SLOT - 1);
-	else
-		return quota_check_bytes(daemon, hosted->kernel.uid, 0, diag) ?:
-			       hosted->parent ? quota_check_nested(hosted, diag) :
-						0;
-	return diag_fix(diag, -EDQUOT, QUOTA_FIX);
+	sessions_foreach(other, sessions)
+		count += other->uid == session->uid;
+	if (count > SESSIONS_PER_USER)
+		return diag_fix(diag,
+				diag_set(diag, -EDQUOT,
+					 "you have %d sessions, the most that one user may have",
+					 SESSIONS_PER_USER),
+				QUOTA_FIX);
+	if (sessions->all.count >= OUTSIDE_SLOT)
+		return diag_fix(diag,
+				diag_set(diag, -EDQUOT,
+					 "this machine has %d sessions, the most that it can have",
+					 OUTSIDE_SLOT - 1),
+				QUOTA_FIX);
+	r = quota_check_bytes(sessions, session->uid, 0, diag);
+	return r < 0 || !session->parent ? r : quota_check_nested(session_outermost(session), diag);
 }

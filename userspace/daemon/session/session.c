@@ -1,174 +1,116 @@
 #include "daemon/session/session.h"
 
-#include "daemon/audit/target.h"
-#include "daemon/dns/approved.h"
-
-/* Each grant may add to the guarantees that a session has lost. */
-#define MAX_LOST 32
-#define LOST_MAX_BYTES 1024
-
-struct hosted *hosted_new(struct daemon *daemon, struct hosted *parent)
+struct session *session_new(struct sessions *sessions, struct session *parent)
 {
-	struct hosted *hosted = xcalloc(1, sizeof(*hosted));
+	struct session *session = xcalloc(1, sizeof(*session));
 
-	hosted->daemon = daemon;
-	hosted->parent = parent;
+	session->sessions = sessions;
+	session->parent = parent;
+	session->launcher.pidfd = -1;
 	if (parent)
 		parent->children++;
-	hosted->launcher_pidfd = -1;
-	vec_push(&daemon->sessions, hosted);
-	return hosted;
+	vec_push(&sessions->all, session);
+	return session;
 }
 
-void hosted_free(struct hosted *hosted)
+struct session *sessions_find_by_cgroup(const struct sessions *sessions, __u64 id)
 {
-	vec_forget(&hosted->daemon->sessions, hosted);
-	if (hosted->parent)
-		hosted->parent->children--;
-	sd_event_source_disable_unref(hosted->launcher_watch);
-	sd_event_source_disable_unref(hosted->empty_watch);
-	sd_event_source_disable_unref(hosted->kill_again);
-	closep(&hosted->launcher_pidfd);
-	for (size_t i = 0; i < TALLY_REPEATS; i++)
-		json_decref(hosted->repeats[i].record);
-	admissions_clear(hosted);
-	json_decref(hosted->description);
-	chase_cancel_all(hosted);
-	grant_clear_all(hosted);
-	holding_clear(hosted);
-	layering_clear(hosted);
-	governance_clear(hosted);
-	limits_clear(hosted);
-	tool_calls_clear(&hosted->tools);
-	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
-		policy_clear(&hosted->policies[kind]);
-	policy_clear(&hosted->watched);
-	free(hosted->cgroup);
-	free(hosted);
-}
-
-const char *hosted_name(const struct hosted *hosted)
-{
-	return json_member_text(hosted->description, "name");
-}
-
-struct hosted *hosted_find_by_cgroup(const struct daemon *daemon, __u64 id)
-{
-	vec_foreach(hosted, &daemon->sessions)
-		if (id && (*hosted)->kernel.id == id)
-			return *hosted;
+	sessions_foreach(session, sessions)
+		if (id && session->entry.id == id)
+			return session;
 	return NULL;
 }
 
-struct hosted *hosted_find(const struct daemon *daemon, uid_t uid, const char *id_or_name)
+struct session *sessions_find(const struct sessions *sessions, uid_t uid, const char *id_or_name)
 {
-	struct hosted *own = NULL, *others = NULL;
+	struct session *own = NULL, *others = NULL;
 	bool ambiguous = false;
 
-	vec_foreach(entry, &daemon->sessions) {
-		struct hosted *hosted = *entry;
-		const char *name = hosted_name(hosted);
-
-		if (hosted->phase == HOSTED_COMPILING || (uid && hosted->kernel.uid != uid))
+	sessions_foreach(session, sessions) {
+		if (session->phase == SESSION_COMPILING || (uid && session->uid != uid))
 			continue;
-		if (streq(hosted->id, id_or_name))
-			return hosted;
-		if (!name || !streq(name, id_or_name))
+		if (streq(session->id, id_or_name))
+			return session;
+		if (!session->name || !streq(session->name, id_or_name))
 			continue;
-		if (hosted->kernel.uid == uid) {
-			own = hosted;
+		if (session->uid == uid) {
+			own = session;
 		} else {
-			ambiguous |= others && others->kernel.uid != hosted->kernel.uid;
-			others = hosted;
+			ambiguous |= others && others->uid != session->uid;
+			others = session;
 		}
 	}
 	return own ?: ambiguous ? NULL : others;
 }
 
-const char *hosted_mode(const struct hosted *hosted)
+size_t session_depth(const struct session *session)
 {
-	return hosted->layering.current.read_only ? "read-only" : "normal";
+	return session ? 1 + session_depth(session->parent) : 0;
 }
 
-size_t hosted_depth(const struct hosted *hosted)
+const struct session *session_outermost(const struct session *session)
 {
-	return hosted ? 1 + hosted_depth(hosted->parent) : 0;
+	return session->parent ? session_outermost(session->parent) : session;
 }
 
-const struct hosted *hosted_outermost(const struct hosted *hosted)
+const struct session *session_learner(const struct session *session)
 {
-	return hosted->parent ? hosted_outermost(hosted->parent) : hosted;
+	return !session || session->description.learn ? session : session_learner(session->parent);
 }
 
-const struct hosted *hosted_learner(const struct hosted *hosted)
+const struct session *session_vetter(const struct session *session)
 {
-	return !hosted || json_is_true(json_object_get(hosted->description, "learn")) ?
-		       hosted :
-		       hosted_learner(hosted->parent);
-}
-
-const struct hosted *hosted_vetter(const struct hosted *hosted)
-{
-	if (!hosted)
+	if (!session)
 		return NULL;
-	return hosted_vetter(hosted->parent) ?: hosted->watched.rules.count ? hosted : NULL;
+	return session_vetter(session->parent)		     ?:
+		       session->policies.watched.rules.count ? session :
+							       NULL;
 }
 
-bool hosted_encloses(const struct hosted *outer, const struct hosted *inner)
+bool session_encloses(const struct session *outer, const struct session *inner)
 {
-	return inner && (inner == outer || hosted_encloses(outer, inner->parent));
+	return inner && (inner == outer || session_encloses(outer, inner->parent));
 }
 
-json_t *hosted_identity(const struct hosted *hosted)
+struct identity session_identity(const struct session *session,
+				 struct session_name parents[static SESSION_MAX_DEPTH])
 {
-	json_t *parents = hosted->parent ? json_array() : NULL;
+	size_t count = session_depth(session->parent), place = count;
 
-	for (const struct hosted *at = hosted->parent; at; at = at->parent)
-		json_array_insert_new(
-			parents, 0,
-			json_pack("{ss ss*}", "session", at->id, "name", hosted_name(at)));
-	return json_pack("{ss sI ss* so*}", "session", hosted->id, "uid",
-			 (json_int_t)hosted->kernel.uid, "name", hosted_name(hosted), "parents",
-			 parents);
+	for (struct session *at = session->parent; at; at = at->parent)
+		parents[--place] = (struct session_name){ at->id, at->name };
+	return (struct identity){ { (char *)session->id, session->name },
+				  session->uid,
+				  { parents, count, count } };
 }
 
-/* Grants come after a layer's other rules, so the number of one that refuses never changes. */
-json_t *hosted_describe(const struct hosted *hosted, const struct event *event, size_t size)
+size_t session_count_processes(const struct session *session)
 {
-	_cleanup_free_ char *workspace =
-		json_to_bytes(json_object_get(hosted->description, "workspace"));
-	struct layer layer;
-	json_t *members;
+	_cleanup_free_ char *run = xasprintf("%s/" CGROUP_RUN, session->cgroup);
 
-	if (!layering_base(hosted, event->refusal.layer, event->boot_time / 1000, &layer))
-		return NULL;
-	members = describe_event(event, size, &layer, &hosted->daemon->mounts, workspace ?: "/");
-	if (members && hosted == hosted->daemon->outside)
-		json_object_update_new(members,
-				       json_pack("{sI ss*}", "uid",
-						 (json_int_t)event->refusal.numbers[0], "reason",
-						 layer.kind == LAYER_MANAGED ? "require" : NULL));
-	return members;
+	return cgroup_count_processes(session->sessions->tree, run);
 }
 
-void hosted_add_lost(struct hosted *hosted, const json_t *more)
+int session_prepare_held_cgroup(struct session *session)
 {
-	_cleanup_(strv_clear) struct strv lost = { 0 }, added = { 0 };
+	_cleanup_free_ char *name = xasprintf("%s/" CGROUP_HELD, session->cgroup);
+	const struct cgroup_tree *tree = session->sessions->tree;
+	const struct maps *maps = session->sessions->maps;
+	__u64 id;
+	int r;
 
-	if (!json_array_size(more))
-		return;
-	json_to_strv(json_object_get(hosted->description, "lost"), &lost);
-	json_to_strv(more, &added);
-	vec_foreach(text, &added)
-		strv_take_unique(&lost, lost.count < MAX_LOST ?
-						xstrndup(*text, LOST_MAX_BYTES) :
-						xstrdup("and others, which the log has"));
-	json_object_set_new(hosted->description, "lost", json_strv(&lost));
-}
-
-size_t hosted_count_processes(const struct hosted *hosted)
-{
-	_cleanup_free_ char *run = xasprintf("%s/" CGROUP_RUN, hosted->cgroup);
-
-	return cgroup_count_processes(&hosted->daemon->tree, run);
+	if (session->held_cgroup)
+		return 0;
+	r = cgroup_create(tree, name);
+	if (r < 0 && r != -EEXIST)
+		return r;
+	id = cgroup_id(tree, name);
+	r = cgroup_write(tree, name, "cgroup.type", "threaded");
+	r = r ?: cgroup_write(tree, name, "cgroup.freeze", "1");
+	/* Replacing an entry could show a running program the memory of another. */
+	if (r == 0 && maps_get_session(maps, id, &(struct session_entry){ 0 }) < 0)
+		r = maps_put_session(maps, id, &session->entry);
+	if (r == 0)
+		session->held_cgroup = id;
+	return r;
 }

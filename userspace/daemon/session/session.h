@@ -1,119 +1,204 @@
-/* The life of a session that the daemon hosts: opened, entered, ended, or adopted after a restart.
+/*
+ * A session as the daemon holds it, and the list of all sessions. The files of this folder take a
+ * session through its life, and tell the observer about each step.
  */
 #pragma once
 
-#include "daemon/api/peer.h"
-#include "daemon/ask/hold.h"
-#include "daemon/audit/tool_calls.h"
-#include "daemon/dns/addresses.h"
-#include "daemon/managed/layers.h"
-#include "daemon/session/envelope.h"
-#include "daemon/session/grants.h"
-#include "daemon/session/limits.h"
+#include "daemon/cgroup/cgroup.h"
+#include "daemon/tables/store.h"
 #include "proto/call.h"
-#include "proto/wire.h"
 
-enum hosted_phase {
-	HOSTED_COMPILING,
-	HOSTED_RUNNING,
-	HOSTED_ENDING,
+enum session_phase {
+	SESSION_COMPILING,
+	SESSION_RUNNING,
+	SESSION_ENDING,
 };
 
-/* What the daemon knows about one word of the session's tally. */
-struct repeat {
-	json_t *record; /* of the first refusal */
-	__u32 hash;
-	__u32 seen;	  /* the count at the last sweep */
-	unsigned int age; /* in sweeps since the last record */
-	unsigned int interval;
+/* A grant, an approval, or a person's "no". */
+struct session_grant {
+	struct rule rule;
+	struct grant grant;
+	uint64_t deadline; /* This is a boot time, or 0. */
+	uint64_t digest;   /* For a "no", this is the digest of the ask. */
+	bool in_force;
 };
 
-struct hosted {
-	struct daemon *daemon;
-	struct session_entry kernel; /* its id is 0 until the maps have it */
-	char id[SESSION_ID_LENGTH + 1];
-	bool adopted;
-	enum hosted_phase phase;
+struct grant_list {
+	struct session_grant *at;
+	size_t count;
+	size_t capacity;
+	size_t bytes; /* These count against the user's quota. */
+};
+
+/* The tables that an envelope names, and the boot times at which it turns to the next row. */
+struct table_set {
+	struct stored_table *rows[ENVELOPE_ROWS][ENVELOPE_TABLES];
+	uint64_t deadline;
+	uint64_t later_deadline;
+	enum session_mode mode;
+};
+
+/* The current tables stay in force until all the wanted ones are compiled. */
+struct session_tables {
+	struct table_set current;
+	struct table_set wanted;
+	bool are_pending;
+	bool are_awaited; /* A client waits for the change. */
+	uint64_t revision;
+	uint64_t changed_at;
+};
+
+#define MANAGED_DIGEST_LENGTH 32
+
+/* A nested session uses the policy of its outermost one, and has only its own 'since'. */
+struct session_managed {
+	struct managed_policy latest;
+	struct managed_policy previous; /* Refusals that are still in the ring may need it. */
+	char digest[MANAGED_DIGEST_LENGTH + 1]; /* This names the texts behind the latest. */
+	uint64_t since; /* This is the boot time at which the kernel got the latest, or NEVER. */
+	/* While a worker resolves the files for this session, these say which files and which
+	 * texts. */
+	struct job *job;
+	const struct managed_files *job_files;
+	char job_digest[MANAGED_DIGEST_LENGTH + 1];
+};
+
+struct limit_watches {
+	sd_event_source *sources[LIMIT_KINDS];
+	uint64_t seen[LIMIT_KINDS];
+	struct timer pause;
+};
+
+struct launcher {
+	pid_t pid;
 	gid_t gid;
-	struct hosted *parent;
-	size_t children;
-	char *cgroup;	     /* its name in the tree */
-	json_t *description; /* that of the request, and started */
-	size_t weight;	     /* the bytes that count against the user's quota, but for tables */
+	__u64 token;
+	int pidfd;
+	sd_event_source *watch;
+};
 
-	struct policy policies[LAYER_KINDS];
-	bool has_policy[LAYER_KINDS];
-	struct policy
-		watched; /* the files that its launcher vets. It has no rule if that vets none. */
+struct session_end {
+	enum end_reason reason;
+	sd_event_source *watch; /* It fires when the cgroup becomes empty. */
+	struct timer kill;
+	uint64_t empty_since; /* From then on it waits for its turn to be taken apart. */
+};
+
+struct session {
+	struct sessions *sessions;
+	struct session *parent;
+	size_t children;
+	enum session_phase phase;
+	bool is_adopted;
+
+	char id[SESSION_ID_LENGTH + 1];
+	char *name;
+	uid_t uid;
+	struct description description;
+	uint64_t started;
 	enum ask_mode ask;
 	uint64_t ask_timeout;
-	struct session_grants grants;
-	struct layering layering;
-	struct governance governance;
-	struct holding holding;
-	struct limit_watches limits;
-	struct tool_calls tools;
-
-	pid_t launcher;
-	int launcher_pidfd;
-	__u64 launcher_token;
-	sd_event_source *launcher_watch;
-
-	const char *end_reason;
-	sd_event_source *empty_watch;
-	sd_event_source *kill_again;
-	uint64_t empty_since; /* and waiting for its turn to be dismantled, or 0 */
-
-	struct admissions admissions;
+	enum session_mode mode; /* The one in force is that of the current tables. */
+	bool mode_is_pinned;
 	uint64_t refusals;
-	bool has_overflowed; /* its share of the ring, since the last sweep */
-	struct repeat repeats[TALLY_REPEATS];
+	size_t weight; /* These bytes count against the user's quota, besides tables and grants. */
+
+	struct session_entry entry; /* Its id is 0 until the session has a cgroup. */
+	char *cgroup;		    /* This is a name in the tree. */
+	__u64 held_cgroup;	    /* This is the id of the frozen child, or 0. */
+
+	struct launcher launcher;
+	struct session_policies policies;
+	struct grant_list grants;
+	struct grant_list refused;
+	struct timer expiry;
+	struct session_managed managed;
+	struct session_tables tables;
+	struct limit_watches limits;
+	struct session_end end;
 };
 
-/*
- * Takes the request's policies over, and starts compiling. server_settle() follows, with the reply
- * to "open". parent may be NULL.
+enum session_event {
+	SESSION_STARTED,	 /* Its tables are in force, and its first process may enter. */
+	SESSION_CHANGED,	 /* It has new tables. */
+	SESSION_MANAGED_CHANGED, /* It has new managed layers. */
+	SESSION_SETTLED,	 /* A change is in force, in all nested sessions too. */
+	SESSION_KILLED,		 /* Its processes are being killed. */
+	SESSION_EMPTY,		 /* Its last records are due. */
+	SESSION_GONE,		 /* It is about to be freed. */
+};
+
+struct session_observer {
+	void (*notify)(void *context, struct session *session, enum session_event event);
+	/* A session could not be opened, or a running one could not be changed. */
+	void (*fail)(void *context, struct session *session, int error, const struct diag *diag);
+	void (*record)(void *context, struct session *session, const struct record *record);
+	/* Logs the session's events in the ring, and says whether that got all of them. */
+	bool (*catch_up)(void *context, struct session *session);
+	void *context;
+};
+
+struct sessions {
+	const struct maps *maps;
+	const struct cgroup_tree *tree;
+	struct table_store *tables;
+	struct workers *workers;
+	const char *directory; /* This has a state file for each session. */
+	struct session_observer observer;
+	/* This names the managed files' texts. While it is NULL they are being read, and launches
+	 * wait. */
+	const char *managed_digest;
+
+	VEC(struct session *) all; /* Parents come before their children. */
+	struct session outside;	   /* It stands for all processes that are in no session. */
+	struct timer reaper;
+	uid_t reaped_uid;
+};
+
+/* Declares a variable that is each session in turn. The body must not add or free one. */
+#define sessions_foreach(each, list)                                                             \
+	for (struct session **at_##each = (list)->all.at, *each;                                 \
+	     at_##each && at_##each < (list)->all.at + (list)->all.count && (each = *at_##each); \
+	     at_##each++)
+
+struct session *session_new(struct sessions *sessions, struct session *parent);
+struct session *sessions_find_by_cgroup(const struct sessions *sessions, __u64 id);
+/* Finds an id, or a name among one user's sessions. Root also finds a name that one other user has.
  */
-int hosted_open(struct daemon *daemon, struct hosted *parent, const struct peer *peer,
-		struct request *request, size_t request_bytes, struct hosted **ret,
-		struct diag *diag);
-/* Once its tables are compiled: it gets its cgroups and its entries, and is then announced. */
-int hosted_install(struct hosted *hosted, struct diag *diag);
-void hosted_announce(struct hosted *hosted);
-/* Frees a session that could not be opened. */
-void hosted_abandon(struct hosted *hosted, int error, const struct diag *diag);
-int hosted_enter(struct hosted *hosted, const struct peer *peer, struct diag *diag);
-/* Kills all in it, nested sessions too. server_settle() follows, never before this returns. */
-void hosted_end(struct hosted *hosted, const char *reason);
+struct session *sessions_find(const struct sessions *sessions, uid_t uid, const char *id_or_name);
 
-struct hosted *hosted_new(struct daemon *daemon, struct hosted *parent);
-void hosted_free(struct hosted *hosted);
-/* Ends the session when launcher_pidfd says that the launcher has. */
-int hosted_watch_launcher(struct hosted *hosted);
-
-struct hosted *hosted_find_by_cgroup(const struct daemon *daemon, __u64 id);
-/* By id, or by name among one user's. Root also finds a name that one other user has. */
-struct hosted *hosted_find(const struct daemon *daemon, uid_t uid, const char *id_or_name);
-const char *hosted_name(const struct hosted *hosted);
-const char *hosted_mode(const struct hosted *hosted);
-/* 1 for an outermost session. */
-size_t hosted_depth(const struct hosted *hosted);
-const struct hosted *hosted_outermost(const struct hosted *hosted);
-/* The session, of this one and those around it, that runs under --learn, or NULL. */
-const struct hosted *hosted_learner(const struct hosted *hosted);
-/* The outermost session, of this one and those around it, whose launcher vets, or NULL. */
-const struct hosted *hosted_vetter(const struct hosted *hosted);
+/* An outermost session has the depth 1. */
+size_t session_depth(const struct session *session);
+const struct session *session_outermost(const struct session *session);
+/* Of this session and those around it, the one that runs under --learn, or NULL. */
+const struct session *session_learner(const struct session *session);
+/* Of this session and those around it, the outermost whose launcher vets, or NULL. */
+const struct session *session_vetter(const struct session *session);
 /* Every session encloses itself. */
-bool hosted_encloses(const struct hosted *outer, const struct hosted *inner);
-/* The members that say whose a record or a request is: session, uid, name and parents. */
-json_t *hosted_identity(const struct hosted *hosted);
-/* describe_event(), by the layer that the event names. */
-json_t *hosted_describe(const struct hosted *hosted, const struct event *event, size_t size);
-/* A guarantee stays lost, whatever is revoked later. The list may be NULL. */
-void hosted_add_lost(struct hosted *hosted, const json_t *lost);
-size_t hosted_count_processes(const struct hosted *hosted);
+bool session_encloses(const struct session *outer, const struct session *inner);
+/* The result borrows its texts from the sessions, and keeps its list in parents. */
+struct identity session_identity(const struct session *session,
+				 struct session_name parents[static SESSION_MAX_DEPTH]);
+size_t session_count_processes(const struct session *session);
+/* Makes the frozen cgroup for threads that wait, or takes over an earlier daemon's. */
+int session_prepare_held_cgroup(struct session *session);
 
-static inline struct envelope *hosted_envelope(const struct hosted *hosted)
+static inline struct envelope *session_envelope(const struct session *session)
 {
-	return &hosted->daemon->maps.envelopes[hosted->kernel.slot];
+	return &session->sessions->maps->envelopes[session->entry.slot];
+}
+
+static inline void session_notify(struct session *session, enum session_event event)
+{
+	session->sessions->observer.notify(session->sessions->observer.context, session, event);
+}
+
+static inline void session_fail(struct session *session, int error, const struct diag *diag)
+{
+	session->sessions->observer.fail(session->sessions->observer.context, session, error, diag);
+}
+
+static inline void session_record(struct session *session, const struct record *record)
+{
+	session->sessions->observer.record(session->sessions->observer.context, session, record);
 }

@@ -1,9 +1,9 @@
-/* One file in /run for each session, from which the next daemon adopts it. */
+/* The file from which the next daemon adopts a session. */
 #pragma once
 
 #include "daemon/session/session.h"
 
-int state_save(const struct hosted *hosted);
-void state_remove(const struct hosted *hosted);
-/* Takes over the sessions of an earlier daemon, and kills and removes what cannot be. */
-int state_adopt(struct daemon *daemon, struct diag *diag);
+int state_save(const struct session *session);
+/* Fills a new session that has its id. After a failure the session can only be freed. */
+int state_load(struct session *session);
+void state_remove(const struct session *session);

@@ -2,41 +2,43 @@
 
 #include <sodium.h>
 
-#include "daemon/tables/store.h"
+/* Large results have a limit of their own, so that one of them does not push out all the others. */
+#define LARGE_BYTES (4U << 20)
+#define KEPT_BYTES (16U << 20)
+#define LARGE_KEPT_BYTES (64U << 20)
 
-static size_t build_bytes(const struct build *build)
+static size_t compilation_bytes(const struct compilation *compilation)
 {
-	size_t copies = build->shared >= 0 ? 2 : 1;
+	size_t copies = compilation->shared >= 0 ? 2 : 1;
 
-	return build->input.capacity +
-	       copies * build->template.table.page_count * sizeof(struct table_page);
+	return compilation->input.capacity +
+	       copies * compilation->template.table.page_count * sizeof(struct table_page);
 }
 
-static void build_free(struct build *build)
+static void compilation_free(struct compilation *compilation)
 {
-	vec_forget(&build->daemon->builds, build);
-	if (build->job)
-		job_cancel(build->job);
-	template_clear(&build->template);
-	closep(&build->shared);
-	buf_clear(&build->input);
-	diag_clear(&build->diag);
-	free(build);
+	vec_forget(&compilation->compiler->all, compilation);
+	if (compilation->job)
+		job_cancel(compilation->job);
+	template_clear(&compilation->template);
+	closep(&compilation->shared);
+	buf_clear(&compilation->input);
+	diag_clear(&compilation->diag);
+	free(compilation);
 }
 
-/* The list has those that were wanted last at its end. */
-static void builds_trim(struct daemon *daemon)
+static void compiler_trim(struct compiler *compiler)
 {
-	size_t room[] = { BUILDS_KEPT_BYTES, LARGE_BUILDS_KEPT_BYTES };
+	size_t room[] = { KEPT_BYTES, LARGE_KEPT_BYTES };
 
-	for (size_t i = daemon->builds.count; i-- > 0;) {
-		struct build *build = daemon->builds.at[i];
-		size_t bytes = build_bytes(build), *left = &room[bytes > BUILD_LARGE_BYTES];
+	for (size_t i = compiler->all.count; i-- > 0;) {
+		struct compilation *compilation = compiler->all.at[i];
+		size_t bytes = compilation_bytes(compilation), *left = &room[bytes > LARGE_BYTES];
 
-		if (build->users)
+		if (compilation->users)
 			continue;
-		if (build->job || build->error || bytes > *left)
-			build_free(build);
+		if (compilation->job || compilation->error || bytes > *left)
+			compilation_free(compilation);
 		else
 			*left -= bytes;
 	}
@@ -44,16 +46,18 @@ static void builds_trim(struct daemon *daemon)
 
 static void on_compiled(void *context, int error, struct buf *output, struct diag *diag)
 {
-	struct build *build = context;
+	struct compilation *compilation = context;
 
-	build->job = NULL;
-	build->error = error ?: template_read(output, build->rule_count, &build->template, diag);
-	build->diag = *diag;
+	compilation->job = NULL;
+	compilation->error = error ?:
+				     template_read(output, compilation->rule_count,
+						   &compilation->template, diag);
+	compilation->diag = *diag;
 	*diag = (struct diag){ 0 };
-	table_store_advance(build->daemon);
+	compilation->compiler->on_done(compilation->compiler->context);
 }
 
-void build_order_seal(struct build_order *order)
+void compile_order_hash(struct compile_order *order)
 {
 	crypto_generichash(order->hash, sizeof(order->hash), (const void *)order->input.at,
 			   order->input.count, NULL, 0);
@@ -61,63 +65,68 @@ void build_order_seal(struct build_order *order)
 }
 
 /* Nobody waits for a job in another queue, which may be a slow one. */
-static struct build *build_find(const struct daemon *daemon, const struct build_order *order)
+static struct compilation *compilation_find(const struct compiler *compiler,
+					    const struct compile_order *order)
 {
-	vec_foreach(entry, &daemon->builds) {
-		struct build *build = *entry;
+	vec_foreach(entry, &compiler->all) {
+		struct compilation *compilation = *entry;
 
-		if (!build->error && memcmp(build->hash, order->hash, sizeof(build->hash)) == 0 &&
-		    (build->job ? build->queue == order->queue :
-				  build->queue / LANES == order->queue / LANES))
-			return build;
+		if (!compilation->error &&
+		    memcmp(compilation->hash, order->hash, sizeof(compilation->hash)) == 0 &&
+		    compilation->queue.uid == order->queue.uid &&
+		    (!compilation->job || compilation->queue.lane == order->queue.lane))
+			return compilation;
 	}
 	return NULL;
 }
 
-struct build *build_want(struct daemon *daemon, struct build_order *order)
+struct compilation *compiler_want(struct compiler *compiler, struct compile_order *order)
 {
-	const char *arguments[] = { order->has_blanks ? "compile-template" : "compile", NULL };
-	struct build *build = build_find(daemon, order);
+	struct compilation *compilation = compilation_find(compiler, order);
 	struct buf input = { 0 };
 
-	if (!build) {
-		build = xcalloc(1, sizeof(*build));
-		*build = (struct build){ daemon, order->queue, .rule_count = order->rule_count,
-					 .shared = -1 };
-		memcpy(build->hash, order->hash, sizeof(build->hash));
+	if (!compilation) {
+		compilation = xcalloc(1, sizeof(*compilation));
+		*compilation =
+			(struct compilation){ compiler, order->queue,
+					      .rule_count = order->rule_count, .shared = -1 };
+		memcpy(compilation->hash, order->hash, sizeof(compilation->hash));
 		if (order->has_blanks)
-			buf_add(&build->input, order->input.at, order->input.count);
+			buf_add(&compilation->input, order->input.at, order->input.count);
 		input = order->input;
 		order->input = (struct buf){ 0 };
-		build->job =
-			job_start_bytes(daemon, order->queue, arguments, input, on_compiled, build);
+		compilation->job = job_start(
+			compiler->workers,
+			(struct job_order){
+				order->queue, order->has_blanks ? "compile-template" : "compile",
+				.input = input, .done = on_compiled, .context = compilation });
 	}
-	vec_forget(&daemon->builds, build);
-	vec_push(&daemon->builds, build);
-	build->users++;
-	return build;
+	vec_forget(&compiler->all, compilation);
+	vec_push(&compiler->all, compilation);
+	compilation->users++;
+	return compilation;
 }
 
-int build_install(struct build *build, __u32 slot, const char *digits)
+int compilation_install(struct compilation *compilation, __u32 slot, const char *digits)
 {
-	const struct maps *maps = &build->daemon->maps;
-	const struct table *table = &build->template.table;
+	const struct maps *maps = compilation->compiler->maps;
+	const struct table *table = &compilation->template.table;
 	int r = -ENOENT;
 
-	if (build->shared < 0 && template_is_shareable(&build->template))
-		build->shared = maps_make_pages(table, table->page_count - 1);
-	template_fill(&build->template, digits);
-	if (build->shared >= 0)
-		r = maps_put_shared_table(maps, slot, build->shared, table);
+	if (compilation->shared < 0 && template_is_shareable(&compilation->template))
+		compilation->shared = maps_make_pages(table, table->page_count - 1);
+	template_fill(&compilation->template, digits);
+	if (compilation->shared >= 0)
+		r = maps_put_shared_table(maps, slot, compilation->shared, table);
 	/* An own page needs contiguous memory at once, and a whole table does not. */
 	if (r < 0)
 		r = maps_put_table(maps, slot, table);
-	template_wipe(&build->template, digits);
+	template_wipe(&compilation->template, digits);
 	return r;
 }
 
-void build_release(struct build *build)
+void compilation_release(struct compilation *compilation)
 {
-	if (build && !--build->users)
-		builds_trim(build->daemon);
+	if (compilation && !--compilation->users)
+		compiler_trim(compilation->compiler);
 }

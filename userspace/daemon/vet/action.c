@@ -1,55 +1,43 @@
 #include "daemon/vet/action.h"
 
+#include "base/pidfd.h"
 #include "base/timestamp.h"
-#include "daemon/ask/requests.h"
-#include "daemon/audit/refusals.h"
 #include "daemon/vet/change.h"
 
 /* How long a thread may take to use its pass. One that is later asks again. */
 #define PASS_USEC (2 * USEC_PER_SEC)
-/* A launcher that fetches none must not make the daemon hold any number. */
-#define MAX_OUTCOMES 1024
 
-static void on_request_end(struct hosted *hosted, uint64_t subject, enum outcome outcome)
+/*
+ * Describes a change by what the kernel said of it, which a restart may have lost, and by what the
+ * launcher adds. The result borrows from both.
+ */
+static struct request request_about(const struct request *known, const struct vet_action *action)
 {
-	struct vetter *vetter = vetter_find(hosted->daemon, hosted_vetter(hosted)->id);
+	struct request request =
+		known && known->access.target ?
+			*known :
+			(struct request){ .access.class = CLASS_WRITE,
+					  .cause = { .rule = "vet", .source = "vet" } };
+	struct cause *cause = &request.cause;
 
-	if (!vetter || vetter->news.outcomes.count >= MAX_OUTCOMES)
-		return;
-	vec_push(&vetter->news.outcomes, (struct vet_outcome){ subject, outcome == OUTCOME_APPROVED,
-							       outcome == OUTCOME_DENIED });
-	vetter_wake(vetter);
+	request.access.target = action->target;
+	request.change = action->lines;
+	*cause = (struct cause){ CAUSE_VET, NULL, action->rule ?: cause->rule,
+				 action->source ?: cause->source, action->why ?: cause->why };
+	return request;
 }
 
-/* The members of a refusal. Those of the change are lost if the daemon has restarted since. */
-static json_t *members_about(const json_t *of_change, const struct vet_action *action)
+static int action_raise(struct vetting *vetting, struct session *session,
+			const struct vet_action *action, const struct request *known,
+			const struct change *change)
 {
-	json_t *members = json_pack("{si ss ss ss ss ss ss}", "pid", 0, "exe", "", "class", "write",
-				    "op", "open", "layer", "vet", "rule", "vet", "source", "vet");
+	const struct request request = request_about(known, action);
 
-	json_object_update(members, (json_t *)of_change);
-	json_object_update_new(
-		members, json_pack("{so so* so* so*}", "target", json_bytes(action->target), "rule",
-				   json_bytes(action->rule), "source", json_bytes(action->source),
-				   "why", json_bytes(action->why)));
-	json_object_del(members, "verdict");
-	json_object_del(members, "reason");
-	return members;
-}
-
-static int action_raise(struct hosted *hosted, const struct vet_action *action,
-			const json_t *of_change, const struct change *change)
-{
-	json_auto_t *members = members_about(of_change, action);
-	json_auto_t *lines = json_strv(&action->lines);
-	const struct change_request request = { members, lines, action->subject,
-						change ? change_digest(change) : 0,
-						on_request_end };
-
-	json_object_update_new(members, json_pack("{s[ss] s[]}", "scopes", scope_names[SCOPE_ONCE],
-						  scope_names[SCOPE_SESSION], "grants"));
-	return hosted ? desk_raise_change(hosted, &request, change ? &change->waiter : NULL) :
-			-ESRCH;
+	if (!session)
+		return -ESRCH;
+	return requests_raise_change(vetting->requests, session, &request, action->subject,
+				     change ? &change->waiter : NULL,
+				     change ? answer_digest(&change->event) : 0);
 }
 
 static void action_decide(struct vetter *vetter, const struct vet_action *action)
@@ -63,7 +51,8 @@ static void action_decide(struct vetter *vetter, const struct vet_action *action
 	} else if (action->verb == VET_AGAIN) {
 		change_refuse(change, REASON_POLICY);
 	} else if (action->verb == VET_ASK && change_park(change) &&
-		   action_raise(change->hosted, action, change->members, change) == 0) {
+		   action_raise(vetter->vetting, change->session, action, &change->about, change) ==
+			   0) {
 		vetter->news.is_busy = false;
 		change_free(change);
 	} else {
@@ -81,37 +70,37 @@ static void mark_close(struct vetter *vetter, struct placed_mark *mark, bool may
 	vetter->news.is_mappable = __atomic_load_n(&mark->state->is_mappable, __ATOMIC_SEQ_CST);
 }
 
-static void mark_keep(struct hosted *hosted, struct placed_mark *mark,
+static void mark_keep(struct vetting *vetting, struct session *session, struct placed_mark *mark,
 		      const struct vet_action *action)
 {
-	json_t *members;
+	const struct request about = request_about(&mark->about, action);
 
 	mark->state->wait_until = 0;
-	if (!hosted)
-		return;
-	members = members_about(mark->members, action);
-	json_object_del(members, "arguments");
-	json_object_update_new(members, json_pack("{ss ss si}", "verdict", "deny", "reason",
-						  "held-back", "count", 1));
-	hosted->refusals++;
-	audit_record(hosted, "access", members);
+	if (session)
+		audit_record(
+			vetting->audit, session,
+			&(struct record){ .event = RECORD_ACCESS,
+					  .tools = about.tools,
+					  .count = 1,
+					  .refusal = { about.caller, about.access, VERDICT_DENY,
+						       REASON_HELD_BACK, .cause = about.cause } });
 }
 
 /* A change that was parked relies on an active mark, and will have its own verdict. */
 static bool mark_is_needed(const struct vetter *vetter, const struct placed_mark *mark)
 {
-	vec_foreach(change, &vetter->daemon->vetting->changes)
+	vec_foreach(change, &vetter->vetting->changes)
 		if ((*change)->waiter.parked && ((*change)->marks[CHANGE_TARGET] == mark ||
 						 (*change)->marks[CHANGE_SOURCE] == mark))
 			return true;
 	return false;
 }
 
-static void action_apply(struct vetter *vetter, struct hosted *hosted,
+static void action_apply(struct vetter *vetter, struct session *session,
 			 const struct vet_action *action)
 {
-	struct daemon *daemon = vetter->daemon;
-	struct placed_mark *mark = marks_find(&daemon->vetting->marks, &action->mark);
+	struct vetting *vetting = vetter->vetting;
+	struct placed_mark *mark = marks_find(&vetting->marks, &action->mark);
 
 	if (mark && !vetter_owns(vetter, mark))
 		mark = NULL;
@@ -120,46 +109,44 @@ static void action_apply(struct vetter *vetter, struct hosted *hosted,
 	if (action->change) {
 		action_decide(vetter, action);
 	} else if (action->verb == VET_ASK) {
-		vetter->news.is_busy =
-			action_raise(hosted, action, mark ? mark->members : NULL, NULL) < 0;
+		vetter->news.is_busy = action_raise(vetting, session, action,
+						    mark ? &mark->about : NULL, NULL) < 0;
 		if (mark)
 			mark->state->wait_until = 0;
-	} else if (action->verb == VET_WITHDRAW && hosted) {
-		desk_withdraw_change(hosted, action->subject);
+	} else if (action->verb == VET_WITHDRAW && session) {
+		requests_withdraw_change(vetting->requests, session, action->subject);
 	} else if (action->verb == VET_CLOSE && mark) {
-		mark_close(vetter, mark, hosted && hosted->phase == HOSTED_RUNNING);
+		mark_close(vetter, mark, session && session->phase == SESSION_RUNNING);
 	} else if (action->verb == VET_KEEP && mark) {
-		mark_keep(hosted, mark, action);
+		mark_keep(vetting, session, mark, action);
 	} else if (action->verb == VET_SETTLE && mark && !mark_is_needed(vetter, mark)) {
 		marks_settle(mark);
-		vetter_sweep_soon(daemon);
+		vetting_sweep_soon(vetting);
 	}
 }
 
-int action_run(struct daemon *daemon, const struct ucred *caller, const char *session,
-	       const struct vet_action *action, json_t **reply, struct diag *diag)
+int action_run(struct vetting *vetting, const struct ucred *caller, const char *id,
+	       const struct vet_action *action, struct vet_news *ret, struct diag *diag)
 {
-	struct vetter *vetter = vetter_find(daemon, session);
-	struct hosted *hosted;
+	struct vetter *vetter = vetter_find(vetting, id);
+	struct session *session;
 	int r;
 
-	if (!vetter || vetter->launcher != caller->pid || vetter->uid != caller->uid ||
-	    !pidfd_is_alive(vetter->pidfd))
-		return diag_set(diag, -ESRCH, "the caller vets nothing for session '%.80s'",
-				session);
-	hosted = hosted_find(daemon, 0, vetter->id);
+	if (!vetter || vetter->launcher.pid != caller->pid || vetter->uid != caller->uid ||
+	    !pidfd_is_alive(vetter->launcher.pidfd))
+		return diag_set(diag, -ESRCH, "the caller vets nothing for session '%.80s'", id);
+	session = sessions_find(vetting->sessions, 0, vetter->id);
 	r = vetter_set_journal(vetter, action->journal, diag);
 	if (r < 0)
 		return r;
-	if (action->verb == VET_DONE && !hosted) {
+	if (action->verb == VET_DONE && !session) {
 		vetter_finish(vetter);
-		*reply = json_object();
 		return 0;
 	}
-	action_apply(vetter, hosted, action);
-	change_offer_waiting(daemon);
-	vetter->news.has_grants = hosted && hosted->grants.given.count;
-	*reply = vet_news_to_json(&vetter->news);
-	vet_news_clear(&vetter->news);
+	action_apply(vetter, session, action);
+	change_offer_waiting(vetting);
+	vetter->news.has_grants = session && session->grants.count;
+	*ret = vetter->news;
+	vetter->news = (struct vet_news){ 0 };
 	return 0;
 }

@@ -4,9 +4,6 @@
 
 #include "base/timestamp.h"
 #include "daemon/ask/janitor.h"
-#include "daemon/ask/requests.h"
-#include "daemon/audit/audit.h"
-#include "daemon/audit/target.h"
 
 #define CHANGES_PER_USER 256
 /* A thread waits in its hook, and holds the directory's lock, for about this long at most. */
@@ -15,16 +12,16 @@
 
 void change_free(struct change *change)
 {
-	struct daemon *daemon = change->hosted->daemon;
-	struct holding *holding = &change->hosted->holding;
+	struct vetting *vetting = change->vetting;
 
 	for (size_t side = 0; side < CHANGE_SIDES; side++)
 		if (change->marks[side])
 			change->marks[side]->changes--;
-	vec_forget(&holding->vetted, change->waiter.tid);
-	vec_forget(&daemon->vetting->changes, change);
-	vetter_sweep_soon(daemon);
-	json_decref(change->members);
+	vec_forget(&holds_of(vetting->holds, change->session)->vetted, change->waiter.tid);
+	vec_forget(&vetting->changes, change);
+	vetting_sweep_soon(vetting);
+	request_clear(&change->about);
+	free(change->path);
 	free(change);
 }
 
@@ -32,10 +29,12 @@ bool change_park(struct change *change)
 {
 	if (change->waiter.parked)
 		return true;
-	janitor_ensure(change->hosted->daemon);
-	change->waiter.parked = holding_park(change->hosted, &change->event) == 0;
+	janitor_ensure(change->vetting->holds);
+	change->waiter.parked =
+		holds_park(change->vetting->holds, change->session, &change->event) == 0;
 	if (change->waiter.parked)
-		vec_push(&change->hosted->holding.vetted, change->waiter.tid);
+		vec_push(&holds_of(change->vetting->holds, change->session)->vetted,
+			 change->waiter.tid);
 	return change->waiter.parked;
 }
 
@@ -43,9 +42,9 @@ void change_refuse(struct change *change, enum reason reason)
 {
 	if (change_park(change)) {
 		if (reason != REASON_POLICY)
-			holding_answer(change->hosted, &change->waiter, change_digest(change),
-				       reason);
-		holding_thaw(change->hosted, &change->waiter);
+			holds_answer(change->vetting->holds, change->session, &change->waiter,
+				     answer_digest(&change->event), reason);
+		holds_thaw(change->vetting->holds, change->session, &change->waiter);
 	}
 	change_free(change);
 }
@@ -55,7 +54,7 @@ static void change_activate_marks(const struct change *change)
 	for (size_t side = 0; side < CHANGE_SIDES; side++)
 		if (change->marks[side])
 			marks_activate(
-				&change->hosted->daemon->vetting->marks, change->marks[side],
+				&change->vetting->marks, change->marks[side],
 				pass_is_for_directory(change->event.change.names[side].pass));
 }
 
@@ -67,13 +66,13 @@ void change_pass(struct change *change)
 			marks_give_pass(change->marks[side], &change->event.change.names[side],
 					change->waiter.task);
 	if (change->waiter.parked)
-		holding_thaw(change->hosted, &change->waiter);
+		holds_thaw(change->vetting->holds, change->session, &change->waiter);
 	change_free(change);
 }
 
 /*
- * For these the launcher only reads files that the call has looked up already. For the others it
- * needs the directory's lock, or replaces the file, so the call has to start again.
+ * For such a change the launcher reads only files that the call has looked up already. For others
+ * it needs the directory's lock, or replaces the file, so the call has to start again.
  */
 static bool change_can_wait_in_hook(const struct change *change)
 {
@@ -105,7 +104,7 @@ static bool mark_blocks(const struct placed_mark *mark, const struct change *cha
 /* Returns 0, -EAGAIN while its names are busy, or another errno if there is no point in waiting. */
 static int change_place_marks(struct change *change)
 {
-	struct marks *marks = &change->hosted->daemon->vetting->marks;
+	struct marks *marks = &change->vetting->marks;
 	struct vetter *vetter = change->vetter;
 
 	vec_foreach(mark, &marks->all)
@@ -123,18 +122,17 @@ static int change_place_marks(struct change *change)
 		change->marks[side] = mark;
 		mark->changes++;
 		mark->state->session = vetter->session;
-		mark->state->launcher = vetter->token;
-		json_decref(mark->members);
-		mark->members = json_incref(change->members);
+		mark->state->launcher = vetter->launcher.token;
+		request_clear(&mark->about);
+		codec_copy(&request_codec, &change->about, &mark->about);
 	}
 	return 0;
 }
 
 static void change_offer(struct change *change)
 {
-	struct hosted *hosted = change->hosted;
-	_cleanup_free_ char *workspace =
-		json_to_bytes(json_object_get(hosted->description, "workspace"));
+	const struct naming naming = { change->vetting->audit->mounts,
+				       change->session->description.workspace, NULL };
 	struct vet_change offer = { .id = change->id };
 	int r = change_place_marks(change);
 
@@ -152,62 +150,52 @@ static void change_offer(struct change *change)
 		offer.names[side].mark = change->event.change.names[side].key;
 		offer.names[side].pass = change->event.change.names[side].pass;
 	}
-	offer.names[CHANGE_TARGET].path = json_to_bytes(json_object_get(change->members, "target"));
-	offer.names[CHANGE_SOURCE].path =
-		describe_source(&change->event, &hosted->daemon->mounts, workspace);
+	offer.names[CHANGE_TARGET].path = xstrdup(change->path);
+	if (change->event.source.length)
+		offer.names[CHANGE_SOURCE].path =
+			event_path(&change->event.source, change->event.source_bytes, &naming);
 	vec_push(&change->vetter->news.changes, offer);
 	change->is_offered = true;
 	vetter_wake(change->vetter);
 }
 
-void change_offer_waiting(struct daemon *daemon)
+void change_offer_waiting(struct vetting *vetting)
 {
-	for (size_t i = 0; i < daemon->vetting->changes.count;) {
-		struct change *change = daemon->vetting->changes.at[i];
-		size_t before = daemon->vetting->changes.count;
+	for (size_t i = 0; i < vetting->changes.count;) {
+		struct change *change = vetting->changes.at[i];
+		size_t before = vetting->changes.count;
 
 		if (!change->is_offered)
 			change_offer(change);
-		i += daemon->vetting->changes.count == before;
+		i += vetting->changes.count == before;
 	}
 }
 
-static void patrol_schedule(struct daemon *daemon);
-
-static int on_patrol(sd_event_source *source, uint64_t due, void *context)
+static void on_patrol(void *context)
 {
-	struct daemon *daemon = context;
+	struct vetting *vetting = context;
 	uint64_t now = timestamp_boot();
 
-	change_offer_waiting(daemon);
-	for (size_t i = daemon->vetting->changes.count; i--;) {
-		struct change *change = daemon->vetting->changes.at[i];
+	change_offer_waiting(vetting);
+	for (size_t i = vetting->changes.count; i--;) {
+		struct change *change = vetting->changes.at[i];
 
 		if (now >= change->since + DEADLINE_USEC ||
 		    (now >= change->since + PATROL_USEC && !change_park(change)))
 			change_refuse(change, REASON_CANNOT_WAIT);
 	}
-	patrol_schedule(daemon);
-	return 0;
-}
-
-static void patrol_schedule(struct daemon *daemon)
-{
-	struct vetting *vetting = daemon->vetting;
-
-	if (vetting->changes.count &&
-	    (!vetting->patrol || sd_event_source_get_enabled(vetting->patrol, NULL) <= 0))
-		daemon_set_timer(daemon, &vetting->patrol, timestamp_boot() + PATROL_USEC,
-				 on_patrol, daemon);
+	if (vetting->changes.count)
+		timer_within(&vetting->patrol, PATROL_USEC, on_patrol, vetting);
 }
 
 /* Returns whether the event only repeats a change, as after a signal. */
-static bool change_replace_earlier(struct hosted *hosted, const struct ask_event *event)
+static bool change_replace_earlier(struct vetting *vetting, struct session *session,
+				   const struct ask_event *event)
 {
-	vec_foreach(entry, &hosted->daemon->vetting->changes) {
+	vec_foreach(entry, &vetting->changes) {
 		struct change *change = *entry;
 
-		if (change->hosted != hosted || change->waiter.task != event->ask.task)
+		if (change->session != session || change->waiter.task != event->ask.task)
 			continue;
 		if (change->waiter.call == event->ask.call &&
 		    change->event.ask.digest == event->ask.digest &&
@@ -217,7 +205,7 @@ static bool change_replace_earlier(struct hosted *hosted, const struct ask_event
 			return true;
 		}
 		if (change->waiter.parked)
-			holding_thaw(hosted, &change->waiter);
+			holds_thaw(change->vetting->holds, session, &change->waiter);
 		change_free(change);
 		break;
 	}
@@ -229,62 +217,60 @@ static size_t changes_count(const struct vetting *vetting, uid_t uid)
 	size_t count = 0;
 
 	vec_foreach(change, &vetting->changes)
-		count += (*change)->hosted->kernel.uid == uid;
+		count += (*change)->session->uid == uid;
 	return count;
 }
 
-void change_take(struct hosted *hosted, const struct ask_event *event)
+void change_take(struct vetting *vetting, struct session *session, const struct ask_event *event)
 {
-	struct vetting *vetting = hosted->daemon->vetting;
-	const struct ask *ask = &event->ask;
+	_cleanup_(target_clear) struct target target = { 0 };
 	struct change *change;
 
 	/* A thread that has stopped waiting may be doing something else by now. */
-	if (hosted->phase != HOSTED_RUNNING || !ask->task || !hosted_vetter(hosted) ||
-	    timestamp_boot() * 1000 > ask->since + PARK_DEADLINE_NS)
+	if (session->phase != SESSION_RUNNING || !event->ask.task || !session_vetter(session) ||
+	    timestamp_boot() * 1000 > event->ask.since + PARK_DEADLINE_NS)
 		return;
-	desk_hurry(hosted->daemon);
-	if (change_replace_earlier(hosted, event))
+	holds_hurry(vetting->holds);
+	if (change_replace_earlier(vetting, session, event))
 		return;
+
 	change = xcalloc(1, sizeof(*change));
 	*change = (struct change){
+		.vetting = vetting,
 		.id = vetting->last_change = MAX(vetting->last_change + 1, timestamp_boot()),
-		.hosted = hosted,
-		.vetter = vetter_ensure(hosted),
-		.waiter = { ask->task, ask->call, (pid_t)event->event.pid, (pid_t)ask->tid, false },
+		.session = session,
+		.vetter = vetter_ensure(vetting, session),
+		.waiter = waiter_of(event, false),
 		.since = timestamp_boot(),
-		.members = hosted_describe(hosted, &event->event, sizeof(*event)),
 		.event = *event,
 	};
 	vec_push(&vetting->changes, change);
-	json_object_set_new(change->members, "arguments", describe_arguments(event));
-	/* Its verdict may come when the tool call has ended. */
-	tool_label(hosted, change->members);
-	if (!change->vetter || !change->members || event->event.target.truncated ||
-	    event->source.truncated)
+	audit_describe_ask(vetting->audit, session, event, &change->about, &target);
+	change->path = TAKE_PTR(target.name);
+
+	if (!change->vetter || !change->path || target.is_cut || event->source.truncated)
 		change_refuse(change, REASON_CANNOT_WAIT);
-	else if (changes_count(vetting, hosted->kernel.uid) > CHANGES_PER_USER)
+	else if (changes_count(vetting, session->uid) > CHANGES_PER_USER)
 		change_refuse(change, REASON_TOO_MANY_REQUESTS);
 	else
 		change_offer(change);
-	patrol_schedule(hosted->daemon);
+	if (vetting->changes.count)
+		timer_within(&vetting->patrol, PATROL_USEC, on_patrol, vetting);
 }
 
 struct change *change_find(const struct vetter *vetter, uint64_t id)
 {
-	vec_foreach(change, &vetter->daemon->vetting->changes)
+	vec_foreach(change, &vetter->vetting->changes)
 		if ((*change)->id == id && (*change)->vetter == vetter && (*change)->is_offered)
 			return *change;
 	return NULL;
 }
 
-void change_end_session(struct hosted *hosted)
+void change_end_session(struct vetting *vetting, const struct session *session)
 {
-	struct vetting *vetting = hosted->daemon->vetting;
-
 	for (size_t i = vetting->changes.count; i--;)
-		if (vetting->changes.at[i]->hosted == hosted)
+		if (vetting->changes.at[i]->session == session)
 			change_free(vetting->changes.at[i]);
-	if (hosted->kernel.id && hosted->daemon->maps.mark_summary->temporary)
-		vetter_review_temporary_later(hosted->daemon);
+	if (session->entry.id && vetting->sessions->maps->mark_summary->temporary)
+		vetting_review_temporary_later(vetting);
 }

@@ -40,24 +40,22 @@ static struct placed_mark *marks_add(struct marks *marks, const struct mark_key 
 
 static void marks_remove(struct marks *marks, struct placed_mark *mark)
 {
-	bpf_map_delete_elem(marks->maps->mark_slots, &mark->key);
+	maps_drop_mark(marks->maps, &mark->key);
 	marks->taken[mark_slot(marks, mark)] = false;
 	vec_forget(&marks->all, mark);
-	json_decref(mark->members);
+	request_clear(&mark->about);
 	free(mark);
+}
+
+static void mark_adopt(void *marks, const struct mark_key *key, __u32 slot)
+{
+	__atomic_store_n(&marks_add(marks, key, slot)->state->pass, PASS_NONE, __ATOMIC_SEQ_CST);
 }
 
 void marks_adopt(struct marks *marks, const struct maps *maps)
 {
-	struct mark_key key;
-	__u32 slot;
-
 	marks->maps = maps;
-	for (int r = bpf_map_get_next_key(maps->mark_slots, NULL, &key); r == 0;
-	     r = bpf_map_get_next_key(maps->mark_slots, &key, &key))
-		if (bpf_map_lookup_elem(maps->mark_slots, &key, &slot) == 0 && slot < MARK_SLOTS)
-			__atomic_store_n(&marks_add(marks, &key, slot)->state->pass, PASS_NONE,
-					 __ATOMIC_SEQ_CST);
+	maps_list_marks(maps, mark_adopt, marks);
 	marks_summarise(marks);
 }
 
@@ -105,7 +103,7 @@ struct placed_mark *marks_ensure(struct marks *marks, const struct mark_key *key
 		while (marks->taken[slot])
 			slot++;
 		marks->maps->marks[slot] = (struct mark){ 0 };
-		if (bpf_map_update_elem(marks->maps->mark_slots, key, &slot, BPF_NOEXIST) < 0)
+		if (maps_add_mark(marks->maps, key, slot) < 0)
 			return NULL;
 		mark = marks_add(marks, key, slot);
 	}

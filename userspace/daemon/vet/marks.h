@@ -1,21 +1,20 @@
 /* The marks of shared/mark.h, as the daemon keeps them in the kernel's maps. */
 #pragma once
 
-#include "base/json.h"
-#include "base/vec.h"
 #include "daemon/kernel/maps.h"
+#include "model/request.h"
 
-/* With those that linger. */
+/* This counts the marks that linger too. */
 #define MARKS_PER_USER 4096
 
 struct placed_mark {
 	struct mark_key key;
-	struct mark *state; /* shared with the kernel */
+	struct mark *state; /* The kernel shares this. */
 	uid_t uid;
-	size_t changes;	    /* that have been given to its launcher, and wait for a verdict */
-	uint64_t passed_at; /* boot time */
+	size_t changes;	    /* So many were offered to its launcher, and wait for a verdict. */
+	uint64_t passed_at; /* This and the next are boot times. */
 	uint64_t settled_at;
-	json_t *members; /* of the latest change, as in a refusal. May be NULL. */
+	struct request about; /* This describes the latest change. A restart loses it. */
 };
 
 struct marks {

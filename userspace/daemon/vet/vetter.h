@@ -5,51 +5,58 @@
  */
 #pragma once
 
-#include "daemon/session/session.h"
+#include "daemon/ask/requests.h"
 #include "daemon/vet/marks.h"
 
 struct vetter {
-	struct daemon *daemon;
+	struct vetting *vetting;
 	char id[SESSION_ID_LENGTH + 1];
 	__u64 session;
-	__u64 token;
 	uid_t uid;
-	gid_t gid;
-	pid_t launcher;
-	int pidfd; /* -1 once it has died */
-	sd_event_source *watch;
-	char *journal;	/* NULL until it may have passed a change */
-	bool is_nested; /* its launcher is in a session, and so no worker acts on its word */
+	struct launcher launcher; /* Its pidfd is negative once it has died. */
+	char *journal;		  /* This is NULL until it may have passed a change. */
+	bool is_nested;		  /* Its launcher is in a session, so no worker acts on its word. */
 	bool is_recovering;
 	uint64_t retry_at;
-	struct vet_news news; /* that it has not fetched */
+	struct vet_news news; /* The launcher has yet to fetch these. */
 };
 
 struct vetting {
+	struct sessions *sessions;
+	struct audit *audit;
+	struct holds *holds;
+	struct requests *requests;
+
 	struct marks marks;
 	VEC(struct vetter *) vetters;
-	VEC(struct change *) changes; /* oldest first */
+	VEC(struct change *) changes; /* The oldest comes first. */
 	uint64_t last_change;
-	sd_event_source *patrol;
-	sd_event_source *sweep;
-	sd_event_source *temporary_review;
-	sd_event_source *retry;
+	struct timer patrol;
+	struct timer sweep;
+	struct timer temporary_review;
+	struct timer retry;
 };
 
 /* Comes after sessions are adopted. */
-void vetter_start(struct daemon *daemon);
-struct vetter *vetter_find(const struct daemon *daemon, const char *id);
-/* That of a session which has one (hosted_vetter()). NULL if its launcher has gone. */
-struct vetter *vetter_ensure(const struct hosted *hosted);
+void vetting_start(struct vetting *vetting);
+/* Starts the recovery for each vetter whose launcher and session have both gone. */
+void vetting_advance(struct vetting *vetting);
+/* Has the marks that have lingered long enough removed. */
+void vetting_sweep_soon(struct vetting *vetting);
+/* Follows the end of a session, whose TMPDIR is then removed. */
+void vetting_review_temporary_later(struct vetting *vetting);
+/* Passes the outcome of a request about a change on to the launcher. */
+void vetting_take_outcome(struct vetting *vetting, const struct session *session, uint64_t subject,
+			  enum outcome outcome);
+
+struct vetter *vetter_find(const struct vetting *vetting, const char *id);
+/* Gives the vetter of a session that has one (session_vetter()), or NULL if its launcher has gone.
+ */
+struct vetter *vetter_ensure(struct vetting *vetting, const struct session *session);
 bool vetter_owns(const struct vetter *vetter, const struct placed_mark *mark);
 /* Tells the launcher that there is news. */
 void vetter_wake(const struct vetter *vetter);
 /* Keeps the path where the next daemon finds it. */
 int vetter_set_journal(struct vetter *vetter, const char *journal, struct diag *diag);
-/* Settles all of its marks, and frees it. */
+/* Settles all marks of a vetter, and frees it. */
 void vetter_finish(struct vetter *vetter);
-/* Starts the recovery of those whose launcher and session have both gone. */
-void vetter_advance(struct daemon *daemon);
-void vetter_sweep_soon(struct daemon *daemon);
-/* Follows the end of a session, whose TMPDIR is then removed. */
-void vetter_review_temporary_later(struct daemon *daemon);

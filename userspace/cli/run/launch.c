@@ -1,0 +1,323 @@
+#include "cli/run/launch.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/tree.h"
+#include "cli/run/child.h"
+#include "cli/run/identity.h"
+#include "cli/run/parent.h"
+#include "cli/run/removed.h"
+#include "cli/run/seeds.h"
+#include "cli/run/streams.h"
+#include "cli/run/summary.h"
+#include "cli/run/vetting.h"
+#include "config/load/profile.h"
+#include "config/patterns/environment.h"
+#include "secrets/targets.h"
+#include "secrets/tracked.h"
+#include "shared/blank.h"
+#include "shared/mark.h"
+
+#define TMP_NAMES 10000000000ULL
+#define TMP_TRIES 100
+
+struct launch {
+	struct run_options *options;
+	struct plan plan;
+	struct run_parent parent;
+	struct run_session session;
+	struct run_loop loop;
+	struct run_signals signals;
+	struct run_supervisor supervisor;
+	struct run_vetting vetting;
+	struct moves moves;
+	char *tmp;
+};
+
+static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM };
+
+/* Until the fork the directory is empty, so a signal handler can remove it. */
+static const char *empty_tmp;
+
+static void remove_tmp_and_die(int signal)
+{
+	rmdir(empty_tmp);
+	raise(signal);
+}
+
+/* Guards tmp against fatal signals, or with NULL stops doing so. Ignored ones stay ignored. */
+static void guard_tmp(const char *tmp)
+{
+	struct sigaction old, new = {
+		.sa_handler = tmp ? remove_tmp_and_die : SIG_DFL,
+		.sa_flags = SA_RESETHAND,
+	};
+
+	if (tmp)
+		empty_tmp = tmp;
+	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
+		if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+			sigaction(fatal_signals[i], &new, NULL);
+}
+
+/* As mkdtemp(), but with digits only, which the daemon can fill into a table that it has. */
+static char *make_tmp_in(const char *directory)
+{
+	_cleanup_free_ char *real =
+		directory && *directory == '/' ? realpath(directory, NULL) : NULL;
+
+	for (int tries = 0; real && tries < TMP_TRIES; tries++) {
+		_cleanup_free_ char *name = NULL, *path = NULL;
+		unsigned long long number;
+
+		if (getentropy(&number, sizeof(number)) < 0)
+			break;
+		name = xasprintf("/" SESSION_TMP_PREFIX "%0*llu", BLANKS, number % TMP_NAMES);
+		path = path_extend(real, name);
+		if (mkdir(path, 0700) == 0)
+			return TAKE_PTR(path);
+		if (errno != EEXIST)
+			break;
+	}
+	return NULL;
+}
+
+/*
+ * The daemon removes only an outermost session's directory, so a nested one has its own inside its
+ * parent's. Where the parent may not write that, the nested session may not either, and gets a name
+ * with no directory behind it.
+ */
+static char *make_nested_tmp(const char *outer)
+{
+	char *tmp = make_tmp_in(outer);
+
+	return tmp ?: xasprintf("%s/" SESSION_TMP_PREFIX "%d", outer, getpid());
+}
+
+static int make_tmp(struct launch *launch, struct diag *diag)
+{
+	run_parent_find(&launch->parent);
+	if (launch->parent.tmp)
+		launch->tmp = make_nested_tmp(launch->parent.tmp);
+	else
+		launch->tmp = make_tmp_in(getenv("TMPDIR")) ?: make_tmp_in("/tmp");
+	if (!launch->tmp)
+		return diag_fix(diag,
+				diag_set_errno(diag, -errno, "cannot make a directory in /tmp"),
+				"set TMPDIR to a directory that you may write");
+	guard_tmp(launch->tmp);
+	return 0;
+}
+
+static void remove_tmp(struct launch *launch)
+{
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+	int r;
+
+	if (!launch->tmp)
+		return;
+	r = tree_remove(launch->tmp);
+	if (r < 0) {
+		diag_set_errno(&diag, r, "cannot remove all of %s", launch->tmp);
+		diag_print(&diag, "warning", stderr);
+	}
+	guard_tmp(NULL);
+	free(TAKE_PTR(launch->tmp));
+}
+
+static int check_kept_fds(const struct run_options *options, struct diag *diag)
+{
+	vec_foreach(fd, &options->kept_fds) {
+		if (fcntl(*fd, F_GETFD) >= 0)
+			continue;
+		diag_set(diag, -EBADF, "--keep-fd %d names a descriptor that is not open", *fd);
+		return diag_fix(diag, -EBADF, "open it for cordon, as with '%d<FILE'", *fd);
+	}
+	return 0;
+}
+
+/* A nested session waits for an answer no more readily than its parent. */
+static void limit_ask(struct launch *launch)
+{
+	const char *most = ask_mode_names[launch->parent.ask];
+	_cleanup_(diag_clear) struct diag note = { 0 };
+	struct run_options *options = launch->options;
+	bool is_void = options->ask > launch->parent.ask;
+
+	if (is_void && !options->quiet) {
+		diag_set(&note, 0, "'--ask %s' is void: the parent has '--ask %s'",
+			 ask_mode_names[options->ask], most);
+		diag_print(&note, "note", stderr);
+	}
+	if (is_void || launch->parent.ask == ASK_NEVER)
+		options->ask = launch->parent.ask;
+}
+
+static void note_learning(const struct launch *launch)
+{
+	_cleanup_(diag_clear) struct diag note = { 0 };
+
+	if (!launch->options->learn || launch->options->quiet)
+		return;
+	diag_set(&note, 0,
+		 "session %s is learning: it may write, run and reach all that no rule refuses",
+		 launch->session.id);
+	diag_print(&note, "note", stderr);
+}
+
+/* Adds to the plan what only the workspace's files can tell. */
+static void survey(struct launch *launch)
+{
+	struct vet *vet = &launch->vetting.vet;
+	struct plan *plan = &launch->plan;
+	bool is_nested = launch->parent.tmp;
+	struct strv link_names = { 0 };
+
+	targets_list_names(plan, &link_names);
+	vet_prepare(vet, &plan->watchlist, &plan->found, link_names, is_nested);
+	targets_close(plan, &vet->survey.links, is_nested ? TARGETS_NESTED : TARGETS_LAUNCH);
+	if (is_nested)
+		tracked_inherit(plan, &launch->parent.own);
+	else
+		tracked_spare(plan, &vet->survey, &vet->history);
+}
+
+static int prepare(struct launch *launch, struct diag *diag)
+{
+	const struct run_options *options = launch->options;
+
+	launch->options->policy.command = options->command;
+	if (check_kept_fds(options, diag) < 0 || run_identity_assume(options, diag) < 0 ||
+	    make_tmp(launch, diag) < 0 ||
+	    plan_load(&options->policy, launch->tmp, &launch->plan, diag) < 0 ||
+	    run_streams_close_others(options, diag) < 0)
+		return -ECANCELED;
+	if (!options->ask && streq(launch->plan.profile, PROFILE_STRICT))
+		launch->options->ask = ASK_NEVER;
+	limit_ask(launch);
+	if (!options->quiet)
+		vec_foreach(note, &launch->plan.notes)
+			diag_print(note, plan_note_level(&launch->plan, note), stderr);
+
+	survey(launch);
+	if (run_session_open(options, &launch->plan, launch->tmp, &launch->session, diag) < 0)
+		return -ECANCELED;
+	if (!options->quiet)
+		run_parent_note_void(&launch->plan.policy, &launch->session);
+	note_learning(launch);
+	caches_prepare(&launch->plan, &launch->session, &launch->moves);
+	run_vetting_start(&launch->vetting, options, &launch->plan, &launch->session);
+	return 0;
+}
+
+/* A managed file has the last word, also over the user's env.set. */
+static void apply_managed(const struct managed_policy *managed, struct strv *environment)
+{
+	_cleanup_(strv_clear) struct strv settings = { 0 };
+
+	for (size_t i = 0; i < MANAGED_FILES; i++) {
+		if (!managed_part_refuses(&managed->files[i]))
+			continue;
+		environment_filter(&managed->files[i].policy, environment);
+		vec_foreach(setting, &managed->files[i].env_set)
+			strv_add(&settings, *setting);
+	}
+	environment_override(environment, &settings);
+}
+
+/* For the child, which never frees it. */
+static char **make_environment(const struct launch *launch)
+{
+	struct strv filtered = { 0 }, result = { 0 };
+
+	plan_environment(&launch->plan, environ, &filtered);
+	apply_managed(&launch->session.managed, &filtered);
+	vec_foreach(variable, &filtered)
+		if (!startswith(*variable, "TMPDIR=") && !startswith(*variable, "CORDON_SESSION="))
+			strv_add(&result, *variable);
+	strv_clear(&filtered);
+	vec_push(&result, xasprintf("TMPDIR=%s", launch->tmp));
+	vec_push(&result, xasprintf("CORDON_SESSION=%s", launch->session.id));
+	vec_push(&result, NULL);
+	return result.at;
+}
+
+static void warn_no_summary(const struct launch *launch, const struct diag *cause)
+{
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+
+	diag_set(&diag, 0, "the summary of refusals is unavailable: %s", cause->message);
+	diag_fix(&diag, 0, "when cordond is back, see 'cordon log --session %s'",
+		 launch->session.id);
+	diag_print(&diag, "warning", stderr);
+}
+
+/* Fails only if the command never ran. */
+static int execute(struct launch *launch, struct diag *diag)
+{
+	const struct run_options *options = launch->options;
+	pid_t launcher = getpid(), child;
+	struct run_streams streams;
+	int r;
+
+	run_streams_save(&streams);
+	r = run_signals_start(&launch->signals, &launch->loop, diag);
+	if (r < 0)
+		return r;
+	guard_tmp(NULL);
+	child = fork();
+	if (child < 0)
+		return diag_set_errno(diag, -errno, "cannot start the command");
+	if (child == 0) {
+		run_child_enter(options, &launch->session, &launch->signals, launcher);
+		seeds_plant(&launch->moves, launch->plan.workspace, launch->tmp);
+		run_child_exec(launch->plan.command.at ?: options->command,
+			       make_environment(launch));
+	}
+
+	run_streams_release(&streams, options);
+	run_supervise_start(&launch->supervisor, &launch->loop, child);
+	run_vetting_serve(&launch->vetting, &launch->loop, &launch->supervisor);
+	run_loop_serve(&launch->loop);
+
+	/* Nothing that the session could undo is cleaned up before it is empty. */
+	r = run_session_end(&launch->session, diag);
+	run_streams_restore(&streams);
+	vet_end(&launch->vetting.vet);
+	remove_tmp(launch);
+	run_signals_end(&launch->signals);
+
+	if (!options->quiet &&
+	    (r < 0 || run_summary_print(options, &launch->plan, &launch->session, diag) < 0))
+		warn_no_summary(launch, diag);
+	if (!options->quiet)
+		run_vetting_print(&launch->vetting);
+	if (!options->quiet &&
+	    (options->learn || (launch->supervisor.status && !launch->supervisor.interrupted)))
+		run_removed_print(options, &launch->plan);
+	return 0;
+}
+
+static void launch_clear(struct launch *launch)
+{
+	remove_tmp(launch);
+	vet_clear(&launch->vetting.vet);
+	moves_clear(&launch->moves);
+	run_session_clear(&launch->session);
+	run_parent_clear(&launch->parent);
+	plan_clear(&launch->plan);
+	run_loop_clear(&launch->loop);
+}
+
+int run_launch(struct run_options *options)
+{
+	_cleanup_(launch_clear) struct launch launch = { .options = options };
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+
+	if (prepare(&launch, &diag) < 0 || execute(&launch, &diag) < 0) {
+		diag_print(&diag, "error", stderr);
+		return EXIT_LAUNCH_FAILED;
+	}
+	return run_supervise_exit(&launch.supervisor);
+}

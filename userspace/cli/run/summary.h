@@ -1,0 +1,8 @@
+/* The exit summary: what a session was refused, and how to allow each thing. */
+#pragma once
+
+#include "cli/run/session.h"
+
+/* Prints it on standard error, once the session has ended. */
+int run_summary_print(const struct run_options *options, const struct plan *plan,
+		      const struct run_session *session, struct diag *diag);

@@ -1,0 +1,96 @@
+#include "daemon/ask/answer.h"
+
+#include <inttypes.h>
+
+#include "base/path.h"
+#include "base/timestamp.h"
+#include "daemon/ask/approval.h"
+#include "daemon/ask/publish.h"
+#include "daemon/session/change.h"
+#include "daemon/session/grants.h"
+#include "daemon/session/state.h"
+
+static int answer_check(const struct request_detail *detail, const struct answer *answer,
+			struct diag *diag)
+{
+	const char *directory = answer->directory;
+
+	if (answer->approve && !request_offers(&detail->request, answer->scope))
+		return diag_fix(diag,
+				diag_set(diag, -EINVAL,
+					 "request %" PRIu64
+					 " cannot be approved with the scope '%s'",
+					 answer->id, scope_names[answer->scope]),
+				"use the scope '%s'",
+				scope_names[target_is_nameable(&detail->target) ? SCOPE_SESSION :
+										  SCOPE_ONCE]);
+	if (answer->scope == SCOPE_DIRECTORY && directory &&
+	    (*directory != '/' || !directory[1] || !path_below(detail->target.name, directory)))
+		return diag_set(diag, -EINVAL,
+				"the directory does not hold the target of request %" PRIu64,
+				answer->id);
+	return 0;
+}
+
+/* Returns 1 if the session is changing. An approval of a change to a file grants nothing. */
+static int answer_apply(struct requests *requests, const struct queue_entry *entry,
+			const struct answer *answer, struct diag *diag)
+{
+	const struct target *target = &entry->detail->target;
+	_cleanup_(policy_clear) struct policy rules = { 0 };
+	bool is_access = !request_is_change(&entry->detail->request);
+	bool grants = is_access && answer->scope > SCOPE_ONCE;
+	int r = 0;
+
+	if (is_access)
+		approval_add_rules(entry->session, target, answer, &rules);
+	if (grants) {
+		r = session_grant(entry->session, &rules, 0, &answer->lost, diag);
+	} else if (answer->approve && answer->lost.count) {
+		session_add_lost(entry->session, &answer->lost);
+		state_save(entry->session);
+	} else if (!answer->approve && is_access) {
+		session_add_refused(entry->session, rules.rules.at, entry->detail->ask_digest);
+		state_save(entry->session);
+	}
+	if (r == 0 && answer->approve && target->kind == TARGET_DESTINATION && target->name)
+		queries_start(requests->queries, entry->session, target->destination.address,
+			      target->name);
+	return r ?: grants;
+}
+
+int requests_answer(struct requests *requests, const struct approver *by,
+		    const struct answer *given, struct request *ended, struct session **changing,
+		    struct diag *diag)
+{
+	uint64_t now = timestamp_boot();
+	struct answer answer = *given;
+	struct queue_entry *entry;
+	struct request *request;
+	enum outcome outcome;
+	int r = queue_find(&requests->queue, now, by->uid, answer.id, &entry, &outcome);
+
+	if (r == -ESRCH)
+		return diag_fix(diag, diag_set(diag, r, "you have no such request"),
+				"see 'cordon requests'");
+	if (r == -EALREADY)
+		return diag_set(diag, r, "request %" PRIu64 " has already ended: %s", answer.id,
+				outcome_names[outcome]);
+	/* To the daemon SCOPE_ALWAYS is SCOPE_SESSION, since the client saves the grant. */
+	answer.scope = answer.approve ? answer.scope ?: SCOPE_SESSION : SCOPE_NONE;
+	r = answer_check(entry->detail, &answer, diag) ?:
+							 answer_apply(requests, entry, &answer, diag);
+	if (r < 0)
+		return r;
+
+	request = &entry->detail->request;
+	request->scope = answer.scope;
+	request->by = (struct approver){ by->uid, by->pid, by->via ? xstrdup(by->via) : NULL };
+	if (answer.approve)
+		codec_copy(&codec_texts, &answer.lost, &request->lost);
+	queue_end(&requests->queue, now, entry, answer.approve ? OUTCOME_APPROVED : OUTCOME_DENIED,
+		  ENDING_ANSWER);
+	request_from_entry(entry, ended);
+	*changing = r ? entry->session : NULL;
+	return 0;
+}

@@ -1,0 +1,107 @@
+#include "daemon/kernel/table_maps.h"
+
+#include <bpf/bpf.h>
+#include <string.h>
+#include <sys/mman.h>
+
+int maps_make_pages(const struct table *table, size_t count)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
+	_cleanup_close_ int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
+						 sizeof(struct table_page), count, &options);
+	int r = map < 0 ? map : 0;
+
+	for (__u32 i = 0; i < count && r == 0; i++)
+		r = bpf_map_update_elem(map, &i, &table->pages[i], BPF_ANY);
+	return r ?: bpf_map_freeze(map) ?: TAKE_FD(map);
+}
+
+static int slot_fill(const struct maps *maps, __u32 slot, int map, const struct own_page *own)
+{
+	struct bpf_map_info info = { 0 };
+	int r = map < 0 ? map : bpf_obj_get_info_by_fd(map, &info, &(__u32){ sizeof(info) });
+
+	if (r < 0)
+		return r;
+	/* First, so that the next daemon finds the rest if this one dies here. */
+	maps->table_ids[slot] = info.id;
+	r = own ? bpf_map_update_elem(maps->own_pages, &slot, own, BPF_ANY) : 0;
+	return r ?: bpf_map_update_elem(maps->tables, &slot, &map, BPF_ANY);
+}
+
+int maps_put_table(const struct maps *maps, __u32 slot, const struct table *table)
+{
+	_cleanup_close_ int map = maps_make_pages(table, table->page_count);
+
+	return slot_fill(maps, slot, map, NULL);
+}
+
+struct table_page *maps_put_writable_table(const struct maps *maps, __u32 slot,
+					   const struct table *table)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
+	_cleanup_close_ int map =
+		bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
+			       sizeof(struct table_page), table->page_count, &options);
+	size_t bytes = table->page_count * sizeof(struct table_page);
+	void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
+
+	if (pages == MAP_FAILED)
+		return NULL;
+	memcpy(pages, table->pages, bytes);
+	if (slot_fill(maps, slot, map, NULL) == 0)
+		return pages;
+	munmap(pages, bytes);
+	return NULL;
+}
+
+int maps_put_shared_table(const struct maps *maps, __u32 slot, int shared,
+			  const struct table *table)
+{
+	const struct own_page own = { table->pages[table->page_count - 1], table->page_count - 1 };
+
+	return slot_fill(maps, slot, shared, &own);
+}
+
+int maps_view_table(const struct maps *maps, __u32 slot, struct table *ret)
+{
+	struct bpf_map_info info = { 0 };
+	_cleanup_close_ int table = bpf_map_get_fd_by_id(maps->table_ids[slot]);
+	struct table_page *pages;
+	struct own_page own;
+	bool has_own;
+
+	if (table < 0 || bpf_obj_get_info_by_fd(table, &info, &(__u32){ sizeof(info) }) < 0)
+		return -errno;
+	has_own = bpf_map_lookup_elem(maps->own_pages, &slot, &own) == 0 &&
+		  own.index == info.max_entries;
+	pages = mmap(NULL, (info.max_entries + has_own) * sizeof(*pages), PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (pages == MAP_FAILED)
+		return -errno;
+	*ret = (struct table){ pages, info.max_entries + has_own };
+	if (has_own)
+		pages[own.index] = own.page;
+	if (mmap(pages, info.max_entries * sizeof(*pages), PROT_READ, MAP_SHARED | MAP_FIXED, table,
+		 0) != MAP_FAILED)
+		return 0;
+	maps_unview_table(ret);
+	return -ENOMEM;
+}
+
+void maps_unview_table(struct table *table)
+{
+	if (table->pages)
+		munmap(table->pages, table->page_count * sizeof(struct table_page));
+	*table = (struct table){ 0 };
+}
+
+void maps_drop_table(const struct maps *maps, __u32 slot)
+{
+	/* A deletion waits for an RCU grace period, even if the slot is empty. */
+	if (maps->table_ids[slot]) {
+		bpf_map_delete_elem(maps->tables, &slot);
+		bpf_map_delete_elem(maps->own_pages, &slot);
+	}
+	maps->table_ids[slot] = 0;
+}

@@ -1,0 +1,7 @@
+/* Takes over the sessions of an earlier daemon. */
+#pragma once
+
+#include "daemon/session/session.h"
+
+/* Whatever cannot be adopted is killed and removed. */
+int sessions_adopt(struct sessions *sessions, struct diag *diag);

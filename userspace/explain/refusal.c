@@ -1,0 +1,109 @@
+#include "explain/refusal.h"
+
+#include "base/path.h"
+#include "config/patterns/variables.h"
+#include "shared/mark.h"
+
+/* No rule can lift a refusal for one of these reasons. */
+static const char *const fixed_advice[REASON_COUNT] = {
+	[REASON_CLOSED] = "this is closed in every policy; do it outside the session",
+	[REASON_GAINS_ACCESS] =
+		"the new name would have more access than the old, or a protected name would move; copy instead",
+	[REASON_REDIRECTS_NAME] =
+		"a symbolic link here would change what a protected name means; do it outside the session",
+	[REASON_MOVES_MOUNT] = "the directory holds a mount; move it outside the session",
+	[REASON_UNKNOWN_MOUNT] = "Cordon cannot name this file; mount its filesystem on the host",
+	[REASON_TOO_DEEP] = "Cordon judges paths of up to 256 components; use a shallower one",
+	[REASON_TOO_MANY_NAMES] =
+		"bind mounts give the file too many names, or the target begins too many rules with wildcards; unmount some, or anchor those rules",
+	[REASON_UNFOLDABLE_NAME] =
+		"where case is ignored, use ASCII, no short name and no final dot",
+	[REASON_TOO_LONG] =
+		"a rule names this program, and its arguments exceed 256 KiB; pass fewer at once",
+	[REASON_UNSTABLE_PATH] = "the path kept being renamed; try again",
+};
+
+static const char *const hints[REASON_COUNT] = {
+	[REASON_NO_APPROVER] = "to be asked instead, keep 'cordon watch' open in another terminal",
+	[REASON_EXPIRED] = "answer in 'cordon watch'; --ask-timeout gives you longer",
+	[REASON_CANNOT_WAIT] =
+		"a call that cannot wait passes if it is repeated after the approval",
+	[REASON_TOO_MANY_REQUESTS] =
+		"answer pending requests in 'cordon watch', to make room for more",
+};
+
+const char *refusal_hint(const struct access_record *refusal)
+{
+	if (refusal->daemon_down)
+		return "'cordon doctor' says whether cordond runs now";
+	return refusal->cause.layer == CAUSE_VET ? NULL : hints[refusal->reason];
+}
+
+/* The next session has another TMPDIR, and so has each session that is nested in it. */
+static void generalise_tmp(const char *tmp, const char *target, struct remedy *remedy)
+{
+	_cleanup_free_ char *as_rule = variables_escape(tmp);
+	const char *socket = startswith(target, "unix:");
+
+	if (path_below(socket ?: target, tmp))
+		remedy_retarget_commands(remedy, socket ? "unix:${tmp}" : "${tmp}");
+	vec_foreach(flag, &remedy->flags) {
+		const char *path = startswith(*flag, "unix:") ?: *flag;
+		const char *rest = path_below(path, as_rule);
+		char *general;
+
+		if (!rest)
+			continue;
+		general = xasprintf("%.*s${tmp}%s", (int)(path - *flag), *flag,
+				    startswith(rest, "/" SESSION_TMP_PREFIX) ? "" : rest);
+		free(*flag);
+		*flag = general;
+	}
+}
+
+static bool remedy_is_empty(const struct remedy *remedy)
+{
+	return !remedy->advice && !remedy->flags.count && !remedy->commands.count;
+}
+
+/* Says why another launch would not meet the refusal. */
+static const char *explain_allowed(const struct cause *cause, const char *session)
+{
+	if (cause->layer == CAUSE_MODE ||
+	    (cause->layer_session && streq(cause->layer_session, session)))
+		return "none needed: 'cordon mode' had made the session read-only";
+	if (cause->layer == CAUSE_MANAGED)
+		return "none: only your administrator can change the managed policy";
+	if (cause->layer == CAUSE_PARENT)
+		return "none needed: the parent allows this now";
+	return "none: the rules allow this target itself";
+}
+
+void refusal_find_remedy(const struct access_record *refusal, const struct layers *layers,
+			 const char *session, const char *tmp, struct remedy *ret)
+{
+	struct access access = refusal->access;
+
+	*ret = (struct remedy){ 0 };
+	if (refusal->cause.layer == CAUSE_VET) {
+		ret->advice = xstrdup(
+			refusal->reason == REASON_CANNOT_WAIT ?
+				"the file could not be vetted then; try again, with cordond running and without io_uring" :
+				"the file could run outside the session, so the user has to approve the change: in 'cordon watch', or later with 'cordon apply'");
+		return;
+	}
+	if (fixed_advice[refusal->reason])
+		ret->advice = xstrdup(fixed_advice[refusal->reason]);
+	if (ret->advice || access.class == CLASS_SYSTEM || refusal->reason == REASON_QUIET)
+		return;
+
+	remedy_find_meant(layers, NULL, &access, ret);
+	/* If the name is allowed, it was a rule for its address that refused. */
+	if (access.address && access.class == CLASS_CONNECT && remedy_is_empty(ret)) {
+		access.target = access.address;
+		remedy_find(layers, NULL, &access, ret);
+	}
+	if (remedy_is_empty(ret))
+		ret->advice = xstrdup(explain_allowed(&refusal->cause, session));
+	generalise_tmp(tmp, refusal->access.target, ret);
+}
