@@ -1,8 +1,4 @@
 #include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
-#include <string.h>
-#include <time.h>
 
 #include <cmocka.h>
 

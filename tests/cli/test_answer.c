@@ -1,6 +1,4 @@
 /* requests, approve, deny and watch --json, against a stand-in for the daemon. */
-#include <fcntl.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 
 #include "base/io.h"

@@ -1,6 +1,5 @@
 /* watch on a pty, against a stand-in for the daemon and with a clock that the test moves. */
 #include <pty.h>
-#include <signal.h>
 #include <sys/resource.h>
 
 #include "cli/watch/watch.h"

@@ -1,6 +1,5 @@
 /* watch --notify on a private bus, with vmtest's notification server and a stand-in daemon. */
 #include <libgen.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

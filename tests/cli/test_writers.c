@@ -1,5 +1,4 @@
 /* What cordon mode lists as still open for writing, with this process as the session. */
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>

@@ -1,6 +1,4 @@
 /* The parser of git's configuration, beside git itself, on seeded nonsense. */
-#include <fcntl.h>
-
 #include "base/io.h"
 #include "config/parse/git_config.h"
 #include "support/playground.h"

@@ -1,5 +1,4 @@
 /* Saved grants: what may be saved, how the file changes, and what a later launch makes of it. */
-#include <fcntl.h>
 #include <sys/wait.h>
 
 #include "base/io.h"

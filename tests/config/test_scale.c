@@ -1,6 +1,4 @@
 /* Policies at the stated limits compile, and one whose wildcards explode is refused quickly. */
-#include <time.h>
-
 #include "base/buf.h"
 #include "compile/compile.h"
 #include "support/playground.h"

@@ -1,6 +1,5 @@
 /* The state machine of requests, against a model that knows only what must hold. */
 #include "daemon/ask/queue.h"
-#include <string.h>
 
 #include "daemon/session/session.h"
 #include "support/rows.h"

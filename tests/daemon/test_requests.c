@@ -1,6 +1,4 @@
 /* Requests, from a thread's ask to what that thread finds when it is thawed. */
-#include <signal.h>
-
 #include "daemon/rig/rig.h"
 
 static size_t count_pending(uid_t uid)

@@ -1,6 +1,4 @@
 /* What a daemon takes over from one that has crashed. */
-#include <signal.h>
-
 #include "base/timestamp.h"
 #include "daemon/rig/rig.h"
 

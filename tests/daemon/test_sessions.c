@@ -1,7 +1,4 @@
 /* A session's life in the daemon, and who may see or end it. */
-#include <signal.h>
-#include <sys/stat.h>
-
 #include "daemon/rig/rig.h"
 #include "daemon/session/open.h"
 

@@ -1,7 +1,6 @@
 /* What the resolver parses: a message as a session's query, and as the answer to its question. */
 #include <assert.h>
 #include <resolv.h>
-#include <string.h>
 
 #include "base/cleanup.h"
 #include "resolver/dns.h"

@@ -7,7 +7,6 @@
  *   /path     a path to ask about
  */
 #include <assert.h>
-#include <stdint.h>
 
 #include "compile/compile.h"
 #include "config/patterns/glob.h"

@@ -1,7 +1,6 @@
 /* Every reader of other tools' settings, on JSON and on the text of one entry. Python is not run.
  */
 #include <assert.h>
-#include <stdint.h>
 
 #include "config/parse/document.h"
 #include "import/agent.h"

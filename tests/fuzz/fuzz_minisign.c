@@ -1,6 +1,5 @@
 /* What is parsed before a bundle is trusted: the input as a signature, keys and bundle.conf. */
 #include <assert.h>
-#include <string.h>
 
 #include "bundle/conf.h"
 #include "bundle/minisign.h"

@@ -1,7 +1,6 @@
 /* The policy parser, the pure parsers of the rules in it, and edits to saved grants. No file is
  * touched. */
 #include <assert.h>
-#include <stdint.h>
 
 #include "base/redact.h"
 #include "config/parse/document.h"

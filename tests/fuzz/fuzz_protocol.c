@@ -1,6 +1,5 @@
 /* What cordond parses as root: a call, and the policy in it. */
 #include <assert.h>
-#include <stdint.h>
 
 #include "proto/call.h"
 #include "proto/policy_pack.h"

@@ -3,7 +3,6 @@
  * No query may misread any table, and one that is accepted must give only valid decisions.
  */
 #include <assert.h>
-#include <stdint.h>
 
 #include "compile/compile.h"
 #include "support/sample.h"

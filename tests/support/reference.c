@@ -1,6 +1,5 @@
 #include "support/reference.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 
 #include "base/buf.h"

@@ -1,7 +1,5 @@
 #include "support/rows.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 
 int rows_run_group(const char *name, const void *rows, size_t size, size_t count,

@@ -1,7 +1,5 @@
 #include "support/sample.h"
 
-#include <stdint.h>
-
 #include "base/buf.h"
 
 #define PICK(array) ((array)[sample_below(ARRAY_SIZE(array))])

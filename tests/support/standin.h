@@ -4,9 +4,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "base/buf.h"
 #include "model/request.h"
 

@@ -1,7 +1,5 @@
 #include "base/alloc.h"
 
-#include <string.h>
-
 static void *checked(void *memory)
 {
 	if (!memory) {

@@ -4,9 +4,6 @@
  */
 #pragma once
 
-#include <stdarg.h>
-#include <stddef.h>
-
 #include "base/cleanup.h"
 
 #define _allocates_ __attribute__((returns_nonnull, warn_unused_result))

@@ -1,7 +1,5 @@
 #include "base/buf.h"
 
-#include <string.h>
-
 /* Enough for most paths, which are built a few bytes at a time. */
 #define FIRST_CAPACITY 80
 

@@ -1,11 +1,7 @@
 /* Scope-bound clean-up, and the small macros that every module uses. */
 #pragma once
 
-#include <dirent.h>
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include "base/libc.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define _printf_(format_at, args_at) __attribute__((format(printf, format_at, args_at)))

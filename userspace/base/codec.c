@@ -1,7 +1,6 @@
 #include "base/codec.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <sodium.h>
 
 #include "base/timestamp.h"

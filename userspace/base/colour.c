@@ -1,7 +1,5 @@
 #include "base/colour.h"
 
-#include <unistd.h>
-
 #include "base/strv.h"
 
 /* The terminal's theme picks these shades, so they suit light and dark backgrounds. */

@@ -1,7 +1,5 @@
 #include "base/diag.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 #include "base/colour.h"
 #include "base/escape.h"

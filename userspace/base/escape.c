@@ -1,10 +1,5 @@
 #include "base/escape.h"
 
-#include <ctype.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
-
 #include "base/buf.h"
 
 /* The length of the valid UTF-8 sequence at text, or 0. */

@@ -1,7 +1,5 @@
 #include "base/intern.h"
 
-#include <string.h>
-
 static uint32_t words_hash(const uint32_t *words, size_t length)
 {
 	uint64_t hash = length;

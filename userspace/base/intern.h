@@ -1,9 +1,6 @@
 /* Numbers distinct sequences of 32-bit words from 0 up. A zeroed one is empty. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "base/vec.h"
 
 struct words {

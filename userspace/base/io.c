@@ -1,9 +1,5 @@
 #include "base/io.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <string.h>
-
 int io_read_fd(int fd, size_t limit, struct buf *out)
 {
 	size_t start = out->count;

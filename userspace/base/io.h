@@ -1,8 +1,6 @@
 /* Whole-file reads and writes. Each returns 0 or a negative errno. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/buf.h"
 
 /* Appends all that is left to read. Fails with -EFBIG beyond limit bytes. */

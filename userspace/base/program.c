@@ -1,8 +1,5 @@
 #include "base/program.h"
 
-#include <fcntl.h>
-#include <string.h>
-
 #include "base/alloc.h"
 
 int program_open(const char *name, struct diag *diag)

@@ -1,8 +1,6 @@
 #include "base/redact.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
-#include <strings.h>
 
 #include "base/buf.h"
 

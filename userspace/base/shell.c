@@ -1,7 +1,5 @@
 #include "base/shell.h"
 
-#include <ctype.h>
-
 #include "base/buf.h"
 #include "base/escape.h"
 

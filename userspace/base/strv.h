@@ -1,9 +1,6 @@
 /* A vector of strings that it owns, and string predicates. */
 #pragma once
 
-#include <stdbool.h>
-#include <string.h>
-
 #include "base/vec.h"
 
 struct strv {

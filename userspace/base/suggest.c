@@ -1,10 +1,5 @@
 #include "base/suggest.h"
 
-#include <ctype.h>
-#include <stdint.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "base/buf.h"
 
 #define WORD_MAX 32

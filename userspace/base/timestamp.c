@@ -1,10 +1,5 @@
 #include "base/timestamp.h"
 
-#include <ctype.h>
-#include <stdbool.h>
-#include <string.h>
-#include <time.h>
-
 #include "base/cleanup.h"
 
 /* The end of the year 9999. */

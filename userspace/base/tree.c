@@ -1,9 +1,7 @@
 #include "base/tree.h"
 
-#include <fcntl.h>
 #include <libgen.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/strv.h"

@@ -1,8 +1,6 @@
 /* Growable arrays. A zeroed one is empty. */
 #pragma once
 
-#include <string.h>
-
 #include "base/alloc.h"
 
 #define VEC(type)                 \

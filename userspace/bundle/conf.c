@@ -1,7 +1,5 @@
 #include "bundle/conf.h"
 
-#include <ctype.h>
-
 #include "base/strv.h"
 #include "base/suggest.h"
 #include "bundle/file.h"

@@ -1,8 +1,6 @@
 /* One edition of a bundle, as an object with its name, serial, expires and sha256. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/buf.h"
 #include "base/diag.h"
 #include "base/json.h"

@@ -1,8 +1,6 @@
 /* Downloads over HTTPS. curl does the work, as an id with no account if the caller is root. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "bundle/conf.h"
 
 #define FETCH_SECONDS 60

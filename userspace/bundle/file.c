@@ -1,8 +1,6 @@
 #include "bundle/file.h"
 
-#include <fcntl.h>
 #include <libgen.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 

@@ -1,7 +1,5 @@
 #include "bundle/lines.h"
 
-#include <string.h>
-
 #include "config/parse/text.h"
 
 int lines_open(const char *file, const struct buf *bytes, struct lines *ret, struct diag *diag)

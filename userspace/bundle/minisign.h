@@ -2,7 +2,6 @@
 #pragma once
 
 #include <sodium.h>
-#include <stdbool.h>
 
 #include "base/buf.h"
 #include "base/diag.h"

@@ -1,8 +1,6 @@
 #include "bundle/store.h"
 
-#include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "bundle/edition.h"

@@ -1,8 +1,5 @@
 #include "bundle/url.h"
 
-#include <ctype.h>
-#include <string.h>
-
 #define HTTPS "https://"
 
 bool url_is(const char *text)

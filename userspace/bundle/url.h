@@ -1,8 +1,6 @@
 /* The URL of a bundle, as text. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/alloc.h"
 #include "base/diag.h"
 

@@ -1,6 +1,4 @@
 /* cordon apply: shows the changes that were held back, and makes or drops them. */
-#include <dirent.h>
-
 #include "base/escape.h"
 #include "base/path.h"
 #include "cli/common/print.h"

@@ -1,7 +1,5 @@
 /* cordon check: validates, compiles and lints policies. */
-#include <fcntl.h>
 #include <libgen.h>
-#include <sys/stat.h>
 
 #include "base/escape.h"
 #include "base/io.h"

@@ -1,9 +1,5 @@
 #include "cli/complete.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <signal.h>
-
 #include "base/escape.h"
 #include "cli/commands.h"
 #include "cli/profile.h"

@@ -1,5 +1,4 @@
 /* cordon import: prints a policy for another tool's settings. */
-#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "base/io.h"

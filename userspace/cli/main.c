@@ -1,6 +1,4 @@
 /* cordon: finds the command and runs it. */
-#include <fcntl.h>
-
 #include "base/cleanup.h"
 #include "base/strv.h"
 #include "base/suggest.h"

@@ -1,6 +1,4 @@
 /* cordon ps: lists running sessions. */
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "cli/common/print.h"
 #include "client/client.h"

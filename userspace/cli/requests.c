@@ -1,6 +1,4 @@
 /* cordon requests: lists the requests that wait for an answer. */
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "cli/common/print.h"
 #include "client/client.h"

@@ -1,7 +1,4 @@
 /* cordon show: what a running session may do, and what it has given up. */
-#include <ctype.h>
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/common/print.h"

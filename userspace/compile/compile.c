@@ -1,8 +1,6 @@
 /* The subset construction, from the tries of compile/nfa.h to a packed table. */
 #include "compile/compile.h"
 
-#include <sys/param.h>
-
 #include "compile/blame.h"
 #include "compile/fork.h"
 #include "compile/readings.h"

@@ -1,10 +1,7 @@
 /* cordond: loads the programs, proves that they refuse, adopts what is running, and serves. */
-#include <fcntl.h>
 #include <malloc.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/program.h"

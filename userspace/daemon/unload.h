@@ -1,8 +1,6 @@
 /* Taking Cordon out of the kernel, before it is uninstalled. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/diag.h"
 #include "base/strv.h"
 

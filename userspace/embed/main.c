@@ -1,6 +1,4 @@
 /* Prints the given profiles as C initialisers of their parsed trees, for config/profile.c. */
-#include <fcntl.h>
-
 #include "base/io.h"
 #include "config/parse/document.h"
 

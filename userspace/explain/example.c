@@ -1,7 +1,6 @@
 #include "explain/example.h"
 
 #include <arpa/inet.h>
-#include <sys/stat.h>
 
 #include "base/buf.h"
 #include "base/ipv4.h"

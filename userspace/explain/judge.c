@@ -1,10 +1,7 @@
 #include "explain/judge.h"
 
-#include <ctype.h>
-#include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "base/path.h"

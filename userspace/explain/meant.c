@@ -1,7 +1,6 @@
 #include "explain/meant.h"
 
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "config/lint/breadth.h"

@@ -1,8 +1,5 @@
 #include "explain/prompt.h"
 
-#include <inttypes.h>
-#include <sys/param.h>
-
 #include "base/buf.h"
 #include "base/escape.h"
 #include "base/timestamp.h"

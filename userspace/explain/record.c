@@ -1,7 +1,5 @@
 #include "explain/record.h"
 
-#include <inttypes.h>
-
 #include "base/buf.h"
 #include "base/escape.h"
 #include "base/timestamp.h"

@@ -1,8 +1,6 @@
 #include "explain/text.h"
 
-#include <inttypes.h>
 #include <pwd.h>
-#include <time.h>
 
 #include "base/buf.h"
 #include "base/escape.h"

@@ -1,8 +1,5 @@
 #include "explain/typed.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/path.h"
 #include "config/workspace/trail.h"
 

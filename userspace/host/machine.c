@@ -1,6 +1,5 @@
 #include "host/machine.h"
 
-#include <fcntl.h>
 #include <sys/utsname.h>
 
 #include "base/io.h"

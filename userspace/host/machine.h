@@ -1,8 +1,6 @@
 /* Whether this machine can run Cordon, as far as any user can tell. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/diag.h"
 
 #define MACHINE_UNKNOWN 1

@@ -1,7 +1,5 @@
 #include "host/mounts.h"
 
-#include <fcntl.h>
-#include <stdint.h>
 #include <sys/sysmacros.h>
 
 #include "base/io.h"

@@ -1,8 +1,6 @@
 /* A mount namespace, read from mountinfo alone so that a stalled filesystem cannot block it. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/strv.h"
 
 struct mount {

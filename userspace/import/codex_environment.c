@@ -1,5 +1,4 @@
 /* Codex's [shell_environment_policy]. */
-#include <ctype.h>
 #include <fnmatch.h>
 
 #include "base/buf.h"

@@ -1,6 +1,5 @@
 #include "import/paths.h"
 
-#include <ctype.h>
 #include <libgen.h>
 
 #include "base/path.h"

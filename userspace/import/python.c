@@ -1,6 +1,5 @@
 #include "import/python.h"
 
-#include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>

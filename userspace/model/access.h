@@ -1,8 +1,6 @@
 /* What a session tried to do, who tried it, and which rule stood in the way. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "model/policy.h"
 #include "shared/access.h"
 

@@ -1,8 +1,6 @@
 /* Rules, policies and layers as JSON, and the limits that a policy sets. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/codec.h"
 #include "rules/layer.h"
 

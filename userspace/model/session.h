@@ -1,8 +1,6 @@
 /* A session and its grants, as clients and the audit log see them. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "model/policy.h"
 
 #define SESSION_ID_LENGTH 8

@@ -1,8 +1,5 @@
 #include "proto/call.h"
 
-#include <limits.h>
-#include <sys/param.h>
-
 #include "base/redact.h"
 #include "base/timestamp.h"
 #include "proto/message.h"

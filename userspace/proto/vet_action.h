@@ -6,8 +6,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/codec.h"
 #include "shared/mark.h"
 

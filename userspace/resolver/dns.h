@@ -5,8 +5,6 @@
 #pragma once
 
 #include <arpa/nameser.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 #include "base/buf.h"
 #include "shared/table.h"

@@ -1,6 +1,5 @@
 /* cordon-resolver: answers the DNS queries of sessions. cordond starts it, with its sockets. */
 #include <ares.h>
-#include <signal.h>
 #include <sys/socket.h>
 
 #include "base/privilege.h"

@@ -3,7 +3,6 @@
 #include <ares.h>
 #include <arpa/nameser.h>
 #include <resolv.h>
-#include <sys/stat.h>
 
 #include "base/timestamp.h"
 #include "rules/name.h"

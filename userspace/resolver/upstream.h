@@ -1,7 +1,6 @@
 /* The machine's own name servers, through c-ares. Only names that a policy allows get here. */
 #pragma once
 
-#include <stdint.h>
 #include <systemd/sd-event.h>
 
 #include "base/strv.h"

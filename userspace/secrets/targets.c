@@ -1,8 +1,5 @@
 #include "secrets/targets.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
-
 #include "base/json.h"
 #include "config/lint/lint.h"
 #include "rules/pattern.h"

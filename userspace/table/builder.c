@@ -1,7 +1,5 @@
 #include "table/builder.h"
 
-#include <string.h>
-
 /* How far behind the last state the search for a gap starts. More packs tighter, and slower. */
 #define SEARCH_BEHIND 48
 

@@ -1,7 +1,5 @@
 #include "table/query.h"
 
-#include <sys/param.h>
-
 #include "shared/command.h"
 #include "table/matcher.h"
 

@@ -1,7 +1,5 @@
 #include "table/table.h"
 
-#include <sys/param.h>
-
 #include "table/matcher.h"
 
 struct verifier {

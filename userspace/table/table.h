@@ -1,8 +1,6 @@
 /* A table (shared/table.h) in this process's memory. */
 #pragma once
 
-#include <stddef.h>
-
 #include "base/diag.h"
 #include "base/intern.h"
 #include "shared/table.h"

@@ -1,8 +1,5 @@
 #include "usage/help.h"
 
-#include <stdio.h>
-#include <sys/param.h>
-
 #include "base/buf.h"
 #include "base/strv.h"
 

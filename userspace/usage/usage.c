@@ -1,6 +1,5 @@
 #include "usage/usage.h"
 
-#include <ctype.h>
 #include <getopt.h>
 
 #include "base/buf.h"

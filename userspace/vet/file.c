@@ -1,9 +1,6 @@
 #include "vet/file.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
-#include <signal.h>
 #include <sodium.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>

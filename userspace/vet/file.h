@@ -4,9 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/stat.h>
-
 #include "base/buf.h"
 
 #define CONTENTS_MAX_BYTES (64U << 20)

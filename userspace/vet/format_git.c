@@ -1,7 +1,6 @@
 /* Git's configuration, and the files that say where a repository is. */
 #include "vet/format.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 
 #include "base/path.h"

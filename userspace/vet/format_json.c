@@ -2,10 +2,7 @@
  * dots. */
 #include "vet/format.h"
 
-#include <ctype.h>
 #include <jansson.h>
-#include <strings.h>
-#include <sys/param.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 

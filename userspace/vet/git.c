@@ -1,7 +1,5 @@
 #include "vet/git.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 

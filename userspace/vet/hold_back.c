@@ -1,6 +1,5 @@
 #include "vet/hold_back.h"
 
-#include <fcntl.h>
 #include <fts.h>
 
 #include "base/path.h"

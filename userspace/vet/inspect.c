@@ -1,7 +1,5 @@
 #include "vet/inspect.h"
 
-#include <strings.h>
-
 #include "base/path.h"
 #include "base/timestamp.h"
 #include "config/workspace/git_settings.h"

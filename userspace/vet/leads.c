@@ -1,6 +1,5 @@
 #include "vet/leads.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 
 #include "base/path.h"

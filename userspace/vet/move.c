@@ -1,8 +1,6 @@
 /* A renamed directory, which can bring many files to watched names at once, or take them away. */
 #include "vet/vet_internal.h"
 
-#include <fcntl.h>
-
 #include "base/path.h"
 #include "rules/pattern.h"
 

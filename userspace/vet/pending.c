@@ -1,8 +1,6 @@
 /* A marked name, from its first change until it passes or is taken back. */
 #include "vet/vet_internal.h"
 
-#include <sys/param.h>
-
 #include "base/path.h"
 
 /* Nothing announces that a writer has gone, so the launcher looks at growing intervals. */

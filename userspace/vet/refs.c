@@ -1,8 +1,5 @@
 #include "vet/refs.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/io.h"
 #include "base/strv.h"
 #include "base/timestamp.h"

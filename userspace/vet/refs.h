@@ -1,9 +1,6 @@
 /* The commits that a repository's branches and HEAD point at, read without starting git. */
 #pragma once
 
-#include <stdbool.h>
-#include <time.h>
-
 #include "base/vec.h"
 
 #define COMMIT_ID_DIGITS 40

@@ -1,7 +1,5 @@
 #include "vet/store.h"
 
-#include <fcntl.h>
-
 #include "base/io.h"
 #include "base/json.h"
 #include "config/load/store.h"

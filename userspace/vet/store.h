@@ -2,7 +2,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <time.h>
 
 #include "base/diag.h"
 #include "config/parse/vet_section.h"

@@ -1,6 +1,5 @@
 #include "vet/survey.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>

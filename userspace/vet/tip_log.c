@@ -1,8 +1,6 @@
 #include "vet/tip_log.h"
 
-#include <fcntl.h>
 #include <sodium.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/strv.h"

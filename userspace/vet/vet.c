@@ -1,7 +1,6 @@
 #include "vet/vet_internal.h"
 
 #include <sodium.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 
 /* A short command ends before a noted workspace is looked through again, and pays nothing for it.

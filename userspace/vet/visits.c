@@ -1,11 +1,5 @@
 #include "vet/visits.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <sys/param.h>
-#include <sys/stat.h>
-
 #include "vet/store.h"
 
 /* The name has the version. */

@@ -8,7 +8,6 @@
  *   remove UID GID  the path of a session's temporary directory, removed with its owner's rights
  *   recover UID GID the path of a dead launcher's journal; takes back what it lists, as that user
  */
-#include <limits.h>
 #include <sys/resource.h>
 
 #include "base/io.h"

@@ -1,8 +1,6 @@
 /* The worker's jobs on managed files. Each first gives up root. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/diag.h"
 #include "model/managed.h"
 

@@ -1,9 +1,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <fcntl.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "daemon/rig/kernel.h"

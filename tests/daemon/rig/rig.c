@@ -1,7 +1,5 @@
 #include "daemon/rig/rig.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <sodium.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>

@@ -1,7 +1,5 @@
 #include "cli/common/answer.h"
 
-#include <inttypes.h>
-
 #include "client/client.h"
 #include "config/layers/grants.h"
 #include "explain/offer.h"

@@ -1,7 +1,5 @@
 #include "cli/common/print.h"
 
-#include <stdarg.h>
-
 #include "base/colour.h"
 #include "base/escape.h"
 

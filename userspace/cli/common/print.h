@@ -1,8 +1,6 @@
 /* The forms of a command's output. */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/codec.h"
 
 /* Prints a word in a column of this width, in colour if it is a verdict or a status. */

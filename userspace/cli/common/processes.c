@@ -1,7 +1,5 @@
 #include "cli/common/processes.h"
 
-#include <fcntl.h>
-
 #include "base/io.h"
 #include "base/strv.h"
 

@@ -1,8 +1,6 @@
 /* The processes of a session, and of those nested in it. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/vec.h"
 
 /* A process outside this pid namespace is listed as 0. */

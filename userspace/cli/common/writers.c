@@ -1,11 +1,7 @@
 #include "cli/common/writers.h"
 
-#include <ctype.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/kcmp.h>
 #include <linux/major.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/io.h"

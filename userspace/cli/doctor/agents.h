@@ -1,8 +1,6 @@
 /* Settings of agents that get in the way of a session. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/diag.h"
 
 /* Whether there is one, which finding then describes. */

@@ -1,6 +1,4 @@
 /* cordon doctor: whether this machine is ready, and the fix if it is not. */
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "cli/common/print.h"
 #include "cli/doctor/agents.h"

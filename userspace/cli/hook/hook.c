@@ -1,8 +1,6 @@
 /* cordon hook: tells an agent's model why a tool call was refused. */
 #include "cli/hook/hook.h"
 
-#include <signal.h>
-
 #include "base/io.h"
 #include "cli/common/print.h"
 #include "client/client.h"

@@ -2,8 +2,6 @@
  * Refusals as text for a model. The model trusts a hook more than a tool's output, so all that a
  * session or a repository chose is quoted, escaped and short.
  */
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "cli/hook/hook.h"
 #include "explain/refusal.h"

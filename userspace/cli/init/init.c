@@ -1,9 +1,6 @@
 /* cordon init: writes and trusts a first .cordon.yaml. */
 #include "cli/init/init.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/io.h"
 #include "base/path.h"
 #include "cli/common/plan_check.h"

@@ -1,9 +1,4 @@
 /* Reads package managers' settings, and takes from a URL only what is no credential. */
-#include <ctype.h>
-#include <fcntl.h>
-#include <strings.h>
-#include <sys/stat.h>
-
 #include "base/io.h"
 #include "base/path.h"
 #include "cli/init/init.h"

@@ -1,7 +1,4 @@
 /* Which toolchains a workspace uses, and where the user's own settings point each for packages. */
-#include <ctype.h>
-#include <sys/stat.h>
-
 #include "base/path.h"
 #include "cli/init/init.h"
 

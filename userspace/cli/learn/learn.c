@@ -1,7 +1,6 @@
 /* cordon learn: prints a policy for what a session did. */
 #include "cli/learn/learn.h"
 
-#include <inttypes.h>
 #include <pwd.h>
 #include <sys/mman.h>
 

@@ -1,8 +1,6 @@
 /* Names that differ from run to run. This goes by shape, and errs towards the literal name. */
 #include "cli/learn/learn.h"
 
-#include <ctype.h>
-
 #include "base/buf.h"
 #include "base/escape.h"
 #include "config/patterns/variables.h"

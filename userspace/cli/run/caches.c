@@ -1,10 +1,5 @@
 #include "cli/run/caches.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <time.h>
-
 #include "base/io.h"
 #include "base/path.h"
 #include "base/tree.h"

@@ -1,7 +1,5 @@
 #include "cli/run/launch.h"
 
-#include <sys/stat.h>
-
 #include "base/path.h"
 #include "base/tree.h"
 #include "cli/run/child.h"

@@ -1,7 +1,6 @@
 #include "cli/run/loop.h"
 
 #include <poll.h>
-#include <sys/param.h>
 
 #include "base/timestamp.h"
 

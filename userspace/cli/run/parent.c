@@ -1,7 +1,5 @@
 #include "cli/run/parent.h"
 
-#include <fcntl.h>
-
 #include "base/io.h"
 #include "client/client.h"
 #include "client/view.h"

@@ -1,6 +1,4 @@
 /* cordon run: its command line. launch.c has what it does. */
-#include <limits.h>
-
 #include "base/timestamp.h"
 #include "cli/common/policy_options.h"
 #include "cli/run/launch.h"

@@ -1,10 +1,7 @@
 #include "cli/run/seeds.h"
 
-#include <fcntl.h>
 #include <fts.h>
 #include <glob.h>
-#include <sys/stat.h>
-#include <time.h>
 
 #include "base/io.h"
 #include "base/path.h"

@@ -1,7 +1,5 @@
 #include "cli/run/session.h"
 
-#include <signal.h>
-
 #include "base/timestamp.h"
 #include "cli/common/processes.h"
 #include "client/client.h"

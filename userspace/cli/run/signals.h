@@ -1,8 +1,6 @@
 /* The service that turns the launcher's signals into events of its loop. */
 #pragma once
 
-#include <signal.h>
-
 #include "base/diag.h"
 #include "cli/run/loop.h"
 

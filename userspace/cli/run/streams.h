@@ -1,8 +1,6 @@
 /* The launcher's hold on the descriptors that it shares with the command. */
 #pragma once
 
-#include <fcntl.h>
-
 #include "cli/run/options.h"
 
 /* Where each standard stream sends SIGIO. The session shares this state with the caller. */

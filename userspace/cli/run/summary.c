@@ -1,7 +1,5 @@
 #include "cli/run/summary.h"
 
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "cli/run/parent.h"
 #include "cli/run/remedy.h"

@@ -1,7 +1,5 @@
 #include "cli/run/vetting.h"
 
-#include <sys/param.h>
-
 #include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/common/print.h"

@@ -1,7 +1,5 @@
 #include "cli/stats/prometheus.h"
 
-#include <inttypes.h>
-
 #include "base/timestamp.h"
 #include "cli/common/bundle_status.h"
 #include "client/client.h"

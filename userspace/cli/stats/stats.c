@@ -1,6 +1,4 @@
 /* cordon stats: how often sessions ask and are refused, and what becomes of it. */
-#include <inttypes.h>
-
 #include "base/timestamp.h"
 #include "cli/common/print.h"
 #include "cli/stats/prometheus.h"

@@ -1,7 +1,5 @@
 #include "cli/stats/tally.h"
 
-#include <inttypes.h>
-
 #include "base/timestamp.h"
 
 static const struct codec counts_codec = OBJECT_CODEC(tally_counts,

@@ -1,7 +1,6 @@
 #include "cli/watch/bus.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
 
 #define BUS_SYMBOL(name) { "sd_bus_" #name, (void **)&sdbus.name },
 

@@ -1,7 +1,5 @@
 /* Whether a session holds a terminal. It could draw a false prompt there, or make it type. */
-#include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "cli/watch/watch.h"

@@ -3,8 +3,6 @@
  * output can provoke another through a script that answers all that it reads: a late answer prints
  * nothing, an "error" has no "id", and a line without one is reported on standard error.
  */
-#include <signal.h>
-
 #include "cli/common/answer.h"
 #include "cli/common/print.h"
 #include "cli/watch/watch.h"

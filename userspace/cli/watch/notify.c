@@ -1,6 +1,4 @@
 /* watch --notify: requests as desktop notifications (org.freedesktop.Notifications). */
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/common/answer.h"

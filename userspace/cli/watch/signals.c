@@ -1,6 +1,5 @@
 #include "cli/watch/signals.h"
 
-#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "base/cleanup.h"

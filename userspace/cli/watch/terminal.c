@@ -1,8 +1,5 @@
 /* watch in a terminal: one prompt at a time, and a last line that is redrawn with the clock. */
-#include <inttypes.h>
-#include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 #include <termios.h>
 
 #include "base/timestamp.h"

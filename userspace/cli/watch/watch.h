@@ -1,8 +1,6 @@
 /* What cordon watch shares with its front ends, which show requests and take answers. */
 #pragma once
 
-#include <stdint.h>
-
 #include "client/client.h"
 
 /* Input that comes sooner after a prompt, or after other input, was not meant for the prompt. */

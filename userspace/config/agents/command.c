@@ -1,7 +1,6 @@
 #include "config/agents/command.h"
 
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "config/workspace/trail.h"

@@ -1,7 +1,5 @@
 #include "config/agents/settings.h"
 
-#include <ctype.h>
-
 #include "base/json.h"
 #include "base/path.h"
 #include "config/load/store.h"

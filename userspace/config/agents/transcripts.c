@@ -1,7 +1,5 @@
 #include "config/agents/transcripts.h"
 
-#include <ctype.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <sodium.h>
 

@@ -1,7 +1,5 @@
 #include "config/layers/launch.h"
 
-#include <sys/param.h>
-
 #include "base/path.h"
 #include "config/agents/agent.h"
 #include "config/layers/project.h"

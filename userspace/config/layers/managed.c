@@ -1,6 +1,5 @@
 #include "config/layers/managed.h"
 
-#include <fcntl.h>
 #include <pwd.h>
 
 #include "base/io.h"

@@ -1,7 +1,6 @@
 #include "config/lint/breadth.h"
 
 #include <netinet/in.h>
-#include <sys/stat.h>
 
 #include "base/ipv4.h"
 #include "base/path.h"

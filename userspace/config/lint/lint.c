@@ -1,7 +1,5 @@
 #include "config/lint/lint.h"
 
-#include <sys/stat.h>
-
 #include "base/path.h"
 #include "config/load/profile.h"
 #include "config/patterns/environment.h"

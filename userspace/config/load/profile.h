@@ -1,8 +1,6 @@
 /* The profiles that are built into cordon. Each is a base, or adds to one. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "config/parse/document.h"
 
 #define PROFILE_DEFAULT "workspace-write"

@@ -1,8 +1,5 @@
 #include "config/load/project.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/io.h"
 #include "base/path.h"
 

@@ -1,8 +1,5 @@
 #include "config/load/stack.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/io.h"
 #include "base/path.h"
 #include "config/load/profile.h"

@@ -1,8 +1,6 @@
 /* The files of one layer, with the profile and the other files that they extend. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/buf.h"
 #include "config/parse/document.h"
 #include "config/workspace/workspace.h"

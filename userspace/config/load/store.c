@@ -1,9 +1,7 @@
 #include "config/load/store.h"
 
-#include <fcntl.h>
 #include <libgen.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/path.h"

@@ -1,7 +1,5 @@
 #include "config/parse/document.h"
 
-#include <ctype.h>
-
 #include "base/suggest.h"
 #include "config/parse/text.h"
 

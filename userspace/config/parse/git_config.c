@@ -1,7 +1,5 @@
 #include "config/parse/git_config.h"
 
-#include <ctype.h>
-
 #include "base/buf.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

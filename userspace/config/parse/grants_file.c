@@ -1,7 +1,5 @@
 #include "config/parse/grants_file.h"
 
-#include <ctype.h>
-
 #include "base/escape.h"
 #include "base/suggest.h"
 #include "config/parse/text.h"

@@ -1,8 +1,5 @@
 #include "config/parse/limit.h"
 
-#include <ctype.h>
-#include <strings.h>
-
 #include "base/strv.h"
 
 #define DIGITS "0123456789"

@@ -1,8 +1,6 @@
 /* The values of a policy's 'limits'. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/diag.h"
 #include "model/policy.h"
 

@@ -1,8 +1,5 @@
 #include "config/parse/managed.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-
 #include "base/timestamp.h"
 
 #define BUNDLE_FORM "write bundle: {name: NAME, serial: 1, expires: 2030-01-31}"

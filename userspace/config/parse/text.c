@@ -1,9 +1,6 @@
 #include "config/parse/text.h"
 
 #include <iconv.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
 
 #include "config/parse/text.h"
 #include "base/strv.h"

@@ -1,8 +1,5 @@
 #include "config/parse/toml.h"
 
-#include <ctype.h>
-#include <stdarg.h>
-
 #include "base/buf.h"
 #include "config/parse/text.h"
 

@@ -1,7 +1,5 @@
 #include "config/parse/vet_section.h"
 
-#include <strings.h>
-
 #include "config/parse/document.h"
 
 #define SUM_DIGITS 64

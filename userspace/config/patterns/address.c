@@ -1,8 +1,6 @@
 #include "config/patterns/address.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
-#include <stdint.h>
 
 #include "base/ipv4.h"
 #include "rules/name.h"

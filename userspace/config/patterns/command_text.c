@@ -1,7 +1,5 @@
 #include "config/patterns/command_text.h"
 
-#include <ctype.h>
-
 #include "base/path.h"
 #include "base/shell.h"
 

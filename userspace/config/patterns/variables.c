@@ -1,7 +1,5 @@
 #include "config/patterns/variables.h"
 
-#include <ctype.h>
-
 #include "base/suggest.h"
 #include "rules/pattern.h"
 #include "rules/policy.h"

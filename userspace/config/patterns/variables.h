@@ -1,8 +1,6 @@
 /* Expands ~, ${NAME} and ${NAME:-fallback} in the text of a rule. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/buf.h"
 #include "base/diag.h"
 

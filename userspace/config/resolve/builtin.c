@@ -1,7 +1,6 @@
 #include "config/resolve/builtin.h"
 
 #include <link.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "config/load/store.h"

@@ -1,7 +1,5 @@
 #include "config/resolve/plan.h"
 
-#include <string.h>
-
 #include "config/patterns/environment.h"
 
 void rule_blame(struct diag *diag, struct position at, const struct rule *rule)

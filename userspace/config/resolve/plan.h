@@ -1,8 +1,6 @@
 /* All that a launch needs to know, from the user's options, files and environment. */
 #pragma once
 
-#include <stdint.h>
-
 #include "config/load/project.h"
 #include "config/resolve/watchlist.h"
 #include "proto/wire.h"

@@ -1,7 +1,5 @@
 #include "config/resolve/resolve.h"
 
-#include <sys/stat.h>
-
 #include "config/patterns/address.h"
 #include "config/patterns/command_text.h"
 #include "config/patterns/environment.h"

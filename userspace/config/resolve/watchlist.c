@@ -1,7 +1,6 @@
 #include "config/resolve/watchlist.h"
 
 #include <fnmatch.h>
-#include <limits.h>
 
 #include "base/path.h"
 #include "config/resolve/resolve.h"

@@ -1,8 +1,5 @@
 #include "config/workspace/git_others.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
-
 #include "base/path.h"
 #include "config/workspace/git_settings.h"
 #include "rules/policy.h"

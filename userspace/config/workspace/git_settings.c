@@ -1,9 +1,7 @@
 #include "config/workspace/git_settings.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <pwd.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/path.h"

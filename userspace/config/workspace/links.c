@@ -1,8 +1,6 @@
 #include "config/workspace/links.h"
 
-#include <fcntl.h>
 #include <search.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "rules/pattern.h"

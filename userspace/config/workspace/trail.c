@@ -1,8 +1,6 @@
 #include "config/workspace/trail.h"
 
 #include <libgen.h>
-#include <limits.h>
-#include <sys/stat.h>
 
 #define MAX_HOPS 40 /* as in the kernel */
 

@@ -1,7 +1,6 @@
 #include "config/workspace/workspace.h"
 
 #include <pwd.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "config/workspace/git_others.h"

@@ -4,7 +4,6 @@
  */
 #include "daemon/api/peer.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>

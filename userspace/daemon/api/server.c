@@ -1,7 +1,5 @@
 #include "daemon/api/server.h"
 
-#include <sys/param.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 
 #include "base/timestamp.h"

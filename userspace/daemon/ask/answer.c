@@ -1,7 +1,5 @@
 #include "daemon/ask/answer.h"
 
-#include <inttypes.h>
-
 #include "base/path.h"
 #include "base/timestamp.h"
 #include "daemon/ask/approval.h"

@@ -1,7 +1,5 @@
 #include "daemon/ask/approval.h"
 
-#include <inttypes.h>
-
 #include "base/redact.h"
 #include "daemon/session/envelope.h"
 #include "rules/command.h"

@@ -2,8 +2,6 @@
 
 #include <sched.h>
 #include <sys/resource.h>
-#include <fcntl.h>
-#include <signal.h>
 
 #include "base/io.h"
 #include "base/timestamp.h"

@@ -1,7 +1,6 @@
 #include "daemon/ask/janitor.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>

@@ -1,7 +1,5 @@
 #include "daemon/ask/publish.h"
 
-#include <sys/param.h>
-
 #include "base/timestamp.h"
 
 void request_from_entry(const struct queue_entry *entry, struct request *ret)

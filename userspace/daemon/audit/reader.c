@@ -1,7 +1,6 @@
 #include "daemon/audit/reader.h"
 
 #include <sys/epoll.h>
-#include <sys/param.h>
 
 #include "base/timestamp.h"
 #include "daemon/audit/repeats.h"

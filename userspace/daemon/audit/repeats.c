@@ -1,7 +1,5 @@
 #include "daemon/audit/repeats.h"
 
-#include <sys/param.h>
-
 #include "base/timestamp.h"
 
 /* A session that keeps overflowing its share of the ring gets this much of it back at each sweep.

@@ -1,8 +1,5 @@
 #include "daemon/cgroup/caller_limits.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-
 #include "base/io.h"
 #include "base/pidfd.h"
 #include "daemon/kernel/filters.h"

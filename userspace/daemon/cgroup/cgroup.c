@@ -1,8 +1,6 @@
 #include "daemon/cgroup/cgroup.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 

@@ -1,6 +1,5 @@
 #include "daemon/dns/names.h"
 
-#include <fcntl.h>
 #include <sodium.h>
 
 #include "base/io.h"

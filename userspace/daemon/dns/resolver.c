@@ -1,8 +1,6 @@
 #include "daemon/dns/resolver.h"
 
-#include <fcntl.h>
 #include <netinet/in.h>
-#include <signal.h>
 #include <sys/wait.h>
 
 #include "base/program.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bpf/btf.h>
-#include <stdbool.h>
 
 #include "base/diag.h"
 

@@ -1,7 +1,6 @@
 #include "daemon/kernel/load_log.h"
 
 #include <bpf/libbpf.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/strv.h"

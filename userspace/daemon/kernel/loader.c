@@ -7,7 +7,6 @@
 #include <linux/magic.h>
 #include <sodium.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "base/intern.h"

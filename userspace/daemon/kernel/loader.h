@@ -8,8 +8,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/diag.h"
 
 /* Keeps the attached programs if they are this build's. Otherwise the new go in before the old. */

@@ -1,6 +1,5 @@
 #include "daemon/kernel/maps.h"
 
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 

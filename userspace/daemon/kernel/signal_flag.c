@@ -1,7 +1,6 @@
 #include "daemon/kernel/signal_flag.h"
 
 #include <bpf/bpf.h>
-#include <signal.h>
 
 #include "host/machine.h"
 

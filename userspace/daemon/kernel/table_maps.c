@@ -1,7 +1,6 @@
 #include "daemon/kernel/table_maps.h"
 
 #include <bpf/bpf.h>
-#include <string.h>
 #include <sys/mman.h>
 
 int maps_make_pages(const struct table *table, size_t count)

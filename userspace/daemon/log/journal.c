@@ -1,6 +1,5 @@
 #include "daemon/log/journal.h"
 
-#include <ctype.h>
 #include <endian.h>
 #include <sys/socket.h>
 #include <sys/un.h>

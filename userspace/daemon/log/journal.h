@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/json.h"
 
 #define JOURNAL_SOCKET "/run/systemd/journal/socket"

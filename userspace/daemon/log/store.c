@@ -1,9 +1,5 @@
 #include "daemon/log/store_internal.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/stat.h>
-
 #include "base/io.h"
 #include "daemon/log/record_line.h"
 

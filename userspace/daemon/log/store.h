@@ -4,9 +4,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "base/diag.h"
 #include "base/json.h"
 

@@ -1,9 +1,6 @@
 /* The files of the audit store: their names, appending, rotation and recovery. */
 #include "daemon/log/store_internal.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/io.h"
 
 struct file_name {

@@ -1,8 +1,6 @@
 /* Reading the audit store: a cursor for each user, merged by seq. */
 #include "daemon/log/store_internal.h"
 
-#include <fcntl.h>
-
 #define BLOCK_BYTES 16384
 /* A call ends with the record that crosses either limit. */
 #define SCAN_BYTES (2U << 20)

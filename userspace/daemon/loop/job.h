@@ -1,10 +1,6 @@
 /* Runs cordon-worker, with a deadline and a few at a time for each user. */
 #pragma once
 
-#include <stdbool.h>
-#include <string.h>
-#include <sys/types.h>
-
 #include "base/buf.h"
 #include "base/diag.h"
 #include "daemon/loop/loop.h"

@@ -1,7 +1,5 @@
 #include "daemon/loop/loop.h"
 
-#include <stdarg.h>
-
 #include "base/alloc.h"
 #include "base/diag.h"
 #include "base/timestamp.h"

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include <stdint.h>
 #include <systemd/sd-event.h>
 
 #include "base/cleanup.h"

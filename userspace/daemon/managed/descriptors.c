@@ -1,9 +1,7 @@
 /* Only names are read, and never the files, any of which a user could stall. */
 #include "daemon/managed/descriptors.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <sys/xattr.h>
 
 #include "base/io.h"

@@ -1,10 +1,7 @@
 #include "daemon/managed/files.h"
 
-#include <fcntl.h>
 #include <libgen.h>
-#include <signal.h>
 #include <sodium.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/timestamp.h"

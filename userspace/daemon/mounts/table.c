@@ -1,6 +1,5 @@
 #include "daemon/mounts/table.h"
 
-#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "base/path.h"

@@ -1,8 +1,5 @@
 #include "daemon/mounts/watch.h"
 
-#include <fcntl.h>
-#include <sys/param.h>
-
 #include "base/io.h"
 #include "base/timestamp.h"
 #include "daemon/mounts/table.h"

@@ -1,6 +1,5 @@
 #include "daemon/proof/checks.h"
 
-#include <fcntl.h>
 #include <sched.h>
 
 #include "daemon/proof/network.h"

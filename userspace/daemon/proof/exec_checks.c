@@ -1,5 +1,4 @@
 /* The exec and command classes: the program being loaded, its arguments, and mappings. */
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 

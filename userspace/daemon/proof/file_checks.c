@@ -1,10 +1,8 @@
 /* The read and write classes: dentries and their cache, inodes, files, devices and overlays. */
-#include <fcntl.h>
 #include <linux/fs.h>
 #include <pty.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 

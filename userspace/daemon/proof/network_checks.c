@@ -3,8 +3,6 @@
 #include <arpa/inet.h>
 #include <linux/netlink.h>
 #include <poll.h>
-#include <stddef.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 
 #include "daemon/proof/network.h"

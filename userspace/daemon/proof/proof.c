@@ -1,7 +1,5 @@
 #include "daemon/proof/proof.h"
 
-#include <fcntl.h>
-
 #include "base/io.h"
 #include "daemon/kernel/loader.h"
 #include "daemon/mounts/table.h"

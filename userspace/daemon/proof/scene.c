@@ -1,8 +1,5 @@
 #include "daemon/proof/scene.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/ipv4.h"
 #include "base/tree.h"
 #include "daemon/proof/trial.h"

@@ -1,8 +1,6 @@
 /* What is closed in every policy: other processes, namespaces, IPC objects, rings and mounts. */
-#include <fcntl.h>
 #include <linux/io_uring.h>
 #include <linux/keyctl.h>
-#include <signal.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>

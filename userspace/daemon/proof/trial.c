@@ -1,8 +1,6 @@
 #include "daemon/proof/trial.h"
 
 #include <linux/capability.h>
-#include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>

@@ -1,7 +1,5 @@
 #include "daemon/session/adopt.h"
 
-#include <sys/stat.h>
-
 #include "daemon/cgroup/caller_limits.h"
 #include "daemon/session/change.h"
 #include "daemon/session/end.h"

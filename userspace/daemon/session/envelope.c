@@ -1,7 +1,5 @@
 #include "daemon/session/envelope.h"
 
-#include <sys/param.h>
-
 #include "base/timestamp.h"
 #include "daemon/session/grants.h"
 #include "daemon/session/layers.h"

@@ -1,6 +1,5 @@
 #include "daemon/session/limits.h"
 
-#include <inttypes.h>
 #include "base/timestamp.h"
 
 /* No kernel has more process ids, and it refuses a larger limit. */

@@ -1,7 +1,5 @@
 #include "daemon/session/state.h"
 
-#include <fcntl.h>
-
 #include "base/io.h"
 #include "daemon/session/grants.h"
 #include "proto/message.h"

@@ -1,7 +1,5 @@
 #include "daemon/vet/change.h"
 
-#include <sys/param.h>
-
 #include "base/timestamp.h"
 #include "daemon/ask/janitor.h"
 

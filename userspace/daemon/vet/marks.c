@@ -1,7 +1,5 @@
 #include "daemon/vet/marks.h"
 
-#include <sys/param.h>
-
 #include "base/timestamp.h"
 #include "proto/vet_action.h"
 

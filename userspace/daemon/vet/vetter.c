@@ -1,9 +1,6 @@
 #include "daemon/vet/vetter.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <sys/pidfd.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/timestamp.h"
