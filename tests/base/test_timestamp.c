@@ -1,4 +1,8 @@
 #include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
 
 #include <cmocka.h>
 

@@ -1,5 +1,9 @@
 /* Mounts, and modes that stop an ordinary user, are in vmtest/cases/launcher.bats. */
+#include <fcntl.h>
 #include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <sys/stat.h>
 
 #include <cmocka.h>
 

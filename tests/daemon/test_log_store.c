@@ -1,4 +1,7 @@
 #include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <sys/resource.h>
 
 #include <cmocka.h>
