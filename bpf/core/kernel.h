@@ -265,7 +265,7 @@ struct nsproxy {
 	struct cgroup_namespace *cgroup_ns;
 };
 
-/* Its members changed, but it has always started with the low 32 capabilities. */
+/* The members differ between kernels, but the first word is always the low 32 capabilities. */
 struct kernel_cap {
 	int opaque;
 };
@@ -440,8 +440,6 @@ struct unix_sock {
 
 struct msghdr {
 	void *msg_name;
-	int msg_namelen;
-	unsigned int msg_flags;
 };
 
 #pragma clang attribute pop
@@ -458,8 +456,8 @@ struct msghdr {
 	})
 
 /*
- * A pointer as a plain number, which is all that a global function can take. To the verifier, a
- * change of byte order gives a number. This one changes nothing, and so costs no instruction.
+ * Turns a pointer into a plain number, which a global function can take as an argument. To the
+ * verifier, a change of byte order gives a number. This one changes nothing, and so is free.
  */
 static __always_inline __u64 address_of(const void *pointer)
 {
@@ -476,12 +474,12 @@ static __always_inline struct pt_regs___x86 *call_registers(void)
 }
 
 /*
- * For a loop that passes the stack to a function. Linux 7.2 analyses a function anew for each chain
- * of such calls, so every copy that the compiler makes of one slows the daemon's start.
+ * Use this for a loop that passes stack memory to a function. Linux 7.2 analyses a function anew
+ * for each chain of such calls, so every unrolled copy of a call slows the daemon's start.
  */
 #define for_rolled _Pragma("nounroll") for
 
-/* The call goes on to a hook that can sleep, and that one stops it (hold.h). */
+/* The hook lets the call go on to a sleepable program, which holds it (verdict/hold.h). */
 #define HOLD_ARMED (-EINPROGRESS)
 
 /* The clamp is for the verifier, which cannot see what a global function returns. */

@@ -5,7 +5,7 @@
 #include "core/matcher.h"
 #include "core/session.h"
 
-/* A layer is the name of its table, with its number and this bit, so that it is never 0. */
+/* A layer is the name of its table, plus its number in bits 16-22, plus this bit to be nonzero. */
 #define LAYER_PRESENT (1U << 23)
 #define LAYER_NUMBER(layer) ((__u32)(layer) >> 16 & 0x7f)
 #define LAYER_TABLE(layer) ((layer) & ~0xff0000ULL)
@@ -17,7 +17,7 @@ static __always_inline struct envelope *envelope_of(const struct session_entry *
 	return bpf_map_lookup_elem(&envelopes, &slot);
 }
 
-/* It usually spares the hash of session_current(). Outside a session, it is one with no table. */
+/* A hint usually saves the hash lookup. Outside a session, the envelope returned has no table. */
 static __always_inline const struct envelope *envelope_current(void)
 {
 	__u64 id = bpf_get_current_cgroup_id();
@@ -32,7 +32,7 @@ static __always_inline const struct envelope *envelope_current(void)
 	return envelope_of(session);
 }
 
-/* The number of the lowest bit. A loop here would take the verifier seconds for each program. */
+/* Returns the index of the lowest set bit. A loop would cost the verifier seconds per program. */
 static __always_inline __u64 lowest_bit(__u32 bits)
 {
 	__u32 below = (bits & -bits) - 1;
@@ -47,7 +47,7 @@ static __always_inline __u64 layer_at(const volatile struct envelope *envelope, 
 	barrier_var(number);
 	if (number >= ENVELOPE_TABLES)
 		return 0;
-	/* So a grant ends on time with no daemon running. */
+	/* The kernel checks the deadlines itself, so that a grant ends on time without cordond. */
 	if (envelope->deadline) {
 		__u64 now = bpf_ktime_get_boot_ns();
 
@@ -65,12 +65,12 @@ static __always_inline __u32 vet_layer_bit(const struct envelope *envelope)
 }
 
 /*
- * The first layer from this number on, among those of so many sessions outwards, or 0. Layer 0 is
- * there even if it has no table, and then denies.
+ * Returns the first layer whose number is at least first, or 0. The reach says how many sessions'
+ * layers count, from this one outwards. Layer 0 exists even without a table, and then denies.
  */
 __u64 layer_from(const struct session_entry *session, __u32 first, __u32 reach);
 
-/* A reach of SESSION_MAX_DEPTH takes in the managed layers, and this one those that watch too. */
+/* A reach of SESSION_MAX_DEPTH includes the managed layers. This one adds the watchers. */
 #define REACH_WATCHERS (SESSION_MAX_DEPTH + 1)
 
 #define for_each_layer_from(layer, session, first, reach)                       \
@@ -99,5 +99,5 @@ static __always_inline bool session_is_watched(const struct session_entry *sessi
 	return envelope && envelope->layers >> FIRST_WATCHING_LAYER;
 }
 
-/* Keeps the stricter decision in a refusal that started as DECISION_FREE. Says if this is it. */
+/* Keeps the stricter decision in a refusal that began as DECISION_FREE. True if it changed. */
 int layer_merge(struct refusal *refusal, __u64 layer, __u32 decision);

@@ -15,7 +15,7 @@
 		__type(value, value_type);                  \
 	}
 
-/* By cgroup id. A session has a second entry for the cgroup that holds its waiting threads. */
+/* The key is a cgroup id. A session has a second entry, for the cgroup of its parked threads. */
 MAP(BPF_MAP_TYPE_HASH, __u64, struct session_entry, 2 * SESSION_SLOTS, BPF_F_NO_PREALLOC)
 sessions __weak SEC(".maps");
 
@@ -25,7 +25,7 @@ envelopes __weak SEC(".maps");
 /* The cgroup that holds the sessions. */
 MAP(BPF_MAP_TYPE_CGROUP_ARRAY, __u32, __u32, 1, 0) trees __weak SEC(".maps");
 
-/* By the low bits of a session's id: the slot that one such had when it was last looked up. */
+/* For the low bits of a session's id, the slot of the last session that was looked up by them. */
 #define SLOT_HINTS 16384
 MAP(BPF_MAP_TYPE_ARRAY, __u32, __u32, SLOT_HINTS, 0) slot_hints __weak SEC(".maps");
 
@@ -41,7 +41,7 @@ MAP(BPF_MAP_TYPE_HASH, __u32, __u32, 16384, BPF_F_NO_PREALLOC) filesystems __wea
 MAP(BPF_MAP_TYPE_ARRAY, __u32, struct cache_entry, 1 << CACHE_BITS, BPF_F_MMAPABLE)
 directories __weak SEC(".maps");
 
-/* By a hash of a dentry's address: how many directories have had it. */
+/* For a hash of a dentry's address, how many directories have had that address (path/cache.h). */
 MAP(BPF_MAP_TYPE_ARRAY, __u32, __u64, 1 << BIRTH_BITS, 0) births __weak SEC(".maps");
 
 struct inode_key {
@@ -56,14 +56,14 @@ MAP(BPF_MAP_TYPE_LRU_HASH, struct inode_key, __u64, 8192, 0) own_files __weak SE
 /* The session that made a pty, a symbolic link, or the filesystem that has this root. */
 MAP(BPF_MAP_TYPE_INODE_STORAGE, int, __u64, 0, BPF_F_NO_PREALLOC) inode_makers __weak SEC(".maps");
 
-/* The session that made a System V object, by its address. The kernel's limits come first. */
+/* The session that made a System V object, by its address. The kernel's own limits are lower. */
 MAP(BPF_MAP_TYPE_HASH, __u64, __u64, 131072, BPF_F_NO_PREALLOC) ipc_makers __weak SEC(".maps");
 
 /* The session that told a file whom to signal, by the address of the file's owner record. */
 MAP(BPF_MAP_TYPE_HASH, __u64, __u64, SIGNAL_OWNER_ENTRIES, BPF_F_NO_PREALLOC)
 signal_owners __weak SEC(".maps");
 
-/* By user, modulo the size: whether a session has ever set more owners than it may have here. */
+/* By uid modulo the size: whether a session of that user has ever set too many signal owners. */
 #define SIGNAL_FLOOD_SLOTS 1024
 MAP(BPF_MAP_TYPE_ARRAY, __u32, __u64, SIGNAL_FLOOD_SLOTS, 0) signal_floods __weak SEC(".maps");
 
@@ -74,12 +74,12 @@ socket_marks __weak SEC(".maps");
 
 /* What the programs remember about one of a session's IP sockets. */
 struct socket_state {
-	struct destination dns_server; /* what the client thinks it is asking */
-	struct destination approved;   /* where it last sent by an approval, which may reply */
+	struct destination dns_server; /* the server that the client believes it is asking */
+	struct destination approved;   /* the latest approved target, which may reply */
 	__u16 resolver_port;
-	__u8 has_sent; /* to another machine, without connecting */
+	__u8 has_sent; /* whether it has sent to another machine without connecting */
 	__u8 client_count;
-	struct destination clients[SOCKET_CLIENTS]; /* the latest that listen let in over UDP */
+	struct destination clients[SOCKET_CLIENTS]; /* the latest UDP peers that were let in */
 };
 
 MAP(BPF_MAP_TYPE_SK_STORAGE, int, struct socket_state, 0, BPF_F_NO_PREALLOC)
@@ -93,22 +93,21 @@ MAP(BPF_MAP_TYPE_ARRAY, __u32, struct resolver, 1, 0) resolvers __weak SEC(".map
 MAP(BPF_MAP_TYPE_LRU_HASH, struct destination, struct dns_client, 8192, 0)
 dns_clients __weak SEC(".maps");
 
-/* The slot of each mark. Entries are only added and removed: a lookup can miss one being replaced.
- */
+/* Each mark's slot. Entries are never replaced, because a lookup could miss one meanwhile. */
 MAP(BPF_MAP_TYPE_HASH, struct mark_key, __u32, MARK_SLOTS, BPF_F_NO_PREALLOC)
 mark_slots __weak SEC(".maps");
 
 MAP(BPF_MAP_TYPE_ARRAY, __u32, struct mark, MARK_SLOTS, BPF_F_MMAPABLE)
 marks __weak SEC(".maps");
 
-/* A token by which a launcher is known: to a mark, and to cordond after a restart. */
+/* The token that identifies a launcher to a mark, and to cordond after a restart. */
 MAP(BPF_MAP_TYPE_TASK_STORAGE, int, __u64, 0, BPF_F_NO_PREALLOC) launchers __weak SEC(".maps");
 
-/* Also for cordond: the map id of each table. Linux 6.1 waits for RCU on every look at a slot. */
+/* Each table's map id, for cordond. On Linux 6.1 a lookup in tables by syscall waits for RCU. */
 MAP(BPF_MAP_TYPE_ARRAY, __u32, __u64, MOUNT_TABLE_SLOT + 1, BPF_F_MMAPABLE)
 table_ids __weak SEC(".maps");
 
-/* By the table's slot. */
+/* The key is the table's slot. */
 MAP(BPF_MAP_TYPE_HASH, __u32, struct own_page, TABLE_SLOTS, BPF_F_NO_PREALLOC)
 own_pages __weak SEC(".maps");
 

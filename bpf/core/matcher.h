@@ -32,13 +32,12 @@ static __always_inline const struct table_page *state_page(table_t table, __u32 
 
 #include "shared/match.h"
 
-/* The functions of shared/match.h, by slot. An empty slot denies. */
+/* These wrap shared/match.h as global functions that take a table's slot. An empty slot denies. */
 __u32 matcher_start(__u32 slot, __u32 folds);
 __u32 matcher_feed(__u32 slot, __u32 cursor, const struct chunk *chunk);
 __u32 matcher_feed_word(__u32 slot, __u32 state, __u64 word);
 int matcher_ends_alias(const struct chunk *chunk);
-/* Feeds up to one chunk from a kernel address. A NUL reads as '@', as ss shows it in a socket's
- * name. */
+/* Feeds up to one chunk from a kernel address. A NUL reads as '@', as in the output of ss. */
 __u32 matcher_feed_text(__u32 slot, __u32 cursor, __u64 bytes, __u64 length);
 __u32 matcher_decide(__u32 slot, __u32 cursor, __u32 class);
 __u32 matcher_decide_port(__u32 slot, __u32 cursor, __u32 class, __u32 port, __u32 udp);

@@ -42,7 +42,7 @@ __noinline __u32 session_distance(const struct session_entry *session, __u64 id)
 	while (shared < SESSION_MAX_DEPTH && shared < session->depth &&
 	       session->line[shared] == other->line[shared])
 		shared++;
-	/* The memory of an entry that is removed can pass to another at once. */
+	/* The id is read again, because a removed entry's memory can be reused at once. */
 	return shared && *(volatile __u64 *)&other->id == id ? session->depth - shared :
 							       SESSION_MAX_DEPTH;
 }
@@ -82,7 +82,7 @@ __noinline int launch_capture(struct launch *launch)
 
 	if (!launch)
 		return 0;
-	/* Another thread could swap a stream between these reads, and so lend it a mode. */
+	/* With a shared fd table, a thread could swap a stream midway and lend it a mode. */
 	for (int fd = 0; fd < 3 && BPF_CORE_READ(task, files, count.counter) == 1; fd++) {
 		struct file *file = kernel_read(struct file *, files + fd);
 		struct inode *inode = BPF_CORE_READ(file, f_inode);
@@ -97,7 +97,7 @@ __noinline int launch_capture(struct launch *launch)
 	return 0;
 }
 
-/* A pty's number passes to the next terminal, so only one that the task holds now will do. */
+/* A pty's number gets reused, so only a terminal that the task holds right now counts. */
 __noinline int terminal_is_held(__u64 address)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();

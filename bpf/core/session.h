@@ -2,22 +2,21 @@
 /*
  * Which session a task or a socket belongs to.
  *
- * A note on the form of all these programs. Whatever is not inline is a global function, which the
- * verifier checks once and on its own, and whose pointer arguments must be tested for NULL. Loop
- * state lives in a structure that only global functions touch, because Linux 6.1 checks a
- * bpf_loop() callback for its first iteration alone and prunes the branches that later ones would
- * take.
+ * All the programs share one form. Nearly all that is not inline is a global function, which the
+ * verifier checks once and on its own, and whose pointer arguments must be tested for NULL. A loop
+ * callback calls a global function named *_step(), which returns true to end the loop. Only global
+ * functions touch a loop's state, because Linux 6.1 checks a callback for its first iteration alone
+ * and prunes the branches that later ones would take.
  */
 #pragma once
 
 #include "core/maps.h"
 
-/* The id of the cgroup that holds the sessions, and the key of every hash. Set before loading. */
+/* The loader sets the id of the cgroup that holds the sessions, and the seed of every hash. */
 extern const volatile __u64 tree_id;
 extern const volatile __u64 hash_seed;
 
-/* Stands in for a session that the maps do not know. Its slot has no table, so it may do nothing.
- */
+/* Stands in for a session that the maps do not know. Its slot has no table, so all is denied. */
 extern struct session_entry unknown_session;
 
 #define SESSION_UNKNOWN (~0ULL)
@@ -34,7 +33,7 @@ static __always_inline struct tally *tally_of(const struct session_entry *sessio
 	return bpf_map_lookup_elem(&tallies, &slot);
 }
 
-/* NULL outside a session. Every process on the machine pays for the first test. */
+/* Returns NULL outside a session. Every process on the machine pays for the first test. */
 static __always_inline struct session_entry *session_current(void)
 {
 	if (bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) != tree_id)
@@ -42,7 +41,7 @@ static __always_inline struct session_entry *session_current(void)
 	return session_find(bpf_get_current_cgroup_id());
 }
 
-/* A cheaper first test, which a sleepable program may not make. An error counts as a yes. */
+/* A cheaper test than session_current(), but not for sleepable programs. An error means yes. */
 static __always_inline bool task_may_be_in_session(void)
 {
 	return bpf_current_task_under_cgroup(&trees, 0) != 0;
@@ -54,15 +53,15 @@ __u64 session_of_pid(__u64 pid);
 __u64 session_of_socket(__u64 sk);
 
 /*
- * How many sessions, from this one outwards, the other lies outside. With 0 it is this session or
- * is nested in it, and so are its processes and sockets. SESSION_MAX_DEPTH stands for all of them.
+ * Counts the sessions, from this one outwards, that do not contain the other. 0 means that the
+ * other is this session or is nested in it. SESSION_MAX_DEPTH means that none contains it.
  */
 __u32 session_distance(const struct session_entry *session, __u64 other);
 
 int credentials_privileged(__u64 cred);
 
 /*
- * A stacked filesystem repeats a call that was judged already on its lower files, with the
+ * A stacked filesystem repeats on its lower files a call that was judged already, with the
  * credentials of whoever mounted it. An io_uring personality also swaps credentials, but never for
  * more privileged ones.
  */
@@ -74,7 +73,7 @@ static __always_inline bool task_acts_for_filesystem(void)
 	       !credentials_privileged(address_of(task->real_cred));
 }
 
-/* The session whose own access this is. */
+/* Like session_current(), but NULL while a stacked filesystem acts for the task. */
 static __always_inline struct session_entry *session_acting(void)
 {
 	struct session_entry *session = session_current();
@@ -90,7 +89,7 @@ static __always_inline bool session_made_ipc(const struct session_entry *session
 	       session->launch.user_namespace_level;
 }
 
-/* Describes the current task. */
+/* Records the current task's standard streams and the depth of its user namespace. */
 int launch_capture(struct launch *launch);
 /* Whether a device is the current task's terminal, or a pty among its standard streams. */
 int terminal_is_held(__u64 inode);

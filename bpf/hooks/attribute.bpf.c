@@ -16,7 +16,7 @@ static __always_inline int attribute_check(struct dentry *dentry, enum operation
 	return session ? dentry_check(session, dentry, operation, ACCESS_WRITE, site) : 0;
 }
 
-/* It is not inline, so that its stack is free for the shortcut. */
+/* This is not inline, so that the shortcut can use the same stack space. */
 static __noinline int attribute_judge_change(struct dentry *dentry, __u32 pass)
 {
 	const struct session_entry *session = session_acting();
@@ -35,10 +35,10 @@ static __always_inline int attribute_check_change(struct dentry *dentry, const s
 
 	if (!session)
 		return 0;
-	/* Truncating an open file takes a descriptor that is writable, or an open judged as one. */
+	/* Truncating an open file needs a writable descriptor, or an open judged as a write. */
 	if ((attr->ia_valid & ATTR_FILE) && (attr->ia_valid & ATTR_SIZE))
 		return 0;
-	/* touch /dev/null */
+	/* This lets `touch /dev/null` work. */
 	if (!(attr->ia_valid & (ATTR_MODE | ATTR_UID | ATTR_GID)) &&
 	    device_is_free(dentry->d_inode))
 		return 0;
@@ -98,7 +98,7 @@ int BPF_PROG(cordon_inode_remove_acl, void *idmap, struct dentry *dentry)
 	return attribute_check(dentry, OP_XATTR, SITE_BUSY);
 }
 
-/* The numbers of the three x86 ABIs. What has them in another ABI sets no flags. */
+/* These are ioctl's numbers in the three x86 ABIs. No other call with one of them sets flags. */
 static __always_inline bool call_is_ioctl(void)
 {
 	struct pt_regs___x86 *regs = call_registers();

@@ -15,10 +15,10 @@
 
 #define BLOCK_BYTES 16
 #define NAMES 3
-/* For layers that are replaced while they are scanned. */
+/* The extra scans allowed for layers that are replaced while they are being scanned. */
 #define SPARE_SCANS 4
 
-/* Steps for one name, and for the interpreters in front of a script's name. */
+/* This bounds the steps for one name, and for the interpreters in front of a script's name. */
 #define NAME_MAX_STEPS (32 * 4096 + 1)
 
 struct scan {
@@ -32,7 +32,7 @@ struct scan {
 	__u64 hash;
 	__u8 parent_length; /* of the component before that one, or 0 */
 	__u8 directory_length;
-	__u64 directory;    /* the parent in the filename */
+	__u64 directory;    /* the address of the filename's last directory component */
 	struct place place; /* a cursor for each name of the program, and for each fork */
 	__u32 cursor;
 	__u32 decision;
@@ -79,7 +79,6 @@ static __always_inline __u32 scan_name_start(struct scan *scan)
 	return matcher_feed(scan->slot, matcher_start(scan->slot, false), &scan->chunk);
 }
 
-/* Each of these steps returns true at the end. */
 __noinline int scan_name_step(struct scan *scan)
 {
 	__u8 byte = scan_byte(scan);
@@ -100,7 +99,7 @@ __noinline int scan_name_step(struct scan *scan)
 	return false;
 }
 
-/* Passes the words that "#!" lines put in front, up to the script's own name. */
+/* Skips the words that "#!" lines put in front, up to the script's own name. */
 __noinline int scan_interpreter_step(struct scan *scan)
 {
 	__u8 byte = scan_byte(scan);
@@ -178,7 +177,7 @@ static long word_callback(__u32 index, struct scan_loop *loop)
 	return scan_word_step(loop->scan, loop->command) != 0;
 }
 
-/* Reads a path, and gives the cursor for its last component. */
+/* Reads a path, and returns the cursor for its last component. */
 __noinline __u32 scan_name(struct scan *scan, __u64 address, __u32 in_kernel)
 {
 	struct scan_loop loop = { scan, NULL };
@@ -259,8 +258,8 @@ __noinline int scan_judge(struct scan *scan, struct refusal *refusal)
 }
 
 /*
- * Takes the layer's decision, and returns the next layer. A scan can sleep for so long that its
- * table's slot is used again, so a layer that was replaced meanwhile is scanned anew.
+ * Merges the layer's decision, and returns the next layer. A scan can sleep for so long that its
+ * table's slot is reused, so a layer that was replaced meanwhile is returned to be scanned anew.
  */
 __noinline __u64 scan_end(const struct scan *scan, struct refusal *refusal,
 			  const struct session_entry *session, __u64 layer)
@@ -272,8 +271,7 @@ __noinline __u64 scan_end(const struct scan *scan, struct refusal *refusal,
 		return current;
 	if (layer_merge(refusal, layer, scan->decision)) {
 		refusal->reason = scan->failed;
-		/* The scan may have stopped early, so the count helps to tell two commands apart.
-		 */
+		/* The scan may have stopped early, so the count helps to tell commands apart. */
 		refusal->command.hash = hash_mix(scan->hash, refusal->command.count);
 	}
 	return layer_from(session, LAYER_NUMBER(layer) + 1, SESSION_MAX_DEPTH);
@@ -301,7 +299,7 @@ static __always_inline __u32 scan_real_name(struct scan *scan, struct linux_binp
 	return scan_name(scan, (__u64)BPF_CORE_READ(bprm, file, f_path.dentry, d_name.name), true);
 }
 
-/* Where the system call has its argv. The numbers of the three x86 ABIs do not collide. */
+/* Finds argv in the system call's registers. The numbers of the three x86 ABIs do not collide. */
 __noinline int command_find_array(struct command *command, __u64 registers)
 {
 	struct pt_regs___x86 *regs = (void *)registers;
@@ -323,7 +321,7 @@ __noinline int command_find_array(struct command *command, __u64 registers)
 	return true;
 }
 
-/* Reads the names in the caller's array, which refusal->command has passed by one. */
+/* Reads the real file's name and the caller's argv[0]. refusal->command starts at argv[1]. */
 __noinline int scan_call(struct scan *scan, const struct refusal *refusal, __u64 binprm)
 {
 	const struct command *command;
@@ -363,7 +361,7 @@ __noinline int scan_stack(struct scan *scan, struct refusal *refusal, __u64 binp
 	return 0;
 }
 
-/* Asks every layer from the first, or one that watches. Returns whether the command may run. */
+/* Asks the enforcing layers from this one on, or one watcher. True if the command may run. */
 __noinline int command_judge(const struct session_entry *session, struct refusal *refusal,
 			     __u64 binprm, __u64 layer)
 {
@@ -397,7 +395,7 @@ int BPF_PROG(cordon_command_check, struct linux_binprm *bprm)
 	struct command *command = &refusal.command;
 	int r;
 
-	/* A script is matched by its own name, so its interpreter's turn here does not count. */
+	/* A script is matched by its own name, so the call for its interpreter is skipped. */
 	if (!session || bprm->interp != bprm->filename ||
 	    !command_find_array(command, (__u64)call_registers()))
 		return 0;

@@ -4,7 +4,7 @@
 
 #define PROT_EXEC 0x4
 
-/* Called for a script, and again for its interpreter. */
+/* The kernel calls this for a script, and again for its interpreter. */
 SEC("lsm/bprm_check_security")
 int BPF_PROG(cordon_bprm_check_security, struct linux_binprm *bprm)
 {
@@ -14,10 +14,10 @@ int BPF_PROG(cordon_bprm_check_security, struct linux_binprm *bprm)
 }
 
 /*
- * A mapping of a file on an overlay, or on FUSE or erofs where they pass it through, holds a file
- * that the kernel opened below it. Newer kernels keep the path that the user opened beside that.
- * Returns its dentry, or 0. FMODE_BACKING has moved between releases, and FMODE_NOACCOUNT has not.
- * No other file that has it can be mapped.
+ * A mapping of a file on an overlay, or on FUSE or erofs in passthrough, holds a backing file.
+ * Newer kernels keep the path that the user opened beside it, and this returns that dentry, or 0.
+ * FMODE_BACKING has moved between releases, so the test is for FMODE_NOACCOUNT, which has not. No
+ * other file that has that flag can be mapped.
  */
 static __always_inline __u64 mapping_user_dentry(struct file *file)
 {

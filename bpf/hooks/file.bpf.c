@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Opening a file, or getting at an open one. */
-#include "verdict/mark.h"
 #include "verdict/vet.h"
 
 /* /dev/stdout and its kin open the real file again, whatever the policy says about its path. */
@@ -22,7 +21,7 @@ static __always_inline bool file_is_stream(const struct session_entry *session, 
 	return !(mode & ~granted);
 }
 
-/* Access mode 3 has neither bit and still takes ioctls. O_TRUNC needs neither. */
+/* Access mode 3 has neither bit but still permits ioctls. O_TRUNC writes in any mode. */
 static __always_inline __u32 file_mode(const struct file *file)
 {
 	__u32 mode = file->f_mode & (FMODE_READ | FMODE_WRITE) ?: FMODE_READ | FMODE_WRITE;
@@ -40,7 +39,7 @@ static __always_inline enum access file_access(const struct file *file, __u16 ty
 	return ACCESS_READ;
 }
 
-/* A file with no name is vetted when it gets one. */
+/* An O_TMPFILE needs no pass, because it is vetted when it gets a name. */
 static __always_inline __u32 file_pass(const struct file *file, enum operation operation)
 {
 	if (file->f_flags & OPEN_TMPFILE)
@@ -58,7 +57,7 @@ static __always_inline int file_check(const struct session_entry *session, struc
 	__u16 type = inode->i_mode & S_IFMT;
 	enum access access = file_access(file, type);
 	struct subject subject = { 0 };
-	/* A network filesystem may take for new a file that another machine has just made. */
+	/* A network filesystem may report as created a file that another machine just made. */
 	bool is_new = (file->f_mode & FMODE_CREATED) && operation == OP_OPEN && !inode->i_size;
 
 	if (access == ACCESS_LOAD)
@@ -72,19 +71,18 @@ static __always_inline int file_check(const struct session_entry *session, struc
 	if (is_new && subject.is_spared)
 		own_note(session, address_of(inode));
 
-	/* A file with no name gets another number on each try, so the ask is about its directory.
-	 */
+	/* An O_TMPFILE gets another name on each try, so the ask is about its directory. */
 	if ((file->f_flags & OPEN_TMPFILE) && subject.objection.weight == WEIGHT_ASK) {
 		subject.location.dentry = address_of(file->f_path.dentry->d_parent);
 		subject.type = S_IFDIR;
 	}
-	/* An exclusive create that has happened would find its own file on a restart. */
+	/* A call that has created its file cannot restart, as O_EXCL would then fail. */
 	return vet_and_settle(
 		session, &subject, access == ACCESS_WRITE ? file_pass(file, operation) : PASS_NONE,
 		operation == OP_RECEIVE || (file->f_mode & FMODE_CREATED) ? SITE_LATE : SITE_OPEN);
 }
 
-/* Apart from the hook, which every open on the machine pays for, so that it saves no register. */
+/* Every open on the machine runs the hook. With this out of line, the hook saves no registers. */
 static __noinline bool file_open_is_plain(const struct file *file)
 {
 	__u16 type = file->f_inode->i_mode & S_IFMT;
@@ -107,12 +105,12 @@ int BPF_PROG(cordon_file_open, struct file *file)
 
 	if (task_may_be_in_session() && !file_open_is_plain(file))
 		return file_open_check(file);
-	/* Or it would be kept in a register across the calls. */
+	/* Otherwise the compiler would keep the result in a saved register across the calls. */
 	barrier_var(result);
 	return result;
 }
 
-/* A ring would run requests with the credentials and the files of whoever made it. */
+/* An io_uring would run requests with the credentials and the files of whoever made it. */
 static __always_inline bool file_is_ring(struct file *file)
 {
 	char name[12] = "";
@@ -138,7 +136,7 @@ int BPF_PROG(cordon_file_receive, struct file *file)
 	return file_check(session, file, OP_RECEIVE);
 }
 
-/* No file is opened under the name of a symbolic link. This hook cannot wait for a mark to go. */
+/* A marked symbolic link is never opened, so it is checked here. This hook cannot wait. */
 SEC("lsm/inode_follow_link")
 int BPF_PROG(cordon_inode_follow_link, struct dentry *dentry)
 {
@@ -170,8 +168,9 @@ int BPF_PROG(cordon_path_notify, const struct path *path)
 }
 
 /*
- * A directory may get the address of one that is in the cache. A new pty is instantiated in the
- * context of the task that opened its master. A link that is only being looked up has no name yet.
+ * A new directory may get the address of one that is in the cache, so it is counted in births. The
+ * hook also notes who makes a pty or a symbolic link. A pty is instantiated by the task that opened
+ * its master. A link that is only being looked up is still unhashed, and is skipped.
  */
 SEC("lsm/d_instantiate")
 int BPF_PROG(cordon_d_instantiate, struct dentry *dentry, struct inode *inode)

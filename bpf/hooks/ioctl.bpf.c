@@ -30,7 +30,7 @@ static __always_inline bool command_injects_input(__u32 cmd)
 /* The direction bits are no guide: FS_IOC_SET_ENCRYPTION_POLICY is declared as a read. */
 static __always_inline bool command_only_reads(__u32 cmd)
 {
-	/* Terminal commands, as isatty() sends to any file, and the generic FIO* ones. */
+	/* Type 'T' has the terminal commands, which isatty() sends to any file, and FIO*. */
 	if (COMMAND_TYPE(cmd) == 'T')
 		return true;
 	switch (COMMAND_OF(cmd)) {
@@ -52,7 +52,7 @@ static __always_inline bool command_only_reads(__u32 cmd)
 	case COMMAND(BTRFS, 25): /* BTRFS_IOC_SUBVOL_GETFLAGS */
 	case COMMAND(BTRFS, 31): /* BTRFS_IOC_FS_INFO */
 	case COMMAND(BTRFS, 49): /* FS_IOC_GETFSLABEL */
-	/* These write, but the kernel demands a writable descriptor. */
+	/* These write, but the kernel itself demands a writable descriptor for them. */
 	case COMMAND(BTRFS, 9):	 /* FICLONE */
 	case COMMAND(BTRFS, 13): /* FICLONERANGE */
 		return true;
@@ -84,7 +84,7 @@ enum command_kind {
 	COMMAND_INJECTS
 };
 
-/* A device was judged as written when it was opened. */
+/* A device needs no check of write access here, because opening it was judged as a write. */
 __noinline int command_classify(__u32 cmd, __u32 type)
 {
 	if (type == S_IFCHR)

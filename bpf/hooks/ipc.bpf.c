@@ -2,7 +2,7 @@
 /* Keyrings and System V objects, which the kernel shares among all processes of one user. */
 #include "verdict/report.h"
 
-/* Libraries search the keyrings unasked, so a refusal is no news. */
+/* Libraries search the keyrings on their own, so the refusal is quiet. */
 static __always_inline int key_check(void)
 {
 	const struct session_entry *session = session_acting();
@@ -26,7 +26,7 @@ int BPF_PROG(cordon_key_alloc)
 	return key_check();
 }
 
-/* The session, unless it is in an IPC namespace of its own, where everything is its own too. */
+/* Returns the current session, unless it has its own IPC namespace, where all is its own. */
 static __always_inline const struct session_entry *session_sharing_ipc(void)
 {
 	const struct session_entry *session = session_current();
@@ -36,7 +36,7 @@ static __always_inline const struct session_entry *session_sharing_ipc(void)
 											  NULL;
 }
 
-/* Every object passes through here, so a mark never outlives the reuse of its address. */
+/* Every new object passes through here, so no stale entry survives the reuse of an address. */
 static __always_inline int ipc_mark(void *object)
 {
 	const struct session_entry *session = session_sharing_ipc();

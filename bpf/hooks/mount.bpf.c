@@ -59,7 +59,7 @@ int BPF_PROG(cordon_sb_mount, const char *source, const struct path *path, const
 	return mount_check_early(type);
 }
 
-/* fsconfig(), without which fsopen() gives an overlay no layers. */
+/* This catches fsconfig(), without which an overlay from fsopen() gets no layers. */
 SEC("lsm/fs_context_parse_param")
 int BPF_PROG(cordon_fs_context_parse_param, struct fs_context *context)
 {

@@ -11,7 +11,7 @@ static __always_inline __u32 name_pass(enum operation operation, enum site site)
 	return operation == OP_UNLINK ? PASS_REMOVE : site == SITE_CREATE ? PASS_CREATE : PASS_MAKE;
 }
 
-/* It is not inline, so that its stack is free for the shortcut. */
+/* This is not inline, so that the shortcut can use the same stack space. */
 static __noinline int name_judge(struct dentry *dentry, __u16 type, enum operation operation,
 				 enum site site, bool is_closed)
 {
@@ -37,7 +37,7 @@ static __always_inline int name_check(struct dentry *dentry, __u16 type, enum op
 	if (!session)
 		return 0;
 	hold_disarm();
-	/* A device node would give a free device's number, or a disk, a name that is writable. */
+	/* A device node would give a disk, or a free device's number, a writable name. */
 	if (operation == OP_CREATE)
 		is_closed = type == S_IFCHR || type == S_IFBLK;
 	else if (operation == OP_MKDIR)
@@ -47,12 +47,11 @@ static __always_inline int name_check(struct dentry *dentry, __u16 type, enum op
 	return hook_result(name_judge(dentry, type, operation, site, is_closed));
 }
 
-/* Also for open(O_CREAT), and for binding a unix socket. */
+/* open(O_CREAT) and the binding of a unix socket come here too. */
 SEC("lsm/path_mknod")
 int BPF_PROG(cordon_path_mknod, const struct path *dir, struct dentry *dentry, __u16 mode)
 {
-	/* O_CREAT comes here before a name is looked up. In proc it can only find one that exists.
-	 */
+	/* O_CREAT comes here before the lookup. In proc, it can only open what exists. */
 	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
 		return 0;
 	/* Only a regular file goes on to inode_create. */
@@ -96,7 +95,7 @@ static __always_inline void name_check_departure(const struct session_entry *ses
 		subject_refuse(from, REASON_MOVES_MOUNT);
 }
 
-/* In one layer. The type is that of the file that has the new name now, or 0. */
+/* Checks a move in one layer. replaced_type is that of the file now at the new name, or 0. */
 __noinline int name_check_move(const struct session_entry *session, struct subject *from,
 			       struct subject *to, __u32 replaced_type, __u32 flags)
 {
@@ -118,7 +117,7 @@ __noinline int name_check_move(const struct session_entry *session, struct subje
 	return 0;
 }
 
-/* Every deny comes before any ask, and a gain counts only once both names are writable. */
+/* A deny on either name precedes any ask. A gain of access counts only once both are writable. */
 static __always_inline int name_settle_move(const struct session_entry *session,
 					    struct subject *from, struct subject *to, __u32 site,
 					    __u32 flags)
@@ -134,7 +133,7 @@ static __always_inline int name_settle_move(const struct session_entry *session,
 		vet_check_move(session, from, to, flags & RENAME_EXCHANGE);
 	if (!(from->gains | to->gains)) {
 		r = subject_settle(session, to, site);
-		/* mv then copies the directory, and each of its files is vetted by itself. */
+		/* On EXDEV, mv copies the directory, and each of its files is vetted by itself. */
 		return r == -EACCES && from->type == S_IFDIR ? -EXDEV : r;
 	}
 	if (!to->gains)
@@ -145,7 +144,7 @@ static __always_inline int name_settle_move(const struct session_entry *session,
 	return -EXDEV;
 }
 
-/* A layer that only watches leaves the subjects as it found them. */
+/* Like name_check_move(), but a watcher only reports, and leaves the subjects as they were. */
 __noinline int name_judge_move(const struct session_entry *session, struct subject *from,
 			       struct subject *to, __u32 replaced_type, __u32 flags)
 {
@@ -189,7 +188,7 @@ static __always_inline int name_move(struct dentry *old, struct dentry *new,
 	replaced_type = dentry_type(new);
 	subject_begin(session, &from, old, dentry_type(old), operation);
 	subject_begin(session, &to, new, from.type, operation);
-	/* An own file has one name. */
+	/* A file counts as the session's own only while it has a single name. */
 	if (from.file_kind == FILE_OWN && operation == OP_LINK)
 		from.file_kind = FILE_ORDINARY;
 	if (to.file_kind == FILE_OWN &&

@@ -30,7 +30,7 @@ static __always_inline int task_check(struct task_struct *task, enum operation o
 	return task_is_outside(session, task) ? task_refuse(session, task, operation, 0) : 0;
 }
 
-/* Reading counts too, or the launcher's environment would undo the env class. */
+/* Read access is refused too, or the launcher's environment would reveal what env rules hide. */
 SEC("lsm/ptrace_access_check")
 int BPF_PROG(cordon_ptrace_access_check, struct task_struct *task, unsigned int mode)
 {
@@ -40,7 +40,7 @@ int BPF_PROG(cordon_ptrace_access_check, struct task_struct *task, unsigned int 
 		return 0;
 	if (mode & PTRACE_MODE_NOAUDIT)
 		return -EPERM;
-	/* ps and its like look at every process. */
+	/* ps and the like look at every process, so this refusal is quiet. */
 	if (!(mode & PTRACE_MODE_ATTACH))
 		return task_refuse(session, task, OP_INSPECT, REFUSAL_QUIET);
 	return task_refuse(session, task, OP_TRACE, 0);
@@ -52,7 +52,7 @@ int BPF_PROG(cordon_ptrace_traceme, struct task_struct *parent)
 	return task_check(parent, OP_TRACE);
 }
 
-/* With credentials, the kernel sends on behalf of someone who need not be the current task. */
+/* If cred is set, the kernel sends on behalf of someone who need not be the current task. */
 SEC("lsm/task_kill")
 int BPF_PROG(cordon_task_kill, struct task_struct *task, void *info, int signal,
 	     const struct cred *cred)
@@ -62,8 +62,7 @@ int BPF_PROG(cordon_task_kill, struct task_struct *task, void *info, int signal,
 
 	if (!task_is_outside(session, task) || address_of(cred))
 		return 0;
-	/* Signal 0 is a question, and a signal to the caller's own group also meets the launcher.
-	 */
+	/* These are quiet: signal 0 only probes, and the caller's group includes the launcher. */
 	if (!signal || task->signal->pids[PIDTYPE_PGID] == self->signal->pids[PIDTYPE_PGID])
 		return task_refuse(session, task, OP_SIGNAL, REFUSAL_QUIET);
 	return task_refuse(session, task, OP_SIGNAL, 0);
@@ -127,9 +126,9 @@ static __always_inline __u64 *signal_flood_of(__u32 uid)
 }
 
 /*
- * SIGIO and SIGURG are sent later, from any context, so remember who aimed them. This hook cannot
- * refuse. A session that sets more owners than fit therefore loses these signals for every process
- * of its user outside it, until it ends.
+ * SIGIO and SIGURG are sent later, from any context, so this notes which session set the owner. The
+ * hook cannot refuse. A session that sets more owners than fit therefore blocks these signals for
+ * every process of its user outside it, until it ends.
  */
 SEC("lsm/file_set_fowner")
 int BPF_PROG(cordon_file_set_fowner, struct file *file)
@@ -143,7 +142,7 @@ int BPF_PROG(cordon_file_set_fowner, struct file *file)
 		if (bpf_map_update_elem(&signal_owners, &owner, &id, BPF_ANY) == 0)
 			return 0;
 	}
-	/* An entry is never taken back, as older kernels call this before storing the new owner. */
+	/* A session's entry stays, as older kernels call this before storing the new owner. */
 	known = bpf_map_lookup_elem(&signal_owners, &owner);
 	if (session && known && *known == session->id)
 		return 0;
@@ -168,14 +167,13 @@ int BPF_PROG(cordon_file_set_fowner, struct file *file)
 	return 0;
 }
 
-/* A search for a session that has set too many owners, and that a signal's target is outside. */
+/* A search for a session that has set too many owners, and is not that of a signal's target. */
 struct flood_search {
-	__u64 target; /* its session */
+	__u64 target; /* the target's session */
 	__u64 found;
 	__u32 uid;
 };
 
-/* Returns true at the end. */
 __noinline int flood_step(const struct session_entry *session, struct flood_search *search)
 {
 	const struct tally *tally;
@@ -195,7 +193,7 @@ static long flood_callback(void *map, __u64 *id, struct session_entry *session,
 	return flood_step(session, search) != 0;
 }
 
-/* Any such session of the user's may be the one that aimed a signal of unknown origin. */
+/* A signal with no entry may stem from any session of the user that has set too many owners. */
 static __always_inline __u64 flood_find(__u32 uid, struct task_struct *task)
 {
 	const __u64 *flood = signal_flood_of(uid);

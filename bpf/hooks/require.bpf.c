@@ -4,7 +4,7 @@
 
 #define TYPED_MAX_BYTES 4096
 
-/* All who are in no session. Its envelope has managed layers only, with the programs as denies. */
+/* Stands for all processes outside sessions. Its managed layers deny the listed programs. */
 struct session_entry outsiders = { .id = SESSION_OUTSIDE, .slot = OUTSIDE_SLOT };
 
 struct typed_path {
@@ -14,7 +14,6 @@ struct typed_path {
 	__u32 decision;
 };
 
-/* Reads one byte. Returns true at the end. */
 __noinline int typed_path_step(struct typed_path *path)
 {
 	__u8 byte;
@@ -42,7 +41,7 @@ static long typed_callback(__u32 index, struct typed_path *path)
 	return typed_path_step(path) != 0;
 }
 
-/* By the path as the caller gave it, which an installer may point at a new file at any time. */
+/* Judges the path as it was typed, which an installer may point at a new file at any time. */
 __noinline __u32 require_decide_typed(__u32 slot, __u64 text)
 {
 	struct typed_path path = { .place = { { matcher_start(slot, false) } },
@@ -54,7 +53,7 @@ __noinline __u32 require_decide_typed(__u32 slot, __u64 text)
 	return path.decision;
 }
 
-/* A file that has no name on the host, as in a container, is none of those that are listed. */
+/* A file that has no name on the host, as in a container, matches no listed program. */
 __noinline __u32 require_decide_real(__u64 layer, __u64 dentry)
 {
 	struct judgement judgement = { 0 };

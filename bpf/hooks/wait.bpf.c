@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Keeps a call in the kernel for a moment: an armed one until cordond has parked its thread or
- * passed its change, and the open of a marked file until the mark is gone.
+ * These programs keep a call in the kernel for a moment. An armed call waits until cordond parks
+ * its thread or passes its change. The open of a marked file waits until the mark is gone.
  */
-#include "verdict/mark.h"
 #include "verdict/vet.h"
 
 #define SIGCONT 18
@@ -35,7 +34,7 @@ int cordon_measure_signal(struct signal_measurement *measurement)
 	return 0;
 }
 
-/* Sends the ask if the ring has room. Returns false once it is too late. */
+/* Sends the ask, once, if the ring has room. Returns false after PARK_DEADLINE_NS. */
 static __always_inline bool hold_announce(const struct session_entry *session, struct hold *hold)
 {
 	if (!hold->sent)
@@ -43,7 +42,7 @@ static __always_inline bool hold_announce(const struct session_entry *session, s
 	return bpf_ktime_get_boot_ns() - hold->ask.since < PARK_DEADLINE_NS;
 }
 
-/* Later calls fail at once, until the daemon reads this refusal and has them wait again. */
+/* After a timeout, later calls fail at once, until cordond reads this refusal and resets that. */
 static __always_inline int hold_give_up(const struct session_entry *session, struct hold *hold)
 {
 	struct envelope *envelope = session ? envelope_of(session) : NULL;
@@ -70,7 +69,6 @@ static __always_inline void thread_yield(void)
 	bpf_copy_from_user_task(&byte, 1, (const void *)BPF_CORE_READ(regs, sp), task, 0);
 }
 
-/* Returns true at the end. */
 __noinline int hold_sleep_step(const struct session_entry *session, struct hold *hold)
 {
 	if (!hold || !hold_announce(session, hold) || signal_is_pending() ||
@@ -105,15 +103,15 @@ __noinline int hold_sleep(const struct session_entry *session, struct hold *hold
 	return signal_is_pending() ? -ERESTARTNOINTR : hold_give_up(session, hold);
 }
 
-/* Under a spin lock a signal is sent from an interrupt, and the next must wait for that. */
+/* Under a spin lock a signal is sent by irq_work, and the next gets EBUSY until that has run. */
 static long continue_callback(__u32 index, void *unused)
 {
 	return bpf_send_signal_thread(SIGCONT) != -EBUSY;
 }
 
 /*
- * SIGCONT takes the SIGSTOP back and leaves the thread looking for it, so the call is retried until
- * the thread is parked. A handler for SIGCONT runs each time, and nothing else shows.
+ * SIGCONT cancels the SIGSTOP but leaves the thread flagged as having a signal, so the call is
+ * restarted until the thread is parked. The only visible effect is that a SIGCONT handler runs.
  */
 __noinline int hold_signal_self(const struct session_entry *session, struct hold *hold)
 {
@@ -139,7 +137,6 @@ static __noinline int wait_at(enum site site)
 	return wait_if_armed(site);
 }
 
-/* Returns true at the end. */
 __noinline int mark_wait_step(__u64 dentry)
 {
 	if (mark_bars(dentry) != MARK_WAITS || signal_is_pending())
@@ -153,7 +150,7 @@ static long mark_wait_callback(__u32 index, const __u64 *dentry)
 	return mark_wait_step(*dentry) != 0;
 }
 
-/* What the user wrote into a marked file would be taken back with it. A new file is vetted anew. */
+/* Writers wait too, or undoing the change would lose their data. A new file is vetted anew. */
 static __always_inline int wait_for_mark(struct file *file)
 {
 	__u64 dentry = address_of(file->f_path.dentry);
@@ -181,17 +178,17 @@ static __noinline int wait_to_open(struct file *file)
 	return r == -ESTALE ? -ESTALE : hook_result(r);
 }
 
-/* Where one of these shares its hook with the program that arms, the loader has it run second. */
+/* Where a program below shares its hook with the one that arms, the loader makes it run second. */
 SEC("lsm.s/file_open")
 int BPF_PROG(cordon_wait_open, struct file *file)
 {
 	/*
-	 * Every open on the machine comes by here. The count will do only on the hook that armed:
-	 * before a later one, an upgrade could bring programs that have counted nothing.
+	 * Every open on the machine comes by here. Only a program on the hook that armed may trust
+	 * hold_count. Before a later hook, an upgrade could load programs whose count is 0.
 	 */
-	return hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes) ?
-		       wait_to_open(file) :
-		       0;
+	if (hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes))
+		return wait_to_open(file);
+	return 0;
 }
 
 SEC("lsm.s/inode_create")

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* IP destinations: their one form, their verdict, and whether they are this machine. */
+/* Normalizes and judges IP destinations, and finds out whether they are on this machine. */
 #include "net/net.h"
 
 #define LOCAL_MAX_STEPS 65536
@@ -50,7 +50,7 @@ static __always_inline void host_key_fill(struct host_key *key, const struct ses
 	__builtin_memcpy(key->address, destination_words(destination), sizeof(key->address));
 }
 
-/* Whether what was just read from an entry belonged to it. */
+/* Whether the entry still has this key. If not, its memory was reused while it was being read. */
 static __always_inline bool host_has_key(const struct host *host, const struct host_key *key)
 {
 	for (__u32 i = 0; i < sizeof(*key) / sizeof(__u64); i++)
@@ -107,7 +107,7 @@ __noinline __u32 name_decide(__u32 slot, __u64 text, __u32 length,
 				   destination->udp);
 }
 
-/* The name that counts in one layer, with that name's decision. */
+/* The host name that counts in one layer, with that name's decision. */
 struct naming {
 	__u64 text;
 	__u32 length;
@@ -200,7 +200,7 @@ __noinline int destination_watch(const struct session_entry *session, struct ref
 	return 0;
 }
 
-/* A rule for the address that a placeholder led to stands, as it does after a real lookup. */
+/* Judges the real address behind a placeholder. A rule for it wins, as after a real lookup. */
 __noinline int destination_judge_real(const struct session_entry *session, struct refusal *refusal)
 {
 	if (!refusal)
@@ -248,7 +248,6 @@ static __always_inline void local_next_device(struct local_search *search)
 	}
 }
 
-/* Returns true at the end. */
 __noinline int local_step(struct local_search *search)
 {
 	__u32 words[4] = { 0 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The way back from Cordon's resolver. inet.bpf.c sends a session's port 53 there, and these make
- * the answers seem to come from the server that the client asked.
+ * inet.bpf.c redirects a session's traffic for port 53 to Cordon's resolver. These programs make
+ * the replies seem to come from the server that the client asked.
  */
 #include "net/net.h"
 

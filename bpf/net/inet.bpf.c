@@ -10,14 +10,13 @@
 
 /* A pass in one direction over the hash chain that holds every UDP socket with one port. */
 struct port_search {
-	__u64 session; /* the id of the listener's */
+	__u64 session; /* the id of the listener's session */
 	__u64 socket;
 	__u64 node;
 	__u32 backwards;
 	__u32 alone; /* the end was reached, and no outsider has the port */
 };
 
-/* Returns true at the end. */
 __noinline int port_step(struct port_search *search)
 {
 	struct hlist_node *node, *other;
@@ -28,7 +27,7 @@ __noinline int port_step(struct port_search *search)
 	own = (struct sock *)search->socket;
 	node = (struct hlist_node *)search->node;
 	other = search->backwards ? (void *)BPF_CORE_READ(node, pprev) : BPF_CORE_READ(node, next);
-	/* The chain's head looks like a node that nothing points at. */
+	/* The chain's head, read as a node, fails the test that *pprev points back at it. */
 	if (!other || kernel_read(void *, BPF_CORE_READ(other, pprev)) != other) {
 		search->alone = !other != !!search->backwards;
 		return true;
@@ -46,8 +45,7 @@ static long port_callback(__u32 index, struct port_search *search)
 	return port_step(search) != 0;
 }
 
-/* A socket that shares its port may hide an outsider's, and be closed once a client has connected.
- */
+/* A socket that shares its port may hide an outsider's, and be closed after a client connects. */
 __noinline int port_is_unshared(__u64 session, __u64 socket, __u32 backwards)
 {
 	struct port_search search = {
@@ -62,7 +60,7 @@ __noinline int port_is_unshared(__u64 session, __u64 socket, __u32 backwards)
 	return search.alone;
 }
 
-/* The session that gets whatever is sent to this listener, or 0. */
+/* Returns the session that gets whatever is sent to this listener, or 0. */
 __noinline __u64 listener_session(__u64 listener, __u32 udp)
 {
 	struct sock *sk = (struct sock *)listener;
@@ -84,7 +82,7 @@ __noinline __u64 listener_session(__u64 listener, __u32 udp)
 	return count <= REUSEPORT_MAX_GROUP ? session : 0;
 }
 
-/* The kernel address of the socket that would receive, or 0. RCU keeps it readable. */
+/* Returns the kernel address of the socket that would receive, or 0. RCU keeps it readable. */
 static __always_inline __u64 listener_find(struct bpf_sock_addr *ctx, struct sock *sk,
 					   const struct destination *destination)
 {
@@ -139,7 +137,7 @@ static __always_inline void inet_aim(struct bpf_sock_addr *ctx,
 		ctx->user_ip4 = destination_words(destination)[3];
 }
 
-/* Whatever server a client asks, Cordon's resolver answers, and so no name leaves unjudged. */
+/* Whatever server a client asks, Cordon's resolver answers, so that every name is judged. */
 static __always_inline int inet_redirect(struct bpf_sock_addr *ctx, struct destination *destination,
 					 __u16 port, bool ipv6)
 {
@@ -158,7 +156,7 @@ static __always_inline int inet_redirect(struct bpf_sock_addr *ctx, struct desti
 		words[3] = bpf_htonl(1);
 	}
 
-	/* While the resolver is down, anyone could bind its port. Root makes its sockets. */
+	/* While the resolver is down, anyone could bind its port. Its real sockets are root's. */
 	listener =
 		(struct sock *)listener_find(ctx, (struct sock *)address_of(ctx->sk), destination);
 	if (!listener || BPF_CORE_READ(listener, sk_uid.val) || session_of_socket((__u64)listener))
@@ -168,8 +166,7 @@ static __always_inline int inet_redirect(struct bpf_sock_addr *ctx, struct desti
 	return CGROUP_PROCEED;
 }
 
-/* An IPv6 socket that is connected to an IPv4 peer has each datagram judged again, as redirected.
- */
+/* An IPv6 socket with an IPv4 peer has each datagram judged again, at the redirected address. */
 static __always_inline void inet_undo_redirect(struct bpf_sock_addr *ctx,
 					       struct destination *destination)
 {
@@ -181,7 +178,7 @@ static __always_inline void inet_undo_redirect(struct bpf_sock_addr *ctx,
 		*destination = state->dns_server;
 }
 
-/* For a destination that is allowed or approved. A client may still have the name's placeholder. */
+/* Lets an allowed or approved call go on, and replaces a placeholder with the real address. */
 static __always_inline int inet_proceed(struct bpf_sock_addr *ctx,
 					const struct session_entry *session,
 					struct refusal *refusal, bool approved, bool ipv6)
@@ -208,7 +205,7 @@ static __always_inline int inet_proceed(struct bpf_sock_addr *ctx,
 	return CGROUP_PROCEED;
 }
 
-/* Of what is allowed, the layers that watch hear all that no policy would have left free. */
+/* Tells the watchers about an allowed destination, unless it is free under every policy. */
 static __always_inline void inet_watch(struct bpf_sock_addr *ctx,
 				       const struct session_entry *session, struct refusal *refusal)
 {
@@ -241,13 +238,12 @@ static __always_inline int inet_check(struct bpf_sock_addr *ctx, struct refusal 
 
 	destination->port = bpf_ntohs(ctx->user_port);
 	destination->udp = ctx->type == SOCK_DGRAM;
-	/* Resolvers connect to port 0 to learn a source address. Egress drops what is sent there.
-	 */
+	/* Resolvers connect to port 0 to learn a source address. Egress drops datagrams to it. */
 	if (destination->udp && !destination->port)
 		return CGROUP_PROCEED;
 	if (refusal->operation == OP_SEND && !ipv6)
 		inet_undo_redirect(ctx, destination);
-	/* Until a resolver has been published, no namespace is known to be another than its own. */
+	/* Until cordond publishes a resolver, port 53 is redirected in every network namespace. */
 	if (destination->port == DNS_PORT && resolver &&
 	    (!resolver->port || resolver->network_namespace == bpf_get_netns_cookie(ctx)))
 		return inet_redirect(ctx, destination, resolver->port, ipv6);
@@ -262,7 +258,7 @@ static __always_inline int inet_check(struct bpf_sock_addr *ctx, struct refusal 
 
 	listener = listener_find(ctx, (struct sock *)sk, destination);
 	loopback = destination_is_loopback(destination);
-	/* Answered here, so that a listener that appears a moment later is never reached. */
+	/* Refusing here ensures that a listener that appears a moment later is never reached. */
 	if (loopback && !listener)
 		return inet_refuse(-ECONNREFUSED);
 	/* A wildcard listener is found for any address, even that of another machine. */
@@ -274,7 +270,7 @@ static __always_inline int inet_check(struct bpf_sock_addr *ctx, struct refusal 
 
 	if (destination_is_probe(refusal))
 		refusal->flags = REFUSAL_QUIET;
-	/* socket.bpf.c has held the call if it could. */
+	/* This program cannot wait. socket.bpf.c has already held the call if it could. */
 	if (hold_arm(session, refusal, SITE_INET))
 		return inet_refuse(-EACCES);
 	destination_watch(session, refusal);
@@ -305,7 +301,7 @@ static __always_inline int inet_check6(struct bpf_sock_addr *ctx, enum operation
 	return inet_check(ctx, &refusal, true);
 }
 
-/* Also for TCP Fast Open, which passes no socket_connect hook. */
+/* TCP Fast Open comes here too, although it passes no socket_connect hook. */
 SEC("cgroup/connect4")
 int cordon_connect4(struct bpf_sock_addr *ctx)
 {

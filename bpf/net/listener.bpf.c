@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * An LSM program has no helper to look up a listener, and must not hold a call that will be free or
- * will find nobody. So it searches the kernel's table. inet.bpf.c gives the verdict either way.
+ * An LSM program must not hold a call that will be free or will find no listener, but has no helper
+ * to look one up. So it searches the kernel's hash table. inet.bpf.c still gives the verdict.
  */
 #include "net/net.h"
 
@@ -36,7 +36,6 @@ static __always_inline bool search_take(struct listener_search *search, struct s
 	return !any;
 }
 
-/* Returns true at the end. */
 __noinline int listener_step(struct listener_search *search)
 {
 	struct sock *sk;

@@ -15,7 +15,7 @@ int abstract_check(const struct session_entry *session, __u64 address, __u32 ope
 int socket_file_check(const struct session_entry *session, __u64 dentry, __u32 operation,
 		      __u32 reach);
 
-/* What an enclosing session may reach freely, its layers do not keep from the nested ones. */
+/* A peer inside an enclosing session is free to that session, so its layers are not asked. */
 static __always_inline int unix_check_peer(const struct session_entry *session, __u64 peer,
 					   enum operation operation)
 {
@@ -33,8 +33,8 @@ static __always_inline int unix_check_peer(const struct session_entry *session, 
 /* Replaces an unspecified address with the one that it usually reaches, and says if it did. */
 int destination_specify(struct destination *destination, __u64 sk);
 /*
- * Whether the layers of so many sessions outwards allow refusal->destination, by its address or by
- * a name that led to it. Fills in the rest of the refusal but for its operation.
+ * Whether the layers within a reach (core/layer.h) allow refusal->destination, by its address or by
+ * a host name that led to it. Fills in the rest of the refusal, except for its operation.
  */
 int destination_judge(const struct session_entry *session, struct refusal *refusal, __u32 reach);
 int destination_is_placeholder(const struct destination *destination);
@@ -44,10 +44,10 @@ int destination_is_placeholder(const struct destination *destination);
  */
 int destination_make_real(const struct session_entry *session, struct destination *destination,
 			  __u32 ipv6);
-/* Tells the layers that watch about a destination that was judged, and is let through. */
+/* Tells the watchers about a destination that has been judged and let through. */
 int destination_watch(const struct session_entry *session, struct refusal *refusal);
 int destination_judge_real(const struct session_entry *session, struct refusal *refusal);
-/* A TCP socket that seems to listen at this local destination, or 0. It is only a hint. */
+/* Returns a TCP socket that seems to listen at this local destination, or 0. It is only a hint. */
 __u64 listener_guess(__u64 sk, const struct destination *destination);
 int socket_knows_client(const struct socket_state *state, const struct destination *client);
 int destination_is_loopback(const struct destination *destination);
@@ -76,7 +76,7 @@ static __always_inline void destination_set_ipv4(struct destination *destination
 	words[3] = address;
 }
 
-/* The context takes whole words only, and at constant offsets. */
+/* The verifier allows access to the context only in whole words, at constant offsets. */
 static __always_inline void destination_from_context6(struct destination *destination,
 						      const struct bpf_sock_addr *ctx)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The packets of the sockets that a session made. */
+/* Filters the packets of the sockets that a session made. */
 #include "net/net.h"
 
 #define ETH_P_IP 0x0800
@@ -10,8 +10,8 @@
 #define LOOPBACK_INDEX 1
 #define PACKET_LOOPBACK 5
 /*
- * Marks a session's datagrams on loopback, which has no queue to order. A session can choose its
- * source address, so it must not make that a client of its own server.
+ * This skb->priority flags a session's datagrams on loopback, which has no queue to order. A
+ * session can choose its source address, and must not make that a client of its own server.
  */
 #define PRIORITY_FROM_SESSION 0xc07d0000
 
@@ -59,7 +59,7 @@ static __always_inline bool packet_read(struct __sk_buff *skb, struct packet *pa
 	return true;
 }
 
-/* Notes whose query this is, for the resolver knows only the address that it came from. */
+/* Notes which session sent a query, because the resolver sees only its source address. */
 static __always_inline int dns_note_client(const struct session_entry *session,
 					   const struct packet *packet)
 {
@@ -75,9 +75,9 @@ static __always_inline int dns_note_client(const struct session_entry *session,
 		if (__sync_fetch_and_add(&tally->dns_queries, 1) >= DNS_QUERIES_PER_WINDOW)
 			return CGROUP_REFUSE;
 	}
-	return bpf_map_update_elem(&dns_clients, &packet->source, &client, BPF_ANY) ?
-		       CGROUP_REFUSE :
-		       CGROUP_PROCEED;
+	if (bpf_map_update_elem(&dns_clients, &packet->source, &client, BPF_ANY))
+		return CGROUP_REFUSE;
+	return CGROUP_PROCEED;
 }
 
 static __always_inline __u64 packet_namespace(struct __sk_buff *skb)
@@ -87,7 +87,7 @@ static __always_inline __u64 packet_namespace(struct __sk_buff *skb)
 	return BPF_CORE_READ(sk, __sk_common.skc_net.net, net_cookie);
 }
 
-/* TCP with no IP options, to another machine: all of a bulk transfer, and nothing to look at. */
+/* TCP without IP options to another machine needs no check. That covers bulk transfers. */
 static __always_inline bool packet_is_plain(const struct __sk_buff *skb)
 {
 	const __u8 *header = (const __u8 *)(long)skb->data;
@@ -115,7 +115,7 @@ int cordon_egress(struct __sk_buff *skb)
 		return CGROUP_REFUSE;
 	if (packet.target.udp && skb->ifindex == LOOPBACK_INDEX)
 		skb->priority = PRIORITY_FROM_SESSION;
-	/* In a namespace of its own, a session could send from any client's address. */
+	/* In a network namespace of its own, a session could forge any client's address. */
 	if (resolver && packet.target.port == resolver->port &&
 	    destination_is_loopback(&packet.target) &&
 	    packet_namespace(skb) == resolver->network_namespace)
@@ -157,7 +157,7 @@ __noinline int listen_watch(const struct session_entry *session, struct refusal 
 	return 0;
 }
 
-/* So that a server may answer the clients that can reach it, whatever connect says about them. */
+/* A server may reply to the clients that reached it, whatever the connect rules say. */
 static __always_inline void socket_remember_client(struct bpf_sock *sk,
 						   const struct destination *client)
 {
@@ -168,7 +168,7 @@ static __always_inline void socket_remember_client(struct bpf_sock *sk,
 		state->clients[state->client_count++ % SOCKET_CLIENTS] = *client;
 }
 
-/* A datagram for a socket that has asked something, from where it may send. */
+/* Whether this is a datagram for a socket that has sent, from a peer that it may send to. */
 static __always_inline bool packet_is_reply(const struct session_entry *session,
 					    struct bpf_sock *sk, const struct packet *packet)
 {
@@ -197,7 +197,7 @@ int cordon_ingress(struct __sk_buff *skb)
 	if (!sk)
 		return CGROUP_PROCEED;
 	sk = bpf_sk_fullsock(sk);
-	/* A socket that has a peer hears from it alone, and was judged then. Port 0 is no peer. */
+	/* A connected socket hears only its peer, which was judged then. Port 0 is no peer. */
 	if (!sk || (sk->type == SOCK_STREAM ? sk->state != BPF_TCP_LISTEN : sk->dst_port != 0))
 		return CGROUP_PROCEED;
 	if (!packet_read(skb, &packet))
@@ -212,7 +212,7 @@ int cordon_ingress(struct __sk_buff *skb)
 	refusal.destination = packet.source;
 	refusal.destination.port = sk->src_port;
 	refusal.destination.udp = sk->type == SOCK_DGRAM;
-	/* Broadcasts and scans come unasked. */
+	/* Broadcasts and scans arrive all the time, so UDP refusals are quiet. */
 	refusal.flags = REFUSAL_NO_ACTOR | (refusal.destination.udp ? REFUSAL_QUIET : 0);
 	if (listen_judge(session, &refusal)) {
 		if (session_is_watched(session) && !packet_is_reply(session, sk, &packet))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Which sockets a session may make, and what it may do with those that it did not make. The calls
- * on its own sockets are only held here, as the programs that judge those cannot.
+ * Which sockets a session may make, and what it may do with those that it did not make. The cgroup
+ * programs judge its own sockets but cannot hold a call, so the holding is done here.
  */
 #include "net/net.h"
 
@@ -33,7 +33,7 @@ static __always_inline int socket_kind_check(const struct session_entry *session
 		return 0;
 	if (inet && type == SOCK_DGRAM && (!protocol || protocol == IPPROTO_UDP))
 		return 0;
-	/* Libraries try MPTCP and netlink unasked, and do without. */
+	/* Libraries try MPTCP and netlink on their own and fall back, so those are quiet. */
 	report_closed(
 		session, operation,
 		&(struct refusal){ .kind = TARGET_NUMBERS,
@@ -128,7 +128,7 @@ __noinline int socket_will_ask(const struct session_entry *session, __u64 sk,
 	return DECISION_VERDICT(refusal->decision) == VERDICT_ASK;
 }
 
-/* The address is the kernel's own copy, in a buffer that holds any family's. */
+/* name is the kernel's copy of the address, in a buffer that is large enough for any family. */
 __noinline int socket_read_address(struct refusal *refusal, __u64 sock, __u64 name)
 {
 	struct sock *sk = (struct sock *)sock;
@@ -169,12 +169,12 @@ static __always_inline int socket_check(const struct session_entry *session, __u
 		return r == -ENOENT ? 0 : r;
 	if (!own)
 		return socket_check_foreign(session, sk, &refusal);
-	return socket_will_ask(session, sk, &refusal) ?
-		       hold_or_refuse(session, &refusal, socket_site(&refusal)) :
-		       0;
+	if (socket_will_ask(session, sk, &refusal))
+		return hold_or_refuse(session, &refusal, socket_site(&refusal));
+	return 0;
 }
 
-/* A UDP server answers its clients freely, so the calls on its socket are not held. */
+/* A UDP server replies to its clients freely, so the calls on its socket are not held. */
 static __always_inline int socket_hook(struct socket *socket, void *name, enum operation operation)
 {
 	const struct session_entry *session = session_acting();

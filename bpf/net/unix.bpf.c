@@ -5,7 +5,7 @@
 
 #define UNIX_PATH_MAX 108
 
-/* These hooks run under a spin lock. */
+/* The unix hooks run under a spin lock, so no sleepable program can follow them. */
 static __always_inline enum site unix_site(__u32 operation)
 {
 	return operation == OP_RECEIVE ? SITE_LATE : SITE_BUSY;
@@ -74,7 +74,7 @@ __noinline int control_refuse(const struct session_entry *session, __u64 listene
 	return -EACCES;
 }
 
-/* The kernel connects to the socket that root has named in core_pattern, as the task that dies. */
+/* The kernel connects to the socket that root has named in core_pattern, as the dying task. */
 static __always_inline bool socket_carries_core(struct sock *sk)
 {
 	return (bpf_get_current_task_btf()->flags & PF_DUMPCORE) &&
@@ -82,8 +82,8 @@ static __always_inline bool socket_carries_core(struct sock *sk)
 }
 
 /*
- * Also tells cordond who its clients are. A pid could be reused before the daemon looked at it, but
- * this mark is made in the caller's own context, and stays with the connection.
+ * This hook also tells cordond who its clients are. A pid could be reused before the daemon looked
+ * at it, but the socket_mark is made in the caller's own context, and stays with the connection.
  */
 SEC("lsm/unix_stream_connect")
 int BPF_PROG(cordon_unix_stream_connect, struct sock *sk, struct sock *other, struct sock *accepted)
@@ -109,7 +109,7 @@ int BPF_PROG(cordon_unix_stream_connect, struct sock *sk, struct sock *other, st
 	return 0;
 }
 
-/* A peer that is connected already was judged then, or came with a descriptor that was. */
+/* A connected peer was judged at connect(), or when its descriptor was received. */
 SEC("lsm/unix_may_send")
 int BPF_PROG(cordon_unix_may_send, struct socket *socket, struct socket *other)
 {

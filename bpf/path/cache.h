@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Remembers where the path of a directory leads in a table.
+ * The cache remembers which states the path of a directory leads to in a table.
  *
- * An entry carries a stamp of all that it depends on, taken before the path was read:
+ * An entry carries a stamp, a hash of all that it depends on, taken before the path was read:
  *
  *   the mount table's serial
  *   how many directories have had this dentry's address, as no hook tells when one is freed
  *   the d_seq of the directory and of each above it, which every move of that dentry raises
  *
- * A dentry holds its parent, so while the first d_seq stands the second is still the same dentry's,
- * and so on upwards. A reader takes the stamp again after it has used an entry. All three only
- * rise, so an entry that was filled in the middle of a change never passes. (d_seq does wrap,
+ * A dentry pins its parent, so while its d_seq is unchanged the parent is still the same dentry,
+ * and so on upwards. A reader takes the stamp again after it has used an entry. All three inputs
+ * only rise, so an entry that was filled in the middle of a change never passes. (d_seq does wrap,
  * after 2^31 moves of one directory: see docs/boundary.md.)
  */
 #pragma once
@@ -47,7 +47,7 @@ static __always_inline __u64 mount_serial(void)
 	return record ? record->header.serial : 0;
 }
 
-/* Each d_seq is then mixed in, from the directory up to the last one below the root. */
+/* The caller then mixes in each d_seq, from the directory up to the last one below the root. */
 static __always_inline __u64 cache_stamp_begin(__u64 directory, __u64 serial)
 {
 	const volatile __u64 *count = cache_births_at(directory);
@@ -61,7 +61,7 @@ static __always_inline bool cache_entry_is(const struct cache_entry *entry, __u6
 	return entry->directory == directory && entry->table == table && entry->stamp == stamp;
 }
 
-/* Only where every rename passes through this kernel's dentries. */
+/* Caching is safe only on filesystems whose every rename passes through this kernel's dentries. */
 static __always_inline bool cache_suits(unsigned long magic)
 {
 	return magic == EXT4_SUPER_MAGIC || magic == BTRFS_SUPER_MAGIC ||
@@ -70,8 +70,8 @@ static __always_inline bool cache_suits(unsigned long magic)
 }
 
 /*
- * An entry is a sequence lock that never waits. x86 keeps loads in order, and stores too. What is
- * read between these two counts only if the second returns true.
+ * An entry is a sequence lock that never waits. It needs no fence, because x86 keeps loads in
+ * order, and stores too. What is read after this counts only if cache_read_end() returns true.
  */
 static __always_inline __u32 cache_read_begin(const struct cache_entry *entry)
 {

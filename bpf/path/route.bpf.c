@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Enters a directory in the cache more quickly than a walk, where its path is plain. */
+/* Fills the cache entry of a directory faster than a walk does, if its path is simple. */
 #include "path/shortcut.h"
 
-/* A route has no room for the highest byte of a kernel address, which is always this. */
+/* route->names has no room for the top byte of a kernel address, which is always this. */
 #define KERNEL_ADDRESS_TOP (0xffULL << 56)
 #define ROUTE_MOUNT_CHUNKS 6
 
@@ -16,7 +16,7 @@ static __always_inline __u32 route_feed(__u32 slot, __u32 state, __u64 name)
 	return state & ~CURSOR_SKIPS;
 }
 
-/* Takes the name that a mount gives the directory. Gives up on a second, a long one or a fork. */
+/* Starts the cursor at a mount point, if there is one. A second, a long one or a fork fails. */
 __noinline __u32 route_join(__u32 slot, __u32 cursor, __u32 mount_state)
 {
 	table_t table = table_in_slot(MOUNT_TABLE_SLOT), rules;
@@ -46,10 +46,10 @@ __noinline __u32 route_join(__u32 slot, __u32 cursor, __u32 mount_state)
 	return STATE_LOST;
 }
 
-/* Two states in one word: the mount table's, above a cursor that is 0 until there is a name. */
+/* Packs the mount table's state above the policy's cursor, which is 0 until a mount is met. */
 #define STATES(mount_state, cursor) ((__u64)(mount_state) << 32 | (cursor))
 
-/* The root's own entry spares the look at the mount table. A root never moves. */
+/* Caching the root saves a look at the mount table. A root never moves, so it needs no d_seq. */
 static __always_inline __u64 route_start(const struct route *route, __u64 table)
 {
 	struct cache_entry *entry = cache_entry_of(route->root, table);
@@ -94,7 +94,7 @@ static __always_inline __u32 record_allows(table_t table, __u32 index)
 				decisions[CLASS_EXEC]);
 }
 
-/* What a name may have whose first byte has no cell of its own, if the rest does not matter. */
+/* Finds the accesses of the usual names: those whose first byte no rule here singles out. */
 __noinline int shortcut_find_usual(struct cache_entry *entry, __u32 slot)
 {
 	table_t table = table_in_slot(slot);

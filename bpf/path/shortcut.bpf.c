@@ -29,7 +29,7 @@ static __always_inline __u32 name_feed(__u32 slot, __u32 state, const struct nam
 	return state & ~CURSOR_SKIPS;
 }
 
-/* Whether no mount gives the file a name besides those that it has through its directory. */
+/* Whether the file is not itself mounted somewhere, which would give it another name. */
 static __always_inline bool name_is_unmounted(__u32 state, const struct name *name)
 {
 	const struct mount_record *record;
@@ -45,7 +45,7 @@ static __always_inline bool name_is_unmounted(__u32 state, const struct name *na
 	return record && !record->chunk_count;
 }
 
-/* Allows what judgement_add() does. No cursor in the cache folds case. */
+/* This merge allows what judgement_add() allows, because no cursor in the cache folds case. */
 static __always_inline __u32 decision_higher(__u32 one, __u32 other)
 {
 	return one > other ? one : other;
@@ -64,7 +64,7 @@ __noinline int shortcut_judge_name(const struct query *query, const struct cache
 		const struct policy_record *record =
 			table.pages ? cursor_record(table, state, false) : NULL;
 
-		/* What a fork says counts for the directory itself. */
+		/* A fork here also decides on the directory itself, so leave that to the walk. */
 		if (record && query->wanted >> 8)
 			record = record->flags & STATE_FORKS ? NULL :
 							       cursor_record(table, state, true);

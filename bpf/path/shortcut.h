@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The quick way to allow a file. It starts from the cached place of the file's directory, and reads
- * only the last name. It never refuses: whatever it does not allow, for any reason, is judged in
- * full by subject.h.
+ * The shortcut is the quick way to allow a file. It starts from the cached states of the file's
+ * directory, and reads only the last name. It never refuses: whatever it does not allow, for any
+ * reason, is judged in full by verdict/subject.h.
  *
  * In most directories, no rule can match a name unless it starts with one of a few bytes, such as
- * the '.' of ".env". Their entries say what all other names may have, and one cell then settles it.
+ * the '.' of ".env". All other names are "usual", and the entry holds the accesses that they get.
  */
 #pragma once
 
 #include "path/cache.h"
 #include "core/layer.h"
 
-/* The deepest directory that it serves, and the deepest that it can enter in the cache itself. */
+/* The depth limits for using a directory's cache entry, and for filling one without a walk. */
 #define SHORTCUT_DEPTH 48
 #define ROUTE_NAMES 14
 
@@ -21,17 +21,17 @@
 enum access {
 	ACCESS_READ,
 	ACCESS_WRITE,
-	ACCESS_NAME, /* a write that makes or removes it */
+	ACCESS_NAME, /* a write that makes or removes the name */
 	ACCESS_EXEC,
 	ACCESS_LOAD, /* opened by execve(), perhaps only as the ELF interpreter */
 	ACCESS_MAP,
 	ACCESS_CONNECT,
 };
 
-/* A bit for an access to a file, and another for the same to a directory. */
+/* The low byte has a bit for each access to a file, and the next byte the same for a directory. */
 #define ACCESS_BIT(access, is_directory) (1U << (access) << 8 * (is_directory))
 
-/* The accesses that vetting has a say in. It looks at no directory. */
+/* The accesses that VET_LAYER must allow too. It is not asked about directories here. */
 #define VETTED_ACCESSES (ACCESS_BIT(ACCESS_WRITE, false) | ACCESS_BIT(ACCESS_NAME, false))
 
 /* The layers besides the first that an access has to pass. */
@@ -53,7 +53,7 @@ struct query {
 	__u32 kind;   /* FILE_PRIVATE or FILE_ORDINARY, unless the name is usual */
 };
 
-/* The way to a directory. */
+/* The path from the root of a filesystem to a directory, from which to fill its cache entries. */
 struct route {
 	__u64 directory;
 	__u64 stamp;
@@ -61,18 +61,18 @@ struct route {
 	__u64 root_stamp;
 	__u32 device;
 	__u32 depth;
-	/* From its own upwards: a head, or for a longer name its address above its length. */
+	/* Deepest first: the head of a short name, or a long one's address above its length. */
 	__u64 names[ROUTE_NAMES];
 };
 
-/* Whether the entry's layer allows the query, from all of the name. */
+/* Whether the entry's layer allows the query, judging by the whole name. */
 int shortcut_judge_name(const struct query *query, const struct cache_entry *entry, __u32 slot);
 /* Whether each layer but the first has an entry with the query's stamp that allows it. */
 int shortcut_judge_others(const struct envelope *envelope, const struct query *query);
-/* Makes the entries that are missing, if the directory has one name. Says whether it made any. */
+/* Fills the missing entries, if the directory has only one path. True if it filled any. */
 int shortcut_fill(const struct envelope *envelope, const struct route *route, __u32 wanted);
 
-/* For a locked entry with one cursor, below which nothing is mounted. */
+/* The entry must be locked and have one cursor, and no mount may lie below its directory. */
 int shortcut_find_usual(struct cache_entry *entry, __u32 slot);
 
 __u32 name_feed_bytes(__u32 slot, __u32 state, __u64 bytes, __u64 length);
@@ -87,7 +87,7 @@ static __always_inline __u32 name_feed_head(__u32 slot, __u32 state, __u64 head)
 	return matcher_feed_word(slot, state, word);
 }
 
-/* The record of the mount table for a state, which the names of its mounts follow. */
+/* Returns the mount table's record for a state. The chunks of its mount points follow *index. */
 static __always_inline const struct mount_record *mount_record_at(table_t table, __u32 state,
 								  __u32 *index)
 {
@@ -98,7 +98,7 @@ static __always_inline const struct mount_record *mount_record_at(table_t table,
 	return record ? &record->mount : NULL;
 }
 
-/* No more than subject_check() allows, which also asks who owns a file that is mapped. */
+/* This must allow no more than subject_check(), which also asks who owns a mapped file. */
 static __always_inline __u32 accesses_allowed(__u32 read, __u32 write, __u32 exec)
 {
 	__u32 bits = 1U << ACCESS_READ;
@@ -148,7 +148,7 @@ static __always_inline __u64 name_address(const struct dentry *dentry)
 	return address_of(dentry->d_name.name);
 }
 
-/* The first eight bytes, of which those beyond the name's end mean nothing. */
+/* Returns the first eight bytes of the name. Those past its end are garbage. */
 static __always_inline __u64 name_head(const struct dentry *dentry)
 {
 	const unsigned char *bytes = dentry->d_name.name;
@@ -167,7 +167,7 @@ static __always_inline __u64 name_head(const struct dentry *dentry)
 	return bytes == within ? head : kernel_read(__u64, bytes);
 }
 
-/* The link is read first, so that an unchanged d_seq vouches for it. */
+/* Checks the stamp again. d_parent is read before d_seq, so an unchanged d_seq vouches for it. */
 static __always_inline bool shortcut_holds(const struct query *query, const struct dentry *at)
 {
 	__u64 stamp = cache_stamp_begin(query->directory, mount_serial());
@@ -183,7 +183,7 @@ static __always_inline bool shortcut_holds(const struct query *query, const stru
 	return false;
 }
 
-/* These two are not inline, so that their stack is free again for the full judgement. */
+/* The two parts are not inline, so that their stack is free again for the full judgement. */
 #define SHORTCUT_PART static __noinline __attribute__((unused))
 
 SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct dentry *dentry,
@@ -217,7 +217,7 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 			query.kind = FILE_PRIVATE;
 	}
 
-	/* An empty directory can begin to ignore case. No name is usual on such a filesystem. */
+	/* An empty directory can turn on case folding. No name is usual where that can happen. */
 	if (!is_usual && ((parent->d_inode->i_flags & S_CASEFOLD) ||
 			  !shortcut_judge_name(&query, entry, TABLE_SLOT(table))))
 		return false;

@@ -11,7 +11,7 @@
 
 #define WINDOW 4
 
-/* Bounds the time in the hook. The deepest path with the longest names needs about 12,000. */
+/* This bounds the time in the hook. The deepest path with the longest names needs about 12,000. */
 #define WALK_MAX_STEPS 65536
 
 enum phase {
@@ -76,7 +76,7 @@ static __always_inline __u32 walk_sequence_of(__u64 dentry)
 	return kernel_read(__u32, dentry + field_offset(struct dentry, d_seq));
 }
 
-/* The stamp covers the directories. The names were theirs only if the leaf has not moved either. */
+/* The stamp covers only the directories, so the leaf must not have moved out of them either. */
 static __always_inline void walk_remember(const struct walk *walk)
 {
 	struct dentry *leaf = (struct dentry *)walk->leaf;
@@ -103,7 +103,7 @@ static __always_inline void walk_start_climb(struct walk *walk, enum phase phase
 	walk->phase = phase;
 }
 
-/* A fault counts only if the chain stood still, so it is validated like any other result. */
+/* A fault counts only if the chain did not change, so it is validated like any other result. */
 static __always_inline void walk_fail(struct walk *walk, enum reason fault)
 {
 	walk->fault = fault;
@@ -179,7 +179,7 @@ static __always_inline void walk_reach_root(struct walk *walk, struct dentry *ro
 	walk->depth = walk->names_left = walk->climbed;
 	if (walk->depth > PATH_MAX_DEPTH)
 		return walk_fail(walk, REASON_TOO_DEEP);
-	/* A file opened by handle may hang from a dentry that is its own parent, and no root. */
+	/* A file opened by handle may hang from a disconnected dentry, which looks like a root. */
 	if (!flags || (root != BPF_CORE_READ(sb, s_root) && !(*flags & FILESYSTEM_ANY_ROOT)))
 		return walk_fail(walk, REASON_UNKNOWN_MOUNT);
 
@@ -319,7 +319,6 @@ static __always_inline void walk_validate(struct walk *walk)
 		walk_start_climb(walk, PHASE_RECHECK);
 }
 
-/* Returns true at the end. */
 __noinline int walk_step(struct walk *walk)
 {
 	if (!walk)

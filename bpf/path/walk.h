@@ -27,5 +27,5 @@ static __always_inline __u32 filesystem_device(struct super_block *sb)
 	return magic == SYSFS_MAGIC ? DEVICE_SYSFS : BPF_CORE_READ(sb, s_dev);
 }
 
-/* Also enters the place of the dentry's parent in the cache. */
+/* Fills in the location of location->dentry for one layer, and caches that of its parent. */
 int walk_locate(__u64 layer, struct location *location);

@@ -15,23 +15,23 @@
 /* All sessions lie below one cgroup, which is a child of the root. */
 #define TREE_LEVEL 1
 
-/* A session's slot indexes the envelopes and the tallies. Slot 0 stays empty, and so denies. */
+/* A session's slot is its index in the envelopes and tallies maps. Slot 0 is empty and denies. */
 #define SESSION_SLOTS 4096
-/* The slot and the id under which processes outside any session are refused a program. */
+/* The slot and the id of the pseudo-session that applies `require` outside all sessions. */
 #define OUTSIDE_SLOT (SESSION_SLOTS - 2)
 #define SESSION_OUTSIDE (~1ULL)
 /* Table slot 0 stays empty too. */
 #define TABLE_SLOTS 16384
 #define MOUNT_TABLE_SLOT TABLE_SLOTS
 
-/* Every proc and every sysfs is judged as the host's, under a device number that none has. */
+/* Every proc or sysfs is judged as the host's, under a number that no real device has. */
 #define DEVICE_PROC 0xffffffffU
 #define DEVICE_SYSFS 0xfffffffeU
 
 #define FILESYSTEM_FOLDS (1U << 0)    /* every directory ignores case */
-#define FILESYSTEM_ANY_ROOT (1U << 1) /* the root of its only mount is not the superblock's */
+#define FILESYSTEM_ANY_ROOT (1U << 1) /* its only mount shows a dentry other than s_root */
 
-/* The address alone would be reused once the inode is freed. */
+/* A standard stream. Inode addresses get reused, so the number and generation count too. */
 struct stream {
 	__u64 file;
 	__u64 inode;
@@ -46,32 +46,31 @@ struct launch {
 	__u64 user_namespace_level;
 };
 
-/* Marks a signal owner on a standard stream. That file outlives the session, so its entry must. */
+/* Flags a signal_owners entry of a standard stream. Such an entry must outlive the session. */
 #define OWNER_ON_STREAM (1ULL << 63)
 #define SIGNAL_OWNER_ENTRIES 8192
 
 struct session_entry {
-	__u64 id; /* that of the cgroup that holds its processes, which the kernel never reuses */
+	__u64 id; /* the id of its cgroup, which the kernel never reuses */
 	__u32 slot;
 	__u32 uid;
 	struct launch launch;
-	__u64 depth;		       /* 1 for an outermost one */
+	__u64 depth;		       /* 1 for an outermost session */
 	__u64 line[SESSION_MAX_DEPTH]; /* the ids from the outermost session to this one */
 };
 
-/* A table never changes. Its name is a slot and a serial, which no later table has. */
+/* A table never changes. It is named by its slot and by a serial that no later table gets. */
 #define TABLE_NAME(serial, slot) ((__u64)(serial) << 24 | (slot))
 #define TABLE_SLOT(name) ((__u16)(name))
 _Static_assert(MOUNT_TABLE_SLOT <= 0xffff, "a name has 16 bits for the slot");
 
-/* Tables that differ only in their last page share one map of the others, and each has one of
- * these. */
+/* The last page of a table. Tables that differ only there share one map for their other pages. */
 struct own_page {
 	struct table_page page;
 	__u64 index;
 };
 
-/* Grants that expire are in the first row, and all but the first to go in the second. */
+/* The sets of tables: with every grant, without the next to expire, and without any that expire. */
 enum envelope_row {
 	ROW_ALL,
 	ROW_LATER,
@@ -79,21 +78,21 @@ enum envelope_row {
 	ENVELOPE_ROWS,
 };
 
-/* What cordond can change while a session runs. It writes each word atomically. */
+/* The state of a session that cordond changes while it runs. Each word is written atomically. */
 struct envelope {
-	__u64 tables[ENVELOPE_ROWS][ENVELOPE_TABLES]; /* a table's name for each layer */
-	__u64 deadline;	      /* boot time from which the second row is in force, or 0 */
-	__u64 later_deadline; /* the same for the third. It counts once the first has passed. */
-	__u64 session;	      /* its id */
+	__u64 tables[ENVELOPE_ROWS][ENVELOPE_TABLES]; /* a TABLE_NAME() for each layer */
+	__u64 deadline;	      /* the boot time from which ROW_LATER applies, or 0 */
+	__u64 later_deadline; /* the same for ROW_LASTING, once the first deadline has passed */
+	__u64 session;	      /* the session's id */
 	__u64 digest_key[2];
-	__u32 layers;	   /* a bit for each that is in force */
-	__u32 asking;	   /* a call that meets an ask waits */
-	__u32 has_answers; /* in the answers map */
-	__u32 thaws;	   /* rises whenever a thread is let go */
+	__u32 layers;	   /* a bit for each layer that is in force */
+	__u32 asking;	   /* whether a call that meets an ask may wait for an answer */
+	__u32 has_answers; /* whether the answers map has entries for this session */
+	__u32 thaws;	   /* rises whenever cordond thaws a thread */
 	__u64 vetter;	   /* the session whose launcher vets for this one, or 0 */
-	__u32 stalled;	   /* cordond has left a change waiting, so the next ones fail at once */
-	__u32 has_temporary_watched; /* it has made a watched file in a TMPDIR */
-	/* For the next cordond. */
+	__u32 stalled;	   /* cordond did not respond in time, so vetted changes fail at once */
+	__u32 has_temporary_watched; /* the session has made a watched file in a TMPDIR */
+	/* Only cordond reads these, after a restart. */
 	__u64 revision;
 	__u64 oldest_request;
 };
@@ -102,14 +101,14 @@ struct envelope {
 #define CACHE_CURSORS 6
 #define BIRTH_BITS 13
 
-/* Where the path of one directory leads in one table (cache.h). */
+/* The states that the path of one directory leads to in one table (path/cache.h). */
 struct cache_entry {
 	__u32 version; /* odd while it is being written */
 	__u32 mount_state;
 	__u64 directory;
 	__u64 table;
 	__u64 stamp;
-	/* Unless 0: the state after the '/', and what most names there may have (shortcut.h). */
+	/* The state after the '/', and the accesses that most names get, or 0 (shortcut.h). */
 	__u32 inside;
 	__u32 usual;
 	__u32 cursors[CACHE_CURSORS];
@@ -121,17 +120,18 @@ enum socket_role {
 	SOCKET_ACCEPTED,
 };
 
-/* cordond marks its listeners. The kernel marks each connection to them with who made it. */
+/* cordond tags its listeners with this. The kernel tags each connection with who made it. */
 struct socket_mark {
 	__u64 role;
-	__u64 session; /* 0 for a process outside */
+	__u64 session; /* 0 for a process outside all sessions */
 	struct launch launch;
 };
 
 /*
- * A repeat word holds a hash of a refusal above a count. The kernel claims an idle word when it
- * sends an event, and only counts further refusals with that hash. cordond takes the counts and
- * empties idle words. Both use compare-and-swap, so that no refusal is missed or counted twice.
+ * Each word of tally.repeats holds the hash of a refusal above a count. The kernel takes an idle
+ * word when it sends an event, and only counts further refusals with that hash. cordond collects
+ * the counts and empties idle words. Both use compare-and-swap, so that no refusal is missed or
+ * counted twice.
  */
 #define TALLY_REPEATS 32
 #define REPEAT_HASH(word) ((__u32)((word) >> 32))
@@ -141,22 +141,22 @@ struct tally {
 	__u64 repeats[TALLY_REPEATS];
 	__u64 bytes_sent;     /* to the ring, by the kernel */
 	__u64 bytes_taken;    /* from the ring, by cordond */
-	__u64 bytes_withheld; /* by cordond, from the quota of a session that floods it */
-	__u64 lost;
+	__u64 bytes_withheld; /* taken off the quota by cordond if the session floods the ring */
+	__u64 lost;	      /* refusals that did not fit in the ring */
 	__u64 signal_owners;
-	__u64 made_ipc;
+	__u64 made_ipc; /* whether ipc_makers may have entries for the session */
 	__u32 dns_window;
 	__u32 dns_queries;
 };
 
-/* Where a session's port 53 leads. */
+/* Cordon's DNS resolver, to which a session's traffic for port 53 is redirected. */
 struct resolver {
 	__u64 network_namespace; /* a cookie */
 	__u32 port;		 /* on both loopback addresses, for UDP and TCP */
 	__u32 unused;
 };
 
-/* Who last sent to the resolver from one address and port. */
+/* The session that last sent to the resolver from one address and port. */
 struct dns_client {
 	__u64 session;
 	__u64 time; /* monotonic nanoseconds */
@@ -170,15 +170,14 @@ struct host_key {
 #define HOST_NAMES 7
 #define HOST_ENTRIES 65536
 
-/* The names by which one session came to an address, latest first. */
+/* The host names that resolved to one address for one session, latest first. */
 struct host {
-	struct host_key key; /* again, as a replaced element's memory is reused at once */
+	struct host_key key; /* lets a reader notice that the element's memory was reused */
 	struct {
 		__u8 length; /* 0 for none */
 		char text[255];
 	} names[HOST_NAMES];
-	/* Where a placeholder leads once its name is approved: IPv4, then IPv6. Zero for nowhere.
-	 */
+	/* The IPv4 and the IPv6 address behind a placeholder whose name is approved, or zero. */
 	__u32 real[2][4];
 };
 
@@ -186,7 +185,7 @@ struct host {
 
 #define REFUSAL_DIRECTORY (1U << 0)
 #define REFUSAL_QUIET (1U << 1)
-#define REFUSAL_NO_ACTOR (1U << 2) /* the current task is a bystander */
+#define REFUSAL_NO_ACTOR (1U << 2) /* the current task did not cause the refusal */
 #define REFUSAL_PRIVATE (1U << 3)
 #define REFUSAL_OWN (1U << 4)
 
@@ -199,7 +198,7 @@ struct command {
 };
 
 struct refusal {
-	/* A dentry or a text in the kernel. It is cleared in an event. */
+	/* The kernel address of the target's dentry or text. It is cleared in an event. */
 	__u64 object;
 	union {
 		__u32 numbers[6];
@@ -224,40 +223,40 @@ struct event_name {
 };
 
 #define EVENT_UNCOUNTED 0xffffffffU
-/* Not a refusal, but a struct ask_event. */
+/* As a repeat_index, this says that the record is a struct ask_event. */
 #define EVENT_ASKS 0xfffffffeU
 
-/* The bytes of the target and then those of the program follow. */
+/* A refusal in the ring. The bytes of the target's name and then of the program's follow it. */
 struct event {
 	__u64 session;
 	__u64 boot_time; /* nanoseconds */
 	struct refusal refusal;
 	__u32 pid;
-	__u32 repeat_index; /* or one of the above */
+	__u32 repeat_index; /* in the tally, or EVENT_UNCOUNTED or EVENT_ASKS */
 	__u32 repeat_hash;
 	__u32 unused;
 	struct event_name target;
 	struct event_name program;
 };
 
-/* Holds two paths of PATH_MAX. A name may run past it by NAME_BYTES. */
+/* The payload holds two paths of PATH_MAX. Its last name may run past the end by NAME_BYTES. */
 #define LARGE_PAYLOAD 8192
 #define NAME_BYTES 256
 #define ARGUMENT_BYTES 512
 
 /* What a call asks for, and who waits for the answer. */
 struct ask {
-	__u64 digest;  /* SipHash-2-4 of the head below, and then of the target's bytes */
+	__u64 digest;  /* SipHash-2-4 of a struct digest_head and the target's bytes */
 	__u64 task;    /* 0 if the call could not wait */
 	__u64 call;    /* a hash of the system call's registers, which a restart keeps */
 	__u64 since;   /* boot time */
-	__u64 follows; /* in a link or rename, the answer that passed the first name */
+	__u64 follows; /* in a link or rename, the key of the answer that passed the first name */
 	__u32 tid;
-	__u32 argument_bytes; /* of the process, in all */
+	__u32 argument_bytes; /* the full length of the process's arguments */
 };
 
 struct digest_head {
-	struct destination destination; /* with no address if it has a name */
+	struct destination destination; /* without the address if the target has a host name */
 	__u32 device;
 	__u32 class;
 	__u32 kind;
@@ -282,13 +281,13 @@ struct ask_event {
 	char payload[LARGE_PAYLOAD + NAME_BYTES];
 	struct ask ask;
 	char arguments[ARGUMENT_BYTES];
-	/* These are for VET_LAYER alone. The source is the old name in a rename or a link. */
+	/* The rest is for VET_LAYER only. The source is the old name in a rename or a link. */
 	struct change_names change;
 	struct event_name source;
 	char source_bytes[LARGE_PAYLOAD / 2 + NAME_BYTES];
 };
 
-/* Which of a thread's flags a signal raises. It is the argument of a program, and in no map. */
+/* The context of cordon_measure_signal(), which finds the thread flag that a signal raises. */
 struct signal_measurement {
 	__u64 signal;
 	__u64 flags_raised;
@@ -299,7 +298,7 @@ struct signal_measurement {
 
 #define ANSWER_ENTRIES 65536
 
-/* A "no" is about a target, but a request and its approval are about one thing to do with it. */
+/* A "no" covers a whole target, but a request and its approval cover one operation on it. */
 MATCH_INLINE __u64 digest_with_operation(__u64 digest, __u32 operation)
 {
 	if (operation == OP_CREATE)
@@ -318,8 +317,8 @@ struct answer_key {
 };
 
 struct answer_entry {
-	__u64 call;    /* the only one that it passes, or 0 */
+	__u64 call;    /* the call_hash() of the only call that it passes, or 0 for any */
 	__u64 expires; /* boot time */
-	__u32 reason;  /* for refusing, or REASON_POLICY to pass */
-	__u32 used;    /* a bit for each hook that it has passed */
+	__u32 reason;  /* why it refuses, or REASON_POLICY for an approval */
+	__u32 used;    /* a bit for each enum site that it has passed */
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The words in which an access is reported: what was tried, on what, and why it was refused. */
+/* The vocabulary of a record: what was tried, on what, and why it was refused. */
 #pragma once
 
 #include "shared/table.h"
@@ -40,7 +40,7 @@
 
 /*
  * Why an access was refused. The kernel reports REASON_POLICY for all that a table decides, and the
- * daemon refines that into one of those from REASON_NO_APPROVER on. Those from REASON_DENIED to
+ * daemon may refine that into REASON_NO_APPROVER or a later one. The reasons from REASON_DENIED to
  * REASON_NO_APPROVER say what became of an ask.
  */
 #define REASONS(X)                                       \

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Writes a command as the text that command patterns match. It has the form of a path, so that the
- * path automaton serves for it too. "git -C dir push -fu --repo=x" becomes
+ * Writes a command as the text that command patterns match. The text has the form of a path, so
+ * that the path automaton serves for it too. "git -C dir push -fu --repo=x" becomes
  *
  *   !git /q-C /pdir /opush /q-fu /q--repo=x   /m   /s/+C/e/=dir /s/+f/+u/e /lrepo/=x
  *
- * without the spaces. The first pass has each word behind a tag. The second has the options again,
+ * without the spaces. The first pass writes each word behind a tag. The second repeats the options,
  * taken apart and with what may be their values. They come after the operands so that the automaton
  * need track options only for the few rules whose operands have matched. If the path that was run
- * has a directory, "/d" and the last name of that end the text.
+ * has a directory, the text ends with "/d" and the last component of that directory.
  */
 #pragma once
 
@@ -17,7 +17,7 @@
 /* Arguments beyond this many bytes are not inspected. */
 #define COMMAND_MAX_BYTES (256U << 10)
 
-/* Consecutive letters, so that a pattern can name a range of them. */
+/* The tags are consecutive letters, so that a pattern can name a range of them. */
 #define TAG_OPERAND 'o'
 #define TAG_MAYBE_VALUE 'p' /* follows an option, which may or may not take a value */
 #define TAG_OPTION 'q'
@@ -35,7 +35,7 @@
 #define HEAD_DASHES 0x2d2dULL	/* "--" */
 #define HEAD_NO 0x2d2d6e6f2dULL /* "--no-" */
 
-/* Starts zeroed. */
+/* The state of the encoding of one command. It starts zeroed. */
 struct encoder {
 	__u64 head;   /* the word's first five bytes */
 	__u32 length; /* of the word so far */
@@ -101,7 +101,7 @@ MATCH_INLINE void encoder_end_word(struct encoder *encoder)
 	encoder->head = encoder->length = encoder->has_value = 0;
 }
 
-/* Takes the next byte of the arguments, or the NUL that ends one, and gives its text. */
+/* Takes the next byte of the arguments, or the NUL that ends one, and writes its text to out. */
 MATCH_INLINE void encoder_take(struct encoder *encoder, __u8 byte, struct chunk *out)
 {
 	if (byte == '/')
@@ -135,9 +135,9 @@ MATCH_INLINE void encoder_start_second_pass(struct encoder *encoder, struct chun
 }
 
 /*
- * A program has three names: that of the path that was run, that of the real file, and argv[0].
- * The caller chooses the last freely and a script's second is soon gone, so these can only refuse.
- * So can a fork.
+ * A program has three names: that of the path that was run, that of the real file, and argv[0]. The
+ * caller chooses argv[0] freely, and a script's real name is gone by the second check. So a match
+ * by either of those, or by a forked cursor, can only refuse.
  */
 MATCH_INLINE __u32 command_merge(__u32 so_far, __u32 by_other)
 {

@@ -4,7 +4,7 @@
 
 #include "shared/table.h"
 
-/* Each has its name in /dev, and its major and minor number. */
+/* The columns are the name in /dev, the major number and the minor number. */
 #define FREE_DEVICES(X)    \
 	X("null", 1, 3)    \
 	X("zero", 1, 5)    \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* How the layers of a session are numbered, and which of their decisions stands. */
+/* How the layers of a session are numbered, and which of their decisions wins. */
 #pragma once
 
 #include "shared/table.h"
@@ -8,22 +8,23 @@
 #define SESSION_MAX_DEPTH 8
 
 /*
- * Layers are numbered by kind: first the session's own, then its parent's, and so on outwards. One
- * for each managed file follows. The rest only watch: they record what they would have refused.
+ * The session's own layers come first, in the order of enum layer_kind, then its parent's, and so
+ * on outwards. One layer for each managed file follows. The rest are watchers, which refuse nothing
+ * and only record what they would have refused.
  */
 #define MANAGED_LAYERS 2
 #define FIRST_MANAGED_LAYER (SESSION_MAX_DEPTH * LAYER_KINDS)
 #define FIRST_WATCHING_LAYER (FIRST_MANAGED_LAYER + MANAGED_LAYERS)
-/* The own layer of a session under --learn, with the defaults that it had. */
+/* The session's own layer under --learn, with the defaults that it would otherwise have. */
 #define LEARNING_LAYER (FIRST_WATCHING_LAYER + MANAGED_LAYERS)
 #define MAX_LAYERS (LEARNING_LAYER + 1)
-/* The table of the watched files. It is asked apart, about a write that the layers allow. */
+/* The table of the files that are vetted. It is asked only about writes that the layers allow. */
 #define VET_LAYER MAX_LAYERS
 #define ENVELOPE_TABLES (VET_LAYER + 1)
 
 _Static_assert(ENVELOPE_TABLES <= 32, "a set of layers is a 32-bit mask");
 
-/* The strictest layer wins. This and the next are that rule, for the kernel and for user space. */
+/* The strictest layer wins. The kernel and user space share these functions so that they agree. */
 MATCH_INLINE bool verdict_is_stricter(__u32 verdict, __u32 than)
 {
 	return verdict < than;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * A mark is on a watched name whose contents nobody has vetted yet. Only the session that changes
- * them, and its launcher, can read what has that name or lies below it.
+ * those contents, and its launcher, can read what has that name or lies below it.
  *
- * cordond sets a mark before a change, and settles it when the launcher says so. So a mark outlasts
- * both of them, and no file is ever changed without one.
+ * cordond sets a mark before a change, and settles it when the launcher says so. So a mark stays
+ * even if both of them die, and no watched file is ever changed without one.
  */
 #pragma once
 
@@ -13,10 +13,10 @@
 #define MARK_SLOTS 16384
 #define MARK_NAME_WORDS 4
 
-/* A session's TMPDIR has a name that starts so. Nothing below such a name is vetted. */
+/* The name of a session's TMPDIR starts with this. Nothing below such a name is vetted. */
 #define SESSION_TMP_PREFIX "cordon-session."
 
-/* It follows its directory through renames. Names that look alike share one. */
+/* A key names its directory by inode, and so follows renames. Similar names share a key. */
 struct mark_key {
 	__u64 directory; /* the number of its inode */
 	__u32 device;
@@ -25,29 +25,28 @@ struct mark_key {
 	__u64 name[MARK_NAME_WORDS]; /* the first bytes, each with the bit of lower case set */
 };
 
-/* What a call does to a watched name. */
+/* What a call does to a watched name. A mark's pass permits one such change. */
 enum pass {
 	PASS_NONE,
-	PASS_CREATE, /* makes a regular file, after which the pass turns into the next */
-	PASS_FILL,   /* opens the file that it has just made */
+	PASS_CREATE, /* makes a regular file, after which the pass becomes PASS_FILL */
+	PASS_FILL,   /* opens the file that the call has just made */
 	PASS_WRITE,  /* opens or truncates a file that exists */
 	PASS_MAKE,   /* makes a symbolic link or a FIFO */
 	PASS_REMOVE,
-	PASS_ARRIVE, /* renames or links a file to it */
+	PASS_ARRIVE, /* renames or links a file to the name */
 	PASS_LEAVE,
 	PASS_DIRECTORY_ARRIVES,
 	PASS_DIRECTORY_LEAVES,
-	PASS_NEVER,
-	PASS_KINDS,
+	PASS_NEVER, /* makes a change that no pass can permit */
 };
 
-/* With an open: the descriptor can be mapped, and on an overlay no lease tells of that. */
+/* Flags an open whose descriptor can be mapped. On an overlay, no lease reveals a mapping. */
 #define PASS_MAPPABLE 0x100
 
 struct mark {
 	__u64 session;
-	__u64 launcher;	  /* its token */
-	__u64 wait_until; /* the boot time up to which a reader waits, and is not refused */
+	__u64 launcher;	  /* its token in the launchers map */
+	__u64 wait_until; /* until this boot time a reader waits, and later it is refused */
 	/* One thread may make one change to one exact name. cordond sets the pass last. */
 	__u64 task;
 	__u64 name;
@@ -55,30 +54,29 @@ struct mark {
 	__u8 is_mappable; /* set by the kernel */
 	__u8 is_directory;
 	/*
-	 * Otherwise the name is settled, and the mark lingers for a reader that had found the file
-	 * before it was replaced. That one is sent to look the name up again.
+	 * If this is 0, the name is settled. The mark then lingers for a reader that found the file
+	 * before it was replaced, and makes that reader look the name up again.
 	 */
 	__u8 is_active;
 	__u8 unused;
 };
 
 /*
- * It lets most opens do without a lookup. Every open on the machine reads it, so it is a variable,
- * in a section whose map is pinned like the others.
+ * The summary lets most opens skip the lookup of a mark. Every open on the machine reads it, so it
+ * is a global variable, in a section whose map is pinned like the others.
  */
 #define MARK_SUMMARY_SECTION ".data.marks"
 struct mark_summary {
 	union {
 		__u64 any;
 		struct {
-			__u32 lengths; /* a bit for each marked name's, modulo 32 */
+			__u32 lengths; /* a bit for the length of each marked name, modulo 32 */
 			/* Raised whenever a session makes a watched file in a TMPDIR. */
 			__u32 temporary;
 		};
 	};
 	__u32 directories;
-	/* The opens that end a file's being a session's own: none until there has been such a file.
-	 */
+	/* FMODE_WRITE once any session has had a file of its own (verdict/own.h), and 0 before. */
 	__u32 own_modes;
 };
 
@@ -92,7 +90,7 @@ enum change_side {
 struct change_names {
 	struct change_name {
 		struct mark_key key;
-		__u64 name; /* the kernel's hash of it, which tells it from those that look alike */
+		__u64 name; /* d_name.hash_len, which tells apart the names that share a key */
 		__u32 pass; /* PASS_NONE if this side is not watched */
 		__u32 is_mappable;
 	} names[CHANGE_SIDES];

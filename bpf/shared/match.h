@@ -10,18 +10,17 @@
 
 #include "shared/layers.h"
 
-/* A state in no page. It leads only to itself and has no record, so it denies. */
+/* This state lies in no page. It leads only to itself and has no record, so it denies. */
 #define STATE_LOST 0x7fffffffU
-/* A cursor is a state, and with this bit it reads its input in lower case. */
+/* A cursor is a state and this flag, which makes it read its input in lower case. */
 #define CURSOR_FOLDS 0x80000000U
-/* From state_feed_word(): the rest of the name does not matter. */
+/* state_feed_word() sets this flag if the rest of the name cannot change the state. */
 #define CURSOR_SKIPS 0x40000000U
 
 #define PLACE_CURSORS 8
 #define PATH_MAX_DEPTH 256
 
-/* Where a path has led: a cursor for each fork and each name that the policy tells apart, then 0.
- */
+/* Where a path has led: a cursor for each fork and each distinct name of the file, then 0. */
 struct place {
 	__u32 cursors[PLACE_CURSORS];
 };
@@ -38,7 +37,7 @@ MATCH_INLINE const union table_record *table_record(table_t table, __u32 index)
 
 	if (!page)
 		return NULL;
-	/* Or the compiler may add to the pointer first, which the verifier refuses. */
+	/* Otherwise the compiler may add to the pointer first, which the verifier refuses. */
 	asm volatile("" : "+r"(page));
 	return &page->records[index % TABLE_PAGE_RECORDS];
 }
@@ -50,7 +49,7 @@ MATCH_INLINE __u32 table_start(table_t table)
 	return record ? record->header.start : STATE_LOST;
 }
 
-/* The byte's own cell if its label is that byte, or another state's. */
+/* The cell belongs to this state only if its label is the byte. Otherwise it is another's. */
 MATCH_INLINE __u32 page_cell(const struct table_page *page, __u32 state, __u8 byte)
 {
 	return page->cells[(state + byte) % TABLE_PAGE_CELLS];
@@ -82,7 +81,7 @@ MATCH_INLINE __u32 state_record_index(table_t table, __u32 state)
 	return page ? page_record_cell(page, state) & ~STATE_SKIPS : STATE_LOST;
 }
 
-/* Feeds the lowest byte, and the others up to the first zero. Only the first may be a '/'. */
+/* Feeds a word's bytes, lowest first, up to a later zero. Only the first may be a '/'. */
 MATCH_INLINE __u32 state_feed_word(table_t table, __u32 state, __u64 word)
 {
 	for (;;) {
@@ -110,7 +109,7 @@ MATCH_INLINE __u32 state_feed_word(table_t table, __u32 state, __u64 word)
 
 MATCH_INLINE __u8 byte_fold(__u8 byte)
 {
-	/* Arithmetic and not a branch, which would double the verifier's work for every byte. */
+	/* A branch here would double the verifier's work for every byte. */
 	__u32 upper = (('A' - 1U - byte) & (byte - ('Z' + 1U))) >> 31;
 
 	return byte | upper << 5;
@@ -129,12 +128,12 @@ MATCH_INLINE __u32 cursor_feed(table_t table, __u32 cursor, const struct chunk *
 	return state | (cursor & CURSOR_FOLDS);
 }
 
-/* "/NAME~123.EXT" */
+/* The longest 8.3 name, with its slash: "/NAME~123.EXT". */
 #define SHORT_NAME_BYTES 13
 
 /*
  * Whether FAT and its kin may take a name for another: they drop final dots and spaces, and give
- * each long name a short one. The chunk is the name's last, and has the '/' if it is the only one.
+ * each long name a short one. The chunk ends the name, and has its '/' if it holds all of it.
  */
 MATCH_INLINE bool chunk_ends_alias(const struct chunk *chunk)
 {
@@ -192,7 +191,7 @@ MATCH_INLINE bool table_has_forks(table_t table)
 	return record && record->header.has_forks;
 }
 
-/* Comes at the start, and after each name. Fails if the place is full, or the table corrupt. */
+/* Call this at the start and after each name. It fails on a full place or a corrupt table. */
 MATCH_INLINE bool place_fork(struct place *place, table_t table)
 {
 	/* One loop makes both passes, which spares the kernel's stack. */
@@ -207,8 +206,7 @@ MATCH_INLINE bool place_fork(struct place *place, table_t table)
 		if (!record)
 			continue;
 		if (turn < PLACE_CURSORS) {
-			/* The cursors that are left close up, and those that have met become one.
-			 */
+			/* This first pass drops spent cursors and merges equal ones. */
 			*slot = 0;
 			if (record->flags & STATE_SPENT)
 				continue;
@@ -242,7 +240,7 @@ MATCH_INLINE bool judgement_add(struct judgement *judgement, table_t table, __u3
 	for (__u32 i = 0; i < PATH_CLASSES; i++) {
 		__u32 decision = i == CLASS_READ ? record_read(record, kind) : record->decisions[i];
 
-		/* Folding also merges directories that differ, so it may only ever refuse. */
+		/* Folding also merges directories that differ, so its cursor may only refuse. */
 		if ((cursor & CURSOR_FOLDS) && (DECISION_VERDICT(decision) == VERDICT_ALLOW ||
 						DECISION_RANK(decision) == RANK_DEFAULT))
 			continue;
@@ -252,7 +250,7 @@ MATCH_INLINE bool judgement_add(struct judgement *judgement, table_t table, __u3
 	return true;
 }
 
-/* No default allows the unix socket of a process outside the session. */
+/* A default never allows connecting to the unix socket of a process outside the session. */
 MATCH_INLINE __u32 decision_for_unix(__u32 decision)
 {
 	if (DECISION_RANK(decision) == RANK_DEFAULT && decision_allows(decision))
@@ -273,7 +271,7 @@ MATCH_INLINE __u32 judgement_decide(const struct judgement *judgement, enum acce
 	return read;
 }
 
-/* Whether a file with a new name gains nothing. */
+/* Whether a file gains no access of this class under its new name. */
 MATCH_INLINE bool judgement_keeps(const struct judgement *from, const struct judgement *to,
 				  enum access_class class)
 {
@@ -304,7 +302,7 @@ MATCH_INLINE void move_add(struct move *move, table_t table, __u32 from_cursor, 
 	move->exec_to |= 1U << (to->exec_loosest & 3);
 }
 
-/* Whether all below keeps its read, write and connect verdicts, and nothing becomes executable. */
+/* Whether all files below keep their read, write and connect verdicts, and none gains exec. */
 MATCH_INLINE bool move_keeps(const struct move *move)
 {
 	__u32 strictest_from = move->exec_from & -move->exec_from;
@@ -321,7 +319,7 @@ MATCH_INLINE bool destination_is_ipv4(const struct destination *destination)
 	       destination->address[11] == 0xff;
 }
 
-/* The text that ends the key of an address, a host name or a port to listen on. */
+/* Writes the text that ends the key of an address, a host name or a port to listen on. */
 MATCH_INLINE void port_key(__u16 port, bool udp, struct chunk *key)
 {
 	key->length = 6;
@@ -331,7 +329,7 @@ MATCH_INLINE void port_key(__u16 port, bool udp, struct chunk *key)
 		key->bytes[2 + i] = KEY_NIBBLE(port >> (12 - 4 * i));
 }
 
-/* The text that starts the key of an address. It takes two chunks. */
+/* Writes the text that starts the key of an address, which takes two chunks. */
 MATCH_INLINE void address_key(const struct destination *destination, struct chunk key[2])
 {
 	bool ipv4 = destination_is_ipv4(destination);
@@ -358,13 +356,13 @@ MATCH_INLINE __u32 cursor_decision(table_t table, __u32 cursor, __u32 class)
 	return record && class < TABLE_CLASSES ? record->decisions[class] : 0;
 }
 
-/* Of the names that led a session to one address, an allowed one counts, and then a refused one. */
+/* Ranks the host names of one address: an allow rule wins, then another rule, then the default. */
 MATCH_INLINE __u32 name_merit(__u32 decision)
 {
 	return DECISION_RANK(decision) == RANK_DEFAULT ? 1 : decision_allows(decision) ? 3 : 2;
 }
 
-/* Any rule for the address stands: the kernel cannot tell which name a caller had in mind. */
+/* A rule for the address beats one for the name: the kernel cannot tell which name was meant. */
 MATCH_INLINE __u32 decision_with_name(__u32 by_address, __u32 by_name)
 {
 	if (DECISION_RANK(by_address) == RANK_DEFAULT)

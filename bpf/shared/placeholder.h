@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * A name that is not allowed resolves to an address of 240.64.0.0/10, or to 100:: followed by one.
- * Both are reserved, and no packet goes there. Connecting to one tells the name and the port.
+ * A host name that is not allowed resolves to a placeholder: an address of 240.64.0.0/10, or 100::
+ * followed by one. Both are reserved. A connect() to one reveals both the name and the port.
  */
 #pragma once
 

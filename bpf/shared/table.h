@@ -8,9 +8,8 @@
  *   state + byte   where that byte leads, if the cell's label is that byte
  *   state + 256    the index of the state's record, and STATE_SKIPS
  *
- * Windows interleave but never cross a page. Records are 32 bytes and have pages of their own. The
- * states that differ from session to session (table/template.h) come after those, and the rest
- * before.
+ * Windows interleave but never cross a page. Records are 32 bytes and have pages of their own. Most
+ * states precede the records. Those that differ by session (table/template.h) follow them.
  */
 #pragma once
 
@@ -52,15 +51,15 @@ enum access_class {
 	CLASS_WRITE,
 	CLASS_EXEC,
 	CLASS_CONNECT,
-	/* Those above can name a path. */
+	/* Only the classes above can name a path. */
 	PATH_CLASSES,
 	CLASS_LISTEN = PATH_CLASSES,
 	CLASS_COMMAND,
 	TABLE_CLASSES,
-	/* Applied by the launcher, and so in no table. */
+	/* The launcher applies this class, so it is in no table. */
 	CLASS_ENV = TABLE_CLASSES,
 	CLASS_COUNT,
-	/* No rule can name this one. It stands in the record of what is closed to every session. */
+	/* No rule can name this class. Records use it for what is closed to every session. */
 	CLASS_SYSTEM = CLASS_COUNT,
 };
 
@@ -70,7 +69,7 @@ enum layer_kind {
 	LAYER_PROJECT,
 	LAYER_MODE,
 	LAYER_KINDS,
-	/* These are one for a whole tree of sessions. The last two refuse nothing, and record. */
+	/* Nested sessions share these with the outermost one. The last two only record. */
 	LAYER_MANAGED = LAYER_KINDS,
 	LAYER_VET,
 	LAYER_MONITOR,
@@ -78,14 +77,14 @@ enum layer_kind {
 	ALL_LAYER_KINDS,
 };
 
-/* From strictest to loosest, so that zeroed memory denies. */
+/* The order is from strictest to loosest, so that zeroed memory denies. */
 enum verdict {
 	VERDICT_DENY,
 	VERDICT_ASK,
 	VERDICT_ALLOW,
 };
 
-/* When a file has several names, the decision with the highest rank stands. */
+/* When a file has several names, the decision with the highest rank wins. */
 enum rank {
 	RANK_DEFAULT,
 	RANK_PRIVATE,
@@ -113,12 +112,12 @@ MATCH_INLINE bool decision_allows(__u32 decision)
 	return DECISION_VERDICT(decision) == VERDICT_ALLOW;
 }
 
-/* The higher of two decisions. A quiet rule in either turns an ask into a deny. */
+/* Returns the decision of higher rank. A quiet rule in either turns an ask into a deny. */
 MATCH_INLINE __u32 decision_merge(__u32 one, __u32 other)
 {
 	__u32 quiet = (one | other) & DECISION_QUIET;
 
-	/* The bit of an ask is the next above that of quiet. */
+	/* The bit of VERDICT_ASK lies just above DECISION_QUIET. */
 	return ((one > other ? one : other) | quiet) & ~(quiet << 1);
 }
 
@@ -126,9 +125,9 @@ MATCH_INLINE __u32 decision_merge(__u32 one, __u32 other)
 #define STATE_GUARDS_NAMES (1U << 0)
 /* If a name ends here, a second cursor starts at the record's fork (compile/fork.h). */
 #define STATE_FORKS (1U << 1)
-/* A cursor that a fork has started, and that can match nothing more. */
+/* A cursor that a fork started can match nothing more from here. */
 #define STATE_SPENT (1U << 2)
-/* The record has another decision on reading a private file. */
+/* The record's private_read decides on reading a private file. */
 #define STATE_HAS_PRIVATE (1U << 3)
 /* The rule that denies reading spares the session's own files, which get this verdict. */
 #define STATE_SPARES_OWN (1U << 4)
@@ -143,7 +142,7 @@ enum file_kind {
 	FILE_OWN,
 };
 
-/* A regular file that nobody but its owner can use, and that is no program. */
+/* A private file is a regular file that only its owner can use, and that is not executable. */
 MATCH_INLINE bool mode_is_private(__u32 mode)
 {
 	return (mode & 0170177) == 0100000;
@@ -153,7 +152,7 @@ MATCH_INLINE bool mode_is_private(__u32 mode)
 struct policy_record {
 	union {
 		__u32 decisions[TABLE_CLASSES];
-		/* No port forks, and no command is private, so these take the place of those. */
+		/* No port forks and no command is private, so these reuse the last two words. */
 		struct {
 			__u32 path_decisions[PATH_CLASSES];
 			__u32 fork;
@@ -174,14 +173,14 @@ struct policy_record {
 /* What the mount table says about a path inside one filesystem. */
 struct mount_record {
 	__u32 flags;
-	/* The next records are chunks: the mount points that show this very file or directory. */
+	/* This many chunks follow. They spell the mount points of this file or directory. */
 	__u32 chunk_count;
 	__u32 unused[6];
 };
 
 #define CHUNK_BYTES 30
 
-/* A piece of a name, or its '/' and its start. The kernel has too little stack for a whole one. */
+/* A piece of a name. The first includes the '/'. The BPF stack is too small for a whole name. */
 struct chunk {
 	__u8 length;
 	__u8 last;

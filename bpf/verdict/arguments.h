@@ -3,9 +3,8 @@
 #pragma once
 
 #include "core/kernel.h"
-#include "shared/abi.h"
 
-/* The address of one argument, when there is an array of them. 0 if it cannot be read. */
+/* Returns argv[index] from an array of pointers of this width, or 0 if it cannot be read. */
 static __always_inline __u64 arguments_pointer(__u64 array, __u32 width, __u32 index,
 					       bool may_sleep)
 {

@@ -25,7 +25,7 @@ __noinline __u32 copy_begin(struct copy *copy, const struct refusal *refusal)
 	return 0;
 }
 
-/* The reads here must not fault: a record that is reserved holds up all those behind it. */
+/* These reads must not fault, because a reserved ring record holds up all those behind it. */
 static __always_inline void copy_argument(struct copy *copy, struct name_buffer *out)
 {
 	long length;
@@ -78,7 +78,7 @@ __noinline int copy_step(struct copy *copy, struct name_buffer *out)
 	length = bpf_probe_read_kernel_str(out->bytes, NAME_BYTES,
 					   BPF_CORE_READ(dentry, d_name.name));
 	copy->dentry = parent == dentry ? 0 : (__u64)parent;
-	/* A root is called "/", but a file in no directory has a name that is worth showing. */
+	/* A root's name is "/" and is left out. A memfd or the like has a name worth showing. */
 	if (length > 1 && out->bytes[0] != '/') {
 		out->bytes[(length - 1) & (NAME_BYTES - 1)] = '/';
 		copy->used += length;

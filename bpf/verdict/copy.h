@@ -8,7 +8,7 @@ struct name_buffer {
 	char bytes[NAME_BYTES];
 };
 
-/* The copying of one path, text or command. */
+/* The progress of copying one path, text or command. */
 struct copy {
 	__u64 dentry;
 	__u64 text;

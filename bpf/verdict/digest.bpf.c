@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* SipHash-2-4, a byte a step. cordond checks each result with libsodium's. */
+/* SipHash-2-4, computed one byte per step. cordond checks each result against libsodium's. */
 #include "verdict/digest.h"
 
 #define DIGEST_MAX_STEPS (1U << 22)
@@ -35,7 +35,6 @@ static __always_inline void digest_take_word(struct digest *digest)
 	digest->word = 0;
 }
 
-/* Returns true at the end. */
 __noinline int digest_step(struct digest *digest)
 {
 	__u64 byte;

@@ -4,10 +4,10 @@
 
 #include "verdict/copy.h"
 
-/* Too large for the stack. */
+/* The state is too large for the stack, and so lives in struct hold. */
 struct digest {
 	__u64 state[4];
-	__u64 word; /* the bytes that have yet to fill one */
+	__u64 word; /* the bytes that do not fill a word yet */
 	__u64 length;
 	struct copy copy;
 	__u32 next; /* in the piece */
@@ -18,6 +18,6 @@ struct digest {
 	};
 };
 
-/* The digest of struct ask. */
+/* Computes the digest field of struct ask. */
 __u64 digest_refusal(struct digest *digest, const struct envelope *envelope,
 		     const struct refusal *refusal);

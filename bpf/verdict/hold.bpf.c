@@ -12,7 +12,7 @@
 #define SYS_IO_URING_SETUP 425
 #define SYS_IO_URING_REGISTER 427
 
-/* A refusal lasts while its thread keeps retrying: in a loop, along PATH, or by another address. */
+/* A "no" stays in force while its thread retries: in a loop, along PATH, or at another address. */
 #define REFUSAL_LINGERS_NS 1000000000ULL
 
 #define NO_ANSWER (-1)
@@ -27,7 +27,7 @@ __noinline __u64 call_hash(void)
 	__u32 number = BPF_CORE_READ(regs, orig_ax);
 	__u64 hash;
 
-	/* Half way through, an exec takes the number of execve() in the new program's ABI. */
+	/* Halfway through, an exec changes its number to that of execve() in the new ABI. */
 	if (number == 11 || number == 322 || number == 358 || number == (SYS_X32 | 520) ||
 	    number == (SYS_X32 | 545))
 		number = SYS_EXECVE;
@@ -36,26 +36,26 @@ __noinline __u64 call_hash(void)
 	return hash_mix(hash_mix(hash, BPF_CORE_READ(regs, si)), BPF_CORE_READ(regs, dx)) | 1;
 }
 
-/* Whether an error goes straight back to a system call. io_uring would hand it to the program. */
+/* Whether the kernel would restart the call. io_uring would hand the error to the program. */
 __noinline int call_can_restart(__u32 site)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 	struct pt_regs___x86 *regs = call_registers();
 	__u32 number = BPF_CORE_READ(regs, orig_ax) & ~SYS_X32;
 
-	/* A call's result is ENOSYS until it has one. */
+	/* During a system call, ax holds -ENOSYS until there is a result. */
 	if (site >= SITE_LATE || BPF_CORE_READ(regs, ax) != (__u64)-ENOSYS || (__s32)number < 0 ||
 	    (BPF_CORE_READ(task, flags) & (PF_EXITING | PF_IO_WORKER | PF_DUMPCORE | PF_KTHREAD)))
 		return false;
-	/* An exec maps its program after the old one is gone. */
+	/* An exec maps its program after the old one is gone, and so cannot be restarted. */
 	if (site == SITE_MAP)
 		return number == SYS_MMAP || number == SYS_MPROTECT;
 	return number < SYS_IO_URING_SETUP || number > SYS_IO_URING_REGISTER;
 }
 
 /*
- * Returns the answer's reason, or NO_ANSWER. A call that is being retried has used nothing up. The
- * refusal of a change does not linger, as the same call may bring other contents next.
+ * Returns the answer's reason, or NO_ANSWER. Retrying a call does not use up its approvals. The
+ * refusal of a vetted change does not linger, as the same call may bring other contents next.
  */
 __noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 site, __u32 retried,
 			   __u32 is_change)
@@ -73,7 +73,7 @@ __noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 si
 			answer->expires = is_change ? now : now + REFUSAL_LINGERS_NS;
 		return answer->reason;
 	}
-	/* A program has any number of segments. */
+	/* SITE_MAP may pass many times, because a program has any number of segments. */
 	return !(used & bit) || retried || site == SITE_MAP ? REASON_POLICY : NO_ANSWER;
 }
 
@@ -99,13 +99,12 @@ __noinline int hold_decide(const struct session_entry *session, struct refusal *
 		return -EACCES;
 	}
 
-	/* Before the look for an answer, so that cordond can tell an ask that has just missed one.
-	 */
+	/* The time is read first, so that cordond can tell an ask that just missed its answer. */
 	now = bpf_ktime_get_boot_ns();
 	call = call_hash();
 	if (hold->ask.call != call || hold->thaws != envelope->thaws)
 		hold->sent = hold->ask.since = 0;
-	/* The approval of a write must not pass the vetting of it. */
+	/* The top bit differs for vetting, so that an approved write must still be vetted. */
 	digest = digest_refusal(&hold->digest, envelope, refusal) ^ (__u64)is_change << 63;
 	key = (struct answer_key){ session->id, digest_with_operation(digest, refusal->operation),
 				   bpf_get_current_task() };

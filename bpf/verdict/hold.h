@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * A call that meets an ask. No hook may wait for a person, so the call is restarted instead:
+ * Holds a call that meets an ask. No hook may wait for a person, so the call is restarted instead:
  *
  * 1. The kernel tells cordond which thread asks for what.
- * 2. cordond moves that thread to a frozen cgroup, which makes it look as if it had a signal.
+ * 2. cordond parks that thread in a frozen cgroup, which makes it look as if it had a signal.
  * 3. The hook sees that, and returns ERESTARTNOINTR. The thread freezes on its way out.
  * 4. cordond stores the answer and thaws the thread, whose call is then judged from the start.
  *
  * The programs that judge rely on RCU, and cannot sleep through step 2. They arm the thread's hold
- * and let the call go on to a program that can, before the call has had any effect.
+ * and let the call go on to a program that can sleep, before the call has had any effect.
  */
 #pragma once
 
-#include "verdict/digest.h"
 #include "core/layer.h"
+#include "verdict/digest.h"
 #include "verdict/report.h"
 
-/* Where a call is judged. An approval passes each site once. */
+/* The hook at which a call is judged. An approval passes each site once. */
 enum site {
 	SITE_NONE,
-	/* A program in wait.bpf.c comes next. */
+	/* After these, a sleepable program in hooks/wait.bpf.c runs. */
 	SITE_OPEN,
 	SITE_CREATE,
 	SITE_SYMLINK,
@@ -29,32 +29,32 @@ enum site {
 	SITE_SETATTR,
 	SITE_EXEC,
 	SITE_CONNECT,
-	SITE_COMMAND, /* sleeps itself */
-	/* No program that can sleep comes next, so the thread signals itself. */
+	SITE_COMMAND, /* its own program can sleep */
+	/* After these, no sleepable program runs, so the thread signals itself. */
 	SITE_BUSY,
 	SITE_MAP,
-	/* The call cannot be restarted from here. */
+	/* From these, the call cannot be restarted. */
 	SITE_LATE,
 	SITE_INET,
 };
 
-/* One for each live thread that has met an ask. Only that thread touches it. */
+/* Each live thread that has met an ask has a hold, which only that thread touches. */
 struct hold {
 	struct refusal refusal;
 	struct ask ask;
-	__u32 armed; /* a site */
+	__u32 armed; /* an enum site */
 	__u32 sent;
-	__u32 thaws;   /* the envelope's count when it was sent */
-	__u32 counted; /* in the hold_count of the programs whose hash_seed ends so */
+	__u32 thaws;   /* the envelope's thaws when the ask was sent */
+	__u32 counted; /* HOLD_COUNTED if this load of the programs has counted it */
 	struct digest digest;
 	struct change_names change;
 	__u64 source; /* the dentry of the change's old name, or 0 */
 };
 
-/* Not task storage, which Linux 6.1 may fail to find: an armed call would then go through. */
+/* This is not task storage, which Linux 6.1 may fail to find, letting an armed call through. */
 MAP(BPF_MAP_TYPE_HASH, __u64, struct hold, 32768, BPF_F_NO_PREALLOC) holds __weak SEC(".maps");
 
-/* At least the holds that these programs have used. While it is 0, they have armed none. */
+/* An upper bound on the holds that this load of the programs uses. At 0, none is armed. */
 extern __u64 hold_count;
 
 static __always_inline struct hold *hold_current(void)
@@ -85,7 +85,7 @@ static __always_inline struct hold *hold_ensure(void)
 	if (!bpf_map_lookup_elem(&holds, &task))
 		bpf_map_update_elem(&holds, &task, empty_hold, BPF_NOEXIST);
 	hold = bpf_map_lookup_elem(&holds, &task);
-	/* It may be left from the programs before an upgrade. */
+	/* The hold may date from the programs before an upgrade. */
 	if (hold && hold->counted != HOLD_COUNTED) {
 		hold->counted = HOLD_COUNTED;
 		__sync_fetch_and_add(&hold_count, 1);
@@ -93,7 +93,7 @@ static __always_inline struct hold *hold_ensure(void)
 	return hold;
 }
 
-#define HOLD_IMPOSSIBLE (-EAGAIN)
+#define HOLD_IMPOSSIBLE (-EAGAIN) /* the call meets an ask, but cannot be restarted */
 
 int call_can_restart(__u32 site);
 
@@ -118,11 +118,11 @@ static __always_inline int hold_arm(const struct session_entry *session, struct 
 	return -EACCES;
 }
 
-/* Each follows HOLD_ARMED, and returns -ERESTARTNOINTR, -EACCES, or 0 for a change that passes. */
+/* Call one after HOLD_ARMED. It returns -ERESTARTNOINTR, -EACCES, or 0 if vetting passed. */
 int hold_sleep(const struct session_entry *session, struct hold *hold);
 int hold_signal_self(const struct session_entry *session, struct hold *hold);
 
-/* For an LSM program. The result goes through hook_result(). */
+/* hold_arm() for an LSM program, which must pass the result through hook_result(). */
 static __always_inline int hold_or_refuse(const struct session_entry *session,
 					  struct refusal *refusal, __u32 site)
 {

@@ -42,7 +42,7 @@ __noinline int mark_name_is_temporary(__u64 address)
 	return bpf_strncmp(start, sizeof(start), SESSION_TMP_PREFIX) == 0;
 }
 
-/* Linux 6.1 may fail to find a token. The launcher then waits a turn, and is known on the next. */
+/* Linux 6.1 may fail to find the token. The launcher then waits one turn, and tries again. */
 __noinline int mark_bars_current(const struct mark *mark)
 {
 	const struct session_entry *session = session_current();
@@ -66,7 +66,7 @@ __noinline int mark_bars_current(const struct mark *mark)
 	return bpf_ktime_get_boot_ns() < mark->wait_until ? MARK_WAITS : MARK_REFUSES;
 }
 
-/* Looks at one name, and again if it moved meanwhile. Returns true at the end. */
+/* Looks at one name on the path, and stays there if its dentry moved meanwhile. */
 __noinline int mark_climb_step(struct climb *climb)
 {
 	struct dentry *at, *parent;
@@ -100,7 +100,7 @@ static long climb_callback(__u32 index, struct climb *climb)
 	return mark_climb_step(climb) != 0;
 }
 
-/* The first step is apart so that the verifier forgets what the climb holds. */
+/* The first step runs outside bpf_loop(), so that the verifier forgets the initial values. */
 static __always_inline void mark_climb(struct climb *climb)
 {
 	if (!mark_climb_step(climb))

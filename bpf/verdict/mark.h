@@ -5,13 +5,13 @@
 #include "core/session.h"
 
 enum mark_bar {
-	MARK_ABSENT,
-	MARK_SETTLED,
-	MARK_WAITS,
+	MARK_ABSENT,  /* no mark is in the way of this reader */
+	MARK_SETTLED, /* it must look the name up again */
+	MARK_WAITS,   /* it may wait for the mark to go */
 	MARK_REFUSES,
 };
 
-/* What lies on a path. */
+/* The flags that mark_survey() returns for a path. */
 #define PATH_IS_TEMPORARY (1U << 0) /* a directory above it is a TMPDIR */
 #define PATH_IS_MOVING (1U << 1)    /* it or a directory above it has a directory's mark */
 
@@ -20,8 +20,7 @@ extern volatile struct mark_summary mark_summary SEC(MARK_SUMMARY_SECTION);
 int mark_key_fill(struct mark_key *key, __u64 dentry);
 __u32 mark_survey(__u64 dentry);
 int mark_name_is_temporary(__u64 dentry);
-/* An enum mark_bar, for the current task. It is MARK_SETTLED only for a file that has lost its
- * name. */
+/* Returns an enum mark_bar for the current task. MARK_SETTLED means the file lost its name. */
 int mark_bars(__u64 dentry);
 
 static __always_inline struct mark *mark_find(const struct mark_key *key)
@@ -31,7 +30,7 @@ static __always_inline struct mark *mark_find(const struct mark_key *key)
 	return slot ? bpf_map_lookup_elem(&marks, slot) : NULL;
 }
 
-/* Only a task outside all sessions is asked, so its name can be believed. */
+/* Only tasks outside all sessions are tested, so comm can be trusted. */
 static __always_inline bool task_is_git(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -52,7 +51,7 @@ static __always_inline int mark_result(int bar)
 	return bar == MARK_ABSENT ? 0 : bar == MARK_SETTLED ? -ESTALE : -EACCES;
 }
 
-/* A quick first test. */
+/* A cheap test that spares most callers mark_bars(). */
 static __always_inline bool mark_may_bar(const struct dentry *dentry)
 {
 	return mark_summary.any &&

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 #include "verdict/own.h"
 
-/* The inode may leave memory and come back. Without a generation, its number alone could be shared.
- */
+/* Inodes get evicted and their numbers reused. The address is used only without a generation. */
 static __always_inline struct inode_key inode_key_of(__u64 address)
 {
 	struct inode *inode = (struct inode *)address;

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 #include "verdict/report.h"
 
-#include "verdict/copy.h"
 #include "verdict/hold.h"
 #include "path/walk.h"
 
-/* Most events fit. */
+/* Most events fit in this payload. */
 #define SMALL_PAYLOAD 256
 #define EVENT_BYTES(payload) (sizeof(struct event) + (payload) + NAME_BYTES)
 
-/* What one session may have waiting in the ring: normally, and once the ring is half full. */
+/* The bytes that one session may have in the ring: normally, and once the ring is half full. */
 #define SESSION_QUOTA (RING_BYTES / 8)
 #define CROWDED_QUOTA 2048
 
@@ -46,7 +45,7 @@ static __always_inline struct dentry *program_of(const struct refusal *refusal)
 	return BPF_CORE_READ(task, mm, exe_file, f_path.dentry);
 }
 
-/* Global, so that the verifier forgets what the copy holds. Returns the dentry's device. */
+/* Returns the dentry's device. This is global so that the verifier forgets the copy's values. */
 __noinline __u32 copy_turn_to(struct copy *copy, __u64 address)
 {
 	struct dentry *dentry = (struct dentry *)address;
@@ -100,7 +99,7 @@ static __always_inline int event_send(const struct session_entry *session,
 	return EVENT_BYTES(payload);
 }
 
-/* Never 0. A dentry may be freed and made again, but the hash of its name includes its parent. */
+/* Never returns 0. A file counts by its name's hash and its parent, as a dentry may be remade. */
 __noinline __u32 refusal_hash(const struct refusal *refusal)
 {
 	const __u64 *words = (const __u64 *)refusal;
@@ -117,10 +116,13 @@ __noinline __u32 refusal_hash(const struct refusal *refusal)
 		hash = hash_mix(hash, BPF_CORE_READ(dentry, d_parent, d_name.hash_len));
 		object = (__u64)BPF_CORE_READ(dentry, d_parent);
 	}
-	/* These lie elsewhere each time, and one port's visitors are of one kind. */
-	if (refusal->kind == TARGET_COMMAND)
-		return (__u32)hash_mix(hash_mix(hash, refusal->command.hash), (__u64)refusal->decision << 32 | refusal->layer << 16 | refusal->reason << 8 | refusal->operation) ?:
-			       1;
+	/* A command's address differs on each try, and all visitors to one port count as one. */
+	if (refusal->kind == TARGET_COMMAND) {
+		hash = hash_mix(hash, refusal->command.hash);
+		hash = hash_mix(hash, (__u64)refusal->decision << 32 | refusal->layer << 16 |
+					      refusal->reason << 8 | refusal->operation);
+		return (__u32)hash ?: 1;
+	}
 	if (refusal->kind == TARGET_PORT)
 		return (__u32)hash_mix(hash, refusal->numbers[4]) ?: 1;
 	hash = hash_mix(hash, object);
@@ -152,7 +154,7 @@ __noinline int tally_count(struct tally *tally, __u32 hash)
 	return false;
 }
 
-/* Takes an empty word or, if greedy, any that has nothing to report. */
+/* Takes an empty repeat word or, if greedy, any whose count is 0. Returns its index. */
 __noinline __u32 tally_claim(struct tally *tally, __u32 hash, __u32 greedy)
 {
 	for (__u32 i = 0; tally && i < TALLY_REPEATS; i++) {

@@ -10,7 +10,7 @@ struct hold;
 int report_ask(const struct session_entry *session, const struct refusal *refusal,
 	       const struct hold *hold);
 
-/* For a layer that only watches. What a learning session's rules refuse, they refuse in earnest. */
+/* Reports what a watcher would refuse. For --learn only defaults count, as rules still apply. */
 static __always_inline void report_watched(const struct session_entry *session,
 					   struct refusal *refusal)
 {
@@ -21,7 +21,7 @@ static __always_inline void report_watched(const struct session_entry *session,
 		report(session, refusal);
 }
 
-/* For what is closed in every policy, and has no file for a target. */
+/* Reports an access that is closed in every policy, and whose target is not a file. */
 static __always_inline void report_closed(const struct session_entry *session,
 					  enum operation operation, struct refusal *refusal)
 {

@@ -12,7 +12,7 @@ __noinline __u32 subject_kind_of_proc(const struct session_entry *session, __u64
 	return session_distance(session, session_of_pid((__u64)pid)) ? SUBJECT_KERNEL : SUBJECT_OWN;
 }
 
-/* The part of a namespace that its file points at. */
+/* The address of a namespace's ns_common, which is what its nsfs inode points at. */
 #define NAMESPACE_OF(holder, field)                                            \
 	({                                                                     \
 		typeof((holder)->field) found_ = BPF_CORE_READ(holder, field); \
@@ -20,7 +20,7 @@ __noinline __u32 subject_kind_of_proc(const struct session_entry *session, __u64
 	})
 
 /*
- * Nothing tells who made a namespace, and a user may enter all that they own, such as a rootless
+ * Nothing tells who made a namespace, and a user may enter any that they own, such as a rootless
  * container's. File handles and ioctls reach those with no ptrace check. So only the namespaces
  * that the task is in can be opened.
  */
@@ -137,7 +137,7 @@ static __always_inline bool inode_is_anothers(const struct session_entry *sessio
 	       !(BPF_CORE_READ(inode, i_mode) & 022);
 }
 
-/* Under a write default of allow, it is ownership that keeps the session from writing libc. */
+/* If writes are allowed by default, only ownership keeps the session from writing libc. */
 static __always_inline bool subject_writable(const struct session_entry *session,
 					     const struct subject *subject,
 					     const struct judgement *judgement)
@@ -193,8 +193,9 @@ __noinline int subject_check(const struct session_entry *session, struct subject
 	}
 	if (!decision_allows(decision))
 		subject_object(subject, class, subject->location.fault, decision);
-	return access == ACCESS_NAME && subject->type == S_IFLNK ? subject_check_symlink(subject) :
-								   0;
+	if (access == ACCESS_NAME && subject->type == S_IFLNK)
+		return subject_check_symlink(subject);
+	return 0;
 }
 
 __noinline int subject_ask_layers(const struct session_entry *session, struct subject *subject,
@@ -212,7 +213,7 @@ __noinline int subject_ask_layers(const struct session_entry *session, struct su
 		subject_locate(subject, layer);
 		subject_check(session, subject, access);
 	}
-	/* What is loaded is then run or mapped, and heard of there. */
+	/* Watchers skip ACCESS_LOAD, because they see the same file when it is run or mapped. */
 	if (!watched || subject->objection.weight == WEIGHT_DENY || access == ACCESS_LOAD)
 		return 0;
 
@@ -254,8 +255,7 @@ __noinline int subject_keeps_below(const struct subject *from, const struct subj
 	return move_keeps(&move);
 }
 
-/* An approval for one call makes a name writable for that call alone, so read and write count too.
- */
+/* An approval makes a name writable for one call only, so a move must not gain read or write. */
 __noinline int subject_keeps(const struct subject *from, const struct subject *to)
 {
 	struct judgement before = { 0 }, after = { 0 };
@@ -279,7 +279,7 @@ __noinline int subject_check_move(const struct session_entry *session, struct su
 	subject_check(session, to, ACCESS_WRITE);
 	if (from->type == S_IFLNK)
 		return subject_check_symlink(to);
-	/* Kept apart from the objection, which an answer may lift. */
+	/* A gain is kept apart from the objection, because an answer may lift the objection. */
 	to->gains |=
 		!(from->type == S_IFDIR ? subject_keeps_below(from, to) : subject_keeps(from, to));
 	return 0;

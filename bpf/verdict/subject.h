@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A file that a hook asks about: what kind it is, where it lives, and the one decision function. */
+/* A subject is the file that a hook asks about. These functions classify, locate and judge it. */
 #pragma once
 
 #include "verdict/hold.h"
@@ -22,7 +22,7 @@ enum weight {
 	WEIGHT_DENY,
 };
 
-/* The weightiest objection of the layers so far. */
+/* The strongest objection that the layers have raised so far. */
 struct objection {
 	__u32 decision;
 	__u8 weight;
@@ -40,21 +40,21 @@ struct subject {
 	__u8 gains : 1;	    /* a file would gain access under this name */
 	__u8 is_spared : 1; /* some layer denies the name unless the file is the session's own */
 	__u8 file_kind : 2;
-	__u8 layer; /* the number of the one being asked, and the slot of its table */
+	__u8 layer; /* the number of the layer being asked, whose table is in slot */
 	__u16 slot;
 };
 
-/* Fills in a judgement that started zeroed. What cannot be judged stays so, and denies. */
+/* Fills in a judgement that started zeroed. If the file cannot be judged, the zeroes deny. */
 int subject_judge(const struct subject *subject, __u32 type, struct judgement *judgement);
 
 /* Each of these adds the objections of the layer that the subject was last located in. */
 int subject_check(const struct session_entry *session, struct subject *subject, __u32 access);
-/* For a symbolic link that comes to be at this name, or leaves it. */
+/* Checks a symbolic link that arrives at this name or leaves it. */
 int subject_check_symlink(struct subject *subject);
-/* For a new name. The subjects must have the same type. */
+/* Checks a rename or a link. The subjects must have the same type. */
 int subject_check_move(const struct session_entry *session, struct subject *from,
 		       struct subject *to);
-/* Whether all below a directory keeps its verdicts under the new name. */
+/* Whether every file below a directory keeps its verdicts under the new name. */
 int subject_keeps_below(const struct subject *from, const struct subject *to);
 int subject_object(struct subject *subject, __u32 class, __u32 reason, __u32 decision);
 
@@ -77,7 +77,7 @@ static __always_inline __u16 inode_type(const struct inode *inode)
 	return inode ? inode->i_mode & S_IFMT : 0;
 }
 
-/* 0 for a negative dentry. */
+/* Returns 0 for a negative dentry. */
 static __always_inline __u16 dentry_type(struct dentry *dentry)
 {
 	return inode_type(dentry->d_inode);
@@ -92,7 +92,7 @@ static __always_inline bool session_made(const struct session_entry *session, st
 
 /*
  * From Linux 6.18 on, no helper takes a pointer that was reached through a file's f_path. So the
- * inode is given apart, with the superblock on which to look for the session's mark.
+ * caller also passes the inode, and the superblock whose root to look up in inode_makers.
  */
 static __always_inline enum subject_kind subject_kind_of(const struct session_entry *session,
 							 struct dentry *dentry, struct inode *inode,
@@ -100,7 +100,7 @@ static __always_inline enum subject_kind subject_kind_of(const struct session_en
 {
 	struct super_block *sb = dentry->d_sb;
 
-	/* Pipes, sockets, memfds and their like, which no mount shows. */
+	/* These are pipes, sockets, memfds and the like, which no mount shows. */
 	if (sb->s_flags & SB_NOUSER)
 		return SUBJECT_FREE;
 	switch (sb->s_magic) {
@@ -131,7 +131,7 @@ static __always_inline enum subject_kind subject_kind_of(const struct session_en
 	}
 }
 
-/* For a dentry that is known only by its address. The subject starts zeroed. */
+/* Use this for a dentry that is known only by its address. The subject starts zeroed. */
 static __always_inline void subject_begin_at(struct subject *subject, __u64 dentry, __u16 type,
 					     enum operation operation)
 {
@@ -148,7 +148,7 @@ static __always_inline enum file_kind file_kind_of(const struct session_entry *s
 	return own_kind_of(session, address_of(inode));
 }
 
-/* The dentry may be negative, and type is then what is to be made. */
+/* The dentry may be negative. The type is then that of the file to be made. */
 static __always_inline void subject_begin(const struct session_entry *session,
 					  struct subject *subject, struct dentry *dentry,
 					  __u16 type, enum operation operation)
@@ -183,7 +183,7 @@ static __always_inline void subject_locate(struct subject *subject, __u64 layer)
 		walk_locate(layer, &subject->location);
 }
 
-/* Asks the layers within a reach. Those that watch hear of what the others do not deny. */
+/* Asks the layers within a reach. Unless one of them denies, the watchers are asked too. */
 int subject_ask_layers(const struct session_entry *session, struct subject *subject, __u32 access,
 		       __u32 reach);
 
@@ -216,7 +216,7 @@ static __always_inline int open_file_check(const struct session_entry *session, 
 	return subject_decide(session, &subject, access, site);
 }
 
-/* For what is closed in every policy. */
+/* Refuses an access that is closed in every policy. */
 static __always_inline int dentry_refuse(const struct session_entry *session, struct dentry *dentry,
 					 enum operation operation)
 {

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 #include "verdict/vet.h"
 
-#include "verdict/mark.h"
-
 static __always_inline struct mark *change_find_pass(const struct change_name *name)
 {
-	/* Linux 6.1 takes a key only from the stack or a map. */
+	/* Linux 6.1 accepts a map key only on the stack or in a map. */
 	struct mark_key key = name->key;
 	struct mark *mark = mark_find(&key);
 
@@ -31,7 +29,7 @@ __noinline int change_take_pass(const struct change_name *name, __u32 only_looks
 	       name->pass;
 }
 
-/* cordond gives the source's pass last. */
+/* cordond gives the source its pass last, so nothing is used up until that one is there. */
 __noinline int vet_take_passes(struct hold *hold)
 {
 	if (!hold || !change_take_pass(&hold->change.names[CHANGE_SOURCE], true) ||
@@ -62,8 +60,7 @@ __noinline int vet_note_temporary(const struct session_entry *session)
 	return 0;
 }
 
-/* Whether the table, in which the subject has been located, watches it. That leaves an objection.
- */
+/* Whether VET_LAYER watches the subject, already located in it. If so, an objection is left. */
 __noinline int vet_watches(const struct session_entry *session, struct subject *subject)
 {
 	if (!subject)
@@ -116,7 +113,6 @@ __noinline int vet_conclude(struct subject *subject, __u32 pass, __u64 source, _
 	return true;
 }
 
-/* Returns whether there is an objection. */
 __noinline int vet_check(const struct session_entry *session, struct subject *subject, __u32 pass)
 {
 	__u64 layer = vet_layer(session);
@@ -128,14 +124,14 @@ __noinline int vet_check(const struct session_entry *session, struct subject *su
 		return false;
 	/*
 	 * A file that has lost its name can still be opened through /proc. A reader outside may
-	 * have it open from before, and no mark would stop that one.
+	 * have it open from before, and no mark would stop that reader.
 	 */
 	if ((__u8)pass == PASS_WRITE && dentry_is_unnamed(subject->location.dentry))
 		pass = PASS_NEVER;
 	return vet_conclude(subject, pass, 0, PASS_NONE);
 }
 
-/* What lies in a directory such as .git or .claude names files beside it, and so gets new leads. */
+/* Files in a directory like .git or .claude refer to paths beside it, which a move changes. */
 __noinline int move_changes_leads(__u64 from, __u64 to)
 {
 	struct dentry *old = (struct dentry *)from, *new = (struct dentry *)to;
@@ -146,7 +142,7 @@ __noinline int move_changes_leads(__u64 from, __u64 to)
 				bpf_strncmp(name, sizeof(name), ".git") == 0);
 }
 
-/* Whether the move changes what is watched below the directory, or could hide from a launcher. */
+/* Whether the move changes what is watched below the directory, or could hide it from vetting. */
 __noinline int vet_watches_directory(const struct session_entry *session, struct subject *from,
 				     struct subject *to)
 {

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * A write that the layers allow, to a name that the session's VET_LAYER watches. The call is held
- * as for an ask, until the launcher has kept the old file and cordond has put a pass in the mark.
- * That takes so little time that the thread usually waits in the hook, and is not parked.
+ * Vetting applies to a write that the layers allow, to a name that VET_LAYER watches. The call is
+ * held as for an ask, until the launcher has saved the old file and cordond has put a pass in the
+ * mark. That takes so little time that the thread usually waits in the hook, and is not parked.
  */
 #pragma once
 
 #include "verdict/subject.h"
 
-/* These replace the subject's objection by that of vetting, if it has one. */
+/* Replaces the subject's objection by that of vetting. Returns whether there is one. */
 int vet_check(const struct session_entry *session, struct subject *subject, __u32 pass);
-/* The objection goes to the new name. What cannot be vetted counts as a gain of access. */
+/* Puts the objection on the new name. A move that cannot be vetted counts as gaining access. */
 int vet_judge_move(const struct session_entry *session, struct subject *from, struct subject *to,
 		   __u32 is_exchange);
-/* Uses up the passes for the hold's change, if all are there. */
+/* Uses up the passes for the hold's change. Returns false unless all of them are there. */
 int vet_take_passes(struct hold *hold);
 /* Whether a new directory of this name would pose as a TMPDIR. */
 int vet_forbids_directory(const struct session_entry *session, __u64 dentry);
