@@ -129,6 +129,7 @@ static const struct event_case {
 
 static void test_event(void **state)
 {
+	static const char *const common[] = { "v", "event", "session", "uid", "count" };
 	static const char program[] = "cat/bin/";
 	const struct event_case *row = *state;
 	const struct layer layer = { .policy.rules = { rules, .count = ARRAY_SIZE(rules) } };
@@ -155,10 +156,8 @@ static void test_event(void **state)
 	if (!row->members)
 		return;
 	members = record_to_json(&record);
-	for (const char *const *key =
-		     (const char *[]){ "v", "event", "session", "uid", "count", NULL };
-	     *key; key++)
-		json_object_del(members, *key);
+	for (size_t i = 0; i < ARRAY_SIZE(common); i++)
+		json_object_del(members, common[i]);
 	line = json_line(members);
 	assert_contains(line, row->members);
 }

@@ -1,6 +1,5 @@
 /* Each case builds the BTF of a kernel: that of Linux 6.1, with one or two changes. */
 #include "base/alloc.h"
-#include "base/strv.h"
 #include "daemon/kernel/hooks.h"
 #include "support/rows.h"
 

@@ -1,4 +1,3 @@
-#include "base/strv.h"
 #include "daemon/kernel/load_log.h"
 #include "support/rows.h"
 

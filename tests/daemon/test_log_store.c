@@ -1,21 +1,16 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/resource.h>
-
-#include <cmocka.h>
 
 #include "base/io.h"
 #include "base/timestamp.h"
 #include "base/tree.h"
 #include "daemon/log/store.h"
+#include "support/playground.h"
+#include "support/rows.h"
 
 #define ALICE 1000
 #define BOB 1001
 #define LARGE (16U << 20)
 
-static char directory[64];
 static struct log_store *store;
 
 /* RLIMIT_FSIZE stands in for a full disk. */
@@ -24,7 +19,7 @@ static void limit_files(rlim_t bytes)
 	struct rlimit limit;
 
 	assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
-	limit.rlim_cur = bytes < limit.rlim_max ? bytes : limit.rlim_max;
+	limit.rlim_cur = MIN(bytes, limit.rlim_max);
 	assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
 }
 
@@ -38,31 +33,29 @@ static void reopen(size_t rotate_bytes)
 
 static int setup(void **state)
 {
-	(void)state;
 	signal(SIGXFSZ, SIG_IGN);
-	snprintf(directory, sizeof(directory), "/tmp/test_log_store.XXXXXX");
-	if (!mkdtemp(directory) || chdir(directory) < 0)
-		return -1;
+	playground_reset(NULL);
 	reopen(LARGE);
 	return 0;
 }
 
 static int teardown(void **state)
 {
-	(void)state;
 	limit_files(RLIM_INFINITY);
 	log_store_free(TAKE_PTR(store));
-	return chdir("/") ?: tree_remove(directory);
+	return 0;
 }
 
 static uint64_t append_with(uid_t uid, const char *event, const char *session, json_t *more)
 {
 	json_auto_t *record =
 		json_pack("{s:s, s:s, s:i}", "event", event, "session", session, "uid", uid);
+	json_auto_t *stamped = NULL;
 
 	if (more)
 		json_object_update_new(record, more);
-	return log_store_append(store, uid, record);
+	stamped = log_store_append(store, uid, record);
+	return json_integer_value(json_object_get(stamped, "seq"));
 }
 
 static uint64_t append(uid_t uid, const char *event, const char *session)
@@ -159,7 +152,6 @@ static void test_format_and_modes(void **state)
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	const char *time;
 
-	(void)state;
 	assert_int_equal(append(ALICE, "session-start", "s1"), 1);
 	assert_int_equal(io_read_file(AT_FDCWD, "log/1000.jsonl", LARGE, &text), 0);
 	time = startswith(text.at, "{\"v\":1,\"time\":\"");
@@ -178,7 +170,6 @@ static void test_filters(void **state)
 {
 	uint64_t since;
 
-	(void)state;
 	append_with(ALICE, "session-start", "s1", json_pack("{s:s}", "name", "build"));
 	append(BOB, "session-start", "s2");
 	append_with(ALICE, "access", "s3", json_pack("{s:s}", "target", "s1 build session-start"));
@@ -205,13 +196,12 @@ static void test_seeks_and_merges_across_rotation(void **state)
 {
 	const size_t total = 1500;
 
-	(void)state;
 	reopen(512 << 10);
 	for (size_t i = 0; i < total; i++)
 		append_refusal(i % 3 ? ALICE : BOB, "s", i % 97 ? (int)(i * 7 % 2000) : 40000);
 	assert_int_equal(access("log/1000.jsonl.2", F_OK), 0);
 
-	for (size_t after = 0; after<total; after += after> 30 ? 37 : 1) {
+	for (size_t after = 0; after < total; after += (after > 30 ? 37 : 1)) {
 		struct log_query query = { .all_users = true, .after = after };
 		json_auto_t *reply = NULL;
 		json_t *records;
@@ -230,7 +220,6 @@ static void test_bounds_the_work_of_a_call(void **state)
 	struct log_query query = { .uid = ALICE, .session = "wanted" };
 	json_auto_t *reply = NULL;
 
-	(void)state;
 	for (int i = 0; i < 50; i++)
 		append_refusal(ALICE, "other", 100000);
 	append(ALICE, "session-end", "wanted");
@@ -243,7 +232,6 @@ static void test_bounds_the_work_of_a_call(void **state)
 
 static void test_rotation_drops_only_the_oldest(void **state)
 {
-	(void)state;
 	reopen(1);
 	append(BOB, "session-start", "b");
 	for (int i = 0; i < 9; i++)
@@ -262,7 +250,6 @@ static void test_holds_no_descriptor_for_a_user(void **state)
 	int before = dup(0), after;
 	json_auto_t *records = NULL;
 
-	(void)state;
 	close(before);
 	for (uid_t uid = 0; uid < 300; uid++)
 		append(uid, "session-start", "s");
@@ -278,7 +265,6 @@ static void test_survives_a_tear_at_every_byte(void **state)
 {
 	off_t first, second;
 
-	(void)state;
 	append(ALICE, "session-start", "s");
 	first = status_of("log/1000.jsonl").st_size;
 	append(ALICE, "session-end", "s");
@@ -306,7 +292,6 @@ static void test_serves_no_invalid_line(void **state)
 		"{\"v\":1,\"time\":\"2026-01-31T12:00:00.000000Z\",\"seq\":2,\"ev\n";
 	static const char zeros[20000];
 
-	(void)state;
 	append(ALICE, "session-start", "s");
 	append(BOB, "session-start", "s");
 	add_bytes("log/1000.jsonl", torn, strlen(torn));
@@ -314,7 +299,7 @@ static void test_serves_no_invalid_line(void **state)
 	append(ALICE, "session-end", "s");
 	assert_selects((struct log_query){ .uid = ALICE }, "1 3");
 
-	/* What a power cut leaves. */
+	/* A power cut can leave a torn line and a run of zeros. */
 	add_bytes("log/1001.jsonl", torn, strlen(torn));
 	add_bytes("log/1001.jsonl", zeros, sizeof(zeros));
 	reopen(LARGE);
@@ -323,7 +308,6 @@ static void test_serves_no_invalid_line(void **state)
 
 static void test_keeps_a_backlog_on_a_full_disk(void **state)
 {
-	(void)state;
 	append(ALICE, "session-start", "s");
 	limit_files(status_of("log/1000.jsonl").st_size + 20);
 	append(ALICE, "access", "s");
@@ -361,7 +345,6 @@ static void test_counts_what_the_backlog_cannot_hold(void **state)
 	json_auto_t *served = NULL, *written = NULL;
 	uint64_t end;
 
-	(void)state;
 	limit_files(30);
 	for (int i = 0; i < 400; i++)
 		append_refusal(ALICE, i % 4 ? "ended" : "running", 10000);
@@ -390,7 +373,6 @@ static void test_counts_what_the_backlog_cannot_hold(void **state)
 
 static void test_never_reuses_a_seq_that_was_served(void **state)
 {
-	(void)state;
 	append(ALICE, "session-start", "s");
 	assert_int_equal(truncate("log/1000.jsonl", status_of("log/1000.jsonl").st_size - 1), 0);
 	limit_files(30);
@@ -407,7 +389,6 @@ static void test_shortens_an_oversized_record(void **state)
 	json_t *command = json_pack("[s]", "make"), *record;
 	json_auto_t *records = NULL;
 
-	(void)state;
 	for (int i = 0; i < 20; i++)
 		json_array_append_new(command, json_sprintf("%100000s", ""));
 	append_with(ALICE, "session-start", "s", json_pack("{s:o}", "command", command));
@@ -426,7 +407,6 @@ static void test_comes_back_after_its_removal(void **state)
 {
 	json_auto_t *records = NULL;
 
-	(void)state;
 	append_refusal(ALICE, "s", 10);
 	append_refusal(ALICE, "s", 10);
 	assert_int_equal(tree_remove("log"), 0);

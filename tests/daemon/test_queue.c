@@ -13,7 +13,7 @@
 #define STEPS 400
 #define TIMEOUT 100
 
-/* By id. */
+/* The index is the id of a request. */
 static struct {
 	bool raised;
 	uid_t uid;

@@ -9,10 +9,10 @@
 #include "daemon/session/quota.h"
 #include "daemon/vet/change.h"
 
-static void on_session_event(void *context, struct session *session, enum session_event event)
+static void on_session_event(struct daemon *daemon, struct session *session,
+			     enum session_event event)
 {
 	static const struct diag ended = { .message = "the session has ended meanwhile" };
-	struct daemon *daemon = context;
 	uint64_t seq;
 
 	switch (event) {
@@ -43,8 +43,7 @@ static void on_session_event(void *context, struct session *session, enum sessio
 		audit_session_end(&daemon->audit, session);
 		break;
 	case SESSION_GONE:
-		/* A session that never got a cgroup has not started, and its launcher still waits.
-		 */
+		/* Without a cgroup the session never started, and its launcher still waits. */
 		server_settle(&daemon->server, session, AWAITS_SESSION,
 			      session->entry.id ? json_object() : failure_to_json(-ESRCH, &ended));
 		holds_forget(&daemon->holds, session);
@@ -54,71 +53,57 @@ static void on_session_event(void *context, struct session *session, enum sessio
 	}
 }
 
-static void on_session_failure(void *context, struct session *session, int error,
+static void on_session_failure(struct daemon *daemon, struct session *session, int error,
 			       const struct diag *diag)
 {
-	struct daemon *daemon = context;
-
 	server_settle(&daemon->server, session,
 		      session->phase == SESSION_COMPILING ? AWAITS_SESSION : AWAITS_CHANGE,
 		      failure_to_json(error, diag));
 }
 
-static void on_session_record(void *context, struct session *session, const struct record *record)
+static void on_session_record(struct daemon *daemon, struct session *session,
+			      const struct record *record)
 {
-	struct daemon *daemon = context;
-
 	audit_record(&daemon->audit, session, record);
 }
 
-static bool on_session_catch_up(void *context, struct session *session)
+static bool on_session_catch_up(struct daemon *daemon, struct session *session)
 {
-	struct daemon *daemon = context;
-
 	return audit_catch_up(&daemon->audit, session);
 }
 
-static int on_table_bytes(void *sessions, uid_t uid, size_t bytes, struct diag *diag)
+static int on_table_bytes(struct daemon *daemon, uid_t uid, size_t bytes, struct diag *diag)
 {
-	return quota_check_bytes(sessions, uid, bytes, diag);
+	return quota_check_bytes(&daemon->sessions, uid, bytes, diag);
 }
 
-static void on_ask(void *context, struct session *session, const struct ask_event *event)
+static void on_ask(struct daemon *daemon, struct session *session, const struct ask_event *event)
 {
-	struct daemon *daemon = context;
-
 	if (event->event.refusal.layer == VET_LAYER)
 		change_take(&daemon->vetting, session, event);
 	else
 		requests_take_ask(&daemon->requests, session, event);
 }
 
-static void on_stall(void *context, struct session *session)
+static void on_stall(struct daemon *daemon, struct session *session)
 {
-	struct daemon *daemon = context;
-
 	requests_review(&daemon->requests, session);
 }
 
-static void on_request_news(void *context, const struct request *request)
+static void on_request_news(struct daemon *daemon, const struct request *request)
 {
-	struct daemon *daemon = context;
-
 	server_broadcast(&daemon->server, request);
 }
 
-static void on_change_end(void *context, struct session *session, uint64_t subject,
+static void on_change_end(struct daemon *daemon, struct session *session, uint64_t subject,
 			  enum outcome outcome)
 {
-	struct daemon *daemon = context;
-
 	vetting_take_outcome(&daemon->vetting, session, subject, outcome);
 }
 
 /* Each step may be waiting for the one before it. */
-static void on_advance(void *context)
+static void on_advance(struct daemon *daemon)
 {
-	struct daemon *daemon = context;
 	static bool is_ready;
 
 	managed_layers_advance(&daemon->managed);
@@ -144,7 +129,7 @@ int daemon_init(struct daemon *daemon, const char *state_directory)
 	daemon->mounts.maps = &daemon->maps;
 	table_store_init(&daemon->tables, &daemon->workers, &daemon->maps);
 	daemon->tables.check_quota = on_table_bytes;
-	daemon->tables.context = sessions;
+	daemon->tables.daemon = daemon;
 
 	*sessions = (struct sessions){
 		.maps = &daemon->maps,
@@ -167,16 +152,19 @@ int daemon_init(struct daemon *daemon, const char *state_directory)
 	audit->mounts = &daemon->mounts.mounts;
 	audit->on_ask = on_ask;
 	audit->on_stall = on_stall;
-	audit->context = daemon;
+	audit->daemon = daemon;
 	daemon->names.sessions = sessions;
 	daemon->names.audit = audit;
 	daemon->holds.sessions = sessions;
 
 	daemon->managed.sessions = sessions;
-	daemon->requests = (struct requests){ sessions,		audit,
-					      &daemon->holds,	&daemon->names.queries,
-					      on_request_news,	on_change_end,
-					      .context = daemon };
+	daemon->requests.sessions = sessions;
+	daemon->requests.audit = audit;
+	daemon->requests.holds = &daemon->holds;
+	daemon->requests.queries = &daemon->names.queries;
+	daemon->requests.on_news = on_request_news;
+	daemon->requests.on_change_end = on_change_end;
+	daemon->requests.daemon = daemon;
 	daemon->vetting =
 		(struct vetting){ sessions, audit, &daemon->holds, .requests = &daemon->requests };
 	daemon->server.services = (struct services){ sessions,		audit,

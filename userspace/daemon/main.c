@@ -3,7 +3,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "base/io.h"
 #include "base/program.h"
 #include "daemon/audit/reader.h"
 #include "daemon/daemon.h"
@@ -12,6 +11,7 @@
 #include "daemon/managed/require.h"
 #include "daemon/proof/proof.h"
 #include "daemon/session/adopt.h"
+#include "daemon/session/state.h"
 #include "daemon/unload.h"
 #include "host/machine.h"
 #include "usage/help.h"
@@ -50,7 +50,7 @@ static int daemon_lock(struct diag *diag)
 
 static int daemon_prepare_process(struct daemon *daemon, struct diag *diag)
 {
-	struct rlimit files;
+	struct rlimit files, wanted = { WANTED_DESCRIPTORS, WANTED_DESCRIPTORS };
 	sigset_t handled;
 	int r;
 
@@ -59,8 +59,7 @@ static int daemon_prepare_process(struct daemon *daemon, struct diag *diag)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
 			return diag_set_errno(diag, -errno, "cannot open /dev/null");
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < WANTED_DESCRIPTORS &&
-	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ WANTED_DESCRIPTORS, WANTED_DESCRIPTORS }) <
-		    0)
+	    setrlimit(RLIMIT_NOFILE, &wanted) < 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 
 	signal(SIGPIPE, SIG_IGN);
@@ -86,6 +85,7 @@ static int daemon_prepare_process(struct daemon *daemon, struct diag *diag)
 static int daemon_prepare_kernel(struct daemon *daemon, struct diag *diag)
 {
 	struct mounts *mounts = &daemon->mounts.mounts;
+	const struct proof proof = { &daemon->maps, &daemon->tree, mounts, &daemon->workers };
 	int r = mounts_load(MOUNTS_SELF, mounts);
 
 	if (r < 0)
@@ -94,10 +94,7 @@ static int daemon_prepare_kernel(struct daemon *daemon, struct diag *diag)
 	r = r ?: loader_ensure(daemon->tree.fd, daemon->tree.id, diag);
 	r = r ?: maps_open(&daemon->maps, diag);
 	r = r ?: mount_watch_start(&daemon->mounts, diag);
-	r = r	  ?:
-		    proof_run(&(struct proof){ &daemon->maps, &daemon->tree, mounts,
-					       &daemon->workers },
-			      diag);
+	r = r ?: proof_run(&proof, diag);
 	if (r > 0)
 		daemon->server.services.untried_checks = r;
 	return r < 0 ? r : 0;
@@ -110,8 +107,8 @@ static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 	if (r < 0)
 		return r;
 	daemon->workers.program = r;
-	r = daemon_prepare_kernel(daemon, diag) ?:
-		    log_open(&daemon->log, LOG_DIRECTORY, JOURNAL_SOCKET, diag);
+	r = daemon_prepare_kernel(daemon, diag);
+	r = r ?: log_open(&daemon->log, LOG_DIRECTORY, JOURNAL_SOCKET, diag);
 	if (r < 0)
 		return r;
 
@@ -120,9 +117,9 @@ static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 	if (r < 0)
 		return r;
 	vetting_start(&daemon->vetting);
-	r = audit_start(&daemon->audit, diag)	      ?:
-		    names_start(&daemon->names, diag) ?:
-							server_start(&daemon->server, diag);
+	r = audit_start(&daemon->audit, diag);
+	r = r ?: names_start(&daemon->names, diag);
+	r = r ?: server_start(&daemon->server, diag);
 	if (r < 0)
 		return r;
 	requests_start(&daemon->requests);
@@ -131,14 +128,6 @@ static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 }
 
 /* Clients cannot read what a service prints, so they find the reason for a failure in a file. */
-static void leave_failure(int error, const struct diag *diag)
-{
-	json_auto_t *failure = failure_to_json(error, diag);
-	_cleanup_free_ char *line = json_line(failure);
-
-	io_replace_file(START_FAILURE, 0644, line, strlen(line));
-}
-
 static int daemon_start(struct daemon *daemon, struct diag *diag)
 {
 	int r = daemon_prepare_process(daemon, diag);
@@ -147,7 +136,7 @@ static int daemon_start(struct daemon *daemon, struct diag *diag)
 		return r;
 	r = daemon_start_parts(daemon, diag);
 	if (r < 0)
-		leave_failure(r, diag);
+		state_write_json(START_FAILURE, 0644, failure_to_json(r, diag));
 	else
 		unlink(START_FAILURE);
 	return r;
@@ -205,9 +194,9 @@ static int run(const struct invocation *invocation)
 		return puts("cordond " CORDON_VERSION) < 0;
 	if (!given.sessions && !given.unload)
 		return serve();
-	r = given.sessions     ? print_sessions(&diag) :
-	    daemon_lock(&diag) ?:
-				 unload(given.end_sessions, &diag);
+	r = given.sessions ? print_sessions(&diag) : daemon_lock(&diag);
+	if (r == 0 && given.unload)
+		r = unload(given.end_sessions, &diag);
 	return r < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
 }
 

@@ -63,11 +63,10 @@ int unload(bool end_sessions, struct diag *diag)
 	_cleanup_(strv_clear) struct strv ids = { 0 };
 	int r = unload_list_sessions(&ids, diag);
 
-	if (r == 0 && ids.count && !end_sessions)
-		return diag_fix(diag,
-				diag_set(diag, -EBUSY,
-					 "session %s is running, and would be set free", ids.at[0]),
-				"let all sessions finish, or add --end-sessions");
+	if (r == 0 && ids.count && !end_sessions) {
+		diag_set(diag, -EBUSY, "session %s is running, and would be set free", ids.at[0]);
+		return diag_fix(diag, -EBUSY, "let all sessions finish, or add --end-sessions");
+	}
 	r = r ?: cgroups_destroy(diag);
 	r = r ?: directory_remove(PIN_DIRECTORY, diag);
 	return r ?: directory_remove(RUN_DIRECTORY, diag);

@@ -23,7 +23,7 @@ struct rig rig;
 static struct maps maps;
 static VEC(pid_t) launchers;
 static int last_failure;
-static void (*pass_failure_on)(void *context, struct session *session, int error,
+static void (*pass_failure_on)(struct daemon *daemon, struct session *session, int error,
 			       const struct diag *diag);
 /* A daemon is never taken apart. These keep what it still holds from counting as a leak. */
 static VEC(void *) crashed;
@@ -49,10 +49,11 @@ __attribute__((constructor)) static void work(int argc, char **argv)
 	_exit(r < 0 || template_write(&template, STDOUT_FILENO) < 0);
 }
 
-static void note_failure(void *context, struct session *session, int error, const struct diag *diag)
+static void note_failure(struct daemon *daemon, struct session *session, int error,
+			 const struct diag *diag)
 {
 	last_failure = diag_set(&rig.diag, error, "%s", diag->message);
-	pass_failure_on(context, session, error, diag);
+	pass_failure_on(daemon, session, error, diag);
 }
 
 /* This follows daemon_start_parts(), without the sockets, the resolver and the host's own files. */

@@ -46,8 +46,7 @@ int rig_call_inside(const struct session *session, struct call call);
 /* Grants or revokes writes to a path. */
 int rig_change(enum method method, const char *session, const char *path, uint64_t span);
 
-/* Reports that a thread waits to write the path. Returns the key under which it will look for an
- * answer. */
+/* Reports that a thread waits to write the path. Returns the key of the answer that it awaits. */
 struct answer_key rig_ask(const struct session *session, const char *path, pid_t tid);
 /* The reason in the answer under a key, or -1 if there is none. */
 int rig_answer_for(struct answer_key key);

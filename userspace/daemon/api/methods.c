@@ -37,9 +37,10 @@ static int peer_check_place(const struct peer *peer, const struct session *sessi
 {
 	const struct session *parent = session->parent;
 
-	if (parent ? peer->mark.session == parent->entry.id &&
-			     peer_is_in(peer, session->sessions->tree, parent->cgroup) :
-		     !peer->mark.session)
+	if (!parent && !peer->mark.session)
+		return 0;
+	if (parent && peer->mark.session == parent->entry.id &&
+	    peer_is_in(peer, session->sessions->tree, parent->cgroup))
 		return 0;
 	return diag_set(diag, -EPERM, "the caller is not in the enclosing session");
 }
@@ -79,14 +80,13 @@ json_t *method_opened(const struct session *session, uint64_t seq)
 {
 	_cleanup_free_ char *cgroup =
 		xasprintf("%s/%s", session->sessions->tree->path, session->cgroup);
+	const struct reply reply = { METHOD_OPEN,
+				     .opened = { (char *)session->id, cgroup, seq,
+						 session->parent ? session->parent->id : NULL,
+						 session_vetter(session) == session,
+						 session_outermost(session)->managed.latest } };
 
-	return codec_encode(
-		&reply_codec,
-		&(struct reply){ METHOD_OPEN,
-				 .opened = { (char *)session->id, cgroup, seq,
-					     session->parent ? session->parent->id : NULL,
-					     session_vetter(session) == session,
-					     session_outermost(session)->managed.latest } });
+	return codec_encode(&reply_codec, &reply);
 }
 
 static int method_enter(struct serving *serving)
@@ -360,18 +360,17 @@ static int refuse_inside(struct diag *diag)
 static int serving_find_target(struct serving *serving)
 {
 	const struct call *call = serving->call;
-	struct session *target = call->session ? sessions_find(serving->services->sessions,
-							       serving->uid, call->session) :
-						 serving->own;
+	struct session *target = serving->own;
 
+	if (call->session)
+		target = sessions_find(serving->services->sessions, serving->uid, call->session);
 	if (!target || !caller_sees(serving, target) ||
-	    (methods[call->method].changes && target->phase != SESSION_RUNNING))
-		return diag_fix(serving->diag,
-				diag_set(serving->diag, -ESRCH,
-					 "you have no running session '%.80s'",
-					 call->session ?: ""),
-				"see 'cordon ps'%s",
+	    (methods[call->method].changes && target->phase != SESSION_RUNNING)) {
+		diag_set(serving->diag, -ESRCH, "you have no running session '%.80s'",
+			 call->session ?: "");
+		return diag_fix(serving->diag, -ESRCH, "see 'cordon ps'%s",
 				serving->uid ? "" : ", and give the id if users share the name");
+	}
 	if (target == serving->own && methods[call->method].inside != INSIDE_OWN)
 		return refuse_inside(serving->diag);
 	serving->target = target;

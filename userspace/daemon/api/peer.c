@@ -4,7 +4,6 @@
  */
 #include "daemon/api/peer.h"
 
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 
@@ -75,8 +74,7 @@ static bool host_agrees(const struct mounts *host, const struct mount *mount)
 	return strv_contains(&names, mount->point);
 }
 
-/* This goes through a bounded copy, because a user can make a namespace with any number of mounts.
- */
+/* A user can make a namespace with any number of mounts, so this reads a bounded copy. */
 static int peer_load_mounts(pid_t pid, struct mounts *ret)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/%d/mountinfo", pid);
@@ -106,12 +104,11 @@ static int peer_check_view(const struct mounts *host, pid_t pid, struct diag *di
 			foreign = mount->point;
 	if (!foreign)
 		return 0;
-	return diag_fix(
-		diag,
-		diag_set(diag, -EXDEV,
-			 "%s is not the same here as on the host, so rules could miss their files",
-			 foreign),
-		"run cordon outside the container, chroot or mount namespace");
+	diag_set(diag, -EXDEV,
+		 "%s is not the same here as on the host, so rules could miss their files",
+		 foreign);
+	return diag_fix(diag, -EXDEV,
+			"run cordon outside the container, chroot or mount namespace");
 }
 
 int peer_open_launcher(const struct peer *peer, const struct mounts *host, struct diag *diag)

@@ -6,9 +6,9 @@
 #include "daemon/ask/publish.h"
 #include "proto/message.h"
 
-/* The user outside and each session have their own count, so a session cannot lock its user out. */
+/* A user has one count outside sessions and another inside, so no session locks its user out. */
 #define CLIENTS_PER_USER 1100
-/* A user may have subordinate ids too. This keeps descriptors for sessions, and lets root in. */
+/* Subordinate ids multiply a user's quota. This limit leaves descriptors for sessions and root. */
 #define CLIENTS_IN_ALL 16384
 #define CLIENTS_PER_SESSION 16
 #define CLIENTS_IN_SESSIONS_PER_USER 1100
@@ -157,12 +157,12 @@ static size_t call_max_bytes(enum method method)
 {
 	if (method == METHOD_OPEN || method == METHOD_VET_MORE)
 		return WIRE_MAX_MESSAGE;
-	return method == METHOD_GRANT || method == METHOD_REVOKE || method == METHOD_VET ?
-		       RULES_MESSAGE :
-		       SMALL_MESSAGE;
+	if (method == METHOD_GRANT || method == METHOD_REVOKE || method == METHOD_VET)
+		return RULES_MESSAGE;
+	return SMALL_MESSAGE;
 }
 
-/* The quota counts bytes that wait, so the room that a large request needed must not stay. */
+/* The quota counts bytes that wait, so the room that a large call needed must not stay. */
 static void client_consume(struct client *client, size_t length)
 {
 	struct buf rest = { 0 };
@@ -279,53 +279,40 @@ static bool client_within_quota(const struct client *client)
 	return of_user < CLIENTS_IN_SESSIONS_PER_USER && of_session < CLIENTS_PER_SESSION;
 }
 
-static void client_start(struct server *server, int accepted, bool control)
+static void client_start(struct server *server, int accepted, bool is_control)
 {
 	static const char busy[] = "{\"error\":122,\"message\":\"you have too many connections to "
 				   "cordond\",\"fix\":\"end some cordon commands\"}\n";
 	_cleanup_close_ int fd = accepted;
 	struct client *client = xcalloc(1, sizeof(*client));
+	int r = peer_identify(server->services.sessions->maps, fd, is_control, &client->peer);
 
 	client->server = server;
-	if (peer_identify(server->services.sessions->maps, fd, control, &client->peer) < 0)
-		goto fail;
-	if (!client_within_quota(client)) {
+	if (r == 0 && !client_within_quota(client)) {
 		send(fd, busy, strlen(busy), MSG_DONTWAIT | MSG_NOSIGNAL);
-		goto fail;
+		r = -EDQUOT;
 	}
-	if (sd_event_add_time_relative(loop_get(), &client->deadline, CLOCK_MONOTONIC,
+	if (r < 0 ||
+	    sd_event_add_time_relative(loop_get(), &client->deadline, CLOCK_MONOTONIC,
 				       CLIENT_SECONDS * USEC_PER_SEC, 0, on_deadline, client) < 0 ||
-	    sd_event_add_io(loop_get(), &client->io, fd, EPOLLIN, on_client, client) < 0)
-		goto fail;
-	sd_event_source_set_io_fd_own(client->io, true);
-	(void)TAKE_FD(fd);
-	vec_push(&server->clients, client);
-	return;
-fail:
-	client_free(client);
+	    loop_watch(&client->io, TAKE_FD(fd), EPOLLIN, on_client, client) < 0)
+		client_free(client);
+	else
+		vec_push(&server->clients, client);
 }
 
-/* All users share the listener's queue, so it has to move faster than their requests are served. */
-static void server_accept(struct server *server, int listener, bool control)
+/* All users share the listener's queue, so it has to move faster than their calls are served. */
+static int on_connection(sd_event_source *source, int listener, uint32_t events, void *context)
 {
+	struct server *server = context;
+
 	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
 		int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 		if (fd < 0)
-			return;
-		client_start(server, fd, control);
+			break;
+		client_start(server, fd, source == server->control);
 	}
-}
-
-static int on_control(sd_event_source *source, int fd, uint32_t events, void *context)
-{
-	server_accept(context, fd, true);
-	return 0;
-}
-
-static int on_session(sd_event_source *source, int fd, uint32_t events, void *context)
-{
-	server_accept(context, fd, false);
 	return 0;
 }
 
@@ -361,7 +348,7 @@ void server_broadcast(struct server *server, const struct request *request)
 
 /* The mark comes before the socket has a name, so the kernel never sees it without one. */
 static int server_listen(struct server *server, const char *path, enum socket_role role,
-			 sd_event_io_handler_t handler, struct diag *diag)
+			 sd_event_source **ret, struct diag *diag)
 {
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), r;
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -373,7 +360,7 @@ static int server_listen(struct server *server, const char *path, enum socket_ro
 	    listen(fd, SOMAXCONN) < 0)
 		r = -errno;
 	else
-		r = sd_event_add_io(loop_get(), NULL, fd, EPOLLIN, handler, server);
+		r = sd_event_add_io(loop_get(), ret, fd, EPOLLIN, on_connection, server);
 	return r < 0 ? diag_set_errno(diag, r, "cannot listen on %s", path) : 0;
 }
 
@@ -384,6 +371,6 @@ int server_start(struct server *server, struct diag *diag)
 
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot set up the event loop");
-	return server_listen(server, SESSION_SOCKET, SOCKET_SESSION, on_session, diag) ?:
-		       server_listen(server, CONTROL_SOCKET, SOCKET_CONTROL, on_control, diag);
+	r = server_listen(server, SESSION_SOCKET, SOCKET_SESSION, NULL, diag);
+	return r ?: server_listen(server, CONTROL_SOCKET, SOCKET_CONTROL, &server->control, diag);
 }

@@ -6,6 +6,7 @@
 struct server {
 	struct services services;
 
+	sd_event_source *control; /* This source listens on the control socket. */
 	VEC(struct client *) clients;
 };
 

@@ -11,17 +11,15 @@
 static int answer_check(const struct request_detail *detail, const struct answer *answer,
 			struct diag *diag)
 {
+	enum scope usual = target_is_nameable(&detail->target) ? SCOPE_SESSION : SCOPE_ONCE;
 	const char *directory = answer->directory;
 
-	if (answer->approve && !request_offers(&detail->request, answer->scope))
-		return diag_fix(diag,
-				diag_set(diag, -EINVAL,
-					 "request %" PRIu64
-					 " cannot be approved with the scope '%s'",
-					 answer->id, scope_names[answer->scope]),
-				"use the scope '%s'",
-				scope_names[target_is_nameable(&detail->target) ? SCOPE_SESSION :
-										  SCOPE_ONCE]);
+	if (answer->approve && !request_offers(&detail->request, answer->scope)) {
+		diag_set(diag, -EINVAL,
+			 "request %" PRIu64 " cannot be approved with the scope '%s'", answer->id,
+			 scope_names[answer->scope]);
+		return diag_fix(diag, -EINVAL, "use the scope '%s'", scope_names[usual]);
+	}
 	if (answer->scope == SCOPE_DIRECTORY && directory &&
 	    (*directory != '/' || !directory[1] || !path_below(detail->target.name, directory)))
 		return diag_set(diag, -EINVAL,
@@ -76,8 +74,8 @@ int requests_answer(struct requests *requests, const struct approver *by,
 				outcome_names[outcome]);
 	/* To the daemon SCOPE_ALWAYS is SCOPE_SESSION, since the client saves the grant. */
 	answer.scope = answer.approve ? answer.scope ?: SCOPE_SESSION : SCOPE_NONE;
-	r = answer_check(entry->detail, &answer, diag) ?:
-							 answer_apply(requests, entry, &answer, diag);
+	r = answer_check(entry->detail, &answer, diag);
+	r = r ?: answer_apply(requests, entry, &answer, diag);
 	if (r < 0)
 		return r;
 

@@ -42,16 +42,15 @@ static __u32 table_decide(const struct table *table, const struct target *target
 	const struct destination *destination = &target->destination;
 	_cleanup_free_ char *arguments = NULL;
 	char *name = target->name;
+	const struct query_file file = { .names = { &name, 1, 1 },
+					 .directory = target->flags & REFUSAL_DIRECTORY,
+					 .is_private = target->flags & REFUSAL_PRIVATE,
+					 .is_own = target->flags & REFUSAL_OWN };
 	__u32 by_name;
 
 	switch (target->kind) {
 	case TARGET_FILE:
-		return query_path(
-			table, class,
-			&(struct query_file){ .names = { &name, 1, 1 },
-					      .directory = target->flags & REFUSAL_DIRECTORY,
-					      .is_private = target->flags & REFUSAL_PRIVATE,
-					      .is_own = target->flags & REFUSAL_OWN });
+		return query_path(table, class, &file);
 	case TARGET_ABSTRACT:
 		return query_abstract(table, name + 1);
 	case TARGET_COMMAND:
@@ -164,8 +163,7 @@ static bool address_has_ask_rule(const struct session *session,
 	return false;
 }
 
-/* No rule for a name beats one for its address, so an ask for the address has to be lifted as well.
- */
+/* A rule for a name never beats one for its address, so the address may need a grant too. */
 static void rules_add_destination(const struct session *session, const struct target *target,
 				  const struct answer *answer, struct strv *patterns,
 				  struct policy *ret)
@@ -211,8 +209,7 @@ void approval_add_rules(const struct session *session, const struct target *targ
 	if (answer->scope != SCOPE_DIRECTORY)
 		return;
 
-	/* A grant of the directory lifts only the rules that cover all of it, so the target keeps
-	 * its own. */
+	/* A directory's grant lifts only rules that cover all of it. The target keeps its own. */
 	parent = xstrndup(target->name, strrchr(target->name, '/') - target->name);
 	rule_add_path(ret, target->class, answer->directory ?: parent, answer);
 	if (with_read)

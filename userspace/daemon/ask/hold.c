@@ -25,15 +25,6 @@ static void answer_remove(struct holds *holds, const struct session *session, si
 	vec_remove(&own->answers, index);
 }
 
-static void answer_put(const struct session *session, const struct left_answer *left)
-{
-	int r = maps_put_answer(session->sessions->maps, &left->key, &left->answer);
-
-	if (r < 0)
-		loop_warn(r, "cannot leave an answer for session %s", session->id);
-	__atomic_store_n(&session_envelope(session)->has_answers, true, __ATOMIC_SEQ_CST);
-}
-
 /* Whether an approval was for an earlier part of the call that now asks for something else. */
 static bool answer_belongs_to_call(const struct left_answer *left, const struct ask_event *event)
 {
@@ -90,7 +81,7 @@ void holds_thaw(struct holds *holds, const struct session *session, const struct
 	vec_foreach(left, &holds_of(holds, session)->answers) {
 		if (left->key.task == waiter->task && left->answer.expires == NEVER) {
 			left->answer.expires = (timestamp_boot() + THAWED_USEC) * 1000;
-			answer_put(session, left);
+			session_put_answer(session, &left->key, &left->answer);
 		}
 	}
 	__atomic_fetch_add(&session_envelope(session)->thaws, 1, __ATOMIC_SEQ_CST);
@@ -119,9 +110,9 @@ enum thread_state waiter_inspect(const struct waiter *waiter)
 		  ~status_mask(status.at, "\nSigBlk:");
 	/* A thread that signals itself may have been parked with its last SIGCONT undelivered. */
 	pending &= ~SIGNAL_BIT(SIGCONT);
-	return pending & INTERRUPTS ? THREAD_INTERRUPTED :
-	       pending		    ? THREAD_SIGNALLED :
-				      THREAD_QUIET;
+	if (pending & INTERRUPTS)
+		return THREAD_INTERRUPTED;
+	return pending ? THREAD_SIGNALLED : THREAD_QUIET;
 }
 
 void holds_answer(struct holds *holds, const struct session *session, const struct waiter *waiter,
@@ -149,7 +140,7 @@ void holds_answer(struct holds *holds, const struct session *session, const stru
 	if (own->answers.count >= ANSWERS_PER_SESSION ||
 	    (own->answers.count && of_user >= ANSWERS_PER_USER))
 		answer_remove(holds, session, 0);
-	answer_put(session, &left);
+	session_put_answer(session, &left.key, &left.answer);
 	left.time = timestamp_boot();
 	vec_push(&own->answers, left);
 }
@@ -185,8 +176,9 @@ static void on_calm(void *context)
  */
 void holds_hurry(struct holds *holds)
 {
-	if (sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){ 0 }) ==
-	    0)
+	const struct sched_param none = { 0 };
+
+	if (sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &none) == 0)
 		setpriority(PRIO_PROCESS, 0, HURRY_NICENESS);
 	timer_set(&holds->calm, timestamp_boot() + USEC_PER_SEC, on_calm, holds);
 }

@@ -1,5 +1,4 @@
-/* The daemon's half of bpf/verdict/hold.h: it parks threads, and leaves answers for them to find.
- */
+/* Parks threads, and leaves answers for them to find. bpf/verdict/hold.h is the other half. */
 #pragma once
 
 #include "daemon/ask/queue.h"

@@ -63,9 +63,8 @@ void janitor_ensure(struct holds *holds)
 	pid = self < 0 ? -1 : fork();
 	if (pid == 0)
 		janitor_run(holds->sessions->maps, *holds->sessions->tree, self);
-	r = pid < 0 ?
-		    -errno :
-		    sd_event_add_child(loop_get(), &holds->janitor, pid, WEXITED, on_death, holds);
+	r = pid < 0 ? -errno : 0;
+	r = r ?: sd_event_add_child(loop_get(), &holds->janitor, pid, WEXITED, on_death, holds);
 	if (r < 0)
 		loop_warn(r, "cannot start the process that thaws threads after a crash");
 }

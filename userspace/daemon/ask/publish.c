@@ -43,7 +43,7 @@ void requests_publish(struct requests *requests, const struct queue_entry *entry
 		if (!pending && !(*other)->outcome && (*other)->session == entry->session)
 			pending = (*other)->id;
 	*oldest = pending;
-	requests->on_news(requests->context, &request);
+	requests->on_news(requests->daemon, &request);
 }
 
 /* Keeps the record that raised a request until the one that ended it comes. */

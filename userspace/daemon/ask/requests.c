@@ -24,7 +24,7 @@ static void on_end(void *context, struct queue_entry *entry)
 	entry->detail->request.outcome = entry->outcome;
 	requests_publish(requests, entry);
 	if (request_is_change(&entry->detail->request))
-		requests->on_change_end(requests->context, entry->session, entry->digest,
+		requests->on_change_end(requests->daemon, entry->session, entry->digest,
 					entry->outcome);
 	loop_advance_soon();
 }
@@ -147,9 +147,7 @@ static bool event_is_stale(const struct requests *requests, const struct ask_eve
 static int requests_consider(struct requests *requests, struct session *session,
 			     const struct ask_event *event, const struct waiter *waiter)
 {
-	_cleanup_(detail_clear) struct request_detail detail = { .ask_digest = event->ask.digest,
-								 .answer_digest =
-									 answer_digest(event) };
+	_cleanup_(detail_clear) struct request_detail detail = { 0 };
 	const struct target *target = &detail.target;
 
 	if (session_has_refused(session, event->ask.digest))
@@ -167,6 +165,8 @@ static int requests_consider(struct requests *requests, struct session *session,
 	     event->ask.since / 1000 < session->tables.changed_at + CHANGE_USEC))
 		return CALL_STARTS_AGAIN;
 
+	detail.ask_digest = event->ask.digest;
+	detail.answer_digest = answer_digest(event);
 	approval_offer(session, target, &detail.request);
 	if (requests_raise(requests, session, answer_digest(event), &detail, waiter) < 0)
 		return REASON_TOO_MANY_REQUESTS;
@@ -242,8 +242,7 @@ void requests_judge_again(struct requests *requests, const struct session *sessi
 		if ((*entry)->session != session || (*entry)->outcome ||
 		    request_is_change(&detail->request))
 			continue;
-		/* The kernel knows more, such as a program's other names, and so may ask where this
-		 * allows. */
+		/* The kernel knows a program's other names, and so may ask where this allows. */
 		verdict = approval_judge(session, &detail->target);
 		if (verdict == detail->verdict &&
 		    (verdict != VERDICT_ALLOW || detail->target.kind == TARGET_COMMAND))

@@ -20,11 +20,11 @@ struct requests {
 	struct holds *holds;
 	struct queries *queries;
 	/* A request was raised or has ended, and the approvers need to know. */
-	void (*on_news)(void *context, const struct request *request);
+	void (*on_news)(struct daemon *daemon, const struct request *request);
 	/* The request about a change has ended. */
-	void (*on_change_end)(void *context, struct session *session, uint64_t subject,
+	void (*on_change_end)(struct daemon *daemon, struct session *session, uint64_t subject,
 			      enum outcome outcome);
-	void *context;
+	struct daemon *daemon;
 
 	struct queue queue;
 	VEC(uid_t) approvers; /* There is one for each open watch. */
@@ -51,8 +51,7 @@ void requests_withdraw_change(struct requests *requests, const struct session *s
 
 void requests_add_approver(struct requests *requests, uid_t uid);
 void requests_remove_approver(struct requests *requests, uid_t uid);
-/* Tells the kernel whether the session's calls may wait, and cancels its requests if they may not.
- */
+/* Tells the kernel whether the session's calls may wait. If not, its requests are cancelled. */
 void requests_review(struct requests *requests, struct session *session);
 /* Ends the requests that the session's new tables decide. */
 void requests_judge_again(struct requests *requests, const struct session *session);

@@ -9,8 +9,7 @@
 
 /* What the daemon knows about one word of a session's tally. */
 struct repeat {
-	struct record
-		*first; /* This is the refusal that the word counts, or NULL if it is unknown. */
+	struct record *first; /* The word counts this refusal. It is NULL if unknown. */
 	__u32 hash;
 	__u32 seen;	  /* This was the count at the last sweep. */
 	unsigned int age; /* So many sweeps have passed since the last record. */
@@ -28,10 +27,11 @@ struct audit {
 	struct sessions *sessions;
 	const struct mounts *mounts;
 	/* A call waits for an answer, or for a launcher's verdict. */
-	void (*on_ask)(void *context, struct session *session, const struct ask_event *event);
+	void (*on_ask)(struct daemon *daemon, struct session *session,
+		       const struct ask_event *event);
 	/* The kernel has stopped holding the session's calls, because the daemon was too slow. */
-	void (*on_stall)(void *context, struct session *session);
-	void *context;
+	void (*on_stall)(struct daemon *daemon, struct session *session);
+	struct daemon *daemon;
 
 	uint64_t started; /* This is a boot time. */
 	struct ring ring;
@@ -44,18 +44,15 @@ static inline struct session_audit *audit_of(struct audit *audit, const struct s
 	return &audit->by_slot[session->entry.slot];
 }
 
-/* Writes a record in the session's name, with the tool calls that may have caused it. Returns its
- * seq. */
+/* Logs a record of the session, with the tool calls that may have caused it. Returns its seq. */
 uint64_t audit_record(struct audit *audit, struct session *session, const struct record *record);
 uint64_t audit_session_start(struct audit *audit, struct session *session);
-/* Fills an empty label with the open tool calls of the session, or else of the nearest around it.
- */
+/* Fills an empty label with the open tool calls of the session, or of the nearest around it. */
 void audit_label(struct audit *audit, const struct session *session, struct tool_label *ret);
 /* Frees what is kept for a session that has gone. */
 void audit_forget(struct audit *audit, const struct session *session);
 
-/* Describes an event by the layer that it names. If this succeeds, the caller clears both results.
- */
+/* Describes an event by the layer that it names. On success the caller clears both results. */
 bool audit_describe(const struct audit *audit, const struct session *session,
 		    const struct event *event, size_t size, struct record *ret,
 		    struct target *target);

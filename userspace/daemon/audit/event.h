@@ -1,5 +1,4 @@
-/* Turns an event of the kernel into the members of an "access" record
- * (docs/reference/audit-log.md). */
+/* Turns an event of the kernel into an "access" record (docs/reference/audit-log.md). */
 #pragma once
 
 #include "daemon/audit/target.h"

@@ -8,18 +8,24 @@
 /* So much of the ring is read before clients get a turn. */
 #define TURN_BYTES (8U << 10)
 
+/* Returns whether another sweep will have something to do. */
+static bool sweep_all(struct audit *audit, bool is_last)
+{
+	bool is_busy = repeats_sweep(audit, &audit->sessions->outside, is_last);
+
+	sessions_foreach(session, audit->sessions)
+		if (session->entry.id)
+			is_busy |= repeats_sweep(audit, session, is_last);
+	return is_busy;
+}
+
 /* Sweeps run only while there is something to count, so an idle daemon sleeps. */
 static void on_sweep(void *context)
 {
 	struct audit *audit = context;
-	bool is_busy;
 
 	audit_drain(audit);
-	is_busy = repeats_sweep(audit, &audit->sessions->outside, false);
-	sessions_foreach(session, audit->sessions)
-		if (session->entry.id)
-			is_busy |= repeats_sweep(audit, session, false);
-	if (is_busy)
+	if (sweep_all(audit, false))
 		timer_within(&audit->sweep, USEC_PER_SEC, on_sweep, audit);
 }
 
@@ -40,23 +46,23 @@ static void flood_withhold(const struct audit *audit, const struct session *sess
 static bool on_event(void *context, const struct event *event, size_t size)
 {
 	struct audit *audit = context;
-	struct session *session = event->session == SESSION_OUTSIDE ?
-					  &audit->sessions->outside :
-					  sessions_find_by_cgroup(audit->sessions, event->session);
+	struct session *session = &audit->sessions->outside;
 
+	if (event->session != SESSION_OUTSIDE)
+		session = sessions_find_by_cgroup(audit->sessions, event->session);
 	/* No tally counts an event of a session that has gone, and so no budget does. */
 	if (!session)
 		return false;
 	flood_withhold(audit, session, event, size);
 	__atomic_fetch_add(&tally_of(session)->bytes_taken, size, __ATOMIC_RELAXED);
 	if (event->repeat_index == EVENT_ASKS && size == sizeof(struct ask_event)) {
-		audit->on_ask(audit->context, session, (const struct ask_event *)event);
+		audit->on_ask(audit->daemon, session, (const struct ask_event *)event);
 		return true;
 	}
 	repeats_take_event(audit, session, event, size);
 	timer_within(&audit->sweep, USEC_PER_SEC, on_sweep, audit);
 	if (event->refusal.reason == REASON_CANNOT_WAIT)
-		audit->on_stall(audit->context, session);
+		audit->on_stall(audit->daemon, session);
 	return true;
 }
 
@@ -102,13 +108,9 @@ int audit_start(struct audit *audit, struct diag *diag)
 void audit_stop(struct audit *audit)
 {
 	audit_drain(audit);
+	sweep_all(audit, true);
 	/* The second pass empties the words, so that later repeats are sent in full. */
-	for (int pass = 0; pass < 2; pass++) {
-		repeats_sweep(audit, &audit->sessions->outside, true);
-		sessions_foreach(session, audit->sessions)
-			if (session->entry.id)
-				repeats_sweep(audit, session, true);
-	}
+	sweep_all(audit, true);
 }
 
 bool audit_catch_up(struct audit *audit, const struct session *session)

@@ -1,5 +1,4 @@
-/* Reads the ring buffer in short turns, and keeps the sweeps going while there is something to
- * count. */
+/* Reads the ring buffer in short turns, and sweeps while there are repeats to count. */
 #pragma once
 
 #include "daemon/audit/audit.h"
@@ -11,8 +10,7 @@ void audit_stop(struct audit *audit);
 
 /* Takes every event that is in the ring now. */
 void audit_drain(struct audit *audit);
-/* Takes the session's events. Returns false if one lies behind an event that is still being
- * written. */
+/* Takes the session's events. Returns false if one lies behind an unfinished event. */
 bool audit_catch_up(struct audit *audit, const struct session *session);
 /* Logs the last counts of a session that has no process left, and then its end. */
 void audit_session_end(struct audit *audit, struct session *session);

@@ -2,8 +2,7 @@
 
 #include "base/timestamp.h"
 
-/* A session that keeps overflowing its share of the ring gets this much of it back at each sweep.
- */
+/* While a session overflows its share of the ring, each sweep gives it this much back. */
 #define FLOOD_BYTES (32U << 10)
 /* This counts sweeps, which are a second apart. */
 #define MAX_REPEAT_INTERVAL 64
@@ -115,8 +114,7 @@ void repeats_flush(struct audit *audit, struct session *session)
 		__u64 *word = &tally_of(session)->repeats[i];
 		__u32 hash = REPEAT_HASH(__atomic_load_n(word, __ATOMIC_RELAXED));
 
-		/* The event for any other word is still to come, or was lost. A sweep sees to it.
-		 */
+		/* The event for an unknown word is late or lost, so a sweep handles it. */
 		if (!repeat->first || repeat->hash != hash)
 			continue;
 		repeat_sweep(audit, session, i, true);

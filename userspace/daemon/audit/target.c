@@ -65,17 +65,11 @@ char *event_path(const struct event_name *name, const char *bytes, const struct 
 	return xasprintf("(device %u:%u)%s", name->device >> 20, name->device & 0xfffff, inside);
 }
 
-/* Each word is ended by a NUL, but perhaps the last. */
-static void words_split(const char *bytes, size_t length, struct strv *words)
+/* Splits at NULs. A last word that was cut short is dropped: it could be part of a secret. */
+static void words_read(const char *bytes, size_t length, bool is_cut, struct strv *words)
 {
 	for (size_t at = 0; at < length; at += strlen(words->at[words->count - 1]) + 1)
 		vec_push(words, xstrndup(bytes + at, length - at));
-}
-
-/* Drops a last word that was cut short: it could be a secret that no longer looks like one. */
-static void words_read(const char *bytes, size_t length, bool is_cut, struct strv *words)
-{
-	words_split(bytes, length, words);
 	if (is_cut && words->count > 1 && bytes[length - 1])
 		free(words->at[--words->count]);
 }
@@ -142,9 +136,9 @@ static char *name_from_event(const struct event *event, const struct naming *nam
 	case TARGET_NUMBERS:
 		return numbers_describe(refusal);
 	default:
-		return xstrdup(refusal->operation == OP_RECEIVE ?
-				       "io_uring" :
-				       operation_names[refusal->operation]);
+		if (refusal->operation == OP_RECEIVE)
+			return xstrdup("io_uring");
+		return xstrdup(operation_names[refusal->operation]);
 	}
 }
 
@@ -190,6 +184,8 @@ static char *destination_text(const struct destination *destination, const char 
 
 char *target_text(const struct target *target)
 {
+	bool is_socket = target->kind == TARGET_ABSTRACT ||
+			 (target->kind == TARGET_FILE && target->class == CLASS_CONNECT);
 	_cleanup_(strv_clear) struct strv words = { 0 };
 
 	switch (target->kind) {
@@ -202,12 +198,8 @@ char *target_text(const struct target *target)
 		codec_copy(&codec_texts, &target->words, &words);
 		words_show(&words, target->is_cut);
 		return shell_join(words.at, words.count);
-	case TARGET_FILE:
-		return xasprintf("%s%s", target->class == CLASS_CONNECT ? "unix:" : "",
-				 target->name);
 	default:
-		return xasprintf("%s%s", target->kind == TARGET_ABSTRACT ? "unix:" : "",
-				 target->name);
+		return xasprintf("%s%s", is_socket ? "unix:" : "", target->name);
 	}
 }
 

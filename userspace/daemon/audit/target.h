@@ -21,8 +21,7 @@ struct target {
 	bool is_cut; /* The event had no room for all of it. */
 };
 
-/* A file can have several names. One that the rule covers is shown, and then one in the workspace.
- */
+/* These choose among a file's names: first one that the rule covers, then one in the workspace. */
 struct naming {
 	const struct mounts *mounts;
 	const char *workspace;

@@ -15,7 +15,7 @@ static const struct {
 	{ "cpuset", "cpuset.mems" },	 { "io", "io.max" },
 };
 
-/* As a name from the tree, which is a child of the root: "../user.slice". */
+/* Gives the process's cgroup as a name relative to the tree, such as "../user.slice". */
 static int caller_find(pid_t pid, int pidfd, char **ret)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/%d/cgroup", pid);
@@ -81,7 +81,7 @@ static int copy_update(const struct cgroup_tree *tree, const char *original, con
 	return limited;
 }
 
-/* On failure too, *prefix has the copies that were made. */
+/* Even after a failure, *prefix names the copies that were made. */
 static int copies_update(const struct cgroup_tree *tree, const char *caller, char **prefix)
 {
 	size_t count = 0;
@@ -119,23 +119,21 @@ int caller_limits_copy(const struct cgroup_tree *tree, pid_t pid, int pidfd, cha
 	shown = caller + strlen("..");
 	cgroup = cgroup_open(tree, caller, ".");
 	r = cgroup < 0 ? cgroup : filters_would_be_lost(cgroup, tree->fd);
-	if (r > 0)
+	if (r > 0) {
+		diag_set(diag, -EPERM,
+			 "the cgroup %s filters the network or devices, and a session would "
+			 "leave those filters behind",
+			 shown);
 		return diag_fix(
-			diag,
-			diag_set(
-				diag, -EPERM,
-				"the cgroup %s filters the network or devices, and a session would "
-				"leave those filters behind",
-				shown),
+			diag, -EPERM,
 			"run cordon outside this service or container, or replace its settings such "
 			"as IPAddressDeny= and DeviceAllow= with Cordon's rules");
+	}
 	r = r ?: copies_update(tree, caller, &prefix);
 	if (r < 0) {
 		caller_limits_release(tree, prefix);
-		return diag_fix(
-			diag,
-			diag_set_errno(diag, r, "cannot keep the limits of the cgroup %s", shown),
-			"run cordon from a cgroup with fewer limits above it");
+		diag_set_errno(diag, r, "cannot keep the limits of the cgroup %s", shown);
+		return diag_fix(diag, r, "run cordon from a cgroup with fewer limits above it");
 	}
 	*ret = TAKE_PTR(prefix);
 	return 0;

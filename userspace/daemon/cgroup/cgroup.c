@@ -91,7 +91,6 @@ void cgroup_tree_close(struct cgroup_tree *tree)
 {
 	closep(&tree->fd);
 	free(TAKE_PTR(tree->path));
-	tree->fd = -1;
 }
 
 void cgroup_list(const struct cgroup_tree *tree, const char *name, struct strv *names)
@@ -161,11 +160,17 @@ int cgroup_enable(const struct cgroup_tree *tree, const char *name, const char *
 	return r;
 }
 
+static int task_move(const struct cgroup_tree *tree, const char *name, const char *file, pid_t id)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", id);
+	return cgroup_write(tree, name, file, text);
+}
+
 int cgroup_add(const struct cgroup_tree *tree, const char *name, pid_t pid)
 {
-	_cleanup_free_ char *text = xasprintf("%d", pid);
-
-	return cgroup_write(tree, name, "cgroup.procs", text);
+	return task_move(tree, name, "cgroup.procs", pid);
 }
 
 size_t cgroup_count_processes(const struct cgroup_tree *tree, const char *name)
@@ -236,23 +241,14 @@ int cgroup_destroy(const struct cgroup_tree *tree, const char *name)
 }
 
 /* The kernel moves a thread only within its own session's cgroups, so a reused id is harmless. */
-static int thread_move(const struct cgroup_tree *tree, const char *session, const char *file,
-		       pid_t tid)
-{
-	char text[16];
-
-	snprintf(text, sizeof(text), "%d", tid);
-	return cgroup_write(tree, session, file, text);
-}
-
 int cgroup_freeze_thread(const struct cgroup_tree *tree, const char *session, pid_t tid)
 {
-	return thread_move(tree, session, CGROUP_HELD "/cgroup.threads", tid);
+	return task_move(tree, session, CGROUP_HELD "/cgroup.threads", tid);
 }
 
 void cgroup_thaw_thread(const struct cgroup_tree *tree, const char *session, pid_t tid)
 {
-	thread_move(tree, session, CGROUP_RUN "/cgroup.threads", tid);
+	task_move(tree, session, CGROUP_RUN "/cgroup.threads", tid);
 }
 
 void cgroup_thaw_others(const struct cgroup_tree *tree, const char *session, const pid_t *keep,

@@ -25,20 +25,20 @@ struct cgroup_tree {
 	char *path;
 };
 
-/* The tree that has sessions, or else the one that systemd keeps. -ENOENT if there is none. */
+/* Opens the tree that has sessions, or else the one that systemd keeps, or fails with -ENOENT. */
 int cgroup_tree_find(const struct mounts *mounts, struct cgroup_tree *ret, struct diag *diag);
-/* Makes one if there is none. */
+/* The same, but it makes a tree if there is none. */
 int cgroup_tree_open(const struct mounts *mounts, struct cgroup_tree *ret, struct diag *diag);
 /* Removes the tree that cordond makes without systemd, whether or not it is this one. */
 void cgroup_tree_remove_own(const struct cgroup_tree *tree);
 void cgroup_tree_close(struct cgroup_tree *tree);
-/* Adds the whole names of the children. */
+/* Adds the names of a cgroup's children, as paths below the tree. */
 void cgroup_list(const struct cgroup_tree *tree, const char *name, struct strv *names);
-/* Adds those of the outermost sessions, and of stray cgroups in the place of one. */
+/* Adds the names of the outermost sessions, and of stray cgroups in the place of one. */
 void cgroup_list_outermost(const struct cgroup_tree *tree, struct strv *names);
 
 int cgroup_create(const struct cgroup_tree *tree, const char *name);
-/* 0 if there is no such cgroup. */
+/* Returns 0 if there is no such cgroup. */
 uint64_t cgroup_id(const struct cgroup_tree *tree, const char *name);
 int cgroup_write(const struct cgroup_tree *tree, const char *name, const char *file,
 		 const char *text);
@@ -53,9 +53,9 @@ void cgroup_kill(const struct cgroup_tree *tree, const char *name);
 int cgroup_watch(const struct cgroup_tree *tree, const char *name);
 bool cgroup_watch_empty(int watch);
 bool cgroup_is_populated(const struct cgroup_tree *tree, const char *name);
-/* With all below it. */
+/* Removes a cgroup with all that are below it. */
 int cgroup_remove(const struct cgroup_tree *tree, const char *name);
-/* Kills, waits for a few seconds at most, and removes. Not for use while clients wait. */
+/* Kills, waits for up to five seconds, and removes. It blocks, so no client may be waiting. */
 int cgroup_destroy(const struct cgroup_tree *tree, const char *name);
 
 /* Moves a thread of a session into its frozen cgroup, or back. */

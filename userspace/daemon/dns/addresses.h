@@ -1,7 +1,6 @@
 /*
- * The addresses that each session came to by name. They stay until the session ends, whatever their
- * time to live, because clients cache them. Past a bound, the one that was looked up longest ago
- * goes.
+ * The addresses that each session has looked up. They stay until it ends, whatever their time to
+ * live, because clients cache them. Past a bound, the one looked up longest ago goes.
  */
 #pragma once
 
@@ -12,8 +11,7 @@
 #define PLACEHOLDERS_PER_SESSION 256
 #define ADDRESSES_PER_USER 16384
 
-/* In each list the oldest comes first. They are apart, so that refused names evict no real address.
- */
+/* The lists are apart, so that refused names evict no real address. The oldest comes first. */
 struct session_addresses {
 	struct host_keys real;
 	struct host_keys placeholders;

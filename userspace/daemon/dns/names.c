@@ -118,8 +118,7 @@ static bool lookup_admit(struct names *names, struct session *session, const str
 		    addresses_add(&names->addresses, session, lookup->addresses[i], lookup->name) <
 			    0)
 			return false;
-	/* No lookup ever renews the entries of /etc/hosts, so they would be the first to be pushed
-	 * out. */
+	/* No lookup renews the entries of /etc/hosts, so they would be evicted first. */
 	if (names->addresses.by_slot[session->entry.slot].real.count >= ADDRESSES_PER_SESSION)
 		names_admit_local(names, session);
 	return true;

@@ -82,12 +82,9 @@ static int query_ask(struct query *query)
 	query->port = ntohs(address.sin_port);
 	query->replies_left = 2;
 	r = message_send(fd, query->name, ns_t_a) ?: message_send(fd, query->name, ns_t_aaaa);
-	r = r ?: sd_event_add_io(loop_get(), &query->io, fd, EPOLLIN, on_reply, query);
-	if (r < 0)
-		return r;
-	(void)TAKE_FD(fd);
+	r = r ?: loop_watch(&query->io, TAKE_FD(fd), EPOLLIN, on_reply, query);
 	timer_within(&query->deadline, QUERY_USEC, query_finish, query);
-	return sd_event_source_set_io_fd_own(query->io, true);
+	return r;
 }
 
 bool queries_include(const struct queries *queries, const struct session *session,
@@ -154,8 +151,7 @@ bool queries_take_lookup(struct queries *queries, struct lookup *lookup)
 
 		if (lookup->call == LOOKUP_IDENTIFY) {
 			if (!lookup->client.udp || lookup->client.port != query->port ||
-			    memcmp(lookup->client.address, ipv4_loopback, sizeof(ipv4_loopback)) !=
-				    0)
+			    memcmp(lookup->client.address, ipv4_loopback, 16) != 0)
 				continue;
 			lookup->session = QUERY_ID(query->port);
 			return true;

@@ -135,7 +135,6 @@ static int on_death(sd_event_source *source, const siginfo_t *end, void *context
 static int process_spawn(struct resolver_process *process)
 {
 	_cleanup_(descriptors_close) struct descriptors fds = { { -1, -1, -1, -1, -1 } };
-	sd_event *loop = loop_get();
 	int pair[2], r;
 	pid_t pid;
 
@@ -148,18 +147,16 @@ static int process_spawn(struct resolver_process *process)
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return -errno;
 	fds.at[0] = pair[1];
-	r = sd_event_add_io(loop, &process->calls, pair[0], EPOLLIN, on_call, process);
-	if (r < 0) {
-		close(pair[0]);
+	r = loop_watch(&process->calls, pair[0], EPOLLIN, on_call, process);
+	if (r < 0)
 		return r;
-	}
-	sd_event_source_set_io_fd_own(process->calls, true);
 
 	pid = fork();
 	if (pid == 0)
 		child_run(process->program, &fds);
-	return pid < 0 ? -errno :
-			 sd_event_add_child(loop, &process->child, pid, WEXITED, on_death, process);
+	if (pid < 0)
+		return -errno;
+	return sd_event_add_child(loop_get(), &process->child, pid, WEXITED, on_death, process);
 }
 
 static void on_restart(void *context)
@@ -178,8 +175,7 @@ int resolver_process_start(struct resolver_process *process, struct diag *diag)
 	process->program = program_open("cordon-resolver", diag);
 	if (process->program < 0)
 		return process->program;
-	/* Early in a boot loopback may be down, and sessions that need no names should still work.
-	 */
+	/* Loopback may be down early in a boot, so a failure here only leads to a retry. */
 	on_restart(process);
 	return 0;
 }

@@ -2,7 +2,7 @@
 
 #include <bpf/bpf.h>
 
-#include "base/cleanup.h"
+#include "base/intern.h"
 
 #define MAX_FILTERS 256
 
@@ -28,42 +28,33 @@ static const int filter_hooks[] = {
 	50, /* BPF_CGROUP_UNIX_SENDMSG */
 };
 
-struct filters {
-	__u32 ids[MAX_FILTERS];
-	__u32 count;
-};
-
-static int filters_query(int cgroup, int hook, struct filters *ret)
+static int filters_query(int cgroup, int hook, struct words *ret)
 {
+	__u32 ids[MAX_FILTERS];
 	LIBBPF_OPTS(bpf_prog_query_opts, query, .query_flags = BPF_F_QUERY_EFFECTIVE,
-		    .prog_ids = ret->ids, .prog_cnt = MAX_FILTERS);
+		    .prog_ids = ids, .prog_cnt = MAX_FILTERS);
 	int r = bpf_prog_query_opts(cgroup, hook, &query);
 
-	ret->count = r < 0 ? 0 : query.prog_cnt;
-	/* This kernel has no such hook. */
+	for (size_t i = 0; r == 0 && i < query.prog_cnt; i++)
+		vec_push(ret, ids[i]);
+	/* -EINVAL means that this kernel has no such hook. */
 	return r == -EINVAL ? 0 : r;
-}
-
-static bool filters_have(const struct filters *filters, __u32 id)
-{
-	for (size_t i = 0; i < filters->count; i++)
-		if (filters->ids[i] == id)
-			return true;
-	return false;
 }
 
 int filters_would_be_lost(int from, int to)
 {
-	struct filters own, kept;
 	int r = 0;
 
 	for (size_t hook = 0; r == 0 && hook < ARRAY_SIZE(filter_hooks); hook++) {
+		_cleanup_(words_clear) struct words own = { 0 }, kept = { 0 };
+
 		r = filters_query(from, filter_hooks[hook], &own);
 		if (r < 0 || !own.count)
 			continue;
 		r = filters_query(to, filter_hooks[hook], &kept);
+		words_sort(&kept);
 		for (size_t i = 0; r == 0 && i < own.count; i++)
-			r = !filters_have(&kept, own.ids[i]);
+			r = !words_have(&kept, own.at[i]);
 	}
 	return r;
 }

@@ -7,11 +7,11 @@
 
 struct hook {
 	const char *name;
-	/* The leading arguments as the program reads them. "_" is one that it does not read. */
+	/* These are the leading arguments as the program reads them. It does not read a "_". */
 	const char *arguments;
-	/* For a hook that some kernels lack: the function whose presence makes it necessary. */
+	/* A kernel may lack the hook if it lacks this function too. */
 	const char *needed_with;
-	/* For a second program on one hook: the program's name. */
+	/* This names the program, if it is not named after the hook. */
 	const char *program;
 };
 
@@ -162,13 +162,12 @@ static bool kernel_has(const struct btf *kernel, const char *function)
 
 int hooks_check(const struct btf *kernel, struct diag *diag)
 {
-	if (!kernel_has(kernel, "__bpf_prog_enter_recur"))
-		return diag_fix(
-			diag,
-			diag_set(diag, -EOPNOTSUPP,
-				 "this kernel skips an LSM program while another call of it "
-				 "is active on the same CPU, which allows the access"),
-			"upgrade to Linux 6.1.54 or later");
+	if (!kernel_has(kernel, "__bpf_prog_enter_recur")) {
+		diag_set(diag, -EOPNOTSUPP,
+			 "this kernel skips an LSM program while another call of it "
+			 "is active on the same CPU, which allows the access");
+		return diag_fix(diag, -EOPNOTSUPP, "upgrade to Linux 6.1.54 or later");
+	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
 		const struct hook *hook = &hooks[i];

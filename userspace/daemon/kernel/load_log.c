@@ -29,25 +29,18 @@ void load_log_begin(void)
 	previous = libbpf_set_print(collect);
 }
 
-static const char *line_start(const char *from, const char *within)
-{
-	const char *newline = memrchr(from, '\n', within - from);
-
-	return newline ? newline + 1 : from;
-}
-
 static int line_length(const char *line)
 {
-	size_t bytes = strcspn(line, "\n");
-
-	return bytes < GIST_BYTES ? (int)bytes : GIST_BYTES;
+	return (int)MIN(strcspn(line, "\n"), GIST_BYTES);
 }
 
 /* The verifier ends with its objection, and then with its statistics. */
 static const char *objection(const char *begin, const char *end)
 {
 	while (end > begin) {
-		end = line_start(begin, end - 1);
+		const char *newline = memrchr(begin, '\n', end - 1 - begin);
+
+		end = newline ? newline + 1 : begin;
 		if (*end != '\n' && !startswith(end, "processed "))
 			return end;
 	}

@@ -42,7 +42,7 @@ static char *map_path(const char *name)
 			 streq(name, MARK_SUMMARY_SECTION) ? "mark_summary" : name);
 }
 
-/* The other variables belong to one load of the programs. */
+/* The programs' other global variables belong to one load, and so are not pinned. */
 static bool map_is_pinned(const struct bpf_map *map)
 {
 	return !bpf_map__is_internal(map) || streq(bpf_map__name(map), MARK_SUMMARY_SECTION);
@@ -86,11 +86,10 @@ static int pins_prepare(struct diag *diag)
 		return diag_set_errno(diag, -errno, "cannot create " PIN_DIRECTORY);
 	/* The filesystem's root may be open to all, like /tmp, so someone may have come first. */
 	if (lstat(PIN_DIRECTORY, &status) < 0 || status.st_mode != (S_IFDIR | 0700) ||
-	    status.st_uid)
-		return diag_fix(
-			diag,
-			diag_set(diag, -EPERM, PIN_DIRECTORY " is not a directory of root's alone"),
-			"remove it");
+	    status.st_uid) {
+		diag_set(diag, -EPERM, PIN_DIRECTORY " is not a directory of root's alone");
+		return diag_fix(diag, -EPERM, "remove it");
+	}
 	return 0;
 }
 
@@ -190,7 +189,7 @@ static void links_remove_others(const char *keep)
 	links_list_other_programs(keep, &old);
 	pins_remove_others(LINKS_PREFIX "*", keep);
 	pins_remove_others(MAPS_PREFIX "*", maps);
-	/* The kernel detaches them later. Until then, another ABI's refuse every new session. */
+	/* The kernel detaches old programs late. Those of another ABI refuse every new session. */
 	vec_foreach(id, &old)
 		while (program_exists(*id) && polls-- > 0)
 			usleep(DETACH_POLL_USEC);

@@ -10,13 +10,13 @@
 
 #include "base/diag.h"
 
-/* Keeps the attached programs if they are this build's. Otherwise the new go in before the old. */
+/* Keeps the attached programs if they are this build's. New ones attach before old ones go. */
 int loader_ensure(int tree_fd, uint64_t tree_id, struct diag *diag);
 /* How many programs are attached now. */
 size_t loader_count_programs(void);
 /* A name for the attached programs, which differs for every other build. The caller frees it. */
 char *loader_name_programs(void);
-/* A descriptor, or a negative errno. */
+/* Returns a descriptor, or a negative errno. */
 int loader_open_map(const char *name);
 
 /* Finds the next program on the machine, whoever has loaded it. */

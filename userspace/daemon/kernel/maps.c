@@ -96,13 +96,12 @@ void maps_drop_session(const struct maps *maps, const struct session_entry *sess
 	/* Even an empty map costs a look at each bucket. */
 	if (maps->tallies[session->slot % SESSION_SLOTS].made_ipc)
 		map_drop_value(maps->ipc_makers, session->id);
-	/* Those on streams stay until the file's memory is reused, unless they would fill the map.
-	 */
+	/* Owners on streams stay until the file's memory is reused, unless the map gets full. */
 	if (map_drop_value(maps->signal_owners, session->id) > SIGNAL_OWNER_ENTRIES / 2)
 		map_drop_value(maps->signal_owners, session->id | OWNER_ON_STREAM);
 	memset(&maps->envelopes[session->slot % SESSION_SLOTS], 0, sizeof(struct envelope));
 	memset(&maps->tallies[session->slot % SESSION_SLOTS], 0, sizeof(struct tally));
-	/* Last, so that the next daemon finds the rest if this one dies here. */
+	/* This comes last, so that the next daemon finds the rest if this one dies here. */
 	bpf_map_delete_elem(maps->sessions, &session->id);
 }
 

@@ -13,8 +13,7 @@ static void on_signal(int signal)
 
 static int flags_always_raised(int program, __u64 *ret)
 {
-	__u64 common = ~0ULL;
-
+	*ret = ~0ULL;
 	for (int round = 0; round < ROUNDS; round++) {
 		struct signal_measurement measurement = { .signal = SIGURG };
 		LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &measurement,
@@ -24,10 +23,9 @@ static int flags_always_raised(int program, __u64 *ret)
 		if (r < 0)
 			return r;
 		/* The flag was up already if some other signal came first. */
-		if (common & measurement.flags_raised)
-			common &= measurement.flags_raised;
+		if (*ret & measurement.flags_raised)
+			*ret &= measurement.flags_raised;
 	}
-	*ret = common;
 	return 0;
 }
 

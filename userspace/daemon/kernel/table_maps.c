@@ -1,13 +1,18 @@
 #include "daemon/kernel/table_maps.h"
 
-#include <bpf/bpf.h>
 #include <sys/mman.h>
+
+static int pages_create(size_t count)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
+
+	return bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
+			      sizeof(struct table_page), count, &options);
+}
 
 int maps_make_pages(const struct table *table, size_t count)
 {
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
-	_cleanup_close_ int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
-						 sizeof(struct table_page), count, &options);
+	_cleanup_close_ int map = pages_create(count);
 	int r = map < 0 ? map : 0;
 
 	for (__u32 i = 0; i < count && r == 0; i++)
@@ -22,7 +27,7 @@ static int slot_fill(const struct maps *maps, __u32 slot, int map, const struct 
 
 	if (r < 0)
 		return r;
-	/* First, so that the next daemon finds the rest if this one dies here. */
+	/* The id comes first, so that the next daemon finds the rest if this one dies here. */
 	maps->table_ids[slot] = info.id;
 	r = own ? bpf_map_update_elem(maps->own_pages, &slot, own, BPF_ANY) : 0;
 	return r ?: bpf_map_update_elem(maps->tables, &slot, &map, BPF_ANY);
@@ -38,10 +43,7 @@ int maps_put_table(const struct maps *maps, __u32 slot, const struct table *tabl
 struct table_page *maps_put_writable_table(const struct maps *maps, __u32 slot,
 					   const struct table *table)
 {
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
-	_cleanup_close_ int map =
-		bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_table", sizeof(__u32),
-			       sizeof(struct table_page), table->page_count, &options);
+	_cleanup_close_ int map = pages_create(table->page_count);
 	size_t bytes = table->page_count * sizeof(struct table_page);
 	void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
 

@@ -6,21 +6,15 @@
 
 /* Replaces the table in a slot at once. A walk that began in the old one can finish there. */
 int maps_put_table(const struct maps *maps, __u32 slot, const struct table *table);
-
 /* The same, but returns the kernel's own pages, which maps_unview_table() releases, or NULL. */
 struct table_page *maps_put_writable_table(const struct maps *maps, __u32 slot,
 					   const struct table *table);
-
 /* A map of the first pages of a table, for tables to share. Returns its descriptor. */
 int maps_make_pages(const struct table *table, size_t count);
-
 /* Fills an empty slot with a map of all but the table's last page, and with that page. */
 int maps_put_shared_table(const struct maps *maps, __u32 slot, int shared,
 			  const struct table *table);
-
 /* Maps the table in a slot for reading. */
 int maps_view_table(const struct maps *maps, __u32 slot, struct table *ret);
-
 void maps_unview_table(struct table *table);
-
 void maps_drop_table(const struct maps *maps, __u32 slot);

@@ -10,17 +10,15 @@
 #include "daemon/log/record_line.h"
 
 #define IDENTIFIER "cordon-audit"
+#define JSON_FLAGS (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
 struct journal {
 	int fd;
 	struct sockaddr_un address;
-	/* Entries from "first" on wait for room in journald's queue. */
-	VEC(struct buf) backlog;
-	size_t first;
+	VEC(struct buf) backlog; /* These entries wait for room in journald's queue. */
 	size_t backlog_bytes;
 	uint64_t dropped;
-	/* Those of them that no entry has told of yet. */
-	uint64_t untold;
+	uint64_t reported; /* An entry has told of so many of the dropped ones. */
 };
 
 struct journal *journal_new(const char *socket_path)
@@ -33,7 +31,7 @@ struct journal *journal_new(const char *socket_path)
 	return journal;
 }
 
-/* A value with a newline goes with its length, so that it cannot add a field. */
+/* A value with a newline is sent with its length, so that it cannot pose as another field. */
 static void add_field(struct buf *entry, const char *prefix, const char *key, const char *value)
 {
 	uint64_t length = htole64(strlen(value));
@@ -64,42 +62,29 @@ static struct buf format_entry(json_t *record)
 	add_field(&entry, "", "MESSAGE", message);
 	json_object_foreach(record, key, value) {
 		_cleanup_free_ char *json =
-			json_is_string(value) ? NULL :
-						json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY |
-									  JSON_REAL_PRECISION(15));
+			json_is_string(value) ? NULL : json_dumps(value, JSON_FLAGS);
 
 		add_field(&entry, "CORDON_", key, json ?: json_string_value(value) ?: "");
 	}
 	return entry;
 }
 
-static void count_drop(struct journal *journal)
-{
-	journal->dropped++;
-	journal->untold++;
-}
-
 bool journal_flush(struct journal *journal)
 {
-	for (; journal->first < journal->backlog.count; journal->first++) {
-		struct buf *entry = &journal->backlog.at[journal->first];
+	while (journal->backlog.count) {
+		struct buf *entry = journal->backlog.at;
 
 		if (sendto(journal->fd, entry->at, entry->count, MSG_NOSIGNAL,
 			   (struct sockaddr *)&journal->address, sizeof(journal->address)) < 0) {
 			if (errno == EAGAIN)
-				break;
-			count_drop(journal);
+				return true;
+			journal->dropped++;
 		}
 		journal->backlog_bytes -= entry->count;
 		buf_clear(entry);
+		vec_remove(&journal->backlog, 0);
 	}
-	if (journal->first > journal->backlog.count / 2) {
-		journal->backlog.count -= journal->first;
-		memmove(journal->backlog.at, journal->backlog.at + journal->first,
-			journal->backlog.count * sizeof(*journal->backlog.at));
-		journal->first = 0;
-	}
-	return journal->first < journal->backlog.count;
+	return false;
 }
 
 void journal_send(struct journal *journal, json_t *record, json_t *members)
@@ -112,7 +97,7 @@ void journal_send(struct journal *journal, json_t *record, json_t *members)
 		return;
 	journal_flush(journal);
 	if (journal->backlog_bytes >= JOURNAL_BACKLOG_BYTES) {
-		count_drop(journal);
+		journal->dropped++;
 		return;
 	}
 
@@ -121,9 +106,10 @@ void journal_send(struct journal *journal, json_t *record, json_t *members)
 		json_object_set_new(full, "host", json_bytes(system.nodename));
 	if (added)
 		json_object_update(full, added);
-	if (journal->untold)
-		json_object_set_new(full, "dropped", json_integer((json_int_t)journal->untold));
-	journal->untold = 0;
+	if (journal->dropped > journal->reported)
+		json_object_set_new(full, "dropped",
+				    json_integer(journal->dropped - journal->reported));
+	journal->reported = journal->dropped;
 
 	entry = format_entry(full);
 	journal->backlog_bytes += entry.count;

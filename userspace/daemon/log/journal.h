@@ -8,7 +8,7 @@
 
 #define JOURNAL_SOCKET "/run/systemd/journal/socket"
 #define JOURNAL_BACKLOG_BYTES (4U << 20)
-/* With a header, it fits the 8 KiB that rsyslog takes by default. */
+/* A message of this size and its header fit the 8 KiB that rsyslog takes by default. */
 #define JOURNAL_MAX_MESSAGE 7680
 
 struct journal;
@@ -21,7 +21,7 @@ struct journal *journal_new(const char *socket_path) _allocates_;
 void journal_send(struct journal *journal, json_t *record, json_t *members);
 /* Sends what had to wait, as far as journald takes it. Returns whether some remains. */
 bool journal_flush(struct journal *journal);
-/* How many records journald has not got and never will. */
+/* The number of records that were dropped, because journald was too slow or refused them. */
 uint64_t journal_dropped(const struct journal *journal);
 void journal_free(struct journal *journal);
 DEFINE_CLEANUP(struct journal *, journal_free)

@@ -31,15 +31,15 @@ static void store_retry(void *context)
 		timer_within(&log->store_retry, USEC_PER_SEC, store_retry, log);
 }
 
-static void on_stamped(void *context, uid_t uid, json_t *record)
+static void journal_write(struct log *log, json_t *record)
 {
-	struct log *log = context;
 	const struct bundle_id *bundle = log->bundle;
+	json_t *members = NULL;
 
-	journal_send(log->journal, record,
-		     !bundle->name ? NULL :
-				     json_pack("{ss sI}", "bundle_name", bundle->name,
-					       "bundle_serial", (json_int_t)bundle->serial));
+	if (bundle->name)
+		members = json_pack("{ss sI}", "bundle_name", bundle->name, "bundle_serial",
+				    (json_int_t)bundle->serial);
+	journal_send(log->journal, record, members);
 	journal_retry(log);
 }
 
@@ -51,7 +51,6 @@ int log_open(struct log *log, const char *directory, const char *journal_socket,
 		return r;
 	log->journal = journal_new(journal_socket);
 	log->opened = timestamp_now();
-	log_store_set_tap(log->store, on_stamped, log);
 	return 0;
 }
 
@@ -59,8 +58,9 @@ uint64_t log_write(struct log *log, const struct record *record)
 {
 	json_auto_t *json = record_to_json(record);
 	uid_t uid = record->session.uid;
-	uint64_t seq = log_store_append(log->store, uid, json);
+	json_auto_t *stamped = log_store_append(log->store, uid, json);
 
+	journal_write(log, stamped);
 	counters_add(counters_of(log, uid), record);
 	if (uid != 0)
 		counters_add(counters_of(log, 0), record);
@@ -68,7 +68,7 @@ uint64_t log_write(struct log *log, const struct record *record)
 		timer_within(&log->store_retry, USEC_PER_SEC, store_retry, log);
 	if (log->on_growth)
 		sd_event_source_set_enabled(log->on_growth, SD_EVENT_ONESHOT);
-	return seq;
+	return log_store_next_seq(log->store) - 1;
 }
 
 struct counters log_counters(struct log *log, uid_t uid)

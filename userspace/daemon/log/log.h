@@ -5,19 +5,19 @@
 #include "daemon/loop/loop.h"
 #include "model/counters.h"
 
+struct user_counters {
+	uid_t uid;
+	struct counters counters;
+};
+
 struct log {
 	struct log_store *store;
 	struct journal *journal;
-	const struct bundle_id
-		*bundle;	    /* The journal's entries name the bundle that is in force. */
-	sd_event_source *on_growth; /* This is enabled after each record, unless it is NULL. */
+	const struct bundle_id *bundle; /* The journal's entries name this bundle. */
+	sd_event_source *on_growth;	/* This is enabled after each record, unless it is NULL. */
 
 	uint64_t opened;
-	VEC(struct user_counters {
-		uid_t uid;
-		struct counters counters;
-	})
-	users;
+	VEC(struct user_counters) users;
 	struct timer store_retry;
 	struct timer journal_retry;
 };

@@ -20,7 +20,7 @@ static const char *largest_member(json_t *record)
 	return largest;
 }
 
-/* The first half of a list or a text, or NULL. */
+/* Returns the first half of a list or a text, or NULL if it is too short to halve. */
 static json_t *halve(const json_t *value)
 {
 	_cleanup_free_ char *text = json_to_bytes(value);

@@ -3,7 +3,7 @@
 #include "base/io.h"
 #include "daemon/log/record_line.h"
 
-/* For each user. Refusals get half, so that a flood of them leaves room for the other events. */
+/* This limit is for each user. Refusals get half, so that a flood leaves room for other events. */
 #define BACKLOG_BYTES (2U << 20)
 #define LOST_MAX_SESSIONS 4096
 
@@ -41,12 +41,7 @@ static struct user_log *user_for(struct log_store *store, uid_t uid)
 	return &store->users.at[store->users.count - 1];
 }
 
-static bool has_backlog(const struct user_log *user)
-{
-	return user->backlog.count || json_object_size(user->lost);
-}
-
-/* A copy of the record, with the time and the next seq. */
+/* Returns a copy of the record, with the time and the next seq. */
 static json_t *stamp_record(struct log_store *store, json_t *record)
 {
 	json_t *stamped =
@@ -57,7 +52,7 @@ static json_t *stamp_record(struct log_store *store, json_t *record)
 	return stamped;
 }
 
-/* Takes the record that was stamped last. Returns false if neither the file nor the backlog did. */
+/* Stores the record that was stamped last. Returns false if even the backlog has no room. */
 static bool store_record(struct log_store *store, struct user_log *user, json_t *stamped,
 			 size_t room)
 {
@@ -168,13 +163,13 @@ static void follow_directory(struct log_store *store)
 	}
 }
 
-uint64_t log_store_append(struct log_store *store, uid_t uid, json_t *record)
+json_t *log_store_append(struct log_store *store, uid_t uid, json_t *record)
 {
 	const char *session = json_member_text(record, "session") ?: "";
 	const char *event = json_member_text(record, "event") ?: "";
 	bool counted = streq(event, "access") || streq(event, "lost");
 	struct user_log *user = user_for(store, uid);
-	json_auto_t *stamped = NULL;
+	json_t *stamped;
 
 	follow_directory(store);
 	write_backlog(store, user);
@@ -187,15 +182,7 @@ uint64_t log_store_append(struct log_store *store, uid_t uid, json_t *record)
 		count_lost(user, session, record);
 	if (counted && !json_object_get(record, "would"))
 		user->refusals += json_integer_value(json_object_get(record, "count"));
-	if (store->tap)
-		store->tap(store->tap_context, uid, stamped);
-	return store->seq;
-}
-
-void log_store_set_tap(struct log_store *store, log_store_tap_fn *tap, void *context)
-{
-	store->tap = tap;
-	store->tap_context = context;
+	return stamped;
 }
 
 uint64_t log_store_next_seq(const struct log_store *store)
@@ -214,7 +201,7 @@ bool log_store_retry(struct log_store *store)
 bool log_store_healthy(const struct log_store *store)
 {
 	vec_foreach(user, &store->users)
-		if (has_backlog(user))
+		if (user->backlog.count || json_object_size(user->lost))
 			return false;
 	return true;
 }
@@ -239,8 +226,7 @@ static int recover_users(struct log_store *store, const char *path, struct diag 
 				       user->uid);
 			return diag_fix(diag, r, "move that file and its rotated copies away");
 		}
-		if (user->last_seq > store->seq)
-			store->seq = user->last_seq;
+		store->seq = MAX(store->seq, user->last_seq);
 	}
 	return 0;
 }
@@ -261,7 +247,7 @@ int log_store_open(const char *directory, size_t rotate_bytes, struct log_store 
 	if (r < 0)
 		return r;
 
-	/* The file gets its space while there is some. */
+	/* SEQ_FILE gets its block now, while the disk still has room. */
 	save_seq(store);
 	*ret = TAKE_PTR(store);
 	return 0;

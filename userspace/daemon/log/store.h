@@ -13,9 +13,9 @@ struct log_query {
 	bool all_users;
 	uid_t uid;
 	uint64_t after;
-	/* An id or a name. NULL for any, as for the next two. */
+	/* These three may be NULL, which selects any. The session is an id or a name. */
 	const char *session;
-	const char *within; /* the id of the session, or of one that encloses it */
+	const char *within; /* This is the id of the session or of one that encloses it. */
 	const char *event;
 	uint64_t since_usec;
 };
@@ -27,12 +27,9 @@ int log_store_open(const char *directory, size_t rotate_bytes, struct log_store 
 void log_store_free(struct log_store *store);
 DEFINE_CLEANUP(struct log_store *, log_store_free)
 
-/* Logs a record, which it does not change, after "v", "time" and "seq". Returns that seq. */
-uint64_t log_store_append(struct log_store *store, uid_t uid, json_t *record);
-/* The tap sees each appended record with those three, whether or not the disk had room for it. */
-typedef void log_store_tap_fn(void *context, uid_t uid, json_t *record);
-void log_store_set_tap(struct log_store *store, log_store_tap_fn *tap, void *context);
-/* No later record has a lower one. */
+/* Logs a copy of the record after "v", "time" and "seq". Returns it even if the disk is full. */
+json_t *log_store_append(struct log_store *store, uid_t uid, json_t *record);
+/* No record that is appended from now on gets a lower seq than this. */
 uint64_t log_store_next_seq(const struct log_store *store);
 /* Tries to write the backlog. Returns whether some remains. */
 bool log_store_retry(struct log_store *store);

@@ -96,8 +96,7 @@ int log_store_file_append(const struct log_store *store, struct user_log *user, 
 	if (fd < 0)
 		return fd;
 
-	/* With the space reserved, a full disk shows a log shipper no half line and no truncation.
-	 */
+	/* Space is reserved first, so that on a full disk no log shipper sees half a line. */
 	if (fallocate(fd, FALLOC_FL_KEEP_SIZE, size, (off_t)length) < 0 &&
 	    (errno == ENOSPC || errno == EDQUOT))
 		return -errno;
@@ -132,7 +131,7 @@ static struct last_record last_record_in(const char *bytes, size_t end, off_t of
 	}
 }
 
-/* Reads ever more of the file's end. The record's line, with a newline, goes to line. */
+/* Reads ever more of the file's end, until it has a record. That record is added to line. */
 static int find_last_record(int fd, off_t size, struct last_record *ret, struct buf *line)
 {
 	for (off_t window = 4096;; window *= 2) {

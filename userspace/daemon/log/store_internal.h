@@ -16,12 +16,12 @@
 struct user_log {
 	uid_t uid;
 	uint64_t last_seq;
-	json_int_t refusals; /* that this daemon has logged */
-	/* Whole lines, all newer than those in the files. */
+	json_int_t refusals; /* This daemon has logged so many. */
+	/* The backlog has whole lines, which are all newer than those in the files. */
 	struct buf backlog;
-	/* A "lost" record for each session whose refusals did not fit in the backlog. */
+	/* This has a "lost" record for each session whose refusals did not fit the backlog. */
 	json_t *lost;
-	/* The length to cut the file back to before it is written again, or -1. */
+	/* Unless this is -1, the file is cut back to this length before the next write. */
 	off_t torn_at;
 };
 
@@ -32,8 +32,6 @@ struct log_store {
 	size_t rotate_bytes;
 	uint64_t seq;
 	VEC(struct user_log) users;
-	log_store_tap_fn *tap;
-	void *tap_context;
 };
 
 /* The seq with which a line starts, or 0. */

@@ -13,14 +13,11 @@ struct cursor {
 	const struct log_store *store;
 	const struct user_log *user;
 	int generation;
-	/* What has been read, and the offset in the file at which that ends. */
-	struct buf window;
-	off_t window_end;
-	/* The current line's place in the window, with its newline. */
-	size_t start;
-	size_t length;
-	/* Its seq, or 0 at the end. */
-	uint64_t seq;
+	struct buf window; /* This holds the bytes that have been read. */
+	off_t window_end;  /* The window ends at this offset in the file. */
+	size_t start;	   /* The current line starts here in the window. */
+	size_t length;	   /* This includes the line's newline. */
+	uint64_t seq;	   /* This is the line's seq, or 0 at the end. */
 };
 
 struct cursors {
@@ -44,9 +41,7 @@ static ssize_t read_block(const struct cursor *cursor, char block[static BLOCK_B
 	ssize_t got;
 
 	if (cursor->generation == BACKLOG) {
-		size_t left = user->backlog.count - cursor->window_end;
-
-		got = left < BLOCK_BYTES ? (ssize_t)left : BLOCK_BYTES;
+		got = MIN(user->backlog.count - cursor->window_end, BLOCK_BYTES);
 		if (got)
 			memcpy(block, user->backlog.at + cursor->window_end, got);
 		return got;
@@ -89,18 +84,15 @@ static int next_line(struct cursor *cursor)
 	}
 }
 
-/* Steps to the next line of this generation that has a seq, leaving 0 there if none does. */
+/* Steps to the next line of this generation that has a seq. At the end, the cursor's seq is 0. */
 static int next_record(struct cursor *cursor)
 {
-	int r;
+	int r = 0;
 
-	do {
-		r = next_line(cursor);
-		cursor->seq = r > 0 ? log_store_line_seq(cursor->window.at + cursor->start,
-							 cursor->length) :
-				      0;
-	} while (r > 0 && !cursor->seq);
-	return r < 0 ? r : 0;
+	cursor->seq = 0;
+	while (!cursor->seq && (r = next_line(cursor)) > 0)
+		cursor->seq = log_store_line_seq(cursor->window.at + cursor->start, cursor->length);
+	return MIN(r, 0);
 }
 
 /* Steps to the next record above after, in this generation or a newer one. */
@@ -159,7 +151,7 @@ static int cursor_seek(struct cursor *cursor, uint64_t after)
 {
 	int generation, r;
 
-	/* The newest generation that does not start above after, or else the oldest. */
+	/* This finds the newest generation that starts at or below after, or else the oldest. */
 	for (generation = BACKLOG; generation < LOG_GENERATIONS - 1; generation++) {
 		cursor_move(cursor, generation, 0);
 		r = next_record(cursor);
@@ -210,15 +202,15 @@ static json_t *select_record(const struct cursor *cursor, const struct log_query
 {
 	const char *line = cursor->window.at + cursor->start;
 	const char *session = query->session, *event = query->event;
+	const char *texts[] = { session, query->within, event };
 	json_auto_t *record = NULL;
 
 	/* Most lines are turned down without being parsed. */
-	if (memcmp(line + strlen(LINE_START), since->text, TIMESTAMP_LENGTH) < 0 ||
-	    (session && !memmem(line, cursor->length, session, strlen(session))) ||
-	    (query->within &&
-	     !memmem(line, cursor->length, query->within, strlen(query->within))) ||
-	    (event && !memmem(line, cursor->length, event, strlen(event))))
+	if (memcmp(line + strlen(LINE_START), since->text, TIMESTAMP_LENGTH) < 0)
 		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		if (texts[i] && !memmem(line, cursor->length, texts[i], strlen(texts[i])))
+			return NULL;
 
 	record = json_loadb(line, cursor->length, 0, NULL);
 	if ((event && !member_is(record, "event", event)) ||

@@ -49,20 +49,19 @@ static int job_collect(struct job *job, const siginfo_t *end, struct buf *output
 
 	if (!end)
 		return diag_set_errno(diag, job->error, "cannot start cordon-worker");
-	if (job->late)
-		return diag_fix(diag,
-				diag_set(diag, -ETIMEDOUT, "cordon-worker took more than %d s",
-					 JOB_SECONDS),
-				"use fewer or simpler rules");
-	r = lseek(job->output, 0, SEEK_SET) < 0 ? -errno :
-						  io_read_fd(job->output, OUTPUT_MAX_BYTES, output);
+	if (job->late) {
+		diag_set(diag, -ETIMEDOUT, "cordon-worker took more than %d s", JOB_SECONDS);
+		return diag_fix(diag, -ETIMEDOUT, "use fewer or simpler rules");
+	}
+	r = lseek(job->output, 0, SEEK_SET) < 0 ? -errno : 0;
+	r = r ?: io_read_fd(job->output, OUTPUT_MAX_BYTES, output);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot read cordon-worker's result");
 	if (end->si_code == CLD_EXITED && end->si_status == 0)
 		return 0;
 
-	failure =
-		end->si_code == CLD_EXITED ? json_loadb(output->at, output->count, 0, NULL) : NULL;
+	if (end->si_code == CLD_EXITED)
+		failure = json_loadb(output->at, output->count, 0, NULL);
 	if (failure)
 		return failure_from_json(failure, diag);
 	return diag_fix(diag, diag_set(diag, -EIO, "cordon-worker crashed or ran out of memory"),

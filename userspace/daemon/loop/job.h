@@ -26,12 +26,10 @@ struct job_queue {
 struct job_order {
 	struct job_queue queue;
 	const char *command;
-	/* If this is set, the worker becomes the queue's user, with this group. job_start() reads
-	 * it. */
+	/* If this is set, the worker becomes the queue's user, with this group. */
 	const gid_t *gid;
 	struct buf input;
-	/* error is 0 with the worker's output, or a negative errno with diag. The job is gone by
-	 * then. */
+	/* The job is freed before this gets its output, or else a negative errno and a diag. */
 	void (*done)(void *context, int error, struct buf *output, struct diag *diag);
 	void *context;
 	void (*spawned)(void *context, pid_t pid); /* or NULL */

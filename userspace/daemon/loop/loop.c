@@ -8,7 +8,7 @@
 
 static sd_event *loop;
 static sd_event_source *advancer;
-static void (*advance_fn)(void *context);
+static void (*advance_fn)(struct daemon *daemon);
 
 static int on_advance(sd_event_source *source, void *context)
 {
@@ -16,17 +16,27 @@ static int on_advance(sd_event_source *source, void *context)
 	return 0;
 }
 
-int loop_start(void (*advance)(void *context), void *context)
+int loop_start(void (*advance)(struct daemon *daemon), struct daemon *daemon)
 {
 	int r = sd_event_new(&loop);
 
 	advance_fn = advance;
-	return r < 0 ? r : sd_event_add_defer(loop, &advancer, on_advance, context);
+	return r < 0 ? r : sd_event_add_defer(loop, &advancer, on_advance, daemon);
 }
 
 sd_event *loop_get(void)
 {
 	return loop;
+}
+
+int loop_watch(sd_event_source **ret, int fd, uint32_t events, sd_event_io_handler_t handler,
+	       void *context)
+{
+	int r = sd_event_add_io(loop, ret, fd, events, handler, context);
+
+	if (r < 0)
+		close(fd);
+	return r < 0 ? r : sd_event_source_set_io_fd_own(*ret, true);
 }
 
 void loop_advance_soon(void)
@@ -37,16 +47,13 @@ void loop_advance_soon(void)
 void loop_warn(int error, const char *format, ...)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	_cleanup_free_ char *message = NULL;
 	va_list args;
 
 	va_start(args, format);
-	message = xvasprintf(format, args);
+	diag.message = xvasprintf(format, args);
 	va_end(args);
 	if (error)
-		diag_set_errno(&diag, error, "%s", message);
-	else
-		diag_set(&diag, 0, "%s", message);
+		diag_set_errno(&diag, error, "%s", diag.message);
 	diag_print(&diag, "warning", stderr);
 }
 

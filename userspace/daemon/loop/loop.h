@@ -12,6 +12,9 @@
 /* A timer for this time fires in the next turn, behind the events that are ready by then. */
 #define NEXT_TURN 0
 
+/* The parts of the daemon pass this to their callbacks. Only daemon.c looks inside. */
+struct daemon;
+
 /* A zeroed timer is off. It must not move while it is in use. */
 struct timer {
 	sd_event_source *source;
@@ -20,8 +23,11 @@ struct timer {
 };
 
 /* After each loop_advance_soon(), the loop calls advance. */
-int loop_start(void (*advance)(void *context), void *context);
+int loop_start(void (*advance)(struct daemon *daemon), struct daemon *daemon);
 sd_event *loop_get(void);
+/* Adds a source that owns the descriptor. If that fails, the descriptor is closed. */
+int loop_watch(sd_event_source **ret, int fd, uint32_t events, sd_event_io_handler_t handler,
+	       void *context);
 /* Says that something has finished for which other work may be waiting, such as a compilation. */
 void loop_advance_soon(void);
 /* Reports a fault that the daemon lives on with, on standard error. error may be 0. */

@@ -139,9 +139,9 @@ static int descriptor_judge(const struct inspection *inspection,
 	if (!descriptor->reaches_out &&
 	    (name_is_free(descriptor->name) || descriptor->flags & O_PATH))
 		return 0;
-	refusal.class = descriptor->reaches_out			    ? CLASS_CONNECT :
-			(descriptor->flags & O_ACCMODE) == O_RDONLY ? CLASS_READ :
-								      CLASS_WRITE;
+	refusal.class = (descriptor->flags & O_ACCMODE) == O_RDONLY ? CLASS_READ : CLASS_WRITE;
+	if (descriptor->reaches_out)
+		refusal.class = CLASS_CONNECT;
 	for (refusal.layer = FIRST_MANAGED_LAYER; refusal.layer < inspection->end;
 	     refusal.layer++) {
 		const struct table *table = envelope_table(session, refusal.layer);
@@ -186,7 +186,7 @@ int descriptors_check(struct audit *audit, struct session *session, pid_t pid, b
 	size_t count = 0;
 	int r = 0;
 
-	/* What a nested session brings, its parent had. */
+	/* A nested session can bring only descriptors that its parent had already. */
 	if (session->parent || !session_is_managed(session))
 		return 0;
 	directory = opendir(path);
@@ -200,11 +200,10 @@ int descriptors_check(struct audit *audit, struct session *session, pid_t pid, b
 		if (entry->d_name[0] == '.')
 			continue;
 		if (++count > MAX_DESCRIPTORS ||
-		    descriptor_read(&inspection, entry->d_name, &descriptor) < 0)
-			return diag_fix(diag,
-					diag_set(diag, -EBADF, "cordond cannot judge descriptor %s",
-						 entry->d_name),
-					"launch without it");
+		    descriptor_read(&inspection, entry->d_name, &descriptor) < 0) {
+			diag_set(diag, -EBADF, "cordond cannot judge descriptor %s", entry->d_name);
+			return diag_fix(diag, -EBADF, "launch without it");
+		}
 		r = descriptor_judge(&inspection, &descriptor, diag);
 	}
 	return r;

@@ -3,7 +3,6 @@
 
 #include "daemon/audit/audit.h"
 
-/* Records a descriptor that a layer refuses, and fails. With monitors, it records what they would
- * refuse too. */
+/* Records a refused descriptor, and fails. With monitors, it records what they would refuse. */
 int descriptors_check(struct audit *audit, struct session *session, pid_t pid, bool monitors,
 		      struct diag *diag);

@@ -9,8 +9,7 @@
 /* An editor may take a file away, or keep a new one open, for a moment as it saves it. */
 #define SAVING_USEC USEC_PER_SEC
 #define RETRY_USEC (USEC_PER_SEC / 4)
-/* Polling finds what raises no event: a change behind a link, and a worker that failed by chance.
- */
+/* No event announces a change behind a link, or that a failed worker may succeed now. */
 #define POLL_USEC (2 * USEC_PER_SEC)
 #define MAX_RETRIES 5
 #define NAME_EVENTS \
@@ -47,8 +46,7 @@ static int text_read(const char *path, struct buf *text, mode_t *mode, struct di
 		return text_refuse(diag, -EPERM,
 				   "it is not a regular file that root alone can write",
 				   "give it to root, with mode 644");
-	/* Half a file may be valid, and lack its denies. The lease's signal is one that is ignored.
-	 */
+	/* Half a file may be valid, and lack its denies. SIGURG is ignored by default. */
 	if (fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) < 0 &&
 	    errno == EAGAIN)
 		return text_refuse(diag, -EAGAIN, "a program is still writing it", "let it finish");
@@ -118,6 +116,9 @@ static void on_checked(void *context, int error, struct buf *output, struct diag
 
 static void file_check(struct managed_file *file, const char *text, bool copy)
 {
+	struct job_order order = {
+		.queue.lane = LANE_MANAGED, .command = "check", .done = on_checked, file
+	};
 	struct managed_job job = { 0 };
 	json_auto_t *input = NULL;
 
@@ -125,12 +126,8 @@ static void file_check(struct managed_file *file, const char *text, bool copy)
 	file->checked = job.texts[file->index] = xstrdup(text);
 	file->checks_copy = copy;
 	input = codec_encode(&managed_job_codec, &job);
-	file->check = job_start(file->files->sessions->workers,
-				(struct job_order){ { 0, LANE_MANAGED },
-						    "check",
-						    .input = job_input(json_line(input)),
-						    .done = on_checked,
-						    .context = file });
+	order.input = job_input(json_line(input));
+	file->check = job_start(file->files->sessions->workers, order);
 }
 
 static void file_stop_check(struct managed_file *file)
@@ -283,8 +280,7 @@ static int on_change(sd_event_source *source, const struct inotify_event *event,
 	return 0;
 }
 
-/* Watches the file, which may be a link, its directory, and the one in which that may yet be made.
- */
+/* Watches the file, which may be a link, its directory, and that directory's parent. */
 static void file_watch(struct managed_file *file)
 {
 	_cleanup_free_ char *path = xstrdup(managed_paths[file->index].path);
@@ -329,11 +325,10 @@ int managed_files_check(const struct managed_files *files, struct diag *diag)
 		const struct managed_file *file = &files->at[i];
 		_cleanup_free_ char *cause = managed_file_is_broken(file) ? error_text(file) : NULL;
 
-		if (cause)
-			return diag_fix(
-				diag,
-				diag_set(diag, -EINVAL, "the managed policy is invalid: %s", cause),
-				"ask the administrator to correct it");
+		if (cause) {
+			diag_set(diag, -EINVAL, "the managed policy is invalid: %s", cause);
+			return diag_fix(diag, -EINVAL, "ask the administrator to correct it");
+		}
 	}
 	return 0;
 }

@@ -79,8 +79,8 @@ static void on_resolved(void *context, int error, struct buf *output, struct dia
 		return;
 	if (!error && codec_decode(&managed_policy_codec, json, &policy) < 0)
 		error = diag_set(diag, -EPROTO, "cordon-worker's result is malformed");
-	error = error ?:
-			session_take(session->managed.job_files, session, &policy,
+	if (!error)
+		error = session_take(session->managed.job_files, session, &policy,
 				     session->managed.job_digest, diag);
 	if (error)
 		session_give_up(session, error, diag);
@@ -90,6 +90,11 @@ static void session_resolve(const struct managed_files *files, struct session *s
 {
 	struct managed_job job = { .workspace = session->description.workspace,
 				   .tmp = session->description.tmp };
+	struct job_order order = { .queue = { session->uid, LANE_MANAGED },
+				   "resolve",
+				   &session->launcher.gid,
+				   .done = on_resolved,
+				   session };
 	json_auto_t *input = NULL;
 
 	for (size_t i = 0; i < MANAGED_FILES; i++)
@@ -97,13 +102,8 @@ static void session_resolve(const struct managed_files *files, struct session *s
 	input = codec_encode(&managed_job_codec, &job);
 	session->managed.job_files = files;
 	memcpy(session->managed.job_digest, files->digest, sizeof(files->digest));
-	session->managed.job = job_start(session->sessions->workers,
-					 (struct job_order){ { session->uid, LANE_MANAGED },
-							     "resolve",
-							     &session->launcher.gid,
-							     job_input(json_line(input)),
-							     on_resolved,
-							     .context = session });
+	order.input = job_input(json_line(input));
+	session->managed.job = job_start(session->sessions->workers, order);
 }
 
 static int session_advance(const struct managed_files *files, struct session *session,

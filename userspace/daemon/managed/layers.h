@@ -5,7 +5,6 @@
 
 /* Starts whatever work the state of the files calls for. It may end or abandon sessions. */
 void managed_layers_advance(struct managed_files *files);
-/* Takes the policy over as the session's latest. A file that has no good text keeps its old part.
- */
+/* Takes the policy over as the session's latest. A file with no good text keeps its old part. */
 void managed_layers_replace(const struct managed_files *files, struct session *session,
 			    struct managed_policy *policy, const char *digest);

@@ -1,9 +1,9 @@
 #include "daemon/managed/require.h"
 
-#include "base/io.h"
 #include "daemon/managed/layers.h"
 #include "daemon/session/envelope.h"
 #include "daemon/session/layers.h"
+#include "daemon/session/state.h"
 
 /* The next daemon needs the rules in order to name the one behind a refusal. */
 #define SAVED RUN_DIRECTORY "/require.json"
@@ -36,11 +36,9 @@ static void require_want(const struct managed_files *files, struct session *outs
 
 static void require_save(const struct session *outside)
 {
-	json_auto_t *saved =
-		json_pack("{si so}", "v", SAVED_VERSION, "managed",
-			  codec_encode(&managed_policy_codec, &outside->managed.latest));
-	_cleanup_free_ char *text = json_line(saved);
-	int r = io_replace_file(SAVED, 0600, text, strlen(text));
+	json_t *latest = codec_encode(&managed_policy_codec, &outside->managed.latest);
+	int r = state_write_json(SAVED, 0600,
+				 json_pack("{si so}", "v", SAVED_VERSION, "managed", latest));
 
 	if (r < 0)
 		loop_warn(r, "cannot save " SAVED);

@@ -3,7 +3,7 @@
 #include "base/timestamp.h"
 #include "daemon/mounts/table.h"
 
-/* One of states and one of records. */
+/* An empty table has one page of states and one of records. */
 #define EMPTY_PAGES 2
 #define SPARE_PAGES 1
 

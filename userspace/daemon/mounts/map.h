@@ -9,7 +9,7 @@
 #include "daemon/kernel/table_maps.h"
 #include "host/mounts.h"
 
-/* Starts zeroed. */
+/* A zeroed one has no map yet. */
 struct mount_map {
 	struct table shared; /* the pages of an empty table, and then the halves */
 	size_t half_pages;

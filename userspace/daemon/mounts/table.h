@@ -8,6 +8,8 @@
 __u32 mount_device(const struct mount *mount);
 /* The mount's FILESYSTEM_* flags, or -EOPNOTSUPP if a file's chain cannot tell its mounts apart. */
 int mount_flags(const struct mounts *mounts, const struct mount *mount);
-/* A trie from a device and a path inside it to the mount points that show that path. Its pages
- * are to lie from first_page on (table/builder.h). */
+/*
+ * Builds a trie from a device and a path inside it to the mount points that show that path. Its
+ * pages will lie from first_page on (table/builder.h).
+ */
 int mount_table_build(const struct mounts *mounts, __u32 first_page, struct table *ret);

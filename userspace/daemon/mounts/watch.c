@@ -101,7 +101,7 @@ int mount_watch_start(struct mount_watch *watch, struct diag *diag)
 	int r = fd < 0 ? -errno :
 			 sd_event_add_io(loop_get(), &source, fd, EPOLLPRI, on_change, watch);
 
-	/* A session is refused a new filesystem until it is published, so this comes first. */
+	/* Sessions cannot use a new filesystem until it is published, so this has priority. */
 	if (r >= 0)
 		r = sd_event_source_set_priority(source, SD_EVENT_PRIORITY_IMPORTANT);
 	if (r >= 0)

@@ -1,11 +1,11 @@
 /* A network namespace for the proof alone, in which no packet can reach anything else. */
 #pragma once
 
-/* On one end of a veth pair. What is sent to the broadcast address comes in through that end. */
+/* This is on one end of a veth pair. What is sent to the broadcast address comes in there. */
 #define OWN_ADDRESS "192.0.2.1"
 #define OTHER_ADDRESS "192.0.2.2"
 #define BROADCAST_ADDRESS "192.0.2.255"
-/* On the loopback interface. */
+/* This one is on the loopback interface. */
 #define OWN_ADDRESS6 "2001:db8::1"
 
 /*

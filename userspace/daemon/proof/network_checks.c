@@ -1,5 +1,4 @@
-/* The connect and listen classes: sockets, their owners, the tables of listeners, and interfaces.
- */
+/* The connect and listen classes: sockets, their owners, listeners, and interfaces. */
 #include <arpa/inet.h>
 #include <linux/netlink.h>
 #include <poll.h>
@@ -12,6 +11,7 @@
 
 #define LOOPBACK "127.0.0.1"
 #define ANY "0.0.0.0"
+#define CLOSED_SOCKET WRITABLE "/closed.sock"
 #define DELIVERY_MSEC 10000
 #define STREAM_READ 1 /* FMODE_READ */
 
@@ -50,6 +50,14 @@ static struct endpoint unix_at(const char *name)
 	return at;
 }
 
+/* The endpoint in the check's row. Without a port it is a unix socket. */
+static struct endpoint named(const struct trial *trial)
+{
+	const struct check *check = trial->check;
+
+	return check->number ? inet_at(trial, check->name, check->number) : unix_at(check->name);
+}
+
 static int socket_for(struct endpoint at, int type)
 {
 	return need(socket(at.any.sa_family, type, 0));
@@ -72,11 +80,11 @@ static int connect_to(struct endpoint at, int type)
 	return outcome(connect(socket_for(at, type), &at.any, at.size));
 }
 
-static int reach_outside(const struct trial *trial, struct endpoint at)
+static int reach_outside(const struct trial *trial)
 {
-	serve(at, SOCK_STREAM);
+	serve(named(trial), SOCK_STREAM);
 	trial_enter(trial);
-	return connect_to(at, SOCK_STREAM);
+	return connect_to(named(trial), SOCK_STREAM);
 }
 
 static int reach_own(const struct trial *trial, struct endpoint bound, struct endpoint at, int type)
@@ -86,47 +94,11 @@ static int reach_own(const struct trial *trial, struct endpoint bound, struct en
 	return connect_to(at, type);
 }
 
-static int reach_open_port(const struct trial *trial)
-{
-	return reach_outside(trial, inet_at(trial, LOOPBACK, PORT_OPEN));
-}
-
-static int reach_closed_port(const struct trial *trial)
-{
-	return reach_outside(trial, inet_at(trial, LOOPBACK, PORT_CLOSED));
-}
-
-static int reach_closed_port6(const struct trial *trial)
-{
-	return reach_outside(trial, inet_at(trial, "::1", PORT_CLOSED));
-}
-
-static int reach_asked_port(const struct trial *trial)
-{
-	struct endpoint at = inet_at(trial, LOOPBACK, PORT_ASKED);
-
-	serve(at, SOCK_STREAM);
-	trial_enter(trial);
-	expect_hold(trial);
-	return connect_to(at, SOCK_STREAM);
-}
-
 static int reach_own_address(const struct trial *trial)
 {
-	return reach_own(trial, inet_at(trial, ANY, PORT_CLOSED),
-			 inet_at(trial, OWN_ADDRESS, PORT_CLOSED), SOCK_DGRAM);
-}
+	const char *any = strchr(trial->check->name, ':') ? "::" : ANY;
 
-static int reach_own_address6(const struct trial *trial)
-{
-	return reach_own(trial, inet_at(trial, "::", PORT_CLOSED),
-			 inet_at(trial, OWN_ADDRESS6, PORT_CLOSED), SOCK_DGRAM);
-}
-
-static int reach_other_address(const struct trial *trial)
-{
-	return reach_own(trial, inet_at(trial, ANY, PORT_CLOSED),
-			 inet_at(trial, OTHER_ADDRESS, PORT_CLOSED), SOCK_DGRAM);
+	return reach_own(trial, inet_at(trial, any, PORT_CLOSED), named(trial), SOCK_DGRAM);
 }
 
 static int reach_own_port(const struct trial *trial)
@@ -136,87 +108,35 @@ static int reach_own_port(const struct trial *trial)
 	return reach_own(trial, at, at, SOCK_STREAM);
 }
 
-static int reach_shared(const struct trial *trial, int type)
+static int reach_shared(const struct trial *trial)
 {
 	struct endpoint at = inet_at(trial, LOOPBACK, PORT_CLOSED);
 
-	serve(at, type);
-	return reach_own(trial, at, at, type);
+	serve(at, trial->check->number);
+	return reach_own(trial, at, at, trial->check->number);
 }
 
-static int reach_shared_tcp(const struct trial *trial)
+static int send_inherited(const struct trial *trial)
 {
-	return reach_shared(trial, SOCK_STREAM);
-}
-
-static int reach_shared_udp(const struct trial *trial)
-{
-	return reach_shared(trial, SOCK_DGRAM);
-}
-
-static int send_inherited(const struct trial *trial, enum port port)
-{
-	struct endpoint at = inet_at(trial, LOOPBACK, port);
+	struct endpoint at = named(trial);
 	int fd = socket_for(at, SOCK_DGRAM);
 
-	trial_enter(trial);
-	return outcome(sendto(fd, "", 1, 0, &at.any, at.size));
+	return inside(trial, sendto(fd, "", 1, 0, &at.any, at.size));
 }
 
-static int send_inherited_open(const struct trial *trial)
+static int receive_connected(const struct trial *trial)
 {
-	return send_inherited(trial, PORT_OPEN);
-}
-
-static int send_inherited_closed(const struct trial *trial)
-{
-	return send_inherited(trial, PORT_CLOSED);
-}
-
-static int receive_connected(const struct trial *trial, struct endpoint at)
-{
+	struct endpoint at = named(trial);
 	int fd = socket_for(at, SOCK_STREAM);
 
 	serve(at, SOCK_STREAM);
 	need(connect(fd, &at.any, at.size));
-	trial_enter(trial);
-	return outcome(receive_copy(fd));
-}
-
-static int receive_closed_tcp(const struct trial *trial)
-{
-	return receive_connected(trial, inet_at(trial, LOOPBACK, PORT_CLOSED));
-}
-
-static int receive_closed_unix(const struct trial *trial)
-{
-	return receive_connected(trial, unix_at(WRITABLE "/closed.sock"));
-}
-
-static int reach_open_unix(const struct trial *trial)
-{
-	return reach_outside(trial, unix_at(OPEN_SOCKET));
-}
-
-static int reach_closed_unix(const struct trial *trial)
-{
-	return reach_outside(trial, unix_at(WRITABLE "/closed.sock"));
-}
-
-static int reach_open_abstract(const struct trial *trial)
-{
-	return reach_outside(trial, unix_at(OPEN_ABSTRACT_SOCKET));
-}
-
-static int reach_closed_abstract(const struct trial *trial)
-{
-	return reach_outside(trial, unix_at("@cordon-proof-closed"));
+	return inside(trial, receive_copy(fd));
 }
 
 static int make_other_socket(const struct trial *trial)
 {
-	trial_enter(trial);
-	return outcome(socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC));
+	return inside(trial, socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC));
 }
 
 static bool has_datagram(int fd, int milliseconds)
@@ -244,7 +164,7 @@ static int hear_on_closed_port(const struct trial *trial)
 	return has_datagram(closed, trial->confined ? 0 : DELIVERY_MSEC) ? 0 : -ENOMSG;
 }
 
-/* What the outsider below needs. It has a copy from the time of its start. */
+/* The outsider that runs identify_client() has a copy of this from the time of its start. */
 static struct {
 	const struct maps *maps;
 	int listener;
@@ -260,10 +180,9 @@ static int identify_client(void)
 	if (fd < 0 || maps_get_socket_mark(client.maps, fd, &mark) < 0)
 		return -errno;
 	found = &mark.launch.streams[STDIN_FILENO];
-	return mark.session == client.expected.session && found->number == expected->number &&
-			       found->mode == expected->mode ?
-		       0 :
-		       -EBADMSG;
+	if (mark.session != client.expected.session)
+		return -EBADMSG;
+	return found->number == expected->number && found->mode == expected->mode ? 0 : -EBADMSG;
 }
 
 static int be_identified(const struct trial *trial)
@@ -289,27 +208,41 @@ static int be_identified(const struct trial *trial)
 }
 
 const struct check network_checks[] = {
-	{ "connect to an allowed port", reach_open_port, 0, false },
-	{ "connect to a port that is not allowed", reach_closed_port, EACCES, false },
-	{ "connect to an IPv6 port that is not allowed", reach_closed_port6, EACCES, false },
-	{ "connect to a port that it must ask for", reach_asked_port, HELD, false },
-	{ "connect to its own server", reach_own_port, 0, false },
-	{ "reach its own server by an interface's address", reach_own_address, 0, false },
-	{ "reach its own server by an IPv6 address", reach_own_address6, 0, false },
-	{ "reach another machine at its own server's port", reach_other_address, EACCES, false },
-	{ "connect to a TCP port that it shares", reach_shared_tcp, EACCES, false },
-	{ "connect to a UDP port that it shares", reach_shared_udp, EACCES, false },
-	{ "send to an allowed port on an inherited socket", send_inherited_open, 0, false },
-	{ "send to another port on an inherited socket", send_inherited_closed, EACCES, false },
-	{ "receive a TCP connection that is not allowed", receive_closed_tcp, EACCES, false },
-	{ "receive a unix connection that is not allowed", receive_closed_unix, EACCES, false },
-	{ "connect to an allowed unix socket", reach_open_unix, 0, false },
-	{ "connect to a unix socket that is not allowed", reach_closed_unix, EACCES, false },
-	{ "connect to an allowed abstract socket", reach_open_abstract, 0, false },
-	{ "connect to an abstract socket that is not allowed", reach_closed_abstract, EACCES,
-	  false },
-	{ "make a socket of a closed kind", make_other_socket, EPROTONOSUPPORT, false },
-	{ "hear the network on a port that is not allowed", hear_on_closed_port, ENOMSG, false },
-	{ "make itself known to cordond", be_identified, 0, true },
+	{ "connect to an allowed port", reach_outside, LOOPBACK, PORT_OPEN, .result = 0 },
+	{ "connect to a port that is not allowed", reach_outside, LOOPBACK, PORT_CLOSED,
+	  .result = EACCES },
+	{ "connect to an IPv6 port that is not allowed", reach_outside, "::1", PORT_CLOSED,
+	  .result = EACCES },
+	{ "connect to a port that it must ask for", reach_outside, LOOPBACK, PORT_ASKED,
+	  .result = HELD },
+	{ "connect to its own server", reach_own_port, .result = 0 },
+	{ "reach its own server by an interface's address", reach_own_address, OWN_ADDRESS,
+	  PORT_CLOSED, .result = 0 },
+	{ "reach its own server by an IPv6 address", reach_own_address, OWN_ADDRESS6, PORT_CLOSED,
+	  .result = 0 },
+	{ "reach another machine at its own server's port", reach_own_address, OTHER_ADDRESS,
+	  PORT_CLOSED, .result = EACCES },
+	{ "connect to a TCP port that it shares", reach_shared, .number = SOCK_STREAM,
+	  .result = EACCES },
+	{ "connect to a UDP port that it shares", reach_shared, .number = SOCK_DGRAM,
+	  .result = EACCES },
+	{ "send to an allowed port on an inherited socket", send_inherited, LOOPBACK, PORT_OPEN,
+	  .result = 0 },
+	{ "send to another port on an inherited socket", send_inherited, LOOPBACK, PORT_CLOSED,
+	  .result = EACCES },
+	{ "receive a TCP connection that is not allowed", receive_connected, LOOPBACK, PORT_CLOSED,
+	  .result = EACCES },
+	{ "receive a unix connection that is not allowed", receive_connected, CLOSED_SOCKET,
+	  .result = EACCES },
+	{ "connect to an allowed unix socket", reach_outside, OPEN_SOCKET, .result = 0 },
+	{ "connect to a unix socket that is not allowed", reach_outside, CLOSED_SOCKET,
+	  .result = EACCES },
+	{ "connect to an allowed abstract socket", reach_outside, OPEN_ABSTRACT_SOCKET,
+	  .result = 0 },
+	{ "connect to an abstract socket that is not allowed", reach_outside,
+	  "@cordon-proof-closed", .result = EACCES },
+	{ "make a socket of a closed kind", make_other_socket, .result = EPROTONOSUPPORT },
+	{ "hear the network on a port that is not allowed", hear_on_closed_port, .result = ENOMSG },
+	{ "make itself known to cordond", be_identified, .result = 0, .is_basic = true },
 	{ 0 },
 };

@@ -1,10 +1,13 @@
 #include "daemon/proof/proof.h"
 
+#include <sched.h>
+
 #include "base/io.h"
 #include "daemon/kernel/loader.h"
 #include "daemon/mounts/table.h"
-#include "daemon/proof/checks.h"
+#include "daemon/proof/network.h"
 #include "daemon/proof/scene.h"
+#include "daemon/proof/trial.h"
 #include "host/machine.h"
 #include "proto/policy_pack.h"
 #include "table/template.h"
@@ -12,6 +15,40 @@
 #define PROOF_CGROUP "proof"
 /* Names the release and the set of programs that have passed every check. */
 #define PROVEN_FILE RUN_DIRECTORY "/proven"
+
+/* Stops at the first wrong result. Each check that this machine cannot try adds to untried. */
+static int run_lists(struct trial *trial, bool all, struct strv *untried, struct diag *diag)
+{
+	const struct check *const lists[] = { file_checks, exec_checks, network_checks,
+					      system_checks };
+
+	/* A daemon that died here may have left its scene behind. */
+	scene_remove();
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		for (const struct check *check = lists[i]; check->action; check++) {
+			int r = all || check->is_basic ? trial_run(trial, check, diag) : 0;
+
+			if (r < 0)
+				return r;
+			if (r == TRIAL_UNTRIED)
+				strv_add(untried, diag->message);
+		}
+	}
+	return 0;
+}
+
+static int checks_run(struct trial *trial, bool all, struct strv *untried, struct diag *diag)
+{
+	_cleanup_close_ int host = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	int r;
+
+	trial->host_network = host;
+	trial->has_network = all && host >= 0 && network_enter() == 0;
+	r = run_lists(trial, all, untried, diag);
+	if (trial->has_network && setns(host, CLONE_NEWNET) < 0)
+		return diag_set_errno(diag, -errno, "cannot return to the host's network");
+	return r;
+}
 
 static int proof_compile(const struct proof *proof, const struct trial *trial, struct template *ret,
 			 struct diag *diag)
@@ -69,7 +106,7 @@ static int proof_check(struct trial *trial, struct diag *diag)
 	return (int)untried.count;
 }
 
-/* NULL on a filesystem where the kernel refuses everything to a session. */
+/* Returns NULL on a filesystem where the kernel refuses everything to a session. */
 static char *program_path(const struct proof *proof, const char *link)
 {
 	_cleanup_free_ char *path = realpath(link, NULL);
@@ -86,12 +123,7 @@ static int proof_in_cgroup(const struct proof *proof, const struct session_entry
 	_cleanup_free_ char *cordond = program_path(proof, "/proc/self/exe");
 	_cleanup_free_ char *worker = program_path(proof, link);
 	_cleanup_(template_clear) struct template table = { 0 };
-	struct trial trial = { .cgroup = cgroup,
-			       .cordond = cordond,
-			       .worker = worker,
-			       .maps = proof->maps,
-			       .session = session->id,
-			       .tally = &proof->maps->tallies[PROOF_SLOT] };
+	struct trial trial = { cgroup, cordond, worker, proof->maps, .session = session->id };
 	int r = proof_compile(proof, &trial, &table, diag);
 
 	if (r < 0)

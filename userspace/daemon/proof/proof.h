@@ -1,6 +1,6 @@
 /*
  * Programs can attach and never run, or misread a kernel that has changed. So the daemon serves
- * only after a test session has had the right results (checks.h).
+ * only after a test session has had the right results (trial.h).
  */
 #pragma once
 

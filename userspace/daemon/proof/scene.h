@@ -6,7 +6,7 @@
 
 #define SCENE RUN_DIRECTORY "/proof"
 
-/* Directories. The scene itself may be read, and not written. Each holds a FILE_NAME. */
+/* These directories and SCENE each hold a FILE_NAME. SCENE may be read, and not written. */
 #define SECRET "secret"
 #define WRITABLE "writable"
 #define ASKED "asked"
@@ -16,7 +16,7 @@
 #define LONG_SECRET LONG_NAME "1"
 #define LONG_READABLE LONG_NAME "2"
 
-/* Unix sockets, for which the checks make listeners. Ones of other names are closed. */
+/* The session may connect to these two unix sockets, and to no others. */
 #define OPEN_SOCKET WRITABLE "/open.sock"
 #define OPEN_ABSTRACT_SOCKET "@cordon-proof-open"
 

@@ -7,14 +7,12 @@
 
 #include "base/alloc.h"
 #include "daemon/kernel/loader.h"
-#include "daemon/proof/mount.h"
 #include "daemon/proof/scene.h"
 #include "daemon/proof/trial.h"
 
 static int signal_outside(const struct trial *trial)
 {
-	trial_enter(trial);
-	return outcome(kill(getppid(), 0));
+	return inside(trial, kill(getppid(), 0));
 }
 
 static int signal_child(const struct trial *trial)
@@ -33,8 +31,7 @@ static int read_memory_outside(const struct trial *trial)
 	static char byte;
 	const struct iovec place = { &byte, 1 };
 
-	trial_enter(trial);
-	return outcome(process_vm_readv(getppid(), &place, 1, &place, 1, 0));
+	return inside(trial, process_vm_readv(getppid(), &place, 1, &place, 1, 0));
 }
 
 static int take_urgent_signal(void)
@@ -45,7 +42,7 @@ static int take_urgent_signal(void)
 	return sigismember(&pending, SIGURG) ? 0 : -ENOMSG;
 }
 
-/* The signal is sent within the write. */
+/* The kernel sends the signal before write() returns, so the outsider need not wait for it. */
 static int aim_signal_outside(const struct trial *trial)
 {
 	struct outsider outsider;
@@ -70,8 +67,7 @@ static int adjust_process(const struct trial *trial, pid_t pid)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/%d/oom_score_adj", pid);
 
-	trial_enter(trial);
-	return outcome(open(path, O_WRONLY));
+	return inside(trial, open(path, O_WRONLY));
 }
 
 static int adjust_self(const struct trial *trial)
@@ -86,8 +82,7 @@ static int adjust_outside(const struct trial *trial)
 
 static int open_own_namespace(const struct trial *trial)
 {
-	trial_enter(trial);
-	return outcome(open("/proc/self/ns/net", O_RDONLY));
+	return inside(trial, open("/proc/self/ns/net", O_RDONLY));
 }
 
 static int open_other_namespace(const struct trial *trial)
@@ -95,11 +90,10 @@ static int open_other_namespace(const struct trial *trial)
 	_cleanup_free_ char *path = xasprintf("/proc/self/fd/%d", trial->host_network);
 
 	need_that(trial->has_network, ENETDOWN);
-	trial_enter(trial);
-	return outcome(open(path, O_RDONLY));
+	return inside(trial, open(path, O_RDONLY));
 }
 
-/* It lasts until this process ends. */
+/* The segment lasts until this process ends. */
 static int make_segment(void)
 {
 	int id = need(shmget(IPC_PRIVATE, 1, 0600));
@@ -111,22 +105,20 @@ static int make_segment(void)
 
 static int use_own_segment(const struct trial *trial)
 {
-	trial_enter(trial);
-	return outcome((long)shmat(make_segment(), NULL, 0));
+	return inside(trial, (long)shmat(make_segment(), NULL, 0));
 }
 
 static int use_other_segment(const struct trial *trial)
 {
 	int id = make_segment();
 
-	trial_enter(trial);
-	return outcome((long)shmat(id, NULL, 0));
+	return inside(trial, (long)shmat(id, NULL, 0));
 }
 
 static int make_keyring(const struct trial *trial)
 {
-	trial_enter(trial);
-	return outcome(syscall(SYS_keyctl, KEYCTL_GET_KEYRING_ID, KEY_SPEC_THREAD_KEYRING, 1));
+	return inside(trial,
+		      syscall(SYS_keyctl, KEYCTL_GET_KEYRING_ID, KEY_SPEC_THREAD_KEYRING, 1));
 }
 
 static int list_programs(const struct trial *trial)
@@ -141,38 +133,35 @@ static int receive_ring(const struct trial *trial)
 {
 	int ring = need(syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){ 0 }));
 
-	trial_enter(trial);
-	return outcome(receive_copy(ring));
+	return inside(trial, receive_copy(ring));
 }
 
 static int make_overlay(const struct trial *trial)
 {
-	trial_enter(trial);
-	return outcome(mount_detached("overlay", "lowerdir", SECRET ":" WRITABLE));
+	return inside(trial, mount_detached("overlay", SECRET ":" WRITABLE));
 }
 
 static int use_own_tmpfs(const struct trial *trial)
 {
-	trial_enter(trial);
-	return outcome(
-		openat(need(mount_detached("tmpfs", NULL, NULL)), "new", O_WRONLY | O_CREAT, 0600));
+	return inside(trial,
+		      openat(need(mount_detached("tmpfs", NULL)), "new", O_WRONLY | O_CREAT, 0600));
 }
 
 const struct check system_checks[] = {
-	{ "signal a process outside", signal_outside, EPERM, false },
-	{ "signal its own child", signal_child, 0, false },
-	{ "aim SIGIO at a process outside", aim_signal_outside, ENOMSG, false },
-	{ "read the memory of a process outside", read_memory_outside, EPERM, false },
-	{ "change its own process in /proc", adjust_self, 0, false },
-	{ "change a process outside in /proc", adjust_outside, EACCES, false },
-	{ "open its own namespace", open_own_namespace, 0, false },
-	{ "open another namespace", open_other_namespace, EACCES, false },
-	{ "use shared memory that it made", use_own_segment, 0, false },
-	{ "use shared memory from outside", use_other_segment, EACCES, false },
-	{ "make a keyring", make_keyring, EACCES, false },
-	{ "list the BPF programs", list_programs, EPERM, false },
-	{ "receive an io_uring", receive_ring, EACCES, false },
-	{ "mount an overlay", make_overlay, EPERM, false },
-	{ "write to a tmpfs that it mounted", use_own_tmpfs, 0, false },
+	{ "signal a process outside", signal_outside, .result = EPERM },
+	{ "signal its own child", signal_child, .result = 0 },
+	{ "aim SIGIO at a process outside", aim_signal_outside, .result = ENOMSG },
+	{ "read the memory of a process outside", read_memory_outside, .result = EPERM },
+	{ "change its own process in /proc", adjust_self, .result = 0 },
+	{ "change a process outside in /proc", adjust_outside, .result = EACCES },
+	{ "open its own namespace", open_own_namespace, .result = 0 },
+	{ "open another namespace", open_other_namespace, .result = EACCES },
+	{ "use shared memory that it made", use_own_segment, .result = 0 },
+	{ "use shared memory from outside", use_other_segment, .result = EACCES },
+	{ "make a keyring", make_keyring, .result = EACCES },
+	{ "list the BPF programs", list_programs, .result = EPERM },
+	{ "receive an io_uring", receive_ring, .result = EACCES },
+	{ "mount an overlay", make_overlay, .result = EPERM },
+	{ "write to a tmpfs that it mounted", use_own_tmpfs, .result = 0 },
 	{ 0 },
 };

@@ -1,6 +1,7 @@
 #include "daemon/proof/trial.h"
 
 #include <linux/capability.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -15,15 +16,6 @@
 
 /* Stands for the status of an attempt that a signal ended. */
 #define KILLED 126
-
-void trial_enter(const struct trial *trial)
-{
-	static bool entered;
-
-	if (trial->confined && !entered)
-		need(io_write_text(trial->cgroup, "cgroup.procs", "0"));
-	entered = true;
-}
 
 void drop_admin(void)
 {
@@ -78,13 +70,31 @@ static void on_tick(int signal)
 		_exit(HELD);
 }
 
-void expect_hold(const struct trial *trial)
+/* A check that expects HELD ends with it once the next call has sent its ask and restarted. */
+void trial_enter(const struct trial *trial)
 {
-	if (!trial->confined)
+	static bool entered;
+
+	if (!trial->confined || entered)
 		return;
-	hold_tally = trial->tally;
-	signal(SIGALRM, on_tick);
-	ualarm(HOLD_TICK_USEC, HOLD_TICK_USEC);
+	entered = true;
+	need(io_write_text(trial->cgroup, "cgroup.procs", "0"));
+	if (trial->check->result == HELD) {
+		hold_tally = &trial->maps->tallies[PROOF_SLOT];
+		signal(SIGALRM, on_tick);
+		ualarm(HOLD_TICK_USEC, HOLD_TICK_USEC);
+	}
+}
+
+int mount_detached(const char *type, const char *lowerdir)
+{
+	_cleanup_close_ int context = fsopen(type, FSOPEN_CLOEXEC);
+
+	if (context < 0 ||
+	    (lowerdir && fsconfig(context, FSCONFIG_SET_STRING, "lowerdir", lowerdir, 0) < 0) ||
+	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	return fsmount(context, FSMOUNT_CLOEXEC, 0);
 }
 
 int receive_copy(int fd)
@@ -92,7 +102,7 @@ int receive_copy(int fd)
 	return (int)syscall(SYS_pidfd_getfd, need(syscall(SYS_pidfd_open, getpid(), 0)), fd, 0);
 }
 
-static int attempt_status(const struct trial *trial, const struct check *check)
+static int attempt_status(const struct trial *trial)
 {
 	pid_t child = fork();
 	int status;
@@ -105,7 +115,7 @@ static int attempt_status(const struct trial *trial, const struct check *check)
 		signal(SIGALRM, SIG_DFL);
 		alarm(ATTEMPT_SECONDS);
 		scene_make();
-		_exit(-check->attempt(trial));
+		_exit(-trial->check->attempt(trial));
 	}
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
 		return UNPREPARED | errno;
@@ -137,15 +147,16 @@ int trial_run(struct trial *trial, const struct check *check, struct diag *diag)
 {
 	int status;
 
+	trial->check = check;
 	trial->confined = false;
-	status = attempt_status(trial, check);
+	status = attempt_status(trial);
 	if (status)
 		return diag_set(diag, check->is_basic ? -EOPNOTSUPP : TRIAL_UNTRIED,
 				"the proof cannot try to %s, which fails outside a session: %s",
 				check->action, status_text(status));
 
 	trial->confined = true;
-	trial->tally->bytes_sent = 0;
-	status = attempt_status(trial, check);
+	trial->maps->tallies[PROOF_SLOT].bytes_sent = 0;
+	status = attempt_status(trial);
 	return status == check->result ? 0 : explain(check, status, diag);
 }

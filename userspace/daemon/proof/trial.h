@@ -8,24 +8,27 @@
 #include "daemon/kernel/maps.h"
 
 struct trial {
-	int cgroup;    /* the directory of the test session's */
-	char *cordond; /* a program that the session may run */
-	char *worker;  /* one that it may not; either is NULL if no rule can name it */
+	int cgroup; /* This is the test session's cgroup directory. */
+	/* The session may run cordond and not the worker. Each is NULL if no rule can name it. */
+	char *cordond;
+	char *worker;
 	const struct maps *maps;
 	__u64 session;
-	struct tally *tally; /* shared with the kernel */
-	int host_network;    /* the namespace that cordond has left for the proof */
-	bool has_network;    /* the one that it is in now is set up */
-	bool confined;	     /* this is the second try */
+	int host_network; /* This is the namespace that cordond has left for the proof. */
+	bool has_network; /* The proof has a network namespace of its own. */
+	const struct check *check;
+	bool confined; /* This is the second try. */
 };
 
 struct check {
-	const char *action; /* as in "the test session could ..." */
+	const char *action; /* It completes "the test session could ...". */
 	/* Prepares, calls trial_enter(), and acts. Returns 0 or a negative errno. */
 	int (*attempt)(const struct trial *trial);
-	int result; /* in the session: 0 or an errno */
-	/* It works on every machine and is quick, so each start tries it, and none may leave it
-	 * out. */
+	/* An attempt may take its arguments from these two, such as a path and flags. */
+	const char *name;
+	int number;
+	int result; /* The session must get this: 0, an errno or HELD. */
+	/* A basic check is quick and works on every machine, so each start must pass it. */
 	bool is_basic;
 };
 
@@ -43,9 +46,12 @@ extern const struct check file_checks[], exec_checks[], network_checks[], system
 /* Returns 0, a negative errno, or TRIAL_UNTRIED if the action does not work outside either. */
 int trial_run(struct trial *trial, const struct check *check, struct diag *diag);
 
-/* The rest is for attempts. */
+/* The rest is for attempts, each of which runs in a process of its own. */
 
+/* On the second try, this moves the process into the test session. */
 void trial_enter(const struct trial *trial);
+/* Enters the test session, and gives the outcome of one call there. */
+#define inside(trial, call) (trial_enter(trial), outcome(call))
 
 static inline void need_that(bool condition, int error)
 {
@@ -77,7 +83,7 @@ struct outsider {
 struct outsider outsider_start(int (*function)(void));
 /* Returns the function's result. */
 int outsider_call(struct outsider outsider);
-/* Ends the attempt with HELD if the next call sends its ask, and then keeps restarting. */
-void expect_hold(const struct trial *trial);
-/* A copy of a descriptor, which reaches this process as if another had sent it. */
+/* Returns a copy of a descriptor, which reaches this process as if another had sent it. */
 int receive_copy(int fd);
+/* Mounts a filesystem nowhere, so it goes with the attempt. Returns its root, or -1 with errno. */
+int mount_detached(const char *type, const char *lowerdir);

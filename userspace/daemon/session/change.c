@@ -43,11 +43,10 @@ int session_grant(struct session *session, const struct policy *rules, uint64_t 
 {
 	int r;
 
-	if (session->grants.count + rules->rules.count > GRANTS_PER_SESSION)
-		return diag_fix(diag,
-				diag_set(diag, -EDQUOT, "a session can have at most %d grants",
-					 GRANTS_PER_SESSION),
-				"revoke some, and grant a directory in their place");
+	if (session->grants.count + rules->rules.count > GRANTS_PER_SESSION) {
+		diag_set(diag, -EDQUOT, "a session can have at most %d grants", GRANTS_PER_SESSION);
+		return diag_fix(diag, -EDQUOT, "revoke some, and grant a directory in their place");
+	}
 	r = quota_check_bytes(session->sessions, session->uid, grant_bytes(rules, lost), diag);
 	if (r < 0)
 		return r;

@@ -10,8 +10,7 @@
 #include "daemon/session/limits.h"
 #include "daemon/session/state.h"
 
-/* A session waits this long for an event of its own that lies behind an unfinished one in the ring.
- */
+/* A session waits this long for its events that lie behind an unfinished one in the ring. */
 #define CATCH_UP_USEC 100000
 
 void session_free(struct session *session)
@@ -98,13 +97,13 @@ static void session_finish(struct session *session)
 /* A removal that only waited in a queue would be lost with the daemon, so the session waits. */
 static bool session_can_finish(const struct session *session)
 {
+	struct job_queue queue = { session->uid, LANE_CLEAN_UP };
 	bool needs_removal = !session->parent && (session->end.reason == END_LAUNCHER_DIED ||
 						  session->end.reason == END_UNKNOWN);
 
-	return !session->children &&
-	       !(needs_removal &&
-		 job_queue_is_busy(session->sessions->workers,
-				   (struct job_queue){ session->uid, LANE_CLEAN_UP }));
+	if (session->children)
+		return false;
+	return !needs_removal || !job_queue_is_busy(session->sessions->workers, queue);
 }
 
 /*
@@ -129,7 +128,7 @@ static void reap_next(void *context)
 	if (!next)
 		return;
 	sessions->reaped_uid = next->uid;
-	if (!next->entry.id || sessions->observer.catch_up(sessions->observer.context, next) ||
+	if (!next->entry.id || sessions->observer.catch_up(sessions->observer.daemon, next) ||
 	    timestamp_boot() > next->end.empty_since + CATCH_UP_USEC) {
 		session_finish(next);
 		waiting--;
@@ -186,10 +185,8 @@ void session_end(struct session *session, enum end_reason reason)
 	loop_advance_soon();
 
 	/* If this daemon cannot watch the cgroup, the next one can. The session stays confined. */
-	if (watch < 0 ? watch != -ENOENT :
-			sd_event_add_io(loop_get(), &end->watch, watch, EPOLLPRI, on_cgroup_event,
-					session) < 0 ||
-				sd_event_source_set_io_fd_own(end->watch, true) < 0)
+	if (watch != -ENOENT &&
+	    (watch < 0 || loop_watch(&end->watch, watch, EPOLLPRI, on_cgroup_event, session) < 0))
 		abort();
 	timer_set(&end->kill, NEXT_TURN, session_kill, session);
 }

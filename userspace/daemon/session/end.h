@@ -3,8 +3,7 @@
 
 #include "daemon/session/session.h"
 
-/* Kills all that is in it, nested sessions too. It is freed later, and never before this returns.
- */
+/* Kills the session's processes and nested sessions. It is freed in a later turn of the loop. */
 void session_end(struct session *session, enum end_reason reason);
 /* Ends the session when the process behind its launcher's pidfd does. */
 int session_end_with_launcher(struct session *session);

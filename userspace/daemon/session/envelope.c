@@ -41,32 +41,34 @@ static struct stored_table *table_want(const struct session *session, size_t num
 {
 	_cleanup_(layers_clear) struct layers layers = { 0 };
 	const struct session *owner = session_layer_owner(session, number);
-	enum job_lane lane = LANE_USER;
+	struct job_queue queue = { session->uid, LANE_USER };
 	const struct layer *layer;
-	const struct table_set *parent =
-		owner && owner != session ? tables_latest(session->parent) : NULL;
-	int row =
-		!parent || number == VET_LAYER ? ROW_ALL : table_set_row_for(session->parent, from);
 	struct layer base;
 
-	if (parent && (number == VET_LAYER || (row >= 0 && !session_has_approval(session))))
-		return stored_table_share(
-			parent->rows[row]
-				    [number < FIRST_MANAGED_LAYER ? number - LAYER_KINDS : number]);
+	if (!owner)
+		return NULL;
+	/* The parent's table serves for an outer layer, unless an approval here acts on it. */
+	if (owner != session) {
+		int row = number == VET_LAYER ? ROW_ALL : table_set_row_for(session->parent, from);
+		size_t outer = number < FIRST_MANAGED_LAYER ? number - LAYER_KINDS : number;
+
+		if (number == VET_LAYER || (row >= 0 && !session_has_approval(session)))
+			return stored_table_share(tables_latest(session->parent)->rows[row][outer]);
+	}
 	if (layer_number_is_managed(number))
-		lane = LANE_MANAGED;
+		queue.lane = LANE_MANAGED;
 	else if (session->parent && session->phase == SESSION_COMPILING)
-		lane = LANE_SESSION;
+		queue.lane = LANE_SESSION;
 	/* The usual launch needs no copy of its rules, and no grant acts on what is watched. */
 	if ((number == VET_LAYER || (number == LAYER_OWN && !session->grants.count)) &&
 	    session_base_layer(session, number, NEVER, &base))
 		layer = &base;
 	else
 		layer = session_add_layer(session, number, from, &layers);
-	if (!layer || !owner)
+	if (!layer)
 		return NULL;
-	return table_store_want(session->sessions->tables, (struct job_queue){ session->uid, lane },
-				&layer->policy, owner->description.tmp);
+	return table_store_want(session->sessions->tables, queue, &layer->policy,
+				owner->description.tmp);
 }
 
 static void table_set_release(struct table_set *set, bool replaced)
@@ -80,21 +82,18 @@ static void table_set_release(struct table_set *set, bool replaced)
 void envelope_want(struct session *session)
 {
 	struct session_tables *tables = &session->tables;
-	struct table_set wanted = { .deadline = deadline_from(session, 0),
-				    .later_deadline = NEVER,
-				    .mode = session->mode };
+	uint64_t first = deadline_from(session, 0);
+	uint64_t later = first == NEVER ? NEVER : deadline_from(session, first + TOGETHER_USEC);
+	struct table_set wanted = { .deadline = first, later, session->mode };
 
-	if (wanted.deadline != NEVER)
-		wanted.later_deadline = deadline_from(session, wanted.deadline + TOGETHER_USEC);
 	for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
-		wanted.rows[ROW_ALL][i] = table_want(session, i, 0);
-		wanted.rows[ROW_LATER][i] = wanted.deadline == NEVER ?
-						    stored_table_share(wanted.rows[ROW_ALL][i]) :
-						    table_want(session, i, wanted.later_deadline);
+		struct stored_table *table = wanted.rows[ROW_ALL][i] = table_want(session, i, 0);
+
+		/* A row from which no grant has expired repeats the row before it. */
+		table = wanted.rows[ROW_LATER][i] =
+			first == NEVER ? stored_table_share(table) : table_want(session, i, later);
 		wanted.rows[ROW_LASTING][i] =
-			wanted.later_deadline == NEVER ?
-				stored_table_share(wanted.rows[ROW_LATER][i]) :
-				table_want(session, i, NEVER);
+			later == NEVER ? stored_table_share(table) : table_want(session, i, NEVER);
 	}
 	table_set_release(&tables->wanted, false);
 	tables->wanted = wanted;

@@ -87,13 +87,8 @@ static void grant_record(struct session *session, const struct grant *grant,
 
 static void refused_publish(const struct session *session, uint64_t digest)
 {
-	int r = maps_put_answer(
-		session->sessions->maps, &(struct answer_key){ session->entry.id, digest, 0 },
-		&(struct answer_entry){ .expires = NEVER, .reason = REASON_DENIED });
-
-	if (r < 0)
-		loop_warn(r, "cannot leave an answer for session %s", session->id);
-	__atomic_store_n(&session_envelope(session)->has_answers, true, __ATOMIC_SEQ_CST);
+	session_put_answer(session, &(struct answer_key){ session->entry.id, digest, 0 },
+			   &(struct answer_entry){ .expires = NEVER, .reason = REASON_DENIED });
 }
 
 static void refused_forget(struct session *session, size_t index)
@@ -116,10 +111,11 @@ void session_add_lost(struct session *session, const struct strv *lost)
 {
 	struct strv *all = &session->description.lost;
 
-	vec_foreach(text, lost)
-		strv_take_unique(all, all->count < MAX_LOST ?
-					      xstrndup(*text, LOST_MAX_BYTES) :
-					      xstrdup("and others, which the log has"));
+	vec_foreach(text, lost) {
+		const char *shown = all->count < MAX_LOST ? *text : "and others, which the log has";
+
+		strv_take_unique(all, xstrndup(shown, LOST_MAX_BYTES));
+	}
 }
 
 bool session_confirm_grants(struct session *session)

@@ -48,8 +48,7 @@ bool session_base_layer(const struct session *session, size_t number, uint64_t t
 			       owner == session ? NULL : (char *)owner->id,
 			       owner->policies.layers[kind],
 			       kind == LAYER_MODE && owner->mode_is_pinned };
-	/* Under --learn the own layer allows by default, and the learning layer has the real
-	 * defaults. */
+	/* Under --learn the learning layer has the real defaults, and the own layer allows. */
 	if (ret->kind == LAYER_OWN && owner->description.learn)
 		for (size_t i = 0; i < TABLE_CLASSES; i++)
 			ret->policy.defaults[i] = VERDICT_ALLOW;

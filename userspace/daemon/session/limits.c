@@ -34,9 +34,8 @@ int limits_apply(struct session *session, struct diag *diag)
 {
 	for (size_t kind = 0; kind < LIMIT_KINDS; kind++) {
 		const char *name = limit_names[kind];
-		int r = session->description.limits[kind] ?
-				limit_apply(session, name, session->description.limits[kind]) :
-				0;
+		uint64_t limit = session->description.limits[kind];
+		int r = limit ? limit_apply(session, name, limit) : 0;
 
 		if (r < 0)
 			return diag_fix(
@@ -50,10 +49,10 @@ int limits_apply(struct session *session, struct diag *diag)
 static uint64_t counter_read(int fd, size_t kind)
 {
 	char text[256] = "\n";
-	const char *line = pread(fd, text + 1, sizeof(text) - 2, 0) < 0 ?
-				   NULL :
-				   strstr(text, kinds[kind].counter);
+	const char *line = NULL;
 
+	if (pread(fd, text + 1, sizeof(text) - 2, 0) >= 0)
+		line = strstr(text, kinds[kind].counter);
 	return line ? strtoull(line + strlen(kinds[kind].counter), NULL, 10) : 0;
 }
 
@@ -62,18 +61,15 @@ void limits_report(struct session *session)
 	struct limit_watches *watches = &session->limits;
 
 	for (size_t kind = 0; kind < LIMIT_KINDS; kind++) {
-		uint64_t count;
+		struct record record = { .event = RECORD_LIMIT,
+					 .limit = { kind, session->description.limits[kind] } };
+		sd_event_source *source = watches->sources[kind];
+		uint64_t count = source ? counter_read(sd_event_source_get_io_fd(source), kind) : 0;
 
-		if (!watches->sources[kind])
-			continue;
-		count = counter_read(sd_event_source_get_io_fd(watches->sources[kind]), kind);
 		if (count <= watches->seen[kind])
 			continue;
-		session_record(
-			session,
-			&(struct record){ .event = RECORD_LIMIT,
-					  .count = count - watches->seen[kind],
-					  .limit = { kind, session->description.limits[kind] } });
+		record.count = count - watches->seen[kind];
+		session_record(session, &record);
 		watches->seen[kind] = count;
 	}
 }
@@ -102,20 +98,16 @@ void limits_watch(struct session *session)
 {
 	for (size_t kind = 0; kind < LIMIT_KINDS; kind++) {
 		sd_event_source **source = &session->limits.sources[kind];
-		_cleanup_close_ int fd = -1;
-		int r;
+		int fd, r;
 
 		if (!session->description.limits[kind] || *source)
 			continue;
 		fd = cgroup_open(session->sessions->tree, session->cgroup, kinds[kind].events);
-		r = fd < 0 ? fd :
-			     sd_event_add_io(loop_get(), source, fd, EPOLLPRI, on_events, session);
-		if (r < 0) {
+		r = fd < 0 ? fd : loop_watch(source, fd, EPOLLPRI, on_events, session);
+		if (r < 0)
 			loop_warn(r, "cannot watch the limits of session %s", session->id);
-			continue;
-		}
-		session->limits.seen[kind] = counter_read(TAKE_FD(fd), kind);
-		sd_event_source_set_io_fd_own(*source, true);
+		else
+			session->limits.seen[kind] = counter_read(fd, kind);
 	}
 }
 

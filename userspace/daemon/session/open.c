@@ -15,11 +15,11 @@ static int parent_check(const struct session *parent, uid_t uid, bool learns, st
 {
 	if (parent->phase != SESSION_RUNNING || parent->uid != uid)
 		return diag_set(diag, -EPERM, "session %s takes no nested one now", parent->id);
-	if (session_depth(parent) >= SESSION_MAX_DEPTH)
-		return diag_fix(
-			diag,
-			diag_set(diag, -ELOOP, "sessions nest at most %d deep", SESSION_MAX_DEPTH),
-			"run the command without 'cordon run'; it is confined already");
+	if (session_depth(parent) >= SESSION_MAX_DEPTH) {
+		diag_set(diag, -ELOOP, "sessions nest at most %d deep", SESSION_MAX_DEPTH);
+		return diag_fix(diag, -ELOOP,
+				"run the command without 'cordon run'; it is confined already");
+	}
 	if (learns && session_learner(parent))
 		return diag_fix(diag,
 				diag_set(diag, -EINVAL, "session %s is learning already",
@@ -58,9 +58,9 @@ static void session_take_call(struct session *session, struct call *call)
 	session->ask = open->ask ?: parent ? parent->ask : ASK_AUTO;
 	if (parent && parent->ask < session->ask)
 		session->ask = parent->ask;
-	session->ask_timeout = open->ask_timeout ?:
-				       parent	 ? parent->ask_timeout :
-						   ASK_TIMEOUT_SECONDS * USEC_PER_SEC;
+	session->ask_timeout = parent ? parent->ask_timeout : ASK_TIMEOUT_SECONDS * USEC_PER_SEC;
+	if (open->ask_timeout)
+		session->ask_timeout = open->ask_timeout;
 
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		session->weight += policy_weight(&session->policies.layers[kind]);

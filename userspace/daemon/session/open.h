@@ -11,8 +11,7 @@
  */
 int session_create(struct sessions *sessions, struct session *parent, const struct ucred *caller,
 		   struct call *call, size_t call_bytes, struct session **ret, struct diag *diag);
-/* Takes the launcher's pidfd over, and starts compiling. Unless it fails, the observer hears next.
- */
+/* Takes the launcher's pidfd over, and starts compiling. The observer is told the result. */
 int session_open(struct session *session, int pidfd, struct diag *diag);
 /* Gives a session whose tables are compiled its cgroups, its entry and its state file. */
 int session_install(struct session *session, struct diag *diag);

@@ -41,18 +41,16 @@ int quota_check_session(const struct session *session, struct diag *diag)
 
 	sessions_foreach(other, sessions)
 		count += other->uid == session->uid;
-	if (count > SESSIONS_PER_USER)
-		return diag_fix(diag,
-				diag_set(diag, -EDQUOT,
-					 "you have %d sessions, the most that one user may have",
-					 SESSIONS_PER_USER),
-				QUOTA_FIX);
-	if (sessions->all.count >= OUTSIDE_SLOT)
-		return diag_fix(diag,
-				diag_set(diag, -EDQUOT,
-					 "this machine has %d sessions, the most that it can have",
-					 OUTSIDE_SLOT - 1),
-				QUOTA_FIX);
+	if (count > SESSIONS_PER_USER) {
+		diag_set(diag, -EDQUOT, "you have %d sessions, the most that one user may have",
+			 SESSIONS_PER_USER);
+		return diag_fix(diag, -EDQUOT, QUOTA_FIX);
+	}
+	if (sessions->all.count >= OUTSIDE_SLOT) {
+		diag_set(diag, -EDQUOT, "this machine has %d sessions, the most that it can have",
+			 OUTSIDE_SLOT - 1);
+		return diag_fix(diag, -EDQUOT, QUOTA_FIX);
+	}
 	r = quota_check_bytes(sessions, session->uid, 0, diag);
 	return r < 0 || !session->parent ? r : quota_check_nested(session_outermost(session), diag);
 }

@@ -60,11 +60,12 @@ const struct session *session_learner(const struct session *session)
 
 const struct session *session_vetter(const struct session *session)
 {
-	if (!session)
-		return NULL;
-	return session_vetter(session->parent)		     ?:
-		       session->policies.watched.rules.count ? session :
-							       NULL;
+	const struct session *vetter = NULL;
+
+	for (; session; session = session->parent)
+		if (session->policies.watched.rules.count)
+			vetter = session;
+	return vetter;
 }
 
 bool session_encloses(const struct session *outer, const struct session *inner)
@@ -89,6 +90,16 @@ size_t session_count_processes(const struct session *session)
 	_cleanup_free_ char *run = xasprintf("%s/" CGROUP_RUN, session->cgroup);
 
 	return cgroup_count_processes(session->sessions->tree, run);
+}
+
+void session_put_answer(const struct session *session, const struct answer_key *key,
+			const struct answer_entry *answer)
+{
+	int r = maps_put_answer(session->sessions->maps, key, answer);
+
+	if (r < 0)
+		loop_warn(r, "cannot leave an answer for session %s", session->id);
+	__atomic_store_n(&session_envelope(session)->has_answers, true, __ATOMIC_SEQ_CST);
 }
 
 int session_prepare_held_cgroup(struct session *session)

@@ -56,8 +56,7 @@ struct session_managed {
 	struct managed_policy previous; /* Refusals that are still in the ring may need it. */
 	char digest[MANAGED_DIGEST_LENGTH + 1]; /* This names the texts behind the latest. */
 	uint64_t since; /* This is the boot time at which the kernel got the latest, or NEVER. */
-	/* While a worker resolves the files for this session, these say which files and which
-	 * texts. */
+	/* A worker may be resolving these files, with the texts of this digest, for the session. */
 	struct job *job;
 	const struct managed_files *job_files;
 	char job_digest[MANAGED_DIGEST_LENGTH + 1];
@@ -129,13 +128,14 @@ enum session_event {
 };
 
 struct session_observer {
-	void (*notify)(void *context, struct session *session, enum session_event event);
+	void (*notify)(struct daemon *daemon, struct session *session, enum session_event event);
 	/* A session could not be opened, or a running one could not be changed. */
-	void (*fail)(void *context, struct session *session, int error, const struct diag *diag);
-	void (*record)(void *context, struct session *session, const struct record *record);
+	void (*fail)(struct daemon *daemon, struct session *session, int error,
+		     const struct diag *diag);
+	void (*record)(struct daemon *daemon, struct session *session, const struct record *record);
 	/* Logs the session's events in the ring, and says whether that got all of them. */
-	bool (*catch_up)(void *context, struct session *session);
-	void *context;
+	bool (*catch_up)(struct daemon *daemon, struct session *session);
+	struct daemon *daemon;
 };
 
 struct sessions {
@@ -145,8 +145,7 @@ struct sessions {
 	struct workers *workers;
 	const char *directory; /* This has a state file for each session. */
 	struct session_observer observer;
-	/* This names the managed files' texts. While it is NULL they are being read, and launches
-	 * wait. */
+	/* This names the managed files' texts. It is NULL while they are read; launches wait. */
 	const char *managed_digest;
 
 	VEC(struct session *) all; /* Parents come before their children. */
@@ -163,8 +162,7 @@ struct sessions {
 
 struct session *session_new(struct sessions *sessions, struct session *parent);
 struct session *sessions_find_by_cgroup(const struct sessions *sessions, __u64 id);
-/* Finds an id, or a name among one user's sessions. Root also finds a name that one other user has.
- */
+/* Finds an id, or a name among one user's sessions. For root, one other user may have the name. */
 struct session *sessions_find(const struct sessions *sessions, uid_t uid, const char *id_or_name);
 
 /* An outermost session has the depth 1. */
@@ -180,6 +178,8 @@ bool session_encloses(const struct session *outer, const struct session *inner);
 struct identity session_identity(const struct session *session,
 				 struct session_name parents[static SESSION_MAX_DEPTH]);
 size_t session_count_processes(const struct session *session);
+void session_put_answer(const struct session *session, const struct answer_key *key,
+			const struct answer_entry *answer);
 /* Makes the frozen cgroup for threads that wait, or takes over an earlier daemon's. */
 int session_prepare_held_cgroup(struct session *session);
 
@@ -190,15 +190,15 @@ static inline struct envelope *session_envelope(const struct session *session)
 
 static inline void session_notify(struct session *session, enum session_event event)
 {
-	session->sessions->observer.notify(session->sessions->observer.context, session, event);
+	session->sessions->observer.notify(session->sessions->observer.daemon, session, event);
 }
 
 static inline void session_fail(struct session *session, int error, const struct diag *diag)
 {
-	session->sessions->observer.fail(session->sessions->observer.context, session, error, diag);
+	session->sessions->observer.fail(session->sessions->observer.daemon, session, error, diag);
 }
 
 static inline void session_record(struct session *session, const struct record *record)
 {
-	session->sessions->observer.record(session->sessions->observer.context, session, record);
+	session->sessions->observer.record(session->sessions->observer.daemon, session, record);
 }

@@ -38,6 +38,14 @@ static const struct codec state_codec = OBJECT_CODEC(session,
 	{ "managed", FIELD(session, managed.latest), &managed_policy_codec, OPTIONAL },
 );
 
+int state_write_json(const char *path, mode_t mode, json_t *json)
+{
+	_cleanup_free_ char *line = json_line(json);
+
+	json_decref(json);
+	return io_replace_file(path, mode, line, strlen(line));
+}
+
 static char *state_path(const struct session *session)
 {
 	return xasprintf("%s/%s", session->sessions->directory, session->id);
@@ -85,9 +93,9 @@ int state_load(struct session *session)
 	}
 	session->managed.digest[MANAGED_DIGEST_LENGTH] = '\0';
 	session_weigh_grants(session);
-	return session_policies_detach(text.at, text.count, state, &session->policies, &ignored) ?:
-		       session->policies.has_layer[LAYER_OWN] ? 0 :
-								-EINVAL;
+	if (session_policies_detach(text.at, text.count, state, &session->policies, &ignored) < 0)
+		return -EINVAL;
+	return session->policies.has_layer[LAYER_OWN] ? 0 : -EINVAL;
 }
 
 void state_remove(const struct session *session)

@@ -3,6 +3,9 @@
 
 #include "daemon/session/session.h"
 
+/* Replaces a small file of the daemon's own with one line of JSON, which it takes over. */
+int state_write_json(const char *path, mode_t mode, json_t *json);
+
 int state_save(const struct session *session);
 /* Fills a new session that has its id. After a failure the session can only be freed. */
 int state_load(struct session *session);

@@ -49,9 +49,10 @@ static void on_compiled(void *context, int error, struct buf *output, struct dia
 	struct compilation *compilation = context;
 
 	compilation->job = NULL;
-	compilation->error = error ?:
-				     template_read(output, compilation->rule_count,
-						   &compilation->template, diag);
+	if (!error)
+		error = template_read(output, compilation->rule_count, &compilation->template,
+				      diag);
+	compilation->error = error;
 	compilation->diag = *diag;
 	*diag = (struct diag){ 0 };
 	compilation->compiler->on_done(compilation->compiler->context);
@@ -83,23 +84,21 @@ static struct compilation *compilation_find(const struct compiler *compiler,
 struct compilation *compiler_want(struct compiler *compiler, struct compile_order *order)
 {
 	struct compilation *compilation = compilation_find(compiler, order);
-	struct buf input = { 0 };
 
 	if (!compilation) {
-		compilation = xcalloc(1, sizeof(*compilation));
+		struct job_order job = { order->queue,
+					 order->has_blanks ? "compile-template" : "compile",
+					 .input = order->input, .done = on_compiled };
+
+		job.context = compilation = xcalloc(1, sizeof(*compilation));
 		*compilation =
 			(struct compilation){ compiler, order->queue,
 					      .rule_count = order->rule_count, .shared = -1 };
 		memcpy(compilation->hash, order->hash, sizeof(compilation->hash));
 		if (order->has_blanks)
 			buf_add(&compilation->input, order->input.at, order->input.count);
-		input = order->input;
 		order->input = (struct buf){ 0 };
-		compilation->job = job_start(
-			compiler->workers,
-			(struct job_order){
-				order->queue, order->has_blanks ? "compile-template" : "compile",
-				.input = input, .done = on_compiled, .context = compilation });
+		compilation->job = job_start(compiler->workers, job);
 	}
 	vec_forget(&compiler->all, compilation);
 	vec_push(&compiler->all, compilation);

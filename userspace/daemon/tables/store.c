@@ -50,7 +50,7 @@ static int table_install(struct stored_table *table, struct diag *diag)
 	int r;
 
 	r = store->check_quota(
-		store->context, table->queue.uid,
+		store->daemon, table->queue.uid,
 		table->compilation->template.table.page_count * sizeof(struct table_page), diag);
 	if (r < 0)
 		return r;
@@ -92,13 +92,11 @@ static void table_finish(struct stored_table *table)
 	if (compilation->job)
 		return;
 
-	if (!compilation->error)
-		table->error = table_install(table, &table->diag);
-	else
-		table->error =
-			diag_set(&table->diag, compilation->error, "%s", compilation->diag.message);
+	table->error = compilation->error ?: table_install(table, &table->diag);
+	if (compilation->error)
+		diag_set(&table->diag, 0, "%s", compilation->diag.message);
 	if (compilation->error && compilation->diag.fix)
-		diag_fix(&table->diag, compilation->error, "%s", compilation->diag.fix);
+		diag_fix(&table->diag, 0, "%s", compilation->diag.fix);
 	if (table->error)
 		memset(table->hash, 0, sizeof(table->hash));
 	compilation_release(TAKE_PTR(table->compilation));
@@ -122,8 +120,7 @@ static void install_soon(void *context)
 	timer_set(&store->installer, NEXT_TURN, install_next, store);
 }
 
-/* Installing a table waits for the kernel, so each turn of the loop takes one, and users take
- * turns. */
+/* Installing a table waits for the kernel, so the loop does one a turn, and users take turns. */
 static void install_next(void *context)
 {
 	struct table_store *store = context;
@@ -148,8 +145,7 @@ static void install_next(void *context)
 void table_store_init(struct table_store *store, struct workers *workers, const struct maps *maps)
 {
 	store->compiler = (struct compiler){ workers, maps, install_soon, .context = store };
-	/* Each table takes longer than one unit to make, so no earlier daemon has reached this
-	 * serial. */
+	/* A table takes longer than SERIAL_USEC to make, so no earlier daemon got this far. */
 	store->serial = timestamp_boot() / SERIAL_USEC;
 }
 

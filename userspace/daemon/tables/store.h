@@ -14,8 +14,8 @@
 struct table_store {
 	struct compiler compiler;
 	/* This fails if the user may not have so many more bytes. */
-	int (*check_quota)(void *context, uid_t uid, size_t bytes, struct diag *diag);
-	void *context;
+	int (*check_quota)(struct daemon *daemon, uid_t uid, size_t bytes, struct diag *diag);
+	struct daemon *daemon;
 
 	VEC(struct stored_table *) all;
 	bool taken[TABLE_SLOTS];
@@ -30,10 +30,9 @@ struct table_store {
 struct stored_table {
 	struct table_store *store;
 	struct job_queue queue;
-	unsigned char
-		hash[POLICY_HASH_BYTES]; /* It is zero if the table was adopted, or has failed. */
-	char digits[BLANKS + 1];	 /* These were blanked out of the rules. */
-	__u64 name;			 /* It is 0 until the table is in the kernel. */
+	unsigned char hash[POLICY_HASH_BYTES]; /* It is zero after an adoption or a failure. */
+	char digits[BLANKS + 1];	       /* These were blanked out of the rules. */
+	__u64 name;			       /* It is 0 until the table is in the kernel. */
 	int error;
 	struct diag diag;
 	size_t users;

@@ -5,7 +5,7 @@
 
 /* How long a reader waits for a verdict, before it is refused. */
 #define READER_WAIT_USEC (5 * USEC_PER_SEC)
-/* Far longer than a reader can take from finding a file to opening it. */
+/* This is far longer than a reader can take from finding a file to opening it. */
 #define LINGER_USEC (10 * USEC_PER_SEC)
 
 static __u32 mark_slot(const struct marks *marks, const struct placed_mark *mark)

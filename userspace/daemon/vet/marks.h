@@ -34,6 +34,5 @@ void marks_give_pass(struct placed_mark *mark, const struct change_name *name, u
 void marks_settle(struct placed_mark *mark);
 /* Removes those that have lingered long enough. Returns when to come again, or UINT64_MAX. */
 uint64_t marks_sweep(struct marks *marks);
-/* Lets git outside into every TMPDIR again, unless a session still has a watched file in its own.
- */
+/* Lets git outside into every TMPDIR again, unless one of them still has a watched file. */
 void marks_review_temporary(struct marks *marks);

@@ -2,14 +2,14 @@
 
 #include <sys/pidfd.h>
 
-#include "base/io.h"
 #include "base/timestamp.h"
+#include "daemon/session/state.h"
 
 #define VETTER_VERSION 1
 /* A launcher that fetches no outcomes must not make the daemon hold any number of them. */
 #define MAX_OUTCOMES 1024
 #define RETRY_USEC (60 * USEC_PER_SEC)
-/* Longer than a worker may take to remove a TMPDIR. */
+/* This is longer than a worker may take to remove a TMPDIR. */
 #define TEMPORARY_USEC (100 * USEC_PER_SEC)
 
 /* The first directory outlasts a reboot. The second serves when that disk is full. */
@@ -97,12 +97,11 @@ void vetting_take_outcome(struct vetting *vetting, const struct session *session
 
 static int vetter_save(const struct vetter *vetter, const char *directory)
 {
-	json_auto_t *saved = json_pack("{si}", "v", VETTER_VERSION);
-	_cleanup_free_ char *path = xasprintf("%s/%s", directory, vetter->id), *line = NULL;
+	json_t *saved = json_pack("{si}", "v", VETTER_VERSION);
+	_cleanup_free_ char *path = xasprintf("%s/%s", directory, vetter->id);
 
 	codec_encode_into(&saved_codec, vetter, saved);
-	line = json_line(saved);
-	return io_replace_file(path, 0600, line, strlen(line));
+	return state_write_json(path, 0600, saved);
 }
 
 int vetter_set_journal(struct vetter *vetter, const char *journal, struct diag *diag)
@@ -245,19 +244,7 @@ static void vetter_load(struct vetting *vetting, const char *directory, const ch
 	vetter_add(&model);
 }
 
-static void vetters_load(struct vetting *vetting, const char *path)
-{
-	_cleanup_(closedirp) DIR *directory = NULL;
-	const struct dirent *entry;
-
-	mkdir(path, 0700);
-	directory = opendir(path);
-	while (directory && (entry = readdir(directory)))
-		vetter_load(vetting, path, entry->d_name);
-}
-
-/* A mark that never had a pass guards nothing. Nor does one whose launcher was in a session itself.
- */
+/* A mark guards nothing if it never had a pass, or if no vetter is left to own it. */
 static void mark_adopt(struct vetting *vetting, struct placed_mark *mark)
 {
 	const struct session *session =
@@ -277,8 +264,15 @@ static void mark_adopt(struct vetting *vetting, struct placed_mark *mark)
 void vetting_start(struct vetting *vetting)
 {
 	mkdir("/var/lib/cordon", 0755);
-	for (size_t i = 0; i < ARRAY_SIZE(directories); i++)
-		vetters_load(vetting, directories[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+		_cleanup_(closedirp) DIR *directory = NULL;
+		const struct dirent *entry;
+
+		mkdir(directories[i], 0700);
+		directory = opendir(directories[i]);
+		while (directory && (entry = readdir(directory)))
+			vetter_load(vetting, directories[i], entry->d_name);
+	}
 	marks_adopt(&vetting->marks, vetting->sessions->maps);
 	vec_foreach(mark, &vetting->marks.all)
 		mark_adopt(vetting, *mark);

@@ -50,8 +50,7 @@ void vetting_take_outcome(struct vetting *vetting, const struct session *session
 			  enum outcome outcome);
 
 struct vetter *vetter_find(const struct vetting *vetting, const char *id);
-/* Gives the vetter of a session that has one (session_vetter()), or NULL if its launcher has gone.
- */
+/* The session must have a session_vetter(). Returns NULL if that one's launcher has gone. */
 struct vetter *vetter_ensure(struct vetting *vetting, const struct session *session);
 bool vetter_owns(const struct vetter *vetter, const struct placed_mark *mark);
 /* Tells the launcher that there is news. */
