@@ -81,16 +81,18 @@ int session_set_mode(struct session *session, enum session_mode mode, struct dia
 int session_watch_more(struct session *session, struct policy *watched, struct diag *diag)
 {
 	struct policy *own = &session->policies.watched;
-	int r;
+	size_t before = policy_weight(own), after = policy_weight(watched);
+	int r = quota_check_bytes(session->sessions, session->uid, after - MIN(before, after),
+				  diag);
 
-	session->weight += policy_weight(watched) - policy_weight(own);
+	if (r < 0)
+		return r;
+	session->weight += after - before;
 	policy_clear(own);
 	*own = *watched;
 	*watched = (struct policy){ 0 };
-	r = quota_check_bytes(session->sessions, session->uid, 0, diag);
-	if (r == 0)
-		session_change(session);
-	return r;
+	session_change(session);
+	return 0;
 }
 
 static void change_commit(struct session *session)
