@@ -32,6 +32,15 @@ struct vetter *vetter_find(const struct vetting *vetting, const char *id)
 	return NULL;
 }
 
+/* sessions_find() would also match a name, and any user can name a session after this id. */
+struct session *vetter_session(const struct vetter *vetter)
+{
+	struct session *session =
+		sessions_find_by_cgroup(vetter->vetting->sessions, vetter->session);
+
+	return session && streq(session->id, vetter->id) ? session : NULL;
+}
+
 static int on_launcher_exit(sd_event_source *source, int fd, uint32_t events, void *context)
 {
 	struct vetter *vetter = context;
@@ -220,8 +229,7 @@ void vetting_advance(struct vetting *vetting)
 		struct vetter *vetter = vetting->vetters.at[i];
 
 		if (vetter->launcher.pidfd >= 0 || vetter->is_recovering ||
-		    vetter->retry_at > timestamp_boot() ||
-		    sessions_find(vetting->sessions, 0, vetter->id))
+		    vetter->retry_at > timestamp_boot() || vetter_session(vetter))
 			continue;
 		if (vetter->journal)
 			vetter_recover(vetter);

@@ -52,6 +52,8 @@ void vetting_take_outcome(struct vetting *vetting, const struct session *session
 struct vetter *vetter_find(const struct vetting *vetting, const char *id);
 /* The session must have a session_vetter(). Returns NULL if that one's launcher has gone. */
 struct vetter *vetter_ensure(struct vetting *vetting, const struct session *session);
+/* Returns NULL once the vetter's session has gone. */
+struct session *vetter_session(const struct vetter *vetter);
 bool vetter_owns(const struct vetter *vetter, const struct placed_mark *mark);
 /* Tells the launcher that there is news. */
 void vetter_wake(const struct vetter *vetter);
