@@ -1,7 +1,6 @@
 /* Installing from files that the real minisign has signed, into a scratch directory. */
 #include <sys/wait.h>
 
-#include "bundle/edition.h"
 #include "bundle/install.h"
 #include "support/playground.h"
 #include "support/rows.h"
@@ -44,11 +43,11 @@ static int install(bool replace)
 }
 
 /* As another process would find it. */
-static json_int_t stored_serial(void)
+static uint64_t stored_serial(void)
 {
 	assert_int_equal(bundle_store_load("store", &store, &diag), 0);
 	assert_true(store.intact);
-	return edition_serial(store.installed);
+	return store.installed.serial;
 }
 
 static void start(void)
@@ -102,8 +101,8 @@ static void test_refusal(void **state)
 	assert_true(install(false) < 0);
 	shell("cmp good store/bundle.yaml");
 	assert_int_equal(stored_serial(), 5);
-	assert_contains(json_member_text(store.attempt, "error"), row->error);
-	assert_non_null(json_member_text(store.attempt, "fix"));
+	assert_contains(store.attempt.error, row->error);
+	assert_non_null(store.attempt.fix);
 
 	assert_int_equal(install(true) == 0, row->replaceable);
 	shell(row->replaceable ? "cmp b store/bundle.yaml" : "cmp good store/bundle.yaml");
@@ -114,18 +113,18 @@ static void test_rotation(void **state)
 	_cleanup_free_ char *first = NULL;
 
 	start();
-	first = xstrdup(json_member_text(store.installed, "key"));
+	first = xstrdup(store.installed.key);
 	shell("cp z.pub keys; echo junk >keys/broken.pub; sign z; ls -i store/bundle.yaml >inode");
 	assert_int_equal(install(false), 0);
 	assert_int_equal(stored_serial(), 5);
-	assert_string_equal(json_member_text(store.attempt, "result"), "unchanged");
-	assert_string_not_equal(json_member_text(store.installed, "key"), first);
+	assert_string_equal(install_result_names[store.attempt.result], "unchanged");
+	assert_string_not_equal(store.installed.key, first);
 
 	shell("ls -i store/bundle.yaml | cmp inode; rm keys/a.pub; publish 6 z; "
 	      "minisign -S -l -s z.key -m b -t legacy >/dev/null");
 	assert_int_equal(install(false), 0);
 	assert_int_equal(stored_serial(), 6);
-	assert_string_equal(json_member_text(store.installed, "comment"), "legacy");
+	assert_string_equal(store.installed.comment, "legacy");
 }
 
 static void test_damage_is_mended_and_allows_no_rollback(void **state)
@@ -154,7 +153,7 @@ static void test_a_later_state_is_left_alone(void **state)
 static void check_either_is_whole(void)
 {
 	shell(stored_serial() == 5 ? "cmp good store/bundle.yaml" : "cmp b store/bundle.yaml");
-	assert_non_null(json_member_text(store.installed, "key"));
+	assert_non_null(store.installed.key);
 	assert_int_equal(install(false), 0);
 	assert_int_equal(stored_serial(), 6);
 }

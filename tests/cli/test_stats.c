@@ -125,10 +125,10 @@ static void test_metrics(void **state)
 		.managed = { &(struct managed_status){ .in_force = true, .error = "e" }, 1, 1 },
 		.counters = { .since = 86400500000, .refusals[CAUSE_MANAGED] = 9, .monitored = 4 },
 	};
-	json_auto_t *bundle = json_loads(
-		"{\"present\": true, \"name\": \"n\", \"serial\": 9007199254740991, \"attempt\": "
-		"{\"time\": \"1970-01-01T00:01:00Z\", \"error\": \"e\"}}",
-		0, NULL);
+	const struct bundle_store bundle = {
+		.installed = { .name = "n", .serial = 9007199254740991 },
+		.attempt = { .time = 60000000, .result = RESULT_FAILED, .error = "e" },
+	};
 	static const char *const lines[] = {
 		"\ncordon_up 1\n",
 		"\ncordon_build_info{version=\"1\\\"\\n\"} 1\n",
@@ -148,13 +148,13 @@ static void test_metrics(void **state)
 	size_t length;
 	FILE *out = open_memstream(&up, &length);
 
-	prometheus_print(&daemon, bundle, out);
+	prometheus_print(&daemon, &bundle, out);
 	fclose(out);
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
 		assert_contains(up, lines[i]);
 
 	out = open_memstream(&down, &length);
-	prometheus_print(NULL, bundle, out);
+	prometheus_print(NULL, &bundle, out);
 	fclose(out);
 	assert_contains(down, "\ncordon_up 0\n");
 	assert_null(strstr(down, "_total"));

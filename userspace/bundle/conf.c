@@ -10,7 +10,7 @@
 
 static const char *const keys[] = { "URL", "CA_FILE", "PROXY" };
 
-/* Without a comment after it, and without quotes. NULL if a quote is not closed. */
+/* Strips the quotes and a comment that follows. Returns NULL if a quote is not closed. */
 static char *unquote(char *value)
 {
 	char *end;
@@ -31,11 +31,10 @@ static char *unquote(char *value)
 
 static int check_value(const char *key, const char *value, struct position at, struct diag *diag)
 {
-	if (!value)
-		return diag_fix(
-			diag,
-			diag_set_at(diag, at, "the quotes of %s do not enclose its value", key),
-			"write %s=VALUE", key);
+	if (!value) {
+		diag_set_at(diag, at, "the quotes of %s do not enclose its value", key);
+		return diag_fix(diag, -EINVAL, "write %s=VALUE", key);
+	}
 	if (!*value)
 		return diag_fix(diag, diag_set_at(diag, at, "%s is empty", key),
 				"give it a value, or remove the line");
@@ -50,10 +49,12 @@ static int check_value(const char *key, const char *value, struct position at, s
 	return 0;
 }
 
-static int take_line(char *line, struct position at, struct conf *conf, struct diag *diag)
+static int take_line(char *line, struct position at, void *context, struct diag *diag)
 {
+	struct conf *conf = context;
 	char **values[] = { &conf->url, &conf->ca_file, &conf->proxy };
 	char *key = lines_trim(strsep(&line, "="));
+	int index;
 
 	/* The line may be a bare URL with a password, so it is not repeated. */
 	if (!line || strchr(key, ':'))
@@ -62,34 +63,25 @@ static int take_line(char *line, struct position at, struct conf *conf, struct d
 	for (char *letter = key; *letter; letter++)
 		*letter = (char)toupper((unsigned char)*letter);
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const char *value;
-
-		if (!streq(key, keys[i]))
-			continue;
-		if (*values[i])
-			return diag_fix(diag, diag_set_at(diag, at, "%s is set twice", key),
-					"keep one of the lines");
-		value = unquote(lines_trim(line));
-		if (check_value(key, value, at, diag) < 0)
-			return -EINVAL;
-		*values[i] = xstrdup(value);
-		return 0;
+	index = name_index(keys, key);
+	if (index < 0) {
+		diag_set_at(diag, at, "unknown key '%s'", key);
+		diag->fix = suggest_fix(key, keys, ARRAY_SIZE(keys));
+		return -EINVAL;
 	}
-	diag_set_at(diag, at, "unknown key '%s'", key);
-	diag->fix = suggest_fix(key, keys, ARRAY_SIZE(keys));
-	return -EINVAL;
+	if (*values[index])
+		return diag_fix(diag, diag_set_at(diag, at, "%s is set twice", key),
+				"keep one of the lines");
+	line = unquote(lines_trim(line));
+	if (check_value(key, line, at, diag) < 0)
+		return -EINVAL;
+	*values[index] = xstrdup(line);
+	return 0;
 }
 
 int conf_parse(const char *file, const struct buf *bytes, struct conf *ret, struct diag *diag)
 {
-	_cleanup_(lines_clear) struct lines lines = { 0 };
-	int r = lines_open(file, bytes, &lines, diag);
-	char *line;
-
-	while (r == 0 && (line = lines_next(&lines)))
-		r = take_line(line, lines.at, ret, diag);
-	return r;
+	return lines_each(file, bytes, take_line, ret, diag);
 }
 
 int conf_load(const char *path, struct conf *ret, struct diag *diag)

@@ -7,13 +7,13 @@
 
 #include "base/io.h"
 #include "base/privilege.h"
-#include "base/strv.h"
 #include "base/timestamp.h"
 #include "bundle/url.h"
 
-/* Beside those of the compiler and the resolver. */
+/* No account has this id. It is next to those of the worker and the resolver. */
 #define FETCHER_ID 2147483644
 #define SEARCH_PATH "PATH=/usr/local/bin:/usr/bin:/bin"
+#define FETCH_SECONDS 60
 #define CONNECT_SECONDS 20
 /* curl gets this much longer to report its own timeout. */
 #define GRACE_SECONDS 5
@@ -36,7 +36,7 @@ static void add_option(struct buf *options, const char *name, const char *value)
 	buf_add_str(options, "\"\n");
 }
 
-/* curl reads them from a descriptor, because anyone can read a password among its arguments. */
+/* curl reads its options from a descriptor, since anyone can see a password in its arguments. */
 static int write_options(int fd, const char *url, const struct conf *conf, bool fresh, size_t limit)
 {
 	_cleanup_(buf_clear) struct buf options = { 0 };
@@ -73,7 +73,7 @@ static _Noreturn void become_curl(int options, int body, int complaint)
 	const struct rlimit files = { MAX_COMPLAINT_BYTES, MAX_COMPLAINT_BYTES };
 
 	keep_only_proxies();
-	/* Its own session keeps it from root's terminal. */
+	/* setsid() keeps curl from root's terminal. */
 	if (dup2(options, STDIN_FILENO) >= 0 && dup2(body, STDOUT_FILENO) >= 0 &&
 	    dup2(complaint, STDERR_FILENO) >= 0 && close_range(STDERR_FILENO + 1, ~0U, 0) == 0 &&
 	    setsid() >= 0 && chdir("/") == 0 && setrlimit(RLIMIT_FSIZE, &files) == 0 &&

@@ -3,8 +3,6 @@
 
 #include "bundle/conf.h"
 
-#define FETCH_SECONDS 60
-
 /* Fails with -EFBIG beyond limit bytes. With fresh, caches on the way are asked to revalidate. */
 int fetch_url(const char *url, const struct conf *conf, bool fresh, size_t limit, struct buf *out,
 	      struct diag *diag);

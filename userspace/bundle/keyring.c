@@ -25,11 +25,10 @@ void keyring_load(const char *directory, struct keyring *ret)
 {
 	struct dirent **entries = NULL;
 	int count = scandir(directory, &entries, is_key_file, alphasort);
+	struct diag problem = { 0 };
 
 	ret->directory = directory;
 	if (count < 0 && errno != ENOENT) {
-		struct diag problem = { 0 };
-
 		diag_set_errno(&problem, -errno, "cannot list %s", directory);
 		vec_push(&ret->problems, problem);
 	}

@@ -2,22 +2,6 @@
 
 #include "config/parse/text.h"
 
-int lines_open(const char *file, const struct buf *bytes, struct lines *ret, struct diag *diag)
-{
-	int r = text_decode(file, bytes->at ?: "", bytes->count, &ret->text, diag);
-
-	if (r < 0)
-		return r;
-	/* Text that was pasted from a web page has these. */
-	for (char *at = ret->text.at; (at = strstr(at, NO_BREAK_SPACE));) {
-		*at = ' ';
-		memmove(at + 1, at + 2, strlen(at + 2) + 1);
-	}
-	ret->rest = ret->text.at;
-	ret->at = (struct position){ .file = file };
-	return 0;
-}
-
 char *lines_trim(char *text)
 {
 	char *end;
@@ -28,20 +12,25 @@ char *lines_trim(char *text)
 	return text;
 }
 
-char *lines_next(struct lines *lines)
+int lines_each(const char *file, const struct buf *bytes, line_fn *take, void *context,
+	       struct diag *diag)
 {
-	char *line;
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	int r = text_decode(file, bytes->at ?: "", bytes->count, &text, diag);
+	struct position at = { .file = file };
 
-	while ((line = strsep(&lines->rest, "\n"))) {
-		lines->at.line++;
+	for (char *rest = text.at; r == 0 && rest;) {
+		char *line = strsep(&rest, "\n");
+
+		/* Text that was pasted from a web page has no-break spaces. */
+		for (char *space = line; (space = strstr(space, NO_BREAK_SPACE));) {
+			*space = ' ';
+			memmove(space + 1, space + 2, strlen(space + 2) + 1);
+		}
+		at.line++;
 		line = lines_trim(line);
 		if (*line && *line != '#')
-			return line;
+			r = take(line, at, context, diag);
 	}
-	return NULL;
-}
-
-void lines_clear(struct lines *lines)
-{
-	buf_clear(&lines->text);
+	return r;
 }

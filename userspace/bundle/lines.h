@@ -4,15 +4,10 @@
 #include "base/buf.h"
 #include "base/diag.h"
 
-struct lines {
-	struct buf text;
-	char *rest;
-	struct position at; /* of the last line returned */
-};
+typedef int line_fn(char *line, struct position at, void *context, struct diag *diag);
 
-int lines_open(const char *file, const struct buf *bytes, struct lines *ret, struct diag *diag);
-/* The next line, trimmed, or NULL. */
-char *lines_next(struct lines *lines);
+/* Calls take for each trimmed line, and stops at its first error. */
+int lines_each(const char *file, const struct buf *bytes, line_fn *take, void *context,
+	       struct diag *diag);
 /* Cuts the blanks off both ends, in place. */
 char *lines_trim(char *text);
-void lines_clear(struct lines *lines);

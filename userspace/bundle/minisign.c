@@ -47,45 +47,38 @@ static struct minisign_id format_id(const struct header *header)
 	return id;
 }
 
-static int refuse_key(const char *line, struct position at, struct diag *diag)
+static int take_key(char *line, struct position at, void *keys, struct diag *diag)
 {
 	unsigned char secret[SECRET_KEY_BYTES];
+	struct packed_key packed;
+	struct minisign_key key;
 
+	if (startswith(line, UNTRUSTED))
+		return 0;
 	if (decode(line, secret, sizeof(secret)))
 		return diag_fix(diag, diag_set_at(diag, at, "this is a secret key"),
 				"remove it from this machine, and install the public key instead");
-	return diag_fix(diag, diag_set_at(diag, at, "this line is not a minisign public key"),
+	if (!decode(line, &packed, sizeof(packed)) || !has_algorithm(&packed.header, "Ed"))
+		return diag_fix(
+			diag, diag_set_at(diag, at, "this line is not a minisign public key"),
 			"copy the .pub file that 'minisign -G' wrote; its key is one line of 56 "
 			"characters that starts with RW");
+	key.id = format_id(&packed.header);
+	memcpy(key.bytes, packed.bytes, sizeof(key.bytes));
+	vec_push((struct minisign_keys *)keys, key);
+	return 0;
 }
 
 int minisign_parse_keys(const char *file, const struct buf *bytes, struct minisign_keys *out,
 			struct diag *diag)
 {
-	_cleanup_(lines_clear) struct lines lines = { 0 };
 	size_t before = out->count;
-	int r = lines_open(file, bytes, &lines, diag);
-	const char *line;
+	int r = lines_each(file, bytes, take_key, out, diag);
 
 	if (r < 0)
+		out->count = before;
+	if (r < 0 || out->count > before)
 		return r;
-	while ((line = lines_next(&lines))) {
-		struct packed_key packed;
-		struct minisign_key key;
-
-		if (startswith(line, UNTRUSTED))
-			continue;
-		if (!decode(line, &packed, sizeof(packed)) ||
-		    !has_algorithm(&packed.header, "Ed")) {
-			out->count = before;
-			return refuse_key(line, lines.at, diag);
-		}
-		key.id = format_id(&packed.header);
-		memcpy(key.bytes, packed.bytes, sizeof(key.bytes));
-		vec_push(out, key);
-	}
-	if (out->count > before)
-		return 0;
 	return diag_fix(diag, diag_set_at(diag, (struct position){ .file = file }, "it has no key"),
 			"copy the .pub file that 'minisign -G' wrote");
 }

@@ -7,7 +7,7 @@
 #include "base/diag.h"
 
 #define MINISIGN_SUFFIX ".minisig"
-/* For a file of either kind. minisign's own comments take up to 9 KiB. */
+/* The limit for a key or a signature file. minisign's own comments take up to 9 KiB. */
 #define MINISIGN_MAX_BYTES (32U << 10)
 
 /* As minisign prints it. It only selects a key, and proves nothing. */

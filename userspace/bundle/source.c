@@ -5,8 +5,7 @@
 #include "bundle/url.h"
 #include "model/managed.h"
 
-/* A server's two files are not replaced at one moment, so a pair that does not fit is tried again.
- */
+/* A server replaces its two files one by one, so a pair that does not match is fetched again. */
 static const unsigned int retry_seconds[] = { 1, 4 };
 
 char *bundle_source_name(const char *location)
@@ -32,9 +31,7 @@ static int read_part(const struct bundle_source *source, const char *location, b
 static int read_signature(const struct bundle_source *source, bool fresh,
 			  struct minisign_signature *ret, struct diag *diag)
 {
-	_cleanup_free_ char *location = url_is(source->location) ?
-						url_extend(source->location, MINISIGN_SUFFIX) :
-						xasprintf("%s" MINISIGN_SUFFIX, source->location);
+	_cleanup_free_ char *location = url_extend(source->location, MINISIGN_SUFFIX);
 	_cleanup_free_ char *name = bundle_source_name(location);
 	_cleanup_(buf_clear) struct buf bytes = { 0 };
 	int r = read_part(source, location, fresh, MINISIGN_MAX_BYTES, &bytes, diag);

@@ -1,5 +1,4 @@
-/* Gets the bytes of a bundle that a trusted key has signed, from a file or a URL. It parses none.
- */
+/* Reads a bundle from a file or a URL, and verifies its signature without parsing it. */
 #pragma once
 
 #include "bundle/conf.h"
@@ -9,7 +8,7 @@ struct bundle_source {
 	const char *location;
 	const struct conf *conf;
 	const struct keyring *keyring;
-	/* Bytes that are at hand, or NULL. If the signature is theirs, no more is read. */
+	/* The installed text, or NULL. If the signature matches it, nothing is downloaded. */
 	const struct buf *known;
 };
 

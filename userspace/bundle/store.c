@@ -3,7 +3,6 @@
 #include <sys/file.h>
 
 #include "base/path.h"
-#include "bundle/edition.h"
 #include "bundle/file.h"
 
 #define STATE_VERSION 1
@@ -13,6 +12,25 @@
 #define LOCK_NAME "/bundle.lock"
 /* A reader may see the two files at different steps of an installation. */
 #define LOAD_TRIES 3
+
+const char *const install_result_names[RESULT_COUNT] = { "unchanged", "installed", "failed" };
+static const struct codec result_codec = NAME_CODEC(install_result_names);
+
+const struct codec attempt_codec =
+	OBJECT_CODEC(attempt,
+	{ "time", FIELD(attempt, time), &codec_time, REQUIRED },
+	{ "source", FIELD(attempt, source), &codec_text, OPTIONAL },
+	{ "result", FIELD(attempt, result), &result_codec, REQUIRED },
+	{ "error", FIELD(attempt, error), &codec_text, OPTIONAL },
+	{ "fix", FIELD(attempt, fix), &codec_text, OPTIONAL },
+);
+
+static const struct codec state_codec = OBJECT_CODEC(bundle_store,
+	{ "installed", FIELD(bundle_store, installed), &edition_codec, OPTIONAL },
+	{ "incoming", FIELD(bundle_store, incoming), &edition_codec, OPTIONAL },
+	{ "attempt", FIELD(bundle_store, attempt), &attempt_codec, OPTIONAL },
+	{ "checked", FIELD(bundle_store, checked), &codec_time, OPTIONAL },
+);
 
 /* Only root can open the lock, so no user can hold it. */
 int bundle_store_lock(const char *directory, struct diag *diag)
@@ -29,55 +47,54 @@ int bundle_store_lock(const char *directory, struct diag *diag)
 	return TAKE_FD(fd);
 }
 
-/* A file that is absent or damaged gives NULL. */
-static int read_state(const char *directory, json_t **ret, struct diag *diag)
+/* Leaves unset each part that is absent or damaged. */
+static int read_state(struct bundle_store *store, struct diag *diag)
 {
-	_cleanup_free_ char *path = path_extend(directory, STATE_NAME);
+	_cleanup_free_ char *path = path_extend(store->directory, STATE_NAME);
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	int r = file_read(path, STATE_MAX_BYTES, &text, diag);
-	json_int_t version;
+	json_auto_t *state = r < 0 ? NULL : json_loadb(text.at, text.count, 0, NULL);
+	json_int_t version = json_integer_value(json_object_get(state, "v"));
 
-	if (r < 0)
-		return r == -ENOENT || r == -EFBIG ? 0 : r;
-	*ret = json_loadb(text.at, text.count, 0, NULL);
-	version = json_integer_value(json_object_get(*ret, "v"));
-	if (version <= STATE_VERSION)
-		return 0;
-	diag_set(diag, 0, "%s has version %lld, and this release reads version %d", path, version,
-		 STATE_VERSION);
-	return diag_fix(
-		diag, -EPROTO,
-		"upgrade Cordon, or delete that file: the bundle stays in force without it");
+	if (version > STATE_VERSION) {
+		diag_set(diag, 0, "%s has version %lld, and this release reads version %d", path,
+			 version, STATE_VERSION);
+		return diag_fix(
+			diag, -EPROTO,
+			"upgrade Cordon, or delete that file: the bundle stays in force without it");
+	}
+	for (const struct member *part = state_codec.members; part->codec; part++) {
+		void *value = (char *)store + part->offset;
+
+		if (codec_decode(part->codec, json_object_get(state, part->key), value) < 0)
+			codec_clear(part->codec, value);
+	}
+	return r == -ENOENT || r == -EFBIG ? 0 : r;
 }
 
-static json_t *described(const json_t *state, const char *key)
+static void adopt_incoming(struct bundle_store *store)
 {
-	json_t *description = json_object_get(state, key);
-
-	return edition_is_whole(description) ? description : NULL;
+	edition_clear(&store->installed);
+	store->installed = store->incoming;
+	store->incoming = (struct edition){ 0 };
 }
 
 static int load_once(struct bundle_store *store, struct diag *diag)
 {
 	_cleanup_free_ char *path = path_extend(store->directory, BUNDLE_NAME);
-	json_auto_t *state = NULL;
-	int r = read_state(store->directory, &state, diag);
-	json_t *installed = described(state, "installed"), *incoming = described(state, "incoming");
+	int r = read_state(store, diag);
 
-	if (r < 0)
+	r = r ?: file_read(path, MANAGED_MAX_BYTES, &store->text, diag);
+	if (r < 0 && r != -ENOENT && r != -EFBIG) {
+		bundle_store_clear(store);
 		return r;
-	r = file_read(path, MANAGED_MAX_BYTES, &store->text, diag);
-	if (r < 0 && r != -ENOENT && r != -EFBIG)
-		return r;
-
-	if (r == 0 && edition_describes(incoming, &store->text))
-		installed = incoming;
-	store->installed = json_incref(installed);
-	if (r == 0 && !installed)
+	}
+	if (r == 0 && edition_describes(&store->incoming, &store->text))
+		adopt_incoming(store);
+	edition_clear(&store->incoming);
+	if (r == 0 && !store->installed.name)
 		edition_read(path, &store->text, &store->installed, diag);
-	store->intact = r == 0 && edition_describes(store->installed, &store->text);
-	store->attempt = json_incref(json_object_get(state, "attempt"));
-	store->checked = json_incref(json_object_get(state, "checked"));
+	store->intact = r == 0 && edition_describes(&store->installed, &store->text);
 	diag_clear(diag);
 	return 0;
 }
@@ -90,34 +107,33 @@ int bundle_store_load(const char *directory, struct bundle_store *ret, struct di
 		bundle_store_clear(ret);
 		ret->directory = directory;
 		r = load_once(ret, diag);
-	} while (r == 0 && ret->installed && !ret->intact && ++tries < LOAD_TRIES);
+	} while (r == 0 && ret->installed.name && !ret->intact && ++tries < LOAD_TRIES);
 	return r;
 }
 
 int bundle_store_save(const struct bundle_store *store, struct diag *diag)
 {
 	_cleanup_free_ char *path = path_extend(store->directory, STATE_NAME);
-	json_auto_t *state = json_pack("{si sO* sO* sO* sO*}", "v", STATE_VERSION, "installed",
-				       store->installed, "incoming", store->incoming, "attempt",
-				       store->attempt, "checked", store->checked);
-	_cleanup_free_ char *line = json_line(state);
+	json_auto_t *state = json_pack("{si}", "v", STATE_VERSION);
+	_cleanup_free_ char *line = NULL;
 
+	codec_encode_into(&state_codec, store, state);
+	line = json_line(state);
 	return file_replace(path, line, strlen(line), diag);
 }
 
-int bundle_store_put(struct bundle_store *store, json_t *description, const struct buf *text,
-		     struct diag *diag)
+int bundle_store_put(struct bundle_store *store, const struct edition *edition,
+		     const struct buf *text, struct diag *diag)
 {
 	_cleanup_free_ char *path = path_extend(store->directory, BUNDLE_NAME);
 	int r;
 
-	store->incoming = json_incref(description);
+	codec_copy(&edition_codec, edition, &store->incoming);
 	r = bundle_store_save(store, diag);
 	r = r ?: file_replace(path, text->at, text->count, diag);
 	if (r < 0)
 		return r;
-	json_decref(store->installed);
-	store->installed = TAKE_PTR(store->incoming);
+	adopt_incoming(store);
 	store->intact = true;
 	buf_clear(&store->text);
 	buf_add(&store->text, text->at, text->count);
@@ -138,10 +154,6 @@ int bundle_store_empty(const char *directory, struct diag *diag)
 
 void bundle_store_clear(struct bundle_store *store)
 {
-	json_decref(store->installed);
-	json_decref(store->attempt);
-	json_decref(store->checked);
-	json_decref(store->incoming);
 	buf_clear(&store->text);
-	*store = (struct bundle_store){ 0 };
+	codec_clear(&state_codec, store);
 }

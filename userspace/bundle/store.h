@@ -5,21 +5,33 @@
  */
 #pragma once
 
-#include "base/buf.h"
-#include "base/diag.h"
-#include "base/json.h"
+#include "bundle/edition.h"
 #include "model/managed.h"
 
-/* Its members are as docs/reference/fleet.md gives those of "bundle status --json". Each may be
- * NULL. */
+enum install_result {
+	RESULT_UNCHANGED,
+	RESULT_INSTALLED,
+	RESULT_FAILED,
+	RESULT_COUNT,
+};
+
+struct attempt {
+	uint64_t time; /* 0 if there was no attempt */
+	char *source;
+	enum install_result result;
+	char *error;
+	char *fix;
+};
+DECLARE_CODEC(attempt)
+extern const char *const install_result_names[RESULT_COUNT];
+
 struct bundle_store {
 	const char *directory;
-	json_t *installed; /* name, serial, expires, sha256, key, comment, source, installed */
-	json_t *attempt;   /* time, source, result, error, fix */
-	json_t *checked;
-	json_t *incoming; /* after a bundle_store_put() that failed, perhaps after its rename */
-	/* Whether bundle.yaml is what "installed" describes, and if so its bytes. */
-	bool intact;
+	struct edition installed;
+	struct edition incoming; /* set if bundle_store_put() failed, perhaps after its rename */
+	struct attempt attempt;
+	uint64_t checked; /* when an attempt last succeeded, or 0 */
+	bool intact; /* whether bundle.yaml is the installed edition; text then has its bytes */
 	struct buf text;
 };
 
@@ -27,9 +39,9 @@ struct bundle_store {
 int bundle_store_lock(const char *directory, struct diag *diag);
 /* Needs no lock. Where bundle.json is lost, bundle.yaml gives the name and the serial. */
 int bundle_store_load(const char *directory, struct bundle_store *ret, struct diag *diag);
-/* These need the lock. The first replaces the bundle, and is followed by the second. */
-int bundle_store_put(struct bundle_store *store, json_t *description, const struct buf *text,
-		     struct diag *diag);
+/* Writers hold the lock. bundle_store_save() must follow each bundle_store_put(). */
+int bundle_store_put(struct bundle_store *store, const struct edition *edition,
+		     const struct buf *text, struct diag *diag);
 int bundle_store_save(const struct bundle_store *store, struct diag *diag);
 /* Returns whether there was a bundle, or a negative errno. */
 int bundle_store_empty(const char *directory, struct diag *diag);

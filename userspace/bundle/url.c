@@ -20,12 +20,10 @@ int url_check(const char *url, struct diag *diag)
 			diag, diag_set(diag, -EINVAL, "the URL does not start with " HTTPS),
 			"serve the bundle over HTTPS, or copy it here and install the file");
 	for (const char *at = url; *at; at++)
-		if (!isgraph((unsigned char)*at))
-			return diag_fix(
-				diag,
-				diag_set(diag, -EINVAL,
-					 "the URL has a space or a character outside ASCII"),
-				"remove it, or write it as %%XX");
+		if (!isgraph((unsigned char)*at)) {
+			diag_set(diag, -EINVAL, "the URL has a space or a character outside ASCII");
+			return diag_fix(diag, -EINVAL, "remove it, or write it as %%XX");
+		}
 	path = url + strlen(HTTPS) + strcspn(url + strlen(HTTPS), "/?#");
 	if (path == url + strlen(HTTPS) || *path != '/' || path[strcspn(path, "?#") - 1] == '/')
 		return diag_fix(diag,
@@ -36,7 +34,7 @@ int url_check(const char *url, struct diag *diag)
 
 char *url_extend(const char *url, const char *suffix)
 {
-	int length = (int)strcspn(url, "?#");
+	int length = (int)(url_is(url) ? strcspn(url, "?#") : strlen(url));
 
 	return xasprintf("%.*s%s%s", length, url, suffix, url + length);
 }

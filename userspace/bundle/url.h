@@ -8,7 +8,7 @@
 bool url_is(const char *text);
 /* Refuses all but HTTPS. */
 int url_check(const char *url, struct diag *diag);
-/* With a suffix at the end of its path. */
+/* Appends a suffix to a path, or to the path part of a URL. */
 char *url_extend(const char *url, const char *suffix) _allocates_;
-/* Without the user, the password and the query, which may be secrets. */
+/* Removes the user, the password and the query, which may be secrets. */
 char *url_public(const char *url) _allocates_;

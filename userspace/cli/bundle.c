@@ -2,10 +2,8 @@
 #include "base/escape.h"
 #include "base/suggest.h"
 #include "base/timestamp.h"
-#include "bundle/edition.h"
 #include "bundle/install.h"
 #include "cli/common/bundle_status.h"
-#include "cli/common/print.h"
 #include "client/client.h"
 #include "usage/usage.h"
 
@@ -26,7 +24,9 @@ struct job {
 	bool json;
 	struct keyring keyring;
 	struct bundle_store store;
-	json_t *report;
+	struct reply reply;
+	const struct status *daemon; /* NULL if cordond did not answer */
+	bool has_report;
 	struct diag diag;
 };
 
@@ -34,7 +34,7 @@ static void job_clear(struct job *job)
 {
 	keyring_clear(&job->keyring);
 	bundle_store_clear(&job->store);
-	json_decref(job->report);
+	reply_clear(&job->reply);
 	diag_clear(&job->diag);
 }
 
@@ -45,19 +45,19 @@ static void load_keys(struct job *job)
 		diag_print(problem, "warning", stderr);
 }
 
-/* Returns whether cordond runs, and applies something other than what is installed. */
+/* Asks cordond for its status. True if it runs, and does not apply what is installed yet. */
 static bool update_report(struct job *job)
 {
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	_cleanup_(reply_clear) struct reply reply;
-	int r = client_call(&(struct call){ .method = METHOD_STATUS }, &reply, &ignored);
+	int r;
 
-	json_decref(job->report);
-	job->report =
-		bundle_status_report(&job->store, &job->keyring, r < 0 ? NULL : &reply.status);
-	if (job->store.installed)
-		return json_is_false(json_object_get(job->report, "applied"));
-	return json_object_get(job->report, "in_force");
+	reply_clear(&job->reply);
+	r = client_call(&(struct call){ .method = METHOD_STATUS }, &job->reply, &ignored);
+	job->daemon = r < 0 ? NULL : &job->reply.status;
+	job->has_report = true;
+	if (!job->store.installed.name)
+		return bundle_status_in_force(job->daemon);
+	return job->daemon && !bundle_status_is_applied(&job->store.installed, job->daemon);
 }
 
 static int await_daemon(struct job *job)
@@ -65,26 +65,26 @@ static int await_daemon(struct job *job)
 	uint64_t deadline = timestamp_monotonic() + APPLY_SECONDS * USEC_PER_SEC;
 
 	while (update_report(job)) {
-		if (timestamp_monotonic() > deadline)
-			return diag_fix(
-				&job->diag,
-				diag_set(&job->diag, -ETIMEDOUT,
-					 "the change is stored, but cordond has not applied it"),
-				"see 'cordon doctor' and 'journalctl -u cordond'");
+		if (timestamp_monotonic() > deadline) {
+			diag_set(&job->diag, -ETIMEDOUT,
+				 "the change is stored, but cordond has not applied it");
+			return diag_fix(&job->diag, -ETIMEDOUT,
+					"see 'cordon doctor' and 'journalctl -u cordond'");
+		}
 		usleep(APPLY_STEP_USEC);
 	}
 	return 0;
 }
 
-static void print_outcome(const json_t *report)
+static void print_outcome(const struct job *job)
 {
-	const char *result = json_member_text(json_object_get(report, "attempt"), "result");
-	_cleanup_free_ char *name = escape_terminal(json_member_text(report, "name") ?: "");
+	const struct edition *edition = &job->store.installed;
+	_cleanup_free_ char *name = escape_terminal(edition->name);
 
-	printf("%s %s, serial %lld, signed by key %s.%s\n",
-	       streq(result, "installed") ? "Installed" : "Unchanged:", name,
-	       edition_serial(report), json_member_text(report, "key"),
-	       json_object_get(report, "applied") ? "" : " cordond applies it when it starts.");
+	printf("%s %s, serial %" PRIu64 ", signed by key %s.%s\n",
+	       job->store.attempt.result == RESULT_INSTALLED ? "Installed" : "Unchanged:", name,
+	       edition->serial, edition->key,
+	       job->daemon ? "" : " cordond applies it when it starts.");
 }
 
 static int run_install(struct job *job, const char *location)
@@ -95,11 +95,11 @@ static int run_install(struct job *job, const char *location)
 
 	load_keys(job);
 	r = install_run(&install, &job->store, &job->diag);
-	if (r < 0 && job->store.attempt)
+	if (r < 0 && job->store.attempt.time)
 		update_report(job);
 	r = r ?: await_daemon(job);
 	if (r == 0 && !job->json)
-		print_outcome(job->report);
+		print_outcome(job);
 	return r;
 }
 
@@ -112,7 +112,7 @@ static int run_status(struct job *job)
 	load_keys(job);
 	update_report(job);
 	if (!job->json)
-		bundle_status_print(job->report);
+		bundle_status_print(&job->store, &job->keyring, job->daemon);
 	return 0;
 }
 
@@ -130,30 +130,13 @@ static int run_remove(struct job *job)
 	return r;
 }
 
-static int run_action(enum action action, const char *location, bool json)
-{
-	_cleanup_(job_clear) struct job job = { .json = json };
-	int r;
-
-	if (action == ACTION_STATUS)
-		r = run_status(&job);
-	else if (geteuid() != 0)
-		r = diag_fix(
-			&job.diag,
-			diag_set(&job.diag, -EPERM, "only root can %s a bundle", actions[action]),
-			"run it with sudo");
-	else
-		r = action == ACTION_REMOVE ? run_remove(&job) : run_install(&job, location);
-	if (json && job.report)
-		print_json(job.report, stdout);
-	return r < 0 ? usage_failure(&job.diag) : EXIT_SUCCESS;
-}
-
 static int bundle_run(const struct invocation *invocation)
 {
+	_cleanup_(job_clear) struct job job = { .json = invocation->json };
 	const char *word = invocation->operands[0], *location;
 	int action = name_index(actions, word);
 	size_t most = action == ACTION_INSTALL ? 2 : 1;
+	int r;
 
 	if (!word)
 		return usage_error("expected 'install', 'status' or 'remove'");
@@ -169,7 +152,18 @@ static int bundle_run(const struct invocation *invocation)
 		return usage_error("--replace is for 'install'");
 	if (action == ACTION_INSTALL && !location && access(CONF_FILE, F_OK) < 0 && errno == ENOENT)
 		return usage_error("no file or URL given, and there is no " CONF_FILE);
-	return run_action(action, location, invocation->json);
+
+	if (action == ACTION_STATUS) {
+		r = run_status(&job);
+	} else if (geteuid() != 0) {
+		diag_set(&job.diag, 0, "only root can %s a bundle", word);
+		r = diag_fix(&job.diag, -EPERM, "run it with sudo");
+	} else {
+		r = action == ACTION_REMOVE ? run_remove(&job) : run_install(&job, location);
+	}
+	if (job.json && job.has_report)
+		bundle_status_print_json(&job.store, &job.keyring, job.daemon);
+	return r < 0 ? usage_failure(&job.diag) : EXIT_SUCCESS;
 }
 
 static const struct command_option bundle_options[] = {

@@ -1,118 +1,116 @@
 #include "cli/common/bundle_status.h"
 
 #include "base/timestamp.h"
-#include "bundle/edition.h"
 #include "cli/common/print.h"
 #include "explain/text.h"
 
 #define LABEL_WIDTH 14
 
-/* Returns the name and serial of the bundle that the daemon applies, or NULL. */
-static json_t *find_in_force(const struct status *daemon)
+const struct bundle_id *bundle_status_in_force(const struct status *daemon)
 {
+	if (!daemon)
+		return NULL;
 	vec_foreach(file, &daemon->managed)
 		if (file->bundle.name && streq(file->file, MANAGED_BUNDLE))
-			return json_pack("{ss sI}", "name", file->bundle.name, "serial",
-					 (json_int_t)file->bundle.serial);
+			return &file->bundle;
 	return NULL;
 }
 
-static bool is_applied(const json_t *installed, const json_t *in_force)
+bool bundle_status_is_applied(const struct edition *installed, const struct status *daemon)
 {
-	return json_equal(json_object_get(installed, "name"), json_object_get(in_force, "name")) &&
-	       edition_serial(installed) == edition_serial(in_force);
+	const struct bundle_id *in_force = bundle_status_in_force(daemon);
+
+	return installed->name && in_force && streq(installed->name, in_force->name) &&
+	       installed->serial == in_force->serial;
 }
 
-json_t *bundle_status_report(const struct bundle_store *store, const struct keyring *keyring,
-			     const struct status *daemon)
+void bundle_status_print_json(const struct bundle_store *store, const struct keyring *keyring,
+			      const struct status *daemon)
 {
-	const char *key = json_member_text(store->installed, "key");
-	json_auto_t *in_force = daemon ? find_in_force(daemon) : NULL;
-	json_t *report = json_pack("{sb}", "present", store->installed != NULL);
+	const struct edition *edition = &store->installed;
+	const struct bundle_id *in_force = bundle_status_in_force(daemon);
+	json_auto_t *report = json_pack("{sb}", "present", edition->name != NULL);
 
-	if (store->installed) {
-		json_object_update(report, store->installed);
-		json_object_update_new(
-			report,
-			json_pack("{sb sb so* so*}", "expired",
-				  edition_expired(store->installed, timestamp_now()), "intact",
-				  store->intact, "key_trusted",
-				  key ? json_boolean(keyring_has(keyring, key)) : NULL, "applied",
-				  daemon ? json_boolean(is_applied(report, in_force)) : NULL));
+	if (edition->name) {
+		codec_encode_into(&edition_codec, edition, report);
+		json_object_set_new(report, "expired",
+				    json_boolean(edition->expires <= timestamp_now()));
+		json_object_set_new(report, "intact", json_boolean(store->intact));
 	}
-	json_object_update_new(report, json_pack("{sO* sO* sO*}", "in_force", in_force, "checked",
-						 store->checked, "attempt", store->attempt));
-	return report;
+	if (edition->key)
+		json_object_set_new(report, "key_trusted",
+				    json_boolean(keyring_has(keyring, edition->key)));
+	if (edition->name && daemon)
+		json_object_set_new(report, "applied",
+				    json_boolean(bundle_status_is_applied(edition, daemon)));
+	if (in_force)
+		json_object_set_new(report, "in_force",
+				    json_pack("{ss sI}", "name", in_force->name, "serial",
+					      (json_int_t)in_force->serial));
+	if (store->checked)
+		json_object_set_new(report, "checked", codec_encode(&codec_time, &store->checked));
+	if (store->attempt.time)
+		json_object_set_new(report, "attempt",
+				    codec_encode(&attempt_codec, &store->attempt));
+	print_json(report, stdout);
 }
 
-static void print_text(const char *label, const json_t *object, const char *key, const char *note)
+static void print_text(const char *label, const char *text, const char *note)
 {
-	_cleanup_free_ char *text = json_to_bytes(json_object_get(object, key));
-
 	if (text)
 		print_field(LABEL_WIDTH, label, "%s%s", text, note);
 }
 
-static void print_moment(const char *label, const json_t *object, const char *key, const char *note)
+static void print_moment(const char *label, uint64_t time, const char *note)
 {
-	_cleanup_free_ char *text = NULL;
-	uint64_t time;
+	_cleanup_free_ char *text = time ? time_text(time) : NULL;
 
-	if (codec_decode(&codec_time, json_object_get(object, key), &time) < 0)
-		return;
-	text = time_text(time);
-	print_field(LABEL_WIDTH, label, "%s%s", text, note);
+	print_text(label, text, note);
 }
 
-static void print_applied(const json_t *report)
+static void print_installed(const struct edition *edition, const struct keyring *keyring)
 {
-	const json_t *applied = json_object_get(report, "applied");
-	const json_t *in_force = json_object_get(report, "in_force");
+	bool expired = edition->expires <= timestamp_now();
+	bool retired = edition->key && !keyring_has(keyring, edition->key);
 
-	if (json_is_true(applied))
-		print_field(LABEL_WIDTH, "Applied", "yes");
-	else if (in_force)
-		print_field(LABEL_WIDTH, "Applied", "no: cordond applies %s, serial %lld",
-			    json_member_text(in_force, "name") ?: "", edition_serial(in_force));
-	else if (applied)
-		print_field(LABEL_WIDTH, "Applied", "no: cordond applies no bundle");
-	else if (json_is_true(json_object_get(report, "present")))
-		print_field(LABEL_WIDTH, "Applied", "unknown: cordond is not running");
+	print_text("Name", edition->name, "");
+	print_field(LABEL_WIDTH, "Serial", "%" PRIu64, edition->serial);
+	print_moment("Expires", edition->expires, expired ? " (expired; it stays in force)" : "");
+	print_text("Key", edition->key, retired ? " (no longer in " KEYRING_DIRECTORY ")" : "");
+	print_text("Comment", edition->comment, "");
+	print_text("Source", edition->source, "");
+	print_moment("Installed", edition->installed, "");
 }
 
-static void print_installed(const json_t *report)
+void bundle_status_print(const struct bundle_store *store, const struct keyring *keyring,
+			 const struct status *daemon)
 {
-	bool expired = json_is_true(json_object_get(report, "expired"));
-	bool retired = json_is_false(json_object_get(report, "key_trusted"));
+	const struct bundle_id *in_force = bundle_status_in_force(daemon);
+	const struct attempt *attempt = &store->attempt;
+	_cleanup_free_ char *result = xasprintf(" (%s)", install_result_names[attempt->result]);
 
-	print_text("Name", report, "name", "");
-	print_field(LABEL_WIDTH, "Serial", "%lld", edition_serial(report));
-	print_moment("Expires", report, "expires", expired ? " (expired; it stays in force)" : "");
-	print_text("Key", report, "key", retired ? " (no longer in " KEYRING_DIRECTORY ")" : "");
-	print_text("Comment", report, "comment", "");
-	print_text("Source", report, "source", "");
-	print_moment("Installed", report, "installed", "");
-	if (json_is_false(json_object_get(report, "intact")))
-		print_field(LABEL_WIDTH, "Damaged",
-			    MANAGED_STATE_DIRECTORY
-			    "/bundle.yaml was changed or removed; install it again");
-}
-
-void bundle_status_print(const json_t *report)
-{
-	const json_t *attempt = json_object_get(report, "attempt");
-	_cleanup_free_ char *result = xasprintf(" (%s)", json_member_text(attempt, "result") ?: "");
-
-	if (json_is_true(json_object_get(report, "present")))
-		print_installed(report);
+	if (store->installed.name)
+		print_installed(&store->installed, keyring);
 	else
 		puts("No bundle is installed.");
-	print_applied(report);
-	print_moment("Last attempt", attempt, "time", result);
-	if (!json_object_get(attempt, "error"))
+	if (store->installed.name && !store->intact)
+		print_text("Damaged", MANAGED_BUNDLE, " was changed or removed; install it again");
+
+	if (bundle_status_is_applied(&store->installed, daemon))
+		print_field(LABEL_WIDTH, "Applied", "yes");
+	else if (in_force)
+		print_field(LABEL_WIDTH, "Applied", "no: cordond applies %s, serial %" PRIu64,
+			    in_force->name, in_force->serial);
+	else if (store->installed.name)
+		print_field(LABEL_WIDTH, "Applied",
+			    daemon ? "no: cordond applies no bundle" :
+				     "unknown: cordond is not running");
+
+	print_moment("Last attempt", attempt->time, result);
+	if (!attempt->error)
 		return;
-	print_text("Tried", attempt, "source", "");
-	print_text("Error", attempt, "error", "");
-	print_text("Fix", attempt, "fix", "");
-	print_moment("Last success", report, "checked", "");
+	print_text("Tried", attempt->source, "");
+	print_text("Error", attempt->error, "");
+	print_text("Fix", attempt->fix, "");
+	print_moment("Last success", store->checked, "");
 }

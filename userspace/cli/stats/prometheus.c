@@ -16,17 +16,6 @@ static void print_metric(FILE *out, const char *name, uint64_t value, const char
 	fprintf(out, "cordon_%s %" PRIu64 "\n", name, value);
 }
 
-/* A number, a boolean, or a time as seconds since 1970. An absent member is 0. */
-static uint64_t value_of(const json_t *object, const char *key)
-{
-	const json_t *value = json_object_get(object, key);
-	uint64_t usec;
-
-	if (json_is_string(value) && timestamp_parse(json_string_value(value), 0, &usec) == 0)
-		return usec / USEC_PER_SEC;
-	return json_is_true(value) ? 1 : json_integer_value(value);
-}
-
 /* Every series is there from the start, because increase() misses the first value of a new one. */
 static void print_family(FILE *out, const char *name, const uint64_t *counts, const char *label,
 			 const char *const *values, size_t count, const char *help)
@@ -98,60 +87,54 @@ static void print_daemon(FILE *out, const struct status *daemon)
 		print_counters(out, &daemon->counters);
 }
 
-static void print_bundle(FILE *out, const json_t *bundle)
+static void print_bundle(FILE *out, const struct bundle_store *store, const struct status *daemon)
 {
-	const json_t *attempt = json_object_get(bundle, "attempt");
+	const struct edition *edition = &store->installed;
 
-	print_metric(out, "bundle_present", value_of(bundle, "present"),
-		     "Whether a bundle is installed.");
-	if (value_of(bundle, "present")) {
+	print_metric(out, "bundle_present", !!edition->name, "Whether a bundle is installed.");
+	if (edition->name) {
 		print_info(out, "bundle_info",
-			   (const char *[]){ "name", json_member_text(bundle, "name"), "key",
-					     json_member_text(bundle, "key"), NULL },
+			   (const char *[]){ "name", edition->name, "key", edition->key, NULL },
 			   "The name of the installed bundle, and the key that signed it.");
-		print_metric(out, "bundle_serial", value_of(bundle, "serial"),
+		print_metric(out, "bundle_serial", edition->serial,
 			     "The serial of the installed bundle.");
-		print_metric(out, "bundle_expiry_time_seconds", value_of(bundle, "expires"),
+		print_metric(out, "bundle_expiry_time_seconds", edition->expires / USEC_PER_SEC,
 			     "When the installed bundle expires.");
-		print_metric(out, "bundle_applied", value_of(bundle, "applied"),
+		print_metric(out, "bundle_applied", bundle_status_is_applied(edition, daemon),
 			     "Whether cordond says that it applies the installed bundle.");
 	}
-	if (!attempt)
+	if (!store->attempt.time)
 		return;
-	print_metric(out, "bundle_last_attempt_time_seconds", value_of(attempt, "time"),
+	print_metric(out, "bundle_last_attempt_time_seconds", store->attempt.time / USEC_PER_SEC,
 		     "When a bundle was last fetched or offered.");
-	print_metric(out, "bundle_last_attempt_ok", !json_object_get(attempt, "error"),
+	print_metric(out, "bundle_last_attempt_ok", !store->attempt.error,
 		     "Whether that attempt succeeded.");
-	print_metric(out, "bundle_last_success_time_seconds", value_of(bundle, "checked"),
+	print_metric(out, "bundle_last_success_time_seconds", store->checked / USEC_PER_SEC,
 		     "When an attempt last succeeded, or 0.");
 }
 
-void prometheus_print(const struct status *daemon, const json_t *bundle, FILE *out)
+void prometheus_print(const struct status *daemon, const struct bundle_store *bundle, FILE *out)
 {
 	print_metric(out, "up", daemon != NULL, "Whether cordond answers.");
 	if (daemon)
 		print_daemon(out, daemon);
 	if (bundle)
-		print_bundle(out, bundle);
+		print_bundle(out, bundle, daemon);
 }
 
 int prometheus_report(void)
 {
-	_cleanup_(keyring_clear) struct keyring no_keys = { 0 };
 	_cleanup_(bundle_store_clear) struct bundle_store store = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(reply_clear) struct reply reply;
-	const struct status *daemon = NULL;
-	json_auto_t *bundle = NULL;
+	bool is_up = client_call(&(struct call){ .method = METHOD_STATUS }, &reply, &diag) >= 0;
+	bool has_store;
 
-	if (client_call(&(struct call){ .method = METHOD_STATUS }, &reply, &diag) < 0)
+	if (!is_up)
 		diag_print(&diag, "warning", stderr);
-	else
-		daemon = &reply.status;
-	if (bundle_store_load(MANAGED_STATE_DIRECTORY, &store, &diag) < 0)
+	has_store = bundle_store_load(MANAGED_STATE_DIRECTORY, &store, &diag) >= 0;
+	if (!has_store)
 		diag_print(&diag, "warning", stderr);
-	else
-		bundle = bundle_status_report(&store, &no_keys, daemon);
-	prometheus_print(daemon, bundle, stdout);
+	prometheus_print(is_up ? &reply.status : NULL, has_store ? &store : NULL, stdout);
 	return EXIT_SUCCESS;
 }
