@@ -19,8 +19,10 @@ static struct {
 	bool json;
 } given;
 
-static int read_file(struct draft *draft, enum settings_format format, const char *name)
+static int read_file(struct draft *draft, const char *name)
 {
+	int format =
+		given.format ? name_index(settings_format_names, given.format) : FORMAT_UNKNOWN;
 	_cleanup_(buf_clear) struct buf bytes = { 0 };
 	bool piped = streq(name, "-");
 	int r = piped ? io_read_fd(STDIN_FILENO, SETTINGS_MAX_BYTES, &bytes) :
@@ -120,10 +122,7 @@ static int convert(struct draft *draft, char **files)
 	int r = 0;
 
 	for (; *files && r == 0; files++)
-		r = read_file(draft,
-			      given.format ? name_index(settings_format_names, given.format) :
-					     FORMAT_UNKNOWN,
-			      *files);
+		r = read_file(draft, *files);
 	if (r < 0)
 		return r;
 	draft->file = NULL;

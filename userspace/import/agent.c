@@ -5,7 +5,7 @@
 #include "config/agents/command.h"
 #include "config/load/profile.h"
 #include "config/patterns/variables.h"
-#include "import/hosts.h"
+#include "import/convert.h"
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -16,7 +16,7 @@ static const struct needs {
 	const char *const *hosts;
 	const char *const *keys;
 	const char *key_file;
-	/* Its settings and its program. They are spared only by a rule that is not about them. */
+	/* The agent's settings and program. A rule that names them, or has a wildcard, stays. */
 	const char *const *own_paths;
 } all_needs[AGENT_KINDS] = {
 	[AGENT_CLAUDE] = { "Claude Code", LIST("api.anthropic.com:443", "platform.claude.com:443"),
@@ -33,20 +33,11 @@ static const struct needs {
 
 static bool rule_covers(const struct draft *draft, const struct draft_rule *rule, const char *need)
 {
-	_cleanup_free_ char *pattern = NULL;
-
 	if (rule->class == CLASS_CONNECT)
 		return hosts_cover(rule->match, need);
 	if (rule->class == CLASS_ENV)
 		return fnmatch(rule->match, need, 0) == 0;
-	pattern = draft_pattern(draft, need);
-	vec_foreach(hole, &rule->except) {
-		_cleanup_free_ char *open = draft_pattern(draft, *hole);
-
-		if (draft_pattern_covers(open, pattern))
-			return false;
-	}
-	return draft_pattern_covers(rule->pattern, pattern);
+	return draft_rule_covers_path(draft, rule, need);
 }
 
 static bool restricts(const struct draft_rule *rule, enum access_class class)
@@ -93,7 +84,7 @@ static bool spare_path(struct draft *draft, struct draft_rule *rule, const struc
 	return true;
 }
 
-/* What the profile lets the agent write, which it must also be able to read. */
+/* Spares what the agent's profile lets it write, which it must also be able to read. */
 static void spare_state(const struct item *agent, const char *name)
 {
 	_cleanup_(document_clear) struct document profile = { 0 };
@@ -117,24 +108,12 @@ static void spare_state(const struct item *agent, const char *name)
 	}
 }
 
-/* Where the command of this name is installed. */
-static void spare_programs(const struct item *agent, const char *name)
-{
-	_cleanup_(agent_command_clear) struct agent_command found = { 0 };
-
-	agent_command_find((char *[]){ (char *)name, NULL }, NULL, &found);
-	vec_foreach(path, &found.programs) {
-		_cleanup_free_ char *text = variables_escape(*path);
-
-		spare(agent, CLASS_READ, text, false);
-	}
-}
-
 static void spare_agent(struct draft *draft, enum agent_kind kind)
 {
 	const struct draft_agent *set = &draft->agents[kind];
 	const struct needs *needs = &all_needs[kind];
 	_cleanup_free_ char *why = xasprintf("%s needs it", needs->title);
+	_cleanup_(agent_command_clear) struct agent_command installed = { 0 };
 	struct item agent = { draft, needs->title, .why = why };
 
 	vec_foreach(host, &set->hosts)
@@ -155,7 +134,12 @@ static void spare_agent(struct draft *draft, enum agent_kind kind)
 		spare(&agent, CLASS_READ, *path, false);
 	spare(&agent, CLASS_READ, needs->key_file, true);
 	spare(&agent, CLASS_WRITE, needs->key_file, true);
-	spare_programs(&agent, agent_names[kind]);
+	agent_command_find((char *[]){ (char *)agent_names[kind], NULL }, NULL, &installed);
+	vec_foreach(program, &installed.programs) {
+		_cleanup_free_ char *text = variables_escape(*program);
+
+		spare(&agent, CLASS_READ, text, false);
+	}
 	spare_state(&agent, agent_names[kind]);
 }
 

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "config/agents/settings.h"
 #include "import/draft.h"
 
 extern const char *const agent_names[AGENT_KINDS];

@@ -1,13 +1,10 @@
-#include "import/claude.h"
-
+/* Claude Code's settings.json. */
 #include <libgen.h>
 
 #include "base/path.h"
 #include "config/patterns/variables.h"
-#include "import/commands.h"
-#include "import/hosts.h"
-#include "import/paths.h"
-#include "import/sandbox.h"
+#include "import/convert.h"
+#include "import/readers.h"
 
 struct reader {
 	const char *source; /* the directory that "/path" starts at, as rule text */
@@ -28,20 +25,11 @@ static bool matches_at_any_depth(const struct item *item, const char *pattern)
 	return !*slash || streq(slash, "/") || (item_restricts(item) && streq(slash, "/**"));
 }
 
-static bool looks_absolute(const char *pattern)
-{
-	static const char *const roots[] = { "/Users", "/etc", "/home", "/opt", "/private",
-					     "/root",  "/tmp", "/usr",	"/var" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
-		if (path_below(pattern, roots[i]))
-			return true;
-	return false;
-}
-
 static void add_pattern(const struct item *item, const struct reader *reader,
 			enum access_class class, const char *pattern)
 {
+	static const char *const roots[] = { "/Users", "/etc", "/home", "/opt", "/private",
+					     "/root",  "/tmp", "/usr",	"/var" };
 	_cleanup_free_ char *relative = NULL;
 
 	if (startswith(pattern, "//")) {
@@ -49,7 +37,7 @@ static void add_pattern(const struct item *item, const struct reader *reader,
 	} else if (*pattern == '/') {
 		relative = xasprintf(".%s", pattern);
 		paths_add(item, class, reader->source, relative);
-		if (looks_absolute(pattern))
+		if (paths_is_below_any(pattern, roots, ARRAY_SIZE(roots)))
 			draft_report(item, false,
 				     "as in Claude Code, this starts at %s; the root is '//'",
 				     reader->source);
@@ -63,7 +51,7 @@ static void add_pattern(const struct item *item, const struct reader *reader,
 	}
 }
 
-/* As in Bash(run_in_background:true). A command's old form of a prefix ends in ":*". */
+/* True for "run_in_background:true" and the like, but not for a command's prefix with ":*". */
 static bool names_parameter(const char *argument)
 {
 	static const char *const parameters[] = { "run_in_background", "dangerouslyDisableSandbox",
@@ -115,7 +103,7 @@ static char *trimmed(const char *text, size_t length)
 	return xstrndup(text, length);
 }
 
-/* A rule that was pasted from a page may have a no-break space. In a path that may be meant. */
+/* A pasted rule may have no-break spaces. They become plain ones, except inside a path. */
 static char *with_plain_spaces(const struct item *item)
 {
 	static const char *const spaces[] = { "\u00a0", "\u2007", "\u202f", "\u3000" };
@@ -156,42 +144,26 @@ static void add_permission(struct item *item, void *context)
 	add_tool_rule(item, context, tool, argument && *argument ? argument : NULL);
 }
 
-static void add_directory(struct item *item, void *context)
-{
-	paths_add(item, CLASS_WRITE, WORKSPACE, item->text);
-}
-
 static void read_mode(struct section *permissions, bool sandboxed)
 {
-	enum {
-		DEFAULT,
-		MANUAL,
-		ACCEPT_EDITS,
-		AUTO,
-		PLAN,
-		DONT_ASK,
-		BYPASS
-	};
 	static const char *const modes[] = { "default", "manual",  "acceptEdits",      "auto",
 					     "plan",	"dontAsk", "bypassPermissions" };
-	int mode = section_choice(permissions, "defaultMode", modes);
-	struct draft *draft = permissions->draft;
-	struct item item;
+	const char *mode = section_choice(permissions, "defaultMode", modes);
+	struct item item = section_item(permissions, "defaultMode", mode, EFFECT_ASK);
+	bool asks = streq(mode, "default") || streq(mode, "manual");
+	bool bypasses = streq(mode, "bypassPermissions");
 
-	if (mode < 0)
-		return;
-	item = section_item(permissions, "defaultMode", modes[mode], EFFECT_ASK);
-	draft_set_base(draft, mode == PLAN   ? BASE_READ_ONLY :
-			      mode == BYPASS ? BASE_UNRESTRICTED :
-					       BASE_WORKSPACE_WRITE);
-	draft->never_asks |= mode == DONT_ASK;
-	if (mode == DEFAULT || mode == MANUAL) {
-		item.firmness = IMPLIED;
+	if (streq(mode, "plan"))
+		draft_set_base(item.draft, BASE_READ_ONLY);
+	else if (*mode)
+		draft_set_base(item.draft, bypasses ? BASE_UNRESTRICTED : BASE_WORKSPACE_WRITE);
+	item.draft->never_asks |= streq(mode, "dontAsk");
+	item.firmness = IMPLIED;
+	if (asks)
 		draft_add(&item, CLASS_WRITE, WORKSPACE);
-	}
-	if (mode == DEFAULT || mode == MANUAL || mode == DONT_ASK)
+	if (asks || streq(mode, "dontAsk"))
 		draft_report(&item, true, "partly carried: a command that no rule names runs");
-	if (mode == BYPASS && !sandboxed)
+	if (bypasses && !sandboxed)
 		draft_report(&item, false, "as the profile 'unrestricted', it protects no secret");
 }
 
@@ -205,7 +177,7 @@ static void read_permissions(struct section *root, const char *source, bool sand
 	section_each(&permissions, "deny", EFFECT_DENY, add_permission, &reader);
 	section_each(&permissions, "ask", EFFECT_ASK, add_permission, &reader);
 	section_each(&permissions, "allow", EFFECT_ALLOW, add_permission, &reader);
-	section_each(&permissions, "additionalDirectories", EFFECT_ALLOW, add_directory, NULL);
+	section_each(&permissions, "additionalDirectories", EFFECT_ALLOW, paths_add_writable, NULL);
 	if (reader.idle_allows)
 		draft_report(
 			&allows, false,
@@ -233,12 +205,10 @@ static void read_environment(struct section *root)
 	const struct item base = section_item(root, "env.ANTHROPIC_BASE_URL", NULL, EFFECT_ALLOW);
 	_section_ env = section_open(root, "env", false);
 	const char *url = section_text(&env, "ANTHROPIC_BASE_URL");
-	_cleanup_(strv_clear) struct strv names = { 0 };
 
 	if (url)
 		hosts_from_url(&base, url, &root->draft->agents[AGENT_CLAUDE].hosts);
-	section_names(&env, &names);
-	vec_foreach(name, &names)
+	vec_foreach(name, &env.names)
 		section_skip(&env, *name, EFFECT_ALLOW,
 			     name_index(clouds, *name) >= 0 ?
 				     "allow this provider's host, and grant its credentials" :

@@ -1,14 +1,8 @@
-#include "import/codex.h"
+/* Codex's config.toml and .rules files, as to_json.py gives them. */
+#include "config/agents/settings.h"
+#include "import/convert.h"
+#include "import/readers.h"
 
-#include "import/agent.h"
-#include "import/hosts.h"
-#include "import/paths.h"
-
-enum {
-	READ_ONLY,
-	WORKSPACE_WRITE,
-	FULL_ACCESS
-};
 static const char *const modes[] = { "read-only", "workspace-write", "danger-full-access" };
 
 /* The settings of the selected profile replace those at the top. */
@@ -18,41 +12,28 @@ static void select_profile(struct section *root)
 	const struct item item = section_item(root, "profile", name, EFFECT_DENY);
 	_section_ profiles = section_open(root, "profiles", false);
 	json_t *selected = name ? section_take(&profiles, name) : NULL;
-	_cleanup_(strv_clear) struct strv others = { 0 };
 
 	if (json_is_object(selected))
 		json_object_update_recursive(root->object, selected);
 	else if (name)
 		draft_skip(&item, "this file does not define it");
-	section_names(&profiles, &others);
-	vec_foreach(other, &others)
+	vec_foreach(other, &profiles.names)
 		section_skip(&profiles, *other, EFFECT_DENY, "'profile' does not select it");
 }
 
 static void read_approvals(struct section *root)
 {
-	enum {
-		UNTRUSTED,
-		ON_FAILURE,
-		ON_REQUEST,
-		NEVER
-	};
 	static const char *const policies[] = { "untrusted", "on-failure", "on-request", "never" };
 	const struct item item = section_item(root, "approval_policy", "untrusted", EFFECT_ASK);
-	int policy;
+	const char *policy;
 
 	if (json_is_object(json_object_get(root->object, "approval_policy")))
 		section_skip(root, "approval_policy", EFFECT_DENY,
 			     "Cordon does not tell these kinds of request apart");
 	policy = section_choice(root, "approval_policy", policies);
-	root->draft->never_asks |= policy == NEVER;
-	if (policy == UNTRUSTED)
+	root->draft->never_asks |= streq(policy, "never");
+	if (streq(policy, "untrusted"))
 		draft_report(&item, true, "partly carried: a command asks only if a rule says so");
-}
-
-static void add_root(struct item *item, void *context)
-{
-	paths_add(item, CLASS_WRITE, WORKSPACE, item->text);
 }
 
 static void read_workspace_write(struct section *root)
@@ -65,7 +46,7 @@ static void read_workspace_write(struct section *root)
 	draft_set_default(root->draft, CLASS_CONNECT,
 			  section_flag(&table, "network_access", false) ? VERDICT_ALLOW :
 									  VERDICT_DENY);
-	section_each(&table, "writable_roots", EFFECT_ALLOW, add_root, NULL);
+	section_each(&table, "writable_roots", EFFECT_ALLOW, paths_add_writable, NULL);
 	if (section_flag(&table, "exclude_slash_tmp", false)) {
 		tmp.firmness = IMPLIED;
 		draft_add(&tmp, CLASS_WRITE, "/tmp");
@@ -75,7 +56,7 @@ static void read_workspace_write(struct section *root)
 		draft_skip(&tmpdir, "a session has a TMPDIR of its own, which the agent needs");
 }
 
-/* Only the contents, because Codex's own sandbox creates and removes the directories. */
+/* Only the contents are denied, as Codex's own sandbox creates and removes the directories. */
 void codex_protect_workspace(const struct item *mode)
 {
 	struct item item = *mode;
@@ -90,8 +71,8 @@ void codex_protect_workspace(const struct item *mode)
 
 static void read_sandbox(struct section *root)
 {
-	int mode = section_choice(root, "sandbox_mode", modes);
-	const char *name = mode < 0 ? section_text(root, "default_permissions") : NULL;
+	const char *mode = section_choice(root, "sandbox_mode", modes);
+	const char *name = *mode ? NULL : section_text(root, "default_permissions");
 	struct draft *draft = root->draft;
 	struct item item;
 
@@ -104,18 +85,17 @@ static void read_sandbox(struct section *root)
 	}
 	section_skip(root, "default_permissions", EFFECT_DENY, "sandbox_mode takes its place");
 	section_skip(root, "permissions", EFFECT_DENY, "no default_permissions is in force");
-	if (mode < 0)
-		mode = WORKSPACE_WRITE;
-	item = section_item(root, "sandbox_mode", modes[mode], EFFECT_DENY);
-	if (mode == WORKSPACE_WRITE) {
+	mode = *mode ? mode : "workspace-write";
+	item = section_item(root, "sandbox_mode", mode, EFFECT_DENY);
+	if (streq(mode, "workspace-write")) {
 		draft_set_base(draft, BASE_WORKSPACE_WRITE);
 		codex_protect_workspace(&item);
 		read_workspace_write(root);
 		return;
 	}
 	section_skip(root, "sandbox_workspace_write", EFFECT_ALLOW, "another mode is in force");
-	draft_set_base(draft, mode == READ_ONLY ? BASE_READ_ONLY : BASE_UNRESTRICTED);
-	if (mode == READ_ONLY)
+	draft_set_base(draft, streq(mode, "read-only") ? BASE_READ_ONLY : BASE_UNRESTRICTED);
+	if (streq(mode, "read-only"))
 		draft_set_default(draft, CLASS_CONNECT, VERDICT_DENY);
 	else
 		draft_report(&item, false, "as the profile 'unrestricted', it protects no secret");

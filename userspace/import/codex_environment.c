@@ -3,14 +3,8 @@
 
 #include "base/buf.h"
 #include "base/redact.h"
-#include "import/agent.h"
-#include "import/codex.h"
-
-enum {
-	ALL,
-	CORE,
-	NONE
-};
+#include "config/agents/settings.h"
+#include "import/readers.h"
 
 /* Codex ignores case, and Cordon does not. Names are nearly always in one case. */
 static void add_pattern(struct item *item, void *context)
@@ -37,13 +31,11 @@ static void read_filters(struct section *policy, struct strv *included)
 {
 	static const char *const actions[] = { "include", "exclude" };
 	_section_ filters = section_open(policy, "filters", true);
-	_cleanup_(strv_clear) struct strv patterns = { 0 };
 
-	section_names(&filters, &patterns);
-	vec_foreach(pattern, &patterns) {
+	vec_foreach(pattern, &filters.names) {
 		struct item item = section_item(policy, "filters", *pattern, EFFECT_DENY);
 
-		if (section_choice(&filters, *pattern, actions) == 0)
+		if (streq(section_choice(&filters, *pattern, actions), "include"))
 			strv_add(included, *pattern);
 		else
 			add_pattern(&item, NULL);
@@ -51,24 +43,25 @@ static void read_filters(struct section *policy, struct strv *included)
 }
 
 /* What is inherited must also be included, if anything is. */
-static void add_allowed(struct section *policy, int inherit, const struct strv *included)
+static void add_allowed(struct section *policy, const char *inherit, const struct strv *included)
 {
 	static const char *const core[] = { "HOME",    "LANG",	 "LC_ALL", "LC_CTYPE",
 					    "LOGNAME", "PATH",	 "SHELL",  "TEMP",
 					    "TMP",     "TMPDIR", "USER" };
-	struct item item = section_item(policy, inherit > ALL ? "inherit" : "include_only", NULL,
-					EFFECT_ALLOW);
+	bool is_all = !*inherit || streq(inherit, "all");
+	struct item item =
+		section_item(policy, is_all ? "include_only" : "inherit", NULL, EFFECT_ALLOW);
 
-	if (inherit > ALL || included->count) {
+	if (!is_all || included->count) {
 		draft_set_default(policy->draft, CLASS_ENV, VERDICT_DENY);
 		draft_report(&item, false,
 			     "stricter here: Codex too loses the other variables, such as TERM");
 	}
-	for (size_t i = 0; inherit <= ALL && i < included->count; i++) {
+	for (size_t i = 0; is_all && i < included->count; i++) {
 		item.text = included->at[i];
 		add_pattern(&item, NULL);
 	}
-	for (size_t i = 0; inherit == CORE && i < ARRAY_SIZE(core); i++) {
+	for (size_t i = 0; streq(inherit, "core") && i < ARRAY_SIZE(core); i++) {
 		bool kept = !included->count;
 
 		vec_foreach(pattern, included)
@@ -108,10 +101,8 @@ static void add_value(const struct item *item, const char *name, const char *val
 static void read_values(struct section *policy)
 {
 	_section_ set = section_open(policy, "set", false);
-	_cleanup_(strv_clear) struct strv names = { 0 };
 
-	section_names(&set, &names);
-	vec_foreach(name, &names) {
+	vec_foreach(name, &set.names) {
 		const struct item item = section_item(&set, *name, NULL, EFFECT_ALLOW);
 		const char *value = section_text(&set, *name);
 

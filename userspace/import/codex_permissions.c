@@ -1,7 +1,6 @@
 /* Codex's [permissions.NAME], in which the narrower path wins. */
-#include "import/codex.h"
-#include "import/hosts.h"
-#include "import/paths.h"
+#include "import/convert.h"
+#include "import/readers.h"
 
 #define MAX_EXTENDS 32
 
@@ -46,7 +45,7 @@ static int merge(const struct item *item, const json_t *profiles, const char *na
 	return base;
 }
 
-/* Where the special name leads, as rules. Returns false for a plain path. */
+/* Adds the paths that a name such as ":root" stands for. Returns false for a plain path. */
 static bool add_special(const struct item *item, const char *name, const struct strv *roots,
 			struct strv *ret)
 {
@@ -89,15 +88,13 @@ static void add_access(const struct item *model, int access, const char *rule)
 		draft_add(&closed, CLASS_WRITE, rule);
 }
 
-/* A value is an access, or a table of paths below its key, which anchors holds the rules for. */
+/* Each value is an access, or a table of paths below its key. Paths start at the anchors. */
 static void read_paths(struct section *table, const struct strv *anchors, const struct strv *roots)
 {
-	_cleanup_(strv_clear) struct strv names = { 0 };
-
-	section_names(table, &names);
-	vec_foreach(name, &names) {
+	vec_foreach(name, &table->names) {
 		bool nested = json_is_object(json_object_get(table->object, *name));
-		int access = nested ? DENY : section_choice(table, *name, accesses);
+		int access = nested ? DENY :
+				      name_index(accesses, section_choice(table, *name, accesses));
 		const struct item item = { table->draft, table->key, *name,
 					   .effect = access >= DENY ? EFFECT_DENY : EFFECT_ALLOW };
 		_cleanup_(strv_clear) struct strv rules = { 0 };
@@ -122,11 +119,9 @@ static void read_paths(struct section *table, const struct strv *anchors, const 
 static void read_roots(struct section *profile, struct strv *roots)
 {
 	_section_ table = section_open(profile, "workspace_roots", true);
-	_cleanup_(strv_clear) struct strv names = { 0 };
 
 	strv_add(roots, WORKSPACE);
-	section_names(&table, &names);
-	vec_foreach(name, &names) {
+	vec_foreach(name, &table.names) {
 		const struct item item = { table.draft, table.key, *name, .effect = EFFECT_ALLOW };
 
 		if (section_flag(&table, *name, false))
@@ -136,7 +131,6 @@ static void read_roots(struct section *profile, struct strv *roots)
 
 static void read_filesystem(struct section *profile, int base)
 {
-	static const char *const temporary[] = { "/tmp", "/var/tmp" };
 	_section_ files = section_open(profile, "filesystem", true);
 	struct item item = { profile->draft, files.key, "does not list it", EFFECT_DENY,
 			     .firmness = IMPLIED };
@@ -155,8 +149,8 @@ static void read_filesystem(struct section *profile, int base)
 	} else if (base != FULL_ACCESS) {
 		draft_add(&item, CLASS_WRITE, WORKSPACE);
 		/* A session has a TMPDIR of its own, which the agent needs. */
-		for (size_t i = 0; i < ARRAY_SIZE(temporary); i++)
-			draft_add(&item, CLASS_WRITE, temporary[i]);
+		draft_add(&item, CLASS_WRITE, "/tmp");
+		draft_add(&item, CLASS_WRITE, "/var/tmp");
 	}
 	draft_add_opening(&item, CLASS_READ, "${tmp}");
 	draft_add_opening(&item, CLASS_WRITE, "${tmp}");
@@ -168,11 +162,9 @@ static void read_destinations(struct section *network, const char *key, bool ena
 {
 	static const char *const decisions[] = { "allow", "deny", "none" };
 	_section_ table = section_open(network, key, true);
-	_cleanup_(strv_clear) struct strv names = { 0 };
 
-	section_names(&table, &names);
-	vec_foreach(name, &names) {
-		bool allows = section_choice(&table, *name, decisions) == 0;
+	vec_foreach(name, &table.names) {
+		bool allows = streq(section_choice(&table, *name, decisions), "allow");
 		const struct item item = { table.draft, table.key, *name,
 					   .effect = allows ? EFFECT_ALLOW : EFFECT_DENY };
 
@@ -201,7 +193,7 @@ static void read_network(struct section *profile, int base)
 static void read_profile(struct draft *draft, const char *name, json_t *merged, int base)
 {
 	_section_ profile = { draft, xasprintf("permissions.%s", name), json_incref(merged), true,
-			      json_array() };
+			      .taken = json_array() };
 
 	section_take(&profile, "description");
 	if (streq(name, built_in[READ_ONLY]))
@@ -215,14 +207,12 @@ void codex_read_permissions(struct section *root, const char *name)
 {
 	const struct item item = section_item(root, "default_permissions", name, EFFECT_DENY);
 	_section_ profiles = section_open(root, "permissions", false);
-	_cleanup_(strv_clear) struct strv names = { 0 };
 	json_auto_t *merged = json_object();
 	int base = merge(&item, profiles.object, name, 0, merged);
 
 	for (const char *used = name; used;)
 		used = json_member_text(section_take(&profiles, used), "extends");
-	section_names(&profiles, &names);
-	vec_foreach(other, &names)
+	vec_foreach(other, &profiles.names)
 		section_skip(&profiles, *other, EFFECT_DENY,
 			     "default_permissions does not select it");
 	read_profile(root->draft, name, merged, base);

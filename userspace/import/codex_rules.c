@@ -1,7 +1,6 @@
 /* The calls in a .rules file of Codex. */
-#include "import/codex.h"
-#include "import/commands.h"
-#include "import/hosts.h"
+#include "import/convert.h"
+#include "import/readers.h"
 
 #define MAX_COMBINATIONS 256
 
@@ -70,14 +69,12 @@ static bool read_decision(struct item *item, const json_t *arguments)
 	json_object_foreach((json_t *)arguments, name, value) {
 		if (name_index(known, name) < 0) {
 			item->text = name;
-			draft_fail(item, "an unknown argument", "correct its name, or remove it");
-			return false;
+			return draft_fail(item, "an unknown argument",
+					  "correct its name, or remove it");
 		}
 	}
-	if (index < 0) {
-		draft_fail(item, "an unknown decision", "write allow, prompt or forbidden");
-		return false;
-	}
+	if (index < 0)
+		return draft_fail(item, "an unknown decision", "write allow, prompt or forbidden");
 	item->effect = effects[index];
 	return true;
 }
@@ -92,9 +89,7 @@ static bool read_statement(struct draft *draft, const json_t *statement)
 	struct item item = {
 		.draft = draft,
 		.key = json_member_text(statement, "call") ?: "statement",
-		.text = shown	     ?:
-				host ?:
-				       json_member_text(statement, "text"),
+		.text = shown ?: (host ?: json_member_text(statement, "text")),
 		.effect = EFFECT_DENY,
 		.why = json_member_text(arguments, "justification"),
 		.line = json_integer_value(json_object_get(statement, "line")),

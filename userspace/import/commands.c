@@ -1,8 +1,8 @@
-#include "import/commands.h"
-
+/* Other tools' denies and asks on commands as command rules. */
 #include "base/buf.h"
 #include "base/shell.h"
 #include "import/agent.h"
+#include "import/convert.h"
 
 /* Words here are as shell_split() gives them with SHELL_GLOB. */
 
@@ -14,8 +14,7 @@ static const char *const only_in_shells[] = {
 static const char *const also_in_shells[] = { "echo", "kill", "printf", "pwd", "test", "time" };
 static const char *const run_by_agents[] = { "env", "git", "node", "rg" };
 
-/* Whether the rule would meet the agent's own start, or the shell that runs each of its commands.
- */
+/* True if the rule would stop the agent itself, or the shell that runs all its commands. */
 static bool stops_agent(const char *program, const struct strv *words)
 {
 	static const char *const shells[] = { "bash", "sh", "zsh" };
@@ -44,30 +43,26 @@ static void add_word(struct buf *rule, const char *word)
 	}
 }
 
-/* Cordon also sees what git runs for itself, and a rule that stopped it would leave work half done.
- */
+/* Cordon also sees what git runs for itself. To stop that would leave git's work half done. */
 static void spare_git(const struct item *item, const char *rule)
 {
-	static const struct {
-		const char *rules[8];
-		const char *own_form;
-	} forms[] = {
-		{ { "git reset", "git reset*", "git reset --hard", "git reset --hard*" },
-		  "git-core/git reset --hard --no-recurse-submodules" },
-		{ { "git clean", "git clean*", "git clean --force", "git clean --force*",
-		    "git clean -d", "git clean -d*" },
-		  "git-core/git clean --force --quiet -d" },
-	};
+	static const char *const resets[] = { "git reset", "git reset*", "git reset --hard",
+					      "git reset --hard*" };
+	static const char *const cleans[] = { "git clean",	   "git clean*",
+					      "git clean --force", "git clean --force*",
+					      "git clean -d",	   "git clean -d*" };
+	const char *own_form;
 
-	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-		for (const char *const *one = forms[i].rules; *one; one++) {
-			if (!streq(*one, rule))
-				continue;
-			draft_add_hole(item->draft, rule, forms[i].own_form);
-			draft_report(item, true, "partly carried: git stash runs '%s' itself",
-				     forms[i].own_form);
-		}
-	}
+	if (name_index(resets, rule) >= 0)
+		own_form = "git-core/git reset --hard --no-recurse-submodules";
+	else if (name_index(cleans, rule) >= 0)
+		own_form = "git-core/git clean --force --quiet -d";
+	else
+		return;
+	vec_foreach(added, &item->draft->rules)
+		if (added->class == CLASS_COMMAND && streq(added->match, rule))
+			strv_take_unique(&added->except, xstrdup(own_form));
+	draft_report(item, true, "partly carried: git stash runs '%s' itself", own_form);
 }
 
 static bool add_words(const struct item *item, const struct strv *words)
@@ -76,18 +71,15 @@ static bool add_words(const struct item *item, const struct strv *words)
 	const char *slash = strrchr(words->at[0], '/');
 	const char *program = slash ? slash + 1 : words->at[0];
 
-	if (!slash && name_index(only_in_shells, program) >= 0) {
-		draft_skip(item, "'%s' is part of the shell, and Cordon judges programs", program);
-		return false;
-	}
-	if (!program[strspn(program, "*")]) {
-		draft_skip(item, "it names no program, so it would apply to the agent itself");
-		return false;
-	}
-	if (stops_agent(program, words)) {
-		draft_skip(item, "it would apply to the agent itself, or to every command it runs");
-		return false;
-	}
+	if (!slash && name_index(only_in_shells, program) >= 0)
+		return draft_skip(item, "'%s' is part of the shell, and Cordon judges programs",
+				  program);
+	if (!program[strspn(program, "*")])
+		return draft_skip(item,
+				  "it names no program, so it would apply to the agent itself");
+	if (stops_agent(program, words))
+		return draft_skip(
+			item, "it would apply to the agent itself, or to every command it runs");
 	add_word(&rule, program);
 	for (size_t i = 1; i < words->count; i++)
 		add_word(&rule, words->at[i]);
@@ -176,7 +168,7 @@ void commands_add_line(const struct item *item, const char *line)
 
 		if (is_idle_wildcard(&given, i))
 			continue;
-		/* Alone, it stands for any number of words. */
+		/* A "*" that is a whole word stands for any number of words. */
 		word = convert_word(i && streq(given.at[i], "*") ? "**" : given.at[i]);
 		if (!word) {
 			draft_skip(item, "Cordon sees arguments after the shell has expanded them");

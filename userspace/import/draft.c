@@ -96,10 +96,9 @@ static bool make_rule(const struct item *item, enum access_class class, const ch
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	struct draft *draft = item->draft;
 
-	if (draft->rules.count + draft->openings.count >= DRAFT_MAX_RULES) {
-		draft_fail(item, "too many rules", "name directories instead of their files");
-		return false;
-	}
+	if (draft->rules.count + draft->openings.count >= DRAFT_MAX_RULES)
+		return draft_fail(item, "too many rules",
+				  "name directories instead of their files");
 	*ret = (struct draft_rule){ .class = class,
 				    .effect = item->effect,
 				    .firmness = item->firmness,
@@ -130,13 +129,6 @@ bool draft_add(const struct item *item, enum access_class class, const char *mat
 	return true;
 }
 
-void draft_add_hole(struct draft *draft, const char *match, const char *hole)
-{
-	vec_foreach(rule, &draft->rules)
-		if (rule->class == CLASS_COMMAND && streq(rule->match, match))
-			strv_take_unique(&rule->except, xstrdup(hole));
-}
-
 void draft_add_opening(const struct item *item, enum access_class class, const char *match)
 {
 	struct draft_rule rule;
@@ -147,8 +139,7 @@ void draft_add_opening(const struct item *item, enum access_class class, const c
 
 void draft_set_base(struct draft *draft, enum draft_base base)
 {
-	if (base > draft->base)
-		draft->base = base;
+	draft->base = MAX(draft->base, base);
 }
 
 void draft_set_default(struct draft *draft, enum access_class class, enum verdict verdict)
@@ -175,7 +166,7 @@ static void add_finding(struct draft *draft, struct finding finding)
 	}
 }
 
-void draft_skip(const struct item *item, const char *format, ...)
+bool draft_skip(const struct item *item, const char *format, ...)
 {
 	_cleanup_free_ char *reason = NULL;
 	va_list args;
@@ -184,6 +175,7 @@ void draft_skip(const struct item *item, const char *format, ...)
 	reason = xvasprintf(format, args);
 	va_end(args);
 	draft_report(item, item_restricts(item), "not carried: %s", reason);
+	return false;
 }
 
 void draft_report(const struct item *item, bool loosens, const char *format, ...)
@@ -207,16 +199,17 @@ void draft_report_rule(struct draft *draft, const struct draft_rule *rule, bool 
 	va_end(args);
 }
 
-void draft_fail(const struct item *item, const char *problem, const char *fix)
+bool draft_fail(const struct item *item, const char *problem, const char *fix)
 {
 	struct diag *error = &item->draft->error;
 	_cleanup_free_ char *entry = place_of(item).entry;
 
 	if (error->message)
-		return;
+		return false;
 	diag_write_at(error, (struct position){ item->draft->file, item->line, 0 }, "%s: %s", entry,
 		      problem);
 	diag_write_fix(error, "%s", fix);
+	return false;
 }
 
 static void apply_openings(struct draft *draft, struct draft_rule *rule)
@@ -233,23 +226,21 @@ static void apply_openings(struct draft *draft, struct draft_rule *rule)
 	}
 }
 
-static bool closes_workspace(const struct draft *draft, const struct draft_rule *rule)
+bool draft_rule_covers_path(const struct draft *draft, const struct draft_rule *rule,
+			    const char *path)
 {
-	_cleanup_free_ char *workspace = draft_pattern(draft, "${workspace}");
+	_cleanup_free_ char *pattern = draft_pattern(draft, path);
 
-	if (rule->class != CLASS_READ || rule->effect != EFFECT_DENY || rule->removed)
-		return false;
 	vec_foreach(hole, &rule->except) {
-		_cleanup_free_ char *pattern = draft_pattern(draft, *hole);
+		_cleanup_free_ char *open = draft_pattern(draft, *hole);
 
-		if (draft_pattern_covers(pattern, workspace))
+		if (draft_pattern_covers(open, pattern))
 			return false;
 	}
-	return draft_pattern_covers(rule->pattern, workspace);
+	return draft_pattern_covers(rule->pattern, pattern);
 }
 
-/* The profile's allow of temporary space has these holes, and an imported one must not fill them.
- */
+/* The profile keeps other sessions' temporary directories closed, and so must an import. */
 static void spare_other_sessions(const struct draft *draft, struct draft_rule *rule)
 {
 	static const char *const places[] = { "/tmp", "/var/tmp", "/dev/shm" };
@@ -305,7 +296,8 @@ void draft_settle(struct draft *draft)
 			apply_openings(draft, rule);
 		if (rule->class == CLASS_WRITE && rule->effect == EFFECT_ALLOW)
 			spare_other_sessions(draft, rule);
-		if (closes_workspace(draft, rule))
+		if (rule->class == CLASS_READ && rule->effect == EFFECT_DENY && !rule->removed &&
+		    draft_rule_covers_path(draft, rule, "${workspace}"))
 			draft_report_rule(draft, rule, false,
 					  "this closes the workspace, to the agent too");
 		if (draft->denies_all_hosts && rule->class == CLASS_CONNECT &&

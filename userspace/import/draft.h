@@ -21,7 +21,7 @@ enum agent_kind {
 	AGENT_KINDS,
 };
 
-/* What a path that the source opens does to a deny or an ask. In Cordon it would do nothing. */
+/* How a deny or an ask yields to a path that the source opens. In Cordon no allow lifts one. */
 enum firmness {
 	FIRM,
 	/* A narrower path cuts a hole. */
@@ -104,25 +104,25 @@ static inline bool item_restricts(const struct item *item)
 
 /* Adds a rule in Cordon's syntax. If Cordon would refuse it, reports that and returns false. */
 bool draft_add(const struct item *item, enum access_class class, const char *match);
-/* Cuts a hole in the command rules with this text. */
-void draft_add_hole(struct draft *draft, const char *match, const char *hole);
 /* Adds a path that the source opens, for draft_settle(). */
 void draft_add_opening(const struct item *item, enum access_class class, const char *match);
 /* The pattern for a path rule, or NULL if it is invalid. The caller frees it. */
 char *draft_pattern(const struct draft *draft, const char *match);
 bool draft_pattern_covers(const char *outer, const char *inner);
+bool draft_rule_covers_path(const struct draft *draft, const struct draft_rule *rule,
+			    const char *path);
 /* Of several settings, the strictest wins. */
 void draft_set_base(struct draft *draft, enum draft_base base);
 void draft_set_default(struct draft *draft, enum access_class class, enum verdict verdict);
 
-/* Reports an entry that is left out. That is a warning if it restricts. */
-void draft_skip(const struct item *item, const char *format, ...) _printf_(2, 3);
+/* Reports an entry that is left out. That is a warning if it restricts. Returns false. */
+bool draft_skip(const struct item *item, const char *format, ...) _printf_(2, 3);
 /* Reports an entry whose meaning changes. */
 void draft_report(const struct item *item, bool loosens, const char *format, ...) _printf_(3, 4);
 void draft_report_rule(struct draft *draft, const struct draft_rule *rule, bool loosens,
 		       const char *format, ...) _printf_(4, 5);
-/* Records an entry that makes the file invalid. */
-void draft_fail(const struct item *item, const char *problem, const char *fix);
+/* Records an entry that makes the file invalid. Returns false. */
+bool draft_fail(const struct item *item, const char *problem, const char *fix);
 
 /* After the last file: applies the settings that act on other rules. */
 void draft_settle(struct draft *draft);

@@ -1,27 +1,19 @@
-#include "import/hosts.h"
-
+/* Other tools' domains, sockets and URLs as connect rules. */
 #include <fnmatch.h>
 
 #include "config/patterns/address.h"
-#include "import/paths.h"
-
-static void add_every_host(const struct item *item)
-{
-	struct draft *draft = item->draft;
-
-	draft_set_default(draft, CLASS_CONNECT,
-			  item->effect == EFFECT_DENY ? VERDICT_DENY :
-			  item->effect == EFFECT_ASK  ? VERDICT_ASK :
-							VERDICT_ALLOW);
-	draft->denies_all_hosts |= item->effect == EFFECT_DENY;
-}
+#include "import/convert.h"
 
 void hosts_add(const struct item *item, const char *domain)
 {
 	const char *apex = startswith(domain, "**.");
 
 	if (streq(domain, "*")) {
-		add_every_host(item);
+		enum verdict refusal = item->effect == EFFECT_ASK ? VERDICT_ASK : VERDICT_DENY;
+
+		draft_set_default(item->draft, CLASS_CONNECT,
+				  item_restricts(item) ? refusal : VERDICT_ALLOW);
+		item->draft->denies_all_hosts |= item->effect == EFFECT_DENY;
 	} else if (startswith(apex ?: domain, "unix:")) {
 		draft_skip(item, "it is no host");
 	} else if (!apex) {

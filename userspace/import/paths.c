@@ -1,16 +1,14 @@
-#include "import/paths.h"
-
+/* Other tools' paths and globs as path rules. */
 #include <libgen.h>
 
 #include "base/path.h"
 #include "config/patterns/variables.h"
+#include "import/convert.h"
 
 #define MAX_ALTERNATIVES 64
 
-static bool has_wildcard(const char *text)
-{
-	return strpbrk(text, "*?") != NULL;
-}
+static const char *const only_on_macos[] = { "/Applications", "/Library",  "/System",
+					     "/Volumes",      "~/Library", "/opt/homebrew" };
 
 /* The ']' that ends the character class at text, or NULL. */
 static const char *class_end(const char *text)
@@ -134,12 +132,9 @@ static char *linux_path(const struct item *item, const char *path)
 	return NULL;
 }
 
-static bool is_only_on_macos(const char *path)
+bool paths_is_below_any(const char *path, const char *const *roots, size_t count)
 {
-	static const char *const roots[] = { "/Applications", "/Library",  "/System",
-					     "/Volumes",      "~/Library", "/opt/homebrew" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
+	for (size_t i = 0; i < count; i++)
 		if (path_below(path, roots[i]))
 			return true;
 	return false;
@@ -167,7 +162,7 @@ static void add_relative(const struct item *item, const char *anchor, const char
 			above = variables_escape(item->draft->workspace->root);
 		else if (!above)
 			above = draft_pattern(item->draft, anchor);
-		if (!above || has_wildcard(above))
+		if (!above || strpbrk(above, "*?"))
 			break;
 		parent = xstrdup(dirname(above));
 		free(above);
@@ -206,7 +201,7 @@ void paths_convert(const struct item *item, const char *anchor, const char *path
 		add_absolute(item, path, ret);
 		add_absolute(item, moved, ret);
 	} else if (*path == '/' || *path == '~') {
-		if (is_only_on_macos(path))
+		if (paths_is_below_any(path, only_on_macos, ARRAY_SIZE(only_on_macos)))
 			draft_report(item, false, "a path of macOS, kept as it is");
 		add_absolute(item, path, ret);
 	} else {
@@ -226,4 +221,9 @@ void paths_add(const struct item *item, enum access_class class, const char *anc
 		if (!item_restricts(item))
 			draft_add_opening(item, class, *rule);
 	}
+}
+
+void paths_add_writable(struct item *item, void *unused)
+{
+	paths_add(item, CLASS_WRITE, WORKSPACE, item->text);
 }

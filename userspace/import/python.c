@@ -18,13 +18,18 @@ static const struct {
 };
 
 /* -I keeps modules of the current directory, which may be a stranger's, from being loaded. */
-static int run(const char *kind, int input, int output)
+static int run(const char *kind, const char *text, struct buf *answer)
 {
 	const char *arguments[] = { PYTHON, "-I", "-S", "-c", script->text, kind, NULL };
+	_cleanup_close_ int input = memfd_create("input", MFD_CLOEXEC);
+	_cleanup_close_ int output = memfd_create("output", MFD_CLOEXEC);
+	int r = input < 0 || output < 0 ? -errno : io_write_fd(input, text, strlen(text));
 	posix_spawn_file_actions_t actions;
-	int status, r;
 	pid_t pid;
 
+	if (r < 0)
+		return r;
+	lseek(input, 0, SEEK_SET);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -34,25 +39,7 @@ static int run(const char *kind, int input, int output)
 	if (r != 0)
 		return -r;
 	/* The answer tells whether it worked, also where SIGCHLD is ignored. */
-	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-	return 0;
-}
-
-static int ask(const char *kind, const char *text, struct buf *answer)
-{
-	_cleanup_close_ int input = memfd_create("input", MFD_CLOEXEC);
-	_cleanup_close_ int output = memfd_create("output", MFD_CLOEXEC);
-	int r;
-
-	if (input < 0 || output < 0)
-		return -errno;
-	r = io_write_fd(input, text, strlen(text));
-	if (r < 0)
-		return r;
-	lseek(input, 0, SEEK_SET);
-	r = run(kind, input, output);
-	if (r < 0)
-		return r;
+	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 	lseek(output, 0, SEEK_SET);
 	return io_read_fd(output, MAX_ANSWER_BYTES, answer);
 }
@@ -68,15 +55,14 @@ int python_parse(const char *kind, const char *file, const char *text, json_t **
 	const char *language = streq(kind, "toml") ? "TOML" : "Starlark";
 	_cleanup_(buf_clear) struct buf answer = { 0 };
 	json_auto_t *object = NULL;
-	json_error_t error;
-	int r = ask(kind, text, &answer);
+	int r = run(kind, text, &answer);
 
 	if (r < 0 || !answer.count) {
 		diag_set(diag, 0, "cannot read %s: " PYTHON ": %s", file,
 			 r < 0 ? strerror(-r) : "it gave no answer");
 		return diag_fix(diag, r ?: -EIO, "Codex's files need Python 3.11 or later in PATH");
 	}
-	object = json_loadb(answer.at, answer.count, 0, &error);
+	object = json_loadb(answer.at, answer.count, 0, NULL);
 	*ret = json_incref(json_object_get(object, "value"));
 	if (*ret)
 		return 0;

@@ -1,7 +1,6 @@
-#include "import/sandbox.h"
-
-#include "import/hosts.h"
-#include "import/paths.h"
+/* The settings of sandbox-runtime, which Claude Code's hold under "sandbox". */
+#include "import/convert.h"
+#include "import/readers.h"
 
 struct path_list {
 	enum access_class class;

@@ -4,7 +4,7 @@
 
 struct section section_root(struct draft *draft, json_t *object)
 {
-	return (struct section){ draft, xstrdup(""), json_incref(object), false, json_array() };
+	return (struct section){ draft, xstrdup(""), json_incref(object), .taken = json_array() };
 }
 
 struct item section_item(struct section *section, const char *name, const char *text,
@@ -38,15 +38,17 @@ static void wrong_type(struct section *section, const char *name, const char *fi
 
 struct section section_open(struct section *parent, const char *name, bool guards)
 {
+	char *key = xstrdup(section_item(parent, name, NULL, EFFECT_DENY).key);
+	struct section section = { parent->draft, key, .guards = guards, .taken = json_array() };
 	json_t *value = section_take(parent, name);
 
-	if (value && !json_is_object(value)) {
+	if (json_is_object(value))
+		section.object = json_incref(value);
+	else if (value)
 		wrong_type(parent, name, "write a table of settings");
-		value = NULL;
-	}
-	return (struct section){ parent->draft,
-				 xstrdup(section_item(parent, name, NULL, EFFECT_DENY).key),
-				 json_incref(value), guards, json_array() };
+	json_object_foreach(section.object, name, value)
+		strv_add(&section.names, name);
+	return section;
 }
 
 const char *section_text(struct section *section, const char *name)
@@ -67,8 +69,8 @@ bool section_flag(struct section *section, const char *name, bool fallback)
 	return value ? json_is_true(value) : fallback;
 }
 
-int section_choice_of(struct section *section, const char *name, const char *const *choices,
-		      size_t count)
+const char *section_choice_of(struct section *section, const char *name, const char *const *choices,
+			      size_t count)
 {
 	const char *text = section_text(section, name);
 	int index = text ? name_find(choices, count, text) : -1;
@@ -79,15 +81,15 @@ int section_choice_of(struct section *section, const char *name, const char *con
 
 		draft_fail(&item, "an unknown value", fix);
 	}
-	return index;
+	return index < 0 ? "" : text;
 }
 
-size_t section_each(struct section *section, const char *name, enum effect effect,
-		    void (*add)(struct item *item, void *context), void *context)
+void section_each(struct section *section, const char *name, enum effect effect,
+		  void (*add)(struct item *item, void *context), void *context)
 {
 	const struct item model = section_item(section, name, NULL, effect);
 	const json_t *list = section_take(section, name);
-	size_t count = json_is_array(list) ? json_array_size(list) : list != NULL, added = 0;
+	size_t count = json_is_array(list) ? json_array_size(list) : list != NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		const json_t *value = json_is_array(list) ? json_array_get(list, i) : list;
@@ -97,23 +99,12 @@ size_t section_each(struct section *section, const char *name, enum effect effec
 		if (json_is_string(value)) {
 			item.text = json_string_value(value);
 			add(&item, context);
-			added++;
 		} else if (!json_is_null(value)) {
 			dumped = json_dumps(value, JSON_ENCODE_ANY);
 			item.text = dumped;
 			draft_skip(&item, "it is not a string");
 		}
 	}
-	return added;
-}
-
-void section_names(const struct section *section, struct strv *ret)
-{
-	const char *name;
-	json_t *value;
-
-	json_object_foreach(section->object, name, value)
-		strv_add(ret, name);
 }
 
 static bool is_empty(const json_t *value)
@@ -148,17 +139,17 @@ static bool seems_to_restrict(const char *name, const json_t *value)
 
 void section_close(struct section *section)
 {
-	_cleanup_(strv_clear) struct strv names = { 0 };
+	const char *name;
 
-	section_names(section, &names);
-	vec_foreach(name, &names) {
+	while ((name = json_object_iter_key(json_object_iter(section->object)))) {
 		if (section->guards ||
-		    seems_to_restrict(*name, json_object_get(section->object, *name)))
-			section_skip(section, *name, EFFECT_DENY,
+		    seems_to_restrict(name, json_object_get(section->object, name)))
+			section_skip(section, name, EFFECT_DENY,
 				     "Cordon has no rule for it, and it may restrict the agent");
 		else
-			section_skip(section, *name, EFFECT_ALLOW, "Cordon has no rule for it");
+			section_skip(section, name, EFFECT_ALLOW, "Cordon has no rule for it");
 	}
+	strv_clear(&section->names);
 	free(section->key);
 	json_decref(section->object);
 	json_decref(section->taken);

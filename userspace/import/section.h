@@ -11,9 +11,10 @@ struct section {
 	struct draft *draft;
 	char *key;	/* the dotted path, "" for the root */
 	json_t *object; /* NULL if it is absent */
-	/* It is about permissions, so an unknown member may well restrict. */
+	/* Whether the section is about permissions, so that an unknown member may restrict. */
 	bool guards;
-	json_t *taken; /* keeps alive what was handed out */
+	struct strv names; /* of all members, when the section was opened */
+	json_t *taken;	   /* keeps alive what was handed out */
 };
 
 #define _section_ _cleanup_(section_close) struct section
@@ -24,19 +25,17 @@ struct section section_open(struct section *parent, const char *name, bool guard
 json_t *section_take(struct section *section, const char *name);
 const char *section_text(struct section *section, const char *name);
 bool section_flag(struct section *section, const char *name, bool fallback);
-/* The index of the member's text among the choices, or -1. */
+/* The member's text if it is one of the choices, and otherwise "". */
 #define section_choice(section, name, choices) \
 	section_choice_of(section, name, choices, ARRAY_SIZE(choices))
-int section_choice_of(struct section *section, const char *name, const char *const *choices,
-		      size_t count);
+const char *section_choice_of(struct section *section, const char *name, const char *const *choices,
+			      size_t count);
 /* An item that stands for a member. text may be NULL. */
 struct item section_item(struct section *section, const char *name, const char *text,
 			 enum effect effect);
-/* Calls add for each string of a list, or for one string in its place. Returns how many. */
-size_t section_each(struct section *section, const char *name, enum effect effect,
-		    void (*add)(struct item *item, void *context), void *context);
-/* The names of the members that are left. */
-void section_names(const struct section *section, struct strv *ret);
+/* Calls add for each string of a list, or for one string in its place. */
+void section_each(struct section *section, const char *name, enum effect effect,
+		  void (*add)(struct item *item, void *context), void *context);
 /* Takes a member that Cordon has no rule for, and reports it unless it is absent or empty. */
 void section_skip(struct section *section, const char *name, enum effect effect,
 		  const char *reason);

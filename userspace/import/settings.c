@@ -1,10 +1,8 @@
 #include "import/settings.h"
 
 #include "config/parse/text.h"
-#include "import/claude.h"
-#include "import/codex.h"
 #include "import/python.h"
-#include "import/sandbox.h"
+#include "import/readers.h"
 
 const char *const settings_format_names[FORMAT_UNKNOWN] = { "claude", "srt", "codex", "rules" };
 
@@ -36,19 +34,18 @@ static enum settings_format guess_syntax(const char *file, const char *text)
 static enum settings_format guess_tool(enum settings_format syntax, const char *file,
 				       const json_t *value)
 {
-	const char *name = strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
+	const char *name = basename(file);
 
 	if (syntax == FORMAT_RULES)
 		return syntax;
-	if (syntax == FORMAT_CODEX)
-		return strstr(name, "config.toml") ||
-				       HAS_ANY(value, "sandbox_mode", "sandbox_workspace_write",
-					       "approval_policy", "default_permissions",
-					       "permissions", "shell_environment_policy",
-					       "profiles", "model", "model_provider",
-					       "mcp_servers") ?
-			       FORMAT_CODEX :
-			       FORMAT_UNKNOWN;
+	if (syntax == FORMAT_CODEX) {
+		bool has_keys =
+			HAS_ANY(value, "sandbox_mode", "sandbox_workspace_write", "approval_policy",
+				"default_permissions", "permissions", "shell_environment_policy",
+				"profiles", "model", "model_provider", "mcp_servers");
+
+		return has_keys || strstr(name, "config.toml") ? FORMAT_CODEX : FORMAT_UNKNOWN;
+	}
 	if (HAS_ANY(value, "permissions", "sandbox"))
 		return FORMAT_CLAUDE;
 	if (HAS_ANY(value, "filesystem", "network", "credentials") || strstr(name, "srt-settings"))
