@@ -12,15 +12,12 @@ static struct {
 	bool dry_run;
 	bool discard;
 	bool yes;
+	bool json;
 } given;
 
 struct review {
 	char *home;
 	struct strv paths;
-	bool only_shows;
-	bool discards;
-	bool asks;
-	bool json;
 	size_t found;
 	bool has_failed;
 };
@@ -33,34 +30,26 @@ static bool review_selects(const struct review *review, const char *path)
 	return !review->paths.count;
 }
 
-static void print_change(const char *session, const char *path, const struct strv *lines)
-{
-	_cleanup_free_ char *shown = escape_terminal(path);
-
-	printf("%s (session %s)\n", shown, session);
-	print_lines(lines);
-}
-
-static bool user_agrees(const struct review *review)
+static bool user_agrees(void)
 {
 	_cleanup_free_ char *answer = NULL;
 	size_t capacity = 0;
 
-	if (!review->asks)
+	if (given.yes || given.json || !isatty(STDIN_FILENO))
 		return true;
-	printf("%s this change? [y/N] ", review->discards ? "Drop" : "Make");
+	printf("%s this change? [y/N] ", given.discard ? "Drop" : "Make");
 	fflush(stdout);
 	return getline(&answer, &capacity, stdin) > 0 && (*answer == 'y' || *answer == 'Y');
 }
 
-/* Returns what has become of the change. */
+/* Makes, drops or leaves the change, and returns its new state. */
 static const char *record_settle(struct review *review, const struct store_record *record)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 
-	if (review->only_shows || !user_agrees(review))
+	if (given.dry_run || !user_agrees())
 		return "held-back";
-	if (review->discards) {
+	if (given.discard) {
 		apply_discard(record);
 		return "discarded";
 	}
@@ -88,14 +77,18 @@ static void record_take(struct review *review, const char *session, const char *
 		return;
 	review->found++;
 	apply_describe(&record, &lines);
-	if (!review->json)
-		print_change(session, record.path, &lines);
+	if (!given.json) {
+		_cleanup_free_ char *shown = escape_terminal(record.path);
+
+		printf("%s (session %s)\n", shown, session);
+		print_lines(&lines);
+	}
 	state = record_settle(review, &record);
 	if (!streq(state, "held-back"))
 		store_remove(directory, number);
 	line = json_pack("{ss so so ss}", "session", session, "target", json_bytes(record.path),
 			 "change", json_strv(&lines), "state", state);
-	if (review->json)
+	if (given.json)
 		print_json(line, stdout);
 	else if (!streq(state, "held-back"))
 		printf("  %s\n", state);
@@ -104,14 +97,13 @@ static void record_take(struct review *review, const char *session, const char *
 static void session_take(struct review *review, const char *session)
 {
 	_cleanup_free_ char *directory = store_directory(review->home, STORE_HELD, session);
-	_cleanup_(store_numbers_clear) struct store_numbers numbers = { 0 };
+	_cleanup_free_ unsigned int *numbers = NULL;
 
 	if (strlen(session) != SESSION_ID_LENGTH || session[strspn(session, "0123456789abcdef")])
 		return;
-	store_list(directory, &numbers);
-	vec_foreach(number, &numbers.all)
-		record_take(review, session, directory, *number);
-	if (!review->only_shows)
+	for (int i = 0, count = store_list(directory, &numbers); i < count; i++)
+		record_take(review, session, directory, numbers[i]);
+	if (!given.dry_run)
 		rmdir(directory);
 }
 
@@ -121,13 +113,13 @@ static void sessions_show(struct review *review)
 	struct dirent **entries = NULL;
 	int count = scandir(all, &entries, NULL, alphasort);
 
-	review->only_shows = true;
+	given.dry_run = true;
 	for (int i = 0; i < count; i++) {
 		session_take(review, entries[i]->d_name);
 		free(entries[i]);
 	}
 	free(entries);
-	if (!review->json)
+	if (!given.json)
 		puts(review->found ? "To make those of one session: cordon apply SESSION" :
 				     "No change is held back.");
 }
@@ -179,13 +171,10 @@ static void review_clear(struct review *review)
 
 static int apply_run(const struct invocation *invocation)
 {
-	_cleanup_(review_clear) struct review review = { .only_shows = given.dry_run,
-							 .discards = given.discard,
-							 .asks = !given.yes && !invocation->json &&
-								 isatty(STDIN_FILENO),
-							 .json = invocation->json };
+	_cleanup_(review_clear) struct review review = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 
+	given.json = invocation->json;
 	if (given.discard && (given.dry_run || !invocation->count))
 		return usage_error("--discard takes a session, and no --dry-run");
 	if (review_run(&review, (int)invocation->count, invocation->operands, &diag) < 0)

@@ -27,6 +27,7 @@ struct search {
 	bool is_link;
 	git_oid blobs[2]; /* as it is, and with the line ends that git may have converted */
 	void *seen;	  /* a tsearch() tree of commit ids */
+	VEC(git_oid *) queue;
 	uint64_t deadline;
 };
 
@@ -70,8 +71,7 @@ static enum presence commit_has(const struct search *search, const git_oid *id, 
 	return tree_has(search, git_commit_tree_id(commit), path);
 }
 
-/* The user's commit on top of a session's has all that the session put there, and vouches for none.
- */
+/* A user's commit vouches only for what it adds, as its parents may be a session's. */
 static bool commit_vouches(const struct search *search, const git_commit *commit,
 			   enum tip_origin origin, const char *path)
 {
@@ -88,11 +88,7 @@ static int id_compare(const void *a, const void *b)
 	return git_oid_cmp(a, b);
 }
 
-struct queue {
-	VEC(git_oid *) ids;
-};
-
-static void queue_add(struct search *search, struct queue *queue, const git_oid *id)
+static void queue_add(struct search *search, const git_oid *id)
 {
 	git_oid *copy;
 
@@ -102,35 +98,33 @@ static void queue_add(struct search *search, struct queue *queue, const git_oid 
 	*copy = *id;
 	if (!tsearch(copy, &search->seen, id_compare))
 		abort();
-	vec_push(&queue->ids, copy);
+	vec_push(&search->queue, copy);
 }
 
-/* A commit belongs to whoever reached it first. Tips of one origin that follow each other go
- * together. */
-static bool queue_search(struct search *search, struct queue *queue, enum tip_origin origin)
+/* Searches from queued tips of one origin. A commit belongs to the first origin to reach it. */
+static bool queue_search(struct search *search, enum tip_origin origin)
 {
 	size_t most = origin == TIP_FOUNDING ? FOUNDING_COMMITS : SIZE_MAX;
 	bool is_found = false;
 
-	for (size_t i = 0; i < queue->ids.count && i < most && !is_found; i++) {
+	for (size_t i = 0; i < search->queue.count && i < most && !is_found; i++) {
 		_cleanup_(git_commit_freep) git_commit *commit = NULL;
 
 		if (timestamp_monotonic() > search->deadline)
 			break;
-		if (git_commit_lookup(&commit, search->repository, queue->ids.at[i]) < 0)
+		if (git_commit_lookup(&commit, search->repository, search->queue.at[i]) < 0)
 			continue;
 		vec_foreach(path, &search->paths)
 			is_found |= commit_vouches(search, commit, origin, *path);
 		for (unsigned int parent = 0; parent < git_commit_parentcount(commit); parent++)
-			queue_add(search, queue, git_commit_parent_id(commit, parent));
+			queue_add(search, git_commit_parent_id(commit, parent));
 	}
-	vec_clear(&queue->ids);
+	vec_clear(&search->queue);
 	return is_found;
 }
 
 static bool log_search(struct search *search, const char *log)
 {
-	struct queue queue = { 0 };
 	bool is_found = false;
 	char origin = 0;
 
@@ -138,14 +132,14 @@ static bool log_search(struct search *search, const char *log)
 		git_oid id;
 
 		if (*++line != origin)
-			is_found = queue_search(search, &queue, origin);
+			is_found = queue_search(search, origin);
 		origin = *line;
 		if ((origin == TIP_FOUNDING || origin == TIP_USER || origin == TIP_SESSION) &&
 		    strnlen(line, 2 + COMMIT_ID_DIGITS) == 2 + COMMIT_ID_DIGITS &&
 		    git_oid_fromstrn(&id, line + 2, COMMIT_ID_DIGITS) == 0)
-			queue_add(search, &queue, &id);
+			queue_add(search, &id);
 	}
-	vec_clear(&queue.ids);
+	vec_clear(&search->queue);
 	tdestroy(TAKE_PTR(search->seen), free);
 	return is_found;
 }
@@ -162,8 +156,7 @@ static void blobs_hash(const struct buf *bytes, git_oid ret[2])
 	git_odb_hash(&ret[1], converted.at, converted.count, GIT_OBJECT_BLOB);
 }
 
-/* Only the objects are opened, so no configuration, replacement or graft of the session's counts.
- */
+/* Only the objects are opened, so a session's configuration, replacements and grafts are void. */
 static bool answer(const json_t *question, const struct buf *bytes)
 {
 	struct search search = { .is_link = json_is_true(json_object_get(question, "link")),

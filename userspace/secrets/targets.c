@@ -1,14 +1,12 @@
 #include "secrets/targets.h"
 
-#include "base/json.h"
 #include "config/lint/lint.h"
 #include "rules/pattern.h"
 #include "vet/store.h"
 
-/* Of one directory of secrets. A browser's or an agent's may have many thousands. */
+/* The limit for one directory of secrets. A browser's may have many thousands of entries. */
 #define MAX_ENTRIES 256
-/* The name has the version. */
-#define NOTES "links-1"
+#define NOTES "links-1" /* the number is the version of the format */
 #define NOTE_MAX_BYTES (64U << 20)
 
 static bool rule_hides(const struct rule *rule)
@@ -26,7 +24,7 @@ static void policy_list_names(const struct policy *policy, const char *root, str
 			size_t plain = strcspn(pattern, "*?\\"), length = strlen(root);
 
 			if (pattern[plain] && *name &&
-			    memcmp(pattern, root, plain < length ? plain : length) == 0)
+			    memcmp(pattern, root, MIN(plain, length)) == 0)
 				strv_add(out, name);
 		}
 	}
@@ -84,8 +82,7 @@ static bool is_granted(const struct policy *policy, const struct rule *rule, con
 	return false;
 }
 
-/* A repository of dotfiles holds such targets, and git has to work there on those that it tracks.
- */
+/* A shipped deny spares a tracked target, so that git can work in a repository of dotfiles. */
 static void policy_add_target(struct policy *policy, size_t index, const char *link, char *target)
 {
 	struct rule *rule = &policy->rules.at[index];
@@ -100,7 +97,7 @@ static void policy_add_target(struct policy *policy, size_t index, const char *l
 		return;
 	}
 	strv_add(&rule->match, target);
-	/* This keeps its directory from being renamed, after which it would lead elsewhere. */
+	/* Naming the link keeps its directory from being renamed, which would redirect it. */
 	strv_add(&rule->match, link);
 }
 
@@ -112,57 +109,36 @@ static void policy_close_target(struct policy *policy, size_t rule_count, const 
 	for (size_t i = 0; i < rule_count && policy->rules.count < POLICY_MAX_RULES; i++) {
 		const struct rule *rule = &policy->rules.at[i];
 
-		if (!rule_hides(rule) || !lint_rule_covers(rule, link) ||
-		    is_granted(policy, rule, link))
-			continue;
-		if (!patterns_cover(&rule->match, target))
+		if (rule_hides(rule) && lint_rule_covers(rule, link) &&
+		    !is_granted(policy, rule, link) && !patterns_cover(&rule->match, target))
 			policy_add_target(policy, i, link, target);
 	}
 }
 
-/* Another user's public file, such as /etc/passwd, is no secret, whatever links to it. */
-static char *link_target(const char *link)
-{
-	_cleanup_free_ char *real = realpath(link, NULL);
-	struct stat st;
-
-	if (!real || stat(real, &st) < 0 || !S_ISREG(st.st_mode) ||
-	    (st.st_uid != getuid() && (st.st_mode & S_IROTH)))
-		return NULL;
-	return TAKE_PTR(real);
-}
-
-/* The links map the bytes of each path to its target. */
+/* links is an object that maps the bytes of each path to its target. */
 static void links_add(json_t *links, const struct strv *paths)
 {
 	vec_foreach(path, paths) {
-		_cleanup_free_ char *target = link_target(*path);
+		_cleanup_free_ char *target = realpath(*path, NULL);
+		struct stat st;
 
-		if (target)
+		/* Another user's public file, such as /etc/passwd, is no secret. */
+		if (target && stat(target, &st) == 0 && S_ISREG(st.st_mode) &&
+		    (st.st_uid == getuid() || !(st.st_mode & S_IROTH)))
 			json_object_set_new_nocheck(links, *path, json_bytes(target));
 	}
 }
 
-static json_t *links_to_note(json_t *links)
-{
-	json_t *note = json_array(), *target;
-	const char *link;
-
-	json_object_foreach(links, link, target)
-		json_array_append_new(note, json_pack("[oO]", json_bytes(link), target));
-	return note;
-}
-
-/* A session could hide a link from the next survey, so those of earlier ones count while they last.
- */
+/* A session could hide a link from the next survey, so noted links count while they exist. */
 static json_t *links_of_workspace(const struct plan *plan, const struct strv *found,
 				  bool leaves_note)
 {
 	json_auto_t *before =
 		store_read_note(plan->found.home, NOTES, plan->workspace, NOTE_MAX_BYTES);
 	_cleanup_(strv_clear) struct strv visible = { 0 };
-	json_auto_t *after = NULL;
-	json_t *links = json_object(), *pair;
+	json_auto_t *after = json_array();
+	json_t *links = json_object(), *pair, *target;
+	const char *path;
 	size_t i;
 
 	json_array_foreach(before, i, pair) {
@@ -176,7 +152,8 @@ static json_t *links_of_workspace(const struct plan *plan, const struct strv *fo
 	links_add(links, &visible);
 	links_add(links, found);
 
-	after = links_to_note(links);
+	json_object_foreach(links, path, target)
+		json_array_append_new(after, json_pack("[oO]", json_bytes(path), target));
 	if (leaves_note && (before ? !json_equal(before, after) : json_array_size(after) > 0))
 		store_write_note(plan->found.home, NOTES, plan->workspace, after);
 	return links;

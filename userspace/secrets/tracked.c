@@ -1,44 +1,29 @@
 #include "secrets/tracked.h"
 
-#include "base/json.h"
+#include "base/codec.h"
 #include "base/path.h"
 #include "config/lint/lint.h"
 #include "rules/pattern.h"
 #include "vet/git.h"
 #include "vet/store.h"
 
-/* The name has the version. A note that is lost only closes the files that have changes. */
-#define NOTES "tracked-1"
+/* If a note is lost, the only effect is that files with uncommitted changes are refused. */
+#define NOTES "tracked-1" /* the number is the version of the format */
 #define NOTE_MAX_BYTES (16U << 20)
 #define MAX_FILES 2000
 
-struct note {
+struct tracked_note {
 	char *stamp;	     /* of the index, and of the parts that were looked for in it */
 	struct strv indexed; /* the paths that have one of those parts */
 	struct strv known;   /* those of them that are the user's to track, by known_name() */
 };
+DECLARE_CODEC(tracked_note)
 
-static void note_clear(struct note *note)
-{
-	free(note->stamp);
-	strv_clear(&note->indexed);
-	strv_clear(&note->known);
-}
-
-static json_t *note_to_json(const struct note *note)
-{
-	return json_pack("{so so so}", "stamp", json_bytes(note->stamp ?: ""), "indexed",
-			 json_strv(&note->indexed), "known", json_strv(&note->known));
-}
-
-static void note_read(const char *home, const char *tree, struct note *ret)
-{
-	json_auto_t *json = store_read_note(home, NOTES, tree, NOTE_MAX_BYTES);
-
-	ret->stamp = json_to_bytes(json_object_get(json, "stamp"));
-	json_to_strv(json_object_get(json, "indexed"), &ret->indexed);
-	json_to_strv(json_object_get(json, "known"), &ret->known);
-}
+const struct codec tracked_note_codec = OBJECT_CODEC(tracked_note,
+	{ "stamp", FIELD(tracked_note, stamp), &codec_text, ALWAYS },
+	{ "indexed", FIELD(tracked_note, indexed), &codec_texts, ALWAYS },
+	{ "known", FIELD(tracked_note, known), &codec_texts, ALWAYS },
+);
 
 /* The longest piece of a pattern's last name that has no wildcard. */
 static char *pattern_plain_part(const char *pattern)
@@ -96,7 +81,7 @@ static bool file_spare(struct plan *plan, const char *path, bool is_known, struc
 	if (!plan_covers(plan, pattern) || (lstat(path, &st) == 0 && !S_ISREG(st.st_mode)))
 		return is_known;
 	if (!is_known && vet_file_open(path, &file) == 0)
-		vet_file_read(&file, &contents);
+		contents = vet_file_read(&file);
 	if (!is_known && (!S_ISREG(contents.mode) || !git_index_has(&file, &contents)))
 		return false;
 	plan_spare(plan, pattern);
@@ -116,7 +101,7 @@ static char *stamp_of(const char *index, const struct strv *parts)
 	return buf_take(&stamp);
 }
 
-/* With the inode of the file's directory, as a session could rename another into its place. */
+/* The name includes the directory's inode, as a session could rename another into its place. */
 static char *known_name(const char *path, const char *name)
 {
 	_cleanup_free_ char *directory = xstrndup(path, strrchr(path, '/') - path + 1);
@@ -130,16 +115,18 @@ static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
 		       const struct strv *parts, struct history *history)
 {
 	_cleanup_free_ char *index = path_extend(tree->git, "/index");
-	_cleanup_(note_clear) struct note old = { 0 }, new = { .stamp = stamp_of(index, parts) };
-	json_auto_t *before = NULL, *after = NULL;
+	_cleanup_(tracked_note_clear) struct tracked_note old = { 0 }, new = { 0 };
+	json_auto_t *stored = store_read_note(plan->found.home, NOTES, tree->root, NOTE_MAX_BYTES);
+	json_auto_t *after = NULL;
 
-	note_read(plan->found.home, tree->root, &old);
+	new.stamp = stamp_of(index, parts);
+	if (codec_decode(&tracked_note_codec, stored, &old) < 0)
+		tracked_note_clear(&old);
 	if (streq(old.stamp ?: "", new.stamp))
-		vec_foreach(name, &old.indexed)
-			strv_add(&new.indexed, *name);
+		codec_copy(&codec_texts, &old.indexed, &new.indexed);
 	else if (git_list_index(tree->root, index, parts, &new.indexed) < 0)
 		return;
-	for (size_t i = 0; i < new.indexed.count &&i < MAX_FILES; i++) {
+	for (size_t i = 0; i < MIN(new.indexed.count, MAX_FILES); i++) {
 		const char *name = new.indexed.at[i];
 		_cleanup_free_ char *path = xasprintf("%s/%s", tree->root, name);
 		_cleanup_free_ char *known = known_name(path, name);
@@ -149,9 +136,8 @@ static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
 			strv_add(&new.known, known);
 	}
 
-	before = note_to_json(&old);
-	after = note_to_json(&new);
-	if (history && !json_equal(before, after))
+	after = codec_encode(&tracked_note_codec, &new);
+	if (history && !json_equal(stored, after))
 		store_write_note(plan->found.home, NOTES, tree->root, after);
 }
 

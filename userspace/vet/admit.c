@@ -31,9 +31,8 @@ static int moves_finish(struct vet *vet)
 /* A reader outside may have opened the file before the mark was there, and have yet to read it. */
 static int shut_out_readers(const struct pending *pending)
 {
-	struct stat st;
+	struct stat st = vet_file_stat(&pending->file);
 
-	vet_file_stat(&pending->file, &st);
 	return st.st_mode && st.st_ino == pending->old_inode ? vet_file_renew(&pending->file) : 0;
 }
 
@@ -60,16 +59,14 @@ static int admit_arrival(struct admission *admission)
 	_cleanup_(findings_clear) struct findings findings = { 0 };
 	struct vet *vet = admission->vet;
 	enum ruling ruling;
-	uint64_t subject;
 
 	proposal.path = xstrdup(names[CHANGE_TARGET].path);
 	if (names[CHANGE_SOURCE].path)
-		vet_file_read_path(names[CHANGE_SOURCE].path, &proposal.new);
+		proposal.new = vet_file_read_path(names[CHANGE_SOURCE].path);
 	if (source && contents_equal(&source->record.old, &proposal.new) &&
 	    paths_have_same_rules(vet->watchlist, names[CHANGE_SOURCE].path, proposal.path))
 		inspector_accept(&vet->inspector, proposal.path, &proposal.new);
-	ruling = approval_rule(vet, proposal.path, &target->record.old, &proposal.new, &findings,
-			       &subject);
+	ruling = approval_rule(vet, proposal.path, &target->record.old, &proposal.new, &findings);
 	if (ruling == RULING_LATER)
 		return -EAGAIN;
 	if (ruling == RULING_PASSES) {
@@ -80,7 +77,7 @@ static int admit_arrival(struct admission *admission)
 		proposal.workspace = xstrdup(vet->inspector.workspace->root);
 		proposal.format = findings.entry->format;
 		findings_add_lines(&findings, &proposal.lines);
-		approval_ask_change(vet, admission->change->id, &proposal, &findings, subject,
+		approval_ask_change(vet, admission->change->id, &proposal, &findings,
 				    ruling == RULING_NEEDS_APPROVAL);
 		admission->has_verdict = true;
 		return 0;
@@ -91,13 +88,13 @@ static int admit_arrival(struct admission *admission)
 
 static int admit_directory(struct admission *admission)
 {
-	struct pending *target = admission->sides[CHANGE_TARGET];
+	const struct pending *source = admission->sides[CHANGE_SOURCE];
+	const char *to = admission->change->names[CHANGE_TARGET].path;
 
-	target->record.scanned = time(NULL) - 1;
-	return move_prepare(admission->vet, &admission->sides[CHANGE_SOURCE]->file,
-			    admission->change->names[CHANGE_TARGET].path) ?
-		       0 :
-		       -EXDEV;
+	if (!source)
+		return -EPROTO;
+	admission->sides[CHANGE_TARGET]->record.scanned = time(NULL) - 1;
+	return move_prepare(admission->vet, &source->file, to) ? 0 : -EXDEV;
 }
 
 static int admit_prepare(struct admission *admission)
@@ -117,7 +114,7 @@ static int admit_prepare(struct admission *admission)
 	if (r == 0 && pass == PASS_ARRIVE)
 		r = admit_arrival(admission);
 	if (r == 0 && pass == PASS_DIRECTORY_ARRIVES)
-		r = admission->sides[CHANGE_SOURCE] ? admit_directory(admission) : -EPROTO;
+		r = admit_directory(admission);
 	if (r < 0 || admission->has_verdict)
 		return r;
 

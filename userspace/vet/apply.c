@@ -16,10 +16,11 @@ void apply_describe(const struct store_record *record, struct strv *out)
 
 	if (plan_resolve_default(workspace, &usual, &ignored) == 0)
 		inspect_change(&inspector, record->path, &record->old, &record->new, &findings);
-	vec_foreach(line, findings.lines.count ? &findings.lines : &record->lines)
-		strv_add(out, *line);
-	for (size_t i = 0; findings.lines.count && i < findings.lead_lines.count; i++)
-		strv_add(out, findings.lead_lines.at[i]);
+	if (findings.lines.count)
+		findings_add_lines(&findings, out);
+	else
+		vec_foreach(line, &record->lines)
+			strv_add(out, *line);
 	inspector_clear(&inspector);
 }
 
@@ -48,17 +49,17 @@ int apply_record(const char *home, const struct store_record *record, struct dia
 	_cleanup_free_ char *stamp = inspect_stamp(record->path, &record->new);
 	int r = vet_file_open(record->path, &file);
 
-	if (r < 0)
-		return diag_fix(
-			diag,
-			diag_set_errno(diag, r, "cannot open the directory of %s", record->path),
-			"bring that directory back, with no symbolic link on the way");
-	vet_file_read(&file, &current);
-	if (merge(home, record, &current, &merged) < 0)
-		return diag_fix(diag,
-				diag_set(diag, -EBUSY, "%s has changed in the same place since",
-					 record->path),
+	if (r < 0) {
+		diag_set_errno(diag, r, "cannot open the directory of %s", record->path);
+		return diag_fix(diag, r,
+				"bring that directory back, with no symbolic link on the way");
+	}
+	current = vet_file_read(&file);
+	if (merge(home, record, &current, &merged) < 0) {
+		diag_set(diag, -EBUSY, "%s has changed in the same place since", record->path);
+		return diag_fix(diag, -EBUSY,
 				"make the change by hand, and drop this one with --discard");
+	}
 	r = vet_file_write(&file, &merged);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot write %s", record->path);

@@ -1,11 +1,11 @@
-/* Making a change that was held back, now that the user agrees. */
+/* Makes or drops a change that was held back, once the user has decided. */
 #pragma once
 
 #include "vet/store.h"
 
-/* All that the change brings as things stand now, also in the files that it leads to. */
+/* Adds lines for what the change would do today, and for the files that it leads to. */
 void apply_describe(const struct store_record *record, struct strv *out);
-/* Merges it with what has happened to the file since. */
+/* Merges the change with what has happened to the file since it was held back. */
 int apply_record(const char *home, const struct store_record *record, struct diag *diag);
-/* Has git see the file again. */
+/* Makes git notice changes to the file again. */
 void apply_discard(const struct store_record *record);

@@ -38,44 +38,45 @@ static bool lead_is_sealed(const struct vet *vet, const struct lead *lead)
 
 		if (vet_file_open(*path, &file) < 0 || pending_find(vet, &file))
 			continue;
-		vet_file_stat(&file, &st);
-		if (S_ISREG(st.st_mode) && st.st_uid == getuid() && !vet->has_ended &&
-		    vet_file_has_writer(&file) > 0)
+		st = vet_file_stat(&file);
+		if (!S_ISREG(st.st_mode) || st.st_uid != getuid())
+			continue;
+		if (!vet->has_ended && vet_file_has_writer(&file) > 0)
 			return false;
-		if (S_ISREG(st.st_mode) && st.st_uid == getuid() && st.st_nlink > 1)
+		if (st.st_nlink > 1)
 			vet_file_renew(&file);
 	}
 	return true;
 }
 
-static enum ruling findings_rule(struct vet *vet, const char *path, const struct findings *findings,
-				 uint64_t *subject)
+static enum ruling findings_rule(struct vet *vet, const char *path, struct findings *findings)
 {
 	uint64_t own = subject_of(vet, findings->subject.at, findings->own_subject_bytes);
 
-	*subject = subject_of(vet, findings->subject.at, findings->subject.count);
+	findings->digest = subject_of(vet, findings->subject.at, findings->subject.count);
 	if (!findings->lead_lines.count &&
 	    (!findings->lines.count || subjects_have(&vet->approved, own)))
 		return RULING_PASSES;
-	if (subjects_have(&vet->approved, *subject)) {
-		/* What it leads to is watched from now on, and so is not shown again. */
+	if (subjects_have(&vet->approved, findings->digest)) {
+		/* The file's leads are watched from now on, so they are not shown again. */
 		if (!subjects_have(&vet->approved, own))
 			vec_push(&vet->approved, own);
 		return RULING_PASSES;
 	}
 	if (vet->daemon.is_granted(vet->daemon.context, path))
 		return RULING_PASSES;
-	return subjects_have(&vet->denied, *subject) ? RULING_DENIED : RULING_NEEDS_APPROVAL;
+	return subjects_have(&vet->denied, findings->digest) ? RULING_DENIED :
+							       RULING_NEEDS_APPROVAL;
 }
 
-/* A file that passes has what it leads to watched first. That may have changed meanwhile. */
+/* Before a file passes, its leads are watched and judged again, as they may have changed. */
 enum ruling approval_rule(struct vet *vet, const char *path, const struct contents *old,
-			  const struct contents *new, struct findings *findings, uint64_t *subject)
+			  const struct contents *new, struct findings *findings)
 {
 	enum ruling ruling;
 
 	inspect_change(&vet->inspector, path, old, new, findings);
-	ruling = findings_rule(vet, path, findings, subject);
+	ruling = findings_rule(vet, path, findings);
 	if (ruling == RULING_PASSES && findings->leads.count) {
 		vet->must_send_watchlist |= leads_watch(&findings->leads, vet->watchlist);
 		if (vet_send_watchlist(vet) < 0)
@@ -85,21 +86,13 @@ enum ruling approval_rule(struct vet *vet, const char *path, const struct conten
 				return RULING_LATER;
 		findings_clear(findings);
 		inspect_change(&vet->inspector, path, old, new, findings);
-		ruling = findings_rule(vet, path, findings, subject);
+		ruling = findings_rule(vet, path, findings);
 	}
-	/* A later session may check it out again. */
+	/* The approval is stored, since a later session may check the file out again. */
 	if (ruling == RULING_PASSES && findings->lines.count && findings->timing == TIMING_AT_END &&
-	    subjects_have(&vet->approved, *subject) && vet->history.home)
+	    subjects_have(&vet->approved, findings->digest) && vet->history.home)
 		inspector_approve(&vet->inspector, path, new);
 	return ruling;
-}
-
-void findings_add_lines(const struct findings *findings, struct strv *out)
-{
-	vec_foreach(line, &findings->lines)
-		strv_add(out, *line);
-	vec_foreach(line, &findings->lead_lines)
-		strv_add(out, *line);
 }
 
 static void lines_shorten(const struct strv *lines, struct strv *out)
@@ -107,13 +100,14 @@ static void lines_shorten(const struct strv *lines, struct strv *out)
 	size_t bytes = 0, shown;
 
 	for (shown = 0; shown < lines->count && bytes < SHOWN_BYTES; shown++) {
-		size_t length = strlen(lines->at[shown]);
+		const char *line = lines->at[shown];
 
-		vec_push(out, length <= SHOWN_LINE_BYTES ?
-				      xstrdup(lines->at[shown]) :
-				      xasprintf("%.*s [and %zu more bytes, which are not shown]",
-						SHOWN_LINE_BYTES, lines->at[shown],
-						length - SHOWN_LINE_BYTES));
+		if (strlen(line) <= SHOWN_LINE_BYTES)
+			strv_add(out, line);
+		else
+			vec_push(out, xasprintf("%.*s [and %zu more bytes, which are not shown]",
+						SHOWN_LINE_BYTES, line,
+						strlen(line) - SHOWN_LINE_BYTES));
 		bytes += strlen(out->at[shown]) + 1;
 	}
 	if (shown < lines->count)
@@ -135,14 +129,12 @@ static bool ask(struct vet *vet, struct vet_action action, const struct strv *li
 static void proposal_hold_back(struct vet *vet, uint64_t subject,
 			       const struct store_record *proposal)
 {
-	struct held held;
+	const char *directory = vet->held.count < VET_MAX_HELD ? vet->held_directory : NULL;
 
 	if (subjects_have(&vet->refused, subject))
 		return;
 	vec_push(&vet->refused, subject);
-	hold_back_refused(vet->held.count < VET_MAX_HELD ? vet->held_directory : NULL, proposal,
-			  &held);
-	vec_push(&vet->held, held);
+	vec_push(&vet->held, hold_back_refused(directory, proposal));
 }
 
 static struct question *question_find(const struct vet *vet, uint64_t subject)
@@ -154,9 +146,10 @@ static struct question *question_find(const struct vet *vet, uint64_t subject)
 }
 
 void approval_ask_change(struct vet *vet, uint64_t change, struct store_record *proposal,
-			 const struct findings *findings, uint64_t subject, bool may_ask)
+			 const struct findings *findings, bool may_ask)
 {
 	struct vet_action action = vet_action_about(vet, proposal->path, findings);
+	uint64_t subject = findings->digest;
 
 	action.verb = VET_REFUSE;
 	action.change = change;
@@ -198,7 +191,7 @@ static size_t gather(const struct vet *vet, struct strv *lines, struct subjects 
 			continue;
 		vec_foreach(line, &own)
 			strv_add(lines, *line);
-		vec_push(subjects, pending->subject);
+		vec_push(subjects, pending->findings.digest);
 		batch[count++] = pending;
 	}
 	return count;
@@ -215,9 +208,8 @@ uint64_t approval_ask_written(struct vet *vet)
 	bool is_asked;
 
 	vec_foreach(pending, &vet->pending)
-		if (pending_wants_asking(*pending) &&
-		    (*pending)->undecided_since + GATHER_USEC < due)
-			due = (*pending)->undecided_since + GATHER_USEC;
+		if (pending_wants_asking(*pending))
+			due = MIN(due, (*pending)->undecided_since + GATHER_USEC);
 	if (due == UINT64_MAX || (due > timestamp_monotonic() && !vet->is_ending))
 		return due;
 
@@ -246,7 +238,7 @@ static void question_end(struct vet *vet, struct question *question)
 	vec_remove(&vet->questions, question - vet->questions.at);
 }
 
-/* The other files of the request are asked about anew. */
+/* The other files of a withdrawn request go into a new one. */
 void approval_withdraw(struct vet *vet, uint64_t subject)
 {
 	struct question *question = question_find(vet, subject);
@@ -287,7 +279,7 @@ void approval_take_outcome(struct vet *vet, const struct vet_outcome *outcome)
 
 		if (pending->state != PENDING_ASKED || pending->question != outcome->subject)
 			continue;
-		outcome_note(vet, outcome, pending->subject);
+		outcome_note(vet, outcome, pending->findings.digest);
 		pending->may_ask = false;
 		pending->state = PENDING_CLOSED;
 		pending->due = 0;

@@ -25,10 +25,10 @@ struct vet_action vet_action_about(const struct vet *vet, char *path,
 
 int vet_send_watchlist(struct vet *vet)
 {
-	int r = vet->must_send_watchlist && !vet->has_ended ?
-			vet->daemon.watch(vet->daemon.context) :
-			0;
+	int r = 0;
 
+	if (vet->must_send_watchlist && !vet->has_ended)
+		r = vet->daemon.watch(vet->daemon.context);
 	vet->must_send_watchlist = r < 0;
 	return r;
 }

@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 
 #include "base/io.h"
-#include "base/path.h"
 #include "config/resolve/watchlist.h"
 
 #define COPY_MAX_BYTES (1LL << 30)
@@ -48,8 +47,7 @@ char *vet_file_path(const struct vet_file *file)
 	return xasprintf("%s/%s", directory, file->name);
 }
 
-/* A session could otherwise keep its file in place with chmod. Returns the mode to restore, or 0.
- */
+/* Undoes a chmod by which a session could pin its file. Returns the mode to restore, or 0. */
 static mode_t mode_add(int fd, mode_t wanted)
 {
 	_cleanup_free_ char *path = NULL;
@@ -80,14 +78,15 @@ static void mode_restore(struct unlocked *unlocked)
 	_cleanup_(mode_restore) \
 		__attribute__((unused)) struct unlocked unlocked = { fd, mode_add(fd, wanted) }
 
-void vet_file_stat(const struct vet_file *file, struct stat *ret)
+struct stat vet_file_stat(const struct vet_file *file)
 {
 	UNLOCK(file->directory, S_IXUSR);
+	struct stat st;
 
-	if (fstatat(file->directory, file->name, ret, AT_SYMLINK_NOFOLLOW) == 0)
-		return;
-	/* What cannot be looked at counts as a file, and then as one that cannot be read. */
-	*ret = (struct stat){ .st_mode = errno == ENOENT ? 0 : S_IFREG };
+	if (fstatat(file->directory, file->name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+		return st;
+	/* A name that stat() fails on counts as a regular file, which is then unreadable. */
+	return (struct stat){ .st_mode = errno == ENOENT ? 0 : S_IFREG };
 }
 
 static int reopen_regular(int handle)
@@ -111,33 +110,31 @@ static int open_regular(const struct vet_file *file)
 	return handle < 0 ? -errno : reopen_regular(handle);
 }
 
-void vet_file_read(const struct vet_file *file, struct contents *ret)
+struct contents vet_file_read(const struct vet_file *file)
 {
-	_cleanup_close_ int fd = -1;
-	char text[PATH_MAX];
-	struct stat st;
-	ssize_t length;
+	mode_t mode = vet_file_stat(file).st_mode;
+	struct contents contents = { .mode = S_ISDIR(mode) ? 0 : mode };
 
-	vet_file_stat(file, &st);
-	*ret = (struct contents){ .mode = S_ISDIR(st.st_mode) ? 0 : st.st_mode };
-	buf_add_str(&ret->bytes, "");
-	if (S_ISLNK(st.st_mode)) {
-		length = readlinkat(file->directory, file->name, text, sizeof(text));
-		ret->is_cut = length < 0;
-		buf_add(&ret->bytes, text, length < 0 ? 0 : length);
-	} else if (S_ISREG(st.st_mode)) {
-		fd = open_regular(file);
-		ret->is_cut = fd < 0 || io_read_fd(fd, CONTENTS_MAX_BYTES, &ret->bytes) < 0;
+	buf_add_str(&contents.bytes, "");
+	if (S_ISLNK(mode)) {
+		char text[PATH_MAX];
+		ssize_t length = readlinkat(file->directory, file->name, text, sizeof(text));
+
+		contents.is_cut = length < 0;
+		buf_add(&contents.bytes, text, length < 0 ? 0 : length);
+	} else if (S_ISREG(mode)) {
+		_cleanup_close_ int fd = open_regular(file);
+
+		contents.is_cut = fd < 0 || io_read_fd(fd, CONTENTS_MAX_BYTES, &contents.bytes) < 0;
 	}
+	return contents;
 }
 
-void vet_file_read_path(const char *path, struct contents *ret)
+struct contents vet_file_read_path(const char *path)
 {
 	_cleanup_(vet_file_close) struct vet_file file = VET_FILE_CLOSED;
 
-	*ret = (struct contents){ 0 };
-	if (vet_file_open(path, &file) == 0)
-		vet_file_read(&file, ret);
+	return vet_file_open(path, &file) == 0 ? vet_file_read(&file) : (struct contents){ 0 };
 }
 
 /* The kernel grants a lease for reading only while no descriptor or mapping can write. */
@@ -153,7 +150,7 @@ int vet_file_has_writer(const struct vet_file *file)
 	return 0;
 }
 
-/* Listing takes the directory's lock, which such a call holds from its hook to its end. */
+/* Listing takes the directory's lock, which a changing call holds from its hook to its end. */
 void vet_file_await_directory(const struct vet_file *file)
 {
 	UNLOCK(file->directory, S_IRUSR | S_IXUSR);
@@ -203,9 +200,8 @@ int vet_file_renew(const struct vet_file *file)
 {
 	_cleanup_close_ int original = -1, copy = -1;
 	_cleanup_free_ char *name = copy_name();
-	struct stat st;
+	struct stat st = vet_file_stat(file);
 
-	vet_file_stat(file, &st);
 	if (!S_ISREG(st.st_mode))
 		return 0;
 	if (st.st_size > COPY_MAX_BYTES)
@@ -224,10 +220,11 @@ int vet_file_write(const struct vet_file *file, const struct contents *contents)
 	_cleanup_free_ char *name = copy_name();
 	_cleanup_close_ int copy = -1;
 
-	if (S_ISLNK(contents->mode))
-		return symlinkat(contents->bytes.at, file->directory, name) < 0 ?
-			       -errno :
-			       copy_commit(file, name, 0);
+	if (S_ISLNK(contents->mode)) {
+		if (symlinkat(contents->bytes.at, file->directory, name) < 0)
+			return -errno;
+		return copy_commit(file, name, 0);
+	}
 	if (!S_ISREG(contents->mode))
 		return unlinkat(file->directory, file->name, 0) < 0 && errno != ENOENT ? -errno : 0;
 	copy = copy_create(file, name, contents->mode);
@@ -260,12 +257,13 @@ struct contents contents_copy(const struct contents *contents)
 	return copy;
 }
 
-void contents_sum(const struct contents *contents, char ret[CONTENTS_SUM_DIGITS + 1])
+char *bytes_sum(const char *bytes, size_t length)
 {
 	unsigned char sum[crypto_hash_sha256_BYTES];
+	char digits[2 * sizeof(sum) + 1];
 
-	crypto_hash_sha256(sum, (const void *)(contents->bytes.at ?: ""), contents->bytes.count);
-	sodium_bin2hex(ret, CONTENTS_SUM_DIGITS + 1, sum, sizeof(sum));
+	crypto_hash_sha256(sum, (const void *)(bytes ?: ""), length);
+	return xstrdup(sodium_bin2hex(digits, sizeof(digits), sum, sizeof(sum)));
 }
 
 void contents_clear(struct contents *contents)

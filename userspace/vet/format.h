@@ -1,6 +1,6 @@
 /*
- * What a change to a file brings that could run, for each format of config/vet_section.h. Each
- * function adds a line for each such part, and none if the change is harmless.
+ * Compares two versions of a file, for each format of config/parse/vet_section.h. Each
+ * format_compare function adds a line for each part that could run, and none for a harmless change.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include "config/workspace/workspace.h"
 #include "vet/file.h"
 
-/* No longer text matches a glob, as an extended one can take time that grows with its square. */
+/* Longer texts match no glob, since an extended glob can take quadratic time. */
 #define FORMAT_GLOB_MAX_BYTES 4096
 
 struct revision {
@@ -27,24 +27,20 @@ void format_compare_lines(const struct revision *revision, const struct vet_entr
 /* The new contents, without the lines that are neither harmless nor old. */
 void format_keep_harmless_lines(const struct revision *revision, const struct vet_entry *entry,
 				struct contents *ret);
-/* The same for git's configuration, where there was no old file. */
+/* Keeps only the harmless settings of a git configuration that had no old version. */
 void format_keep_harmless_settings(const struct revision *revision, struct contents *ret);
 void format_compare_json(const struct revision *revision, const struct vet_entry *entry,
 			 struct strv *out);
-/* Also gives the settings that it has added lines for. */
+/* The settings that get a line are also added to settings. */
 void format_compare_git_config(const struct revision *revision, const struct vet_entry *entry,
 			       struct strv *out, struct git_config *settings);
 void format_compare_git_pointer(const struct revision *revision, struct strv *out);
 
 bool format_setting_is_harmless(const struct watchlist *watchlist, const char *key,
 				const char *value);
-/* A branch can have the name of a watched file. Whether this is no more than a ref or its log. */
+/* True if the file is only a ref or a reflog. A branch can have the name of a watched file. */
 bool format_is_ref(const struct revision *revision);
-/* The start of a path up to its first directory whose name ends in ".git", or NULL. For a path in
- * the workspace, those above that do not count. */
+/* Cuts a path after its first "*.git" directory, ignoring those above the workspace. Or NULL. */
 char *format_git_directory_of(const struct workspace *workspace, const char *path);
 /* Whether one of the globs matches all of the text. */
 bool format_globs_match(const struct texts *globs, const char *text);
-
-/* Whether a shell would run nothing for the line, which has no blanks at its start. */
-bool format_is_dotenv_line(const char *line);

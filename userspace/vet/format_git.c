@@ -28,7 +28,7 @@ static bool path_may_be_ref(const struct revision *revision)
 	return refs && !strstr(refs, "/.") && !strstr(refs, ".git/");
 }
 
-/* No such line starts a section of git's configuration. */
+/* No line of this form can start a section of git's configuration. */
 static bool line_starts_as_ref(const char *line)
 {
 	size_t digits = strspn(line, HEX_DIGITS);
@@ -52,7 +52,7 @@ bool format_is_ref(const struct revision *revision)
 {
 	const struct buf *bytes = &revision->new->bytes;
 	const char *name = basename(revision->path);
-	/* A branch below "hooks" whose name no hook has may say anything in its log. */
+	/* The log of a branch below "hooks" may say anything, unless it is named like a hook. */
 	bool may_run = !strstr(revision->path, "/hooks/") || git_settings_is_hook(name);
 	_cleanup_free_ char *copy = NULL;
 	char *state;
@@ -60,7 +60,7 @@ bool format_is_ref(const struct revision *revision)
 	if (!path_may_be_ref(revision) || !S_ISREG(revision->new->mode) || revision->new->is_cut ||
 	    strlen(bytes->at) != bytes->count)
 		return false;
-	/* Git would take it for a path, which must not lead out of the git directory. */
+	/* Git reads a "commondir" as a path, which must not lead out of the git directory. */
 	if (strcasecmp(name, "commondir") == 0 && (*bytes->at == '\n' || strstr(bytes->at, "..")))
 		return false;
 	copy = xstrdup(bytes->at);
@@ -105,7 +105,7 @@ bool format_setting_is_harmless(const struct watchlist *watchlist, const char *k
 	return strlen(key) < FORMAT_GLOB_MAX_BYTES && watchlist_lists(watchlist, true, key, value);
 }
 
-/* The real path, if no link is on the way and none could come to give ".." another meaning. */
+/* Returns the real path, or NULL if a link is on the way or could later redirect a "..". */
 static char *resolve_plain(const char *file, const char *text)
 {
 	_cleanup_free_ char *whole = xasprintf(
@@ -133,9 +133,8 @@ static bool lies_beside(const char *path, const char *git)
 static bool setting_names_submodule(const struct revision *revision,
 				    const struct git_setting *setting)
 {
-	_cleanup_free_ char *git = format_git_directory_of(revision->workspace, revision->path),
-			    *tree = NULL;
-	_cleanup_free_ char *inside = NULL;
+	_cleanup_free_ char *git = format_git_directory_of(revision->workspace, revision->path);
+	_cleanup_free_ char *tree = NULL, *inside = NULL;
 
 	if (!streq(setting->key, "core.worktree") || !setting->value ||
 	    !strstr(revision->path, "/modules/"))
@@ -147,8 +146,7 @@ static bool setting_names_submodule(const struct revision *revision,
 		(git && lies_beside(tree, git)));
 }
 
-/* Other programs have files named "config" too, and git ignores the sections that it does not know.
- */
+/* Other programs also have files named "config", whose sections git would ignore. */
 static bool is_read_by_git(const struct revision *revision, const struct vet_entry *entry)
 {
 	_cleanup_free_ char *git = format_git_directory_of(revision->workspace, revision->path);
@@ -164,10 +162,9 @@ static bool is_read_by_git(const struct revision *revision, const struct vet_ent
 static int setting_compare(const void *left, const void *right)
 {
 	const struct git_setting *a = left, *b = right;
+	int order = strcmp(a->key, b->key) ?: !a->value - !b->value;
 
-	return strcmp(a->key, b->key)	       ?:
-		       (!a->value - !b->value) ?:
-						 strcmp(a->value ?: "", b->value ?: "");
+	return order ?: strcmp(a->value ?: "", b->value ?: "");
 }
 
 void format_compare_git_config(const struct revision *revision, const struct vet_entry *entry,
@@ -177,16 +174,15 @@ void format_compare_git_config(const struct revision *revision, const struct vet
 	int r = git_config_parse(revision->new->bytes.at, revision->new->bytes.count, &new);
 	bool is_git = is_read_by_git(revision, entry);
 
-	/* Git stops at the error, and the user's repository would be of no use. */
+	/* Git stops at a syntax error, which would make the user's repository unusable. */
 	if (r < 0 ? is_git : revision->new->is_cut)
 		strv_add(out, "make it a file that git cannot read");
 	if (S_ISREG(revision->old->mode))
 		git_config_parse(revision->old->bytes.at, revision->old->bytes.count, &old);
-	if (old.count)
-		qsort(old.at, old.count, sizeof(*old.at), setting_compare);
+	vec_reserve(&old, 1);
+	qsort(old.at, old.count, sizeof(*old.at), setting_compare);
 	vec_foreach(setting, &new) {
-		if ((old.count &&
-		     bsearch(setting, old.at, old.count, sizeof(*old.at), setting_compare)) ||
+		if (bsearch(setting, old.at, old.count, sizeof(*old.at), setting_compare) ||
 		    format_setting_is_harmless(revision->watchlist, setting->key, setting->value) ||
 		    setting_names_submodule(revision, setting) ||
 		    (!is_git && !watchlist_lists(revision->watchlist, false, setting->key, NULL)))
@@ -246,9 +242,8 @@ static bool pointer_is_harmless(const struct revision *revision, const char *tar
 void format_compare_git_pointer(const struct revision *revision, struct strv *out)
 {
 	const struct buf *bytes = &revision->new->bytes;
-	const char *line = streq(basename(revision->path), "commondir") ?
-				   bytes->at :
-				   startswith(bytes->at, "gitdir: ");
+	const char *prefix = streq(basename(revision->path), "commondir") ? "" : "gitdir: ";
+	const char *line = startswith(bytes->at, prefix);
 	_cleanup_free_ char *text = line ? xstrndup(line, strcspn(line, "\r\n")) : NULL;
 	_cleanup_free_ char *target = text ? resolve_plain(revision->path, text) : NULL;
 	const char *rest = text ? line + strlen(text) : NULL;

@@ -1,5 +1,4 @@
-/* JSON, with the comments and trailing commas that editors take. A member's name joins its keys by
- * dots. */
+/* JSON with comments and trailing commas, as editors take it. Dots join the keys of a name. */
 #include "vet/format.h"
 
 #include <jansson.h>
@@ -12,7 +11,7 @@ struct comparison {
 	struct strv *out;
 };
 
-/* JavaScript takes half a surrogate pair, and \u0000 in a key. jansson gets them as plain text. */
+/* JavaScript accepts lone surrogates and \u0000 in a key. jansson does not, so they are escaped. */
 static const char *copy_string(const char *at, const char *end, struct buf *out)
 {
 	buf_add_char(out, *at++);
@@ -93,7 +92,7 @@ static bool member_counts(const struct comparison *comparison)
 
 static void compare_values(struct comparison *comparison, json_t *old, json_t *new);
 
-/* To take an argument from a command changes it. To take the whole command away runs nothing. */
+/* Removing a member inside a watched one changes a command. Removing all of it runs nothing. */
 static void compare_members(struct comparison *comparison, json_t *old, json_t *new)
 {
 	size_t length = comparison->name.count;

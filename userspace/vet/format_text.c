@@ -2,9 +2,20 @@
 #include "vet/format.h"
 
 #include <fnmatch.h>
+#include <regex.h>
 
 /* A glob with nested repeats takes time that grows with the cube of the length. */
 #define LINE_GLOB_MAX_BYTES 256
+
+#define NAME "[A-Za-z_][A-Za-z0-9_.]*"
+/* Nothing in these ends a word or starts a command. In a URL, &NAME= is one more assignment. */
+#define BARE "[^[:space:]\"'`$\\;|&<>()]"
+#define QUOTED "'[^']*'|\"([^\"`$\\]|\\\\.|" VARIABLE ")*\""
+#define VARIABLE "\\$[A-Za-z0-9_]|\\$\\{" NAME "(:?-[A-Za-z0-9_./:-]*)?\\}"
+#define VALUE "(" BARE "|" QUOTED "|" VARIABLE "|&[A-Za-z_][A-Za-z0-9_]*=)*"
+/* With blanks around the sign, a shell looks for a program of that name. None is in capitals. */
+#define ASSIGNMENT "(export +)?[A-Za-z_][A-Za-z0-9_]*=" VALUE "|[A-Z_][A-Z0-9_]* += *" VALUE
+#define COMMENT "#[^\r]*"
 
 bool format_globs_match(const struct texts *globs, const char *text)
 {
@@ -45,11 +56,11 @@ static void lines_add_missing(const struct contents *from, const struct contents
 
 	lines_split(from, &lines);
 	lines_split(in, &known);
-	if (known.count)
-		qsort(known.at, known.count, sizeof(*known.at), line_compare);
+	vec_reserve(&known, 1);
+	qsort(known.at, known.count, sizeof(*known.at), line_compare);
 	vec_foreach(line, &lines)
-		if (**line && !(known.count && bsearch(line, known.at, known.count,
-						       sizeof(*known.at), line_compare)))
+		if (**line &&
+		    !bsearch(line, known.at, known.count, sizeof(*known.at), line_compare))
 			vec_push(out, xasprintf("%c %s", sign, *line));
 }
 
@@ -68,6 +79,18 @@ void format_compare_text(const struct revision *revision, struct strv *out)
 		lines_add_missing(revision->new, &none, '=', out);
 }
 
+/* True if a shell that ran a .env file would start nothing for this line. */
+static bool dotenv_line_is_plain(const char *line)
+{
+	static regex_t plain;
+
+	if (!plain.re_nsub &&
+	    regcomp(&plain, "^(" COMMENT "|(" ASSIGNMENT ")([ \t]+(" COMMENT ")?)?)?\r?$",
+		    REG_EXTENDED))
+		abort();
+	return regexec(&plain, line, 0, NULL, 0) == 0;
+}
+
 /* A long line can only match a glob that takes any end. */
 static bool line_is_harmless(const struct vet_entry *entry, const char *line)
 {
@@ -82,7 +105,7 @@ static bool line_is_harmless(const struct vet_entry *entry, const char *line)
 			return true;
 	}
 	if (entry->format == VET_FORMAT_DOTENV && strlen(text) < FORMAT_GLOB_MAX_BYTES)
-		return format_is_dotenv_line(text) && !format_globs_match(&entry->watched, text);
+		return dotenv_line_is_plain(text) && !format_globs_match(&entry->watched, text);
 	return !*text;
 }
 

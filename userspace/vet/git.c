@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "base/io.h"
-#include "base/strv.h"
 #include "config/parse/git_config.h"
 
 /* A session can put a FIFO where git expects a file. */
@@ -13,12 +12,11 @@
 #define INDEX_VERSION_BYTE 7
 #define INDEX_TRIES 20
 #define INDEX_PAUSE_USEC 50000
+#define NO_HOOKS "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"
 
 /* The user's PATH may lead into the workspace, and the variables of git to another repository. */
 static char *const environment[] = { "PATH=/usr/local/bin:/usr/bin:/bin", "GIT_LITERAL_PATHSPECS=1",
 				     "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", NULL };
-static const char *const command[] = { "git", "-c", "core.fsmonitor=false", "-c",
-				       "core.hooksPath=/dev/null" };
 
 _Noreturn static void git_exec(int directory, int output, char **words)
 {
@@ -37,22 +35,18 @@ _Noreturn static void git_exec(int directory, int output, char **words)
 	_exit(127);
 }
 
-/* Returns git's exit status, or a negative errno. The arguments end with NULL. */
-static int git_run(int directory, const char *const *arguments, struct buf *out)
+/* Runs git with the arguments. Returns its exit status, or a negative errno. */
+#define git_run(directory, out, ...) \
+	run_words(directory, out, (const char *[]){ "git", NO_HOOKS, __VA_ARGS__, NULL })
+
+static int run_words(int directory, struct buf *out, const char **words)
 {
 	_cleanup_close_ int output = memfd_create("git", MFD_CLOEXEC);
-	_cleanup_(strv_clear) struct strv words = { 0 };
 	siginfo_t end;
-	pid_t pid;
+	pid_t pid = output < 0 ? -1 : fork();
 
-	for (size_t i = 0; i < ARRAY_SIZE(command); i++)
-		strv_add(&words, command[i]);
-	for (; *arguments; arguments++)
-		strv_add(&words, *arguments);
-	vec_push(&words, NULL);
-	pid = output < 0 ? -1 : fork();
 	if (pid == 0)
-		git_exec(directory, output, words.at);
+		git_exec(directory, output, (char **)words);
 	if (pid < 0 || TEMP_FAILURE_RETRY(waitid(P_PID, pid, &end, WEXITED)) < 0 ||
 	    lseek(output, 0, SEEK_SET) < 0)
 		return -errno;
@@ -64,10 +58,8 @@ static int git_run(int directory, const char *const *arguments, struct buf *out)
 /* Another git may hold the lock of the index for a moment. */
 static bool index_set_flag(const struct vet_file *file, const char *flag)
 {
-	const char *arguments[] = { "update-index", flag, "--", file->name, NULL };
-
 	for (int tries = 0; tries < INDEX_TRIES; tries++) {
-		if (git_run(file->directory, arguments, NULL) == 0)
+		if (git_run(file->directory, NULL, "update-index", flag, "--", file->name) == 0)
 			return true;
 		usleep(INDEX_PAUSE_USEC);
 	}
@@ -90,8 +82,7 @@ bool git_index_has(const struct vet_file *file, const struct contents *contents)
 	_cleanup_(contents_clear) struct contents wanted = contents_copy(contents);
 	_cleanup_free_ char *name = xasprintf(":./%s", file->name);
 
-	if (git_run(file->directory, (const char *[]){ "cat-file", "blob", name, NULL },
-		    &indexed.bytes) != 0)
+	if (git_run(file->directory, &indexed.bytes, "cat-file", "blob", name) != 0)
 		return false;
 	drop_carriage_returns(&indexed.bytes);
 	drop_carriage_returns(&wanted.bytes);
@@ -112,11 +103,11 @@ static bool index_may_have(const char *index, const struct strv *parts)
 	_cleanup_(buf_clear) struct buf bytes = { 0 };
 	_cleanup_close_ int fd = open(index, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
-	return fd >= 0 &&
-	       (io_read_fd(fd, CONTENTS_MAX_BYTES, &bytes) < 0 ||
-		(bytes.count > INDEX_VERSION_BYTE &&
-		 (bytes.at[INDEX_VERSION_BYTE] > 3 || memmem(bytes.at, bytes.count, "link\0", 5) ||
-		  bytes_have_any(bytes.at, bytes.count, parts))));
+	if (fd < 0 || io_read_fd(fd, CONTENTS_MAX_BYTES, &bytes) < 0)
+		return fd >= 0;
+	return bytes.count > INDEX_VERSION_BYTE &&
+	       (bytes.at[INDEX_VERSION_BYTE] > 3 || memmem(bytes.at, bytes.count, "link\0", 5) ||
+		bytes_have_any(bytes.at, bytes.count, parts));
 }
 
 int git_list_index(const char *tree, const char *index, const struct strv *parts, struct strv *out)
@@ -127,11 +118,9 @@ int git_list_index(const char *tree, const char *index, const struct strv *parts
 	if (!index_may_have(index, parts))
 		return 0;
 	directory = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (directory < 0 ||
-	    git_run(directory, (const char *[]){ "ls-files", "-vz", NULL }, &listed) != 0)
+	if (directory < 0 || git_run(directory, &listed, "ls-files", "-vz") != 0)
 		return -EIO;
-	/* Each path follows a letter and a space: H if git follows the file, and M in a conflict.
-	 */
+	/* Each path follows a letter and a space: H if it is tracked, M if in conflict. */
 	for (const char *at = listed.at; at && at < listed.at + listed.count; at += strlen(at) + 1)
 		if ((startswith(at, "H ") || startswith(at, "M ")) && !strstr(at, "../") &&
 		    bytes_have_any(at, strlen(at), parts))
@@ -148,8 +137,7 @@ void git_stop_skipping(const struct vet_file *file)
 {
 	_cleanup_(buf_clear) struct buf listed = { 0 };
 
-	if (git_run(file->directory, (const char *[]){ "ls-files", "-t", "--", file->name, NULL },
-		    &listed) == 0 &&
+	if (git_run(file->directory, &listed, "ls-files", "-t", "--", file->name) == 0 &&
 	    listed.count && *listed.at == 'S')
 		index_set_flag(file, "--no-skip-worktree");
 }
@@ -169,14 +157,14 @@ int git_merge_contents(const struct contents *ours, const struct contents *base,
 	_cleanup_free_ char *first = NULL, *second = NULL, *third = NULL;
 	_cleanup_close_ int a = contents_share(ours, &first), b = contents_share(base, &second);
 	_cleanup_close_ int c = contents_share(other, &third);
-	const char *arguments[] = {
-		"merge-file", "--stdout", "--quiet", first, second, third, NULL
-	};
+	int status;
 
 	*ret = (struct contents){ .mode = ours->mode };
 	if (a < 0 || b < 0 || c < 0)
 		return -ENOMEM;
-	return git_run(-1, arguments, &ret->bytes) == 0 ? 0 : -EBUSY;
+	status =
+		git_run(-1, &ret->bytes, "merge-file", "--stdout", "--quiet", first, second, third);
+	return status == 0 ? 0 : -EBUSY;
 }
 
 static bool settings_have(const struct git_config *settings, const struct git_setting *wanted)
@@ -191,12 +179,14 @@ static bool settings_have(const struct git_config *settings, const struct git_se
 static bool setting_change(const char *file, const struct git_setting *setting, bool is_wanted)
 {
 	const char *value = setting->value ?: "true";
-	const char *add[] = { "config", "-f", file, "--add", "--", setting->key, value, NULL };
-	const char *unset[] = { "config",     "-f",  file, "--fixed-value", "--unset-all", "--",
-				setting->key, value, NULL };
-	int status = git_run(-1, is_wanted ? add : unset, NULL);
+	int status;
 
-	return status == 0 || (!is_wanted && status == NO_SUCH_SETTING);
+	if (is_wanted)
+		return git_run(-1, NULL, "config", "-f", file, "--add", "--", setting->key,
+			       value) == 0;
+	status = git_run(-1, NULL, "config", "-f", file, "--fixed-value", "--unset-all", "--",
+			 setting->key, value);
+	return status == 0 || status == NO_SUCH_SETTING;
 }
 
 int git_merge_settings(const struct contents *ours, const struct contents *base,

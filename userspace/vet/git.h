@@ -14,7 +14,7 @@ int git_list_index(const char *tree, const char *index, const struct strv *parts
  */
 bool git_skip_if_indexed(const struct vet_file *file, const struct contents *contents);
 void git_stop_skipping(const struct vet_file *file);
-/* Applies the change from base to other to ours, line by line. */
+/* Merges the change from base to other into ours, line by line. */
 int git_merge_contents(const struct contents *ours, const struct contents *base,
 		       const struct contents *other, struct contents *ret);
 /* The same for configuration, key by key. No session may be able to write the scratch file. */

@@ -1,6 +1,5 @@
 #include "vet/history.h"
 
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -28,39 +27,20 @@ bool history_find_git(const char *tree, char **git, char **common)
 	return *git;
 }
 
-static void history_add(struct history *history, const char *git, const char *common, bool is_made)
+void history_add(struct history *history, const char *git, const char *common, bool is_made)
 {
-	struct tip_log log;
-
 	vec_foreach(known, &history->logs)
 		if (streq(known->common, common))
 			return;
-	if (history->logs.count == HISTORY_MAX_LOGS || !history->home)
-		return;
-	tip_log_open(history->home, git, common, &history->started, is_made, &log);
-	vec_push(&history->logs, log);
-}
-
-void history_add_tree(struct history *history, const char *tree)
-{
-	_cleanup_free_ char *git = NULL, *common = NULL;
-
-	if (history->home && history_find_git(tree, &git, &common))
-		history_add(history, git, common,
-			    tip_log_is_absent(history->home, common) &&
-				    visits_judge(history->home, tree, common) ==
-					    VISITED_WHILE_MADE);
+	if (history->home && history->logs.count < HISTORY_MAX_LOGS)
+		vec_push(&history->logs,
+			 tip_log_open(history->home, git, common, &history->started, is_made));
 }
 
 void history_begin_visit(struct history *history, const char *workspace)
 {
 	history->visit = history->home ? visit_begin(history->home, workspace) : -1;
 	history->is_visiting = true;
-}
-
-void history_add_made(struct history *history, const char *git)
-{
-	history_add(history, git, git, true);
 }
 
 static void reader_stop(struct history *history)
@@ -129,9 +109,7 @@ static json_t *question_about(const struct history *history, const char *path)
 
 static bool send_all(int socket, const char *bytes, size_t length)
 {
-	ssize_t sent = 0;
-
-	for (; length && sent >= 0; bytes += sent, length -= sent)
+	for (ssize_t sent; length; bytes += sent, length -= sent)
 		if ((sent = send(socket, bytes, length, MSG_NOSIGNAL)) < 0)
 			return false;
 	return true;

@@ -28,11 +28,10 @@ struct history {
 
 /* Gives the git directory and the common one, if the directory is the root of a work tree. */
 bool history_find_git(const char *tree, char **git, char **common);
-/* Enters the repository of a work tree, or one whose git directory the session has made. */
-void history_add_tree(struct history *history, const char *tree);
-void history_add_made(struct history *history, const char *git);
-/* Comes before the session can write. */
+/* Opens the log of a repository. is_made says that a session may have made the repository. */
+void history_add(struct history *history, const char *git, const char *common, bool is_made);
+/* Must be called before the session can write. */
 void history_begin_visit(struct history *history, const char *workspace);
 bool history_has(struct history *history, const char *path, const struct contents *contents);
-/* Comes after the session has ended. */
+/* Must be called only once the session has ended. */
 void history_close(struct history *history);

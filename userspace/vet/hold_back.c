@@ -2,6 +2,7 @@
 
 #include <fts.h>
 
+#include "base/codec.h"
 #include "base/path.h"
 #include "base/tree.h"
 #include "config/layers/launch.h"
@@ -11,39 +12,40 @@ DEFINE_CLEANUP(FTS *, fts_close)
 
 static bool store_add(const char *directory, const struct store_record *record)
 {
-	_cleanup_(store_numbers_clear) struct store_numbers numbers = { 0 };
+	_cleanup_free_ unsigned int *numbers = NULL;
+	int count;
 
 	if (!directory || record->new.is_cut)
 		return false;
-	store_list(directory, &numbers);
-	return store_write(directory,
-			   numbers.all.count ? numbers.all.at[numbers.all.count - 1] + 1 : 1,
-			   record, true) == 0;
+	count = store_list(directory, &numbers);
+	return store_write(directory, count > 0 ? numbers[count - 1] + 1 : 1, record, true) == 0;
 }
 
-void hold_back_refused(const char *directory, const struct store_record *record, struct held *ret)
+struct held hold_back_refused(const char *directory, const struct store_record *record)
 {
 	bool is_special = !S_ISREG(record->new.mode) && !S_ISLNK(record->new.mode);
+	struct held held = { .path = xstrdup(record->path), .keeping = KEPT_NOWHERE };
 
-	*ret = (struct held){ .path = xstrdup(record->path), .keeping = KEPT_NOWHERE };
-	vec_foreach(line, &record->lines)
-		strv_add(&ret->lines, *line);
+	codec_copy(&codec_texts, &record->lines, &held.lines);
 	if (!is_special && store_add(directory, record))
-		ret->keeping = KEPT_IN_STORE;
+		held.keeping = KEPT_IN_STORE;
+	return held;
 }
 
-void hold_back_written(const char *directory, const struct vet_file *file,
-		       const struct store_record *record, struct held *ret)
+struct held hold_back_written(const char *directory, const struct vet_file *file,
+			      const struct store_record *record)
 {
-	hold_back_refused(directory, record, ret);
-	if (ret->keeping != KEPT_IN_STORE && vet_file_move_aside(file, HOLD_BACK_SUFFIX) == 0)
-		ret->keeping = KEPT_BESIDE;
-	ret->error = vet_file_write(file, &record->old);
+	struct held held = hold_back_refused(directory, record);
+
+	if (held.keeping != KEPT_IN_STORE && vet_file_move_aside(file, HOLD_BACK_SUFFIX) == 0)
+		held.keeping = KEPT_BESIDE;
+	held.error = vet_file_write(file, &record->old);
 	/* On a full disk the new contents must go, even if the old ones cannot come back. */
-	if (ret->error < 0 && ret->keeping != KEPT_NOWHERE)
-		ret->error = vet_file_write(file, &(struct contents){ 0 });
-	if (ret->error == 0 && !strstr(record->path, "/.git/") && !streq(file->name, ".git"))
-		ret->is_skipped = git_skip_if_indexed(file, &record->new);
+	if (held.error < 0 && held.keeping != KEPT_NOWHERE)
+		held.error = vet_file_write(file, &(struct contents){ 0 });
+	if (held.error == 0 && !strstr(record->path, "/.git/") && !streq(file->name, ".git"))
+		held.is_skipped = git_skip_if_indexed(file, &record->new);
+	return held;
 }
 
 void held_clear(struct held *held)
@@ -98,17 +100,17 @@ static int file_recover(const char *directory, const struct vet_file *file,
 		.path = vet_file_path(file),
 		.format = journal->format,
 		.workspace = xstrdup(journal->workspace ?: ""),
-		.old = contents_copy(&journal->old)
+		.old = contents_copy(&journal->old),
+		.new = vet_file_read(file),
 	};
 	_cleanup_(held_clear) struct held held = { 0 };
 
-	vet_file_read(file, &record.new);
 	if (!record.new.mode || contents_equal(&record.new, &journal->old))
 		return 0;
-	/* The session may have kept a second name for it. */
+	/* The session may have kept a hard link to the file. */
 	if (contents_equal(&record.new, &journal->new))
 		return vet_file_renew(file);
-	hold_back_written(directory, file, &record, &held);
+	held = hold_back_written(directory, file, &record);
 	return held.error;
 }
 
@@ -136,36 +138,27 @@ static int directory_recover(const char *directory, const struct vet_file *moved
 	return r;
 }
 
-/* ".../journal/ID" becomes ".../held/ID". */
-static char *held_directory_of(const char *journal)
-{
-	const char *id = strrchr(journal, '/');
-
-	return xasprintf("%.*s" STORE_HELD "%s", (int)(id - journal - strlen(STORE_JOURNAL)),
-			 journal, id);
-}
-
 int hold_back_journal(const char *journal, struct diag *diag)
 {
-	_cleanup_(store_numbers_clear) struct store_numbers numbers = { 0 };
+	_cleanup_free_ unsigned int *numbers = NULL;
 	_cleanup_free_ char *all = xstrdup(journal), *held = NULL;
-	int r;
+	int count, r = 0;
 
 	if (!strstr(journal, "/" STORE_JOURNAL "/"))
 		return diag_set(diag, -EINVAL, "%s is no journal", journal);
-	/* A launcher that ended well has removed its journal. A home that is not mounted lacks
-	 * more. */
+	/* A missing journal means a clean end. A missing parent may be an unmounted home. */
 	*strrchr(all, '/') = '\0';
-	r = store_list(journal, &numbers);
-	if (r < 0 && (r != -ENOENT || access(all, F_OK) < 0))
-		return diag_set_errno(diag, r, "cannot list %s", journal);
+	count = store_list(journal, &numbers);
+	if (count < 0 && (count != -ENOENT || access(all, F_OK) < 0))
+		return diag_set_errno(diag, count, "cannot list %s", journal);
 
-	r = 0;
-	held = held_directory_of(journal);
-	vec_foreach(number, &numbers.all) {
+	/* ".../journal/ID" becomes ".../held/ID". */
+	held = xasprintf("%.*s" STORE_HELD "%s", (int)(strlen(all) - strlen(STORE_JOURNAL)), all,
+			 journal + strlen(all));
+	for (int i = 0; i < count; i++) {
 		_cleanup_(store_record_clear) struct store_record record = { 0 };
 		_cleanup_(vet_file_close) struct vet_file file = VET_FILE_CLOSED;
-		int error = store_read_record(journal, *number, &record, diag);
+		int error = store_read_record(journal, numbers[i], &record, diag);
 
 		/* A power cut can leave a record empty, and it then names nothing. */
 		if (error == -EBADMSG)
@@ -180,7 +173,7 @@ int hold_back_journal(const char *journal, struct diag *diag)
 			r = diag_set_errno(diag, error, "cannot take back %s",
 					   record.path ?: journal);
 		else
-			store_remove(journal, *number);
+			store_remove(journal, numbers[i]);
 	}
 	return r ?: tree_remove(journal);
 }

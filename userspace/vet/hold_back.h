@@ -1,5 +1,4 @@
-/* Taking back a change that nobody approved, so that nothing is lost and 'cordon apply' can make
- * it. */
+/* Takes back a change that nobody approved, and keeps it for 'cordon apply'. */
 #pragma once
 
 #include "vet/store.h"
@@ -21,11 +20,11 @@ struct held {
 	int error;	 /* why the new contents are still in place, or 0 */
 };
 
-/* For a change that never took place. The directory is the session's below STORE_HELD, or NULL. */
-void hold_back_refused(const char *directory, const struct store_record *record, struct held *ret);
+/* Stores a change that was refused. directory is the session's below STORE_HELD, or NULL. */
+struct held hold_back_refused(const char *directory, const struct store_record *record);
 /* Puts the record's old contents back in the file. */
-void hold_back_written(const char *directory, const struct vet_file *file,
-		       const struct store_record *record, struct held *ret);
+struct held hold_back_written(const char *directory, const struct vet_file *file,
+			      const struct store_record *record);
 /* Takes back all that the journal of a dead launcher lists, and removes the journal. */
 int hold_back_journal(const char *journal, struct diag *diag);
 void held_clear(struct held *held);

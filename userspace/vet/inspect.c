@@ -5,21 +5,17 @@
 #include "config/workspace/git_settings.h"
 #include "vet/store.h"
 
-/* Of one directory that a change leads to. */
+/* The limit for each directory that a change leads to. */
 #define MAX_LISTED_FILES 256
 /* A .env with more lines than this that are not harmless is compared with no example. */
 #define MAX_EXAMPLE_LINES 1000
 
 char *inspect_stamp(const char *path, const struct contents *contents)
 {
-	char sum[CONTENTS_SUM_DIGITS + 1];
-	struct contents whole = { 0 };
+	_cleanup_free_ char *sum = bytes_sum(contents->bytes.at, contents->bytes.count);
+	_cleanup_free_ char *whole = xasprintf("%s %o %s", sum, contents->mode & S_IFMT, path);
 
-	contents_sum(contents, sum);
-	buf_addf(&whole.bytes, "%s %o %s", sum, contents->mode & S_IFMT, path);
-	contents_sum(&whole, sum);
-	contents_clear(&whole);
-	return xstrdup(sum);
+	return bytes_sum(whole, strlen(whole));
 }
 
 void inspector_accept(struct inspector *inspector, const char *path,
@@ -41,10 +37,9 @@ static bool is_known(const struct watchlist *watchlist, const char *path,
 		     const struct contents *contents)
 {
 	_cleanup_(watch_clear) struct watch watch = { 0 };
-	char sum[CONTENTS_SUM_DIGITS + 1];
+	_cleanup_free_ char *sum = bytes_sum(contents->bytes.at, contents->bytes.count);
 	bool is_listed = false;
 
-	contents_sum(contents, sum);
 	watchlist_find(watchlist, path, 0, &watch);
 	vec_foreach(rule, &watch.rules)
 		is_listed |= entry_knows(watchlist->entries.at[*rule], sum);
@@ -86,7 +81,7 @@ static bool is_template(const struct workspace *workspace, const char *path,
 		hook = xasprintf("%s/hooks/%s", directory ?: "", basename(path));
 		real = realpath(hook, NULL);
 		if (real && !streq(real, path))
-			vet_file_read_path(real, &template);
+			template = vet_file_read_path(real);
 		if (contents_equal(&template, contents))
 			return true;
 	}
@@ -148,7 +143,7 @@ static void subject_add(struct buf *subject, const char *path, const struct vet_
 	buf_add(subject, path, strlen(path) + 1);
 	vec_foreach(line, lines)
 		buf_add(subject, *line, strlen(*line) + 1);
-	/* Only a line that sets something says all about it. */
+	/* A line of a diff does not determine the contents, as a "set" line does. */
 	if (entry->format == VET_FORMAT_TEXT || strchr("+-=", *lines->at[0])) {
 		stamp = inspect_stamp(path, contents);
 		buf_add_str(subject, stamp);
@@ -164,23 +159,19 @@ static void describe_lead_file(struct inspector *inspector, const struct lead *l
 					   &contents };
 	_cleanup_(strv_clear) struct strv lines = { 0 };
 	_cleanup_free_ char *heading = xasprintf("which leads to %s:", path);
-	const struct contents *settled;
+	const struct contents *settled = NULL;
 	struct stat st;
 
-	/* What belongs to root, or has been watched since before it last changed, is no session's.
-	 */
+	/* No session wrote a file of root's, or a watched one that is older than the session. */
 	if (lstat(path, &st) < 0 || S_ISDIR(st.st_mode) || (st.st_uid == 0 && getuid() != 0) ||
 	    (timespec_is_before(&st.st_ctim, &inspector->started) &&
 	     lead_is_watched(inspector->watchlist, lead)) ||
 	    strv_contains(&findings->lead_lines, heading))
 		return;
 	buf_add_str(&none.bytes, "");
-	settled =
-		inspector->find_settled ? inspector->find_settled(inspector->context, path) : NULL;
-	if (settled)
-		contents = contents_copy(settled);
-	else
-		vet_file_read_path(path, &contents);
+	if (inspector->find_settled)
+		settled = inspector->find_settled(inspector->context, path);
+	contents = settled ? contents_copy(settled) : vet_file_read_path(path);
 	if (!contents.mode)
 		return;
 	compare_by_entry(&revision, lead->entry, &lines, NULL);
@@ -212,29 +203,10 @@ static enum timing timing_of(const struct vet_entry *entry, const struct revisio
 
 	if (git && entry->format == VET_FORMAT_LINES)
 		return TIMING_UNASKED;
-	return git || entry->format == VET_FORMAT_GIT_POINTER ||
-			       (entry->watched.count && entry->format != VET_FORMAT_DOTENV) ?
-		       TIMING_AT_ONCE :
-		       TIMING_AT_END;
-}
-
-static void inspect_find_rules(const struct inspector *inspector, const char *path, bool is_link,
-			       struct watch *ret)
-{
-	unsigned int how = is_link ? WATCH_LINK : 0;
-
-	/* The kernel also watches other spellings, in a directory that ignores case. */
-	watchlist_find(inspector->watchlist, path, how, ret);
-	if (!ret->rules.count)
-		watchlist_find(inspector->watchlist, path, how | WATCH_ANY_CASE, ret);
-}
-
-/* The kernel may know the file by a name that a mount gives it, so having no rule is not enough. */
-static bool is_exempt(const struct inspector *inspector, const char *path, bool is_link)
-{
-	return watchlist_is_temporary(path) ||
-	       watchlist_covers(inspector->watchlist, path,
-				(is_link ? WATCH_LINK : 0) | WATCH_ANY_CASE | WATCH_AS_KERNEL);
+	if (git || entry->format == VET_FORMAT_GIT_POINTER)
+		return TIMING_AT_ONCE;
+	return entry->watched.count && entry->format != VET_FORMAT_DOTENV ? TIMING_AT_ONCE :
+									    TIMING_AT_END;
 }
 
 /* An example has placeholders such as <key>. Those that the user has committed may be copied. */
@@ -249,11 +221,10 @@ static void lines_drop_examples(struct inspector *inspector, const struct revisi
 	for (size_t i = 0; i < ARRAY_SIZE(names) && lines->count; i++) {
 		_cleanup_free_ char *path =
 			xasprintf("%.*s/.env.%s", length, revision->path, names[i]);
-		_cleanup_(contents_clear) struct contents example = { 0 };
+		_cleanup_(contents_clear) struct contents example = vet_file_read_path(path);
 		_cleanup_(strv_clear) struct strv others = { 0 };
 		struct revision from_example = *revision;
 
-		vet_file_read_path(path, &example);
 		if (!S_ISREG(example.mode) || example.is_cut ||
 		    !history_has(inspector->history, path, &example))
 			continue;
@@ -280,7 +251,7 @@ static void inspect_by_rules(struct inspector *inspector, const struct revision 
 		compare_by_entry(revision, entry, &lines, &findings->leads);
 		if (entry->format == VET_FORMAT_DOTENV)
 			lines_drop_examples(inspector, revision, entry, &lines);
-		/* The lines of a text show all that another format would. */
+		/* A comparison as text shows all that any other format would. */
 		if (!lines.count || (findings->entry && findings->entry->format == VET_FORMAT_TEXT))
 			continue;
 		if (entry->format == VET_FORMAT_TEXT)
@@ -300,14 +271,20 @@ void inspect_change(struct inspector *inspector, const char *path, const struct 
 	const struct revision revision = { inspector->watchlist, inspector->workspace, path, old,
 					   new };
 	_cleanup_(watch_clear) struct watch watch = { 0 };
+	unsigned int how = S_ISLNK(new->mode) ? WATCH_LINK : 0;
 
 	*ret = (struct findings){ .leads = { .watchlist = inspector->watchlist,
 					     .workspace = inspector->workspace } };
 	if (!new->mode || contents_equal(old, new) || format_is_ref(&revision))
 		return;
-	inspect_find_rules(inspector, path, S_ISLNK(new->mode), &watch);
+	watchlist_find(inspector->watchlist, path, how, &watch);
+	/* The kernel also watches other spellings, in a directory that ignores case. */
+	if (!watch.rules.count)
+		watchlist_find(inspector->watchlist, path, how | WATCH_ANY_CASE, &watch);
 	inspect_by_rules(inspector, &revision, &watch, ret);
-	if (!watch.rules.count && !is_exempt(inspector, path, S_ISLNK(new->mode))) {
+	/* A file with no rule is still vetted, as the kernel may know it by a mount's name. */
+	if (!watch.rules.count && !watchlist_is_temporary(path) &&
+	    !watchlist_covers(inspector->watchlist, path, how | WATCH_ANY_CASE | WATCH_AS_KERNEL)) {
 		ret->entry = &watchlist_text_entry;
 		ret->rule = SIZE_MAX;
 		compare_by_entry(&revision, ret->entry, &ret->lines, NULL);
@@ -335,4 +312,12 @@ void inspector_clear(struct inspector *inspector)
 {
 	strv_clear(&inspector->accepted);
 	strv_clear(&inspector->approved);
+}
+
+void findings_add_lines(const struct findings *findings, struct strv *out)
+{
+	vec_foreach(line, &findings->lines)
+		strv_add(out, *line);
+	vec_foreach(line, &findings->lead_lines)
+		strv_add(out, *line);
 }

@@ -1,4 +1,4 @@
-/* What of a change to a watched file a person has to agree to. */
+/* Finds the parts of a change to a watched file that need the user's approval. */
 #pragma once
 
 #include "vet/format.h"
@@ -10,35 +10,32 @@ struct inspector {
 	const struct workspace *workspace;
 	struct history *history; /* may be NULL */
 	struct timespec started;
-	/* Contents that the user had at a path, or has approved there, as inspect_stamp() gives
-	 * them. */
+	/* The stamps of contents that the user had at a path, or has approved there. */
 	struct strv accepted;
-	struct strv approved; /* the same, from the store */
+	struct strv approved; /* the stamps that the store has */
 	bool has_read_approvals;
-	/* For a file with a change that is vetted by itself, its contents without that. Else NULL.
-	 */
+	/* Returns a file's contents before a change that is still being vetted, or NULL. */
 	const struct contents *(*find_settled)(void *context, const char *path);
 	void *context;
 };
 
 /* When a change that nobody approves is taken back. */
 enum timing {
-	/* In a work tree. The session's git would otherwise see a file vanish that it had just
-	 * written. */
+	/* For files of a work tree, so that git does not see a file vanish that it just wrote. */
 	TIMING_AT_END,
-	/* Programs outside cannot do without the file. */
+	/* For files that programs outside the session cannot do without. */
 	TIMING_AT_ONCE,
-	/* It is the state of a running command, and nobody is asked. */
+	/* For the state of a running git command, about which nobody is asked. */
 	TIMING_UNASKED,
 };
 
 struct findings {
 	struct strv lines;	/* about the file */
 	struct strv lead_lines; /* about those that it leads to */
-	/* What an approval covers: all that the lines stand for, also where they leave something
-	 * out. */
+	/* What an approval covers: the whole change, even where the lines show only a part. */
 	struct buf subject;
 	size_t own_subject_bytes; /* without the leads */
+	uint64_t digest;	  /* of the subject, which approval_rule() sets */
 	struct leads leads;
 	enum timing timing;
 	size_t rule; /* the last one that found something, or SIZE_MAX */
@@ -48,12 +45,13 @@ struct findings {
 /* The caller clears ret. */
 void inspect_change(struct inspector *inspector, const char *path, const struct contents *old,
 		    const struct contents *new, struct findings *ret);
+void findings_add_lines(const struct findings *findings, struct strv *out);
 void findings_clear(struct findings *findings);
 
 char *inspect_stamp(const char *path, const struct contents *contents) _allocates_;
 void inspector_accept(struct inspector *inspector, const char *path,
 		      const struct contents *contents);
-/* The same for later sessions too. */
+/* Accepts the contents for later sessions too. */
 void inspector_approve(struct inspector *inspector, const char *path,
 		       const struct contents *contents);
 void inspector_clear(struct inspector *inspector);

@@ -26,7 +26,7 @@ static void leads_add(struct leads *leads, const struct vet_entry *entry, const 
 	vec_push(leads, lead);
 }
 
-/* Adds the path as each link on the way leaves it. */
+/* Adds the path as it reads after each link on the way is resolved. */
 static void leads_add_trail(struct leads *leads, const struct vet_entry *entry, const char *path,
 			    const char *tail)
 {
@@ -42,8 +42,7 @@ static void leads_add_trail(struct leads *leads, const struct vet_entry *entry, 
 		leads_add(leads, entry, trail.end, tail);
 }
 
-/* The name holds in every work tree. One that climbs out of its tree is covered where it leads now.
- */
+/* Watches a name in every work tree. One that leaves its tree is watched where it leads now. */
 static void leads_add_relative(struct leads *leads, const char *name)
 {
 	_cleanup_free_ char *quoted = pattern_quote(name), *text = xasprintf("**/%s", quoted);
@@ -108,10 +107,10 @@ static bool path_is_named(const struct leads *leads, const char *path, enum nami
 	       (naming != NAMING_SCRIPT || has_suffix(path, ".sh") || is_script(real));
 }
 
-enum prose {
-	PROSE_SETTING, /* one command, in which any word may be a file */
-	PROSE_SHELL,
-	PROSE_DATA, /* JSON, YAML or TOML, with commands in some of its strings */
+enum syntax {
+	SYNTAX_SETTING, /* one command, in which any word may be a file */
+	SYNTAX_SHELL,
+	SYNTAX_DATA, /* JSON, YAML or TOML, with commands in some of its strings */
 };
 
 static bool word_is_interpreter(const char *word)
@@ -129,21 +128,20 @@ static bool word_starts_command(const char *text, const char *at, const char *pr
 }
 
 static void leads_add_word(struct leads *leads, const char *word, const char *directory,
-			   bool follows_quote, enum naming naming, enum prose prose)
+			   bool follows_quote, enum naming naming, enum syntax syntax)
 {
 	_cleanup_free_ char *path = word_to_path(leads, word, directory, follows_quote);
 
 	if (!path || !path_is_named(leads, path, naming))
 		return;
 	leads_add_trail(leads, &watchlist_text_entry, path, PATTERN_EXACT);
-	if (prose == PROSE_SETTING && !strchr("/~$", *word))
+	if (syntax == SYNTAX_SETTING && !strchr("/~$", *word))
 		leads_add_relative(leads, word);
 }
 
-/* A word is a program if an interpreter comes before it, or if it starts a command and has a '/'.
- */
+/* A word is a program if it follows an interpreter, or starts a command and has a '/'. */
 static void leads_add_words(struct leads *leads, const char *text, const char *directory,
-			    enum prose prose)
+			    enum syntax syntax)
 {
 	_cleanup_free_ char *previous = xstrdup(""), *entered = NULL;
 	size_t most = leads->count + SCRIPTS_PER_FILE;
@@ -154,9 +152,9 @@ static void leads_add_words(struct leads *leads, const char *text, const char *d
 		_cleanup_free_ char *word = xstrndup(at, strcspn(at, WORD_ENDS));
 		bool follows_quote =
 			at - text > 1 && strchr("\")", at[-1]) && !strchr(" \t[:,", at[-2]);
-		bool is_command = at == first ||
-				  (prose != PROSE_DATA && word_starts_command(text, at, previous));
-		enum naming naming = prose == PROSE_SETTING ? NAMING_ANY : NAMING_SCRIPT;
+		bool is_command = at == first || (syntax != SYNTAX_DATA &&
+						  word_starts_command(text, at, previous));
+		enum naming naming = syntax == SYNTAX_SETTING ? NAMING_ANY : NAMING_SCRIPT;
 
 		at += strlen(word);
 		if (*word == '-' || streq(word, ":") || streq(word, "args"))
@@ -164,11 +162,11 @@ static void leads_add_words(struct leads *leads, const char *text, const char *d
 		if ((is_command && strchr(word, '/')) ||
 		    (word_is_interpreter(previous) && strpbrk(word, "./")))
 			naming = NAMING_PROGRAM;
-		if ((prose == PROSE_SETTING || strpbrk(word, "./")) && !strpbrk(word, ":*#")) {
-			leads_add_word(leads, word, directory, follows_quote, naming, prose);
+		if ((syntax == SYNTAX_SETTING || strpbrk(word, "./")) && !strpbrk(word, ":*#")) {
+			leads_add_word(leads, word, directory, follows_quote, naming, syntax);
 			if (entered)
 				leads_add_word(leads, word, entered, follows_quote, naming,
-					       PROSE_SHELL);
+					       SYNTAX_SHELL);
 		}
 		if (streq(previous, "cd")) {
 			free(entered);
@@ -197,7 +195,7 @@ void leads_add_git(struct leads *leads, const struct workspace *found)
 		leads_add_relative(leads, *name);
 	vec_foreach(setting, &found->git_values)
 		if (!format_setting_is_harmless(leads->watchlist, setting->key, setting->value))
-			leads_add_words(leads, setting->value, setting->tree, PROSE_SETTING);
+			leads_add_words(leads, setting->value, setting->tree, SYNTAX_SETTING);
 }
 
 /* Where the commands of a file run: beside the outermost hidden directory that holds it. */
@@ -236,14 +234,14 @@ static void leads_add_link(struct leads *leads, const char *path, const struct w
 		_cleanup_(strv_clear) struct strv tails = { 0 };
 
 		watchlist_tails(leads->watchlist, *rule, path, &tails);
-		/* Under another name, nothing else would show that git reads the file. */
-		vec_foreach(tail, &tails)
-			leads_add_trail(leads,
-					entry->format == VET_FORMAT_GIT_CONFIG &&
-							streq(*tail, PATTERN_EXACT) ?
-						&watchlist_include_entry :
-						entry,
-					target, *tail);
+		vec_foreach(tail, &tails) {
+			/* Under the target's name, nothing else would show that git reads it. */
+			bool is_config = entry->format == VET_FORMAT_GIT_CONFIG &&
+					 streq(*tail, PATTERN_EXACT);
+
+			leads_add_trail(leads, is_config ? &watchlist_include_entry : entry, target,
+					*tail);
+		}
 	}
 }
 
@@ -252,15 +250,14 @@ static void leads_add_scripts(struct leads *leads, const char *path, const char 
 {
 	_cleanup_free_ char *tree = tree_of(leads->workspace, path);
 	_cleanup_free_ char *directory = xstrndup(real, strrchr(real, '/') - real);
-	enum prose prose = fnmatch("*.@(json|jsonc|yml|yaml|toml|md)", path, FNM_EXTMATCH) == 0 ?
-				   PROSE_DATA :
-				   PROSE_SHELL;
+	bool is_data = fnmatch("*.@(json|jsonc|yml|yaml|toml|md)", path, FNM_EXTMATCH) == 0;
+	enum syntax syntax = is_data ? SYNTAX_DATA : SYNTAX_SHELL;
 
 	if (!S_ISREG(contents->mode))
 		return;
-	leads_add_words(leads, contents->bytes.at, tree, prose);
+	leads_add_words(leads, contents->bytes.at, tree, syntax);
 	if (!streq(tree, directory) && strstr(contents->bytes.at, "dirname"))
-		leads_add_words(leads, contents->bytes.at, directory, prose);
+		leads_add_words(leads, contents->bytes.at, directory, syntax);
 }
 
 void leads_add_hook(struct leads *leads, const char *path)
@@ -272,7 +269,7 @@ void leads_add_hook(struct leads *leads, const char *path)
 		leads_add_trail(leads, &watchlist_text_entry, path, PATTERN_EXACT);
 	if (!real)
 		return;
-	vet_file_read_path(real, &contents);
+	contents = vet_file_read_path(real);
 	leads_add_scripts(leads, path, real, &contents);
 }
 

@@ -23,13 +23,13 @@ struct leads {
 	const struct workspace *workspace;
 };
 
-/* From what config/git_settings.h has found, which need not be in the leads' own workspace. */
+/* Adds the leads of git settings that were found, perhaps in another workspace. */
 void leads_add_git(struct leads *leads, const struct workspace *found);
 void leads_add_settings(struct leads *leads, const char *path, const struct git_config *settings);
-/* For a link, or for a file whose rule says that it names scripts. */
+/* Adds the target of a link, or the scripts that a file names if its rule says that it does. */
 void leads_add_file(struct leads *leads, const char *path, const struct watch *watch,
 		    const struct contents *contents);
-/* For a file that git runs, whether or not it is watched yet. */
+/* Adds the leads of a git hook, whether or not the hook is watched yet. */
 void leads_add_hook(struct leads *leads, const char *path);
 /* Adds the files that the lead covers now, in order. Returns false if there are too many. */
 bool lead_list_files(const struct lead *lead, size_t most, struct strv *out);

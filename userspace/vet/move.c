@@ -7,6 +7,8 @@
 /* The kernel lets no session use a deeper path. */
 #define MAX_DEPTH 256
 
+static const struct contents no_file = { .bytes.at = "" };
+
 struct walk {
 	struct vet *vet;
 	const char *from; /* NULL once it has moved */
@@ -33,10 +35,9 @@ static bool walk_below(struct walk *walk, const struct vet_file *file, const cha
 	_cleanup_(closedirp) DIR *directory = NULL;
 	const struct dirent *entry;
 	bool is_good = true;
-	struct stat st;
+	struct stat st = vet_file_stat(file);
 	int fd;
 
-	vet_file_stat(file, &st);
 	if (!S_ISDIR(st.st_mode))
 		return !st.st_mode || !depth || S_ISSOCK(st.st_mode) ||
 		       walk->visit(walk, file, inside, S_ISLNK(st.st_mode));
@@ -82,20 +83,11 @@ static void leads_follow(struct vet *vet, const struct watch *before, const char
 	}
 }
 
-static enum ruling file_rule(struct vet *vet, const char *path, const struct contents *contents,
-			     struct findings *findings)
-{
-	struct contents none = { .bytes.at = "" };
-	uint64_t subject;
-
-	return approval_rule(vet, path, &none, contents, findings, &subject);
-}
-
 static bool visit_before(struct walk *walk, const struct vet_file *file, const char *inside,
 			 bool is_link)
 {
-	_cleanup_free_ char *from = path_extend(walk->from, inside),
-			    *to = path_extend(walk->to, inside);
+	_cleanup_free_ char *from = path_extend(walk->from, inside);
+	_cleanup_free_ char *to = path_extend(walk->to, inside);
 	_cleanup_(watch_clear) struct watch before = { 0 }, after = { 0 };
 	_cleanup_(contents_clear) struct contents contents = { 0 };
 	_cleanup_(findings_clear) struct findings findings = { 0 };
@@ -113,14 +105,14 @@ static bool visit_before(struct walk *walk, const struct vet_file *file, const c
 	if (!after.rules.count)
 		return vet_file_renew(file) == 0;
 
-	vet_file_read(file, &contents);
+	contents = vet_file_read(file);
 	vec_foreach(rule, &after.rules)
 		is_vetted &= watch_has_format(vet->watchlist, &before,
 					      vet->watchlist->entries.at[*rule]);
-	/* Its relative names may still lead to other files now. */
+	/* The contents are accepted, but relative names in them may now lead to other files. */
 	if (is_vetted)
 		inspector_accept(&vet->inspector, to, &contents);
-	return file_rule(vet, to, &contents, &findings) == RULING_PASSES;
+	return approval_rule(vet, to, &no_file, &contents, &findings) == RULING_PASSES;
 }
 
 bool move_prepare(struct vet *vet, const struct vet_file *from, const char *to)
@@ -134,26 +126,27 @@ bool move_prepare(struct vet *vet, const struct vet_file *from, const char *to)
 static bool visit_after(struct walk *walk, const struct vet_file *file, const char *inside,
 			bool is_link)
 {
-	_cleanup_(store_record_clear) struct store_record record = { .path = path_extend(walk->to,
-											 inside) };
+	_cleanup_(store_record_clear) struct store_record record = { 0 };
 	_cleanup_(findings_clear) struct findings findings = { 0 };
 	struct vet *vet = walk->vet;
 	struct held held;
 	struct stat st;
 	bool is_sealed;
 
+	record.path = path_extend(walk->to, inside);
 	if (!watchlist_covers(vet->watchlist, record.path,
 			      (is_link ? WATCH_LINK : 0) | WATCH_ANY_CASE) ||
 	    pending_find(vet, file))
 		return true;
-	vet_file_stat(file, &st);
+	st = vet_file_stat(file);
 	is_sealed = !S_ISREG(st.st_mode) || (st.st_nlink == 1 && vet_file_has_writer(file) == 0) ||
 		    vet_file_renew(file) == 0;
-	vet_file_read(file, &record.new);
-	if (file_rule(vet, record.path, &record.new, &findings) == RULING_PASSES && is_sealed)
+	record.new = vet_file_read(file);
+	if (approval_rule(vet, record.path, &no_file, &record.new, &findings) == RULING_PASSES &&
+	    is_sealed)
 		return true;
 	findings_add_lines(&findings, &record.lines);
-	hold_back_written(vet->held_directory, file, &record, &held);
+	held = hold_back_written(vet->held_directory, file, &record);
 	vec_push(&vet->held, held);
 	return !held.error;
 }

@@ -27,8 +27,7 @@ struct pending *pending_find(const struct vet *vet, const struct vet_file *file)
 	return NULL;
 }
 
-/* Git removes a file before it writes another. What is taken back then brings the first one back.
- */
+/* Git removes a file before it rewrites it. Taking that back must restore the removed file. */
 static void removed_recall(struct vet *vet, struct store_record *record)
 {
 	vec_foreach(removed, &vet->removed) {
@@ -59,19 +58,17 @@ static void removed_remember(struct vet *vet, const struct store_record *record)
 static void pending_keep_old(struct vet *vet, struct pending *pending)
 {
 	struct store_record *record = &pending->record;
-	struct stat st;
 
-	vet_file_stat(&pending->file, &st);
-	pending->old_inode = st.st_ino;
+	pending->old_inode = vet_file_stat(&pending->file).st_ino;
 	if (pending->is_directory)
 		return;
-	vet_file_read(&pending->file, &record->old);
+	record->old = vet_file_read(&pending->file);
 	if (record->old.is_cut) {
 		contents_clear(&record->old);
 		buf_add_str(&record->old.bytes, "");
 	}
 	removed_recall(vet, record);
-	/* The session may put it back, as 'git stash pop' does. */
+	/* The session may put the old contents back, as 'git stash pop' does. */
 	if (record->old.bytes.count <= REMOVED_MAX_BYTES && !strstr(record->path, "/.git/config"))
 		inspector_accept(&vet->inspector, record->path, &record->old);
 }
@@ -120,13 +117,11 @@ int pending_save(struct vet *vet, struct pending *pending, bool is_durable)
 		pending->number = ++vet->records;
 	r = store_write(vet->journal, pending->number, &pending->record, is_durable);
 	vet->has_journal |= r == 0;
-	if (r < 0 && !vet->trouble.message)
-		diag_fix(&vet->trouble,
-			 diag_set_errno(&vet->trouble, r,
-					"a change to %s was refused: cannot write to %s",
-					pending->record.path, vet->journal),
-			 "make that directory writable, or free some space");
-	return r;
+	if (r == 0 || vet->trouble.message)
+		return r;
+	diag_set_errno(&vet->trouble, r, "a change to %s was refused: cannot write to %s",
+		       pending->record.path, vet->journal);
+	return diag_fix(&vet->trouble, r, "make that directory writable, or free some space");
 }
 
 void pending_reopen(struct vet *vet, struct pending *pending, enum pass pass)
@@ -145,7 +140,7 @@ static void pending_postpone(struct pending *pending)
 	pending->due = timestamp_monotonic() + pending->pause;
 }
 
-void pending_free(struct vet *vet, struct pending *pending)
+static void pending_free(struct vet *vet, struct pending *pending)
 {
 	vec_forget(&vet->pending, pending);
 	vet_file_close(&pending->file);
@@ -189,7 +184,7 @@ static void pending_log_refusal(struct vet *vet, struct pending *pending)
 
 static void pending_keep(struct vet *vet, struct pending *pending)
 {
-	/* It may stay for hours, and a power cut would end its mark. */
+	/* The change may stay for hours, and a power cut would remove its mark. */
 	if (pending->state != PENDING_KEPT)
 		pending_save(vet, pending, true);
 	pending->state = PENDING_KEPT;
@@ -221,17 +216,17 @@ static void pending_keep_harmless(const struct vet *vet, const struct pending *p
 	buf_add_str(&old->bytes, "");
 }
 
-void pending_take_back(struct vet *vet, struct pending *pending)
+static void pending_take_back(struct vet *vet, struct pending *pending)
 {
 	_cleanup_(store_record_clear) struct store_record record = {
 		.path = vet_file_path(&pending->file),
 		.format = pending->findings.entry->format,
-		.old = contents_copy(&pending->record.old)
+		.old = contents_copy(&pending->record.old),
+		.new = vet_file_read(&pending->file),
 	};
-	bool is_repeat = subjects_have(&vet->refused, pending->subject);
-	struct held held = { 0 };
+	bool is_repeat = subjects_have(&vet->refused, pending->findings.digest);
+	struct held held;
 
-	vet_file_read(&pending->file, &record.new);
 	/* A copy of a repository would otherwise be left with no configuration at all. */
 	if (!record.old.mode && record.format == VET_FORMAT_GIT_CONFIG)
 		pending_keep_harmless(vet, pending, &record.new, &record.old);
@@ -243,9 +238,9 @@ void pending_take_back(struct vet *vet, struct pending *pending)
 		return;
 	}
 	record.workspace = xstrdup(vet->inspector.workspace->root);
-	hold_back_written(vet->held_directory, &pending->file, &record, &held);
+	held = hold_back_written(vet->held_directory, &pending->file, &record);
 	vec_push(&vet->held, held);
-	vec_push(&vet->refused, pending->subject);
+	vec_push(&vet->refused, pending->findings.digest);
 	if (!vet->has_ended)
 		pending_log_refusal(vet, pending);
 	if (!held.error)
@@ -271,15 +266,12 @@ void pending_decline(struct vet *vet, struct pending *pending)
 static bool pending_close(struct vet *vet, struct pending *pending)
 {
 	int r = vet_act(vet, (struct vet_action){ .verb = VET_CLOSE, .mark = pending->mark });
-	struct stat st;
 
 	if ((r < 0 || vet->news.is_busy) && !vet->has_ended)
 		return false;
 	pending->needs_copy |= vet->news.is_mappable;
-	/* The next removal in the directory may hold its lock already, and wait for the launcher.
-	 */
-	vet_file_stat(&pending->file, &st);
-	if (st.st_mode || pending->last_pass != PASS_REMOVE)
+	/* Another removal may hold the directory's lock while it waits for this launcher. */
+	if (vet_file_stat(&pending->file).st_mode || pending->last_pass != PASS_REMOVE)
 		vet_file_await_directory(&pending->file);
 	pending->state = PENDING_CLOSED;
 	return true;
@@ -290,7 +282,7 @@ static bool pending_seal(struct vet *vet, struct pending *pending)
 {
 	int has_writer;
 
-	vet_file_stat(&pending->file, &pending->judged);
+	pending->judged = vet_file_stat(&pending->file);
 	if (!S_ISREG(pending->judged.st_mode))
 		return true;
 	has_writer = vet->has_ended ? 0 : vet_file_has_writer(&pending->file);
@@ -302,17 +294,8 @@ static bool pending_seal(struct vet *vet, struct pending *pending)
 		return vet->has_ended;
 	}
 	pending->needs_copy = false;
-	vet_file_stat(&pending->file, &pending->judged);
+	pending->judged = vet_file_stat(&pending->file);
 	return true;
-}
-
-/* A rename that failed leaves the user's own directory there. */
-static bool directory_has_arrived(const struct pending *pending)
-{
-	struct stat st;
-
-	vet_file_stat(&pending->file, &st);
-	return pending->record.scanned && st.st_ino != pending->old_inode;
 }
 
 /* Later sessions must not take what this one commits in a new repository for the user's history. */
@@ -326,7 +309,7 @@ static void pending_note_repository(struct vet *vet, const struct pending *pendi
 		return;
 	git = xstrndup(pending->record.path, strlen(pending->record.path) - strlen("/config"));
 	if (!strstr(git, "/refs/"))
-		history_add_made(&vet->history, git);
+		history_add(&vet->history, git, git, true);
 }
 
 /* What one session stashes, a later one may bring back. */
@@ -343,15 +326,13 @@ static void pending_note_displaced(struct vet *vet, const struct pending *pendin
 
 static void pending_judge(struct vet *vet, struct pending *pending)
 {
-	_cleanup_(contents_clear) struct contents new = { 0 };
+	_cleanup_(contents_clear) struct contents new = vet_file_read(&pending->file);
 	struct store_record *record = &pending->record;
 	enum ruling ruling;
 
-	vet_file_read(&pending->file, &new);
 	new.is_cut |= pending->is_exposed;
 	findings_clear(&pending->findings);
-	ruling = approval_rule(vet, record->path, &record->old, &new, &pending->findings,
-			       &pending->subject);
+	ruling = approval_rule(vet, record->path, &record->old, &new, &pending->findings);
 	if (ruling == RULING_PASSES) {
 		if (!new.mode)
 			removed_remember(vet, record);
@@ -387,21 +368,10 @@ static void pending_follow_directory(struct vet *vet, struct pending *pending)
 		pending_save(vet, pending, pending->state == PENDING_KEPT);
 }
 
-/* Without a pass only someone outside can have changed it, and a file that they put there is
- * theirs. */
-static bool pending_is_replaced(const struct pending *pending)
-{
-	struct stat st;
-
-	vet_file_stat(&pending->file, &st);
-	return st.st_ino != pending->judged.st_ino;
-}
-
 static void pending_review_kept(struct vet *vet, struct pending *pending)
 {
-	struct stat st;
+	struct stat st = vet_file_stat(&pending->file);
 
-	vet_file_stat(&pending->file, &st);
 	pending->due = timestamp_monotonic() + KEPT_PAUSE_USEC;
 	if (timespec_is_before(&pending->judged.st_mtim, &st.st_mtim) || vet->has_ended) {
 		if (pending->state == PENDING_ASKED)
@@ -418,15 +388,18 @@ void pending_advance(struct vet *vet, struct pending *pending)
 	bool was_judged = pending->state > PENDING_CLOSED;
 
 	pending_follow_directory(vet, pending);
+	/* Only someone outside can replace a file without a pass, and what they put is theirs. */
 	if (pending->state == PENDING_SETTLED || !pending->last_pass ||
-	    (was_judged && pending_is_replaced(pending))) {
+	    (was_judged && vet_file_stat(&pending->file).st_ino != pending->judged.st_ino)) {
 		pending_settle(vet, pending);
 	} else if (was_judged) {
 		pending_review_kept(vet, pending);
 	} else if (pending->state == PENDING_OPEN && !pending_close(vet, pending)) {
 		pending_postpone(pending);
 	} else if (pending->is_directory) {
-		if (directory_has_arrived(pending))
+		/* A rename that failed leaves the user's own directory there. */
+		if (pending->record.scanned &&
+		    vet_file_stat(&pending->file).st_ino != pending->old_inode)
 			move_finish(vet, &pending->file);
 		pending_settle(vet, pending);
 	} else if (pending_seal(vet, pending)) {

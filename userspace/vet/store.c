@@ -1,17 +1,18 @@
 #include "vet/store.h"
 
 #include "base/io.h"
-#include "base/json.h"
 #include "config/load/store.h"
 #include "rules/policy.h"
 
 #define RECORD_VERSION 1
 #define RECORD_FORMAT "{si so ss si sI si sI so so sI sI}"
 #define RECORD_MAX_BYTES (3 * (size_t)CONTENTS_MAX_BYTES)
-/* The name has the version. */
+/* The name ends in the version of the file's format. */
 #define APPROVALS "approved-1"
 #define APPROVALS_MAX_BYTES (16U << 20)
-#define SURVEYS "survey-1"
+/* Two bytes of a file serve as locks: one for an update, and one that running sessions share. */
+#define UPDATE_LOCK 0
+#define SESSION_LOCK 1
 
 char *store_directory(const char *home, const char *part, const char *session)
 {
@@ -19,17 +20,16 @@ char *store_directory(const char *home, const char *part, const char *session)
 			 session ? "/" : "", session ?: "");
 }
 
-static int open_making_parents(char *path, int flags)
+static int open_making_parents(const char *path, int flags)
 {
 	int fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
-	char *slash = strrchr(path, '/');
 
-	if (fd >= 0 || errno != ENOENT || !(flags & O_CREAT))
-		return fd < 0 ? -errno : fd;
-	*slash = '\0';
-	io_make_directories(path);
-	*slash = '/';
-	fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
+	if (fd < 0 && errno == ENOENT && (flags & O_CREAT)) {
+		_cleanup_free_ char *directory = xstrndup(path, strrchr(path, '/') - path);
+
+		io_make_directories(directory);
+		fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
+	}
 	return fd < 0 ? -errno : fd;
 }
 
@@ -40,11 +40,25 @@ int store_open(const char *home, const char *part, const char *name, int flags)
 	return open_making_parents(path, flags);
 }
 
-bool store_lock_byte(int fd, int command, short type, off_t byte)
+static bool lock_byte(int fd, int command, short type, off_t byte)
 {
-	struct flock range = { .l_type = type, .l_start = byte, .l_len = 1 };
+	return fcntl(fd, command, &(struct flock){ type, SEEK_SET, byte, .l_len = 1 }) == 0;
+}
 
-	return fcntl(fd, command, &range) == 0;
+bool store_begin_update(int fd)
+{
+	return lock_byte(fd, F_OFD_SETLKW, F_WRLCK, UPDATE_LOCK);
+}
+
+bool store_join_sessions(int fd)
+{
+	return lock_byte(fd, F_OFD_SETLK, F_RDLCK, SESSION_LOCK) &&
+	       lock_byte(fd, F_OFD_SETLK, F_UNLCK, UPDATE_LOCK);
+}
+
+bool store_is_last_session(int fd)
+{
+	return lock_byte(fd, F_OFD_SETLK, F_WRLCK, SESSION_LOCK);
 }
 
 static int directory_sync(const char *directory)
@@ -134,25 +148,21 @@ static int number_compare(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-int store_list(const char *path, struct store_numbers *ret)
+int store_list(const char *path, unsigned int **ret)
 {
 	_cleanup_(closedirp) DIR *directory = opendir(path);
+	VEC(unsigned int) numbers = { 0 };
 	const struct dirent *entry;
 
-	*ret = (struct store_numbers){ 0 };
 	if (!directory)
 		return -errno;
 	while ((entry = readdir(directory)))
 		if (!entry->d_name[strspn(entry->d_name, "0123456789")])
-			vec_push(&ret->all, strtoul(entry->d_name, NULL, 10));
-	if (ret->all.count)
-		qsort(ret->all.at, ret->all.count, sizeof(*ret->all.at), number_compare);
-	return 0;
-}
-
-void store_numbers_clear(struct store_numbers *numbers)
-{
-	vec_clear(&numbers->all);
+			vec_push(&numbers, strtoul(entry->d_name, NULL, 10));
+	if (numbers.count)
+		qsort(numbers.at, numbers.count, sizeof(*numbers.at), number_compare);
+	*ret = numbers.at;
+	return (int)numbers.count;
 }
 
 void store_remove(const char *directory, unsigned int number)
@@ -174,11 +184,8 @@ void store_record_clear(struct store_record *record)
 
 int store_open_for(const char *home, const char *part, const char *workspace, int flags)
 {
-	const struct contents path = { .bytes.at = (char *)workspace,
-				       .bytes.count = strlen(workspace) };
-	char sum[CONTENTS_SUM_DIGITS + 1];
+	_cleanup_free_ char *sum = bytes_sum(workspace, strlen(workspace));
 
-	contents_sum(&path, sum);
 	return store_open(home, part, sum, flags);
 }
 
@@ -209,21 +216,13 @@ void store_write_note(const char *home, const char *part, const char *workspace,
 
 time_t store_read_survey(const char *home, const char *workspace, struct strv *places)
 {
-	_cleanup_close_ int fd = store_open_for(home, SURVEYS, workspace, O_RDONLY);
+	_cleanup_close_ int fd = store_open_for(home, STORE_SURVEYS, workspace, O_RDONLY);
 	json_auto_t *note = note_load(fd, APPROVALS_MAX_BYTES);
 	struct stat st;
 
 	if (!json_is_array(note) || fstat(fd, &st) < 0 || json_to_strv(note, places) != 0)
 		return 0;
 	return st.st_mtime;
-}
-
-/* One that is torn or lost only makes a launch wait for the whole survey. */
-void store_write_survey(const char *home, const char *workspace, const struct strv *places)
-{
-	json_auto_t *note = json_strv(places);
-
-	store_write_note(home, SURVEYS, workspace, note);
 }
 
 void store_read_approvals(const char *home, struct strv *out)
@@ -239,7 +238,7 @@ void store_read_approvals(const char *home, struct strv *out)
 		strv_add(out, line);
 }
 
-/* One that is lost is only asked for again. */
+/* If an approval is lost, the user is only asked again. */
 void store_add_approval(const char *home, const char *stamp)
 {
 	_cleanup_close_ int fd = store_open(home, APPROVALS, NULL, O_WRONLY | O_CREAT | O_APPEND);

@@ -6,7 +6,6 @@
 
 #include "base/path.h"
 #include "base/timestamp.h"
-#include "config/workspace/git_settings.h"
 #include "vet/store.h"
 #include "vet/visits.h"
 
@@ -19,17 +18,17 @@
 /* Every launch looks through a tree that takes no more than this. */
 #define SMALL_EFFORT 500
 #define REPOSITORY_EFFORT 50
-/* As in .claude/hooks/check.sh, counted from a work tree. */
+/* How deep a launch enters hidden directories at once, as for .claude/hooks/check.sh. */
 #define HIDDEN_LEVELS 2
 
 struct visit {
 	struct survey_of_tree *survey;
 	struct history *history;
 	struct leads *leads;
-	bool queues; /* the subdirectories */
+	bool queues; /* whether subdirectories are queued for later */
 };
 
-/* It enters no other mount, which could be stalled. */
+/* The survey enters no other mount, because that could be stalled. */
 static DIR *directory_open(const struct visit *visit, const char *path)
 {
 	const char *root = visit->leads->workspace->root, *inside = path_below(path, root);
@@ -53,7 +52,7 @@ static void visit_file(struct visit *visit, const char *path, bool is_link)
 		is_read |= visit->leads->watchlist->entries.at[*rule]->names_scripts;
 	if (!is_read || !watch.rules.count)
 		return;
-	vet_file_read_path(path, &contents);
+	contents = vet_file_read_path(path);
 	leads_add_file(visit->leads, path, &watch, &contents);
 }
 
@@ -103,17 +102,19 @@ static void survey_add_tree(struct survey_of_tree *survey, struct history *histo
 			    const char *home, const char *root)
 {
 	_cleanup_free_ char *git = NULL, *common = NULL;
+	enum visited visited;
 
 	vec_foreach(tree, &survey->trees)
 		if (streq(tree->root, root))
 			return;
-	if (survey->trees.count < MAX_TREES && history_find_git(root, &git, &common))
-		vec_push(&survey->trees,
-			 (struct surveyed_tree){ xstrdup(root), xstrdup(git),
-						 tip_log_is_absent(home, common) &&
-							 visits_judge(home, root, common) ==
-								 VISITED_NOT });
-	history_add_tree(history, root);
+	if (!history_find_git(root, &git, &common))
+		return;
+	visited = tip_log_is_absent(home, common) ? visits_judge(home, root, common) :
+						    VISITED_SINCE_MADE;
+	if (survey->trees.count < MAX_TREES)
+		vec_push(&survey->trees, (struct surveyed_tree){ xstrdup(root), xstrdup(git),
+								 visited == VISITED_NOT });
+	history_add(history, git, common, visited == VISITED_WHILE_MADE);
 }
 
 static void visit_repository(struct visit *visit, const char *tree)
@@ -146,7 +147,7 @@ static bool globs_have(const struct strv *globs, const char *name)
 	return false;
 }
 
-/* A submodule has only a file there, and its settings are the workspace's own. */
+/* A submodule's .git is only a file, and its settings count among the workspace's own. */
 static bool has_git_directory(DIR *parent, const char *name)
 {
 	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
@@ -216,11 +217,16 @@ static void visit_place(struct visit *visit, const char *path)
 		strv_take_unique(&visit->survey->places, xstrdup(path));
 }
 
+/* A note that is damaged or lost only makes a launch wait for the whole survey. */
 static void survey_leave_note(const struct visit *visit)
 {
-	if (visit->history->home && visit->survey->effort > SMALL_EFFORT)
-		store_write_survey(visit->history->home, visit->leads->workspace->root,
-				   &visit->survey->places);
+	const char *home = visit->history->home;
+
+	if (home && visit->survey->effort > SMALL_EFFORT) {
+		json_auto_t *note = json_strv(&visit->survey->places);
+
+		store_write_note(home, STORE_SURVEYS, visit->leads->workspace->root, note);
+	}
 }
 
 void survey_begin(struct survey_of_tree *survey, struct history *history, struct leads *leads)

@@ -25,14 +25,14 @@ struct survey_of_tree {
 
 	struct strv directories; /* the shallowest first */
 	size_t entered;
-	bool is_noted;	    /* a recent note stands for the rest */
+	bool is_noted;	    /* a recent note lets the launch go ahead */
 	struct strv names;  /* globs for the files that may name scripts */
 	size_t effort;	    /* in directory entries */
 	struct strv places; /* the directories that have led somewhere new */
 };
 
 void survey_begin(struct survey_of_tree *survey, struct history *history, struct leads *leads);
-/* Looks at a few directories more. */
+/* Looks at the next few directories. */
 void survey_continue(struct survey_of_tree *survey, struct history *history, struct leads *leads);
 /* Adds what a launch would add at its start. It enters no history, and leaves no note. */
 void survey_as_launch(struct survey_of_tree *survey, struct watchlist *watchlist,

@@ -3,15 +3,9 @@
 #include <sodium.h>
 #include <sys/resource.h>
 
-/* A short command ends before a noted workspace is looked through again, and pays nothing for it.
- */
+/* A recently surveyed workspace waits this long, so that a short command pays nothing. */
 #define SURVEY_DELAY_USEC (2 * USEC_PER_SEC)
 #define RETRY_USEC 200000
-
-static struct leads leads_for(const struct vet *vet)
-{
-	return (struct leads){ .watchlist = vet->watchlist, .workspace = vet->inspector.workspace };
-}
 
 static const struct contents *find_settled(void *context, const char *path)
 {
@@ -53,40 +47,34 @@ void vet_start(struct vet *vet, const char *session, const struct vet_daemon *da
 	vet->held_directory = store_directory(vet->history.home, STORE_HELD, session);
 }
 
-/* Each marked name holds its directory open. The command has been started with the old limit. */
-static void vet_become_known(struct vet *vet)
+void vet_fetch(struct vet *vet)
 {
 	struct rlimit files;
 
-	if (vet->is_known)
+	if (!vet->daemon.act || vet_act(vet, (struct vet_action){ .verb = VET_FETCH }) != 0 ||
+	    vet->is_known)
 		return;
 	vet->is_known = true;
 	randombytes_buf(vet->subject_key, sizeof(vet->subject_key));
+	/* Each marked name holds its directory open. The command keeps the old limit. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 }
 
-void vet_fetch(struct vet *vet)
-{
-	if (vet->daemon.act && vet_act(vet, (struct vet_action){ .verb = VET_FETCH }) == 0)
-		vet_become_known(vet);
-}
-
-/* An approval comes before the call that it lets start again. */
+/* Outcomes come first, so that an approval is known when its call starts again. */
 static void vet_take_news(struct vet *vet)
 {
 	struct vet_news *news = &vet->news;
 
 	while (news->outcomes.count || news->changes.count) {
-		struct vet_outcome outcome;
-		struct vet_change change;
-
 		if (news->outcomes.count) {
-			outcome = news->outcomes.at[0];
+			struct vet_outcome outcome = news->outcomes.at[0];
+
 			vec_remove(&news->outcomes, 0);
 			approval_take_outcome(vet, &outcome);
 		} else {
-			change = news->changes.at[0];
+			struct vet_change change = news->changes.at[0];
+
 			vec_remove(&news->changes, 0);
 			admit_change(vet, &change);
 			vet_change_clear(&change);
@@ -106,7 +94,8 @@ static struct pending *pending_first_due(const struct vet *vet)
 
 static uint64_t vet_advance_survey(struct vet *vet)
 {
-	_cleanup_(leads_clear) struct leads leads = leads_for(vet);
+	_cleanup_(leads_clear) struct leads leads = { .watchlist = vet->watchlist,
+						      .workspace = vet->inspector.workspace };
 
 	if (vet->is_ending || (survey_is_done(&vet->survey) && !vet->must_send_watchlist))
 		return UINT64_MAX;
@@ -119,7 +108,7 @@ static uint64_t vet_advance_survey(struct vet *vet)
 	return vet->survey_due;
 }
 
-/* One step at a time, so that signals and new changes get their turn. */
+/* Each call takes one step, so that signals and new changes get their turn. */
 uint64_t vet_advance(struct vet *vet)
 {
 	struct pending *first;
@@ -176,7 +165,7 @@ void vet_end(struct vet *vet)
 		pending_advance(vet, vet->pending.at[0]);
 	vec_foreach(held, &vet->held)
 		is_complete &= !held->error;
-	/* Otherwise the marks stay, and the daemon has the journal taken back. */
+	/* After a failure the marks stay, and the daemon has a worker take the journal back. */
 	if (is_complete && vet->has_journal)
 		rmdir(vet->journal);
 	if (is_complete && vet->is_known)

@@ -29,8 +29,7 @@ struct subjects {
 /* A request that has no outcome yet. */
 struct question {
 	uint64_t subject;
-	/* For a call that waits, what to keep if it is refused. The path is NULL for written files.
-	 */
+	/* The change to hold back if a waiting call is refused. It is unset for written files. */
 	struct store_record proposal;
 };
 
@@ -50,7 +49,7 @@ struct vet {
 	unsigned int records;
 
 	struct vet_news news;
-	bool is_known; /* to the daemon */
+	bool is_known; /* whether the daemon has this launcher on record */
 	bool is_ending;
 	bool has_ended;
 	unsigned int retries; /* of calls that were sent to start again, in a row */
@@ -60,23 +59,22 @@ struct vet {
 	unsigned char subject_key[16];
 	struct subjects approved;
 	struct subjects denied;
-	struct subjects refused; /* those that are in held already */
+	struct subjects refused; /* the changes that are held back already */
 	VEC(struct held) held;
 	struct diag trouble; /* why a change was refused without being judged */
 };
 
-/* Before the session is opened: adds what the workspace's files lead to. The survey takes the
- * link_names over. */
+/* Surveys the workspace before the session opens, and takes link_names over. */
 void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct workspace *workspace,
 		 struct strv link_names, bool is_nested);
 void vet_start(struct vet *vet, const char *session, const struct vet_daemon *daemon);
-/* Follows a SIGCHLD. */
+/* Fetches the daemon's news. The daemon announces news with a SIGCHLD. */
 void vet_fetch(struct vet *vet);
 /* Does what is due. Returns the monotonic time at which to call again, or UINT64_MAX. */
 uint64_t vet_advance(struct vet *vet);
-/* The command has ended, so nothing waits any longer to be asked together with more. */
+/* Says that the command has ended, so requests no longer wait to be gathered. */
 void vet_begin_end(struct vet *vet);
 bool vet_awaits_answer(const struct vet *vet);
-/* The session is empty. Takes back all that is not approved. */
+/* Takes back all that is not approved, once the session has no process left. */
 void vet_end(struct vet *vet);
 void vet_clear(struct vet *vet);

@@ -2,13 +2,9 @@
 
 #include "vet/store.h"
 
-/* The name has the version. */
-#define NOTES "visits-1"
+#define NOTES "visits-1" /* the number is the version of the format */
 #define NOTE_BYTES 63
 #define NSEC_PER_SEC UINT64_C(1000000000)
-/* Two bytes of the file serve as locks: one for an update, and one that running sessions share. */
-#define UPDATE_LOCK 0
-#define SESSION_LOCK 1
 
 /* In nanoseconds, or 0 for none. */
 struct note {
@@ -51,20 +47,18 @@ int visit_begin(const char *home, const char *workspace)
 	_cleanup_close_ int fd = store_open_for(home, NOTES, workspace, O_RDWR | O_CREAT);
 	struct note note;
 
-	if (fd < 0 || !store_lock_byte(fd, F_OFD_SETLKW, F_WRLCK, UPDATE_LOCK))
+	if (fd < 0 || !store_begin_update(fd))
 		return -EIO;
 	note = note_read(fd);
 	note.open = note.open ?: clock_read(CLOCK_REALTIME_COARSE);
-	if (!note_write(fd, &note) || !store_lock_byte(fd, F_OFD_SETLK, F_RDLCK, SESSION_LOCK) ||
-	    !store_lock_byte(fd, F_OFD_SETLK, F_UNLCK, UPDATE_LOCK))
+	if (!note_write(fd, &note) || !store_join_sessions(fd))
 		return -EIO;
 	return TAKE_FD(fd);
 }
 
 void visit_end(int *fd)
 {
-	if (*fd >= 0 && store_lock_byte(*fd, F_OFD_SETLKW, F_WRLCK, UPDATE_LOCK) &&
-	    store_lock_byte(*fd, F_OFD_SETLK, F_WRLCK, SESSION_LOCK)) {
+	if (*fd >= 0 && store_begin_update(*fd) && store_is_last_session(*fd)) {
 		struct note note = note_read(*fd);
 
 		note_write(*fd, &(struct note){ .first = note.first ?: note.open,
@@ -73,13 +67,12 @@ void visit_end(int *fd)
 	closep(fd);
 }
 
-/* With no time of birth, any session may have made it. */
-static enum visited note_judge(const struct note *note, uint64_t born)
+/* If the directory has no time of birth, any session may have made it. */
+static enum visited note_judge(struct note note, uint64_t born)
 {
-	if (!note->open && (!note->last || born > note->last))
+	if (!note.open && (!note.last || born > note.last))
 		return VISITED_NOT;
-	if (!born || (note->open && born >= note->open) ||
-	    (born >= note->first && born <= note->last))
+	if (!born || (note.open && born >= note.open) || (born >= note.first && born <= note.last))
 		return VISITED_WHILE_MADE;
 	return VISITED_SINCE_MADE;
 }
@@ -96,12 +89,10 @@ enum visited visits_judge(const char *home, const char *tree, const char *git)
 	for (char *end = strchr(workspace, '\0'); end; end = strrchr(workspace, '/')) {
 		_cleanup_close_ int fd = -1;
 		enum visited visited;
-		struct note note;
 
 		*end = '\0';
 		fd = store_open_for(home, NOTES, *workspace ? workspace : "/", O_RDONLY);
-		note = note_read(fd);
-		visited = note_judge(&note, born);
+		visited = note_judge(note_read(fd), born);
 		worst = MAX(worst, visited);
 	}
 	return worst;

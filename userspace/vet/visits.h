@@ -16,5 +16,5 @@ enum visited {
 /* Returns a descriptor for visit_end(), or a negative number. */
 int visit_begin(const char *home, const char *workspace);
 void visit_end(int *fd);
-/* For the git directory of a work tree, by each workspace that holds the tree. */
+/* Judges the git directory of a work tree by the notes of all workspaces that hold the tree. */
 enum visited visits_judge(const char *home, const char *tree, const char *git);

@@ -67,27 +67,22 @@ static int manage(char *const *ids, struct diag *diag)
 	return r ?: json_dumpf(result, stdout, 0) < 0 || fflush(stdout) ? -EIO : 0;
 }
 
-static int remove_tmp(const char *uid, const char *gid)
+static int remove_tmp(uid_t uid, gid_t gid)
 {
 	_cleanup_(buf_clear) struct buf path = { 0 };
-	const char *name;
-	int r;
+	int r = privilege_drop(uid, gid) ?: io_read_fd(STDIN_FILENO, PATH_MAX, &path);
+	const char *name = r == 0 ? strrchr(path.at, '/') : NULL;
 
-	r = privilege_drop(strtoul(uid, NULL, 10), strtoul(gid, NULL, 10));
-	r = r ?: io_read_fd(STDIN_FILENO, PATH_MAX, &path);
-	if (r != 0)
-		return r;
-	name = strrchr(path.at, '/');
-	return name && startswith(name + 1, SESSION_TMP_PREFIX) ? tree_remove(path.at) : -EINVAL;
+	if (!name || !startswith(name + 1, SESSION_TMP_PREFIX))
+		return r ?: -EINVAL;
+	return tree_remove(path.at);
 }
 
-static int recover(const char *uid, const char *gid, struct diag *diag)
+static int recover(uid_t uid, gid_t gid, struct diag *diag)
 {
 	_cleanup_(buf_clear) struct buf path = { 0 };
-	int r;
+	int r = privilege_become(uid, gid) ?: io_read_fd(STDIN_FILENO, PATH_MAX, &path);
 
-	r = privilege_become(strtoul(uid, NULL, 10), strtoul(gid, NULL, 10));
-	r = r ?: io_read_fd(STDIN_FILENO, PATH_MAX, &path);
 	return r ?: hold_back_journal(path.at ?: "", diag);
 }
 
@@ -104,9 +99,9 @@ int main(int argc, char **argv)
 	} else if (argc == 4 && streq(argv[1], "resolve")) {
 		r = manage(argv + 2, &diag);
 	} else if (argc == 4 && streq(argv[1], "remove")) {
-		r = remove_tmp(argv[2], argv[3]);
+		r = remove_tmp(strtoul(argv[2], NULL, 10), strtoul(argv[3], NULL, 10));
 	} else if (argc == 4 && streq(argv[1], "recover")) {
-		r = recover(argv[2], argv[3], &diag);
+		r = recover(strtoul(argv[2], NULL, 10), strtoul(argv[3], NULL, 10), &diag);
 	} else {
 		fputs("cordon-worker is started by cordond, and has no use alone.\n", stderr);
 		return 2;

@@ -2,7 +2,6 @@
 
 #include <pwd.h>
 
-#include "base/path.h"
 #include "base/privilege.h"
 #include "compile/compile.h"
 #include "config/layers/managed.h"
