@@ -95,18 +95,12 @@ static bool record_read(const ns_msg *parsed, const ns_rr *record, struct buf *o
 	}
 	while (record->type == ns_t_txt && at < record->rdlength)
 		at += 1 + record->rdata[at];
-	if (!record->rdlength || record->rdlength != (record->type == ns_t_a	? NS_INADDRSZ :
-						      record->type == ns_t_aaaa ? NS_IN6ADDRSZ :
-										  at))
+	if (record->type == ns_t_a || record->type == ns_t_aaaa)
+		at = record->type == ns_t_a ? NS_INADDRSZ : NS_IN6ADDRSZ;
+	if (!at || record->rdlength != at)
 		return false;
 	buf_add(out, record->rdata, record->rdlength);
 	return true;
-}
-
-static void answer_limit_ttl(struct dns_answer *answer, uint32_t ttl)
-{
-	if (ttl < answer->ttl)
-		answer->ttl = ttl;
 }
 
 /* Returns 1 if name had an alias and now is that, 0 if it has none, or -EBADMSG. */
@@ -120,10 +114,10 @@ static int alias_follow(ns_msg *parsed, struct dns_name *name, struct dns_answer
 			return -EBADMSG;
 		if (!record_is_for(&record, name, ns_t_cname))
 			continue;
-		answer_limit_ttl(answer, record.ttl);
-		return record_read_name(parsed, &record, 0, text) && name_set(name, text) ?
-			       1 :
-			       -EBADMSG;
+		answer->ttl = MIN(answer->ttl, record.ttl);
+		if (!record_read_name(parsed, &record, 0, text) || !name_set(name, text))
+			return -EBADMSG;
+		return 1;
 	}
 	return 0;
 }
@@ -156,7 +150,7 @@ int dns_parse_answer(const uint8_t *message, size_t length, uint16_t type, struc
 			continue;
 		if (!record_read(&parsed, &record, &data))
 			return -EBADMSG;
-		answer_limit_ttl(answer, record.ttl);
+		answer->ttl = MIN(answer->ttl, record.ttl);
 		vec_push(&answer->records, data);
 	}
 	return aliases;
@@ -199,10 +193,7 @@ static void add_numbers(struct buf *out, const uint16_t *numbers, size_t count)
 void dns_build_reply(const struct dns_question *question, const struct dns_answer *answer, bool udp,
 		     struct buf *out)
 {
-	size_t limit = !udp				  ? NS_MAXMSG :
-		       question->udp_size < NS_PACKETSZ	  ? NS_PACKETSZ :
-		       question->udp_size < EDNS_UDP_SIZE ? question->udp_size :
-							    EDNS_UDP_SIZE;
+	size_t limit = udp ? MIN(MAX(question->udp_size, NS_PACKETSZ), EDNS_UDP_SIZE) : NS_MAXMSG;
 	size_t size = NS_HFIXEDSZ + question->wire_length + EDNS_RECORD_BYTES,
 	       count = answer->records.count;
 	uint16_t flags = FLAG_RESPONSE | FLAG_RECURSION_AVAILABLE | answer->code;

@@ -5,6 +5,7 @@
 #include "base/privilege.h"
 #include "proto/lookup.h"
 #include "resolver/transport.h"
+#include "resolver/upstream.h"
 
 /* No account has this id, so no process can signal or trace the resolver. */
 #define RESOLVER_ID 2147483645
@@ -24,16 +25,14 @@ int main(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 
 	r = privilege_drop(RESOLVER_ID, RESOLVER_ID);
-	if (r >= 0)
-		r = ares_library_init(ARES_LIB_INIT_ALL) == ARES_SUCCESS ? sd_event_new(&loop) :
-									   -ENOMEM;
-	/* The daemon never speaks first, so this is its end. Without a handler, the loop exits. */
-	if (r >= 0)
-		r = sd_event_add_io(loop, NULL, RESOLVER_FD_DAEMON, EPOLLIN, NULL, NULL);
-	if (r >= 0)
-		r = transport_start(loop, upstream_new(loop));
-	if (r >= 0)
-		r = sd_event_loop(loop);
+	if (r == 0 && ares_library_init(ARES_LIB_INIT_ALL) != ARES_SUCCESS)
+		r = -ENOMEM;
+	r = r < 0 ? r : sd_event_new(&loop);
+	upstream_start(loop);
+	/* The daemon never speaks first, so input means that it has gone, and the loop exits. */
+	r = r < 0 ? r : sd_event_add_io(loop, NULL, RESOLVER_FD_DAEMON, EPOLLIN, NULL, NULL);
+	r = r < 0 ? r : transport_start(loop);
+	r = r < 0 ? r : sd_event_loop(loop);
 	if (r < 0)
 		fprintf(stderr, "cordon-resolver: %s\n", strerror(-r));
 	return r < 0;

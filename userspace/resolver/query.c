@@ -3,12 +3,12 @@
 #include <sys/socket.h>
 
 #include "resolver/question.h"
+#include "resolver/upstream.h"
 
 #define PENDING_PER_SESSION 256
 #define PENDING_IN_ALL 8192
 
 struct query {
-	struct upstream *upstream;
 	query_reply_fn *reply;
 	void *context;
 	bool udp;
@@ -19,8 +19,8 @@ struct query {
 	struct dns_answer answer;
 };
 
-/* The session of each query that waits for a server. */
-static VEC(__u64) pending;
+/* The queries that wait for a server. */
+static VEC(struct query *) pending;
 
 /* The resolver is of no use without its daemon, and the next daemon starts its own. */
 static void daemon_call(struct lookup *lookup)
@@ -38,28 +38,6 @@ __u64 query_identify(const struct destination *client)
 
 	daemon_call(&lookup);
 	return lookup.session;
-}
-
-static bool pending_add(__u64 session)
-{
-	size_t own = 0;
-
-	vec_foreach(other, &pending)
-		own += *other == session;
-	if (own >= PENDING_PER_SESSION || pending.count >= PENDING_IN_ALL)
-		return false;
-	vec_push(&pending, session);
-	return true;
-}
-
-static void pending_remove(__u64 session)
-{
-	vec_foreach(other, &pending) {
-		if (*other == session) {
-			*other = pending.at[--pending.count];
-			return;
-		}
-	}
 }
 
 static void query_finish(struct query *query)
@@ -95,28 +73,27 @@ static void on_answer(void *context, const uint8_t *message, size_t length)
 {
 	struct query *query = context;
 	struct dns_answer *answer = &query->answer;
-	int aliases = message ? dns_parse_answer(message, length, query->question.type,
-						 &query->asked, answer) :
-				-EIO;
+	uint16_t type = query->question.type;
+	int aliases =
+		message ? dns_parse_answer(message, length, type, &query->asked, answer) : -EIO;
 
 	query->aliases += aliases;
 	/* A server may give an alias and leave the rest to the asker. */
 	if (aliases > 0 && !answer->records.count && answer->code == ns_r_noerror &&
 	    query->aliases <= DNS_MAX_ALIASES) {
-		upstream_ask(query->upstream, query->asked.text, query->question.type, on_answer,
-			     query);
+		upstream_ask(query->asked.text, type, on_answer, query);
 		return;
 	}
 	if (aliases < 0 || query->aliases > DNS_MAX_ALIASES || !query_admit(query)) {
 		dns_answer_clear(answer);
 		answer->code = ns_r_servfail;
 	}
-	pending_remove(query->lookup.session);
+	vec_forget(&pending, query);
 	query_finish(query);
 }
 
-void query_start(struct upstream *upstream, __u64 session, bool udp, const uint8_t *message,
-		 size_t length, query_reply_fn *reply, void *context)
+void query_start(__u64 session, bool udp, const uint8_t *message, size_t length,
+		 query_reply_fn *reply, void *context)
 {
 	struct dns_question question;
 	int code = dns_parse_query(message, length, &question);
@@ -127,20 +104,20 @@ void query_start(struct upstream *upstream, __u64 session, bool udp, const uint8
 		return;
 	}
 	query = xcalloc(1, sizeof(*query));
-	*query = (struct query){ upstream,
-				 reply,
-				 context,
-				 udp,
-				 question,
-				 .lookup.session = session,
-				 .asked = question.name,
-				 .answer.code = session ? code : ns_r_refused };
+	*query = (struct query){ reply, context, udp, question, .lookup.session = session };
+	query->asked = question.name;
+	query->answer.code = session ? code : ns_r_refused;
 
 	if (query->answer.code == ns_r_noerror &&
-	    question_plan(&question, upstream_refresh(upstream), daemon_call, &query->lookup,
+	    question_plan(&question, upstream_refresh(), daemon_call, &query->lookup,
 			  &query->answer)) {
-		if (pending_add(session)) {
-			upstream_ask(upstream, question.name.text, question.type, on_answer, query);
+		size_t own = 0;
+
+		vec_foreach(other, &pending)
+			own += (*other)->lookup.session == session;
+		if (own < PENDING_PER_SESSION && pending.count < PENDING_IN_ALL) {
+			vec_push(&pending, query);
+			upstream_ask(question.name.text, question.type, on_answer, query);
 			return;
 		}
 		query->answer.code = ns_r_servfail;

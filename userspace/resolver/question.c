@@ -72,7 +72,7 @@ static bool search_must_go_on(const char *name, const struct strv *search, daemo
 	return false;
 }
 
-/* Whether the name is a host in a search domain, with a rule for the bare host: lookup->name. */
+/* True if the name is a host in a search domain and a rule names the bare host. Sets lookup. */
 static bool search_finds_rule(const char *name, const struct strv *search, daemon_call_fn *call,
 			      struct lookup *lookup)
 {

@@ -24,9 +24,8 @@ struct datagram {
 	socklen_t from_size;
 };
 
-/* It has one query under way at most, and reads the next only once the reply is out. */
+/* A connection has at most one query under way, and reads the next once the reply is out. */
 struct connection {
-	struct upstream *upstream;
 	__u64 session;
 	sd_event_source *io; /* NULL once closed */
 	sd_event_source *idle;
@@ -62,7 +61,7 @@ static void datagram_reply(void *context, const struct buf *reply)
 		       datagram->from_size);
 }
 
-static int on_datagram(sd_event_source *source, int fd, uint32_t events, void *upstream)
+static int on_datagram(sd_event_source *source, int fd, uint32_t events, void *unused)
 {
 	struct datagram received = { .fd = fd, .from_size = sizeof(received.from) }, *datagram;
 	uint8_t message[QUERY_MAX_BYTES];
@@ -73,8 +72,8 @@ static int on_datagram(sd_event_source *source, int fd, uint32_t events, void *u
 		return 0;
 	datagram = xcalloc(1, sizeof(*datagram));
 	*datagram = received;
-	query_start(upstream, address_session(&received.from, true), true, message, length,
-		    datagram_reply, datagram);
+	query_start(address_session(&received.from, true), true, message, length, datagram_reply,
+		    datagram);
 	return 0;
 }
 
@@ -85,9 +84,7 @@ static void connection_close(struct connection *connection)
 	connection->idle = sd_event_source_disable_unref(connection->idle);
 	if (connection->busy)
 		return;
-	vec_foreach(other, &connections)
-		if (*other == connection)
-			*other = connections.at[--connections.count];
+	vec_forget(&connections, connection);
 	buf_clear(&connection->in);
 	buf_clear(&connection->out);
 	free(connection);
@@ -131,9 +128,8 @@ static bool connection_read(struct connection *connection, int fd)
 	connection->busy = true;
 	sd_event_source_set_io_events(connection->io, 0);
 	sd_event_source_set_time_relative(connection->idle, IDLE_SECONDS * USEC_PER_SEC);
-	query_start(connection->upstream, connection->session, false,
-		    (const uint8_t *)query.at + NS_INT16SZ, query.count - NS_INT16SZ,
-		    connection_reply, connection);
+	query_start(connection->session, false, (const uint8_t *)query.at + NS_INT16SZ,
+		    query.count - NS_INT16SZ, connection_reply, connection);
 	return true;
 }
 
@@ -166,7 +162,7 @@ static int on_idle(sd_event_source *source, uint64_t now, void *context)
 	return 0;
 }
 
-static int on_listener(sd_event_source *source, int listener, uint32_t events, void *upstream)
+static int on_listener(sd_event_source *source, int listener, uint32_t events, void *unused)
 {
 	sd_event *loop = sd_event_source_get_event(source);
 	union address from = { 0 };
@@ -182,7 +178,7 @@ static int on_listener(sd_event_source *source, int listener, uint32_t events, v
 		return 0;
 
 	connection = xcalloc(1, sizeof(*connection));
-	*connection = (struct connection){ .upstream = upstream, .session = session };
+	*connection = (struct connection){ .session = session };
 	vec_push(&connections, connection);
 	if (sd_event_add_time_relative(loop, &connection->idle, CLOCK_MONOTONIC,
 				       IDLE_SECONDS * USEC_PER_SEC, 0, on_idle, connection) < 0 ||
@@ -195,7 +191,7 @@ static int on_listener(sd_event_source *source, int listener, uint32_t events, v
 	return 0;
 }
 
-int transport_start(sd_event *loop, struct upstream *upstream)
+int transport_start(sd_event *loop)
 {
 	for (int fd = RESOLVER_FD_UDP4; fd < RESOLVER_FD_END; fd++) {
 		int type, r;
@@ -203,7 +199,7 @@ int transport_start(sd_event *loop, struct upstream *upstream)
 		if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) }) < 0)
 			continue;
 		r = sd_event_add_io(loop, NULL, fd, EPOLLIN,
-				    type == SOCK_DGRAM ? on_datagram : on_listener, upstream);
+				    type == SOCK_DGRAM ? on_datagram : on_listener, NULL);
 		if (r < 0)
 			return r;
 	}

@@ -1,7 +1,7 @@
 /* The resolver's UDP sockets and TCP connections. */
 #pragma once
 
-#include "resolver/upstream.h"
+#include <systemd/sd-event.h>
 
 /* Serves the sockets that cordond passed. */
-int transport_start(sd_event *loop, struct upstream *upstream);
+int transport_start(sd_event *loop);

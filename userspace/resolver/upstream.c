@@ -18,19 +18,18 @@ struct watch {
 
 /* One reading of resolv.conf. It outlives a newer one until its queries have ended. */
 struct channel {
-	struct upstream *upstream;
 	ares_channel ares;
 	VEC(struct watch) watches;
 	sd_event_source *timer;
 	size_t pending;
 };
 
-struct upstream {
+static struct {
 	sd_event *loop;
 	struct channel *channel;
 	struct stat configuration;
 	struct strv search;
-};
+} upstream;
 
 struct call {
 	struct channel *channel;
@@ -38,12 +37,9 @@ struct call {
 	void *context;
 };
 
-struct upstream *upstream_new(sd_event *loop)
+void upstream_start(sd_event *loop)
 {
-	struct upstream *upstream = xcalloc(1, sizeof(*upstream));
-
-	upstream->loop = loop;
-	return upstream;
+	upstream.loop = loop;
 }
 
 static void channel_free(struct channel *channel)
@@ -55,10 +51,10 @@ static void channel_free(struct channel *channel)
 	free(channel);
 }
 
-/* A channel that is no longer needed goes from its timer, as c-ares may be on the stack here. */
+/* A retired channel is freed from its timer, because c-ares may be on the stack here. */
 static void channel_arm(struct channel *channel)
 {
-	bool retired = channel != channel->upstream->channel && !channel->pending;
+	bool retired = channel != upstream.channel && !channel->pending;
 	struct timeval wait = { 0 };
 	bool due = retired || ares_timeout(channel->ares, NULL, &wait);
 
@@ -71,7 +67,7 @@ static int on_timer(sd_event_source *source, uint64_t now, void *context)
 {
 	struct channel *channel = context;
 
-	if (channel != channel->upstream->channel && !channel->pending) {
+	if (channel != upstream.channel && !channel->pending) {
 		channel_free(channel);
 		return 0;
 	}
@@ -107,12 +103,12 @@ static void on_socket_state(void *context, ares_socket_t fd, int readable, int w
 		}
 		return;
 	}
-	if (events && sd_event_add_io(channel->upstream->loop, &added.source, fd, events, on_ready,
-				      channel) >= 0)
+	if (events &&
+	    sd_event_add_io(upstream.loop, &added.source, fd, events, on_ready, channel) >= 0)
 		vec_push(&channel->watches, added);
 }
 
-static struct channel *channel_new(struct upstream *upstream)
+static struct channel *channel_new(void)
 {
 	struct channel *channel = xcalloc(1, sizeof(*channel));
 	struct ares_options options = { .timeout = TIMEOUT_MS,
@@ -120,50 +116,49 @@ static struct channel *channel_new(struct upstream *upstream)
 					.sock_state_cb = on_socket_state,
 					.sock_state_cb_data = channel };
 
-	channel->upstream = upstream;
 	if (ares_init_options(&channel->ares, &options,
 			      ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB) ==
 		    ARES_SUCCESS &&
-	    sd_event_add_time(upstream->loop, &channel->timer, CLOCK_MONOTONIC, UINT64_MAX, 1000,
+	    sd_event_add_time(upstream.loop, &channel->timer, CLOCK_MONOTONIC, UINT64_MAX, 1000,
 			      on_timer, channel) >= 0)
 		return channel;
 	channel_free(channel);
 	return NULL;
 }
 
-static void upstream_read_search(struct upstream *upstream)
+static void upstream_read_search(void)
 {
 	struct ares_options options;
 	int mask;
 
-	strv_clear(&upstream->search);
-	if (!upstream->channel ||
-	    ares_save_options(upstream->channel->ares, &options, &mask) != ARES_SUCCESS)
+	strv_clear(&upstream.search);
+	if (!upstream.channel ||
+	    ares_save_options(upstream.channel->ares, &options, &mask) != ARES_SUCCESS)
 		return;
 	for (int i = 0; i < options.ndomains; i++)
 		if (name_canonicalise(options.domains[i]))
-			strv_add(&upstream->search, options.domains[i]);
+			strv_add(&upstream.search, options.domains[i]);
 	ares_destroy_options(&options);
 }
 
-const struct strv *upstream_refresh(struct upstream *upstream)
+const struct strv *upstream_refresh(void)
 {
-	const struct stat *known = &upstream->configuration;
-	struct channel *old = upstream->channel;
+	const struct stat *known = &upstream.configuration;
+	struct channel *old = upstream.channel;
 	struct stat now = { 0 };
 
 	stat(_PATH_RESCONF, &now);
 	if (old && now.st_dev == known->st_dev && now.st_ino == known->st_ino &&
 	    now.st_size == known->st_size && now.st_ctim.tv_sec == known->st_ctim.tv_sec &&
 	    now.st_ctim.tv_nsec == known->st_ctim.tv_nsec)
-		return &upstream->search;
+		return &upstream.search;
 
-	upstream->configuration = now;
-	upstream->channel = channel_new(upstream);
-	upstream_read_search(upstream);
+	upstream.configuration = now;
+	upstream.channel = channel_new();
+	upstream_read_search();
 	if (old)
 		channel_arm(old);
-	return &upstream->search;
+	return &upstream.search;
 }
 
 static void on_answer(void *context, int status, int timeouts, unsigned char *message, int length)
@@ -176,10 +171,9 @@ static void on_answer(void *context, int status, int timeouts, unsigned char *me
 	call->done(call->context, answered ? message : NULL, length);
 }
 
-void upstream_ask(struct upstream *upstream, const char *name, uint16_t type,
-		  upstream_done_fn *done, void *context)
+void upstream_ask(const char *name, uint16_t type, upstream_done_fn *done, void *context)
 {
-	struct channel *channel = upstream->channel;
+	struct channel *channel = upstream.channel;
 	struct call *call;
 
 	if (!channel) {

@@ -5,14 +5,11 @@
 
 #include "base/strv.h"
 
-struct upstream;
-
 /* The message is NULL if no server answered. */
 typedef void upstream_done_fn(void *context, const uint8_t *message, size_t length);
 
-struct upstream *upstream_new(sd_event *loop);
+void upstream_start(sd_event *loop);
 /* Reads /etc/resolv.conf again if it has changed, and gives its search domains. */
-const struct strv *upstream_refresh(struct upstream *upstream);
+const struct strv *upstream_refresh(void);
 /* done may be called before this returns. */
-void upstream_ask(struct upstream *upstream, const char *name, uint16_t type,
-		  upstream_done_fn *done, void *context);
+void upstream_ask(const char *name, uint16_t type, upstream_done_fn *done, void *context);
