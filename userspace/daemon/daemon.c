@@ -120,7 +120,7 @@ static void on_advance(struct daemon *daemon)
 	}
 }
 
-int daemon_init(struct daemon *daemon, const char *state_directory)
+int daemon_init(struct daemon *daemon, const struct daemon_directories *directories)
 {
 	struct sessions *sessions = &daemon->sessions;
 	struct audit *audit = &daemon->audit;
@@ -136,7 +136,7 @@ int daemon_init(struct daemon *daemon, const char *state_directory)
 		.tree = &daemon->tree,
 		.tables = &daemon->tables,
 		.workers = &daemon->workers,
-		.directory = state_directory,
+		.directory = directories->sessions,
 		.observer = { on_session_event, on_session_failure, on_session_record,
 			      on_session_catch_up, daemon },
 		.outside = { .sessions = sessions,
@@ -170,5 +170,6 @@ int daemon_init(struct daemon *daemon, const char *state_directory)
 	daemon->server.services = (struct services){ sessions,		audit,
 						     &daemon->requests, &daemon->vetting,
 						     &daemon->managed,	.mounts = &daemon->mounts };
+	memcpy(daemon->vetting.directories, directories->vetters, sizeof(directories->vetters));
 	return loop_start(on_advance, daemon);
 }

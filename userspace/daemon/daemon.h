@@ -24,5 +24,11 @@ struct daemon {
 	struct workers workers;
 };
 
+/* Where the daemon leaves what its successor needs. */
+struct daemon_directories {
+	const char *sessions;
+	const char *vetters[VETTER_DIRECTORIES];
+};
+
 /* Connects the parts of a zeroed daemon, and makes the loop. It starts none of them. */
-int daemon_init(struct daemon *daemon, const char *state_directory);
+int daemon_init(struct daemon *daemon, const struct daemon_directories *directories);

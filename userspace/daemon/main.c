@@ -17,8 +17,12 @@
 #include "usage/help.h"
 #include "usage/usage.h"
 
-#define STATE_DIRECTORY RUN_DIRECTORY "/sessions"
 #define WANTED_DESCRIPTORS 65536
+
+static const struct daemon_directories directories = {
+	RUN_DIRECTORY "/sessions",
+	{ MANAGED_STATE_DIRECTORY "/vetting", RUN_DIRECTORY "/vetting" },
+};
 
 static struct {
 	bool sessions;
@@ -74,7 +78,7 @@ static int daemon_prepare_process(struct daemon *daemon, struct diag *diag)
 	r = daemon_lock(diag);
 	if (r < 0)
 		return r;
-	r = daemon_init(daemon, STATE_DIRECTORY);
+	r = daemon_init(daemon, &directories);
 	if (r >= 0)
 		r = sd_event_add_signal(loop_get(), NULL, SIGTERM, NULL, NULL);
 	if (r >= 0)
@@ -116,6 +120,7 @@ static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 	r = sessions_adopt(&daemon->sessions, diag);
 	if (r < 0)
 		return r;
+	mkdir(MANAGED_STATE_DIRECTORY, 0755);
 	vetting_start(&daemon->vetting);
 	r = audit_start(&daemon->audit, diag);
 	r = r ?: names_start(&daemon->names, diag);

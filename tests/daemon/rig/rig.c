@@ -63,7 +63,8 @@ void rig_restart(void)
 	struct daemon *daemon = rig.daemon = xcalloc(1, sizeof(*rig.daemon));
 
 	root.device = makedev(8, 1);
-	assert_true(daemon_init(daemon, "sessions") >= 0);
+	assert_true(daemon_init(daemon, &(struct daemon_directories){
+						"sessions", { "vetters", "spare" } }) >= 0);
 	vec_push(&crashed, daemon);
 	vec_push(&crashed, loop_get());
 	pass_failure_on = daemon->sessions.observer.fail;

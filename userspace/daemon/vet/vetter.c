@@ -12,9 +12,6 @@
 /* This is longer than a worker may take to remove a TMPDIR. */
 #define TEMPORARY_USEC (100 * USEC_PER_SEC)
 
-/* The first directory outlasts a reboot. The second serves when that disk is full. */
-static const char *const directories[] = { "/var/lib/cordon/vetting", RUN_DIRECTORY "/vetting" };
-
 static const struct codec saved_codec = OBJECT_CODEC(vetter,
 	{ "session", FIELD(vetter, session), &codec_u64, REQUIRED },
 	{ "token", FIELD(vetter, launcher.token), &codec_u64, REQUIRED },
@@ -120,12 +117,13 @@ int vetter_set_journal(struct vetter *vetter, const char *journal, struct diag *
 	if (vetter->journal || vetter->is_nested || !journal)
 		return 0;
 	vetter->journal = xstrdup(journal);
-	for (size_t i = 0; i < ARRAY_SIZE(directories) && r < 0; i++)
-		r = vetter_save(vetter, directories[i]);
+	for (size_t i = 0; i < VETTER_DIRECTORIES && r < 0; i++)
+		r = vetter_save(vetter, vetter->vetting->directories[i]);
 	if (r == 0)
 		return 0;
 	free(TAKE_PTR(vetter->journal));
-	return diag_set_errno(diag, r, "cordond cannot write to %s", directories[0]);
+	return diag_set_errno(diag, r, "cordond cannot write to %s",
+			      vetter->vetting->directories[0]);
 }
 
 static void on_sweep(void *context)
@@ -159,8 +157,8 @@ void vetter_finish(struct vetter *vetter)
 		if (vetter_owns(vetter, *mark))
 			marks_settle(*mark);
 	vetting_sweep_soon(vetting);
-	for (size_t i = 0; i < ARRAY_SIZE(directories) && vetter->journal; i++) {
-		_cleanup_free_ char *path = xasprintf("%s/%s", directories[i], vetter->id);
+	for (size_t i = 0; i < VETTER_DIRECTORIES && vetter->journal; i++) {
+		_cleanup_free_ char *path = xasprintf("%s/%s", vetting->directories[i], vetter->id);
 
 		unlink(path);
 	}
@@ -271,8 +269,9 @@ static void mark_adopt(struct vetting *vetting, struct placed_mark *mark)
 
 void vetting_start(struct vetting *vetting)
 {
-	mkdir("/var/lib/cordon", 0755);
-	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+	const char *const *directories = vetting->directories;
+
+	for (size_t i = 0; i < VETTER_DIRECTORIES; i++) {
 		_cleanup_(closedirp) DIR *directory = NULL;
 		const struct dirent *entry;
 

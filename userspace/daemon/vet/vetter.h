@@ -8,6 +8,8 @@
 #include "daemon/ask/requests.h"
 #include "daemon/vet/marks.h"
 
+#define VETTER_DIRECTORIES 2
+
 struct vetter {
 	struct vetting *vetting;
 	char id[SESSION_ID_LENGTH + 1];
@@ -26,6 +28,9 @@ struct vetting {
 	struct audit *audit;
 	struct holds *holds;
 	struct requests *requests;
+	/* Vetters are saved in the first, which outlasts a reboot, or if that is full in the
+	 * second. */
+	const char *directories[VETTER_DIRECTORIES];
 
 	struct marks marks;
 	VEC(struct vetter *) vetters;
