@@ -8,17 +8,16 @@ static const char *scope;
 static int give(const struct invocation *invocation, struct answer answer)
 {
 	_cleanup_(request_clear) struct request ended = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	int r;
 
 	if (usage_expect(invocation, "request") != 0)
 		return EXIT_USAGE;
 	if (!answer_read_id(invocation->operands[0], &answer.id))
 		return usage_error("a request's id is a number, not '%s'", invocation->operands[0]);
-	r = answer_give(&answer, &ended, &diag);
+	r = answer_give(&answer, &ended, invocation->diag);
 	if (ended.outcome && invocation->json)
-		print_value(&request_codec, &ended);
-	return r < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
+		print_json_new(codec_encode(&request_codec, &ended), stdout);
+	return MIN(r, 0);
 }
 
 static int approve_run(const struct invocation *invocation)

@@ -14,7 +14,6 @@
 #include "config/load/profile.h"
 #include "config/load/store.h"
 #include "model/managed.h"
-#include "usage/usage.h"
 
 static struct {
 	const char *workspace;
@@ -29,28 +28,22 @@ static json_t *json_unless_zero(unsigned int number)
 
 static void report(const struct diag *diag, const char *level)
 {
-	json_auto_t *object = NULL;
-
-	if (!given.json) {
+	if (given.json)
+		print_packed(stdout, "{ss so* so* so* so so*}", "level", level, "file",
+			     json_bytes(diag->file), "line", json_unless_zero(diag->line), "column",
+			     json_unless_zero(diag->column), "message", json_bytes(diag->message),
+			     "fix", json_bytes(diag->fix));
+	else
 		diag_print(diag, level, stderr);
-		return;
-	}
-	object = json_pack("{ss so* so* so* so so*}", "level", level, "file",
-			   json_bytes(diag->file), "line", json_unless_zero(diag->line), "column",
-			   json_unless_zero(diag->column), "message", json_bytes(diag->message),
-			   "fix", json_bytes(diag->fix));
-	print_json(object, stdout);
 }
 
 static void conclude(const char *name, bool valid, bool passed, size_t warnings)
 {
 	_cleanup_free_ char *shown = escape_terminal(name ?: "the default policy");
-	json_auto_t *object =
-		json_pack("{ss so? sb sI}", "level", "result", "policy", json_bytes(name), "ok",
-			  passed, "warnings", (json_int_t)warnings);
 
 	if (given.json)
-		print_json(object, stdout);
+		print_packed(stdout, "{ss so? sb sI}", "level", "result", "policy",
+			     json_bytes(name), "ok", passed, "warnings", (json_int_t)warnings);
 	else if (valid && warnings)
 		printf("%s: %zu warning%s\n", shown, warnings, warnings == 1 ? "" : "s");
 	else if (valid)
@@ -120,15 +113,13 @@ static bool check_policy(const char *name)
 						.any_workspace = true };
 	_cleanup_(plan_clear) struct plan plan = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	bool valid, passed;
+	int r = name ? check_file(options, name, &plan, &diag) : plan_check(&options, &plan, &diag);
+	bool valid = r == 0, passed = valid && !(given.strict && plan.warning_count);
 
-	valid = (name ? check_file(options, name, &plan, &diag) :
-			plan_check(&options, &plan, &diag)) == 0;
 	vec_foreach(note, &plan.notes)
 		report(note, plan_note_level(&plan, note));
 	if (!valid)
 		report(&diag, "error");
-	passed = valid && !(given.strict && plan.warning_count);
 	conclude(name, valid, passed, plan.warning_count);
 	return passed;
 }

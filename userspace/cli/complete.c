@@ -96,8 +96,7 @@ static void offer_classes(const struct line *line)
 			offer(class_names[i], "");
 }
 
-/* The value has alternatives between '|': placeholders in capitals, and words to type as they are.
- */
+/* The value has alternatives between '|': placeholders in capitals, and literal words. */
 static void offer_value(const struct line *line, const char *value)
 {
 	_cleanup_free_ char *copy = xstrdup(value);
@@ -149,13 +148,6 @@ static bool offer_operands(const struct line *line)
 	for (size_t i = 0; i < COMMAND_FORMS && line->command->forms[i]; i++)
 		any |= offer_operand(line, line->command->forms[i]);
 	return any;
-}
-
-static void offer_options(const struct line *line)
-{
-	vec_foreach(option, &line->options)
-		if (option->help && !strstr(option->name, "CLASS"))
-			printf("--%s\t%s\n", option->name, option->help);
 }
 
 /* Finds the option that takes the next word, or what follows '=', after a word such as "-qp". */
@@ -211,7 +203,9 @@ static void complete_arguments(const struct command_spec *command, int argc, cha
 		if (line.option)
 			offer_value(&line, line.option->value);
 	} else if (dashed || !offer_operands(&line)) {
-		offer_options(&line);
+		vec_foreach(option, &line.options)
+			if (option->help && !strstr(option->name, "CLASS"))
+				printf("--%s\t%s\n", option->name, option->help);
 	}
 }
 

@@ -24,7 +24,7 @@ struct change {
 	bool json;
 	struct session_view view;
 	enum access_class class;
-	/* A link and its target are a rule each. */
+	/* A symbolic link gets one rule, and its target another. */
 	struct policy grants;
 };
 
@@ -77,8 +77,8 @@ static int change_resolve(struct change *change, const char *text, struct diag *
 	if (owner && setenv("HOME", owner->pw_dir, 1) < 0)
 		return diag_set_errno(diag, -errno, "cannot set HOME");
 	r = change->class == CLASS_EXEC ? check_bare_program(workspace, text, diag) : 0;
-	r = r	  ?:
-		    plan_resolve_grant(workspace, tmp, &change->view.layers, change->class, text,
+	if (r == 0)
+		r = plan_resolve_grant(workspace, tmp, &change->view.layers, change->class, text,
 				       &change->grants, diag);
 	if (r < 0)
 		return r;
@@ -90,10 +90,10 @@ static int change_resolve(struct change *change, const char *text, struct diag *
 	return 0;
 }
 
-/* Reads the operands, and the session that they name. Returns an exit status. */
+/* Reads the operands, and the session that they name. Returns as a command does. */
 static int change_prepare(struct change *change, const struct invocation *invocation)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
+	struct diag *diag = invocation->diag;
 	char **operands = invocation->operands;
 
 	change->json = invocation->json;
@@ -103,20 +103,20 @@ static int change_prepare(struct change *change, const struct invocation *invoca
 	    policy_options_read_class(operands[1], &change->class) != 0)
 		return EXIT_USAGE;
 	if (change->class == CLASS_ENV) {
-		diag_set(&diag, 0, "a session's environment is fixed at its launch");
-		diag_fix(&diag, 0, "launch it anew, with --grant-env or --deny-env");
-		return usage_failure(&diag);
+		diag_set(diag, -EINVAL, "a session's environment is fixed at its launch");
+		return diag_fix(diag, -EINVAL, "launch it anew, with --grant-env or --deny-env");
 	}
-	if (view_load_to_change(operands[0], &change->view, &diag) < 0 ||
-	    change_resolve(change, operands[2], &diag) < 0)
-		return usage_failure(&diag);
-	return EXIT_SUCCESS;
+	return view_load_to_change(operands[0], &change->view, diag) ?:
+		       change_resolve(change, operands[2], diag);
 }
 
-static struct call change_call(const struct change *change, enum method method)
+static int change_send(const struct change *change, enum method method, const struct strv *lost,
+		       struct reply *reply, struct diag *diag)
 {
-	return (struct call){ method, change->view.info.self.id,
-			      .grant = { change->grants, .span = span } };
+	struct call call = { method, change->view.info.self.id,
+			     .grant = { change->grants, span, *lost } };
+
+	return client_call(&call, reply, diag);
 }
 
 /* Takes over the grant's JSON. */
@@ -136,26 +136,14 @@ static void change_report(const struct change *change, const char *verb, const s
 	json_decref(json);
 }
 
-static void warn_lost(const struct strv *lost)
-{
-	vec_foreach(loss, lost) {
-		_cleanup_(diag_clear) struct diag warning = { 0 };
-
-		diag_set(&warning, 0, "%s", *loss);
-		diag_fix(&warning, 0, "use 'cordon revoke', unless you accept that");
-		diag_print(&warning, "warning", stderr);
-	}
-}
-
 static int grant_apply(struct change *change, struct diag *diag)
 {
 	uint64_t end = span ? timestamp_now() + span : UINT64_MAX;
 	_cleanup_(diag_clear) struct diag remainder = { 0 };
 	_cleanup_(strv_clear) struct strv lost = { 0 };
-	struct call call = change_call(change, METHOD_GRANT);
 	int r;
 
-	/* To outlast an earlier grant is a change. */
+	/* A grant that outlasts an earlier one is a change, so the earlier one is left out. */
 	view_drop_grants(&change->view, end);
 	r = grant_effect_check(&change->view.layers, change->view.info.self.id, &change->grants,
 			       diag);
@@ -164,14 +152,8 @@ static int grant_apply(struct change *change, struct diag *diag)
 	remainder = *diag;
 	*diag = (struct diag){ 0 };
 
-	vec_foreach(grant, &change->grants.rules) {
-		char *loss = lint_rule_loses(grant);
-
-		if (loss)
-			strv_take_unique(&lost, loss);
-	}
-	call.grant.lost = lost;
-	r = client_call(&call, NULL, diag);
+	lint_list_losses(&change->grants, &lost);
+	r = change_send(change, METHOD_GRANT, &lost, NULL, diag);
 	if (r < 0)
 		return r;
 
@@ -184,7 +166,8 @@ static int grant_apply(struct change *change, struct diag *diag)
 					span ? timestamp_format(end).text : NULL, "lost",
 					json_strv(&lost)));
 	fflush(stdout);
-	warn_lost(&lost);
+	vec_foreach(loss, &lost)
+		print_diag("warning", "use 'cordon revoke', unless you accept that", "%s", *loss);
 	if (remainder.message)
 		diag_print(&remainder, "warning", stderr);
 	return 0;
@@ -228,9 +211,8 @@ static int revoke_apply(struct change *change, struct diag *diag)
 {
 	_cleanup_(diag_clear) struct diag rest = { 0 }, ignored = { 0 };
 	_cleanup_(session_view_clear) struct session_view after = { 0 };
-	struct call call = change_call(change, METHOD_REVOKE);
 	_cleanup_(reply_clear) struct reply reply;
-	int r = client_call(&call, &reply, diag);
+	int r = change_send(change, METHOD_REVOKE, &(struct strv){ 0 }, &reply, diag);
 
 	if (r < 0)
 		return r;
@@ -254,20 +236,11 @@ static int revoke_apply(struct change *change, struct diag *diag)
 			change->view.info.self.id);
 }
 
-static int change_run(const struct invocation *invocation,
-		      int (*apply)(struct change *change, struct diag *diag))
-{
-	_cleanup_(change_clear) struct change change = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-
-	return change_prepare(&change, invocation) ?:
-		       apply(&change, &diag) < 0   ? usage_failure(&diag) :
-						     EXIT_SUCCESS;
-}
-
 static int grant_run(const struct invocation *invocation)
 {
-	return change_run(invocation, grant_apply);
+	_cleanup_(change_clear) struct change change = { 0 };
+
+	return change_prepare(&change, invocation) ?: grant_apply(&change, invocation->diag);
 }
 
 static int take_span(const char *name, const char *value)
@@ -303,7 +276,9 @@ const struct command_spec command_grant = {
 
 static int revoke_run(const struct invocation *invocation)
 {
-	return change_run(invocation, revoke_apply);
+	_cleanup_(change_clear) struct change change = { 0 };
+
+	return change_prepare(&change, invocation) ?: revoke_apply(&change, invocation->diag);
 }
 
 const struct command_spec command_revoke = {

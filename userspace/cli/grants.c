@@ -17,12 +17,10 @@ static void print_grant(const char *prefix, const struct saved_grant *grant)
 {
 	_cleanup_free_ char *workspace = escape_shell(grant->workspace);
 	_cleanup_free_ char *target = escape_shell(grant->text);
-	json_auto_t *object =
-		json_pack("{so ss so}", "workspace", json_bytes(grant->workspace), "class",
-			  class_names[grant->class], "target", json_bytes(grant->text));
 
 	if (given.json)
-		print_json(object, stdout);
+		print_packed(stdout, "{so ss so}", "workspace", json_bytes(grant->workspace),
+			     "class", class_names[grant->class], "target", json_bytes(grant->text));
 	else if (given.all)
 		printf("%s: %s %s\n", workspace, class_names[grant->class], target);
 	else
@@ -39,11 +37,11 @@ static int remove_grant(enum access_class class, const char *text, struct diag *
 {
 	int r;
 
-	/* A courtesy. What stops a session is that it cannot write the file. */
-	if (client_in_session())
-		return diag_fix(diag,
-				diag_set(diag, -EPERM, "a session cannot change saved grants"),
-				"run this outside any session");
+	/* This check only improves the message. A session cannot write the file anyway. */
+	if (client_in_session()) {
+		diag_set(diag, -EPERM, "a session cannot change saved grants");
+		return diag_fix(diag, -EPERM, "run this outside any session");
+	}
 	r = grants_remove(given.workspace, class, text, diag);
 	if (r == 0) {
 		diag_set(diag, -ENOENT, "%s has no saved grant %s %s", given.workspace,
@@ -59,18 +57,17 @@ static int remove_grant(enum access_class class, const char *text, struct diag *
 }
 
 /* Lists, unless there is a target to remove. */
-static int perform(enum access_class class, const char *target)
+static int perform(enum access_class class, const char *target, struct diag *diag)
 {
 	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	int r = workspace_find(given.workspace, &workspace, &diag);
+	int r = workspace_find(given.workspace, &workspace, diag);
 
-	/* One that was removed can still be named as --all shows it. */
+	/* A workspace that was removed can still be named as --all shows it. */
 	if (r < 0 && (r != -ENOENT || !given.workspace || *given.workspace != '/'))
-		return usage_failure(&diag);
+		return r;
 	given.workspace = workspace.root ?: given.workspace;
-	r = target ? remove_grant(class, target, &diag) : grants_foreach(list_grant, NULL, &diag);
-	return r < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
+	r = target ? remove_grant(class, target, diag) : grants_foreach(list_grant, NULL, diag);
+	return MIN(r, 0);
 }
 
 static int grants_run(const struct invocation *invocation)
@@ -80,17 +77,18 @@ static int grants_run(const struct invocation *invocation)
 
 	given.json = invocation->json;
 	if (!action)
-		return perform(class, NULL);
+		return perform(class, NULL, invocation->diag);
 	if (streq(action, "list"))
-		return usage_expect(invocation, "action") ?: perform(class, NULL);
+		return usage_expect(invocation, "action") ?: perform(class, NULL, invocation->diag);
 	if (!streq(action, "remove"))
 		return usage_error(
 			"'%s' is neither list nor remove; 'cordon grant' widens a session", action);
 	if (given.all)
 		return usage_error("remove takes one workspace, and not --all");
-	return usage_expect(invocation, "action", "class", "target")		  ?:
-		       policy_options_read_class(invocation->operands[1], &class) ?:
-		       perform(class, invocation->operands[2]);
+	if (usage_expect(invocation, "action", "class", "target") != 0 ||
+	    policy_options_read_class(invocation->operands[1], &class) != 0)
+		return EXIT_USAGE;
+	return perform(class, invocation->operands[2], invocation->diag);
 }
 
 static const struct command_option grants_options[] = {

@@ -5,18 +5,15 @@
 
 static int kill_run(const struct invocation *invocation)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	char *session = invocation->operands[0];
-	json_auto_t *killed = NULL;
+	int r = usage_expect(invocation, "session");
 
-	if (usage_expect(invocation, "session") != 0)
-		return EXIT_USAGE;
-	if (client_call(&(struct call){ METHOD_KILL, .session = session }, NULL, &diag) < 0)
-		return usage_failure(&diag);
-	killed = json_pack("{so sb}", "session", json_bytes(session), "killed", true);
-	if (invocation->json)
-		print_json(killed, stdout);
-	return EXIT_SUCCESS;
+	r = r	  ?:
+		    client_call(&(struct call){ METHOD_KILL, .session = session }, NULL,
+				invocation->diag);
+	if (r == 0 && invocation->json)
+		print_packed(stdout, "{so sb}", "session", json_bytes(session), "killed", true);
+	return r;
 }
 
 const struct command_spec command_kill = {

@@ -15,10 +15,11 @@ static struct {
 	bool json;
 } given;
 
-/* It is given the id of the only session to print, or NULL. */
+/* If id is not NULL, only the records of that session are printed. */
 static void print_record(const json_t *stored, void *id)
 {
 	_cleanup_(record_clear) struct record record = { 0 };
+	_cleanup_free_ char *time = NULL, *text = NULL;
 
 	/* The daemon also selects sessions that have the id as their name. */
 	if (id && !streq(json_member_text(stored, "session") ?: "", id))
@@ -26,8 +27,6 @@ static void print_record(const json_t *stored, void *id)
 	if (given.json) {
 		print_json(stored, stdout);
 	} else {
-		_cleanup_free_ char *time = NULL, *text = NULL;
-
 		record_from_json(stored, &record);
 		time = time_text(record.time);
 		text = record_text(&record);
@@ -75,10 +74,9 @@ static int follow(char *id, struct log_call *selection, struct diag *diag)
 		selection->wait = connected;
 		r = client_read_stored(id, selection, print_record, id, diag);
 		if (r == -ENOTCONN) {
-			if (connected) {
-				diag_set(diag, r, "cordond has gone; waiting for it to return");
-				diag_print(diag, "warning", stderr);
-			}
+			if (connected)
+				print_diag("warning", NULL,
+					   "cordond has gone; waiting for it to return");
 			usleep(RECONNECT_USEC);
 		} else if (r < 0 && r != -ETIMEDOUT) {
 			return r;
@@ -92,14 +90,14 @@ static int take_since(const char *name, const char *value)
 {
 	if (timestamp_parse(value, timestamp_now(), &given.since) == 0)
 		return 0;
-	return usage_error(
-		"--since takes a span such as 10m or a time such as 2026-01-31T12:00, not '%s'",
-		value);
+	return usage_error("--since takes a span such as 10m "
+			   "or a time such as 2026-01-31T12:00, not '%s'",
+			   value);
 }
 
 static int log_run(const struct invocation *invocation)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
+	struct diag *diag = invocation->diag;
 	struct log_call selection = { .since = given.since };
 	_cleanup_free_ char *id = NULL;
 	int r;
@@ -107,11 +105,11 @@ static int log_run(const struct invocation *invocation)
 	if (given.session && !*given.session)
 		return usage_error("--session needs a value");
 	given.json = invocation->json;
-	r = given.session ? find_session(&id, &diag) : 0;
-	r = r ?: client_read_stored(id, &selection, print_record, id, &diag);
+	r = given.session ? find_session(&id, diag) : 0;
+	r = r ?: client_read_stored(id, &selection, print_record, id, diag);
 	if (r == 0 && given.follow)
-		r = follow(id, &selection, &diag);
-	return r < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
+		r = follow(id, &selection, diag);
+	return r;
 }
 
 static const struct command_option log_options[] = {

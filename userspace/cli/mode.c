@@ -8,7 +8,7 @@
 #include "usage/usage.h"
 
 struct report {
-	struct session_view view; /* after the change */
+	struct session_view view; /* The session after the change. */
 	bool read_only;
 	bool changed;
 	struct writers writers;
@@ -42,13 +42,11 @@ static int mode_set(const char *session, struct report *report, struct diag *dia
 {
 	_cleanup_(session_view_clear) struct session_view before = { 0 };
 	_cleanup_(reply_clear) struct reply reply = { 0 };
+	struct call call = { METHOD_MODE, .read_only = report->read_only };
 	int r = view_load_to_change(session, &before, diag);
 
-	if (r < 0)
-		return r;
-	r = client_call(
-		&(struct call){ METHOD_MODE, before.info.self.id, .read_only = report->read_only },
-		&reply, diag);
+	call.session = before.info.self.id;
+	r = r ?: client_call(&call, &reply, diag);
 	if (r < 0)
 		return r;
 	report->changed = reply.changed;
@@ -98,29 +96,25 @@ static void print_text(const struct report *report)
 static void print_object(const struct report *report)
 {
 	json_t *open = json_array(), *hidden = json_array();
-	json_auto_t *object =
-		json_pack("{s:s, s:s, s:b, s:o, s:o}", "session", report->view.info.self.id, "mode",
-			  report->read_only ? "read-only" : "normal", "changed", report->changed,
-			  "open", open, "hidden", hidden);
 
 	vec_foreach(writer, &report->writers.list) {
-		bool mapped = writer->fd == WRITER_MAPPING;
+		json_t *fd = writer->fd == WRITER_MAPPING ? NULL : json_integer(writer->fd);
+		json_t *row = json_pack("{so si so so* sb}", "path", json_bytes(writer->path),
+					"pid", writer->pid, "program", json_bytes(writer->program),
+					"fd", fd, "mapped", !fd);
 
-		json_array_append_new(open, json_pack("{s:o, s:i, s:o, s:o*, s:b}", "path",
-						      json_bytes(writer->path), "pid", writer->pid,
-						      "program", json_bytes(writer->program), "fd",
-						      mapped ? NULL : json_integer(writer->fd),
-						      "mapped", mapped));
+		json_array_append_new(open, row);
 	}
 	vec_foreach(pid, &report->writers.hidden)
 		json_array_append_new(hidden, json_integer(*pid));
-	print_json(object, stdout);
+	print_packed(stdout, "{ss ss sb so so}", "session", report->view.info.self.id, "mode",
+		     report->read_only ? "read-only" : "normal", "changed", report->changed, "open",
+		     open, "hidden", hidden);
 }
 
 static int mode_run(const struct invocation *invocation)
 {
 	_cleanup_(report_clear) struct report report = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	const char *mode;
 
 	if (usage_expect(invocation, "session", "mode") != 0)
@@ -129,8 +123,8 @@ static int mode_run(const struct invocation *invocation)
 	report.read_only = streq(mode, "read-only");
 	if (!report.read_only && !streq(mode, "restore"))
 		return usage_error("the mode is read-only or restore, not '%s'", mode);
-	if (mode_set(invocation->operands[0], &report, &diag) < 0)
-		return usage_failure(&diag);
+	if (mode_set(invocation->operands[0], &report, invocation->diag) < 0)
+		return usage_failure(invocation->diag);
 	if (invocation->json)
 		print_object(&report);
 	else

@@ -60,20 +60,15 @@ static int list_profiles(bool json)
 {
 	_cleanup_(strv_clear) struct strv cells = { 0 };
 
-	strv_add(&cells, "PROFILE");
-	strv_add(&cells, "KIND");
-	strv_add(&cells, "SUMMARY");
 	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++) {
-		json_auto_t *object = profile_to_json(&profiles[i]);
-
 		if (json)
-			print_json(object, stdout);
+			print_json_new(profile_to_json(&profiles[i]), stdout);
 		strv_add(&cells, profiles[i].name);
 		strv_add(&cells, kind_of(&profiles[i]));
 		vec_push(&cells, summarise(profiles[i].text));
 	}
 	if (!json)
-		print_columns(&cells, 3);
+		print_columns("PROFILE KIND SUMMARY", &cells);
 	return EXIT_SUCCESS;
 }
 
@@ -95,38 +90,30 @@ static json_t *json_node(const struct node *node)
 	return value;
 }
 
-static int unknown_profile(const char *name)
+static int show_profile(const char *name, bool json, struct diag *diag)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
+	_cleanup_(document_clear) struct document document = { 0 };
 	const char *names[ARRAY_SIZE(profiles)];
+	json_t *object;
+	int at;
 
 	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++)
 		names[i] = profiles[i].name;
-	diag_set(&diag, 0, "this release has no profile '%s'", name);
-	diag.fix = suggest_fix(name, names, ARRAY_SIZE(names));
-	return usage_failure(&diag);
-}
-
-static int show_profile(const char *name, bool json)
-{
-	_cleanup_(document_clear) struct document document = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++) {
-		json_auto_t *profile = profile_to_json(&profiles[i]);
-
-		if (!streq(name, profiles[i].name))
-			continue;
-		if (!json)
-			return fputs(profiles[i].text, stdout) < 0;
-		if (profile_parse(name, (struct position){ 0 }, name, &document, &diag) < 0)
-			return usage_failure(&diag);
-		json_object_set_new(profile, "policy", json_node(&document.root));
-		json_object_set_new(profile, "text", json_string(profiles[i].text));
-		print_json(profile, stdout);
-		return EXIT_SUCCESS;
+	at = name_index(names, name);
+	if (at < 0) {
+		diag_set(diag, 0, "this release has no profile '%s'", name);
+		diag->fix = suggest_fix(name, names, ARRAY_SIZE(names));
+		return -ENOENT;
 	}
-	return unknown_profile(name);
+	if (!json)
+		return fputs(profiles[at].text, stdout) < 0;
+	if (profile_parse(name, (struct position){ 0 }, name, &document, diag) < 0)
+		return -EINVAL;
+	object = profile_to_json(&profiles[at]);
+	json_object_set_new(object, "policy", json_node(&document.root));
+	json_object_set_new(object, "text", json_string(profiles[at].text));
+	print_json_new(object, stdout);
+	return EXIT_SUCCESS;
 }
 
 static int profile_run(const struct invocation *invocation)
@@ -141,7 +128,8 @@ static int profile_run(const struct invocation *invocation)
 		return usage_expect(invocation, "action") ?: list_profiles(invocation->json);
 	if (streq(action, "show"))
 		return usage_expect(invocation, "action", "profile") ?:
-			       show_profile(invocation->operands[1], invocation->json);
+			       show_profile(invocation->operands[1], invocation->json,
+					    invocation->diag);
 	fix = suggest_fix(action, actions, ARRAY_SIZE(actions));
 	return usage_error("unknown action '%s'; %s", action, fix);
 }

@@ -5,8 +5,7 @@
 #include "explain/text.h"
 #include "usage/usage.h"
 
-static const char *const titles[] = { "SESSION", "NAME",      "USER",	  "PID",       "MODE",
-				      "STARTED", "PROCESSES", "REFUSALS", "WORKSPACE", "COMMAND" };
+#define TITLES "SESSION NAME USER PID MODE STARTED PROCESSES REFUSALS WORKSPACE COMMAND"
 
 /* Returns NULL if the session has no parent, or one that the caller cannot see. */
 static const struct session_info *parent_of(const struct reply *reply,
@@ -43,21 +42,17 @@ static void add_rows(struct strv *cells, const struct reply *reply,
 static int ps_run(const struct invocation *invocation)
 {
 	_cleanup_(strv_clear) struct strv cells = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(reply_clear) struct reply reply;
+	int r = client_call(&(struct call){ .method = METHOD_PS }, &reply, invocation->diag);
 
-	if (client_call(&(struct call){ .method = METHOD_PS }, &reply, &diag) < 0)
-		return usage_failure(&diag);
-	if (invocation->json) {
+	if (r == 0 && invocation->json) {
 		vec_foreach(session, &reply.sessions)
-			print_value(&session_info_codec, session);
-		return EXIT_SUCCESS;
+			print_json_new(codec_encode(&session_info_codec, session), stdout);
+	} else if (r == 0) {
+		add_rows(&cells, &reply, NULL, 0);
+		print_columns(TITLES, &cells);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		strv_add(&cells, titles[i]);
-	add_rows(&cells, &reply, NULL, 0);
-	print_columns(&cells, ARRAY_SIZE(titles));
-	return EXIT_SUCCESS;
+	return r;
 }
 
 const struct command_spec command_ps = {

@@ -11,11 +11,8 @@
 
 static void print_table(const struct request_list *requests)
 {
-	static const char *const titles[] = { "ID", "SESSION", "LEFT", "PROGRAM", "ACCESS" };
 	_cleanup_(strv_clear) struct strv cells = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		strv_add(&cells, titles[i]);
 	vec_foreach(request, requests) {
 		_cleanup_free_ char *program = escape_terminal(request->caller.program);
 		_cleanup_free_ char *access = access_text(&request->access);
@@ -27,7 +24,7 @@ static void print_table(const struct request_list *requests)
 		vec_push(&cells, prompt_shorten(basename(program), PROGRAM_COLUMNS));
 		vec_push(&cells, xasprintf("%s%s", access, tools));
 	}
-	print_columns(&cells, ARRAY_SIZE(titles));
+	print_columns("ID SESSION LEFT PROGRAM ACCESS", &cells);
 	vec_foreach(request, requests) {
 		if (request->change.count)
 			printf("\nThe change of request %" PRIu64 ":\n", request->id);
@@ -37,19 +34,15 @@ static void print_table(const struct request_list *requests)
 
 static int requests_run(const struct invocation *invocation)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(reply_clear) struct reply reply;
+	int r = client_call(&(struct call){ .method = METHOD_REQUESTS }, &reply, invocation->diag);
 
-	if (client_call(&(struct call){ .method = METHOD_REQUESTS }, &reply, &diag) < 0)
-		return usage_failure(&diag);
-	if (!invocation->json)
+	if (r == 0 && invocation->json)
+		vec_foreach(request, &reply.requests)
+			print_json_new(offer_to_json(request), stdout);
+	else if (r == 0)
 		print_table(&reply.requests);
-	for (size_t i = 0; invocation->json && i < reply.requests.count; i++) {
-		json_auto_t *object = offer_to_json(&reply.requests.at[i]);
-
-		print_json(object, stdout);
-	}
-	return EXIT_SUCCESS;
+	return r;
 }
 
 const struct command_spec command_requests = {

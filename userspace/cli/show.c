@@ -1,5 +1,4 @@
 /* cordon show: what a running session may do, and what it has given up. */
-#include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/common/print.h"
 #include "client/client.h"
@@ -54,25 +53,21 @@ static void report_add_parents(struct report *report)
 	}
 }
 
-/* Takes the line off "FILE:LINE". */
-static char *source_file(const char *source)
-{
-	const char *colon = strrchr(source, ':');
-
-	return colon && isdigit((unsigned char)colon[1]) ? xstrndup(source, colon - source) :
-							   xstrdup(source);
-}
-
 /* Lists the files that a layer's rules come from, and returns the number of those rules. */
 static int layer_sources(const struct layer *layer, struct strv *out)
 {
 	int rules = 0;
 
 	vec_foreach(rule, &layer->policy.rules) {
+		_cleanup_free_ char *file = xstrdup(rule->source);
+		char *colon = strrchr(file, ':');
+
 		if (rule->origin == ORIGIN_BUILTIN)
 			continue;
 		rules++;
-		strv_take_unique(out, source_file(rule->source));
+		if (colon && isdigit((unsigned char)colon[1]))
+			*colon = '\0';
+		strv_take_unique(out, TAKE_PTR(file));
 	}
 	return rules;
 }
@@ -102,11 +97,10 @@ static void print_object(const struct report *report)
 
 	vec_foreach(layer, &report->view.layers)
 		json_array_append_new(layers, layer_to_json(layer));
-	json_object_update_new(
-		object, json_pack("{so so so so}", "layers", layers, "grants",
-				  codec_encode(&grants_codec, &report->view.grants), "refused",
-				  codec_encode(&grants_codec, &report->view.refused), "parents",
-				  codec_encode(&parents_codec, &report->parents)));
+	json_object_set_new(object, "layers", layers);
+	json_object_set_new(object, "grants", codec_encode(&grants_codec, &report->view.grants));
+	json_object_set_new(object, "refused", codec_encode(&grants_codec, &report->view.refused));
+	json_object_set_new(object, "parents", codec_encode(&parents_codec, &report->parents));
 	print_json(object, stdout);
 }
 
@@ -147,8 +141,8 @@ static void show_grants(const char *label, const struct grants *grants)
 static void show_limits(const struct session_info *session, bool inherited)
 {
 	const uint64_t *limits = session->description.limits;
-	_cleanup_free_ char *size = size_text(limits[LIMIT_MEMORY]),
-			    *name = session_text(&session->self);
+	_cleanup_free_ char *size = size_text(limits[LIMIT_MEMORY]);
+	_cleanup_free_ char *name = session_text(&session->self);
 	_cleanup_free_ char *shared = inherited ? xasprintf(", shared with all of %s", name) : NULL;
 
 	if (limits[LIMIT_MEMORY])
@@ -206,12 +200,11 @@ static void print_text(const struct report *report)
 static int show_run(const struct invocation *invocation)
 {
 	_cleanup_(report_clear) struct report report = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 
 	if ((invocation->count || !client_in_session()) && usage_expect(invocation, "session") != 0)
 		return EXIT_USAGE;
-	if (view_load(invocation->operands[0], &report.view, &diag) < 0)
-		return usage_failure(&diag);
+	if (view_load(invocation->operands[0], &report.view, invocation->diag) < 0)
+		return usage_failure(invocation->diag);
 	report_add_losses(&report);
 	report_add_parents(&report);
 	if (invocation->json)

@@ -19,17 +19,17 @@ static struct {
 	bool list;
 } given;
 
-/* An exit status, or a negative errno. */
-typedef int action(const char *home, struct diag *diag);
-
+/* Adds to the list for --json, and without that option prints the line at once. */
 static void add_opening(json_t *list, const char *class, const char *key, const char *text,
 			struct position at)
 {
-	_cleanup_free_ char *name = xasprintf("%s.%s", class, key),
-			    *source = xasprintf("%s:%u", at.file, at.line);
+	_cleanup_free_ char *name = xasprintf("%s.%s", class, key);
+	_cleanup_free_ char *source = xasprintf("%s:%u", at.file, at.line);
 
 	json_array_append_new(list, json_pack("{ss so so}", "key", name, "rule", json_bytes(text),
 					      "source", json_bytes(source)));
+	if (!given.json)
+		print_field(LABEL_WIDTH, name, "%s", text);
 }
 
 static void add_settings(json_t *list, const char *name, const struct node *map)
@@ -64,8 +64,7 @@ static void add_clause(json_t *list, const struct clause *clause)
 			    clause->at);
 }
 
-/* What trust passes to the own layer, and the rules that would show a session a variable's value.
- */
+/* Lists what trust adds to the own layer, and the rules that would reveal a variable's value. */
 static json_t *list_openings(const struct project *project)
 {
 	json_t *list = json_array();
@@ -83,76 +82,62 @@ static json_t *list_openings(const struct project *project)
 	return list;
 }
 
-/* opens may be NULL. */
+/* opens may be NULL, and is taken over. */
 static void print_object(const struct trust *trust, enum project_state state, json_t *opens)
 {
-	json_auto_t *object = trust_to_json(trust);
+	json_t *object = trust_to_json(trust);
 
 	json_object_update_new(
-		object, json_pack("{ss sO*}", "state", project_state_names[state], "opens", opens));
-	print_json(object, stdout);
+		object, json_pack("{ss so*}", "state", project_state_names[state], "opens", opens));
+	print_json_new(object, stdout);
+}
+
+static void print_state(const struct trust *trust, enum project_state state)
+{
+	if (given.json)
+		print_object(trust, state, NULL);
+	else
+		print_field(LABEL_WIDTH, project_state_names[state], "%s", trust->workspace);
 }
 
 static void print_project(const struct project *project, enum project_state state)
 {
-	json_auto_t *opens = list_openings(project);
+	json_auto_t *opens = NULL;
 
 	if (given.json) {
-		print_object(&project->contents, state, opens);
+		print_object(&project->contents, state, list_openings(project));
 		return;
 	}
 	print_field(LABEL_WIDTH, project_state_names[state], "%s", project->path);
 	for (size_t i = 1; i < project->contents.paths.count; i++)
 		print_field(LABEL_WIDTH, "extends", "%s", project->contents.paths.at[i]);
-	for (size_t i = 0; i < json_array_size(opens); i++) {
-		_cleanup_free_ char *rule =
-			json_to_bytes(json_object_get(json_array_get(opens, i), "rule"));
-
-		print_field(LABEL_WIDTH, json_member_text(json_array_get(opens, i), "key"), "%s",
-			    rule);
-	}
+	opens = list_openings(project);
 	if (!json_array_size(opens))
 		puts("It opens nothing.");
 }
 
-static int load_project(struct plan *ret, struct diag *diag)
+/* Prints the project, and trusts it unless --show was given. */
+static int trust_give(const char *home, struct diag *diag)
 {
 	const struct policy_options options = { .workspace = given.workspace,
 						.assume_trust = true };
-	int r = plan_check(&options, ret, diag);
-
-	if (r < 0)
-		return r;
-	if (!ret->has_project)
-		return diag_fix(diag,
-				diag_set(diag, -ENOENT, "there is no %s", ret->project_files.path),
-				"write one, or name another workspace with -w");
-	vec_foreach(note, &ret->notes)
-		diag_print(note, plan_note_level(ret, note), stderr);
-	return 0;
-}
-
-static int trust_show(const char *home, struct diag *diag)
-{
 	_cleanup_(plan_clear) struct plan plan = { 0 };
-	int r = load_project(&plan, diag);
+	const struct project *project = &plan.project_files;
+	int r = plan_check(&options, &plan, diag);
 
 	if (r < 0)
 		return r;
-	print_project(&plan.project_files, plan.project_files.state);
-	return plan.project_files.state == PROJECT_TRUSTED ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static int trust_give(const char *home, struct diag *diag)
-{
-	_cleanup_(plan_clear) struct plan plan = { 0 };
-	int r = load_project(&plan, diag) ?:
-					    trusts_update(home, &plan.project_files.contents, diag);
-
+	if (!plan.has_project) {
+		diag_set(diag, -ENOENT, "there is no %s", project->path);
+		return diag_fix(diag, -ENOENT, "write one, or name another workspace with -w");
+	}
+	vec_foreach(note, &plan.notes)
+		diag_print(note, plan_note_level(&plan, note), stderr);
+	r = given.show ? 0 : trusts_update(home, &plan.project_files.contents, diag);
 	if (r < 0)
 		return r;
-	print_project(&plan.project_files, PROJECT_TRUSTED);
-	return EXIT_SUCCESS;
+	print_project(project, given.show ? project->state : PROJECT_TRUSTED);
+	return given.show && project->state != PROJECT_TRUSTED ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int trust_revoke(const char *home, struct diag *diag)
@@ -161,21 +146,19 @@ static int trust_revoke(const char *home, struct diag *diag)
 	struct trust none = { 0 };
 	int r = workspace_find(given.workspace, &workspace, diag);
 
-	/* One that was removed can still be named as --list shows it. */
+	/* A workspace that was removed can still be named as --list shows it. */
 	if (r < 0 && (r != -ENOENT || !given.workspace))
 		return r;
 	none.workspace = workspace.root ?: (char *)given.workspace;
 	r = trusts_update(home, &none, diag);
 	if (r < 0)
 		return r;
-	if (r == 0)
-		return diag_fix(diag, diag_set(diag, -ENOENT, "%s is not trusted", none.workspace),
+	if (r == 0) {
+		diag_set(diag, -ENOENT, "%s is not trusted", none.workspace);
+		return diag_fix(diag, -ENOENT,
 				"'cordon trust --list' shows the workspaces that are");
-	if (given.json)
-		print_object(&none, PROJECT_UNTRUSTED, NULL);
-	else
-		print_field(LABEL_WIDTH, project_state_names[PROJECT_UNTRUSTED], "%s",
-			    none.workspace);
+	}
+	print_state(&none, PROJECT_UNTRUSTED);
 	return EXIT_SUCCESS;
 }
 
@@ -190,43 +173,31 @@ static int trust_list(const char *home, struct diag *diag)
 		const struct workspace workspace = { .root = trust->workspace,
 						     .home = (char *)home };
 		_cleanup_(project_clear) struct project project = { 0 };
-		enum project_state state;
+		bool loads = project_load(&workspace, false, &project, diag) >= 0;
 
-		state = project_load(&workspace, false, &project, diag) < 0 ? PROJECT_CHANGED :
-									      project.state;
-		if (given.json)
-			print_object(trust, state, NULL);
-		else
-			print_field(LABEL_WIDTH, project_state_names[state], "%s",
-				    trust->workspace);
+		print_state(trust, loads ? project.state : PROJECT_CHANGED);
 	}
 	return EXIT_SUCCESS;
 }
 
-static int perform(action *act)
+static int trust_run(const struct invocation *invocation)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
+	struct diag *diag = invocation->diag;
 	_cleanup_free_ char *home = NULL;
 	int r;
 
-	/* A courtesy. What stops a session is that it cannot write the list. */
-	if ((act == trust_give || act == trust_revoke) && client_in_session())
-		r = diag_fix(&diag,
-			     diag_set(&diag, -EPERM, "a session cannot change what is trusted"),
-			     "run this outside any session");
-	else
-		r = workspace_find_home(&home, &diag) ?: act(home, &diag);
-	return r < 0 ? usage_failure(&diag) : r;
-}
-
-static int trust_run(const struct invocation *invocation)
-{
 	given.json = invocation->json;
 	if (given.show + given.revoke + given.list > 1)
 		return usage_error("give only one of --show, --revoke and --list");
-	if (given.show || given.list)
-		return perform(given.show ? trust_show : trust_list);
-	return perform(given.revoke ? trust_revoke : trust_give);
+	/* This check only improves the message. A session cannot write the list anyway. */
+	if (!given.show && !given.list && client_in_session()) {
+		diag_set(diag, -EPERM, "a session cannot change what is trusted");
+		return diag_fix(diag, -EPERM, "run this outside any session");
+	}
+	r = workspace_find_home(&home, diag);
+	if (given.list)
+		return r ?: trust_list(home, diag);
+	return r ?: given.revoke ? trust_revoke(home, diag) : trust_give(home, diag);
 }
 
 static const struct command_option trust_options[] = {

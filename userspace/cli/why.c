@@ -21,19 +21,14 @@ static const int exit_statuses[] = { [VERDICT_ALLOW] = 0, [VERDICT_DENY] = 1, [V
 
 static const char *session;
 
-struct question {
-	enum access_class class;
-	const char *typed;
-};
-
 struct explanation {
 	struct access access;
-	char *script; /* set if the target is this script's interpreter */
+	char *script; /* If this is set, the target is the interpreter of this script. */
 	struct finding finding;
-	const struct grant *refusal; /* This is a person's "no". */
+	const struct grant *refusal; /* The user's "no" to this target. */
 	struct remedy remedy;
 	bool is_vetted;
-	char *monitored; /* the remark on what a monitored file would refuse */
+	char *monitored; /* A remark on what a managed file that only monitors would refuse. */
 };
 
 static void explanation_clear(struct explanation *explanation)
@@ -65,20 +60,21 @@ static void survey_plan(struct plan *plan, const struct policy *parent)
 		tracked_spare(plan, &survey, NULL);
 }
 
-static int load_watchlist(const struct session_view *view, struct watchlist *ret, struct diag *diag)
+static int load_session(struct session_view *ret, struct watchlist *watchlist, struct diag *diag)
 {
-	_cleanup_(reply_clear) struct reply reply;
-	int r = client_call(&(struct call){ METHOD_WATCHED, .session = view->info.self.id }, &reply,
-			    diag);
+	_cleanup_(reply_clear) struct reply reply = { 0 };
+	int r = view_load(session, ret, diag);
+	struct call call = { METHOD_WATCHED, .session = ret->info.self.id };
 
+	r = r ?: client_call(&call, &reply, diag);
 	if (r == 0)
-		watchlist_from_policy(&reply.watched, ret);
+		watchlist_from_policy(&reply.watched, watchlist);
 	return r;
 }
 
 /* For a session that is yet to be launched, only the layers are set. */
-static int load_view(const struct question *question, struct session_view *ret,
-		     struct watchlist *watchlist, struct diag *diag)
+static int load_view(enum access_class class, struct session_view *ret, struct watchlist *watchlist,
+		     struct diag *diag)
 {
 	_cleanup_(session_view_clear) struct session_view parent = { 0 };
 	_cleanup_(plan_clear) struct plan plan = { 0 };
@@ -86,7 +82,7 @@ static int load_view(const struct question *question, struct session_view *ret,
 	int r;
 
 	if (session || (client_in_session() && !has_policy_options()))
-		return view_load(session, ret, diag) ?: load_watchlist(ret, watchlist, diag);
+		return load_session(ret, watchlist, diag);
 
 	if (client_in_session()) {
 		r = view_load(NULL, &parent, diag);
@@ -100,7 +96,7 @@ static int load_view(const struct question *question, struct session_view *ret,
 		return r;
 	vec_foreach(note, &plan.notes)
 		diag_print(note, plan_note_level(&plan, note), stderr);
-	if (question->class <= CLASS_EXEC)
+	if (class <= CLASS_EXEC)
 		survey_plan(&plan, tmp ? &parent.layers.at[0].policy : NULL);
 	watchlist_copy_patterns(&plan.watchlist, watchlist);
 	plan_layers(&plan, &ret->layers);
@@ -155,17 +151,16 @@ static int judge_monitors(const struct judges *judges, const struct access *acce
 	return 0;
 }
 
-static int explain(const struct question *question, const struct session_view *view,
+static int explain(enum access_class class, const char *typed, const struct session_view *view,
 		   struct explanation *explanation, struct diag *diag)
 {
 	const struct finding *finding = &explanation->finding;
 	_cleanup_(judges_clear) struct judges judges = { 0 };
 	const struct access *access = &explanation->access;
-	int r;
+	int r = judges_init(&view->layers, &judges, diag);
 
-	r = judges_init(&view->layers, &judges, diag);
-	r = r ?: judge_typed(&judges, question->class, question->typed, explanation, diag);
-	if (r == 0 && question->class == CLASS_EXEC && finding->verdict == VERDICT_ALLOW)
+	r = r ?: judge_typed(&judges, class, typed, explanation, diag);
+	if (r == 0 && class == CLASS_EXEC && finding->verdict == VERDICT_ALLOW)
 		r = judge_interpreters(&judges, explanation, diag);
 	if (r != 0)
 		return r;
@@ -175,7 +170,7 @@ static int explain(const struct question *question, const struct session_view *v
 	remedy_find_meant(&view->layers, view->info.self.id, access, &explanation->remedy);
 	if (finding->verdict == VERDICT_ASK)
 		explanation->refusal =
-			view_find_refused(view, question->class, access->target) ?:
+			view_find_refused(view, class, access->target) ?:
 				view_find_refused(view, finding->class, access->target);
 	return 0;
 }
@@ -186,10 +181,10 @@ static enum verdict explanation_verdict(const struct explanation *explanation)
 }
 
 /* What the verdict alone does not say, or NULL. */
-static const char *find_remark(const struct question *question,
-			       const struct explanation *explanation)
+static const char *find_remark(const struct explanation *explanation)
 {
 	const struct finding *finding = &explanation->finding;
+	const struct access *access = &explanation->access;
 
 	if (explanation->is_vetted)
 		return "a change is vetted, and one that could run outside the session needs your approval";
@@ -201,82 +196,72 @@ static const char *find_remark(const struct question *question,
 		return MEANT_RUNS_OUTSIDE;
 	if (finding->rule && finding->rule->when == WHEN_NOT_OWN)
 		return "a session may use such a file if it has made it, or if git tracks it";
-	if (question->class == CLASS_LISTEN)
+	if (access->class == CLASS_LISTEN)
 		return "a session may bind any port, and this machine can always reach it";
-	if (question->class == CLASS_CONNECT)
+	if (access->class == CLASS_CONNECT)
 		return "a socket that the session itself listens on is always free";
-	if (startswith(explanation->access.target, "/dev/pts/"))
+	if (startswith(access->target, "/dev/pts/"))
 		return "the session's own terminal and ptys are always free";
-	if (finding->class != question->class)
-		return finding->class == CLASS_READ ?
-			       "what cannot be read cannot be written or run" :
-			       "opening a device needs write, even to read";
-	return NULL;
+	if (finding->class == access->class)
+		return NULL;
+	return finding->class == CLASS_READ ? "what cannot be read cannot be written or run" :
+					      "opening a device needs write, even to read";
 }
 
-static void print_text(const struct question *question, const struct explanation *explanation)
+static const char *finding_source(const struct finding *finding)
 {
-	_cleanup_free_ char *remedy = remedy_format(&explanation->remedy);
-	_cleanup_free_ char *text = finding_rule(&explanation->finding);
-	_cleanup_free_ char *layer = layer_describe(explanation->finding.layer);
-	const char *layer_name = cause_layer_names[finding_layer(&explanation->finding)];
+	if (finding->rule)
+		return finding->rule->source;
+	return finding->fixed ? "built-in" : "default";
+}
+
+static void print_text(const struct explanation *explanation)
+{
 	const struct finding *finding = &explanation->finding;
-	const char *remark = find_remark(question, explanation);
-	const struct rule *rule = finding->rule;
+	_cleanup_free_ char *remedy = remedy_format(&explanation->remedy);
+	_cleanup_free_ char *text = finding_rule(finding), *layer = layer_describe(finding->layer);
+	const char *why = finding->fixed ?: finding->rule ? finding->rule->why : NULL;
+	const char *remark = find_remark(explanation);
 
 	print_field(LABEL_WIDTH, verdict_names[explanation_verdict(explanation)], "%s %s",
-		    class_names[question->class], explanation->access.target);
+		    class_names[explanation->access.class], explanation->access.target);
 	if (explanation->script)
 		print_field(LABEL_WIDTH, "script", "%s names this interpreter",
 			    explanation->script);
 	print_field(LABEL_WIDTH, "rule", "%s", text);
-	print_field(LABEL_WIDTH, "source", "%s",
-		    rule	   ? rule->source :
-		    finding->fixed ? "built-in" :
-				     "default");
-	if (!streq(layer_name, "own") && !streq(layer_name, "built-in"))
+	print_field(LABEL_WIDTH, "source", "%s", finding_source(finding));
+	if (finding_layer(finding) != CAUSE_OWN && finding_layer(finding) != CAUSE_BUILT_IN)
 		print_field(LABEL_WIDTH, "layer", "%s", layer);
-	if (finding->fixed || (rule && rule->why))
-		print_field(LABEL_WIDTH, "why", "%s", finding->fixed ?: rule->why);
+	if (why)
+		print_field(LABEL_WIDTH, "why", "%s", why);
 	if (*remedy)
 		print_field(LABEL_WIDTH, "remedy", "%s", remedy);
 	if (remark)
 		print_field(LABEL_WIDTH, "note", "%s", remark);
 }
 
-static void print_object(const struct question *question, const struct explanation *explanation)
+static void print_object(const struct explanation *explanation)
 {
 	_cleanup_free_ char *remedy = remedy_format(&explanation->remedy);
 	const struct finding *finding = &explanation->finding;
+	const struct access *access = &explanation->access;
+	const char *reason = reason_names[finding->reason];
+	enum cause_layer layer = finding_layer(finding);
 	const struct rule *rule = finding->rule;
-	const char *layer = cause_layer_names[finding_layer(&explanation->finding)];
-	json_auto_t *object = json_pack(
-		"{ss so sb ss ss ss ss*}", "class", class_names[question->class], "target",
-		json_bytes(explanation->access.target), "directory", explanation->access.directory,
-		"verdict", verdict_names[explanation_verdict(explanation)], "reason",
-		explanation->refusal ? "denied" : reason_names[finding->reason], "layer", layer,
-		"layer_session",
-		streq(layer, "parent") ? explanation->finding.layer->session : NULL);
-	const char *no_source = finding->fixed ? "built-in" : "default";
 
-	json_object_update_new(
-		object, json_pack("{so so so* so* so? so so so*}", "rule",
-				  json_bytes(rule ? rule->text : reason_names[finding->reason]),
-				  "source", json_bytes(rule ? rule->source : no_source), "why",
-				  json_bytes(rule ? rule->why : finding->fixed), "script",
-				  json_bytes(explanation->script), "remedy",
-				  json_bytes(*remedy ? remedy : NULL), "flags",
-				  json_strv(&explanation->remedy.flags), "commands",
-				  json_strv(&explanation->remedy.commands), "note",
-				  json_bytes(find_remark(question, explanation))));
-	json_object_set_new(object, "vetted", json_boolean(explanation->is_vetted));
-	print_json(object, stdout);
-}
-
-static int cannot_tell(const struct diag *diag)
-{
-	diag_print(diag, "error", stderr);
-	return EXIT_CANNOT_TELL;
+	print_packed(stdout, "{ss so sb ss ss ss ss* so so so* so* so? so so so* sb}", "class",
+		     class_names[access->class], "target", json_bytes(access->target), "directory",
+		     access->directory, "verdict", verdict_names[explanation_verdict(explanation)],
+		     "reason", explanation->refusal ? "denied" : reason, "layer",
+		     cause_layer_names[layer], "layer_session",
+		     layer == CAUSE_PARENT ? finding->layer->session : NULL, "rule",
+		     json_bytes(rule ? rule->text : reason), "source",
+		     json_bytes(finding_source(finding)), "why",
+		     json_bytes(rule ? rule->why : finding->fixed), "script",
+		     json_bytes(explanation->script), "remedy", json_bytes(*remedy ? remedy : NULL),
+		     "flags", json_strv(&explanation->remedy.flags), "commands",
+		     json_strv(&explanation->remedy.commands), "note",
+		     json_bytes(find_remark(explanation)), "vetted", explanation->is_vetted);
 }
 
 /* In a nested session, the grants that count are those of the outermost one. */
@@ -299,28 +284,28 @@ static int why_run(const struct invocation *invocation)
 	_cleanup_(explanation_clear) struct explanation explanation = { 0 };
 	_cleanup_(session_view_clear) struct session_view view = { 0 };
 	_cleanup_(watchlist_clear) struct watchlist watchlist = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	struct question question = { 0 };
+	enum access_class class;
 
 	if (invocation->count != 2)
 		return usage_error("expected a class and a target, such as: read .env");
 	if (session && has_policy_options())
 		return usage_error(
 			"a session has its policy, so --session takes no policy options");
-	if (policy_options_read_class(invocation->operands[0], &question.class) != 0)
+	if (policy_options_read_class(invocation->operands[0], &class) != 0)
 		return EXIT_USAGE;
-	question.typed = invocation->operands[1];
 
-	if (load_view(&question, &view, &watchlist, &diag) < 0 ||
-	    explain(&question, &view, &explanation, &diag) != 0)
-		return cannot_tell(&diag);
-	explanation.is_vetted = question.class == CLASS_WRITE &&
+	if (load_view(class, &view, &watchlist, invocation->diag) < 0 ||
+	    explain(class, invocation->operands[1], &view, &explanation, invocation->diag) != 0) {
+		diag_print(invocation->diag, "error", stderr);
+		return EXIT_CANNOT_TELL;
+	}
+	explanation.is_vetted = class == CLASS_WRITE &&
 				explanation_verdict(&explanation) == VERDICT_ALLOW &&
 				target_is_vetted(&explanation.access, &view, &watchlist);
 	if (invocation->json)
-		print_object(&question, &explanation);
+		print_object(&explanation);
 	else
-		print_text(&question, &explanation);
+		print_text(&explanation);
 	return exit_statuses[explanation_verdict(&explanation)];
 }
 

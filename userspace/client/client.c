@@ -144,9 +144,9 @@ static int receive_reply(struct client_stream *stream, uint64_t deadline, json_t
 
 static const char *start_advice(void)
 {
-	return machine_runs_systemd() ?
-		       "run 'sudo systemctl enable --now cordond'; 'journalctl -u cordond' says why it stopped" :
-		       "run 'cordond' as root, or start its service";
+	if (!machine_runs_systemd())
+		return "run 'cordond' as root, or start its service";
+	return "run 'sudo systemctl enable --now cordond'; 'journalctl -u cordond' says why it stopped";
 }
 
 static bool explain_failed_start(struct diag *diag)
@@ -241,10 +241,9 @@ int client_call(const struct call *call, struct reply *reply, struct diag *diag)
 	if (!reply)
 		return r;
 	reply_init(reply, call->method);
-	return r ?:
-		       codec_decode(&reply_codec, json, reply) < 0 ?
-		       explain_transport(-EPROTO, diag) :
-		       0;
+	if (r == 0 && codec_decode(&reply_codec, json, reply) < 0)
+		return explain_transport(-EPROTO, diag);
+	return r;
 }
 
 int client_watch(struct client_stream *stream, struct diag *diag)

@@ -29,12 +29,12 @@ int view_load_to_change(const char *session, struct session_view *ret, struct di
 
 void view_enclose(const struct session_view *view, struct layers *out)
 {
-	vec_foreach(layer, &view->layers)
-		layers_add(out, layer->kind,
-			   layer_is_managed(layer) ? NULL :
-			   layer->session	   ?:
-						     view->info.self.id,
+	vec_foreach(layer, &view->layers) {
+		const char *owner = layer->session ?: view->info.self.id;
+
+		layers_add(out, layer->kind, layer_is_managed(layer) ? NULL : owner,
 			   &layer->policy);
+	}
 }
 
 /* Finds the last grant with this class, target and, unless it is NULL, source. */

@@ -10,27 +10,25 @@
 /* What stands for a wildcard, and for a name in a directory. */
 #define ANY "x"
 
-static void examples_add(struct examples *examples, struct example example)
+/* Takes the target over. */
+static struct example *examples_add(struct examples *examples, char *target, bool invented)
 {
-	examples->complete &= !example.invented;
-	vec_push(&examples->list, example);
+	examples->complete &= !invented;
+	vec_push(&examples->list, (struct example){ target, .invented = invented });
+	return &examples->list.at[examples->list.count - 1];
 }
 
 static void examples_add_file(struct examples *examples, const struct rule *rule, const char *path,
 			      bool directory, bool invented)
 {
 	_cleanup_free_ char *quoted = pattern_quote(path);
+	const char *scheme = rule_names_socket(rule) ? "unix:" : "";
 
 	if (patterns_cover(&rule->except, quoted))
 		examples->complete = false;
 	else
-		examples_add(examples,
-			     (struct example){
-				     .target = xasprintf(
-					     "%s%s", rule_names_socket(rule) ? "unix:" : "", path),
-				     .directory = directory,
-				     .invented = invented,
-			     });
+		examples_add(examples, xasprintf("%s%s", scheme, path), invented)->directory =
+			directory;
 }
 
 static void examples_add_pattern(struct examples *examples, const struct rule *rule,
@@ -71,13 +69,10 @@ static void examples_add_ports(struct examples *examples, const char *host, bool
 
 	invented |= range->first_port != range->last_port;
 	if (range->tcp)
-		examples_add(examples, (struct example){ .target = xasprintf("%s%u", host, port),
-							 .invented = invented });
+		examples_add(examples, xasprintf("%s%u", host, port), invented);
 	if (range->udp)
-		examples_add(examples,
-			     (struct example){ .target = xasprintf("%s%u/udp", host, port),
-					       .invented = invented,
-					       .incidental = range->tcp });
+		examples_add(examples, xasprintf("%s%u/udp", host, port), invented)->incidental =
+			range->tcp;
 }
 
 static char *host_of(const struct address_ranges *ranges, const struct address_range *range)
@@ -121,8 +116,7 @@ void examples_find(const struct rule *rule, struct examples *ret)
 	else if (rule->class == CLASS_CONNECT)
 		examples_add_destinations(ret, rule->text);
 	else if (rule->class == CLASS_COMMAND && !strstr(rule->text, "${"))
-		examples_add(ret, (struct example){ .target = xstrdup(rule->text),
-						    .invented = strchr(rule->text, '*') });
+		examples_add(ret, xstrdup(rule->text), strchr(rule->text, '*'));
 	else if (rule->class == CLASS_LISTEN &&
 		 address_parse_ports(rule->text, &range, &ignored) == 0)
 		examples_add_ports(ret, "", false, &range);

@@ -1,21 +1,20 @@
-/* Accesses that a rule covers, by which to tell what the layers make of the rule. */
+/* Examples of the accesses that a rule covers. Judging them shows what layers make of the rule. */
 #pragma once
 
 #include "explain/judges.h"
 
 struct example {
-	char *target; /* as in an audit record */
+	char *target; /* It is written as in a record. */
 	bool directory;
 	/* The rule does not spell it out, so it is of no use in a remedy. */
 	bool invented;
-	/* UDP, in a rule that names no protocol. Its author is rarely after that. */
+	/* It is for UDP and the rule names no protocol, so the rule's author hardly meant it. */
 	bool incidental;
 };
 
 struct examples {
 	VEC(struct example) list;
-	/* They are all that the rule covers. */
-	bool complete;
+	bool complete; /* The rule covers nothing but these. */
 };
 
 static inline struct access example_access(const struct example *example, enum access_class class)

@@ -12,7 +12,7 @@ struct grant_effect {
 	struct judges before;
 	struct judges after;
 	bool changes;
-	/* About the first example that stays refused, and the first that was allowed anyway. */
+	/* These describe the first example that stays refused, and the first allowed anyway. */
 	struct diag refused;
 	struct diag allowed;
 };
@@ -48,7 +48,7 @@ static bool may_meet(const struct policy *policy, const struct rule *rule, const
 	return false;
 }
 
-/* For a grant that covers more than its examples. */
+/* Whether a grant that covers more than its examples could open anything in the layer. */
 static bool may_widen(const struct layer *layer, const struct rule *grant)
 {
 	const struct policy *policy = &layer->policy;

@@ -46,6 +46,7 @@ static struct finding always_denied(enum reason reason, const char *what)
 static struct finding decided(const struct judge *judge, enum access_class class, __u32 decision)
 {
 	const struct rule *rule = policy_rule_of(judge->policy, decision);
+	enum reason reason = REASON_POLICY;
 
 	if (!rule)
 		return (struct finding){ DECISION_VERDICT(decision), REASON_DEFAULT,
@@ -53,11 +54,11 @@ static struct finding decided(const struct judge *judge, enum access_class class
 	if (DECISION_RANK(decision) == RANK_CLOSED)
 		return (struct finding){ VERDICT_DENY, REASON_CLOSED, rule->class, rule,
 					 .fixed = rule->why };
-	return (struct finding){ DECISION_VERDICT(decision),
-				 DECISION_RANK(decision) == RANK_FREE ? REASON_FREE :
-				 rule->effect == EFFECT_QUIET	      ? REASON_QUIET :
-									REASON_POLICY,
-				 rule->class, .rule = rule };
+	if (DECISION_RANK(decision) == RANK_FREE)
+		reason = REASON_FREE;
+	else if (rule->effect == EFFECT_QUIET)
+		reason = REASON_QUIET;
+	return (struct finding){ DECISION_VERDICT(decision), reason, rule->class, .rule = rule };
 }
 
 static bool ignores_case(const struct judge *judge, const char *directory)
@@ -112,22 +113,19 @@ static bool is_too_deep(const struct judge *judge, const char *path)
 	return depth > PATH_MAX_DEPTH;
 }
 
-static void query_file_clear(struct query_file *file)
-{
-	strv_clear(&file->names);
-}
-
 static struct finding judge_by_policy(const struct judge *judge, enum access_class class,
 				      const char *path, bool directory)
 {
-	_cleanup_(query_file_clear) struct query_file file = { .directory = directory };
+	_cleanup_(strv_clear) struct strv names = { 0 };
+	struct query_file file = { .directory = directory };
 	struct stat st;
 	__u32 decision;
 
 	if (is_too_deep(judge, path))
 		return always_denied(REASON_TOO_DEEP, "the path has more than 256 components");
-	mounts_names(&judge->mounts, path, &file.names);
-	if (!file.names.count)
+	mounts_names(&judge->mounts, path, &names);
+	file.names = names;
+	if (!names.count)
 		return always_denied(REASON_UNKNOWN_MOUNT, "no mount shows this file");
 	if (!find_folding(judge, path, &file.folded))
 		return always_denied(REASON_UNFOLDABLE_NAME,
@@ -206,9 +204,8 @@ static int judge_address(const struct judge *judge, const char *text, struct fin
 			 struct diag *diag)
 {
 	struct address_ranges ranges;
-	int r;
+	int r = address_parse(text, &ranges, diag);
 
-	r = address_parse(text, &ranges, diag);
 	if (r < 0)
 		return r;
 	if (ranges.at[0].first_port != ranges.at[0].last_port || *ranges.name == '*' ||
@@ -277,24 +274,24 @@ static int judge_command(const struct judge *judge, const char *text, struct fin
 int judge_access(const struct judge *judge, const struct access *access, struct finding *ret,
 		 struct diag *diag)
 {
-	const char *socket = startswith(access->target, "unix:");
+	const char *target = access->target, *socket = startswith(target, "unix:");
+	enum access_class class = access->class;
 
-	if (access->class == CLASS_ENV)
-		*ret = decided(
-			judge, CLASS_ENV,
-			environment_decide(judge->policy, access->target, getenv(access->target)));
-	else if (access->class == CLASS_LISTEN)
-		return judge_port(judge, access->target, ret, diag);
-	else if (access->class == CLASS_COMMAND)
-		return judge_command(judge, access->target, ret, diag);
-	else if (access->class == CLASS_CONNECT && !socket)
-		return judge_address(judge, access->target, ret, diag);
-	else if (access->class == CLASS_CONNECT && (*socket == '/' || *socket == KEY_ABSTRACT))
+	if (class == CLASS_LISTEN)
+		return judge_port(judge, target, ret, diag);
+	if (class == CLASS_COMMAND)
+		return judge_command(judge, target, ret, diag);
+	if (class == CLASS_CONNECT && !socket)
+		return judge_address(judge, target, ret, diag);
+
+	if (class == CLASS_ENV)
+		*ret = decided(judge, class,
+			       environment_decide(judge->policy, target, getenv(target)));
+	else if (class == CLASS_CONNECT && (*socket == '/' || *socket == KEY_ABSTRACT))
 		*ret = judge_socket(judge, socket);
-	else if (*access->target == '/')
+	else if (*target == '/')
 		*ret = judge_file(judge, access);
 	else
-		return diag_set(diag, -EINVAL, "'%s' has no path that a rule could name",
-				access->target);
+		return diag_set(diag, -EINVAL, "'%s' has no path that a rule could name", target);
 	return 0;
 }

@@ -14,12 +14,10 @@ struct judge {
 struct finding {
 	enum verdict verdict;
 	enum reason reason;
-	/* The class that decided: a write may be refused for want of read, and a device's read too.
-	 */
+	/* The class that decided: a write also needs read, and reading a device needs write. */
 	enum access_class class;
 	const struct rule *rule;
-	/* If no policy has a say, this tells why. */
-	const char *fixed;
+	const char *fixed;	   /* If no policy has a say, this tells why. */
 	const struct layer *layer; /* Only explain/judges.h sets this. */
 };
 

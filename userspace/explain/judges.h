@@ -19,7 +19,7 @@ int judges_access(const struct judges *judges, const struct access *access, stru
 int judges_monitor(const struct judges *judges, const struct access *access, struct finding *ret,
 		   struct diag *diag);
 
-/* The launcher applies env, so there no enclosing session has a say. */
+/* Whether a layer has a say. For env, which the launcher applies, no enclosing session has. */
 static inline bool layer_judges(const struct layer *layer, enum access_class class)
 {
 	return layer->kind != LAYER_MONITOR &&
@@ -32,7 +32,7 @@ bool finding_needs_edit(const struct finding *finding);
 enum cause_layer finding_layer(const struct finding *finding);
 /* As in "write.deny: deploy" or "write.default: ask". */
 char *finding_rule(const struct finding *finding) _allocates_;
-/* The rule, its source and, unless that is the own one, its layer. */
+/* Names the rule and its source, and its layer unless that is the session's own. */
 char *finding_describe(const struct finding *finding) _allocates_;
 /* As in "the project layer" or "the mode layer of parent session 5f0c1a2b". */
 char *layer_describe(const struct layer *layer) _allocates_;

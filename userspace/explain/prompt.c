@@ -34,8 +34,7 @@ unsigned int prompt_seconds_left(const struct request *request)
 {
 	uint64_t now = timestamp_now();
 
-	return request->expires < now ? 0 :
-					(request->expires - now + USEC_PER_SEC - 1) / USEC_PER_SEC;
+	return howmany(request->expires - MIN(now, request->expires), USEC_PER_SEC);
 }
 
 static bool continues_character(char byte)
@@ -174,8 +173,7 @@ static const struct field {
 	{ "Warning", word_loss, 6 },
 };
 
-/* Lines after the first are indented, so that no text can pose as a label. Returns the rows used.
- */
+/* Indents all lines but the first, so that no text can pose as a label. Returns the rows used. */
 static size_t add_field(struct buf *out, const char *label, const char *value, size_t columns)
 {
 	size_t rows = 0;
@@ -199,7 +197,7 @@ static size_t text_rows(const char *text, size_t columns)
 	return rows;
 }
 
-/* Only whole lines are shown, and it says so if some are left out. */
+/* Shows only whole lines of the change, and says how many are left out. */
 static void add_change(struct buf *out, const struct request *request, size_t columns, size_t rows)
 {
 	const struct strv lines = request->change;

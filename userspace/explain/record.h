@@ -3,6 +3,5 @@
 
 #include "model/record.h"
 
-/* It has all but the time: the session, those that enclose it, and what happened. It is safe to
- * print. */
+/* Names the session, those that enclose it and what happened, but no time. It is safe to print. */
 char *record_text(const struct record *record) _allocates_;

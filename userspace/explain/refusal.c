@@ -82,19 +82,19 @@ static const char *explain_allowed(const struct cause *cause, const char *sessio
 void refusal_find_remedy(const struct access_record *refusal, const struct layers *layers,
 			 const char *session, const char *tmp, struct remedy *ret)
 {
+	const char *advice = fixed_advice[refusal->reason];
 	struct access access = refusal->access;
 
+	if (refusal->cause.layer == CAUSE_VET && refusal->reason == REASON_CANNOT_WAIT)
+		advice =
+			"the file could not be vetted then; try again, with cordond running and without io_uring";
+	else if (refusal->cause.layer == CAUSE_VET)
+		advice =
+			"the file could run outside the session, so the user has to approve the change: in 'cordon watch', or later with 'cordon apply'";
 	*ret = (struct remedy){ 0 };
-	if (refusal->cause.layer == CAUSE_VET) {
-		ret->advice = xstrdup(
-			refusal->reason == REASON_CANNOT_WAIT ?
-				"the file could not be vetted then; try again, with cordond running and without io_uring" :
-				"the file could run outside the session, so the user has to approve the change: in 'cordon watch', or later with 'cordon apply'");
-		return;
-	}
-	if (fixed_advice[refusal->reason])
-		ret->advice = xstrdup(fixed_advice[refusal->reason]);
-	if (ret->advice || access.class == CLASS_SYSTEM || refusal->reason == REASON_QUIET)
+	if (advice)
+		ret->advice = xstrdup(advice);
+	if (advice || access.class == CLASS_SYSTEM || refusal->reason == REASON_QUIET)
 		return;
 
 	remedy_find_meant(layers, NULL, &access, ret);

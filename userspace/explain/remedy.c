@@ -11,10 +11,14 @@
 #include "config/workspace/autorun.h"
 #include "explain/judges.h"
 #include "explain/meant.h"
+#include "explain/text.h"
 #include "rules/command.h"
 
 /* A write or exec may need a grant of read too, and each of them for several names. */
 #define MAX_GRANTS 6
+#define WITHOUT_READ_ONLY                                       \
+	"without the read-only profile, which no grant lifts: " \
+	"take it out of -p, or out of 'extends' in " PROJECT_FILE " or your own policy"
 
 /* The policy with grants added. It owns only those. */
 struct trial {
@@ -112,9 +116,8 @@ static int trial_add_grant(struct trial *trial, const struct judge *judge,
 		.effect = EFFECT_GRANT,
 		.source = xstrdup("command line"),
 	};
-	int r;
+	int r = grant_describe(&grant, judge, finding->rule, target, diag);
 
-	r = grant_describe(&grant, judge, finding->rule, target, diag);
 	if (r < 0)
 		return r;
 	for (size_t i = trial->borrowed; i < trial->policy.rules.count; i++)
@@ -138,7 +141,7 @@ static char *advise(const struct finding *finding, const char *running)
 		return xasprintf("none: this is closed in every policy (%s)", finding->fixed);
 	if (finding->fixed)
 		return xasprintf("none: Cordon cannot judge this (%s)", finding->fixed);
-	if (!rule || rule->effect != EFFECT_DENY || rule->origin != ORIGIN_USER)
+	if (!finding_needs_edit(finding))
 		return NULL;
 	if (streq(rule->source, "command line"))
 		return xasprintf("remove or narrow --deny-%s '%s'%s", class_names[rule->class],
@@ -181,7 +184,7 @@ static void trial_init(struct trial *trial, const struct policy *policy, enum ac
 	trial->borrowed = trial->policy.rules.count;
 }
 
-/* A command that would change nothing fails, so they have to come in this order. */
+/* The commands of a remedy. One that would change nothing fails, so they come in this order. */
 struct steps {
 	struct strv restores;
 	struct strv reads;
@@ -193,30 +196,6 @@ static void steps_clear(struct steps *steps)
 	strv_clear(&steps->restores);
 	strv_clear(&steps->reads);
 	strv_clear(&steps->others);
-}
-
-/* Returns advice if the mode cannot be lifted. */
-static char *steps_add_restore(struct steps *steps, const struct layer *mode, const char *running)
-{
-	static const char without[] =
-		"without the read-only profile, which no grant lifts: "
-		"take it out of -p, or out of 'extends' in " PROJECT_FILE " or your own policy";
-
-	if (!running)
-		return xasprintf("launch %s", without);
-	if (mode && mode->pinned)
-		return xasprintf("launch session %s anew %s", running, without);
-	vec_push(&steps->restores, xasprintf("cordon mode %s restore", running));
-	return NULL;
-}
-
-static void steps_add_grant(struct steps *steps, const char *running, const struct rule *grant)
-{
-	_cleanup_free_ char *target = escape_shell(grant->text);
-
-	strv_take_unique(
-		grant->class == CLASS_READ ? &steps->reads : &steps->others,
-		xasprintf("cordon grant %s %s %s", running, class_names[grant->class], target));
 }
 
 static void remedy_add_flag(struct remedy *remedy, const struct rule *grant)
@@ -259,14 +238,25 @@ static char *remedy_add_layer(struct remedy *remedy, struct steps *steps, const 
 	advice = trial_run(&trial, access, running);
 	if (advice)
 		return advice;
-	if (layer->kind == LAYER_MODE && trial.borrowed < trial.policy.rules.count)
-		return steps_add_restore(steps, layer, running);
+	if (layer->kind == LAYER_MODE && trial.borrowed < trial.policy.rules.count) {
+		if (!running)
+			return xstrdup("launch " WITHOUT_READ_ONLY);
+		if (layer->pinned)
+			return xasprintf("launch session %s anew " WITHOUT_READ_ONLY, running);
+		vec_push(&steps->restores, xasprintf("cordon mode %s restore", running));
+		return NULL;
+	}
 
 	for (size_t i = trial.borrowed; i < trial.policy.rules.count; i++) {
+		const struct rule *grant = &trial.policy.rules.at[i];
+		struct strv *list = grant->class == CLASS_READ ? &steps->reads : &steps->others;
+		_cleanup_free_ char *target = escape_shell(grant->text);
+
 		if (running)
-			steps_add_grant(steps, running, &trial.policy.rules.at[i]);
+			strv_take_unique(list, xasprintf("cordon grant %s %s %s", running,
+							 class_names[grant->class], target));
 		else
-			remedy_add_flag(remedy, &trial.policy.rules.at[i]);
+			remedy_add_flag(remedy, grant);
 	}
 	return NULL;
 }
@@ -282,19 +272,18 @@ void remedy_find(const struct layers *layers, const char *session, const struct 
 	if (access->class == CLASS_ENV)
 		session = NULL;
 
-	/* From the outermost session, for the same reason as the order of the steps. */
+	/* The outermost session comes first, since a grant that would change nothing fails. */
 	for (size_t i = layers->count; i-- > 0;) {
 		const struct layer *layer = &layers->at[i];
-		char *advice = layer_judges(layer, access->class) ?
-				       remedy_add_layer(ret, &steps, layer,
-							layer->session ?: session, access) :
-				       NULL;
+		_cleanup_free_ char *advice = NULL;
 
+		if (layer_judges(layer, access->class))
+			advice = remedy_add_layer(ret, &steps, layer, layer->session ?: session,
+						  access);
 		if (advice && (!ret->advice || startswith(advice, "none:"))) {
 			free(ret->advice);
 			ret->advice = TAKE_PTR(advice);
 		}
-		free(advice);
 	}
 
 	if (ret->advice)
@@ -376,21 +365,10 @@ char *remedy_commands(const struct remedy *remedy)
 	return buf_take(&text);
 }
 
-char *remedy_flags(const struct remedy *remedy)
-{
-	struct buf text = { 0 };
-
-	vec_foreach(flag, &remedy->flags) {
-		_cleanup_free_ char *word = escape_shell(*flag);
-
-		buf_addf(&text, "%s%s", text.count ? " " : "", word);
-	}
-	return buf_take(&text);
-}
-
 char *remedy_format(const struct remedy *remedy)
 {
-	_cleanup_free_ char *commands = remedy_commands(remedy), *flags = remedy_flags(remedy);
+	_cleanup_free_ char *commands = remedy_commands(remedy),
+			    *flags = words_text(&remedy->flags);
 
 	if (remedy->advice)
 		return xstrdup(remedy->advice);
@@ -403,6 +381,5 @@ void remedy_clear(struct remedy *remedy)
 {
 	strv_clear(&remedy->commands);
 	strv_clear(&remedy->flags);
-	free(remedy->advice);
-	remedy->advice = NULL;
+	free(TAKE_PTR(remedy->advice));
 }

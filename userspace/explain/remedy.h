@@ -11,7 +11,7 @@ struct remedy {
 	struct strv flags;
 	/* Set instead when neither can help: what a person must do, or why nothing can be done. */
 	char *advice;
-	bool runs_outside; /* what it would let the session write */
+	bool runs_outside; /* It lets the session write what runs outside the session. */
 };
 
 /*
@@ -28,8 +28,6 @@ void remedy_find_meant(const struct layers *layers, const char *session,
 void remedy_retarget_commands(struct remedy *remedy, const char *rule);
 /* The commands as one line for a shell. */
 char *remedy_commands(const struct remedy *remedy) _allocates_;
-/* The flags as a shell wants them. */
-char *remedy_flags(const struct remedy *remedy) _allocates_;
 /* The advice, or the commands and the flags. */
 char *remedy_format(const struct remedy *remedy) _allocates_;
 void remedy_clear(struct remedy *remedy);

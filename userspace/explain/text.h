@@ -16,8 +16,7 @@ char *size_text(uint64_t bytes) _allocates_;
 /* As in "read /etc/shadow". */
 char *access_text(const struct access *access) _allocates_;
 char *grant_text(const struct grant *grant) _allocates_;
-/* As in "rule ~/.ssh (policy.yaml:4): private keys". The refusal, or NULL, adds how an ask ended.
- */
+/* As in "rule ~/.ssh (policy.yaml:4): private keys". A refusal adds how its request ended. */
 char *cause_text(const struct cause *cause, const struct access_record *refusal) _allocates_;
 /* " [tool call ID]", or "" for an empty label. */
 char *tool_label_text(const struct tool_label *label) _allocates_;

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "config/workspace/trail.h"
 
-#define DEFAULT_PATH "/bin:/usr/bin" /* as in execvp() */
-#define SCRIPT_HEAD_BYTES 256	     /* as in the kernel */
+#define DEFAULT_PATH "/bin:/usr/bin" /* As in execvp(). */
+#define SCRIPT_HEAD_BYTES 256	     /* As in the kernel. */
 
 static bool is_type(const char *path, mode_t type)
 {

@@ -6,26 +6,18 @@
 
 /* What the parent makes of one rule. */
 struct rule_outcome {
-	struct examples examples;
-	/* The first example that is refused, or NULL. */
-	const struct example *refused;
+	const struct example *refused; /* The first example that is refused, or NULL. */
 	struct finding finding;
 	bool whole;
 };
 
-static void outcome_clear(struct rule_outcome *outcome)
-{
-	examples_clear(&outcome->examples);
-}
-
-static void outcome_find(const struct rule *rule, const struct judges *parent,
-			 struct rule_outcome *ret)
+static void outcome_find(const struct rule *rule, const struct examples *examples,
+			 const struct judges *parent, struct rule_outcome *ret)
 {
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
 	*ret = (struct rule_outcome){ .whole = true };
-	examples_find(rule, &ret->examples);
-	vec_foreach(example, &ret->examples.list) {
+	vec_foreach(example, &examples->list) {
 		struct access access = example_access(example, rule->class);
 		struct finding finding;
 
@@ -38,7 +30,7 @@ static void outcome_find(const struct rule *rule, const struct judges *parent,
 			ret->finding = finding;
 		}
 	}
-	if (ret->refused && !ret->examples.complete)
+	if (ret->refused && !examples->complete)
 		ret->whole &= examples_share_refusal(rule, &ret->finding);
 }
 
@@ -106,12 +98,14 @@ void voided_find(const struct policy *own, const struct judges *parent, struct v
 
 	*ret = (struct voided){ 0 };
 	vec_foreach(rule, &own->rules) {
-		_cleanup_(outcome_clear) struct rule_outcome outcome = { 0 };
+		_cleanup_(examples_clear) struct examples examples = { 0 };
+		struct rule_outcome outcome;
 
 		if (rule->origin == ORIGIN_BUILTIN || rule->class == CLASS_ENV ||
 		    !rule_opens(rule, rule->class))
 			continue;
-		outcome_find(rule, parent, &outcome);
+		examples_find(rule, &examples);
+		outcome_find(rule, &examples, parent, &outcome);
 		if (outcome.refused && rule->origin == ORIGIN_USER)
 			voided_add_rule(ret, rule, &outcome, parent);
 		else if (outcome.refused)

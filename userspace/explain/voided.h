@@ -8,6 +8,6 @@ struct voided {
 	VEC(struct diag) notes;
 };
 
-/* The judges has the layers of the enclosing sessions. */
+/* parent judges by the layers of the enclosing sessions. */
 void voided_find(const struct policy *own, const struct judges *parent, struct voided *ret);
 void voided_clear(struct voided *voided);

@@ -15,5 +15,4 @@ extern const char *const limit_names[LIMIT_KINDS];
 
 /* limits_codec is for uint64_t[LIMIT_KINDS], where 0 means no limit. */
 extern const struct codec class_codec, verdict_codec, defaults_codec, limits_codec, rules_codec,
-	policy_codec, layers_codec;
-extern const struct codec rule_codec;
+	rule_codec, policy_codec, layers_codec;

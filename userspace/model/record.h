@@ -109,8 +109,7 @@ extern const char *const loss_names[LOSSES];
 DECLARE_CODEC(record)
 DECLARE_CODEC(records)
 
-/* Of a record that this release cannot read, it keeps the time, the session and the event's name.
- */
+/* Of a record that this release cannot read, only the time, session and event name are kept. */
 void record_from_json(const json_t *json, struct record *ret);
 /* The record as the log has it. The time and the seq are left out until the log has set them. */
 json_t *record_to_json(const struct record *record);

@@ -28,7 +28,7 @@ struct session_name {
 	char *name; /* or NULL */
 };
 
-/* Whose a record or a request is. */
+/* The session that a record or a request belongs to. */
 struct identity {
 	struct session_name self;
 	uid_t uid;

@@ -235,7 +235,7 @@ int call_parse(const char *bytes, size_t length, struct call *ret, struct diag *
 	json_auto_t *object = NULL;
 	json_int_t version;
 	const char *name;
-	int r;
+	int r = 0;
 
 	memset(ret, 0, sizeof(*ret));
 	if (!values_are_few(bytes + start, length - start))
@@ -244,17 +244,16 @@ int call_parse(const char *bytes, size_t length, struct call *ret, struct diag *
 	object = json_loadb(bytes + start, length - start, JSON_REJECT_DUPLICATES, NULL);
 	if (json_unpack(object, "{sI ss}", "v", &version, "method", &name) < 0)
 		return diag_set(diag, -EINVAL, "the request is not a JSON object with a method");
-	if (version != WIRE_VERSION)
-		return diag_fix(
-			diag,
-			diag_set(diag, -EPROTO, "cordon and cordond are of different releases"),
-			"restart cordond as root; running sessions stay confined");
+	if (version != WIRE_VERSION) {
+		diag_set(diag, -EPROTO, "cordon and cordond are of different releases");
+		return diag_fix(diag, -EPROTO,
+				"restart cordond as root; running sessions stay confined");
+	}
 	if (name_index(method_names, name) < 0)
 		return diag_set(diag, -EINVAL, "the request has an unknown method");
 
-	r = streq(name, "open") || streq(name, "vet-more") ?
-		    session_policies_detach(bytes, length, object, &ret->policies, diag) :
-		    0;
+	if (streq(name, "open") || streq(name, "vet-more"))
+		r = session_policies_detach(bytes, length, object, &ret->policies, diag);
 	if (r == 0 && (codec_decode(&call_codec, object, ret) < 0 || !call_is_valid(ret, object)))
 		return diag_set(diag, -EINVAL, "the request to '%s' is malformed", name);
 	return r;

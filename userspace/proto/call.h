@@ -1,5 +1,4 @@
-/* One call to cordond. A client fills it with borrowed values, and cordond parses it into its own.
- */
+/* One call to cordond. A client fills it with borrowed values, but a parsed one owns its own. */
 #pragma once
 
 #include "base/buf.h"

@@ -24,13 +24,14 @@ void message_write(const struct buf *attached, const json_t *line, struct buf *o
 
 size_t message_line_start(const char *bytes, size_t length)
 {
+	size_t head = MIN(length, HEAD_BYTES);
 	char digits[HEAD_BYTES] = "";
 
 	if (!length || *bytes != '+')
 		return 0;
-	memcpy(digits, bytes + 1, (length < HEAD_BYTES ? length : HEAD_BYTES) - 1);
+	memcpy(digits, bytes + 1, head - 1);
 	/* A malformed head is left to be refused as JSON. */
-	if (strspn(digits, "0123456789abcdef") + 1 < (length < HEAD_BYTES ? length : HEAD_BYTES))
+	if (strspn(digits, "0123456789abcdef") + 1 < head)
 		return 0;
 	return HEAD_BYTES + (length < HEAD_BYTES ? 0 : strtoul(digits, NULL, 16));
 }

@@ -96,12 +96,12 @@ int policy_unpack(const char *bytes, size_t length, struct policy *ret, struct d
 		rules += *at == 'R';
 		patterns += *at == 'M' || *at == 'X';
 	}
-	if (rules > POLICY_MAX_RULES || patterns > POLICY_MAX_PATTERNS)
-		return diag_fix(diag,
-				diag_set(diag, -E2BIG,
-					 "the policy has more than %d rules or %d patterns",
-					 POLICY_MAX_RULES, POLICY_MAX_PATTERNS),
+	if (rules > POLICY_MAX_RULES || patterns > POLICY_MAX_PATTERNS) {
+		diag_set(diag, -E2BIG, "the policy has more than %d rules or %d patterns",
+			 POLICY_MAX_RULES, POLICY_MAX_PATTERNS);
+		return diag_fix(diag, -E2BIG,
 				"name directories or use wildcards in place of single files");
+	}
 
 	ret->block_bytes = rules * sizeof(struct rule) + patterns * sizeof(char *) + length;
 	ret->rules.at = xreallocarray(NULL, ret->block_bytes, 1);
@@ -126,7 +126,7 @@ static bool packed_has_blank(const struct buf *packed)
 	return false;
 }
 
-/* In a command's pattern, a word has no '/'. So those keep their digits. */
+/* The words of a command's pattern have no '/', so they keep their digits. */
 const char *packed_blank_out(struct buf *packed, const char *tmp)
 {
 	const char *name = tmp ? strrchr(tmp, '/') : NULL;

@@ -18,7 +18,7 @@ struct opened {
 struct status {
 	char *version;
 	uint64_t programs;
-	uint64_t untried; /* So many checks of the proof could not be tried. */
+	uint64_t untried; /* The number of cordond's self-checks that could not be tried. */
 	uint64_t sessions;
 	bool log_ok;
 	VEC(struct managed_status) managed;
@@ -41,18 +41,17 @@ struct tool_news {
 struct reply {
 	enum method method;
 	union {
-		struct opened opened; /* METHOD_OPEN */
-		VEC(struct session_info)
-		sessions;		      /* METHOD_PS: parents come before their children */
-		struct status status;	      /* METHOD_STATUS */
-		struct session_view view;     /* METHOD_POLICY */
-		struct grants revoked;	      /* METHOD_REVOKE */
-		bool changed;		      /* METHOD_MODE */
-		struct request_list requests; /* METHOD_REQUESTS: the oldest comes first */
-		struct request ended;	      /* METHOD_ANSWER */
-		struct tool_news tool_news;   /* METHOD_TOOL */
-		struct vet_news vet_news;     /* METHOD_VET */
-		struct policy watched;	      /* METHOD_WATCHED */
+		struct opened opened;		   /* METHOD_OPEN */
+		VEC(struct session_info) sessions; /* METHOD_PS: parents come first */
+		struct status status;		   /* METHOD_STATUS */
+		struct session_view view;	   /* METHOD_POLICY */
+		struct grants revoked;		   /* METHOD_REVOKE */
+		bool changed;			   /* METHOD_MODE */
+		struct request_list requests;	   /* METHOD_REQUESTS: the oldest comes first */
+		struct request ended;		   /* METHOD_ANSWER */
+		struct tool_news tool_news;	   /* METHOD_TOOL */
+		struct vet_news vet_news;	   /* METHOD_VET */
+		struct policy watched;		   /* METHOD_WATCHED */
 	};
 };
 

@@ -13,15 +13,15 @@ enum vet_verb {
 	VET_FETCH,
 	/* Each change gets one of these four. */
 	VET_PASS,
-	VET_AGAIN, /* the call starts again, and makes a new change */
+	VET_AGAIN, /* The call starts again, and makes a new change. */
 	VET_REFUSE,
-	VET_ASK,      /* with no change, it is about files that have been written */
-	VET_WITHDRAW, /* the request about a subject */
+	VET_ASK,      /* Without a change, it asks about files that have been written. */
+	VET_WITHDRAW, /* Ends the request about a subject. */
 	/* These are about a mark. */
-	VET_CLOSE,  /* takes back its pass. It is busy while a thread may still use that. */
-	VET_KEEP,   /* readers stop waiting, and the log has a refusal */
-	VET_SETTLE, /* readers may go on */
-	VET_DONE,   /* the session is over, and every mark is settled */
+	VET_CLOSE,  /* Takes back its pass. The reply is busy while a thread may still use that. */
+	VET_KEEP,   /* Readers stop waiting, and the log gets a refusal. */
+	VET_SETTLE, /* Readers may go on. */
+	VET_DONE,   /* The session is over, and every mark is settled. */
 	VET_VERBS,
 };
 
@@ -29,9 +29,9 @@ struct vet_action {
 	enum vet_verb verb;
 	uint64_t change;
 	struct mark_key mark;
-	uint64_t subject; /* equal for equal changes */
+	uint64_t subject; /* Equal changes have the same subject. */
 	char *target;
-	char *rule; /* with its source and its reason. Each may be NULL. */
+	char *rule; /* The rule, its source and its reason may each be NULL. */
 	char *source;
 	char *why;
 	struct strv lines;
@@ -43,7 +43,7 @@ struct vet_action {
 struct vet_change {
 	uint64_t id;
 	struct vet_change_name {
-		char *path; /* NULL for the source of what is no move */
+		char *path; /* The source has none unless the change is a move. */
 		struct mark_key mark;
 		enum pass pass;
 	} names[CHANGE_SIDES];
@@ -59,9 +59,9 @@ struct vet_outcome {
 struct vet_news {
 	VEC(struct vet_change) changes;
 	VEC(struct vet_outcome) outcomes;
-	bool is_busy;	  /* for VET_CLOSE. For VET_ASK it means that nobody can be asked. */
-	bool is_mappable; /* for VET_CLOSE: the file was opened so that it can be mapped */
-	bool has_grants;  /* the session has been given some since its launch */
+	bool is_busy;	  /* The pass is in use (VET_CLOSE), or nobody can be asked (VET_ASK). */
+	bool is_mappable; /* The file was opened so that it can be mapped (VET_CLOSE). */
+	bool has_grants;  /* The session has been given grants since its launch. */
 };
 
 extern const struct codec vet_action_codec;

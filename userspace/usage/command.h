@@ -38,6 +38,7 @@ struct invocation {
 	char **operands;
 	size_t count;
 	bool json;
+	struct diag *diag; /* A command that returns a negative errno says why here. */
 };
 
 struct command_spec {
@@ -45,16 +46,16 @@ struct command_spec {
 	const char *summary;
 	/* Each form is one way to write the operands. A command without forms takes none. */
 	const char *forms[COMMAND_FORMS];
-	/* These are paragraphs of help, before and after the options. An indented line is kept as
-	 * it is. */
+	/* The help before and after the options. An indented line is kept as it is. */
 	const char *about;
 	const char *epilogue;
 	/* Each of these lists ends with a zeroed row, and may be NULL. */
 	const struct command_option *shared_options;
 	const struct command_option *options;
-	const char *json;				 /* This says what --json does. */
-	bool takes_command;				 /* The first operand ends the options. */
-	int (*run)(const struct invocation *invocation); /* It returns the exit status. */
+	const char *json;   /* What --json does. */
+	bool takes_command; /* The first operand ends the options. */
+	/* Returns the exit status, or a negative errno. */
+	int (*run)(const struct invocation *invocation);
 	int usage_status; /* If this is not 0, a mistake exits with it in place of EXIT_USAGE. */
 };
 

@@ -1,8 +1,5 @@
 #include "usage/help.h"
 
-#include "base/buf.h"
-#include "base/strv.h"
-
 #define LINE_COLUMNS 92
 /* The help of a longer option starts on the next line. */
 #define OPTION_COLUMNS 28
@@ -12,8 +9,7 @@ char *help_title(const struct command_spec *command)
 	return command->name ? xasprintf("cordon %s", command->name) : xstrdup("cordond");
 }
 
-/* Prints each way to call the command, with one text before the first and another before the rest.
- */
+/* Prints each way to call the command, after the text for the first or for the others. */
 static void print_forms(const struct command_spec *command, const char *first, const char *others)
 {
 	_cleanup_free_ char *title = help_title(command);

@@ -42,8 +42,7 @@ int usage_expect_list(const struct invocation *invocation, const char *const *na
 	return *operand ? usage_error("unexpected argument '%s'", *operand) : 0;
 }
 
-/* Suggests the options that begin with the word, or else the closest one. Returns "" if none is
- * close. */
+/* Suggests the options that begin with the word, or else a close one, or else returns "". */
 static char *suggest_options(const char *word, const struct option *options)
 {
 	const char *start = word + strspn(word, "-"), *closest;
@@ -128,7 +127,7 @@ static int take_options(const struct command_options *options, int argc, char **
 
 		if (found < 0)
 			break;
-		/* In the middle of a bundle such as -json, getopt has not passed the word yet. */
+		/* Within a run of letters such as -json, getopt has not passed the word yet. */
 		if (found == '?' && (optind == before || *word != '-' || !word[1]))
 			word = argv[optind];
 		if (found == '?' || found == ':')
@@ -151,7 +150,8 @@ static int refuse_operand(const struct command_options *options, const char *ope
 int usage_run(const struct command_spec *command, int argc, char **argv)
 {
 	_cleanup_(command_options_clear) struct command_options options;
-	struct invocation invocation = { .arguments = argv + 1 };
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+	struct invocation invocation = { .arguments = argv + 1, .diag = &diag };
 	bool wants_help = false;
 	int status;
 
@@ -169,5 +169,7 @@ int usage_run(const struct command_spec *command, int argc, char **argv)
 		status = refuse_operand(&options, argv[optind]);
 	else if (status == 0)
 		status = command->run(&invocation);
+	if (status < 0)
+		return usage_failure(&diag);
 	return status == EXIT_USAGE ? command->usage_status ?: status : status;
 }

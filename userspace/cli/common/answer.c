@@ -17,9 +17,7 @@ bool answer_read_id(const char *text, uint64_t *ret)
 
 enum scope answer_read_scope(const char *word)
 {
-	int scope = name_index(scope_names, word);
-
-	return scope < 0 ? SCOPE_NONE : scope;
+	return MAX(name_index(scope_names, word), SCOPE_NONE);
 }
 
 static int refuse_scope(const struct request *request, enum scope scope, struct diag *diag)
@@ -90,18 +88,16 @@ static int answer_send(const struct request *request, const struct answer *answe
 static int for_each_grant(const struct request *request, typeof(grants_save) *act,
 			  struct diag *diag)
 {
-	int r = request->grants.count ?
-			0 :
-			diag_set(diag, -EPROTO, "the request names nothing to grant");
-
+	if (!request->grants.count)
+		return diag_set(diag, -EPROTO, "the request names nothing to grant");
 	vec_foreach(class, &request->grants) {
 		_cleanup_free_ char *text = NULL;
 
-		if (r >= 0)
-			r = offer_rule_text(request, *class, &text, diag) ?:
-				    act(request->workspace, *class, text, diag);
+		if (offer_rule_text(request, *class, &text, diag) < 0 ||
+		    act(request->workspace, *class, text, diag) < 0)
+			return -EINVAL;
 	}
-	return r;
+	return 0;
 }
 
 /* Puts what became of the request in front of a message, whose place and fix stay. */

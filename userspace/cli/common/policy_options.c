@@ -1,6 +1,7 @@
 #include "cli/common/policy_options.h"
 
 #include "base/suggest.h"
+#include "cli/common/print.h"
 #include "usage/usage.h"
 
 struct policy_options policy_options_given;
@@ -19,15 +20,14 @@ static int take_rule(const char *name, const char *value)
 	struct clause clause = { .class = name_index(class_names, class),
 				 .effect = name_index(effect_names, effect),
 				 .match = value };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
+	_cleanup_free_ char *fix = NULL;
 
 	if (clause.effect != EFFECT_ASK || class_can_ask(clause.class)) {
 		vec_push(&policy_options_given.rules, clause);
 		return 0;
 	}
-	diag_set(&diag, 0, "'%s' has no 'ask'", class);
-	diag_fix(&diag, 0, "use --deny-%s", class);
-	diag_print(&diag, "error", stderr);
+	fix = xasprintf("use --deny-%s", class);
+	print_diag("error", fix, "'%s' has no 'ask'", class);
 	return EXIT_USAGE;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/common/print.h"
 
 #include "base/colour.h"
+#include "base/diag.h"
 #include "base/escape.h"
 
 void print_label(int width, const char *label)
@@ -8,7 +9,7 @@ void print_label(int width, const char *label)
 	struct colour colour = colour_of(label, stdout);
 	int padding = width - (int)strlen(label);
 
-	printf("%s%s%s%*s", colour.on, label, colour.off, padding > 0 ? padding : 0, "");
+	printf("%s%s%s%*s", colour.on, label, colour.off, MAX(padding, 0), "");
 }
 
 void print_field(int width, const char *label, const char *format, ...)
@@ -40,26 +41,41 @@ void print_json(const json_t *value, FILE *stream)
 	fputs(line, stream);
 }
 
-void print_columns(const struct strv *cells, size_t columns)
+void print_json_new(json_t *value, FILE *stream)
 {
-	_cleanup_free_ size_t *widths = xcalloc(columns, sizeof(*widths));
+	print_json(value, stream);
+	json_decref(value);
+}
 
-	for (size_t i = 0; i < cells->count; i++)
-		if (strlen(cells->at[i]) > widths[i % columns])
-			widths[i % columns] = strlen(cells->at[i]);
-	for (size_t i = 0; i < cells->count; i++) {
-		const char *cell = *cells->at[i] ? cells->at[i] : "-";
+void print_columns(const char *titles, const struct strv *cells)
+{
+	_cleanup_(strv_clear) struct strv all = { 0 };
+	_cleanup_free_ char *copy = xstrdup(titles);
+	_cleanup_free_ size_t *widths = NULL;
+	size_t columns = 0;
 
+	for (char *rest = copy; rest; columns++)
+		strv_add(&all, strsep(&rest, " "));
+	vec_foreach(cell, cells)
+		strv_add(&all, **cell ? *cell : "-");
+	widths = xcalloc(columns, sizeof(*widths));
+	for (size_t i = 0; i < all.count; i++)
+		widths[i % columns] = MAX(widths[i % columns], strlen(all.at[i]));
+	for (size_t i = 0; i < all.count; i++) {
 		if (i % columns == columns - 1)
-			puts(cell);
+			puts(all.at[i]);
 		else
-			printf("%-*s  ", (int)widths[i % columns], cell);
+			printf("%-*s  ", (int)widths[i % columns], all.at[i]);
 	}
 }
 
-void print_value(const struct codec *codec, const void *value)
+void print_diag(const char *level, const char *fix, const char *format, ...)
 {
-	json_auto_t *json = codec_encode(codec, value);
+	_cleanup_free_ char *message = NULL;
+	va_list args;
 
-	print_json(json, stdout);
+	va_start(args, format);
+	message = xvasprintf(format, args);
+	va_end(args);
+	diag_print(&(struct diag){ .message = message, .fix = (char *)fix }, level, stderr);
 }

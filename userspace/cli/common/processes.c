@@ -1,29 +1,21 @@
 #include "cli/common/processes.h"
 
 #include "base/io.h"
-#include "base/strv.h"
-
-static int processes_read(int cgroup, struct processes *out)
-{
-	_cleanup_(buf_clear) struct buf list = { 0 };
-	int r = io_read_file(cgroup, "cgroup.procs", 64 << 20, &list);
-
-	/* The processes of a threaded cgroup are listed in its parent. */
-	if (r < 0)
-		return r == -ENOENT || r == -ENODEV || r == -EOPNOTSUPP ? 0 : r;
-	for (char *rest = list.at, *line; (line = strsep(&rest, "\n")) && *line;)
-		vec_push(out, (pid_t)strtol(line, NULL, 10));
-	return 0;
-}
 
 int processes_list(const char *cgroup, struct processes *out)
 {
 	_cleanup_(closedirp) DIR *directory = opendir(cgroup);
+	_cleanup_(buf_clear) struct buf list = { 0 };
 	int r;
 
 	if (!directory)
 		return errno == ENOENT ? 0 : -errno;
-	r = processes_read(dirfd(directory), out);
+	r = io_read_file(dirfd(directory), "cgroup.procs", 64 << 20, &list);
+	for (char *rest = list.at, *line; r == 0 && (line = strsep(&rest, "\n")) && *line;)
+		vec_push(out, (pid_t)strtol(line, NULL, 10));
+	/* The processes of a threaded cgroup are listed in its parent. */
+	if (r == -ENOENT || r == -ENODEV || r == -EOPNOTSUPP)
+		r = 0;
 	for (const struct dirent *entry; (entry = readdir(directory));) {
 		_cleanup_free_ char *child = NULL;
 

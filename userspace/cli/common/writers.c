@@ -13,8 +13,7 @@ struct scan {
 	const struct judge *judge;
 	pid_t pid;
 	char *program;
-	/* Where this process starts in the list. */
-	size_t first;
+	size_t first; /* Where this process starts in the list. */
 	bool hidden;
 };
 

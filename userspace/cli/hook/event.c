@@ -51,10 +51,9 @@ int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *dia
 		if (!streq(name, events[i].name))
 			continue;
 		ret->name = events[i].name;
-		ret->report = (struct tool_report){
-			events[i].phase, id && tool_use_id_is_valid(id) ? xstrdup(id) : NULL,
-			streq(json_member_text(json, "tool_name") ?: "", LONE_TOOL)
-		};
+		ret->report.phase = events[i].phase;
+		ret->report.id = id && tool_use_id_is_valid(id) ? xstrdup(id) : NULL;
+		ret->report.alone = streq(json_member_text(json, "tool_name") ?: "", LONE_TOOL);
 	}
 	return 0;
 }

@@ -7,7 +7,7 @@
 #include "usage/usage.h"
 
 #define INPUT_MAX_BYTES (256U << 20)
-/* The agent waits for its hooks. */
+/* The agent waits for its hooks, so a silent daemon must not hold this one up. */
 #define PATIENCE_SECONDS 10
 
 static int read_event(struct hook_event *ret, struct diag *diag)
@@ -35,35 +35,30 @@ static void tell_model(const struct hook_event *event)
 	_cleanup_(session_view_clear) struct session_view view = { 0 };
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(reply_clear) struct reply reply = { 0 };
-	json_auto_t *output = NULL;
+	struct call call = { METHOD_TOOL, .tool = event->report };
 	_cleanup_free_ char *text = NULL;
 
 	signal(SIGALRM, give_up);
 	alarm(PATIENCE_SECONDS);
 	client_assume_session();
-	if (client_call(&(struct call){ METHOD_TOOL, .tool = event->report }, &reply, &ignored) <
-		    0 ||
-	    !reply.tool_news.refusals.count)
+	if (client_call(&call, &reply, &ignored) < 0 || !reply.tool_news.refusals.count)
 		return;
 	view_load(NULL, &view, &ignored);
 	alarm(0);
 
 	text = hook_text(&reply.tool_news, &view);
-	output = json_pack("{s{ss ss}}", "hookSpecificOutput", "hookEventName", event->name,
-			   "additionalContext", text);
-	print_json(output, stdout);
+	print_packed(stdout, "{s{ss ss}}", "hookSpecificOutput", "hookEventName", event->name,
+		     "additionalContext", text);
 }
 
 static int hook_run(const struct invocation *invocation)
 {
 	_cleanup_(hook_event_clear) struct hook_event event = { 0 };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
+	int r = read_event(&event, invocation->diag);
 
-	if (read_event(&event, &diag) < 0) {
-		diag_fix(&diag, 0,
-			 "register 'cordon hook' with the agent, as cordon-hook(7) shows");
-		return usage_failure(&diag);
-	}
+	if (r < 0)
+		return diag_fix(invocation->diag, r,
+				"register 'cordon hook' with the agent, as cordon-hook(7) shows");
 	if (event.name)
 		tell_model(&event);
 	return EXIT_SUCCESS;

@@ -58,7 +58,7 @@ static char *remedy_text(const struct record *record, const struct session_view 
 	if (refused_further_in(record, view))
 		return xstrdup("change the options of the 'cordon run' that the tool call started");
 
-	/* As for a nested launch, whose remedies are commands that change this session. */
+	/* Seen as the layers of a parent, they yield commands that change this session. */
 	view_enclose(view, &layers);
 	refusal_find_remedy(&record->refusal, &layers, view->info.self.id,
 			    view->info.description.tmp, &remedy);
@@ -123,11 +123,10 @@ char *hook_text(const struct tool_news *news, const struct session_view *view)
 		add_refusal(&out, record, view);
 	if (more)
 		buf_addf(&out, "- and %" PRIu64 " more\n", more);
-	buf_add_str(
-		&out,
-		"This is the user's policy, not a passing fault or a matter of file modes. Unless "
-		"a remedy says otherwise, do not retry, and do not work around it with another "
-		"program, path or host. Go on without this access, or tell the user what was "
-		"refused and its remedy. Nothing inside the sandbox can widen it.");
+	buf_add_str(&out, "This is the user's policy, not a passing fault or a matter of file "
+			  "modes. Unless a remedy says otherwise, do not retry, and do not work "
+			  "around it with another program, path or host. Go on without this "
+			  "access, or tell the user what was refused and its remedy. Nothing "
+			  "inside the sandbox can widen it.");
 	return buf_take(&out);
 }

@@ -8,14 +8,12 @@
 #include "cli/common/print.h"
 #include "client/client.h"
 #include "config/layers/launch.h"
-#include "usage/usage.h"
 
 #define LABEL_WIDTH 12
 
 static struct {
 	const char *workspace;
 	bool dry_run;
-	bool json;
 } given;
 
 static void draft_clear(struct draft *draft)
@@ -63,13 +61,13 @@ static int check_workspace(const char *path, struct diag *diag)
 
 	if (given.dry_run)
 		return 0;
-	if (client_in_session())
-		return diag_fix(diag,
-				diag_set(diag, -EPERM, "a session cannot change what is trusted"),
-				"run this outside any session");
+	if (client_in_session()) {
+		diag_set(diag, -EPERM, "a session cannot change what is trusted");
+		return diag_fix(diag, -EPERM, "run this outside any session");
+	}
 	if (lstat(path, &st) == 0)
 		return refuse_existing(path, diag);
-	/* It refuses a workspace, or a policy of the user's, that no launch would take. */
+	/* This refuses a workspace, or a policy of the user's, that no launch would take. */
 	return plan_check(&options, &plan, diag);
 }
 
@@ -94,23 +92,9 @@ static int install(const struct workspace *workspace, const char *path, const st
 	return r < 0 ? r : 0;
 }
 
-static void print_result(const struct draft *draft, const char *path, const char *text)
+static int init_run(const struct invocation *invocation)
 {
-	json_auto_t *object =
-		json_pack("{so so so ss sb}", "path", json_bytes(path), "profiles",
-			  json_strv(&draft->profiles), "hosts", json_strv(&draft->hosts), "policy",
-			  text, "written", !given.dry_run);
-
-	if (given.json) {
-		print_json(object, stdout);
-	} else if (!given.dry_run) {
-		putchar('\n');
-		print_field(LABEL_WIDTH, "trusted", "%s", path);
-	}
-}
-
-static int init(struct diag *diag)
-{
+	struct diag *diag = invocation->diag;
 	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
 	_cleanup_(draft_clear) struct draft draft = { .workspace = &workspace };
 	_cleanup_(buf_clear) struct buf text = { 0 };
@@ -128,22 +112,20 @@ static int init(struct diag *diag)
 	draft_format(&draft, &text);
 	vec_foreach(note, &draft.notes)
 		diag_print(note, "note", stderr);
-	if (!given.json) {
+	if (!invocation->json) {
 		fputs(text.at, stdout);
 		fflush(stdout);
 	}
 	r = given.dry_run ? 0 : install(&workspace, path, &text, diag);
-	if (r == 0)
-		print_result(&draft, path, text.at);
+	if (r == 0 && invocation->json) {
+		print_packed(stdout, "{so so so ss sb}", "path", json_bytes(path), "profiles",
+			     json_strv(&draft.profiles), "hosts", json_strv(&draft.hosts), "policy",
+			     text.at, "written", !given.dry_run);
+	} else if (r == 0 && !given.dry_run) {
+		putchar('\n');
+		print_field(LABEL_WIDTH, "trusted", "%s", path);
+	}
 	return r;
-}
-
-static int init_run(const struct invocation *invocation)
-{
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-
-	given.json = invocation->json;
-	return init(&diag) < 0 ? usage_failure(&diag) : EXIT_SUCCESS;
 }
 
 static const struct command_option init_options[] = {

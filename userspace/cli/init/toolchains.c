@@ -26,18 +26,10 @@ static const char *find_setting(const struct strv *settings, const char *name)
 	return value;
 }
 
-/* Each of these returns whether the setting names anything. */
+/* Returns whether the variable names anything. */
 static bool add_from_variable(struct draft *draft, const char *name)
 {
 	return init_add_hosts(draft, getenv(name), name);
-}
-
-static bool add_from_file(struct draft *draft, const char *path, const char *name)
-{
-	_cleanup_(strv_clear) struct strv settings = { 0 };
-
-	init_read_settings(draft, path, &settings);
-	return init_add_hosts(draft, find_setting(&settings, name), path);
 }
 
 static void add_defaults(struct draft *draft, const char *urls)
@@ -171,10 +163,14 @@ static void find_go(struct draft *draft)
 {
 	_cleanup_free_ char *usual =
 		init_locate(draft, "XDG_CONFIG_HOME", "/go/env", "/.config/go/env");
+	_cleanup_(strv_clear) struct strv settings = { 0 };
+	const char *path = getenv("GOENV") ?: usual;
 
-	if (!add_from_variable(draft, "GOPROXY") &&
-	    !add_from_file(draft, getenv("GOENV") ?: usual, "GOPROXY"))
-		add_defaults(draft, "https://proxy.golang.org");
+	if (!add_from_variable(draft, "GOPROXY")) {
+		init_read_settings(draft, path, &settings);
+		if (!init_add_hosts(draft, find_setting(&settings, "GOPROXY"), path))
+			add_defaults(draft, "https://proxy.golang.org");
+	}
 	if (strv_contains(&draft->hosts, "proxy.golang.org:443"))
 		add_defaults(draft, "https://sum.golang.org");
 }

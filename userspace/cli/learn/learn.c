@@ -17,10 +17,10 @@
 #define MAX_FINDINGS 5
 
 struct reading {
-	const char *wanted; /* an id or a name */
+	const char *wanted; /* An id or a name. */
 	struct record start;
 	struct strv nested;
-	json_t *seen; /* accesses, as keys */
+	json_t *seen; /* It has a key for each access that has been taken. */
 	uint64_t lost;
 	bool ended;
 	struct needs needs;
@@ -176,9 +176,9 @@ static int reading_find(struct reading *reading, struct diag *diag)
 
 static int reading_load(struct reading *reading, struct diag *diag)
 {
-	int r = reading_find(reading, diag) ?:
-			reading_read(reading, NULL, RECORD_SESSION_START, take_nested_start, diag);
+	int r = reading_find(reading, diag);
 
+	r = r ?: reading_read(reading, NULL, RECORD_SESSION_START, take_nested_start, diag);
 	r = r ?: reading_read(reading, reading->report.session, RECORD_UNKNOWN, take_record, diag);
 	vec_foreach(id, &reading->nested)
 		r = r ?: reading_read(reading, *id, RECORD_UNKNOWN, take_record, diag);
@@ -211,14 +211,13 @@ static void warn_of_variables(struct reading *reading, const struct plan *plan)
 	if (!names.count)
 		return;
 	list = shell_join(names.at, names.count);
-	vec_push(
-		&reading->report.warnings,
-		xasprintf(
-			"this policy removes these variables, which look like secrets: %s; list any that the command needs under 'grant:' in 'env:'",
-			list));
+	vec_push(&reading->report.warnings,
+		 xasprintf("this policy removes these variables, which look like secrets: %s; "
+			   "list any that the command needs under 'grant:' in 'env:'",
+			   list));
 }
 
-/* The rules are what the session needed, so a finding removes none. */
+/* Lints the policy. A finding removes no rule, because the session needed each. */
 static void warn_of_findings(struct reading *reading)
 {
 	_cleanup_free_ char *text =
@@ -248,7 +247,7 @@ static void warn_of_findings(struct reading *reading)
 	warn_of_variables(reading, &plan);
 }
 
-static json_t *reading_to_json(const struct reading *reading, const char *text)
+static void print_object(const struct reading *reading, const char *text)
 {
 	json_t *rules = json_array(), *gaps = json_array(), *refused = json_array();
 
@@ -263,43 +262,34 @@ static json_t *reading_to_json(const struct reading *reading, const char *text)
 		json_array_append_new(gaps, json_pack("{ss so ss}", "class",
 						      class_names[gap->class], "target",
 						      json_bytes(gap->target), "why", gap->why));
-	return json_pack("{ss ss ss so so so so sI}", "session", reading->report.session, "profile",
-			 reading->report.profile, "policy", text, "rules", rules, "left_out", gaps,
-			 "refused", refused, "warnings", json_strv(&reading->report.warnings),
-			 "lost", (json_int_t)reading->lost);
-}
-
-static void reading_print(const struct reading *reading, bool json)
-{
-	_cleanup_free_ char *text =
-		learn_text(&reading->needs, &reading->learned, &reading->report);
-	json_auto_t *object = json ? reading_to_json(reading, text) : NULL;
-
-	if (json) {
-		print_json(object, stdout);
-		return;
-	}
-	fputs(text, stdout);
-	/* Whoever sends the policy to a file sees no comment. */
-	for (size_t i = 0; !isatty(STDOUT_FILENO) && i < reading->report.warnings.count; i++)
-		diag_print(&(struct diag){ .message = reading->report.warnings.at[i] }, "warning",
-			   stderr);
+	print_packed(stdout, "{ss ss ss so so so so sI}", "session", reading->report.session,
+		     "profile", reading->report.profile, "policy", text, "rules", rules, "left_out",
+		     gaps, "refused", refused, "warnings", json_strv(&reading->report.warnings),
+		     "lost", (json_int_t)reading->lost);
 }
 
 static int learn_run(const struct invocation *invocation)
 {
 	_cleanup_(reading_clear) struct reading reading = { invocation->operands[0],
 							    .seen = json_object() };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
+	_cleanup_free_ char *text = NULL;
 
 	if (usage_expect(invocation, "session") != 0)
 		return EXIT_USAGE;
-	if (reading_load(&reading, &diag) < 0)
-		return usage_failure(&diag);
+	if (reading_load(&reading, invocation->diag) < 0)
+		return usage_failure(invocation->diag);
 	learn_generalise(&reading.needs, &reading.learned);
 	warn_of_records(&reading);
 	warn_of_findings(&reading);
-	reading_print(&reading, invocation->json);
+	text = learn_text(&reading.needs, &reading.learned, &reading.report);
+	if (invocation->json)
+		print_object(&reading, text);
+	else
+		fputs(text, stdout);
+	/* A user who sends the policy to a file would not see the warnings in its comments. */
+	if (!invocation->json && !isatty(STDOUT_FILENO))
+		vec_foreach(warning, &reading.report.warnings)
+			print_diag("warning", NULL, "%s", *warning);
 	return EXIT_SUCCESS;
 }
 

@@ -8,7 +8,7 @@ struct learn_access {
 	enum access_class class;
 	char *target;
 	bool directory;
-	bool made; /* by the session */
+	bool made; /* The session has created it. */
 };
 
 /* What a session needed. The paths are real. */
@@ -16,7 +16,7 @@ struct needs {
 	char *home;
 	char *workspace;
 	char *tmp;
-	enum verdict defaults[CLASS_COUNT]; /* of its own layer, as written */
+	enum verdict defaults[CLASS_COUNT]; /* Those of its own layer, as written. */
 	VEC(struct learn_access) accesses;
 };
 
@@ -34,11 +34,9 @@ struct learned_gap {
 
 /* A rule allows each access, or else a gap names it. */
 struct learned {
-	VEC(struct learned_rule) rules; /* by class, then by text */
+	VEC(struct learned_rule) rules; /* They are sorted by class, then by text. */
 	VEC(struct learned_gap) gaps;
 };
-
-/* rules.c */
 
 void learn_generalise(const struct needs *needs, struct learned *ret);
 /* Takes the text over, and returns the rule that has it, which stays valid until the next call. */
@@ -47,27 +45,21 @@ void learned_add_gap(struct learned *learned, const struct learn_access *access,
 void learned_clear(struct learned *learned);
 void needs_clear(struct needs *needs);
 
-/* paths.c */
-
 /* Adds the rules of read, write or exec. */
 void learn_paths(const struct needs *needs, enum access_class class, struct learned *out);
 /* The rule for one path and those like it, or NULL if it cannot be printed. The caller frees it. */
 char *learn_path_text(const struct needs *needs, const char *path);
-
-/* names.c */
 
 /* One name as rule text, with wildcards for what looks random. NULL if nothing does. */
 char *learn_random_name(const char *name);
 /* Whether a policy file can hold these bytes, and a terminal show them. */
 bool learn_is_printable(const char *text);
 
-/* text.c */
-
-/* All that is said around the rules. */
+/* What the printed policy says besides its rules. */
 struct learn_report {
 	const char *session;
 	const char *profile;
-	/* The defaults to write, as they are not the profile's. */
+	/* Whether each default has to be written, because the profile's is another. */
 	bool own_default[CLASS_COUNT];
 	struct records refused; /* There is one for each class and target. */
 	struct strv warnings;

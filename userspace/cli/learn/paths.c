@@ -12,7 +12,7 @@
 #include "config/workspace/autorun.h"
 #include "proto/wire.h"
 
-/* So many entries of one directory stand for all of it. */
+/* A directory becomes a rule once this many of its entries are needed. */
 #define MERGE_ENTRIES 4
 
 /* The lists hold globs. Those of the home directory are relative to it. */
@@ -70,13 +70,13 @@ static char *parent_of(const char *path)
 	return xstrndup(path, strrchr(path, '/') - path ?: 1);
 }
 
-/* The end of the next longer start of a path, or NULL. */
+/* Returns where the next component of a path ends, or NULL after the last. */
 static const char *next_end(const char *end)
 {
 	return *end ? strchrnul(end + 1, '/') : NULL;
 }
 
-/* A workspace that holds the home directory is no place of its own. */
+/* A workspace that holds the home directory is too broad to count as one. */
 static const char *in_workspace(const struct needs *needs, const char *path)
 {
 	return path_below(needs->home, needs->workspace) ? NULL :
@@ -199,7 +199,7 @@ static char *survey_merge(const struct survey *survey, const char *tree)
 	return xstrdup(tree);
 }
 
-/* Among many programs' settings, a wildcard could match one of theirs. */
+/* Returns a glob for a random name, but none where it could match another program's settings. */
 static char *name_pattern(const struct survey *survey, const char *path)
 {
 	_cleanup_free_ char *parent = parent_of(path), *pattern = NULL;

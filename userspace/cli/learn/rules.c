@@ -65,7 +65,7 @@ static void learn_socket(const struct needs *needs, const struct learn_access *a
 
 /* A port of a host, or with an empty host one to listen on. */
 struct endpoint {
-	char *host; /* with its colon */
+	char *host; /* It ends with its colon. */
 	unsigned long port;
 	bool udp;
 };

@@ -108,7 +108,7 @@ static bool name_is_cache(const char *name)
 	       strspn(name + length - CACHE_SUM_DIGITS, "0123456789abcdef") == CACHE_SUM_DIGITS;
 }
 
-/* One at a time, so that no launch waits for many. */
+/* Removes at most one unused cache, so that no launch waits for many. */
 static void caches_drop_unused(const char *caches)
 {
 	_cleanup_(closedirp) DIR *directory = opendir(caches);
@@ -139,15 +139,12 @@ static void cache_make(const char *cache)
 
 static void plan_drop_setting(struct plan *plan, const char *setting)
 {
-	vec_foreach(entry, &plan->env_set) {
-		if (streq(*entry, setting)) {
-			char *dropped = *entry;
+	int at = name_find((const char *const *)plan->env_set.at, plan->env_set.count, setting);
 
-			vec_forget(&plan->env_set, dropped);
-			free(dropped);
-			return;
-		}
-	}
+	if (at < 0)
+		return;
+	free(plan->env_set.at[at]);
+	vec_remove(&plan->env_set, at);
 }
 
 static void move_clear(struct move *move)
@@ -157,11 +154,12 @@ static void move_clear(struct move *move)
 	free(move->to);
 }
 
-void caches_prepare(struct plan *plan, const struct run_session *session, struct moves *ret)
+void caches_prepare(struct plan *plan, const struct opened *session, const char *tmp,
+		    struct moves *ret)
 {
 	const struct managed_policy *managed = &session->managed;
 	bool has_cache = layers_allow(plan, managed, CLASS_WRITE, plan->cache);
-	bool has_tmp = layers_allow(plan, managed, CLASS_WRITE, session->tmp);
+	bool has_tmp = layers_allow(plan, managed, CLASS_WRITE, tmp);
 
 	*ret = (struct moves){ 0 };
 	vec_foreach(setting, &plan->shipped_env_set) {
@@ -180,7 +178,7 @@ void caches_prepare(struct plan *plan, const struct run_session *session, struct
 			plan_drop_setting(plan, *setting);
 		move_clear(&move);
 	}
-	if (has_cache && ret->count && !session->nested && !path_below(plan->cache, session->tmp))
+	if (has_cache && ret->count && !session->parent && !path_below(plan->cache, tmp))
 		cache_make(plan->cache);
 }
 

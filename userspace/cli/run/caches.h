@@ -6,9 +6,9 @@
 /* One variable that the profile points somewhere else. */
 struct move {
 	char *variable;
-	char *from; /* where the tool would look outside the session */
+	char *from; /* Where the tool would look outside the session. */
 	char *to;
-	bool may_read; /* the old place is there, and the session may read it */
+	bool may_read; /* The old place is there, and the session may read it. */
 };
 
 struct moves {
@@ -21,5 +21,6 @@ struct moves {
  * Takes out of the plan each such variable whose new place the session may not write, or whose old
  * one it may, and lists the others. It makes the workspace's cache if that is needed.
  */
-void caches_prepare(struct plan *plan, const struct run_session *session, struct moves *ret);
+void caches_prepare(struct plan *plan, const struct opened *session, const char *tmp,
+		    struct moves *ret);
 void moves_clear(struct moves *moves);

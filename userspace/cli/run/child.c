@@ -19,7 +19,7 @@ _Noreturn static void fail(const struct diag *diag, int status)
 	_exit(status);
 }
 
-void run_child_enter(const struct run_options *options, const struct run_session *session,
+void run_child_enter(const struct run_options *options, const struct opened *session,
 		     const struct run_signals *signals, pid_t launcher)
 {
 	struct diag diag = { 0 };
@@ -27,7 +27,7 @@ void run_child_enter(const struct run_options *options, const struct run_session
 	sigaction(SIGCHLD, &signals->on_child, NULL);
 	sigprocmask(SIG_SETMASK, &signals->mask, NULL);
 
-	if (run_identity_confine(session->nested, &diag) < 0 ||
+	if (run_identity_confine(session->parent, &diag) < 0 ||
 	    die_with_launcher(launcher, &diag) < 0 ||
 	    run_streams_close_others(options, &diag) < 0 ||
 	    client_call(&(struct call){ METHOD_ENTER, .session = session->id }, NULL, &diag) < 0)

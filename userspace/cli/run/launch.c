@@ -2,10 +2,10 @@
 
 #include "base/path.h"
 #include "base/tree.h"
+#include "cli/common/print.h"
 #include "cli/run/child.h"
 #include "cli/run/identity.h"
 #include "cli/run/parent.h"
-#include "cli/run/removed.h"
 #include "cli/run/seeds.h"
 #include "cli/run/streams.h"
 #include "cli/run/summary.h"
@@ -24,13 +24,14 @@ struct launch {
 	struct run_options *options;
 	struct plan plan;
 	struct run_parent parent;
-	struct run_session session;
+	struct reply reply; /* What cordond said when it opened the session. */
 	struct run_loop loop;
 	struct run_signals signals;
 	struct run_supervisor supervisor;
 	struct run_vetting vetting;
 	struct moves moves;
 	char *tmp;
+	bool has_tmp; /* The directory is yet to be removed. */
 };
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM };
@@ -59,7 +60,7 @@ static void guard_tmp(const char *tmp)
 			sigaction(fatal_signals[i], &new, NULL);
 }
 
-/* As mkdtemp(), but with digits only, which the daemon can fill into a table that it has. */
+/* Like mkdtemp(), but with digits only, so that the daemon can fill them into a kept table. */
 static char *make_tmp_in(const char *directory)
 {
 	_cleanup_free_ char *real =
@@ -86,51 +87,46 @@ static char *make_tmp_in(const char *directory)
  * parent's. Where the parent may not write that, the nested session may not either, and gets a name
  * with no directory behind it.
  */
-static char *make_nested_tmp(const char *outer)
-{
-	char *tmp = make_tmp_in(outer);
-
-	return tmp ?: xasprintf("%s/" SESSION_TMP_PREFIX "%d", outer, getpid());
-}
-
 static int make_tmp(struct launch *launch, struct diag *diag)
 {
+	const char *outer;
+
 	run_parent_find(&launch->parent);
-	if (launch->parent.tmp)
-		launch->tmp = make_nested_tmp(launch->parent.tmp);
-	else
-		launch->tmp = make_tmp_in(getenv("TMPDIR")) ?: make_tmp_in("/tmp");
+	outer = launch->parent.tmp;
+	launch->tmp = make_tmp_in(outer ?: getenv("TMPDIR"));
+	if (!launch->tmp && outer)
+		launch->tmp = xasprintf("%s/" SESSION_TMP_PREFIX "%d", outer, getpid());
+	launch->tmp = launch->tmp ?: make_tmp_in("/tmp");
 	if (!launch->tmp)
 		return diag_fix(diag,
 				diag_set_errno(diag, -errno, "cannot make a directory in /tmp"),
 				"set TMPDIR to a directory that you may write");
+	launch->has_tmp = true;
 	guard_tmp(launch->tmp);
 	return 0;
 }
 
 static void remove_tmp(struct launch *launch)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	int r;
 
-	if (!launch->tmp)
+	if (!launch->has_tmp)
 		return;
 	r = tree_remove(launch->tmp);
-	if (r < 0) {
-		diag_set_errno(&diag, r, "cannot remove all of %s", launch->tmp);
-		diag_print(&diag, "warning", stderr);
-	}
+	if (r < 0)
+		print_diag("warning", NULL, "cannot remove all of %s: %s", launch->tmp,
+			   strerror(-r));
 	guard_tmp(NULL);
-	free(TAKE_PTR(launch->tmp));
+	launch->has_tmp = false;
 }
 
 static int check_kept_fds(const struct run_options *options, struct diag *diag)
 {
 	vec_foreach(fd, &options->kept_fds) {
-		if (fcntl(*fd, F_GETFD) >= 0)
+		if (fcntl((int)*fd, F_GETFD) >= 0)
 			continue;
-		diag_set(diag, -EBADF, "--keep-fd %d names a descriptor that is not open", *fd);
-		return diag_fix(diag, -EBADF, "open it for cordon, as with '%d<FILE'", *fd);
+		diag_set(diag, -EBADF, "--keep-fd %u names a descriptor that is not open", *fd);
+		return diag_fix(diag, -EBADF, "open it for cordon, as with '%u<FILE'", *fd);
 	}
 	return 0;
 }
@@ -138,30 +134,14 @@ static int check_kept_fds(const struct run_options *options, struct diag *diag)
 /* A nested session waits for an answer no more readily than its parent. */
 static void limit_ask(struct launch *launch)
 {
-	const char *most = ask_mode_names[launch->parent.ask];
-	_cleanup_(diag_clear) struct diag note = { 0 };
 	struct run_options *options = launch->options;
 	bool is_void = options->ask > launch->parent.ask;
 
-	if (is_void && !options->quiet) {
-		diag_set(&note, 0, "'--ask %s' is void: the parent has '--ask %s'",
-			 ask_mode_names[options->ask], most);
-		diag_print(&note, "note", stderr);
-	}
+	if (is_void && !options->quiet)
+		print_diag("note", NULL, "'--ask %s' is void: the parent has '--ask %s'",
+			   ask_mode_names[options->ask], ask_mode_names[launch->parent.ask]);
 	if (is_void || launch->parent.ask == ASK_NEVER)
 		options->ask = launch->parent.ask;
-}
-
-static void note_learning(const struct launch *launch)
-{
-	_cleanup_(diag_clear) struct diag note = { 0 };
-
-	if (!launch->options->learn || launch->options->quiet)
-		return;
-	diag_set(&note, 0,
-		 "session %s is learning: it may write, run and reach all that no rule refuses",
-		 launch->session.id);
-	diag_print(&note, "note", stderr);
 }
 
 /* Adds to the plan what only the workspace's files can tell. */
@@ -183,29 +163,34 @@ static void survey(struct launch *launch)
 
 static int prepare(struct launch *launch, struct diag *diag)
 {
-	const struct run_options *options = launch->options;
+	const struct opened *session = &launch->reply.opened;
+	struct run_options *options = launch->options;
 
-	launch->options->policy.command = options->command;
+	options->policy.command = options->command;
 	if (check_kept_fds(options, diag) < 0 || run_identity_assume(options, diag) < 0 ||
 	    make_tmp(launch, diag) < 0 ||
 	    plan_load(&options->policy, launch->tmp, &launch->plan, diag) < 0 ||
 	    run_streams_close_others(options, diag) < 0)
 		return -ECANCELED;
 	if (!options->ask && streq(launch->plan.profile, PROFILE_STRICT))
-		launch->options->ask = ASK_NEVER;
+		options->ask = ASK_NEVER;
 	limit_ask(launch);
 	if (!options->quiet)
 		vec_foreach(note, &launch->plan.notes)
 			diag_print(note, plan_note_level(&launch->plan, note), stderr);
 
 	survey(launch);
-	if (run_session_open(options, &launch->plan, launch->tmp, &launch->session, diag) < 0)
+	if (run_session_open(options, &launch->plan, launch->tmp, &launch->reply, diag) < 0)
 		return -ECANCELED;
 	if (!options->quiet)
-		run_parent_note_void(&launch->plan.policy, &launch->session);
-	note_learning(launch);
-	caches_prepare(&launch->plan, &launch->session, &launch->moves);
-	run_vetting_start(&launch->vetting, options, &launch->plan, &launch->session);
+		run_parent_note_void(&launch->plan.policy, session);
+	if (options->learn && !options->quiet)
+		print_diag("note", NULL,
+			   "session %s is learning: "
+			   "it may write, run and reach all that no rule refuses",
+			   session->id);
+	caches_prepare(&launch->plan, session, launch->tmp, &launch->moves);
+	run_vetting_start(&launch->vetting, options, &launch->plan, session);
 	return 0;
 }
 
@@ -224,37 +209,28 @@ static void apply_managed(const struct managed_policy *managed, struct strv *env
 	environment_override(environment, &settings);
 }
 
-/* For the child, which never frees it. */
+/* Only the child calls this, and it never frees the result. */
 static char **make_environment(const struct launch *launch)
 {
 	struct strv filtered = { 0 }, result = { 0 };
 
 	plan_environment(&launch->plan, environ, &filtered);
-	apply_managed(&launch->session.managed, &filtered);
+	apply_managed(&launch->reply.opened.managed, &filtered);
 	vec_foreach(variable, &filtered)
 		if (!startswith(*variable, "TMPDIR=") && !startswith(*variable, "CORDON_SESSION="))
 			strv_add(&result, *variable);
 	strv_clear(&filtered);
 	vec_push(&result, xasprintf("TMPDIR=%s", launch->tmp));
-	vec_push(&result, xasprintf("CORDON_SESSION=%s", launch->session.id));
+	vec_push(&result, xasprintf("CORDON_SESSION=%s", launch->reply.opened.id));
 	vec_push(&result, NULL);
 	return result.at;
-}
-
-static void warn_no_summary(const struct launch *launch, const struct diag *cause)
-{
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-
-	diag_set(&diag, 0, "the summary of refusals is unavailable: %s", cause->message);
-	diag_fix(&diag, 0, "when cordond is back, see 'cordon log --session %s'",
-		 launch->session.id);
-	diag_print(&diag, "warning", stderr);
 }
 
 /* Fails only if the command never ran. */
 static int execute(struct launch *launch, struct diag *diag)
 {
 	const struct run_options *options = launch->options;
+	const struct opened *session = &launch->reply.opened;
 	pid_t launcher = getpid(), child;
 	struct run_streams streams;
 	int r;
@@ -268,7 +244,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	if (child < 0)
 		return diag_set_errno(diag, -errno, "cannot start the command");
 	if (child == 0) {
-		run_child_enter(options, &launch->session, &launch->signals, launcher);
+		run_child_enter(options, session, &launch->signals, launcher);
 		seeds_plant(&launch->moves, launch->plan.workspace, launch->tmp);
 		run_child_exec(launch->plan.command.at ?: options->command,
 			       make_environment(launch));
@@ -280,20 +256,23 @@ static int execute(struct launch *launch, struct diag *diag)
 	run_loop_serve(&launch->loop);
 
 	/* Nothing that the session could undo is cleaned up before it is empty. */
-	r = run_session_end(&launch->session, diag);
+	r = run_session_end(session, diag);
 	run_streams_restore(&streams);
 	vet_end(&launch->vetting.vet);
 	remove_tmp(launch);
 	run_signals_end(&launch->signals);
 
-	if (!options->quiet &&
-	    (r < 0 || run_summary_print(options, &launch->plan, &launch->session, diag) < 0))
-		warn_no_summary(launch, diag);
-	if (!options->quiet)
-		run_vetting_print(&launch->vetting);
-	if (!options->quiet &&
-	    (options->learn || (launch->supervisor.status && !launch->supervisor.interrupted)))
-		run_removed_print(options, &launch->plan);
+	if (options->quiet)
+		return 0;
+	if (r < 0 || run_summary_print(options, &launch->plan, session, launch->tmp, diag) < 0) {
+		diag_set(diag, 0, "the summary of refusals is unavailable: %s", diag->message);
+		diag_fix(diag, 0, "when cordond is back, see 'cordon log --session %s'",
+			 session->id);
+		diag_print(diag, "warning", stderr);
+	}
+	run_vetting_print(&launch->vetting);
+	if (options->learn || (launch->supervisor.status && !launch->supervisor.interrupted))
+		run_summary_print_removed(options, &launch->plan);
 	return 0;
 }
 
@@ -302,10 +281,11 @@ static void launch_clear(struct launch *launch)
 	remove_tmp(launch);
 	vet_clear(&launch->vetting.vet);
 	moves_clear(&launch->moves);
-	run_session_clear(&launch->session);
+	reply_clear(&launch->reply);
 	run_parent_clear(&launch->parent);
 	plan_clear(&launch->plan);
-	run_loop_clear(&launch->loop);
+	vec_clear(&launch->loop.services);
+	free(launch->tmp);
 }
 
 int run_launch(struct run_options *options)

@@ -39,21 +39,15 @@ void run_loop_serve(struct run_loop *loop)
 		uint64_t due = UINT64_MAX;
 		bool is_busy = false;
 
-		vec_foreach(service, &loop->services) {
-			uint64_t next = (*service)->advance ?
-						(*service)->advance((*service)->context) :
-						due;
+		vec_foreach(each, &loop->services) {
+			const struct run_service *service = *each;
+			uint64_t next = service->advance ? service->advance(service->context) : due;
 
 			due = MIN(due, next);
-			is_busy |= (*service)->is_busy;
+			is_busy |= service->is_busy;
 		}
 		if (!is_busy)
 			return;
 		wait_for_input(loop, due);
 	}
-}
-
-void run_loop_clear(struct run_loop *loop)
-{
-	vec_clear(&loop->services);
 }

@@ -29,4 +29,3 @@ struct run_loop {
 void run_loop_add(struct run_loop *loop, struct run_service *service);
 void run_loop_serve(struct run_loop *loop);
 void run_loop_pass_signal(struct run_loop *loop, const struct signalfd_siginfo *signal);
-void run_loop_clear(struct run_loop *loop);

@@ -1,6 +1,7 @@
 /* The command line of cordon run. */
 #pragma once
 
+#include "base/intern.h"
 #include "config/layers/launch.h"
 #include "model/session.h"
 
@@ -19,7 +20,7 @@ struct run_options {
 	bool learn;
 	bool quiet;
 	bool json;
-	VEC(int) kept_fds; /* They are in ascending order. */
+	struct words kept_fds; /* They are in ascending order, without repeats. */
 	/* These are all the words after "run", and the command among them. Both end with NULL. */
 	char **arguments;
 	char **command;

@@ -1,11 +1,12 @@
 #include "cli/run/parent.h"
 
 #include "base/io.h"
+#include "cli/common/print.h"
 #include "client/client.h"
 #include "client/view.h"
 #include "explain/voided.h"
 
-/* The environment may have been emptied. Asking the daemon would cost every launch a call. */
+/* The cgroup tells even if the environment was emptied, and costs no call to the daemon. */
 static bool seems_nested(void)
 {
 	_cleanup_(buf_clear) struct buf cgroups = { 0 };
@@ -36,31 +37,31 @@ void run_parent_clear(struct run_parent *parent)
 	policy_clear(&parent->own);
 }
 
-int run_parent_layers(const struct run_session *session, struct layers *out, struct diag *diag)
+int run_parent_layers(const struct opened *session, struct layers *out, struct diag *diag)
 {
 	_cleanup_(session_view_clear) struct session_view parent = { 0 };
-	int r = session->nested ? view_load(NULL, &parent, diag) : 0;
+	int r = session->parent ? view_load(NULL, &parent, diag) : 0;
 
-	if (!session->nested)
+	if (!session->parent)
 		managed_policy_add_layers(&session->managed, out);
 	if (r == 0)
 		view_enclose(&parent, out);
 	return r;
 }
 
-void run_parent_note_void(const struct policy *own, const struct run_session *session)
+void run_parent_note_void(const struct policy *own, const struct opened *session)
 {
 	_cleanup_(layers_clear) struct layers layers = { 0 };
 	_cleanup_(judges_clear) struct judges parent = { 0 };
 	_cleanup_(voided_clear) struct voided voided = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 
-	if (!session->nested)
+	if (!session->parent)
 		return;
 	if (run_parent_layers(session, &layers, &diag) < 0 ||
 	    judges_init(&layers, &parent, &diag) < 0) {
-		diag_set(&diag, 0, "cannot tell which allows the parent voids: %s", diag.message);
-		diag_print(&diag, "warning", stderr);
+		print_diag("warning", NULL, "cannot tell which allows the parent voids: %s",
+			   diag.message);
 		return;
 	}
 	voided_find(own, &parent, &voided);

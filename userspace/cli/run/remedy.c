@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/shell.h"
+#include "explain/text.h"
 
 /* Longer arguments are not repeated under each refusal. */
 #define SHOWN_ARGUMENT_BYTES 200
@@ -54,7 +55,7 @@ char *run_remedy_checkout(const struct run_options *options, const char *workspa
 {
 	const char *inside = path_below(refusal->access.target, workspace);
 	enum operation operation = refusal->access.operation;
-	_cleanup_free_ char *flags = remedy_flags(remedy), *launch = NULL, *git = NULL;
+	_cleanup_free_ char *flags = words_text(&remedy->flags), *launch = NULL, *git = NULL;
 	char *words[] = { "git", "-C", (char *)workspace, "restore", "--", NULL };
 	_cleanup_free_ char *path = NULL;
 

@@ -22,10 +22,8 @@ static int take_fd(const char *name, const char *value)
 
 	if (value[strspn(value, "0123456789")] || fd <= STDERR_FILENO || fd >= INT_MAX)
 		return usage_error("--keep-fd takes a descriptor above 2, not '%s'", value);
-	vec_foreach(kept, &given.kept_fds)
-		if (*kept == (int)fd)
-			return 0;
-	vec_push(&given.kept_fds, (int)fd);
+	vec_push(&given.kept_fds, fd);
+	words_sort(&given.kept_fds);
 	return 0;
 }
 
@@ -45,17 +43,10 @@ static int take_ask_timeout(const char *name, const char *value)
 		ASK_TIMEOUT_MAX_SECONDS / 3600, value);
 }
 
-static int compare_fds(const void *a, const void *b)
-{
-	return *(const int *)a - *(const int *)b;
-}
-
 static int run_command(const struct invocation *invocation)
 {
 	if (!invocation->count)
 		return usage_error("no command to run");
-	if (given.kept_fds.count)
-		qsort(given.kept_fds.at, given.kept_fds.count, sizeof(int), compare_fds);
 	given.policy = policy_options_given;
 	given.json = invocation->json;
 	given.arguments = invocation->arguments;

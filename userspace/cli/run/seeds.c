@@ -13,15 +13,15 @@
 
 enum planting {
 	LINK,
-	COPY, /* the tool writes it. A newer one of the user's replaces it. */
-	TREE, /* a link for each file below, as the tool adds to the directories */
+	COPY, /* The tool writes the file, so it is copied, and again when the user's is newer. */
+	TREE, /* Each file below gets a link, because the tool adds to the directories. */
 };
 
 static const struct seed {
 	const char *variable;
 	const char *glob;
 	enum planting how;
-	const char *lock; /* the seed is large, and only for a project that has this file */
+	const char *lock; /* A large seed is planted only for a project that has this file. */
 } seeds[] = {
 	{ "CARGO_HOME", "{bin/*,config.toml,credentials.toml}", LINK, NULL },
 	{ "CARGO_HOME", "git/{checkouts/*/*,db/*}", LINK, "Cargo.lock" },
@@ -40,10 +40,7 @@ static const struct seed {
 	  COPY, NULL },
 	{ "XDG_RUNTIME_DIR", "{*.sock,bus,pipewire-?,podman,pulse,systemd,wayland-?}", LINK, NULL },
 	{ "YARN_GLOBAL_FOLDER", "cache", TREE, ".pnp.cjs" },
-};
-
-/* The profile leaves these open in a directory that it denies. */
-static const struct seed gnupg_seeds[] = {
+	/* The profile leaves these open in a directory that it denies. */
 	{ "GNUPGHOME", "{common.conf,gpg.conf,pubring.gpg,pubring.kbx,public-keys.d/pubring.db}",
 	  LINK, NULL },
 	{ "GNUPGHOME", "trustdb.gpg", COPY, NULL },
@@ -157,15 +154,15 @@ static void move_plant(const struct move *move, const char *workspace)
 }
 
 /* The agent's extra socket signs and decrypts, and will not hand out a key as its main one does. */
-static void gnupg_plant(const struct move *move)
+static void gnupg_plant(const struct move *move, const char *workspace)
 {
 	_cleanup_free_ char *runtime = xasprintf("/run/user/%u", getuid());
 	_cleanup_free_ char *socket = path_extend(move->to, "/S.gpg-agent"), *extra = NULL;
 
 	if (access(move->from, F_OK) < 0)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(gnupg_seeds) && move->may_read; i++)
-		seed_plant(&gnupg_seeds[i], move);
+	if (move->may_read)
+		move_plant(move, workspace);
 	/* An enclosing session has made the link already. */
 	if (strstr(move->from, "/" SESSION_TMP_PREFIX))
 		extra = path_extend(move->from, "/S.gpg-agent");
@@ -185,7 +182,7 @@ void seeds_plant(const struct moves *moves, const char *workspace, const char *t
 		if (in_tmp && *in_tmp && !strchr(in_tmp + 1, '/'))
 			mkdir(move->to, 0700);
 		if (streq(move->variable, "GNUPGHOME"))
-			gnupg_plant(move);
+			gnupg_plant(move, workspace);
 		else if (move->may_read)
 			move_plant(move, workspace);
 	}

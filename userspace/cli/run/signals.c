@@ -19,9 +19,8 @@ int run_signals_start(struct run_signals *signals, struct run_loop *loop, struct
 
 	sigfillset(&all);
 	signals->loop = loop;
-	signals->service =
-		(struct run_service){ signals, .take_input = take_input,
-				      .fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK) };
+	signals->service = (struct run_service){ signals, .take_input = take_input };
+	signals->service.fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signals->service.fd < 0)
 		return diag_set_errno(diag, -errno, "cannot catch signals");
 	sigprocmask(SIG_SETMASK, &all, &signals->mask);

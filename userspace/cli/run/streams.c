@@ -22,7 +22,7 @@ int run_streams_close_others(const struct run_options *options, struct diag *dia
 	unsigned int first = STDERR_FILENO + 1;
 
 	for (size_t i = 0; i <= options->kept_fds.count; i++) {
-		unsigned int end = i < options->kept_fds.count ? options->kept_fds.at[i] : -1;
+		unsigned int end = i < options->kept_fds.count ? options->kept_fds.at[i] : UINT_MAX;
 
 		if (first < end && close_range(first, end - 1, 0) < 0)
 			return diag_set_errno(diag, -errno, "cannot close descriptors");
@@ -39,8 +39,7 @@ void run_streams_release(struct run_streams *streams, const struct run_options *
 		if (!isatty(fd) && dup2(null, fd) == fd)
 			streams->at[fd].flags = RELEASED;
 	vec_foreach(fd, &options->kept_fds)
-		if (*fd > STDERR_FILENO)
-			close(*fd);
+		close((int)*fd);
 }
 
 /*

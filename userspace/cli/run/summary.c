@@ -1,56 +1,49 @@
 #include "cli/run/summary.h"
 
 #include "base/escape.h"
+#include "cli/common/print.h"
 #include "cli/run/parent.h"
 #include "cli/run/remedy.h"
 #include "client/client.h"
+#include "config/patterns/environment.h"
 #include "explain/meant.h"
 #include "explain/text.h"
 
 #define SHOWN_GROUPS 10
+#define SHOWN_NAMES 8
 #define SHOWN_TARGET_BYTES 400
-
-/* Refusals of one class and target. */
-struct group {
-	char *access;
-	struct record first; /* Its count is that of all of them. */
-};
 
 struct summary {
 	const struct run_options *options;
 	const char *workspace;
-	/* Those that another launch would have. */
-	struct layers layers;
-	const struct run_session *session;
-	VEC(struct group) groups;
-	/* Refusals: all but the quiet ones, those of them in no group, and those with no record. */
-	uint64_t total;
-	uint64_t omitted;
-	uint64_t lost;
-	uint64_t learned; /* accesses that only --learn allowed */
-	struct records
-		limits; /* Each limit that was hit has its last record, with the total count. */
+	const char *tmp;
+	const struct opened *session;
+	struct layers layers; /* Those that another launch would have. */
+	/* For each class and target: its text, and its first refusal with the count of all. */
+	struct strv accesses;
+	struct records groups;
+	struct records limits; /* For each limit: its last record, with the count of all. */
+	uint64_t total;	       /* All refusals but the quiet ones. */
+	uint64_t omitted;      /* Those of them that are in no group. */
+	uint64_t lost;	       /* Refusals that have no record. */
+	uint64_t learned;      /* Accesses that only --learn allowed. */
 	bool had_nested;
 };
 
-/* Returns false if the refusal would need one group too many. */
-static bool add_to_group(struct summary *summary, const struct record *record)
+static void add_to_group(struct summary *summary, const struct record *record)
 {
 	_cleanup_free_ char *access = access_text(&record->refusal.access);
-	struct group added = { 0 };
+	int at = name_find((const char *const *)summary->accesses.at, summary->accesses.count,
+			   access);
 
-	vec_foreach(group, &summary->groups) {
-		if (streq(group->access, access)) {
-			group->first.count += record->count;
-			return true;
-		}
+	if (at >= 0) {
+		summary->groups.at[at].count += record->count;
+	} else if (summary->groups.count < SHOWN_GROUPS) {
+		vec_push(&summary->accesses, TAKE_PTR(access));
+		records_add(&summary->groups, record);
+	} else {
+		summary->omitted += record->count;
 	}
-	if (summary->groups.count == SHOWN_GROUPS)
-		return false;
-	added.access = TAKE_PTR(access);
-	codec_copy(&record_codec, record, &added.first);
-	vec_push(&summary->groups, added);
-	return true;
 }
 
 static void add_limit(struct summary *summary, const struct record *record)
@@ -76,13 +69,12 @@ static void add_refusal(struct summary *summary, const struct record *record)
 		summary->learned += record->count;
 	if (refusal->quiet || !record_is_refusal(record))
 		return;
-	/* The launcher knows more about these, and has its own part of the summary for them. */
+	/* Changes that were held back have their own part of the summary, in vetting.c. */
 	if (refusal->cause.layer == CAUSE_VET && refusal->reason != REASON_CANNOT_WAIT &&
 	    refusal->reason != REASON_TOO_MANY_REQUESTS)
 		return;
 	summary->total += record->count;
-	if (!add_to_group(summary, record))
-		summary->omitted += record->count;
+	add_to_group(summary, record);
 }
 
 static void take_own(const struct record *record, void *context)
@@ -137,13 +129,6 @@ static int summary_read(struct summary *summary, struct diag *diag)
 	return read_records(summary, NULL, RECORD_ACCESS, take_nested, diag);
 }
 
-static char *group_checkout(const struct summary *summary, const struct group *group,
-			    const struct remedy *remedy)
-{
-	return run_remedy_checkout(summary->options, summary->workspace, &group->first.refusal,
-				   remedy);
-}
-
 static void add_remedy_text(const struct summary *summary, const struct access_record *refusal,
 			    const struct remedy *remedy, struct buf *out)
 {
@@ -153,7 +138,7 @@ static void add_remedy_text(const struct summary *summary, const struct access_r
 	if (*commands)
 		buf_addf(out, "    remedy, outside the session: %s\n", commands);
 	if (remedy->flags.count) {
-		_cleanup_free_ char *flags = remedy_flags(remedy);
+		_cleanup_free_ char *flags = words_text(&remedy->flags);
 		_cleanup_free_ char *command = run_remedy_command(summary->options, refusal, flags);
 
 		if (command)
@@ -167,24 +152,24 @@ static void add_remedy_text(const struct summary *summary, const struct access_r
 	}
 }
 
-static void add_group_text(const struct summary *summary, const struct group *group,
-			   const struct remedy *remedy, struct buf *out)
+static void add_group_text(const struct summary *summary, const struct record *group,
+			   const struct remedy *remedy, const char *checkout, struct buf *out)
 {
-	_cleanup_free_ char *cause = cause_text(&group->first.refusal.cause, &group->first.refusal);
-	_cleanup_free_ char *session = session_text(&group->first.session.self);
-	_cleanup_free_ char *checkout = group_checkout(summary, group, remedy);
-	size_t length = strnlen(group->access, SHOWN_TARGET_BYTES);
+	_cleanup_free_ char *cause = cause_text(&group->refusal.cause, &group->refusal);
+	_cleanup_free_ char *session = session_text(&group->session.self);
+	const char *access = summary->accesses.at[group - summary->groups.at];
+	size_t length = strnlen(access, SHOWN_TARGET_BYTES);
 
 	/* Do not cut a UTF-8 sequence. */
-	while ((group->access[length] & 0xc0) == 0x80)
+	while ((access[length] & 0xc0) == 0x80)
 		length--;
-	buf_addf(out, "  %.*s%s", (int)length, group->access, group->access[length] ? "..." : "");
-	if (group->first.count > 1)
-		buf_addf(out, " (%" PRIu64 " times)", group->first.count);
-	if (!streq(group->first.session.self.id, summary->session->id))
+	buf_addf(out, "  %.*s%s", (int)length, access, access[length] ? "..." : "");
+	if (group->count > 1)
+		buf_addf(out, " (%" PRIu64 " times)", group->count);
+	if (!streq(group->session.self.id, summary->session->id))
 		buf_addf(out, " in nested session %s", session);
 	buf_addf(out, "\n    %s\n", cause);
-	add_remedy_text(summary, &group->first.refusal, remedy, out);
+	add_remedy_text(summary, &group->refusal, remedy, out);
 	if (remedy->runs_outside)
 		buf_add_str(out, "    warning: " MEANT_RUNS_OUTSIDE "\n");
 	if (checkout)
@@ -198,7 +183,7 @@ static void add_hints(const struct summary *summary, struct buf *out)
 	if (summary->options->ask == ASK_NEVER)
 		return;
 	vec_foreach(group, &summary->groups) {
-		const char *hint = refusal_hint(&group->first.refusal);
+		const char *hint = refusal_hint(&group->refusal);
 
 		if (hint)
 			strv_take_unique(&hints, xstrdup(hint));
@@ -207,32 +192,31 @@ static void add_hints(const struct summary *summary, struct buf *out)
 		buf_addf(out, "  hint: %s\n", *hint);
 }
 
-static void add_json(const json_t *value, struct buf *out)
+/* Takes the value over. */
+static void add_json(json_t *value, struct buf *out)
 {
 	_cleanup_free_ char *line = json_line(value);
 
 	buf_add_str(out, line);
+	json_decref(value);
 }
 
-/* NULL for an empty list, so that "o*" leaves it out. */
-static json_t *json_unless_empty(const struct strv *list)
-{
-	return list->count ? json_strv(list) : NULL;
-}
+static const struct codec remedy_codec =
+	OBJECT_CODEC(remedy,
+	{ "commands", FIELD(remedy, commands), &codec_texts, OPTIONAL },
+	{ "remedy", FIELD(remedy, flags), &codec_texts, OPTIONAL },
+	{ "advice", FIELD(remedy, advice), &codec_text, OPTIONAL },
+);
 
-static void add_group_json(const struct summary *summary, const struct group *group,
-			   const struct remedy *remedy, struct buf *out)
+static void add_group_json(const struct record *group, const struct remedy *remedy,
+			   const char *checkout, struct buf *out)
 {
-	_cleanup_free_ char *checkout = group_checkout(summary, group, remedy);
-	json_auto_t *line = record_to_json(&group->first);
+	json_t *line = record_to_json(group);
 
-	json_object_update_new(line, json_pack("{so* so* so* so*}", "commands",
-					       json_unless_empty(&remedy->commands), "remedy",
-					       json_unless_empty(&remedy->flags), "advice",
-					       json_bytes(remedy->advice), "checkout",
-					       json_bytes(checkout)));
-	if (remedy->runs_outside)
-		json_object_set_new(line, "runs_outside", json_true());
+	codec_encode_into(&remedy_codec, remedy, line);
+	json_object_update_new(line, json_pack("{so* so*}", "checkout", json_bytes(checkout),
+					       "runs_outside",
+					       remedy->runs_outside ? json_true() : NULL));
 	add_json(line, out);
 }
 
@@ -243,13 +227,16 @@ static bool add_groups(const struct summary *summary, struct buf *out)
 
 	vec_foreach(group, &summary->groups) {
 		_cleanup_(remedy_clear) struct remedy remedy = { 0 };
+		_cleanup_free_ char *checkout = NULL;
 
-		refusal_find_remedy(&group->first.refusal, &summary->layers, summary->session->id,
-				    summary->session->tmp, &remedy);
+		refusal_find_remedy(&group->refusal, &summary->layers, summary->session->id,
+				    summary->tmp, &remedy);
+		checkout = run_remedy_checkout(summary->options, summary->workspace,
+					       &group->refusal, &remedy);
 		if (summary->options->json)
-			add_group_json(summary, group, &remedy, out);
+			add_group_json(group, &remedy, checkout, out);
 		else
-			add_group_text(summary, group, &remedy, out);
+			add_group_text(summary, group, &remedy, checkout, out);
 		repeats |= remedy.flags.count > 0;
 	}
 	return repeats;
@@ -265,7 +252,7 @@ static void add_limits(const struct summary *summary, struct buf *out)
 
 		json_object_set_new(line, "advice", json_string(advice));
 		if (summary->options->json)
-			add_json(line, out);
+			add_json(json_incref(line), out);
 		else
 			buf_addf(out, "cordon: in session %s, %s\n    remedy: %s\n",
 				 summary->session->id, text, advice);
@@ -303,17 +290,16 @@ static void format_text(const struct summary *summary, struct buf *out)
 	if (lost)
 		buf_addf(out, "  %" PRIu64 " enforced but not recorded\n", lost);
 	if (repeats)
-		buf_add_str(
-			out,
-			"  note: the command may have done part of its work, and a remedy runs all of it again\n");
+		buf_add_str(out, "  note: the command may have done part of its work, "
+				 "and a remedy runs all of it again\n");
 	add_hints(summary, out);
 }
 
 static void format_json(const struct summary *summary, struct buf *out)
 {
-	json_auto_t *totals =
-		json_pack("{s:s, s:s, s:I, s:I, s:I}", "event", "summary", "session",
-			  summary->session->id, "count", (json_int_t)summary->total, "omitted",
+	json_t *totals =
+		json_pack("{ss ss sI sI sI}", "event", "summary", "session", summary->session->id,
+			  "count", (json_int_t)summary->total, "omitted",
 			  (json_int_t)summary->omitted, "lost", (json_int_t)summary->lost);
 
 	if (summary->options->learn)
@@ -325,20 +311,16 @@ static void format_json(const struct summary *summary, struct buf *out)
 
 static void summary_clear(struct summary *summary)
 {
-	vec_foreach(group, &summary->groups) {
-		free(group->access);
-		record_clear(&group->first);
-	}
-	vec_clear(&summary->groups);
+	strv_clear(&summary->accesses);
+	records_clear(&summary->groups);
 	layers_clear(&summary->layers);
 	records_clear(&summary->limits);
 }
 
 int run_summary_print(const struct run_options *options, const struct plan *plan,
-		      const struct run_session *session, struct diag *diag)
+		      const struct opened *session, const char *tmp, struct diag *diag)
 {
-	_cleanup_(summary_clear) struct summary summary = { .options = options,
-							    .workspace = plan->workspace,
+	_cleanup_(summary_clear) struct summary summary = { options, plan->workspace, tmp,
 							    .session = session };
 	_cleanup_(buf_clear) struct buf out = { 0 };
 	int r = summary_read(&summary, diag);
@@ -355,4 +337,30 @@ int run_summary_print(const struct run_options *options, const struct plan *plan
 		format_text(&summary, &out);
 	fputs(out.at, stderr);
 	return 0;
+}
+
+void run_summary_print_removed(const struct run_options *options, const struct plan *plan)
+{
+	_cleanup_(strv_clear) struct strv names = { 0 };
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	_cleanup_free_ char *shown = NULL, *first = NULL;
+
+	environment_list_secrets(&plan->policy, environ, &names);
+	if (!names.count)
+		return;
+	if (options->json) {
+		print_packed(stderr, "{ss so}", "event", "removed-variables", "names",
+			     json_strv(&names));
+		return;
+	}
+	for (size_t i = 0; i < names.count && i < SHOWN_NAMES; i++)
+		buf_addf(&text, "%s%s", i ? ", " : "", names.at[i]);
+	if (names.count > SHOWN_NAMES)
+		buf_addf(&text, " and %zu more", names.count - SHOWN_NAMES);
+	shown = escape_terminal(text.at);
+	first = escape_shell(names.count == 1 ? names.at[0] : "NAME");
+	fprintf(stderr,
+		"cordon: the session had no %s, as %s like a secret; if it needs %s, add --grant-env %s\n",
+		shown, names.count == 1 ? "that looks" : "each looks",
+		names.count == 1 ? "it" : "one", first);
 }

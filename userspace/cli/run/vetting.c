@@ -21,7 +21,7 @@ static int act(void *context, const struct vet_action *action, struct vet_news *
 
 	if (r < 0)
 		return r;
-	/* What came earlier may not have been dealt with yet. */
+	/* The news is appended, because earlier news may not have been dealt with yet. */
 	vec_foreach(change, &reply.vet_news.changes)
 		vec_push(&news->changes, *change);
 	reply.vet_news.changes.count = 0;
@@ -60,7 +60,7 @@ static bool is_granted(void *context, const char *path)
 }
 
 void run_vetting_start(struct run_vetting *vetting, const struct run_options *options,
-		       const struct plan *plan, const struct run_session *session)
+		       const struct plan *plan, const struct opened *session)
 {
 	vetting->options = options;
 	vetting->has_said_waiting = options->quiet || options->json;
@@ -160,14 +160,10 @@ static void print_text(const struct vet *vet, const char *id, const char *comman
 
 static void print_as_json(const struct vet *vet, const char *id, const char *command)
 {
-	vec_foreach(held, &vet->held) {
-		json_auto_t *line = json_pack("{ss ss so so ss*}", "event", "held-back", "session",
-					      id, "target", json_bytes(held->path), "change",
-					      json_strv(&held->lines), "apply",
-					      held->keeping == KEPT_IN_STORE ? command : NULL);
-
-		print_json(line, stderr);
-	}
+	vec_foreach(held, &vet->held)
+		print_packed(stderr, "{ss ss so so ss*}", "event", "held-back", "session", id,
+			     "target", json_bytes(held->path), "change", json_strv(&held->lines),
+			     "apply", held->keeping == KEPT_IN_STORE ? command : NULL);
 }
 
 void run_vetting_print(const struct run_vetting *vetting)

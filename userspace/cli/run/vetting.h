@@ -9,7 +9,7 @@ struct run_vetting {
 	struct run_service service;
 	struct vet vet;
 	const struct plan *plan;
-	const struct run_session *session;
+	const struct opened *session;
 	const struct run_options *options;
 	const struct run_supervisor *supervisor;
 	/* Once the command has ended, an answer about what it left is awaited until this time. */
@@ -19,7 +19,7 @@ struct run_vetting {
 
 /* Starts vetting for an open session, unless an enclosing session's launcher vets for it. */
 void run_vetting_start(struct run_vetting *vetting, const struct run_options *options,
-		       const struct plan *plan, const struct run_session *session);
+		       const struct plan *plan, const struct opened *session);
 /* Adds the service, which must come after the supervisor's. */
 void run_vetting_serve(struct run_vetting *vetting, struct run_loop *loop,
 		       const struct run_supervisor *supervisor);

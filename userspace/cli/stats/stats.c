@@ -9,6 +9,7 @@
 
 #define SESSION_ROWS 20
 #define RULE_ROWS 10
+#define COUNT_TITLES "PROMPTS APPROVED QUICK DENIED EXPIRED CANCELLED"
 
 static uint64_t since;
 static bool prometheus;
@@ -23,24 +24,20 @@ static char *row_text(const struct tally_row *row)
 	return xasprintf("%s: %s", access_class_names[row->class], cause);
 }
 
-static void print_table(const struct strv *cells, size_t columns, size_t rows, size_t limit)
+static void print_table(const char *titles, const struct strv *cells, size_t rows, size_t limit)
 {
 	putchar('\n');
-	print_columns(cells, columns);
+	print_columns(titles, cells);
 	if (rows > limit)
 		printf("and %zu more, which --json lists\n", rows - limit);
 }
 
 /* Prints the rows that have prompts. */
-static void print_ranking(const struct tally_rows *rows, size_t limit, const char *title)
+static void print_ranking(const struct tally_rows *rows, size_t limit, const char *titles)
 {
-	const char *const titles[] = { "PROMPTS", "APPROVED",  "QUICK", "DENIED",
-				       "EXPIRED", "CANCELLED", title };
 	_cleanup_(strv_clear) struct strv cells = { 0 };
 	size_t asked = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		strv_add(&cells, titles[i]);
 	vec_foreach(row, &rows->list) {
 		const uint64_t *outcomes = row->counts.outcomes;
 		const uint64_t counts[] = {
@@ -55,20 +52,18 @@ static void print_ranking(const struct tally_rows *rows, size_t limit, const cha
 			vec_push(&cells, xasprintf("%" PRIu64, counts[i]));
 		vec_push(&cells, row_text(row));
 	}
-	print_table(&cells, ARRAY_SIZE(titles), asked, limit);
+	print_table(titles, &cells, asked, limit);
 }
 
 static void print_monitored(const struct tally_rows *rows)
 {
 	_cleanup_(strv_clear) struct strv cells = { 0 };
 
-	strv_add(&cells, "MONITORED");
-	strv_add(&cells, "RULE");
 	for (size_t i = 0; i < rows->list.count && i < RULE_ROWS; i++) {
 		vec_push(&cells, xasprintf("%" PRIu64, rows->list.at[i].counts.monitored));
 		vec_push(&cells, row_text(&rows->list.at[i]));
 	}
-	print_table(&cells, 2, rows->list.count, RULE_ROWS);
+	print_table("MONITORED RULE", &cells, rows->list.count, RULE_ROWS);
 }
 
 static void print_text(const struct tally *tally)
@@ -83,12 +78,12 @@ static void print_text(const struct tally *tally)
 	if (total->learned)
 		printf("Passed under --learn: %" PRIu64 "\n", total->learned);
 	printf("Prompts: %" PRIu64 " (%.1f a session)\n", total->prompts,
-	       tally_prompts_per_session(tally));
+	       tally->prompts_per_session);
 	if (total->prompts) {
 		printf("Approved within %d s: %" PRIu64 " (%.0f%% of prompts)\n",
-		       TALLY_QUICK_SECONDS, total->quick, 100 * tally_quick_share(tally));
-		print_ranking(&tally->sessions, SESSION_ROWS, "SESSION");
-		print_ranking(&tally->rules, RULE_ROWS, "RULE");
+		       TALLY_QUICK_SECONDS, total->quick, 100 * tally->quick_share);
+		print_ranking(&tally->sessions, SESSION_ROWS, COUNT_TITLES " SESSION");
+		print_ranking(&tally->rules, RULE_ROWS, COUNT_TITLES " RULE");
 	}
 	if (total->monitored)
 		print_monitored(&tally->monitored);
@@ -99,22 +94,19 @@ static void take_record(const struct record *record, void *tally)
 	tally_add(tally, record);
 }
 
-static int print_stats(bool json)
+static int print_stats(bool json, struct diag *diag)
 {
 	static const enum record_event events[] = { RECORD_SESSION_START, RECORD_REQUEST,
 						    RECORD_ACCESS };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(tally_clear) struct tally tally = { 0 };
-	json_auto_t *report = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		if (client_read_log(NULL, &(struct log_call){ .since = since, .event = events[i] },
-				    take_record, &tally, &diag) < 0)
-			return usage_failure(&diag);
+				    take_record, &tally, diag) < 0)
+			return -ECANCELED;
 	tally_rank(&tally);
-	report = json ? tally_to_json(&tally) : NULL;
 	if (json)
-		print_json(report, stdout);
+		print_json_new(tally_to_json(&tally), stdout);
 	else
 		print_text(&tally);
 	return EXIT_SUCCESS;
@@ -131,7 +123,7 @@ static int stats_run(const struct invocation *invocation)
 {
 	if (prometheus && (invocation->json || since))
 		return usage_error("--prometheus takes neither --json nor --since");
-	return prometheus ? prometheus_report() : print_stats(invocation->json);
+	return prometheus ? prometheus_report() : print_stats(invocation->json, invocation->diag);
 }
 
 static const struct command_option stats_options[] = {

@@ -28,6 +28,11 @@ static const struct codec rule_row_codec = OBJECT_CODEC(tally_row,
 );
 static const struct codec session_rows_codec = LIST_CODEC(session_row_codec);
 static const struct codec rule_rows_codec = LIST_CODEC(rule_row_codec);
+static const struct codec tally_codec = OBJECT_CODEC(tally,
+	{ "sessions", FIELD(tally, sessions.list), &session_rows_codec, ALWAYS },
+	{ "rules", FIELD(tally, rules.list), &rule_rows_codec, ALWAYS },
+	{ "monitored_rules", FIELD(tally, monitored.list), &rule_rows_codec, ALWAYS },
+);
 
 static void counts_add(struct tally_counts *counts, const struct tally_counts *more)
 {
@@ -107,7 +112,7 @@ void tally_add(struct tally *tally, const struct record *record)
 		add_to_rule(&tally->monitored, &record->refusal.access, &record->refusal.cause,
 			    &counts);
 	counts_add(&tally->total, &counts);
-	/* A required program is refused outside any session. */
+	/* A program that may run only in a session is refused outside all of them. */
 	if (!streq(session->self.id, SESSION_NONE))
 		rows_add(&tally->sessions,
 			 xasprintf("%s %u %s", session->self.id, session->uid,
@@ -128,52 +133,33 @@ static int compare_rows(const void *first, const void *second, void *by_monitore
 void tally_rank(struct tally *tally)
 {
 	struct tally_rows *all[] = { &tally->sessions, &tally->rules, &tally->monitored };
+	double prompts = (double)tally->total.prompts;
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		if (all[i]->list.count)
 			qsort_r(all[i]->list.at, all[i]->list.count, sizeof(struct tally_row),
 				compare_rows, all[i] == &tally->monitored ? tally : NULL);
-}
-
-static double ratio(uint64_t part, uint64_t whole)
-{
-	return whole ? (double)part / (double)whole : 0;
-}
-
-double tally_quick_share(const struct tally *tally)
-{
-	return ratio(tally->total.quick, tally->total.prompts);
-}
-
-double tally_prompts_per_session(const struct tally *tally)
-{
-	return ratio(tally->total.prompts, tally->sessions.list.count);
+	if (tally->total.prompts)
+		tally->quick_share = (double)tally->total.quick / prompts;
+	if (tally->sessions.list.count)
+		tally->prompts_per_session = prompts / (double)tally->sessions.list.count;
 }
 
 json_t *tally_to_json(const struct tally *tally)
 {
 	json_t *json = codec_encode(&counts_codec, &tally->total);
 
-	json_object_update_new(
-		json,
-		json_pack("{sf sf so so so}", "quick_share", tally_quick_share(tally),
-			  "prompts_per_session", tally_prompts_per_session(tally), "sessions",
-			  codec_encode(&session_rows_codec, &tally->sessions.list), "rules",
-			  codec_encode(&rule_rows_codec, &tally->rules.list), "monitored_rules",
-			  codec_encode(&rule_rows_codec, &tally->monitored.list)));
+	json_object_set_new(json, "quick_share", json_real(tally->quick_share));
+	json_object_set_new(json, "prompts_per_session", json_real(tally->prompts_per_session));
+	codec_encode_into(&tally_codec, tally, json);
 	return json;
-}
-
-static void rows_clear(struct tally_rows *rows, const struct codec *codec)
-{
-	codec_clear(codec, &rows->list);
-	json_decref(TAKE_PTR(rows->index));
 }
 
 void tally_clear(struct tally *tally)
 {
-	rows_clear(&tally->sessions, &session_rows_codec);
-	rows_clear(&tally->rules, &rule_rows_codec);
-	rows_clear(&tally->monitored, &rule_rows_codec);
-	json_decref(TAKE_PTR(tally->requests));
+	json_decref(tally->sessions.index);
+	json_decref(tally->rules.index);
+	json_decref(tally->monitored.index);
+	json_decref(tally->requests);
+	codec_clear(&tally_codec, tally);
 }

@@ -36,14 +36,13 @@ struct tally {
 	struct tally_rows rules;     /* These have asked. */
 	struct tally_rows monitored; /* These would have refused. */
 	json_t *requests; /* It says for each request whether its end has been counted. */
+	double quick_share, prompts_per_session; /* tally_rank() sets these. */
 };
 
 /* Takes any record, in any order. A request that comes twice counts once. */
 void tally_add(struct tally *tally, const struct record *record);
 /* Puts the rows with the highest counts first. No record can be added afterwards. */
 void tally_rank(struct tally *tally);
-double tally_quick_share(const struct tally *tally);
-double tally_prompts_per_session(const struct tally *tally);
 /* Returns what "stats --json" prints. */
 json_t *tally_to_json(const struct tally *tally);
 void tally_clear(struct tally *tally);

@@ -13,42 +13,24 @@
 static struct buf line;
 static unsigned int line_number;
 
+/* Takes the members over. */
 static void print_event(const char *event, json_t *members)
 {
-	json_auto_t *object = json_pack("{s:s}", "event", event);
+	json_t *object = json_pack("{ss}", "event", event);
 
-	json_object_update_missing(object, members);
-	print_json(object, stdout);
+	json_object_update_missing_new(object, members);
+	print_json_new(object, stdout);
 }
 
 static void print_raised(const struct request *request)
 {
-	json_auto_t *annotated = offer_to_json(request);
-
-	print_event("request", annotated);
+	print_event("request", offer_to_json(request));
 }
 
 static void print_ended(const struct request *request)
 {
-	json_auto_t *members = codec_encode(&request_codec, request);
-
-	print_event(request->outcome ? "outcome" : "withdrawn", members);
-}
-
-/* A misspelt "scope" must not turn "once" into the wider default. */
-static int check_members(json_t *object, struct diag *diag)
-{
-	static const char *const known[] = { "id", "answer", "scope" };
-	const json_t *value;
-	const char *key;
-
-	json_object_foreach(object, key, value)
-		if (name_index(known, key) < 0)
-			return diag_set(
-				diag, -EINVAL,
-				"an answer has \"id\", \"answer\" and \"scope\", not \"%.40s\"",
-				key);
-	return 0;
+	print_event(request->outcome ? "outcome" : "withdrawn",
+		    codec_encode(&request_codec, request));
 }
 
 /* The id may be a string or a number. */
@@ -60,14 +42,20 @@ static bool parse_id(const json_t *id, uint64_t *ret)
 
 static int parse_answer(json_t *object, struct answer *ret, struct diag *diag)
 {
-	const char *word = json_member_text(object, "answer") ?: "";
-	const json_t *scope = json_object_get(object, "scope");
+	static const char *const known[] = { "id", "answer", "scope" };
+	const char *word = json_member_text(object, "answer") ?: "", *key;
+	const json_t *scope = json_object_get(object, "scope"), *value;
 	bool has_id = parse_id(json_object_get(object, "id"), &ret->id);
 
 	if (!has_id)
 		ret->id = 0;
-	if (check_members(object, diag) < 0)
-		return -EINVAL;
+	/* A misspelt "scope" must not turn "once" into the wider default. */
+	json_object_foreach(object, key, value)
+		if (name_index(known, key) < 0)
+			return diag_set(
+				diag, -EINVAL,
+				"an answer has \"id\", \"answer\" and \"scope\", not \"%.40s\"",
+				key);
 	if (!has_id)
 		return diag_set(diag, -EINVAL, "\"id\" must be the id of a request");
 	ret->approve = streq(word, "approve");
@@ -96,17 +84,16 @@ static void take_answer(const struct watch *watch, json_t *object)
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(request_clear) struct request ended = { 0 };
 	struct answer answer = { .via = "watch-json" };
-	json_auto_t *failure = NULL;
 	int r = parse_answer(object, &answer, &diag) ?: answer_give(&answer, &ended, &diag);
 
 	if (r == 0 || r == -EALREADY)
 		return;
 	complain(&diag);
-	if (!watch_find(watch, answer.id))
-		return;
-	failure = json_pack("{so so so*}", "request", codec_encode(&codec_digits, &answer.id),
-			    "message", json_bytes(diag.message), "fix", json_bytes(diag.fix));
-	print_event("error", failure);
+	if (watch_find(watch, answer.id))
+		print_event("error",
+			    json_pack("{so so so*}", "request",
+				      codec_encode(&codec_digits, &answer.id), "message",
+				      json_bytes(diag.message), "fix", json_bytes(diag.fix)));
 }
 
 static void take_line(const struct watch *watch)

@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "base/timestamp.h"
 #include "cli/common/answer.h"
+#include "cli/common/print.h"
 #include "cli/watch/bus.h"
 #include "cli/watch/watch.h"
 #include "explain/prompt.h"
@@ -30,7 +31,7 @@ struct notice {
 	/* While it is visible: the unique bus name of its server, and its number there. */
 	char *server;
 	uint32_t number;
-	char *complaint; /* why the last answer was refused */
+	char *complaint; /* Why the last answer was refused. */
 };
 
 static struct {
@@ -61,8 +62,7 @@ static int call(sd_bus_message *message, sd_bus_message **reply)
 
 static int read_capabilities(void)
 {
-	_cleanup_message_ sd_bus_message *message = NULL;
-	_cleanup_message_ sd_bus_message *reply = NULL;
+	_cleanup_message_ sd_bus_message *message = NULL, *reply = NULL;
 	_cleanup_(strv_clear) struct strv names = { 0 };
 	int r = new_call(SERVICE, "GetCapabilities", &message);
 
@@ -116,7 +116,7 @@ static int add_text(sd_bus_message *message, const struct notice *notice)
 				    body.at);
 }
 
-/* None is called "default", so a click on the body answers nothing. */
+/* No action is called "default", so a click on the body answers nothing. */
 static int add_actions(sd_bus_message *message, const struct request *request)
 {
 	const char *actions[2 * PROMPT_CHOICES + 1] = { 0 }, **next = actions;
@@ -132,9 +132,8 @@ static int add_actions(sd_bus_message *message, const struct request *request)
 
 static int notice_show(struct notice *notice)
 {
-	_cleanup_message_ sd_bus_message *message = NULL;
-	_cleanup_message_ sd_bus_message *reply = NULL;
-	/* With the request's own time, it also goes if the watch is killed. */
+	_cleanup_message_ sd_bus_message *message = NULL, *reply = NULL;
+	/* The notice expires with its request, so it goes even if the watch is killed. */
 	int milliseconds = 1000 * ((int)prompt_seconds_left(&notice->request) + 1);
 	int r = new_call(SERVICE, "Notify", &message);
 
@@ -202,11 +201,10 @@ static int on_action(sd_bus_message *signal, void *context, sd_bus_error *error)
 		return 0;
 
 	if (answer.approve && timestamp_monotonic() < desktop.unsteady)
-		r = diag_set(
-			&diag, -EAGAIN,
-			"another notification had just closed, so the click on request %" PRIu64
-			" was ignored",
-			answer.id);
+		r = diag_set(&diag, -EAGAIN,
+			     "another notification had just closed, "
+			     "so the click on request %" PRIu64 " was ignored",
+			     answer.id);
 	else
 		r = answer_give(&answer, &ended, &diag);
 	notice_close(notice);
@@ -273,10 +271,9 @@ static void take_end(const struct request *request)
 	}
 }
 
-/* Says whether there was one to show. */
+/* Shows the next queued notice. Returns false if there is none, or no room for it. */
 static bool show_next(void)
 {
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	struct notice *next = NULL;
 	size_t visible = 0;
 	int r;
@@ -291,10 +288,9 @@ static bool show_next(void)
 	r = notice_show(next);
 	if (r < 0) {
 		next->state = NOTICE_DISMISSED;
-		diag_set_errno(&diag, r, "cannot show a notification for request %" PRIu64,
-			       next->request.id);
-		diag_fix(&diag, r, "see 'cordon requests'");
-		diag_print(&diag, "warning", stderr);
+		print_diag("warning", "see 'cordon requests'",
+			   "cannot show a notification for request %" PRIu64 ": %s",
+			   next->request.id, strerror(-r));
 	}
 	return true;
 }

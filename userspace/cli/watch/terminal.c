@@ -23,8 +23,8 @@ static struct {
 		KEYS_LIVE,
 		KEYS_ANSWERED
 	} keys;
-	uint64_t settles; /* when keys may start to count */
-	char *status;	  /* the last line, while it is drawn */
+	uint64_t settles; /* Keys count from this monotonic time on. */
+	char *status;	  /* The last line, while it is drawn. */
 
 	/* Outcomes are held back while a prompt shows, or they would scroll it away. */
 	struct strv news;
@@ -53,17 +53,14 @@ static void erase_status(void)
 
 static void draw_status(const struct watch *watch)
 {
-	static const char *const hints[] = {
-		[KEYS_HELD] = "",
-		[KEYS_IGNORED] = " Key ignored.",
-		[KEYS_LIVE] = " Your answer: ",
-		[KEYS_ANSWERED] = "",
+	static const char *const hints[KEYS_ANSWERED + 1] = {
+		[KEYS_IGNORED] = " Key ignored.", [KEYS_LIVE] = " Your answer: "
 	};
 	size_t queued = watch->pending.count - 1;
 	_cleanup_free_ char *queue = queued ? xasprintf(", %zu more queued", queued) : NULL;
 	_cleanup_free_ char *status =
 		xasprintf("%u s left%s.%s", prompt_seconds_left(watch_find(watch, screen.shown)),
-			  queue ?: "", hints[screen.keys]);
+			  queue ?: "", hints[screen.keys] ?: "");
 
 	if (screen.status && streq(screen.status, status))
 		return;
@@ -83,24 +80,13 @@ static void print_news(void)
 	screen.news_dropped = 0;
 }
 
-static void print_note(const char *text)
-{
-	printf("cordon: %s\n", text);
-}
-
-static char *end_text(const struct request *request)
+static void take_end(const struct request *request)
 {
 	_cleanup_free_ char *access = access_text(&request->access);
 	_cleanup_free_ char *brief = prompt_shorten(access, screen_size().ws_col);
 	_cleanup_free_ char *end = request->outcome ? request_end_text(request) : NULL;
-
-	return xasprintf("Request %" PRIu64 ", %s: %s", request->id, brief,
-			 end ?: "no longer watched");
-}
-
-static void take_end(const struct request *request)
-{
-	_cleanup_free_ char *line = end_text(request);
+	_cleanup_free_ char *line = xasprintf("Request %" PRIu64 ", %s: %s", request->id, brief,
+					      end ?: "no longer watched");
 
 	if (request->id == screen.shown) {
 		erase_status();
@@ -209,8 +195,7 @@ static int take_terminal(struct diag *diag)
 	return 0;
 }
 
-/* SIGSTOP cannot be caught. After it, the shell has reset the terminal and written below the
- * prompt. */
+/* After a SIGSTOP, which cannot be caught, the shell has reset the terminal and written on it. */
 static bool terminal_was_lost(void)
 {
 	struct termios now;
@@ -279,7 +264,7 @@ const struct watch_front watch_terminal = {
 	.start = start,
 	.stop = stop,
 	.rescue = stop,
-	.note = print_note,
+	.notes_on_stdout = true,
 	.ended = take_end,
 	.step = step,
 };

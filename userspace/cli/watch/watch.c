@@ -13,10 +13,7 @@ static bool notify;
 
 static void note(const struct watch *watch, const char *text)
 {
-	if (watch->front->note)
-		watch->front->note(text);
-	else
-		fprintf(stderr, "cordon: %s\n", text);
+	fprintf(watch->front->notes_on_stdout ? stdout : stderr, "cordon: %s\n", text);
 }
 
 static int attach(struct watch *watch, struct diag *diag)
@@ -82,14 +79,6 @@ static void leave(struct watch *watch)
 	fflush(stdout);
 }
 
-/* A stopped watch is no approver, or calls would wait for a prompt that nobody sees. */
-static int take_signal(struct watch *watch, struct diag *diag)
-{
-	leave(watch);
-	signals_deliver();
-	return watch->front->start(watch, diag);
-}
-
 static int poll_timeout(const struct watch *watch)
 {
 	uint64_t now = timestamp_monotonic(), wake = watch->wake;
@@ -128,41 +117,40 @@ static int serve(struct watch *watch, int signals, struct diag *diag)
 		if (fds[OUTPUT].revents)
 			return 0;
 		readable = fds[INPUT].revents && !fds[SIGNALS].revents;
-		r = fds[SIGNALS].revents ? take_signal(watch, diag) : 0;
+		if (!fds[SIGNALS].revents)
+			continue;
+		/* A stopped watch must be no approver, or calls would wait for an unseen prompt. */
+		leave(watch);
+		signals_deliver();
+		r = watch->front->start(watch, diag);
 		if (r < 0)
 			return r;
 	}
 }
 
-static int watch_with(const struct watch_front *front, struct diag *diag)
+static int watch_run(const struct invocation *invocation)
 {
-	struct watch watch = { .front = front, .stream.fd = -1, .input = -1 };
+	const struct watch_front *front = notify ? &watch_notify : &watch_terminal;
+	struct watch watch = { invocation->json ? &watch_json : front, .stream.fd = -1,
+			       .input = -1 };
+	struct diag *diag = invocation->diag;
 	int signals, r;
 
+	if (invocation->json && notify)
+		return usage_error("--json and --notify exclude each other");
 	if (client_in_session()) {
 		diag_set(diag, -EPERM, "a session cannot answer requests");
 		return diag_fix(diag, -EPERM,
 				"run 'cordon watch' in a terminal outside any session");
 	}
-	signals = signals_catch(front->rescue);
+	signals = signals_catch(watch.front->rescue);
 	if (signals < 0)
 		return diag_set_errno(diag, signals, "cannot catch signals");
 
-	r = front->start(&watch, diag) ?: attach(&watch, diag) ?: serve(&watch, signals, diag);
+	r = watch.front->start(&watch, diag) ?: attach(&watch, diag);
+	r = r ?: serve(&watch, signals, diag);
 	leave(&watch);
 	return r;
-}
-
-static int watch_run(const struct invocation *invocation)
-{
-	const struct watch_front *front = notify ? &watch_notify : &watch_terminal;
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-
-	if (invocation->json && notify)
-		return usage_error("--json and --notify exclude each other");
-	return watch_with(invocation->json ? &watch_json : front, &diag) < 0 ?
-		       usage_failure(&diag) :
-		       EXIT_SUCCESS;
 }
 
 static const struct command_option watch_options[] = {

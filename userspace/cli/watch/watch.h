@@ -5,7 +5,7 @@
 
 /* Input that comes sooner after a prompt, or after other input, was not meant for the prompt. */
 #define WATCH_SETTLE_USEC 750000
-/* The same after a prompt went unanswered: a session can time that, and a decision may be made. */
+/* The pause is longer after a prompt has vanished unanswered, because a session can time that. */
 #define WATCH_VANISHED_USEC 2000000
 
 struct watch {
@@ -14,25 +14,23 @@ struct watch {
 	struct request_list pending; /* The oldest comes first. */
 
 	/* The front end sets these. */
-	int input;     /* a descriptor to wait on, or -1 */
-	uint64_t wake; /* a monotonic time at which to step anyway, or 0 */
+	int input;     /* A descriptor to wait on, or -1. */
+	uint64_t wake; /* A monotonic time at which to step anyway, or 0. */
 	bool done;
 };
 
 struct watch_front {
-	/* Before the user has an approver: at the start, and after each Ctrl-Z. */
+	/* This is called before the watch attaches: at the start, and after each Ctrl-Z. */
 	int (*start)(struct watch *watch, struct diag *diag);
 	/* Undoes a start, even a failed one. May be NULL. */
 	void (*stop)(void);
-	/* As much of that as a signal handler can do. May be NULL. */
+	/* Undoes as much of a start as a signal handler can. May be NULL. */
 	void (*rescue)(void);
-	/* Tells the user how the watch itself is doing. NULL prints on standard error. */
-	void (*note)(const char *text);
-	/* May be NULL. */
-	void (*raised)(const struct request *request);
+	bool notes_on_stdout; /* Otherwise news of the watch itself goes to standard error. */
+	void (*raised)(const struct request *request); /* May be NULL. */
 	/* If the request has no outcome, the watch has lost sight of it. */
 	void (*ended)(const struct request *request);
-	/* After anything has happened. readable is about the input. */
+	/* This is called after each event. readable says whether the input can be read. */
 	int (*step)(struct watch *watch, bool readable, struct diag *diag);
 };
 
@@ -49,7 +47,7 @@ static inline struct request *watch_find(const struct watch *watch, uint64_t id)
 /* Fails with -EBUSY if the descriptor is a terminal that a running session holds. */
 int watch_check_terminal(int fd, struct diag *diag);
 
-/* The result of a call, or 0 if it failed only as the daemon is away, which a watch outlasts. */
+/* Returns 0 for a call that failed only because the daemon is away. A watch outlasts that. */
 static inline int watch_unless_absent(int result)
 {
 	return result == -ENOTCONN || result == -ETIMEDOUT ? 0 : result;
