@@ -152,7 +152,7 @@ static void change_offer(struct change *change)
 	if (change->event.source.length)
 		offer.names[CHANGE_SOURCE].path =
 			event_path(&change->event.source, change->event.source_bytes, &naming);
-	/* A launcher that fetches nothing must not fill the daemon. The oldest has ended by now. */
+	/* A launcher that fetches nothing must not fill the daemon. A dropped change times out. */
 	if (change->vetter->news.changes.count > CHANGES_PER_USER) {
 		vet_change_clear(change->vetter->news.changes.at);
 		vec_remove(&change->vetter->news.changes, 0);
