@@ -14,3 +14,14 @@ char *xstrdup(const char *text) _allocates_;
 char *xstrndup(const char *text, size_t length) _allocates_;
 char *xasprintf(const char *format, ...) _printf_(1, 2) _allocates_;
 char *xvasprintf(const char *format, va_list args) _printf_(1, 0) _allocates_;
+
+/* In a variadic function, formats the arguments that follow format. The caller frees the text. */
+#define format_arguments(format)                   \
+	({                                         \
+		va_list args_;                     \
+		char *text_;                       \
+		va_start(args_, format);           \
+		text_ = xvasprintf(format, args_); \
+		va_end(args_);                     \
+		text_;                             \
+	})

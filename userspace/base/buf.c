@@ -33,14 +33,20 @@ void buf_add_str(struct buf *buf, const char *text)
 
 void buf_addf(struct buf *buf, const char *format, ...)
 {
-	va_list args;
-	char *text;
+	_cleanup_free_ char *text = format_arguments(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	buf_add_str(buf, text);
-	free(text);
+}
+
+void buf_add_quoted(struct buf *buf, const char *text)
+{
+	buf_add_char(buf, '\'');
+	for (; *text; text++)
+		if (*text == '\'')
+			buf_add_str(buf, "'\\''");
+		else
+			buf_add_char(buf, *text);
+	buf_add_char(buf, '\'');
 }
 
 void buf_consume(struct buf *buf, size_t length)

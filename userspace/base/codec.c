@@ -34,15 +34,22 @@ static void *item_at(const struct codec *codec, const void *value, size_t index)
 	return (char *)first + index * codec->item->size;
 }
 
+/* The members of an object, or of the part that a choice selects. Other kinds have none. */
+static const struct member *members_of(const struct codec *codec, const void *value)
+{
+	static const struct member none = { 0 };
+
+	codec = codec->kind == CODEC_CHOICE ? codec->choose(value) : codec;
+	return codec && codec->members ? codec->members : &none;
+}
+
 /* Calls a function for each member or item that a value has. */
 static void codec_visit(const struct codec *codec, void *value,
 			void (*visit)(const struct codec *codec, void *value))
 {
-	codec = codec->kind == CODEC_CHOICE ? codec->choose(value) : codec;
-	for (const struct member *member = codec ? codec->members : NULL; member && member->codec;
-	     member++)
+	for (const struct member *member = members_of(codec, value); member->codec; member++)
 		visit(member->codec, (char *)value + member->offset);
-	for (size_t i = 0; codec && codec->item && i < item_count(codec, value); i++)
+	for (size_t i = 0; codec->item && i < item_count(codec, value); i++)
 		visit(codec->item, item_at(codec, value, i));
 }
 
@@ -64,9 +71,7 @@ static bool value_is_empty(const struct codec *codec, const void *value)
 
 void codec_encode_into(const struct codec *codec, const void *value, json_t *object)
 {
-	codec = codec->kind == CODEC_CHOICE ? codec->choose(value) : codec;
-	for (const struct member *member = codec ? codec->members : NULL; member && member->codec;
-	     member++) {
+	for (const struct member *member = members_of(codec, value); member->codec; member++) {
 		const void *field = (const char *)value + member->offset;
 
 		assert(member->size == member->codec->size);
@@ -131,9 +136,8 @@ static int members_decode(const struct codec *codec, const json_t *object, void 
 {
 	int r = 0;
 
-	codec = codec->kind == CODEC_CHOICE ? codec->choose(value) : codec;
-	for (const struct member *member = codec ? codec->members : NULL;
-	     r == 0 && member && member->codec; member++) {
+	for (const struct member *member = members_of(codec, value); r == 0 && member->codec;
+	     member++) {
 		const json_t *json = member->key ? json_object_get(object, member->key) : NULL;
 		void *field = (char *)value + member->offset;
 
@@ -200,9 +204,9 @@ static bool scalar_decode(const struct codec *codec, const json_t *json, void *v
 	case CODEC_TEXT:
 		return (*(char **)value = json_to_bytes(json));
 	default:
-		return text && strlen(text) == 2 * codec->size &&
-		       sodium_hex2bin(value, codec->size, text, strlen(text), NULL, NULL, NULL) ==
-			       0;
+		if (!text || strlen(text) != 2 * codec->size)
+			return false;
+		return !sodium_hex2bin(value, codec->size, text, strlen(text), NULL, NULL, NULL);
 	}
 }
 

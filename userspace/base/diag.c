@@ -5,48 +5,39 @@
 #include "base/escape.h"
 
 /* The arguments may point into the diagnostic, so it is cleared only after formatting. */
-#define FORMAT_INTO(variable, format)                    \
-	do {                                             \
-		va_list args;                            \
-		va_start(args, format);                  \
-		(variable) = xvasprintf((format), args); \
-		va_end(args);                            \
-	} while (0)
+static void diag_replace(struct diag *diag, struct diag with)
+{
+	diag_clear(diag ?: &with);
+	if (diag)
+		*diag = with;
+}
 
 void diag_write(struct diag *diag, const char *format, ...)
 {
-	char *message;
-
-	FORMAT_INTO(message, format);
-	diag_clear(diag);
-	diag->message = message;
+	diag_replace(diag, (struct diag){ .message = format_arguments(format) });
 }
 
 void diag_write_at(struct diag *diag, struct position at, const char *format, ...)
 {
 	char *file = at.file ? xstrdup(at.file) : NULL;
-	char *message;
+	char *message = format_arguments(format);
 
-	FORMAT_INTO(message, format);
-	diag_clear(diag);
-	*diag = (struct diag){ file, at.line, at.column, message, NULL };
+	diag_replace(diag, (struct diag){ file, at.line, at.column, message, NULL });
 }
 
 int diag_write_errno(struct diag *diag, int error, const char *format, ...)
 {
-	_cleanup_free_ char *message = NULL;
+	_cleanup_free_ char *message = format_arguments(format);
 
-	FORMAT_INTO(message, format);
 	return diag_set(diag, error, "%s: %s", message, strerror(-error));
 }
 
 void diag_write_fix(struct diag *diag, const char *format, ...)
 {
-	char *fix;
+	_cleanup_free_ char *old = diag ? diag->fix : NULL;
 
-	FORMAT_INTO(fix, format);
-	free(diag->fix);
-	diag->fix = fix;
+	if (diag)
+		diag->fix = format_arguments(format);
 }
 
 void diag_print(const struct diag *diag, const char *level, FILE *stream)

@@ -1,4 +1,7 @@
-/* A problem with its cause and its fix. Library code fills one; the command prints it once. */
+/*
+ * A problem with its cause and its fix. Library code fills one, and the command prints it once. A
+ * function that only fills one also takes NULL, from a caller that will not report the problem.
+ */
 #pragma once
 
 #include "base/cleanup.h"
@@ -28,7 +31,13 @@ struct diag {
 #define diag_fix(diag, error, ...) \
 	DIAG_RETURN(__COUNTER__, error, diag_write_fix(diag, __VA_ARGS__))
 
-/* Those are macros because an analyser does not see what a variadic function returns. */
+/* Sets a fixed message and a formatted fix, without or with a place. Both return -EINVAL. */
+#define diag_refuse(diag, message, ...) \
+	diag_refuse_at(diag, (struct position){ 0 }, message, __VA_ARGS__)
+#define diag_refuse_at(diag, at, message, ...) \
+	diag_fix(diag, diag_set_at(diag, at, "%s", message), __VA_ARGS__)
+
+/* The above are macros because an analyser does not see what a variadic function returns. */
 #define DIAG_RETURN(unique, error, call) DIAG_RETURN_AS(unique, error, call)
 #define DIAG_RETURN_AS(unique, error, call)        \
 	({                                         \

@@ -58,7 +58,7 @@ static void escape(struct buf *out, const char *bytes, bool (*unsafe)(uint32_t),
 		size_t length = utf8_decode(bytes, &point);
 
 		if (!length || unsafe(point)) {
-			/* The rest of an unsafe sequence is invalid alone, and so follows. */
+			/* The remaining bytes are invalid alone, so they are escaped in turn. */
 			buf_addf(out, "\\x%02x", (unsigned char)*bytes++);
 			continue;
 		}
@@ -127,14 +127,9 @@ char *escape_shell(const char *bytes)
 	if (strcmp(printable, bytes) != 0) {
 		buf_add_str(&out, "$'");
 		escape(&out, bytes, unsafe_on_terminal, "\\'");
-	} else {
 		buf_add_char(&out, '\'');
-		for (; *bytes; bytes++)
-			if (*bytes == '\'')
-				buf_add_str(&out, "'\\''");
-			else
-				buf_add_char(&out, *bytes);
+	} else {
+		buf_add_quoted(&out, bytes);
 	}
-	buf_add_char(&out, '\'');
 	return buf_take(&out);
 }

@@ -3,11 +3,7 @@
 
 #include "base/vec.h"
 
-struct words {
-	uint32_t *at;
-	size_t count;
-	size_t capacity;
-};
+struct words VEC_OF(uint32_t);
 
 struct intern_entry {
 	size_t offset;

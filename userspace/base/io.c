@@ -68,13 +68,15 @@ int io_make_directories(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	_cleanup_free_ char *parent = NULL;
+	int r;
 
 	if (mkdir(path, 0700) == 0 || errno == EEXIST)
 		return 0;
 	if (errno != ENOENT || !slash || slash == path)
 		return -errno;
 	parent = xstrndup(path, slash - path);
-	return io_make_directories(parent)			 ?:
-		       mkdir(path, 0700) == 0 || errno == EEXIST ? 0 :
-								   -errno;
+	r = io_make_directories(parent);
+	if (r < 0)
+		return r;
+	return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -errno;
 }

@@ -1,9 +1,7 @@
 /* IPv4 addresses in the 16 bytes of an IPv6 one, as ::ffff:a.b.c.d. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "base/libc.h"
 
 #define IPV4_OFFSET 12
 

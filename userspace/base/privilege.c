@@ -1,10 +1,8 @@
 #include "base/privilege.h"
 
-#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 static int ids_set(uid_t uid, gid_t gid)
 {

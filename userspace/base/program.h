@@ -3,5 +3,5 @@
 
 #include "base/diag.h"
 
-/* Opens one, to be run with fexecve(). */
+/* Opens a helper program, to be run with fexecve(). */
 int program_open(const char *name, struct diag *diag);

@@ -8,7 +8,7 @@
 #define NAME_BYTES ALNUM "_-"
 #define VALUE_ENDS " \t\n\"'&;"
 
-/* After one of these, this many more bytes make a token. */
+/* A prefix from token_prefixes makes a token if at least this many bytes follow it. */
 #define TOKEN_MIN_REST 12
 #define RANDOM_MIN_BYTES 32
 
@@ -37,7 +37,10 @@ static bool name_is_secret(const char *name, size_t length)
 	return false;
 }
 
-/* A hash in hexadecimal has one case, and a file's name has few changes between kinds of byte. */
+/*
+ * A hexadecimal hash does not count, as it has one case. Nor does a file name, in which lower case,
+ * upper case and digits rarely alternate.
+ */
 static bool looks_random(const char *text, size_t length)
 {
 	size_t kinds[3] = { 0 }, changes = 0;
@@ -137,10 +140,10 @@ static const char *login_secret(const char *text, const char **start)
 
 static char *redact_text(const char *text)
 {
-	const char *key = strstr(text, "PRIVATE KEY-----"), *word = text;
+	const char *word = text;
 	struct buf out = { 0 };
 
-	if (key)
+	if (strstr(text, "PRIVATE KEY-----"))
 		return xstrdup(REDACTED);
 	while (*text) {
 		size_t run = strspn(text, NAME_BYTES), token = run ? token_length(text) : 0;

@@ -54,20 +54,19 @@ int shell_split(const char *text, enum shell_mode mode, struct strv *words, stru
 				add_quoted(&word, text[1], mode);
 				text += 2;
 			} else if (strchr("|&;<>", *text)) {
-				return diag_fix(
-					diag,
-					diag_set(diag, -EINVAL,
-						 "'%c' belongs to a shell, and each program that "
-						 "it starts is judged alone",
-						 *text),
-					"name one command, or quote the character");
+				diag_set(diag, -EINVAL,
+					 "'%c' belongs to a shell, and each program that "
+					 "it starts is judged alone",
+					 *text);
+				return diag_fix(diag, -EINVAL,
+						"name one command, or quote the character");
 			} else {
 				buf_add_char(&word, *text++);
 			}
 		}
 		if (!text)
-			return diag_fix(diag, diag_set(diag, -EINVAL, "a quote is not closed"),
-					"close it, or put a backslash before it");
+			return diag_refuse(diag, "a quote is not closed",
+					   "close it, or put a backslash before it");
 		vec_push(words, buf_take(&word));
 	}
 	return 0;

@@ -5,6 +5,12 @@ void strv_add(struct strv *strv, const char *text)
 	vec_push(strv, xstrdup(text));
 }
 
+void strv_add_all(struct strv *strv, const struct strv *texts)
+{
+	vec_foreach(text, texts)
+		strv_add(strv, *text);
+}
+
 void strv_take_unique(struct strv *strv, char *text)
 {
 	if (strv_contains(strv, text))

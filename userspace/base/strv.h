@@ -3,14 +3,11 @@
 
 #include "base/vec.h"
 
-struct strv {
-	char **at;
-	size_t count;
-	size_t capacity;
-};
+struct strv VEC_OF(char *);
 
-/* Adds a copy. */
+/* These add copies. */
 void strv_add(struct strv *strv, const char *text);
+void strv_add_all(struct strv *strv, const struct strv *texts);
 /* Takes the string over, and drops it if an equal one is present. */
 void strv_take_unique(struct strv *strv, char *text);
 bool strv_contains(const struct strv *strv, const char *text);

@@ -64,17 +64,6 @@ int timestamp_parse_span(const char *text, uint64_t *ret)
 	return -EINVAL;
 }
 
-/* A bare number could be a year. */
-static int parse_ago(const char *text, uint64_t now, uint64_t *ret)
-{
-	uint64_t span;
-
-	if (!text[strspn(text, "0123456789")] || timestamp_parse_span(text, &span) < 0)
-		return -EINVAL;
-	*ret = span > now ? 0 : now - span;
-	return 0;
-}
-
 /* Reads "HH:MM[:SS[.FRACTION]]", and returns what follows or NULL. */
 static const char *parse_time_of_day(const char *text, struct tm *fields, uint64_t *usec)
 {
@@ -128,7 +117,13 @@ static int parse_date(const char *text, uint64_t *ret)
 
 int timestamp_parse(const char *text, uint64_t now, uint64_t *ret)
 {
-	if (!isdigit((unsigned char)*text))
+	uint64_t span;
+
+	if (strchr(text, '-'))
+		return parse_date(text, ret);
+	/* A bare number is refused, because it could be a year. */
+	if (!text[strspn(text, "0123456789")] || timestamp_parse_span(text, &span) < 0)
 		return -EINVAL;
-	return strchr(text, '-') ? parse_date(text, ret) : parse_ago(text, now, ret);
+	*ret = span > now ? 0 : now - span;
+	return 0;
 }

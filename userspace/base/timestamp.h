@@ -1,9 +1,7 @@
 /* Times as microseconds, and as text. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <time.h>
+#include "base/libc.h"
 
 #define USEC_PER_SEC UINT64_C(1000000)
 #define TIMESTAMP_LENGTH (sizeof("2026-01-31T12:00:00.000000Z") - 1)
@@ -13,9 +11,9 @@ struct timestamp {
 	char text[TIMESTAMP_LENGTH + 1];
 };
 
-/* Since 1970. */
+/* The time since 1970. */
 uint64_t timestamp_now(void);
-/* For deadlines. */
+/* A clock for deadlines. */
 uint64_t timestamp_monotonic(void);
 /* The same, but it goes on during a suspend. */
 uint64_t timestamp_boot(void);

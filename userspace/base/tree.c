@@ -22,7 +22,7 @@ struct walk {
 
 static struct level *innermost(struct walk *walk)
 {
-	return &walk->levels.at[walk->levels.count - 1];
+	return &vec_last(&walk->levels);
 }
 
 static void note_error(struct walk *walk, int error)
@@ -117,7 +117,7 @@ static int remove_pending(struct walk *walk)
 		int r;
 
 		if (pending->count) {
-			r = descend(walk, pending->at[pending->count - 1]);
+			r = descend(walk, vec_last(pending));
 			if (r == 0)
 				continue;
 		} else if (walk->levels.count == 1) {
@@ -127,7 +127,7 @@ static int remove_pending(struct walk *walk)
 			if (r < 0)
 				return r;
 			pending = &innermost(walk)->pending;
-			if (unlinkat(walk->fd, pending->at[pending->count - 1], AT_REMOVEDIR) < 0)
+			if (unlinkat(walk->fd, vec_last(pending), AT_REMOVEDIR) < 0)
 				r = -errno;
 		}
 		note_error(walk, r);

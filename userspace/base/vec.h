@@ -3,8 +3,10 @@
 
 #include "base/alloc.h"
 
-#define VEC(type)                 \
-	struct {                  \
+/* VEC(int) is an anonymous type, and "struct numbers VEC_OF(int);" defines a named one. */
+#define VEC(type) struct VEC_OF(type)
+#define VEC_OF(type)              \
+	{                         \
 		typeof(type) *at; \
 		size_t count;     \
 		size_t capacity;  \
@@ -31,6 +33,8 @@
 #define vec_foreach(item, vec)                                                                  \
 	for (typeof(*(vec)->at) *item = (vec)->at; (item) && (item) < (vec)->at + (vec)->count; \
 	     (item)++)
+
+#define vec_last(vec) ((vec)->at[(vec)->count - 1])
 
 /* Removes a pointer from a vector of them, keeping the order. */
 #define vec_forget(vec, pointer)                                    \
