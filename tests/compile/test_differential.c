@@ -31,7 +31,7 @@ static void trial_compile(const struct trial *trial, struct table *ret)
 
 	if ((trial->forks ? sample_compile_forked : policy_compile)(&trial->policy, ret, &diag) <
 		    0 ||
-	    table_verify(ret, trial->policy.rules.count, &diag) < 0)
+	    table_verify(ret, trial->policy.rules.count, NULL, &diag) < 0)
 		fail_msg("seed %lu: %s", trial->seed, diag.message);
 }
 

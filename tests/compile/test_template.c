@@ -86,7 +86,7 @@ static bool check_policy(const struct policy *policy)
 		template_wipe(&template, "9999999999");
 	}
 	template_fill(&template, DIGITS);
-	assert_int_equal(table_verify(&template.table, policy->rules.count, &diag), 0);
+	assert_int_equal(table_verify(&template.table, policy->rules.count, NULL, &diag), 0);
 	assert_int_equal(policy_compile(policy, &exact, &diag), 0);
 	assert_same_decisions(&template.table, &exact);
 	return true;

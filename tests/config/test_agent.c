@@ -143,7 +143,7 @@ static void test_document(void **state)
 {
 	const struct document_case *row = *state;
 	_cleanup_(diag_clear) struct diag diag = { 0 };
-	_cleanup_(toml_clear) struct toml toml = { 0 };
+	_cleanup_(strv_clear) struct strv toml = { 0 };
 	_cleanup_free_ char *quoted = toml_quote(row->text), *line = xasprintf("q = %s", quoted);
 
 	assert_int_equal(toml_read(&toml, "f", row->text, &diag), row->invalid ? -EINVAL : 0);

@@ -130,7 +130,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	r = (size % 2 ? policy_compile : sample_compile_forked)(&policy, &table, &diag);
 	if (r == -E2BIG)
 		return 0;
-	assert(r == 0 && table_verify(&table, policy.rules.count, &diag) == 0);
+	assert(r == 0 && table_verify(&table, policy.rules.count, NULL, &diag) == 0);
 	vec_foreach(path, &paths)
 		compare(&policy, &table, *path);
 	return 0;

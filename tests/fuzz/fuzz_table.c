@@ -79,7 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			damage.flipped;
 	}
 
-	accepted = table_verify(&table, policy.rules.count, &diag) == 0;
+	accepted = table_verify(&table, policy.rules.count, NULL, &diag) == 0;
 	assert(accepted || size >= sizeof(damage) - 1);
 	sample_seed(size);
 	for (int i = 0; i < QUERIES; i++) {

@@ -3,13 +3,7 @@
 
 #include "compile/nfa.h"
 
-/* Starts zeroed. */
-struct blame {
-	struct words counts; /* for each rule, how many of the sets had it under way */
-};
-
-/* Takes one of the sets that were made last. */
-void blame_add(struct blame *blame, const struct nfa *nfa, const struct words *set);
-/* Fills in the diagnostic, and returns -E2BIG. */
-int blame_report(struct blame *blame, const struct policy *policy, struct diag *diag);
-void blame_clear(struct blame *blame);
+/* Counts, for each rule, its nodes in the set that lie behind a wildcard. */
+void blame_add(uint32_t *counts, const struct nfa *nfa, const struct words *set);
+/* Names the rules with the highest counts in the diagnostic, and returns -E2BIG. */
+int blame_report(uint32_t *counts, const struct policy *policy, struct diag *diag);

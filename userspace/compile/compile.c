@@ -16,16 +16,15 @@
 #define STATES_PER_NODE 3
 #define STATES_PER_RULE 200
 #define WORK_PER_STATE 60
-/* Forks make each check dearer, so a table has them only if it would be larger than this without.
- */
+/* Forks slow down each check, so a table has them only if it would otherwise exceed this size. */
 #define STATES_WITHOUT_FORKS 40000
-/* It would be with more rules than this that have wildcards. */
+/* A policy with more wildcard rules than this is assumed to exceed that size. */
 #define RULES_WITHOUT_FORKS 64
 /* Beyond this many rules, those with wildcards are tried alone first, where the budget is small. */
 #define MANY_RULES 1000
 #define BLAMED_STATES 2000
 
-/* Words that end the key of a state and are no nodes. */
+/* These are not nodes. One of them may end the key of a state. */
 #define KEY_BRANCH UINT32_MAX
 #define KEY_FORK (UINT32_MAX - 1) /* after the state that a '/' leads to, and nothing else does */
 
@@ -99,22 +98,18 @@ static bool compiler_next_waits(const struct compiler *compiler)
 	return false;
 }
 
-static uint32_t compiler_add_next(struct compiler *compiler)
+static uint32_t compiler_add_next(struct compiler *compiler, bool is_branch)
 {
-	uint32_t state = intern_add(&compiler->sets, compiler->next.at, compiler->next.count);
+	uint32_t state;
 
+	if (is_branch)
+		vec_push(&compiler->next, KEY_BRANCH);
+	state = intern_add(&compiler->sets, compiler->next.at, compiler->next.count);
 	if (state == compiler->builder.states.count) {
 		builder_add_state(&compiler->builder);
 		vec_push(&compiler->forks, 0);
 	}
 	return state;
-}
-
-static uint32_t compiler_add_nodes(struct compiler *compiler, bool is_branch)
-{
-	if (is_branch)
-		vec_push(&compiler->next, KEY_BRANCH);
-	return compiler_add_next(compiler);
 }
 
 /* Loads a state into set. Returns false for the start of a fork, which has no nodes. */
@@ -124,14 +119,13 @@ static bool compiler_load(struct compiler *compiler, uint32_t state)
 	uint32_t last;
 
 	intern_get(&compiler->sets, state, set);
-	last = set->count ? set->at[set->count - 1] : 0;
+	last = set->count ? vec_last(set) : 0;
 	compiler->is_branch = last >= KEY_FORK;
 	set->count = last == KEY_FORK ? 0 : set->count - compiler->is_branch;
 	return last != KEY_FORK;
 }
 
-/* The state for the nodes in next. No two states of which one is in a branch have the same nodes.
- */
+/* The state for the nodes in next. A branch never has the same nodes as a state outside one. */
 static uint32_t compiler_end_next(struct compiler *compiler, bool is_branch)
 {
 	struct words *next = &compiler->next;
@@ -140,18 +134,18 @@ static uint32_t compiler_end_next(struct compiler *compiler, bool is_branch)
 	compiler->work += next->count + 1;
 	state_reduce(&compiler->survey, next);
 	if (!compiler_next_waits(compiler))
-		return compiler_add_nodes(compiler, is_branch);
+		return compiler_add_next(compiler, is_branch);
 
 	number = intern_add(&compiler->unthinned, next->at, next->count);
 	if (number == compiler->thinned.count) {
 		readings_thin(&compiler->survey, &compiler->inclusion, next);
 		state_reduce(&compiler->survey, next);
-		vec_push(&compiler->thinned, compiler_add_nodes(compiler, is_branch));
+		vec_push(&compiler->thinned, compiler_add_next(compiler, is_branch));
 	}
 	return compiler->thinned.at[number];
 }
 
-/* Most states have the same nodes as many others after a '/', and after a byte that none names. */
+/* After a '/' or a byte that no pattern names, many states reach the same nodes, so cache those. */
 static uint32_t compiler_end_common(struct compiler *compiler)
 {
 	struct words *next = &compiler->next;
@@ -159,13 +153,10 @@ static uint32_t compiler_end_common(struct compiler *compiler)
 
 	vec_push(next, compiler->is_branch);
 	number = intern_add(&compiler->common, next->at, next->count--);
-	if (number < compiler->reduced.count) {
+	if (number < compiler->reduced.count)
 		compiler->work += next->count + 1;
-	} else {
-		uint32_t state = compiler_end_next(compiler, compiler->is_branch);
-
-		vec_push(&compiler->reduced, state);
-	}
+	else
+		vec_push(&compiler->reduced, compiler_end_next(compiler, compiler->is_branch));
 	return compiler->reduced.at[number];
 }
 
@@ -174,8 +165,7 @@ static void compiler_gather(struct compiler *compiler)
 	const struct nfa *nfa = &compiler->nfa;
 
 	compiler->after_any.count = compiler->after_slash.count = compiler->arcs.count = 0;
-	/* Every state needs its own answer for '/', which no wildcard matches. Node 0 adds nothing.
-	 */
+	/* No wildcard matches '/', so every state needs an arc for it. Node 0 adds nothing. */
 	vec_push(&compiler->arcs, ARC('/', 0));
 	vec_foreach(number, &compiler->set) {
 		const struct node *node = &nfa->nodes.at[*number];
@@ -240,7 +230,7 @@ static void compiler_fork(struct compiler *compiler, uint32_t state)
 	vec_push(&compiler->directories, target);
 
 	compiler_begin_next(compiler, &(struct words){ (uint32_t[]){ target, KEY_FORK }, 2, 2 });
-	start = compiler_add_next(compiler);
+	start = compiler_add_next(compiler, false);
 	if (!compiler->builder.states.at[start].edges)
 		builder_add_edge(&compiler->builder, start, '/', target);
 	compiler->forks.at[state] = start;
@@ -336,13 +326,13 @@ static void compiler_link(struct compiler *compiler)
 static int compiler_give_up(struct compiler *compiler, const struct policy *policy,
 			    struct diag *diag)
 {
-	_cleanup_(blame_clear) struct blame blame = { 0 };
+	_cleanup_free_ uint32_t *counts = xcalloc(policy->rules.count, sizeof(*counts));
 	size_t count = compiler->builder.states.count;
 
 	for (size_t state = count - MIN(count, BLAMED_STATES); state < count; state++)
 		if (compiler_load(compiler, state))
-			blame_add(&blame, &compiler->nfa, &compiler->set);
-	return blame_report(&blame, policy, diag);
+			blame_add(counts, &compiler->nfa, &compiler->set);
+	return blame_report(counts, policy, diag);
 }
 
 static int compiler_run(struct compiler *compiler, const struct policy *policy, bool with_forks,
@@ -403,7 +393,7 @@ static bool rule_has_wildcard(const struct rule *rule)
 	return false;
 }
 
-/* The many other rules would raise the budget, and so put off a refusal. */
+/* Compiles the wildcard rules alone. The others would raise the budget, and so delay a failure. */
 static int try_wildcards(const struct policy *policy, struct diag *diag)
 {
 	_cleanup_(template_clear) struct template template = { 0 };

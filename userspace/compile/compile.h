@@ -1,4 +1,4 @@
-/* Rules to a table. */
+/* Compiles the rules of a policy into a table. */
 #pragma once
 
 #include "base/diag.h"
@@ -7,8 +7,7 @@
 
 /* Fails with -E2BIG for a policy that is too complex. Rules of CLASS_ENV are left out. */
 int policy_compile(const struct policy *policy, struct table *ret, struct diag *diag);
-/* As policy_compile(), for a policy that may have blanks. The caller clears ret, also on failure.
- */
+/* The same for a policy that may have blanks. The caller clears ret, also on failure. */
 int policy_compile_template(const struct policy *policy, bool has_blanks, struct template *ret,
 			    struct diag *diag);
 

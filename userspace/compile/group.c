@@ -56,13 +56,14 @@ struct sorter {
 	bool with_forks;
 };
 
-/* Files a rule with those of equal class, level, exceptions and relatives. */
+/* Puts a rule in the group of those with the same class, level, exceptions and relatives. */
 static uint32_t sorter_file(struct sorter *sorter, uint32_t index, enum level level,
 			    const struct words *relatives)
 {
 	const struct rule *rule = &sorter->policy->rules.at[index];
 	/* A grant has to be in one state with what it lifts. */
 	bool is_forked = sorter->with_forks && !relatives->count && rule_may_fork(rule);
+	enum rank rank = rule->when == WHEN_PRIVATE ? RANK_PRIVATE : levels[level].rank;
 	struct words *key = &sorter->key;
 	uint32_t number;
 
@@ -79,14 +80,8 @@ static uint32_t sorter_file(struct sorter *sorter, uint32_t index, enum level le
 
 	number = intern_add(&sorter->keys, key->at, key->count);
 	if (number == sorter->groups->count)
-		vec_push(sorter->groups,
-			 (struct group){ .class = rule->class,
-					 .level = level,
-					 .when = rule->when,
-					 .is_forked = is_forked,
-					 .rank = rule->when == WHEN_PRIVATE ? RANK_PRIVATE :
-									      levels[level].rank,
-					 .except = &rule->except });
+		vec_push(sorter->groups, (struct group){ rule->class, level, rule->when, is_forked,
+							 rank, .except = &rule->except });
 	vec_push(&sorter->groups->at[number].rules, index);
 	return number;
 }
@@ -106,12 +101,12 @@ static void sorter_file_grant(struct sorter *sorter, uint32_t index, const struc
 	uint32_t group;
 
 	vec_foreach(other, liftable) {
+		bool denies = rules[*other].effect == EFFECT_DENY;
+
 		if (!rule_lifted_by(&rules[*other], &rules[index]))
 			continue;
 		vec_push(&lifted, *other);
-		if (level != LEVEL_GRANT_OVER_DENY)
-			level = rules[*other].effect == EFFECT_DENY ? LEVEL_GRANT_OVER_DENY :
-								      LEVEL_GRANT_OVER_ASK;
+		level = MAX(level, denies ? LEVEL_GRANT_OVER_DENY : LEVEL_GRANT_OVER_ASK);
 	}
 	group = sorter_file(sorter, index, level, &lifted);
 	if (sorter->groups->at[group].rules.count == 1)

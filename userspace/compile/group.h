@@ -31,11 +31,7 @@ struct group {
 	struct words lifts; /* for a grant, the groups that it lifts */
 };
 
-struct groups {
-	struct group *at;
-	size_t count;
-	size_t capacity;
-};
+struct groups VEC_OF(struct group);
 
 /* Whether a branch can follow the rule, unless it lifts another or is lifted. */
 bool rule_may_fork(const struct rule *rule);

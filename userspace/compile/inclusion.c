@@ -1,24 +1,24 @@
 #include "compile/inclusion.h"
 
-enum standing {
-	CLAIM_OPEN,
-	CLAIM_HOLDS,
-	CLAIM_FAILS,
+enum result {
+	GOAL_OPEN,
+	GOAL_HOLDS,
+	GOAL_FAILS,
 };
 
-/* Takes the claim in next to hold until it is checked. Returns false if it is known not to. */
+/* Assumes that the goal in next holds until it is checked. Returns false if it is known to fail. */
 static bool inclusion_assume(struct inclusion *inclusion)
 {
-	uint32_t number = intern_add(&inclusion->claims, inclusion->next.at, inclusion->next.count);
+	uint32_t number = intern_add(&inclusion->goals, inclusion->next.at, inclusion->next.count);
 
 	inclusion->work += inclusion->next.count;
-	if (number == inclusion->standings.count)
-		vec_push(&inclusion->standings, CLAIM_OPEN);
-	if (inclusion->standings.at[number] == CLAIM_OPEN) {
-		inclusion->standings.at[number] = CLAIM_HOLDS;
+	if (number == inclusion->results.count)
+		vec_push(&inclusion->results, GOAL_OPEN);
+	if (inclusion->results.at[number] == GOAL_OPEN) {
+		inclusion->results.at[number] = GOAL_HOLDS;
 		vec_push(&inclusion->assumed, number);
 	}
-	return inclusion->standings.at[number] == CLAIM_HOLDS;
+	return inclusion->results.at[number] == GOAL_HOLDS;
 }
 
 /* Byte 0 stands for one that no pattern names, which leads to no more nodes than any other. */
@@ -27,7 +27,7 @@ static bool edge_takes(const struct edge *edge, unsigned int byte)
 	return edge->low ? edge->low <= byte && byte <= edge->high : byte != '/';
 }
 
-/* Carries the claim over one byte, which leads its first node to the target. */
+/* Carries the goal over one byte, which leads its first node to the target. */
 static bool inclusion_step(struct inclusion *inclusion, unsigned int byte, uint32_t target)
 {
 	const struct nfa *nfa = inclusion->nfa;
@@ -36,8 +36,8 @@ static bool inclusion_step(struct inclusion *inclusion, unsigned int byte, uint3
 	/* Node 0 sorts first, and keeps the place of the inner node. */
 	next->count = inclusion->entered.count = 0;
 	vec_push(next, 0);
-	for (size_t i = 1; i < inclusion->claim.count; i++)
-		for (uint32_t at = nfa->nodes.at[inclusion->claim.at[i]].edges; at;
+	for (size_t i = 1; i < inclusion->goal.count; i++)
+		for (uint32_t at = nfa->nodes.at[inclusion->goal.at[i]].edges; at;
 		     at = nfa->edges.at[at].next)
 			if (edge_takes(&nfa->edges.at[at], byte))
 				nfa_enter(nfa, nfa->edges.at[at].target, next);
@@ -61,11 +61,11 @@ static bool inclusion_check(struct inclusion *inclusion, uint32_t number)
 	const struct node *inner;
 	bool ends_here = false;
 
-	intern_get(&inclusion->claims, number, &inclusion->claim);
-	inner = &nfa->nodes.at[inclusion->claim.at[0]];
-	for (size_t i = 1; i < inclusion->claim.count; i++)
-		ends_here |= nfa->nodes.at[inclusion->claim.at[i]].rule != 0;
-	if (inclusion->claim.count == 1 || (inner->rule && !ends_here))
+	intern_get(&inclusion->goals, number, &inclusion->goal);
+	inner = &nfa->nodes.at[inclusion->goal.at[0]];
+	for (size_t i = 1; i < inclusion->goal.count; i++)
+		ends_here |= nfa->nodes.at[inclusion->goal.at[i]].rule != 0;
+	if (inclusion->goal.count == 1 || (inner->rule && !ends_here))
 		return false;
 
 	for (uint32_t at = inner->edges; at; at = nfa->edges.at[at].next) {
@@ -92,9 +92,9 @@ bool inclusion_holds(struct inclusion *inclusion, uint32_t outer, uint32_t inner
 		if (inclusion_check(inclusion, assumed->at[i]))
 			continue;
 		vec_foreach(number, assumed)
-			inclusion->standings.at[*number] = CLAIM_OPEN;
-		inclusion->standings.at[assumed->at[0]] = CLAIM_FAILS;
-		inclusion->standings.at[assumed->at[i]] = CLAIM_FAILS;
+			inclusion->results.at[*number] = GOAL_OPEN;
+		inclusion->results.at[assumed->at[0]] = GOAL_FAILS;
+		inclusion->results.at[assumed->at[i]] = GOAL_FAILS;
 		return false;
 	}
 	return true;
@@ -102,10 +102,10 @@ bool inclusion_holds(struct inclusion *inclusion, uint32_t outer, uint32_t inner
 
 void inclusion_clear(struct inclusion *inclusion)
 {
-	intern_clear(&inclusion->claims);
-	words_clear(&inclusion->standings);
+	intern_clear(&inclusion->goals);
+	words_clear(&inclusion->results);
 	words_clear(&inclusion->assumed);
-	words_clear(&inclusion->claim);
+	words_clear(&inclusion->goal);
 	words_clear(&inclusion->next);
 	words_clear(&inclusion->entered);
 }

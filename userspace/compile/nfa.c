@@ -1,6 +1,5 @@
 #include "compile/nfa.h"
 
-#include "compile/suffixes.h"
 #include "rules/pattern.h"
 #include "shared/command.h"
 #include "table/matcher.h"
@@ -28,11 +27,13 @@ static uint32_t trie_add_node(struct trie *trie, enum node_role role)
 	return trie->nfa->nodes.count - 1;
 }
 
-static void trie_add_edge(struct trie *trie, uint32_t from, struct edge edge)
+static void trie_add_edge(struct trie *trie, uint32_t from, uint32_t to, uint8_t low, uint8_t high,
+			  bool loop)
 {
-	edge.next = trie->nfa->nodes.at[from].edges;
-	vec_push(&trie->nfa->edges, edge);
-	trie->nfa->nodes.at[from].edges = trie->nfa->edges.count - 1;
+	struct nfa *nfa = trie->nfa;
+
+	vec_push(&nfa->edges, (struct edge){ to, nfa->nodes.at[from].edges, low, high, loop });
+	nfa->nodes.at[from].edges = nfa->edges.count - 1;
 }
 
 static uint32_t trie_follow(struct trie *trie, uint32_t from, uint8_t low, uint8_t high)
@@ -44,7 +45,7 @@ static uint32_t trie_follow(struct trie *trie, uint32_t from, uint8_t low, uint8
 		if (!edges[at].loop && edges[at].low == low && edges[at].high == high)
 			return edges[at].target;
 	node = trie_add_node(trie, trie->role);
-	trie_add_edge(trie, from, (struct edge){ .target = node, .low = low, .high = high });
+	trie_add_edge(trie, from, node, low, high, false);
 	return node;
 }
 
@@ -53,7 +54,7 @@ static uint32_t trie_follow_star(struct trie *trie, uint32_t from)
 	if (!trie->nfa->nodes.at[from].star) {
 		uint32_t node = trie_add_node(trie, trie->role);
 
-		trie_add_edge(trie, node, (struct edge){ .target = node, .loop = true });
+		trie_add_edge(trie, node, node, 0, 0, true);
 		trie->nfa->nodes.at[from].star = node;
 	}
 	return trie->nfa->nodes.at[from].star;
@@ -74,15 +75,9 @@ static uint32_t trie_follow_names(struct trie *trie, uint32_t from, const struct
 		uint32_t between = trie_add_node(trie, trie->role);
 		uint32_t in_name = trie_add_node(trie, trie->role);
 
-		trie_add_edge(trie, between,
-			      (struct edge){ .target = in_name,
-					     .low = token->low,
-					     .high = token->high,
-					     .loop = true });
-		trie_add_edge(trie, in_name, (struct edge){ .target = in_name, .loop = true });
-		trie_add_edge(
-			trie, in_name,
-			(struct edge){ .target = between, .low = '/', .high = '/', .loop = true });
+		trie_add_edge(trie, between, in_name, token->low, token->high, true);
+		trie_add_edge(trie, in_name, in_name, 0, 0, true);
+		trie_add_edge(trie, in_name, between, '/', '/', true);
 		trie->nfa->nodes.at[between].waits =
 			trie->role == NODE_MATCH && trie->group->class == CLASS_COMMAND;
 		*trie_loop_link(trie, from, token) = between;
@@ -124,7 +119,7 @@ static void trie_note_operand(struct trie *trie, uint32_t number, const struct t
 	node->leads_to = trie->settled;
 }
 
-/* A link gains nothing where a session may make the file itself. */
+/* A rule that spares the session's own files guards no names, since a link would gain nothing. */
 static bool trie_protects_names(const struct trie *trie)
 {
 	return trie->role == NODE_MATCH && trie->group->level != LEVEL_QUIET &&
@@ -155,7 +150,7 @@ static bool token_loops(const struct token *token)
 static void trie_add_tokens(struct trie *trie, const struct tokens *tokens, bool is_exact,
 			    bool folds)
 {
-	const struct token *last = &tokens->at[tokens->count - 1];
+	const struct token *last = &vec_last(tokens);
 	uint32_t node = folds ? trie_follow(trie, trie->root, KEY_FOLDED, KEY_FOLDED) : trie->root;
 	bool may_fork = trie->group->is_forked && trie->role == NODE_MATCH, has_looped = false;
 
@@ -221,8 +216,7 @@ static int trie_add_rule(struct trie *trie, const struct policy *policy, uint32_
 		trie->follows_wildcard = false;
 		trie_add_tokens(trie, &tokens, is_exact, false);
 		trie->follows_wildcard = false;
-		/* Directories that ignore case need every rule that can refuse, or lift a refusal.
-		 */
+		/* Directories that ignore case need each rule that refuses or lifts a refusal. */
 		if (**pattern == '/' && trie->group->level != LEVEL_ALLOW &&
 		    trie->group->level != LEVEL_FREE)
 			trie_add_tokens(trie, &tokens, is_exact, true);
@@ -235,6 +229,69 @@ static void trie_start(struct trie *trie, enum node_role role)
 	trie->role = role;
 	trie->root = trie_add_node(trie, role);
 	vec_push(&trie->nfa->roots, trie->root);
+}
+
+/*
+ * A command rule has a pattern for each order of its options and each spelling of its words. Their
+ * ends are equal, and sharing those keeps states from telling the patterns apart.
+ */
+struct sharer {
+	struct nfa *nfa;
+	uint32_t first;
+	struct intern keys;
+	struct words owners; /* the node for each key */
+	uint32_t *shared;    /* for each node from first on, the one to use instead */
+	struct words key;
+};
+
+static void sharer_add_link(struct sharer *sharer, uint32_t *link)
+{
+	if (*link)
+		*link = sharer->shared[*link - sharer->first];
+	vec_push(&sharer->key, *link);
+}
+
+/* Whatever the node leads to, other than by a loop, was made later and has been visited. */
+static void sharer_visit(struct sharer *sharer, uint32_t number)
+{
+	struct node *node = &sharer->nfa->nodes.at[number];
+	const uint32_t marks[] = { node->role,	   node->rule,	node->settled, node->operand,
+				   node->leads_to, node->place, node->seeks,   node->forks };
+	struct words *key = &sharer->key;
+	uint32_t found;
+
+	key->count = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		vec_push(key, marks[i]);
+	sharer_add_link(sharer, &node->star);
+	sharer_add_link(sharer, &node->levels);
+	sharer_add_link(sharer, &node->options);
+	for (uint32_t at = node->edges; at; at = sharer->nfa->edges.at[at].next) {
+		struct edge *edge = &sharer->nfa->edges.at[at];
+
+		vec_push(key, edge->loop << 17 | (edge->target == number) << 16 | edge->low << 8 |
+				      edge->high);
+		if (!edge->loop)
+			sharer_add_link(sharer, &edge->target);
+	}
+
+	found = intern_add(&sharer->keys, key->at, key->count);
+	if (found == sharer->owners.count)
+		vec_push(&sharer->owners, number);
+	sharer->shared[number - sharer->first] = sharer->owners.at[found];
+}
+
+/* Redirects each link among the nodes from first on to one of the nodes that equal its target. */
+static void share_suffixes(struct nfa *nfa, uint32_t first)
+{
+	_cleanup_free_ uint32_t *shared = xcalloc(nfa->nodes.count - first, sizeof(*shared));
+	struct sharer sharer = { .nfa = nfa, .first = first, .shared = shared };
+
+	for (uint32_t number = nfa->nodes.count; number-- > first;)
+		sharer_visit(&sharer, number);
+	intern_clear(&sharer.keys);
+	words_clear(&sharer.owners);
+	words_clear(&sharer.key);
 }
 
 int nfa_build(const struct policy *policy, const struct groups *groups, struct nfa *ret,
@@ -257,7 +314,7 @@ int nfa_build(const struct policy *policy, const struct groups *groups, struct n
 				return r;
 		}
 		if (group->class == CLASS_COMMAND)
-			suffixes_share(ret, trie.root);
+			share_suffixes(ret, trie.root);
 		trie_start(&trie, NODE_EXCEPT);
 		r = trie_add_rule(&trie, policy, group->rules.at[0], group->except, diag);
 		if (r < 0)
@@ -274,8 +331,7 @@ void nfa_enter(const struct nfa *nfa, uint32_t node, struct words *set)
 		vec_push(set, node);
 	if (at->settled)
 		vec_push(set, at->settled);
-	/* The only wildcard that can follow another is a star after levels, so this stays shallow.
-	 */
+	/* Only a star after levels can follow another wildcard, so the recursion is shallow. */
 	if (at->star)
 		nfa_enter(nfa, at->star, set);
 	if (at->levels)

@@ -23,8 +23,7 @@ struct node {
 	uint32_t levels;
 	uint32_t options;
 	uint32_t settled; /* a NODE_MATCHED or NODE_EXCEPTED */
-	uint32_t
-		rule; /* counted from 1: the rule or exception that matches if the path ends here */
+	uint32_t rule;	  /* from 1: the rule or exception that matches if the path ends here */
 	/* For a waiting node that follows a leading operand with no wildcard. Otherwise 0. */
 	uint32_t operand;  /* equal for equal words */
 	uint32_t leads_to; /* the NODE_MATCHED of its first rule */

@@ -35,7 +35,7 @@ void readings_thin(const struct survey *survey, struct inclusion *inclusion, str
 	const struct nfa *nfa = inclusion->nfa;
 	size_t kept = 0;
 
-	/* Of two that match the same, the earlier rule's stays. */
+	/* Of two nodes that match the same, that of the earlier rule stays. */
 	for (size_t i = set->count; i--;)
 		if (is_redundant(survey, inclusion, set, set->at[i]))
 			set->at[i] = 0;

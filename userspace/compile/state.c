@@ -8,12 +8,8 @@
 void survey_init(struct survey *survey, const struct policy *policy, const struct groups *groups,
 		 const struct nfa *nfa)
 {
-	*survey = (struct survey){
-		.policy = policy,
-		.groups = groups,
-		.nfa = nfa,
-		.presences = xcalloc(groups->count, sizeof(struct presence)),
-	};
+	*survey = (struct survey){ .policy = policy, .groups = groups, .nfa = nfa };
+	survey->presences = xcalloc(groups->count, sizeof(struct presence));
 	vec_foreach(group, groups)
 		survey->has_private |= group->when == WHEN_PRIVATE;
 }
@@ -63,7 +59,7 @@ static void survey_take(struct survey *survey, const struct words *set)
 	vec_foreach(number, set) {
 		const struct node *node = &survey->nfa->nodes.at[*number];
 
-		if (!present->count || present->at[present->count - 1] != node->group) {
+		if (!present->count || vec_last(present) != node->group) {
 			vec_push(present, node->group);
 			survey->presences[node->group] = (struct presence){ 0 };
 		}
@@ -74,7 +70,7 @@ static void survey_take(struct survey *survey, const struct words *set)
 		struct presence *presence = &survey->presences[*group];
 
 		presence->dropped |= !presence->matched && !presence->matching;
-		/* A rule that holds only for some files outranks nothing for good. */
+		/* A rule that holds only for some files never outranks another permanently. */
 		presence->may_be_lifted |= survey->groups->at[*group].when != WHEN_ALWAYS;
 		if (presence->dropped)
 			continue;

@@ -34,7 +34,7 @@ void survey_clear(struct survey *survey);
 
 /* Sorts a set and drops the nodes that can no longer affect any verdict, so that states merge. */
 void state_reduce(struct survey *survey, struct words *set);
-/* After the set that was reduced last, whether a match of one group makes one of another idle. */
+/* Whether, after the set reduced last, a match of group makes a match of other irrelevant. */
 bool survey_stands_for(const struct survey *survey, uint32_t group, uint32_t other);
 /* The record of a reduced set. Shapes are filled in only for a directory. */
 void state_describe(struct survey *survey, const struct words *set, bool directory, bool is_branch,

@@ -1,4 +1,4 @@
-/* Prints the given profiles as C initialisers of their parsed trees, for config/profile.c. */
+/* Prints the parsed trees of profiles as C initialisers, for config/load/profile.c. */
 #include "base/io.h"
 #include "config/parse/document.h"
 

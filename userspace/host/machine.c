@@ -81,10 +81,10 @@ static int check_lsm(struct diag *diag)
 	delimited = xasprintf(",%s,", active.at);
 	if (strstr(delimited, ",bpf,"))
 		return diag_set(diag, 0, "bpf is among the active security modules");
-	diag_set(
-		diag, -ENOTSUP,
-		"bpf is not among the active security modules (%s), so the kernel would enforce nothing",
-		active.at);
+	diag_set(diag, -ENOTSUP,
+		 "bpf is not among the active security modules (%s), so the kernel would "
+		 "enforce nothing",
+		 active.at);
 	return diag_fix(diag, -ENOTSUP,
 			"boot with lsm=%s,bpf (add it to GRUB_CMDLINE_LINUX in /etc/default/grub, "
 			"run update-grub and reboot); the kernel must have CONFIG_BPF_LSM=y",

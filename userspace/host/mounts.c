@@ -5,16 +5,6 @@
 #include "base/io.h"
 #include "base/path.h"
 
-/* The fields that every line starts with (proc(5)). */
-enum field {
-	FIELD_ID,
-	FIELD_PARENT,
-	FIELD_DEVICE,
-	FIELD_ROOT,
-	FIELD_POINT,
-	FIELDS,
-};
-
 /* The kernel writes a space, a tab, a newline and a backslash as \ooo. */
 static char *field_decode(const char *field, const char *end)
 {
@@ -33,36 +23,33 @@ static char *field_decode(const char *field, const char *end)
 	return text;
 }
 
-/* Not libmount: loading it and what it needs would be a fifth of every launch. */
+/* Parses a line as proc(5) has it. Loading libmount instead would cost a fifth of every launch. */
 static int mounts_add_line(struct mounts *mounts, char *line)
 {
-	const char *fields[FIELDS], *root, *point, *type;
-	char *minor;
+	const char *id = strsep(&line, " "), *parent = strsep(&line, " ");
+	const char *device = strsep(&line, " "), *root = strsep(&line, " ");
+	const char *point = strsep(&line, " "), *type = line ? strstr(line, " - ") : NULL;
+	struct mount mount;
 	unsigned long major;
+	char *minor;
 
-	for (size_t i = 0; i < FIELDS; i++)
-		fields[i] = strsep(&line, " ");
-	type = line ? strstr(line, " - ") : NULL;
 	if (!type)
 		return -EBADMSG;
 	type += strlen(" - ");
-	root = fields[FIELD_ROOT];
-	point = fields[FIELD_POINT];
-	major = strtoul(fields[FIELD_DEVICE], &minor, 10);
+	major = strtoul(device, &minor, 10);
 	if (*minor++ != ':')
 		return -EBADMSG;
-
 	/* A namespace file has no path. A removed root keeps the one that it had. */
-	if (*root == '/')
-		vec_push(mounts, (struct mount){
-					 .id = (int)strtol(fields[FIELD_ID], NULL, 10),
-					 .parent_id = (int)strtol(fields[FIELD_PARENT], NULL, 10),
-					 .device = makedev(major, strtoul(minor, NULL, 10)),
-					 .root = field_decode(root, strstr(root, "//deleted") ?:
-									    strchr(root, '\0')),
-					 .point = field_decode(point, strchr(point, '\0')),
-					 .type = field_decode(type, strchrnul(type, ' ')),
-				 });
+	if (*root != '/')
+		return 0;
+
+	mount.id = (int)strtol(id, NULL, 10);
+	mount.parent_id = (int)strtol(parent, NULL, 10);
+	mount.device = makedev(major, strtoul(minor, NULL, 10));
+	mount.root = field_decode(root, strstr(root, "//deleted") ?: strchr(root, '\0'));
+	mount.point = field_decode(point, strchr(point, '\0'));
+	mount.type = field_decode(type, strchrnul(type, ' '));
+	vec_push(mounts, mount);
 	return 0;
 }
 
@@ -138,8 +125,5 @@ bool mount_ignores_case(const struct mount *mount)
 	static const char *const types[] = { "vfat", "msdos", "exfat",	 "cifs", "smb3",
 					     "ntfs", "ntfs3", "hfsplus", "hfs",	 "fuseblk" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		if (streq(mount->type, types[i]))
-			return true;
-	return false;
+	return name_index(types, mount->type) >= 0;
 }

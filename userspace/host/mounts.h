@@ -12,11 +12,7 @@ struct mount {
 	char *type;
 };
 
-struct mounts {
-	struct mount *at;
-	size_t count;
-	size_t capacity;
-};
+struct mounts VEC_OF(struct mount);
 
 #define MOUNTS_SELF "/proc/self/mountinfo"
 

@@ -6,8 +6,7 @@
 
 /* Options may come in any order, and each order is a pattern. */
 #define MAX_OPTIONS 5
-/* A word that could be an operand or a value, or a path with or without a final slash, doubles
- * them. */
+/* Each word with two readings (operand or value, with or without a slash) doubles the patterns. */
 #define MAX_PATTERNS 1024
 /* "-rf" is two options. "-delete" is one. */
 #define MAX_BUNDLE 3
@@ -18,18 +17,13 @@
 /* Stands for a wildcard while a rule's word goes through the encoder. */
 #define WILDCARD '\x02'
 
-static void chunk_append(const struct chunk *chunk, struct buf *out)
-{
-	buf_add(out, chunk->bytes, chunk->length);
-}
-
 static void encode_word(struct encoder *encoder, const char *word, struct buf *out)
 {
 	struct chunk chunk;
 
 	do {
 		encoder_take(encoder, *word, &chunk);
-		chunk_append(&chunk, out);
+		buf_add(out, chunk.bytes, chunk.length);
 	} while (*word++);
 }
 
@@ -42,7 +36,7 @@ char *command_encode(char *const *arguments, size_t count)
 	for (size_t i = 0; i < count; i++)
 		encode_word(&encoder, arguments[i], &out);
 	encoder_start_second_pass(&encoder, &chunk);
-	chunk_append(&chunk, &out);
+	buf_add(&out, chunk.bytes, chunk.length);
 	for (size_t i = 0; i < count; i++)
 		encode_word(&encoder, arguments[i], &out);
 	return buf_take(&out);
@@ -213,25 +207,24 @@ struct rule_words {
 
 static int read_words(const struct rule_words *rule, char *const *word, struct reading reading);
 
-/* Each of these takes its text over, and goes on at the next word. */
 static int read_operand(const struct rule_words *rule, char *const *next, struct reading reading,
-			char *text)
+			const char *text)
 {
 	_cleanup_(buf_clear) struct buf operands = { 0 };
-	_cleanup_free_ char *owned = text;
 
 	if (rule->exact)
 		buf_addf(&operands, "%s/%c", reading.operands, TAG_OPERAND);
 	else
 		buf_addf(&operands, "%s/%s/[%c-%c]", reading.operands,
 			 reading.anywhere ? "**" : "***", TAG_OPERAND,
-			 streq(owned, "-") ? TAG_OPTION : TAG_MAYBE_VALUE);
+			 streq(text, "-") ? TAG_OPTION : TAG_MAYBE_VALUE);
 	reading.anywhere = false;
-	add_word(&operands, owned);
+	add_word(&operands, text);
 	reading.operands = operands.at;
 	return read_words(rule, next, reading);
 }
 
+/* Takes the pattern over, and goes on at the next word. */
 static int read_option(const struct rule_words *rule, char *const *next, struct reading reading,
 		       char *pattern)
 {
@@ -301,6 +294,7 @@ static int read_option_word(const struct rule_words *rule, char *const *word,
 
 static int read_words(const struct rule_words *rule, char *const *word, struct reading reading)
 {
+	_cleanup_free_ char *slashed = NULL;
 	int r;
 
 	if (word == rule->end) {
@@ -320,12 +314,13 @@ static int read_words(const struct rule_words *rule, char *const *word, struct r
 		return read_words(rule, word + 1, reading);
 	}
 
-	r = read_operand(rule, word + 1, reading, xstrdup(*word));
+	r = read_operand(rule, word + 1, reading, *word);
 	/* Completion adds a slash to a directory. */
-	if (r == 0 && !rule->exact && (**word == '/' || **word == '.') &&
-	    !strchr("/*", (*word)[strlen(*word) - 1]))
-		r = read_operand(rule, word + 1, reading, xasprintf("%s/", *word));
-	return r;
+	if (r < 0 || rule->exact || (**word != '/' && **word != '.') ||
+	    strchr("/*", (*word)[strlen(*word) - 1]))
+		return r;
+	slashed = xasprintf("%s/", *word);
+	return read_operand(rule, word + 1, reading, slashed);
 }
 
 static int add_readings(struct strv *patterns, const struct strv *words, bool exact,
@@ -340,11 +335,9 @@ static int add_readings(struct strv *patterns, const struct strv *words, bool ex
 	if (words->count <= MAX_WORDS &&
 	    read_words(&rule, words->at + 1, (struct reading){ .operands = program.at }) == 0)
 		return 0;
-	return diag_fix(diag,
-			diag_set(diag, -EINVAL,
-				 "the rule has more than %d options, or too many words",
-				 MAX_OPTIONS),
-			"keep those that make the command dangerous");
+	diag_set(diag, -EINVAL, "the rule has more than %d options, or too many words",
+		 MAX_OPTIONS);
+	return diag_fix(diag, -EINVAL, "keep those that make the command dangerous");
 }
 
 int command_add_loose(struct strv *patterns, const struct strv *words, struct diag *diag)

@@ -14,11 +14,11 @@ void command_add_whole(struct strv *patterns, const struct strv *words);
 int command_add_loose(struct strv *patterns, const struct strv *words, struct diag *diag);
 /* For a hole in such a rule, where nothing may be guessed: no skipping, and whole options only. */
 int command_add_exact(struct strv *patterns, const struct strv *words, struct diag *diag);
-/* Keeps the patterns from this index on to a program that is run from a directory of that name. */
+/* Limits the patterns from this index on to a program that runs from a directory of that name. */
 void command_keep_to_directory(struct strv *patterns, size_t first, const char *name);
 /* What ends the text for a program that is run by this path. The caller frees it. */
 char *command_encode_directory(const char *path) _allocates_;
-/* The pattern for the least command that a prefix pattern matches. The caller frees it. */
+/* The pattern for the shortest command that a prefix pattern matches. The caller frees it. */
 char *command_least(const char *prefix) _allocates_;
 /* The text that follows the program's name, for real arguments. The caller frees it. */
 char *command_encode(char *const *arguments, size_t count) _allocates_;

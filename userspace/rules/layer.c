@@ -3,7 +3,7 @@
 const char *const layer_kind_names[] = { "own", "project", "mode",    "managed",
 					 "vet", "monitor", "learning" };
 
-/* The matcher lets no default allow a unix socket, but that holds in the own layer only. */
+/* The matcher lets no default allow a unix socket, which is meant for the own layer only. */
 static void policy_allow_sockets(struct policy *policy)
 {
 	struct rule rule = {
@@ -31,10 +31,10 @@ struct layer *layers_add(struct layers *layers, enum layer_kind kind, const char
 	    policy->defaults[CLASS_CONNECT] == VERDICT_ALLOW)
 		policy_allow_sockets(&layer.policy);
 	vec_push(layers, layer);
-	return &layers->at[layers->count - 1];
+	return &vec_last(layers);
 }
 
-/* A grant lifts the default too, so where that denies, an approval keeps to what was asked. */
+/* A grant also lifts the default, so under a default of deny an approval keeps the ask's holes. */
 static bool policy_add_approval(struct policy *policy, const struct rule *approval)
 {
 	enum verdict fallback = policy->defaults[approval->class];
@@ -46,8 +46,7 @@ static bool policy_add_approval(struct policy *policy, const struct rule *approv
 			continue;
 		lifts = true;
 		if (fallback == VERDICT_DENY)
-			vec_foreach(hole, &rule->except)
-				strv_add(&copy.except, *hole);
+			strv_add_all(&copy.except, &rule->except);
 	}
 	if (lifts)
 		vec_push(&policy->rules, copy);

@@ -11,11 +11,7 @@ struct layer {
 };
 
 /* The session's own layer comes first. */
-struct layers {
-	struct layer *at;
-	size_t count;
-	size_t capacity;
-};
+struct layers VEC_OF(struct layer);
 
 extern const char *const layer_kind_names[ALL_LAYER_KINDS];
 
@@ -27,6 +23,6 @@ static inline bool layer_is_managed(const struct layer *layer)
 /* Adds a layer with a copy of a policy, whose rules keep their numbers. session may be NULL. */
 struct layer *layers_add(struct layers *layers, enum layer_kind kind, const char *session,
 			 const struct policy *policy);
-/* Adds a copy of a grant or an approval, as far as it acts on this layer. Says if it does. */
+/* Adds a copy of a grant or an approval if it acts on this layer, and returns whether it does. */
 bool layer_add_grant(struct layer *layer, const struct rule *grant);
 void layers_clear(struct layers *layers);

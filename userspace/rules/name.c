@@ -1,7 +1,5 @@
 #include "rules/name.h"
 
-#include <string.h>
-
 #define LABEL_MAX_BYTES 63
 
 bool name_is_canonical(const char *name)

@@ -1,8 +1,7 @@
 /* Host names. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "base/libc.h"
 #include "shared/table.h"
 
 /* Whether this is a name as tables and maps hold it: lower case ASCII, with no final dot. */

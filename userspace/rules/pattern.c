@@ -16,7 +16,7 @@ static void tokens_add(struct tokens *tokens, enum token_kind kind, char low, ch
 static const char *parse_stars(const char *text, struct tokens *out)
 {
 	size_t stars = strspn(text, "*");
-	const struct token *last = &out->at[out->count - 1];
+	const struct token *last = &vec_last(out);
 	bool whole_name = (token_is(last, '/') || last->kind == TOKEN_LEVELS) &&
 			  (!text[stars] || text[stars] == '/');
 
@@ -159,7 +159,7 @@ static int parse_as_directory(const char *pattern, struct tokens *out)
 {
 	int r = pattern_parse(pattern, out);
 
-	if (r == 0 && !token_is(&out->at[out->count - 1], '/'))
+	if (r == 0 && !token_is(&vec_last(out), '/'))
 		tokens_add(out, TOKEN_BYTES, '/', '/');
 	return r;
 }

@@ -13,7 +13,7 @@
 #include "shared/table.h"
 
 #define PATTERN_MAX_BYTES 16384
-/* A path pattern that ends so covers a file of that name, and nothing below a directory. */
+/* A path pattern with this ending covers a file of that name, and nothing below a directory. */
 #define PATTERN_EXACT "/."
 
 enum token_kind {
@@ -30,11 +30,7 @@ struct token {
 	__u8 high;
 };
 
-struct tokens {
-	struct token *at;
-	size_t count;
-	size_t capacity;
-};
+struct tokens VEC_OF(struct token);
 
 /* Replaces the contents of out. Returns 0, or -EINVAL for a malformed pattern. */
 int pattern_parse(const char *pattern, struct tokens *out);

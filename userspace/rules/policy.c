@@ -34,7 +34,7 @@ bool rule_lifted_by(const struct rule *rule, const struct rule *grant)
 	return true;
 }
 
-static bool rule_covers(const struct rule *rule, const char *target)
+bool rule_covers_pattern(const struct rule *rule, const char *target)
 {
 	return patterns_cover(&rule->match, target) && !patterns_cover(&rule->except, target);
 }
@@ -47,7 +47,7 @@ bool policy_seems_to_allow(const struct policy *policy, enum access_class class,
 	vec_foreach(rule, &policy->rules) {
 		if (rule->class == class &&
 		    (rule->effect == EFFECT_GRANT || (rule->effect == EFFECT_ALLOW && !is_open)) &&
-		    rule_covers(rule, target)) {
+		    rule_covers_pattern(rule, target)) {
 			is_open = true;
 			grant = rule->effect == EFFECT_GRANT ? rule : grant;
 		}
@@ -57,7 +57,7 @@ bool policy_seems_to_allow(const struct policy *policy, enum access_class class,
 
 		if (rule->class == class && !rule->when &&
 		    (rule->effect == EFFECT_DENY || rule->effect == EFFECT_ASK) &&
-		    rule_covers(rule, target))
+		    rule_covers_pattern(rule, target))
 			is_open = grant && rule_lifted_by(rule, grant);
 	}
 	return is_open;
@@ -65,20 +65,14 @@ bool policy_seems_to_allow(const struct policy *policy, enum access_class class,
 
 struct rule rule_copy(const struct rule *rule)
 {
-	struct rule copy = {
-		.class = rule->class,
-		.effect = rule->effect,
-		.origin = rule->origin,
-		.text = xstrdup(rule->text),
-		.source = xstrdup(rule->source),
-		.why = rule->why ? xstrdup(rule->why) : NULL,
-		.when = rule->when,
-	};
+	struct rule copy = *rule;
 
-	vec_foreach(pattern, &rule->match)
-		strv_add(&copy.match, *pattern);
-	vec_foreach(pattern, &rule->except)
-		strv_add(&copy.except, *pattern);
+	copy.text = xstrdup(rule->text);
+	copy.source = xstrdup(rule->source);
+	copy.why = rule->why ? xstrdup(rule->why) : NULL;
+	copy.match = copy.except = (struct strv){ 0 };
+	strv_add_all(&copy.match, &rule->match);
+	strv_add_all(&copy.except, &rule->except);
 	return copy;
 }
 

@@ -27,7 +27,7 @@ enum origin {
 	ORIGIN_COUNT,
 };
 
-/* The files that a rule of the read class keeps to. */
+/* The files to which a rule of the read class is limited. */
 enum condition {
 	WHEN_ALWAYS,
 	/* For an ask: a private file that no allow or grant of read or write covers. */
@@ -65,10 +65,11 @@ extern const char *const verdict_names[VERDICT_ALLOW + 1];
 
 /* The rule behind a decision, or NULL for the default. */
 const struct rule *policy_rule_of(const struct policy *policy, __u32 decision);
-/* Whether a grant of the same class lifts the rule: it may be lifted, and covers the whole grant.
- */
+/* Whether the grant lifts the rule, which must be liftable and cover all of the grant. */
 bool rule_lifted_by(const struct rule *rule, const struct rule *grant);
-/* A guess at the verdict on one path of this class alone, for which compiling would be too slow. */
+/* Whether the rule covers a pattern, and no exception does. */
+bool rule_covers_pattern(const struct rule *rule, const char *target);
+/* Guesses the verdict on one path for this class alone, where compiling would be too slow. */
 bool policy_seems_to_allow(const struct policy *policy, enum access_class class,
 			   const char *target);
 struct rule rule_copy(const struct rule *rule);

@@ -45,7 +45,7 @@ static bool state_fits(const struct builder *builder, const struct builder_state
 	return true;
 }
 
-/* How many cells from this one on cannot start a window, short of the last that could. */
+/* Counts the cells from this one on at which no state can start, up to the last possible start. */
 static size_t cells_taken(const bool *used, size_t first)
 {
 	size_t at = first;
@@ -56,8 +56,7 @@ static size_t cells_taken(const bool *used, size_t first)
 	return at - first;
 }
 
-/* Chooses cells, first fit, from a page on. Returns the page after the last, or too high a number.
- */
+/* Places states, first fit, from a page on. Returns the next page, which may exceed the limit. */
 static size_t builder_place(struct builder *builder, bool apart, size_t pages)
 {
 	bool used[TABLE_PAGE_CELLS] = { 0 };

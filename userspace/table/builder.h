@@ -22,8 +22,7 @@ struct builder {
 	VEC(struct builder_state) states;
 	VEC(struct builder_edge) edges;
 	VEC(union table_record) records;
-	/* Unless 0, the pages are to lie from this one on in a larger table, and use its dead
-	 * state. */
+	/* If this is not 0, the pages start here in a larger table, and use its dead state. */
 	__u32 first_page;
 };
 

@@ -122,7 +122,7 @@ struct port_survey {
 	VEC(struct port_visit) visits;
 };
 
-/* A hash of the verdicts on all ports that start so. Few states lie there, and each counts once. */
+/* Hashes the verdicts on all ports below a state. Few states lie there; each is visited once. */
 static uint64_t survey_ports(struct port_survey *survey, __u32 state, unsigned int left)
 {
 	uint64_t hash = 0;

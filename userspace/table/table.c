@@ -79,7 +79,7 @@ static bool verifier_check_skips(const struct verifier *verifier)
 	return true;
 }
 
-/* Takes the target of every labelled cell for reachable, which keeps the work linear. */
+/* Treats the target of every labelled cell as reachable, which keeps the work linear. */
 static bool verifier_check_states(struct verifier *verifier)
 {
 	const struct table *table = verifier->table;
@@ -87,8 +87,8 @@ static bool verifier_check_states(struct verifier *verifier)
 	if (!verifier_reach(verifier, STATE_DEAD) ||
 	    !verifier_reach(verifier, verifier->header->start))
 		return false;
-	vec_foreach(entry, verifier->entries)
-		if (!verifier_reach(verifier, *entry))
+	for (size_t i = 0; verifier->entries && i < verifier->entries->count; i++)
+		if (!verifier_reach(verifier, verifier->entries->at[i]))
 			return false;
 	for (size_t i = STATE_DEAD; i < verifier->cell_count; i = verifier_next(verifier, i))
 		if (CELL_LABEL(cell_at(table, i)) &&
@@ -110,13 +110,8 @@ static bool verifier_check_states(struct verifier *verifier)
 	return verifier_check_skips(verifier);
 }
 
-int table_verify(const struct table *table, size_t rule_count, struct diag *diag)
-{
-	return table_verify_from(table, rule_count, &(struct words){ 0 }, diag);
-}
-
-int table_verify_from(const struct table *table, size_t rule_count, const struct words *entries,
-		      struct diag *diag)
+int table_verify(const struct table *table, size_t rule_count, const struct words *entries,
+		 struct diag *diag)
 {
 	struct verifier verifier = { .table = table, .entries = entries, .rule_count = rule_count };
 	const struct table_header *header;

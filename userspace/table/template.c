@@ -14,12 +14,13 @@ static __u32 *gap_window(const struct template *template, const struct gap *gap)
 
 int template_write(const struct template *template, int fd)
 {
-	return io_write_fd(fd, template->table.pages, template->table.page_count * sizeof(struct table_page)) ?:
-		       io_write_fd(fd, template->gaps.at,
-				   template->gaps.count * sizeof(struct gap));
+	const struct table *table = &template->table;
+	int r = io_write_fd(fd, table->pages, table->page_count * sizeof(*table->pages));
+
+	return r ?: io_write_fd(fd, template->gaps.at, template->gaps.count * sizeof(struct gap));
 }
 
-/* Each digit that is free has a cell, which leads where a byte with none would. */
+/* Each free digit must have a cell, which leads where a byte without a cell would. */
 static bool gap_is_sound(const struct template *template, const struct gap *gap)
 {
 	const __u32 *window;
@@ -53,7 +54,7 @@ int template_read(struct buf *bytes, size_t rule_count, struct template *ret, st
 		vec_push(&entries, gap->state);
 		vec_push(&entries, gap->target);
 	}
-	return table_verify_from(&ret->table, rule_count, &entries, diag);
+	return table_verify(&ret->table, rule_count, &entries, diag);
 }
 
 bool template_is_shareable(const struct template *template)

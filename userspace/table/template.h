@@ -14,7 +14,7 @@
 
 #define ALL_DIGITS 0x3ff
 
-/* Few enough to take less than a page. */
+/* This many gaps take less than a page. */
 #define TEMPLATE_MAX_GAPS 1024
 
 struct gap {
@@ -35,11 +35,11 @@ int template_write(const struct template *template, int fd);
 /* Takes the bytes over, and verifies every table that they can give. The caller clears ret. */
 int template_read(struct buf *bytes, size_t rule_count, struct template *ret, struct diag *diag);
 
-/* Whether it has gaps, and all of them in its last page. */
+/* Whether the template has gaps, and all of them in its last page. */
 bool template_is_shareable(const struct template *template);
 /* Whether these digits can be filled in. They may be NULL if it has no gaps. */
 bool template_fits(const struct template *template, const char *digits);
-/* Makes the table the table for digits that fit, until it is wiped. */
+/* Fills in digits that fit. The table then serves that TMPDIR, until template_wipe(). */
 void template_fill(struct template *template, const char *digits);
 void template_wipe(struct template *template, const char *digits);
 void template_clear(struct template *template);

@@ -9,15 +9,13 @@
 static void add_clause(struct source *source, enum access_class class, enum effect effect,
 		       char *text, const char *why)
 {
+	struct clause clause = { class, effect, text, { source->name, 1, 1 }, .why = why };
+
 	vec_push(&source->texts, text);
-	vec_push(&source->document.clauses, (struct clause){ .class = class,
-							     .effect = effect,
-							     .match = text,
-							     .at = { source->name, 1, 1 },
-							     .why = why });
+	vec_push(&source->document.clauses, clause);
 }
 
-/* A program in the workspace is the repository's, whatever it is called. */
+/* A program in the workspace belongs to the repository, whatever its name, so it gets no rule. */
 static void add_programs(struct source *source, const struct workspace *workspace,
 			 const struct strv *programs)
 {
@@ -31,7 +29,7 @@ static void add_programs(struct source *source, const struct workspace *workspac
 	}
 }
 
-/* One agent has either holes in its grants or files that are spared, so one list serves both. */
+/* Grants the agent its transcripts of this workspace, and hides those of other workspaces. */
 static void add_transcripts(struct source *source, const struct workspace *workspace)
 {
 	_cleanup_(transcripts_clear) struct transcripts found = { 0 };
@@ -41,7 +39,7 @@ static void add_transcripts(struct source *source, const struct workspace *works
 	vec_foreach(grant, &found.grants)
 		add_clause(source, CLASS_READ, EFFECT_GRANT, xstrdup(*grant),
 			   "the agent's transcripts of this workspace");
-	vec_foreach(hole, found.spared.count ? &found.spared : &found.holes) {
+	vec_foreach(hole, &found.holes) {
 		vec_push(&source->holes,
 			 (struct node){ NODE_TEXT, { source->name, 1, 1 }, .text = *hole });
 		vec_push(&source->texts, TAKE_PTR(*hole));
@@ -54,57 +52,46 @@ static void add_transcripts(struct source *source, const struct workspace *works
 	}
 }
 
-/* A write grant opens a file that steers later runs, which a distrusted repository must not do. */
-static void close_write_grants(struct source *source)
-{
-	vec_foreach(clause, &source->document.clauses)
-		if (clause->class == CLASS_WRITE && clause->effect == EFFECT_GRANT)
-			clause->effect = EFFECT_QUIET;
-}
-
 static void set_command(struct plan *plan, char *const *command, char *const *arguments,
 			const struct strv *added)
 {
 	for (; command < arguments; command++)
 		strv_add(&plan->command, *command);
-	vec_foreach(word, added)
-		strv_add(&plan->command, *word);
+	strv_add_all(&plan->command, added);
 	for (; *command; command++)
 		strv_add(&plan->command, *command);
 	vec_push(&plan->command, NULL);
 }
 
-void agent_fit(struct plan *plan, const struct workspace *workspace, char *const *command,
-	       const struct agent_command *found)
+void agent_fit(struct plan *plan, char *const *command, const struct agent_command *found)
 {
 	bool strict = streq(plan->stack.profile, PROFILE_STRICT);
 
 	vec_foreach(each, &plan->stack.order) {
-		_cleanup_(agent_needs_clear) struct agent_needs needs = { 0 };
-		struct agent_launch launch = { workspace, NULL, strict };
+		_cleanup_(agent_setup_clear) struct agent_setup setup = { plan, .strict = strict };
 		struct source *source = *each;
 
 		if (!source->agent)
 			continue;
 		if (found->agent && streq(found->agent, source->agent))
-			launch.arguments = found->arguments;
-		agent_settings_read(source->agent, &launch, &needs);
+			setup.arguments = found->arguments;
+		agent_settings_read(source->agent, &setup);
 
-		vec_foreach(host, &needs.hosts)
+		vec_foreach(host, &setup.hosts)
 			add_clause(source, CLASS_CONNECT, EFFECT_ALLOW, xstrdup(*host),
 				   "the API that your settings give the agent");
-		vec_foreach(key, &needs.keys)
+		vec_foreach(key, &setup.keys)
 			add_clause(source, CLASS_ENV, EFFECT_GRANT, xstrdup(*key),
 				   "the key that your settings give the agent");
-		vec_foreach(note, &needs.notes)
-			vec_push(&plan->notes, *note);
-		needs.notes.count = 0;
-		add_transcripts(source, workspace);
-		if (strict)
-			close_write_grants(source);
-		if (launch.arguments) {
-			add_programs(source, workspace, &found->programs);
-			set_command(plan, command, launch.arguments, &needs.arguments);
+		add_transcripts(source, &plan->found);
+		/* Strict opens no file that steers later runs, as a write grant would. */
+		vec_foreach(clause, &source->document.clauses)
+			if (strict && clause->class == CLASS_WRITE &&
+			    clause->effect == EFFECT_GRANT)
+				clause->effect = EFFECT_QUIET;
+		if (setup.arguments) {
+			add_programs(source, &plan->found, &found->programs);
+			set_command(plan, command, setup.arguments, &setup.added);
 		}
 	}
 }
@@ -113,7 +100,7 @@ int agent_add_to_layer(struct resolver *resolver, bool all, struct diag *diag)
 {
 	int r = 0;
 
-	/* The own layer has left the notes, and lends its grants to the project's. */
+	/* The own layer has made the notes already, and its grants are copied to the project's. */
 	resolver->silent = true;
 	vec_foreach(source, &resolver->plan->stack.order) {
 		vec_foreach(each, &(*source)->document.clauses) {

@@ -8,8 +8,6 @@
  * Adds to each agent's profile in the plan's stack what its settings and its installation call
  * for. If the command is one of those agents, it also sets the plan's command.
  */
-void agent_fit(struct plan *plan, const struct workspace *workspace, char *const *command,
-	       const struct agent_command *found);
-/* Lets the agents write their state in the resolver's layer. With all, adds their other rules too.
- */
+void agent_fit(struct plan *plan, char *const *command, const struct agent_command *found);
+/* Lets the agents write their state in the current layer. With all, adds their other rules too. */
 int agent_add_to_layer(struct resolver *resolver, bool all, struct diag *diag);

@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "config/workspace/trail.h"
-#include "rules/policy.h"
 
 #define MODULES "/node_modules/"
 
@@ -21,15 +20,13 @@ static const struct known {
 	{ "gemini", "@google/gemini-cli", { "*/@google/gemini-cli/*/gemini.js" } },
 };
 
-static const char *const interpreters[] = { "node", "nodejs" };
-static const char *const runners[] = { "npx" };
-/* Options of those programs whose value is the next word. */
+/* Options of node and npx whose value is the next word. */
 static const char *const valued_options[] = {
 	"-C",		"-p",	      "-r",	   "-w",	  "--cache",
 	"--conditions", "--env-file", "--import",  "--loader",	  "--package",
 	"--prefix",	"--registry", "--require", "--workspace",
 };
-/* After these, no word names a program. */
+/* After one of these options, no word names a program. */
 static const char *const inline_options[] = { "-c", "-e", "--call", "--eval", "--print" };
 
 /* The absolute path that execvp() would try, or with search unset, that open() would. */
@@ -54,11 +51,6 @@ static char *locate(const char *word, bool search)
 	}
 }
 
-static bool is_in(const char *path, const char *repository)
-{
-	return repository && path_below(path, repository);
-}
-
 static const char *agent_of_file(const char *path)
 {
 	for (const struct known *known = known_agents;
@@ -72,16 +64,15 @@ static const char *agent_of_file(const char *path)
 	return NULL;
 }
 
-/* The first name that tells, of the file and of each link on the way. A repository chooses none. */
+/* Tries the name of each link on the way, then of the file. It stops at a repository's link. */
 static const char *agent_of_trail(const char *path, const char *repository)
 {
 	_cleanup_(trail_clear) struct trail trail = { 0 };
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
-	if (!path || trail_follow(path, &trail, &ignored) < 0)
+	if (!path || trail_follow(path, &trail, NULL) < 0)
 		return NULL;
 	vec_foreach(hop, &trail.hops)
-		if (agent_of_file(hop->path) || is_in(hop->link, repository))
+		if (agent_of_file(hop->path) || (repository && path_below(hop->link, repository)))
 			return agent_of_file(hop->path);
 	return agent_of_file(trail.end);
 }
@@ -112,13 +103,12 @@ static char *const *first_operand(char *const *word)
 static void add_program(struct agent_command *command, const char *path, const char *repository)
 {
 	_cleanup_(trail_clear) struct trail trail = { 0 };
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	char *real, *modules;
 
-	if (!path || trail_follow(path, &trail, &ignored) < 0)
+	if (!path || trail_follow(path, &trail, NULL) < 0)
 		return;
 	vec_foreach(hop, &trail.hops)
-		if (is_in(hop->link, repository))
+		if (repository && path_below(hop->link, repository))
 			return;
 	real = realpath(path, NULL);
 	if (!real)
@@ -132,11 +122,12 @@ static void add_program(struct agent_command *command, const char *path, const c
 void agent_command_find(char *const *command, const char *repository, struct agent_command *ret)
 {
 	_cleanup_free_ char *program = locate(*command, true), *script = NULL, *node = NULL;
-	bool interprets = name_index(interpreters, basename(*command)) >= 0;
+	const char *name = basename(*command);
+	bool interprets = streq(name, "node") || streq(name, "nodejs");
 	char *const *word = command;
 
 	*ret = (struct agent_command){ 0 };
-	if (interprets || name_index(runners, basename(*command)) >= 0)
+	if (interprets || streq(name, "npx"))
 		word = first_operand(command + 1);
 	if (!word)
 		return;
@@ -144,9 +135,10 @@ void agent_command_find(char *const *command, const char *repository, struct age
 	script = interprets ? locate(*word, false) : NULL;
 	if (word == command)
 		ret->agent = agent_of_file(*command) ?: agent_of_trail(program, repository);
+	else if (interprets)
+		ret->agent = agent_of_trail(script, repository);
 	else
-		ret->agent =
-			interprets ? agent_of_trail(script, repository) : agent_of_package(*word);
+		ret->agent = agent_of_package(*word);
 	if (!ret->agent)
 		return;
 	ret->arguments = word + 1;

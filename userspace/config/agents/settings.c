@@ -33,35 +33,33 @@ char *agent_claude_file(const char *home, const char *name)
 	return agent_settings_path("CLAUDE_CONFIG_DIR", home, ".claude", name);
 }
 
-static void add_note(struct agent_needs *needs, struct diag *note)
+static void add_note(struct agent_setup *setup, struct diag *note)
 {
 	diag_fix(note, 0,
 		 "if the agent needs a host or a key from it, name them with "
 		 "--allow-connect and --grant-env");
-	vec_push(&needs->notes, *note);
-	*note = (struct diag){ 0 };
+	vec_push(&setup->plan->notes, *note);
 }
 
 /* A note does not repeat the URL, which may hold a password. */
-static void add_url(struct agent_needs *needs, const char *setting, const char *url)
+static void add_url(struct agent_setup *setup, const char *setting, const char *url)
 {
 	char *destination = url && *url ? address_from_url(url) : NULL;
 	struct diag note = { 0 };
 
 	if (destination) {
-		strv_take_unique(&needs->hosts, destination);
+		strv_take_unique(&setup->hosts, destination);
 	} else if (url && *url) {
 		diag_set(&note, 0, "%s opens nothing: it is no http or https URL of one host",
 			 setting);
-		add_note(needs, &note);
+		add_note(setup, &note);
 	}
 }
 
 /* Returns false if there is nothing to follow. A repository must not choose a host or a key. */
-static bool read_settings(const struct agent_launch *launch, const char *path, struct buf *text,
-			  struct agent_needs *needs)
+static bool read_settings(struct agent_setup *setup, const char *path, struct buf *text)
 {
-	const struct workspace *workspace = launch->workspace;
+	const struct workspace *workspace = &setup->plan->found;
 	_cleanup_free_ char *real = realpath(path, NULL);
 	_cleanup_(buf_clear) struct buf bytes = { 0 };
 	struct diag note = { 0 };
@@ -75,26 +73,25 @@ static bool read_settings(const struct agent_launch *launch, const char *path, s
 	else if (store_read(path, &bytes, &note) == 0 &&
 		 text_decode(path, bytes.at, bytes.count, text, &note) == 0)
 		return text->count;
-	add_note(needs, &note);
+	add_note(setup, &note);
 	return false;
 }
 
-static void read_claude(const struct agent_launch *launch, struct agent_needs *needs)
+static void read_claude(struct agent_setup *setup)
 {
 	static const char variable[] = "ANTHROPIC_BASE_URL";
-	_cleanup_free_ char *path = agent_claude_file(launch->workspace->home, "settings.json");
+	_cleanup_free_ char *path = agent_claude_file(setup->plan->found.home, "settings.json");
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	json_auto_t *settings = NULL;
 	struct diag note = { 0 };
 	json_error_t error;
 
-	if (read_settings(launch, path, &text, needs) &&
-	    !(settings = json_loads(text.at, 0, &error))) {
+	if (read_settings(setup, path, &text) && !(settings = json_loads(text.at, 0, &error))) {
 		diag_set_at(&note, (struct position){ path, error.line, error.column },
 			    "invalid JSON");
-		add_note(needs, &note);
+		add_note(setup, &note);
 	}
-	add_url(needs, variable,
+	add_url(setup, variable,
 		json_member_text(json_object_get(settings, "env"), variable) ?: getenv(variable));
 }
 
@@ -111,26 +108,25 @@ static const char *option_value(char *const *word, const char *brief, const char
 	return rest ? rest + (*rest == '=') : NULL;
 }
 
-#define foreach_option(word, launch)                                                              \
-	for (char *const *word = (launch)->arguments; (word) && *(word) && !streq(*(word), "--"); \
-	     (word)++)
+static bool may_be_option(char *const *word)
+{
+	return word && *word && !streq(*word, "--");
+}
 
-static void add_codex_file(const struct agent_launch *launch, const char *name, struct toml *toml,
-			   struct agent_needs *needs)
+static void add_codex_file(struct agent_setup *setup, const char *name, struct strv *toml)
 {
 	_cleanup_free_ char *path =
-		agent_settings_path("CODEX_HOME", launch->workspace->home, ".codex", name);
+		agent_settings_path("CODEX_HOME", setup->plan->found.home, ".codex", name);
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	struct diag note = { 0 };
 
-	if (read_settings(launch, path, &text, needs) && toml_read(toml, path, text.at, &note) < 0)
-		add_note(needs, &note);
+	if (read_settings(setup, path, &text) && toml_read(toml, path, text.at, &note) < 0)
+		add_note(setup, &note);
 }
 
 /* KEY=VALUE, where a value that is not TOML is a string. */
-static void add_codex_override(const char *setting, struct toml *toml)
+static void add_codex_override(const char *setting, struct strv *toml)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	const char *value = strchr(setting, '=');
 	_cleanup_free_ char *quoted = NULL, *line = NULL;
 
@@ -139,83 +135,69 @@ static void add_codex_override(const char *setting, struct toml *toml)
 	value += 1 + strspn(value + 1, " ");
 	quoted = strchr("\"'[{", *value) ? xstrdup(value) : toml_quote(value);
 	line = xasprintf("%.*s%s", (int)(value - setting), setting, quoted);
-	toml_read(toml, "-c", line, &ignored);
+	toml_read(toml, "-c", line, NULL);
 }
 
-static void add_codex_arguments(const struct agent_launch *launch, const struct toml *toml,
-				struct agent_needs *needs)
+static void add_codex_arguments(struct agent_setup *setup, const struct strv *toml)
 {
-	const char *root = launch->workspace->root;
+	const char *root = setup->plan->found.root;
 	_cleanup_free_ char *quoted = toml_quote(root);
 	bool given = false;
 
-	/* The shared daemon would run this session's commands elsewhere. */
-	foreach_option(word, launch) given |= streq(*word, "--no-daemon");
+	/* Codex's shared daemon would run this session's commands outside it. */
+	for (char *const *word = setup->arguments; may_be_option(word); word++)
+		given |= streq(*word, "--no-daemon");
 	if (!given)
-		strv_add(&needs->arguments, "--no-daemon");
+		strv_add(&setup->added, "--no-daemon");
 
-	/* Its trust dialog ends in a write to config.toml. */
+	/* Codex's trust dialog would end in a write to config.toml, so answer it here. */
 	if (toml_find(toml, "projects" TOML_DOT "%s" TOML_DOT "trust_level", root))
 		return;
-	strv_add(&needs->arguments, "-c");
-	vec_push(&needs->arguments,
-		 xasprintf("projects={%s={trust_level=\"%s\"}}", quoted,
-			   launch->distrust_workspace ? "untrusted" : "trusted"));
+	strv_add(&setup->added, "-c");
+	vec_push(&setup->added, xasprintf("projects={%s={trust_level=\"%s\"}}", quoted,
+					  setup->strict ? "untrusted" : "trusted"));
 }
 
-static void read_codex(const struct agent_launch *launch, struct agent_needs *needs)
+static void read_codex(struct agent_setup *setup)
 {
-	_cleanup_(toml_clear) struct toml toml = { 0 };
+	_cleanup_(strv_clear) struct strv toml = { 0 };
 	const char *provider, *value;
 
-	add_codex_file(launch, "config.toml", &toml, needs);
-	foreach_option(word, launch)
-	{
-		_cleanup_free_ char *name = NULL;
+	add_codex_file(setup, "config.toml", &toml);
+	for (char *const *word = setup->arguments; may_be_option(word); word++) {
+		const char *profile = option_value(word, "-p", "--profile");
+		_cleanup_free_ char *name = profile ? xasprintf("%s.config.toml", profile) : NULL;
 
-		value = option_value(word, "-p", "--profile");
-		name = value ? xasprintf("%s.config.toml", value) : NULL;
 		if (name)
-			add_codex_file(launch, name, &toml, needs);
+			add_codex_file(setup, name, &toml);
 	}
-	foreach_option(word, launch)
+	for (char *const *word = setup->arguments; may_be_option(word); word++)
 		add_codex_override(option_value(word, "-c", "--config") ?: "", &toml);
 
 	provider = toml_find(&toml, "model_provider") ?: "openai";
-	add_url(needs, "the provider's base_url", toml_find(&toml, PROVIDER "base_url", provider));
+	add_url(setup, "the provider's base_url", toml_find(&toml, PROVIDER "base_url", provider));
 	if (streq(provider, "openai"))
-		add_url(needs, "openai_base_url", toml_find(&toml, "openai_base_url"));
+		add_url(setup, "openai_base_url", toml_find(&toml, "openai_base_url"));
 	value = toml_find(&toml, PROVIDER "env_key", provider);
 	if (value && agent_is_variable(value))
-		strv_add(&needs->keys, value);
-	if (launch->arguments)
-		add_codex_arguments(launch, &toml, needs);
+		strv_add(&setup->keys, value);
+	if (setup->arguments)
+		add_codex_arguments(setup, &toml);
 }
 
-static void add_variable_url(struct agent_needs *needs, const char *variable)
+void agent_settings_read(const char *agent, struct agent_setup *setup)
 {
-	add_url(needs, variable, getenv(variable));
+	if (streq(agent, "claude"))
+		read_claude(setup);
+	else if (streq(agent, "codex"))
+		read_codex(setup);
+	else if (streq(agent, "gemini"))
+		add_url(setup, "GOOGLE_GEMINI_BASE_URL", getenv("GOOGLE_GEMINI_BASE_URL"));
 }
 
-void agent_settings_read(const char *agent, const struct agent_launch *launch,
-			 struct agent_needs *ret)
+void agent_setup_clear(struct agent_setup *setup)
 {
-	*ret = (struct agent_needs){ 0 };
-	if (streq(agent, "claude")) {
-		read_claude(launch, ret);
-	} else if (streq(agent, "codex")) {
-		read_codex(launch, ret);
-	} else if (streq(agent, "gemini")) {
-		add_variable_url(ret, "GOOGLE_GEMINI_BASE_URL");
-	}
-}
-
-void agent_needs_clear(struct agent_needs *needs)
-{
-	strv_clear(&needs->hosts);
-	strv_clear(&needs->keys);
-	strv_clear(&needs->arguments);
-	vec_foreach(note, &needs->notes)
-		diag_clear(note);
-	vec_clear(&needs->notes);
+	strv_clear(&setup->hosts);
+	strv_clear(&setup->keys);
+	strv_clear(&setup->added);
 }

@@ -1,28 +1,21 @@
 /* What a user's environment and settings add to an agent's profile. */
 #pragma once
 
-#include "base/diag.h"
-#include "config/workspace/workspace.h"
+#include "config/resolve/plan.h"
 
-struct agent_needs {
+struct agent_setup {
+	struct plan *plan; /* gets a note for each setting that cannot be followed */
+	/* The user's arguments, up to a NULL. It is NULL if the command is not this agent. */
+	char *const *arguments;
+	bool strict; /* the base profile is strict, which distrusts the workspace */
+	/* agent_settings_read() fills in the rest. */
 	struct strv hosts; /* HOST:PORT */
 	struct strv keys;  /* names of variables */
-	/* To go before the user's own. */
-	struct strv arguments;
-	/* Settings that could not be followed. */
-	VEC(struct diag) notes;
+	struct strv added; /* arguments that go before the user's */
 };
 
-struct agent_launch {
-	const struct workspace *workspace;
-	/* The user's arguments for the agent, up to a NULL. NULL if it is not the command. */
-	char *const *arguments;
-	bool distrust_workspace;
-};
-
-void agent_settings_read(const char *agent, const struct agent_launch *launch,
-			 struct agent_needs *ret);
-void agent_needs_clear(struct agent_needs *needs);
+void agent_settings_read(const char *agent, struct agent_setup *setup);
+void agent_setup_clear(struct agent_setup *setup);
 /* Whether the text names one variable, with no wildcard. */
 bool agent_is_variable(const char *name);
 /* A file in the directory that a variable names, or else in the usual one below home. */

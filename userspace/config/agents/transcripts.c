@@ -3,7 +3,6 @@
 #include <glob.h>
 #include <sodium.h>
 
-#include "base/io.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "config/agents/settings.h"
@@ -17,16 +16,22 @@
 #define CLAUDE_HEAD_BYTES 65536
 #define CODEX_MAX_SPARED 2000
 
-static void files_list(const char *directory, const char *tail, struct strv *out)
+/* Adds the paths that match a glob, which is given in two parts. */
+static void files_match(const char *start, const char *tail, struct strv *out)
 {
-	_cleanup_free_ char *quoted = pattern_quote(directory),
-			    *pattern = path_extend(quoted, tail);
+	_cleanup_free_ char *pattern = xasprintf("%s%s", start, tail);
 	glob_t found = { 0 };
 
 	if (glob(pattern, 0, NULL, &found) == 0)
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			strv_add(out, found.gl_pathv[i]);
+		strv_add_all(out, &(struct strv){ found.gl_pathv, found.gl_pathc, 0 });
 	globfree(&found);
+}
+
+static void files_list(const char *directory, const char *tail, struct strv *out)
+{
+	_cleanup_free_ char *quoted = pattern_quote(directory);
+
+	files_match(quoted, tail, out);
 }
 
 /* A session may have left a FIFO or a link there. */
@@ -45,11 +50,11 @@ static char *transcript_directory(const char *path, size_t most)
 {
 	_cleanup_free_ char *head = head_read(path, most);
 	const char *member = strstr(head, "\"cwd\":");
-	json_auto_t *directory =
-		member ? json_loads(strchr(member, ':') + 1,
-				    JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL) :
-			 NULL;
+	json_auto_t *directory = NULL;
 
+	if (member)
+		directory = json_loads(strchr(member, ':') + 1,
+				       JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
 	return json_is_string(directory) ? xstrdup(json_string_value(directory)) : NULL;
 }
 
@@ -70,39 +75,34 @@ static void claude_add(const char *projects, const char *path, bool with_below, 
 		vec_push(out, xasprintf("%s/%s-*", escaped, name.at));
 }
 
-/* For a project whose name is like that of a part of the workspace, and whose directory has gone.
- */
+/* Adds the projects that the grant matches by name, but whose transcripts are from elsewhere. */
 static void claude_add_strangers(const char *grant, const char *root, const char *current,
 				 struct strv *out)
 {
-	_cleanup_free_ char *pattern = path_extend(grant, "/*.jsonl"), *judged = NULL;
-	glob_t found = { 0 };
+	_cleanup_(strv_clear) struct strv files = { 0 };
+	_cleanup_free_ char *judged = NULL;
 
-	glob(pattern, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char *path = found.gl_pathv[i];
+	files_match(grant, "/*.jsonl", &files);
+	vec_foreach(path, &files) {
 		_cleanup_free_ char *directory = NULL;
 
-		if (judged && path_below(path, judged))
+		if (judged && path_below(*path, judged))
 			continue;
-		directory = transcript_directory(path, CLAUDE_HEAD_BYTES);
+		directory = transcript_directory(*path, CLAUDE_HEAD_BYTES);
 		if (!directory)
 			continue;
 		free(judged);
-		judged = xstrndup(path, strrchr(path, '/') - path);
+		judged = xstrndup(*path, strrchr(*path, '/') - *path);
 		if (!path_below(directory, root) && !streq(directory, current))
 			vec_push(out, variables_escape(judged));
 	}
-	globfree(&found);
 }
 
 static void claude_find(const struct workspace *workspace, const char *current,
 			struct transcripts *ret)
 {
 	_cleanup_free_ char *projects = agent_claude_file(workspace->home, "projects");
-	_cleanup_free_ char *quoted = pattern_quote(workspace->root);
-	_cleanup_free_ char *pattern = xasprintf("%s[!a-zA-Z0-9]*/", quoted);
-	glob_t siblings = { 0 };
+	_cleanup_(strv_clear) struct strv siblings = { 0 };
 
 	claude_add(projects, workspace->root, true, &ret->grants);
 	claude_add_strangers(ret->grants.at[1], workspace->root, current, &ret->holes);
@@ -117,14 +117,13 @@ static void claude_find(const struct workspace *workspace, const char *current,
 		claude_add(projects, main, false, &ret->grants);
 	}
 	/* The name of app-2 could also be that of app/2. */
-	if (strlen(workspace->root) < CLAUDE_NAME_BYTES && glob(pattern, 0, NULL, &siblings) == 0) {
-		for (size_t i = 0; i < siblings.gl_pathc; i++) {
-			*strrchr(siblings.gl_pathv[i], '/') = '\0';
-			if (!streq(siblings.gl_pathv[i], current))
-				claude_add(projects, siblings.gl_pathv[i], true, &ret->holes);
-		}
+	if (strlen(workspace->root) < CLAUDE_NAME_BYTES)
+		files_list(workspace->root, "[!a-zA-Z0-9]*/", &siblings);
+	vec_foreach(sibling, &siblings) {
+		*strrchr(*sibling, '/') = '\0';
+		if (!streq(*sibling, current))
+			claude_add(projects, *sibling, true, &ret->holes);
 	}
-	globfree(&siblings);
 }
 
 static void codex_find(const struct workspace *workspace, struct transcripts *ret)
@@ -135,12 +134,12 @@ static void codex_find(const struct workspace *workspace, struct transcripts *re
 
 	files_list(state, "/archived_sessions/rollout-*", &files);
 	files_list(state, "/sessions/*/*/*/rollout-*", &files);
-	for (size_t i = files.count; i-- > 0 && ret->spared.count < CODEX_MAX_SPARED;) {
+	for (size_t i = files.count; i-- > 0 && ret->holes.count < CODEX_MAX_SPARED;) {
 		_cleanup_free_ char *directory =
 			transcript_directory(files.at[i], CODEX_HEAD_BYTES);
 
 		if (directory && path_below(directory, workspace->root))
-			vec_push(&ret->spared, variables_escape(files.at[i]));
+			vec_push(&ret->holes, variables_escape(files.at[i]));
 	}
 }
 
@@ -196,5 +195,4 @@ void transcripts_clear(struct transcripts *transcripts)
 {
 	strv_clear(&transcripts->grants);
 	strv_clear(&transcripts->holes);
-	strv_clear(&transcripts->spared);
 }

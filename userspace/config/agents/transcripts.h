@@ -3,12 +3,11 @@
 
 #include "config/workspace/workspace.h"
 
-/* Each is the text of a rule. */
+/* Each string is the text of a rule. */
 struct transcripts {
 	struct strv grants;
-	struct strv holes; /* in those */
-	/* For an agent whose profile denies the transcripts that are not the session's own. */
-	struct strv spared;
+	/* Exceptions to the grants, or to a deny that has 'when: not-own'. */
+	struct strv holes;
 };
 
 void transcripts_find(const char *agent, const struct workspace *workspace,

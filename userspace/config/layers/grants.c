@@ -3,25 +3,15 @@
 #include "base/path.h"
 #include "config/layers/launch.h"
 #include "config/lint/breadth.h"
-#include "config/load/profile.h"
 #include "config/load/store.h"
-#include "config/resolve/resolve.h"
 
 /* Positions borrow the path. */
 static int read_file(const char *path, struct grants_file *ret, struct diag *diag)
 {
 	_cleanup_(buf_clear) struct buf text = { 0 };
+	int r = store_read(path, &text, diag);
 
-	return store_read(path, &text, diag) ?:
-		       grants_file_parse(path, text.at, text.count, ret, diag);
-}
-
-static int check_file(const char *home, struct diag *diag)
-{
-	_cleanup_(grants_file_clear) struct grants_file file = { 0 };
-	_cleanup_free_ char *path = store_path(home, STORE_GRANTS);
-
-	return read_file(path, &file, diag);
+	return r ?: grants_file_parse(path, text.at, text.count, ret, diag);
 }
 
 int grants_check_file(const char *path, struct diag *diag)
@@ -47,41 +37,41 @@ int grants_check_file(const char *path, struct diag *diag)
 int grants_check(const char *workspace, enum access_class class, const char *text,
 		 struct diag *diag)
 {
-	/* As at launch, any link may be a session's. */
-	struct layer anywhere = { .kind = LAYER_OWN,
-				  .policy.defaults[CLASS_WRITE] = VERDICT_ALLOW };
+	/* As at launch, a session may have made any link. */
+	struct layer anywhere = { LAYER_OWN, .policy.defaults[CLASS_WRITE] = VERDICT_ALLOW };
+	const struct layers layers = { &anywhere, 1, 1 };
+	_cleanup_(grants_file_clear) struct grants_file file = { 0 };
+	_cleanup_(workspace_clear) struct workspace found = { 0 };
 	_cleanup_(policy_clear) struct policy grant = { 0 };
 	_cleanup_(plan_clear) struct plan usual = { 0 };
-	_cleanup_(workspace_clear) struct workspace found = { 0 };
-	int r;
+	_cleanup_free_ char *path = NULL;
+	int r = workspace_find(workspace, &found, diag);
 
-	r = workspace_find(workspace, &found, diag);
-	if (r == 0 && !streq(found.root, workspace))
-		return diag_fix(diag,
-				diag_set(diag, -EINVAL, "the workspace %s now leads to %s",
-					 workspace, found.root),
-				"grant it for the session only");
+	if (r == 0 && !streq(found.root, workspace)) {
+		diag_set(diag, -EINVAL, "the workspace %s now leads to %s", workspace, found.root);
+		return diag_fix(diag, -EINVAL, "grant it for the session only");
+	}
 	r = r ?: breadth_check_secrets(&found, class, text, diag);
-	r = r	  ?:
-		    plan_resolve_grant(workspace, PLAN_EXAMPLE_TMP,
-				       &(struct layers){ &anywhere, 1, 1 }, class, text, &grant,
+	if (r == 0)
+		r = plan_resolve_grant(workspace, PLAN_EXAMPLE_TMP, &layers, class, text, &grant,
 				       diag);
 	r = r ?: plan_resolve_default(workspace, &usual, diag);
 	if (r == 0)
 		diag_clear(diag);
 	vec_foreach(rule, &grant.rules)
 		r = r ?: breadth_check(&found, &usual.policy, rule, diag);
-	vec_foreach(rule, &grant.rules)
-		if (r == 0 && class == CLASS_WRITE &&
-		    watchlist_covers_whole(&usual.watchlist, rule->match.at[0]))
-			r = diag_fix(
-				diag,
-				diag_set(
-					diag, -EINVAL,
-					"'%s' runs outside the session, and a grant would end its vetting",
-					text),
-				"grant it for the session only");
-	return r ?: check_file(found.home, diag);
+	if (r < 0)
+		return r;
+	vec_foreach(rule, &grant.rules) {
+		if (class != CLASS_WRITE ||
+		    !watchlist_covers_whole(&usual.watchlist, rule->match.at[0]))
+			continue;
+		diag_set(diag, -EINVAL,
+			 "'%s' runs outside the session, and a grant would end its vetting", text);
+		return diag_fix(diag, -EINVAL, "grant it for the session only");
+	}
+	path = store_path(found.home, STORE_GRANTS);
+	return read_file(path, &file, diag);
 }
 
 /* Returns how many grants it added or removed. */
@@ -118,9 +108,8 @@ int grants_save(const char *workspace, enum access_class class, const char *text
 {
 	const struct saved_grant grant = { .workspace = workspace, .class = class, .text = text };
 	_cleanup_(strv_clear) struct strv directories = { 0 };
-	int r;
+	int r = grants_check(workspace, class, text, diag);
 
-	r = grants_check(workspace, class, text, diag);
 	r = r ?: find_directories(&directories, diag);
 	r = r ?: update(directories.at[0], &grant, true, diag);
 	return r < 0 ? r : 0;

@@ -5,25 +5,22 @@
 #include "config/layers/project.h"
 #include "config/lint/lint.h"
 #include "config/lint/openings.h"
-#include "config/lint/proxy.h"
 #include "config/lint/secrets.h"
 #include "config/load/profile.h"
-#include "config/patterns/environment.h"
 #include "config/resolve/builtin.h"
 #include "config/workspace/cache.h"
 
-static int check_workspace(const struct policy_options *options, const struct workspace *workspace,
-			   struct plan *plan, struct diag *diag)
+static int check_workspace(const struct policy_options *options, struct plan *plan,
+			   struct diag *diag)
 {
+	const struct workspace *workspace = &plan->found;
 	const char *root = workspace->root;
 
 	if (!options->workspace && !options->any_workspace &&
 	    (streq(root, "/") || streq(root, workspace->home))) {
 		diag_set(diag, -EINVAL, "the workspace would be %s",
 			 streq(root, "/") ? "the root directory" : "your home directory");
-		return diag_fix(
-			diag, -EINVAL,
-			"change to a project's directory, or name the workspace with -w DIR");
+		return diag_fix(diag, -EINVAL, LINT_WORKSPACE_FIX);
 	}
 	if (workspace->git.count < workspace->git_claimed.count) {
 		struct diag note = { 0 };
@@ -37,28 +34,13 @@ static int check_workspace(const struct policy_options *options, const struct wo
 	return 0;
 }
 
-static void set_defaults(struct resolver *resolver)
+/* The lower of the user's limit and the project's, or 0 if neither sets one. */
+static uint64_t find_limit(const struct plan *plan, enum limit_kind kind)
 {
-	struct policy *own = &resolver->plan->policy;
+	uint64_t own = stack_limit(&plan->stack, kind);
+	uint64_t limit = MIN(own, stack_limit(&plan->project_files.stack, kind));
 
-	own->defaults[CLASS_READ] = own->defaults[CLASS_ENV] = VERDICT_ALLOW;
-	own->defaults[CLASS_COMMAND] = VERDICT_ALLOW;
-	vec_foreach(source, &resolver->plan->stack.order)
-		resolver_set_defaults(resolver, *source);
-}
-
-static void set_limits(struct plan *plan)
-{
-	uint64_t *const limits[] = {
-		[LIMIT_MEMORY] = &plan->memory_limit, [LIMIT_PIDS] = &plan->pids_limit
-	};
-
-	for (size_t kind = 0; kind < LIMIT_KINDS; kind++) {
-		uint64_t limit = MIN(stack_limit(&plan->stack, kind),
-				     stack_limit(&plan->project_files.stack, kind));
-
-		*limits[kind] = limit == LIMIT_NONE ? 0 : limit;
-	}
+	return limit == LIMIT_NONE ? 0 : limit;
 }
 
 static int add_mode(struct resolver *resolver, struct diag *diag)
@@ -102,7 +84,7 @@ static int add_rules(struct resolver *resolver, const struct policy_options *opt
 	resolver->links.writable.defaults[CLASS_WRITE] = plan->policy.defaults[CLASS_WRITE];
 	vec_foreach(entry, &entries)
 		resolver_survey(resolver, entry->source, entry->clause);
-	/* An incomplete survey would trust too many links, so its overflow stands. */
+	/* An incomplete survey would trust too many links, so its overflow must fail the launch. */
 	if (resolver->pattern_count <= RESOLVE_MAX_PATTERNS)
 		resolver->pattern_count = 0;
 
@@ -113,7 +95,7 @@ static int add_rules(struct resolver *resolver, const struct policy_options *opt
 	return r;
 }
 
-/* The project's beat those of the profile, and the user's beat both. */
+/* The project's settings override the profile's, and the user's override both. */
 static int add_all_settings(const struct resolver *resolver, struct diag *diag)
 {
 	const struct plan *plan = resolver->plan;
@@ -142,9 +124,8 @@ static int add_watchlist(struct resolver *resolver, struct diag *diag)
 		const struct node *key = (*source)->document.vet.key;
 
 		if (key && (*source)->origin == ORIGIN_USER)
-			r = diag_fix(diag,
-				     diag_set_at(diag, key->at, "a project's policy has no 'vet'"),
-				     "put it in your own policy, or deny writing the files");
+			r = diag_refuse_at(diag, key->at, "a project's policy has no 'vet'",
+					   "put it in your own policy, or deny writing the files");
 		else if (!plan->stack.base->document.vet.files.count)
 			vec_push(&sources, *source);
 	}
@@ -153,26 +134,26 @@ static int add_watchlist(struct resolver *resolver, struct diag *diag)
 	return r;
 }
 
-static int fill(const struct policy_options *options, const struct workspace *workspace,
-		struct resolver *resolver, struct diag *diag)
+static int fill(const struct policy_options *options, struct resolver *resolver, struct diag *diag)
 {
 	_cleanup_(agent_command_clear) struct agent_command found = { 0 };
 	struct plan *plan = resolver->plan;
-	int r;
+	const struct workspace *workspace = &plan->found;
+	const char *root = workspace->root, *home = workspace->home;
+	int r = check_workspace(options, plan, diag);
 
-	r = check_workspace(options, workspace, plan, diag);
 	if (r < 0)
 		return r;
+	plan->workspace = xstrdup(root);
+	resolver->variables.home = home;
+	resolver->variables.workspace = root;
 	if (options->command)
-		agent_command_find(options->command,
-				   path_below(workspace->home, workspace->root) ? NULL :
-										  workspace->root,
-				   &found);
+		agent_command_find(options->command, path_below(home, root) ? NULL : root, &found);
 	r = stack_load(options->profiles.at, options->profiles.count, found.agent, workspace,
 		       &plan->stack, diag);
 	if (r < 0)
 		return r;
-	agent_fit(plan, workspace, options->command, &found);
+	agent_fit(plan, options->command, &found);
 	r = project_load(workspace, options->assume_trust, &plan->project_files, diag);
 	r = r ?: links_init(&resolver->links, workspace, diag);
 	if (r < 0)
@@ -182,8 +163,12 @@ static int fill(const struct policy_options *options, const struct workspace *wo
 	plan->read_only = plan->stack.read_only || plan->project_files.stack.read_only;
 	plan->cache = cache_find(workspace, resolver->variables.tmp, plan->read_only);
 	resolver->variables.cache = plan->cache;
-	set_limits(plan);
-	set_defaults(resolver);
+	plan->memory_limit = find_limit(plan, LIMIT_MEMORY);
+	plan->pids_limit = find_limit(plan, LIMIT_PIDS);
+	plan->policy.defaults[CLASS_READ] = plan->policy.defaults[CLASS_ENV] = VERDICT_ALLOW;
+	plan->policy.defaults[CLASS_COMMAND] = VERDICT_ALLOW;
+	vec_foreach(source, &plan->stack.order)
+		resolver_set_defaults(resolver, *source);
 	r = add_rules(resolver, options, diag);
 	r = r ?: add_all_settings(resolver, diag);
 	r = r ?: add_watchlist(resolver, diag);
@@ -196,49 +181,36 @@ static int fill(const struct policy_options *options, const struct workspace *wo
 int plan_load(const struct policy_options *options, const char *tmp, struct plan *ret,
 	      struct diag *diag)
 {
-	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
-	struct resolver resolver = { .plan = ret };
+	struct resolver resolver = { .plan = ret, .variables.tmp = tmp };
 	int r;
 
 	*ret = (struct plan){ 0 };
-	r = workspace_find(options->workspace, &workspace, diag);
-	if (r < 0)
-		return r;
-	ret->workspace = xstrdup(workspace.root);
-	resolver.variables = (struct variables){ .home = workspace.home,
-						 .workspace = workspace.root,
-						 .tmp = tmp };
-
-	r = fill(options, &workspace, &resolver, diag);
+	r = workspace_find(options->workspace, &ret->found, diag) ?: fill(options, &resolver, diag);
 	links_clear(&resolver.links);
 	if (r < 0) {
 		plan_clear(ret);
 		return r;
 	}
-	if (!options->workspace && !options->any_workspace)
-		lint_workspace(ret, workspace.home);
 	if (!options->workspace)
-		lint_outer_projects(ret);
-	lint_profile(ret);
+		lint_workspace(ret, options->any_workspace);
 	lint_rules(ret);
-	proxy_lint(ret);
-	lint_openings(ret, &workspace);
+	lint_openings(ret);
 	lint_secrets(ret);
-	ret->found = workspace;
-	workspace = (struct workspace){ 0 };
 	return 0;
 }
 
-/* Enclosing sessions count too. Other layers only narrow what an own layer allows. */
-static void survey_layer(struct links *links, const struct layer *layer)
+/* Notes where the own layers, also of enclosing sessions, allow writing. Others only narrow. */
+static void survey_layers(struct policy *writable, const struct layers *layers)
 {
-	if (layer->kind != LAYER_OWN)
-		return;
-	if (layer->policy.defaults[CLASS_WRITE] == VERDICT_ALLOW)
-		links->writable.defaults[CLASS_WRITE] = VERDICT_ALLOW;
-	vec_foreach(rule, &layer->policy.rules)
-		if (rule->class == CLASS_WRITE && effect_opens(rule->effect))
-			vec_push(&links->writable.rules, rule_copy(rule));
+	vec_foreach(layer, layers) {
+		if (layer->kind != LAYER_OWN)
+			continue;
+		if (layer->policy.defaults[CLASS_WRITE] == VERDICT_ALLOW)
+			writable->defaults[CLASS_WRITE] = VERDICT_ALLOW;
+		vec_foreach(rule, &layer->policy.rules)
+			if (rule->class == CLASS_WRITE && effect_opens(rule->effect))
+				vec_push(&writable->rules, rule_copy(rule));
+	}
 }
 
 /* Resolves clauses outside a launch, into the policy and the notes of a scratch plan. */
@@ -246,17 +218,15 @@ static int resolve_apart(struct plan *scratch, const char *workspace, const char
 			 const struct layers *layers, const struct source *source,
 			 struct diag *diag)
 {
-	_cleanup_(workspace_clear) struct workspace found = { 0 };
 	struct resolver resolver = { .plan = scratch, .lone = !source->path };
-	int r;
+	struct workspace *found = &scratch->found;
+	int r = workspace_find(workspace, found, diag) ?: links_init(&resolver.links, found, diag);
 
-	r = workspace_find(workspace, &found, diag) ?: links_init(&resolver.links, &found, diag);
-	scratch->cache = r == 0 ? cache_find(&found, tmp ?: PLAN_EXAMPLE_TMP, false) : NULL;
-	resolver.variables = (struct variables){
-		.home = found.home, .workspace = found.root, .tmp = tmp, .cache = scratch->cache
-	};
-	for (size_t i = 0; layers && i < layers->count; i++)
-		survey_layer(&resolver.links, &layers->at[i]);
+	scratch->cache = r == 0 ? cache_find(found, tmp ?: PLAN_EXAMPLE_TMP, false) : NULL;
+	resolver.variables =
+		(struct variables){ found->home, found->root, tmp, .cache = scratch->cache };
+	if (layers)
+		survey_layers(&resolver.links.writable, layers);
 	vec_foreach(clause, &source->document.clauses)
 		if (r == 0)
 			resolver_survey(&resolver, source, clause);
@@ -264,8 +234,6 @@ static int resolve_apart(struct plan *scratch, const char *workspace, const char
 		r = r ?: resolver_add(&resolver, source, clause, diag);
 	r = r ?: watchlist_resolve(&resolver, &source, 1, diag);
 	links_clear(&resolver.links);
-	scratch->found = found;
-	found = (struct workspace){ 0 };
 	return r;
 }
 

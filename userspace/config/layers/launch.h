@@ -10,7 +10,7 @@ struct policy_options {
 	char *const *command;	    /* ends with NULL, or is NULL */
 	/* Nothing will be launched, so '/' and home will do as the workspace without -w. */
 	bool any_workspace;
-	/* Nor is it then a risk to read the project's policy as if it were trusted. */
+	/* With nothing launched, it is also safe to read the project's policy as trusted. */
 	bool assume_trust;
 };
 
@@ -26,6 +26,5 @@ int plan_resolve_grant(const char *workspace, const char *tmp, const struct laye
 		       enum access_class class, const char *text, struct policy *ret,
 		       struct diag *diag);
 
-/* The rules and the watchlist of the default profile alone. The caller clears ret, also on failure.
- */
+/* Resolves the default profile and its watchlist. The caller clears ret, also on failure. */
 int plan_resolve_default(const char *workspace, struct plan *ret, struct diag *diag);

@@ -8,7 +8,7 @@
 #include "config/workspace/cache.h"
 #include "model/managed.h"
 
-/* Nothing can be below this. */
+/* No file can exist below this path. */
 #define NOWHERE "/dev/null/nowhere"
 #define EXAMPLE_HOME "/home/example"
 
@@ -22,12 +22,10 @@ static bool holds_home(const char *directory, const char *home)
 static void resolver_begin(struct resolver *resolver, const struct workspace *workspace,
 			   struct plan *plan)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
-
 	*plan = (struct plan){ 0 };
 	*resolver = (struct resolver){ .plan = plan };
 	/* A session that has removed its workspace still gets the rules. */
-	links_init(&resolver->links, workspace, &ignored);
+	links_init(&resolver->links, workspace, NULL);
 	/* Whatever this file says, a session or its user may have made any link but root's. */
 	resolver->links.writable.defaults[CLASS_WRITE] = VERDICT_ALLOW;
 	resolver_start_layer(resolver, LAYER_PROJECT);
@@ -35,10 +33,9 @@ static void resolver_begin(struct resolver *resolver, const struct workspace *wo
 
 static struct source source_of(const struct managed *managed)
 {
-	return (struct source){ .name = (char *)managed->file,
-				.path = (char *)managed->file,
-				.origin = ORIGIN_USER,
-				.document = managed->document };
+	char *file = (char *)managed->file;
+
+	return (struct source){ file, file, ORIGIN_USER, .document = managed->document };
 }
 
 int managed_layer_resolve(const struct managed *managed, const struct managed_scope *scope,
@@ -46,8 +43,7 @@ int managed_layer_resolve(const struct managed *managed, const struct managed_sc
 {
 	const struct workspace workspace = { .root = (char *)scope->workspace,
 					     .home = (char *)scope->home };
-	/* The user's environment is not believed, so this is the usual place of all their caches.
-	 */
+	/* The user's environment is not trusted, so ${cache} is the usual place of all caches. */
 	_cleanup_free_ char *caches = path_extend(scope->home, "/.cache" CACHES_NAME);
 	struct variables opening = { .home = scope->home,
 				     .cache = caches,
@@ -128,9 +124,9 @@ int managed_layer_try(const struct managed *managed, struct plan *ret, struct di
 	const struct managed_scope example = { EXAMPLE_HOME, EXAMPLE_HOME "/project",
 					       PLAN_EXAMPLE_TMP };
 	_cleanup_(plan_clear) struct plan required = { 0 };
+	int r = managed_layer_resolve(managed, &example, ret, diag);
 
-	return managed_layer_resolve(managed, &example, ret, diag) ?:
-		       managed_layer_require(managed, &(struct strv){ 0 }, &required, diag);
+	return r ?: managed_layer_require(managed, &(struct strv){ 0 }, &required, diag);
 }
 
 int managed_layer_home(uid_t uid, char **ret, struct diag *diag)

@@ -4,7 +4,7 @@
 #include "config/parse/managed.h"
 #include "config/resolve/plan.h"
 
-/* The home directory is from the password database. The other two are a client's word. */
+/* The home directory is from the password database. The client supplies the other two. */
 struct managed_scope {
 	const char *home;
 	const char *workspace;

@@ -1,19 +1,18 @@
 #include "config/layers/project.h"
 
 #include "config/agents/agent.h"
-#include "config/lint/lint.h"
 #include "config/load/profile.h"
 #include "config/resolve/builtin.h"
 
 /* An untrusted file must not scroll other notes out of sight. */
 #define MAX_NOTES 8
 
-/* What of the file waits for trust. */
+/* The parts of a project's policy that have no effect until it is trusted. */
 enum withheld {
 	WITHHELD_OPENINGS,
 	WITHHELD_SETTINGS,
 	WITHHELD_QUIET,
-	/* The rest may have narrowed the session. */
+	/* Withholding these two may leave the session wider than the project meant. */
 	WITHHELD_VARIABLES,
 	WITHHELD_FILES,
 	WITHHELD_KINDS,
@@ -32,8 +31,7 @@ bool project_layer_widens(const struct plan *plan)
 	return plan->project_files.in_full && stack_takes_approvals(&plan->stack);
 }
 
-/* If the own layer starts from the same profile, a second copy would only void the user's allows.
- */
+/* If the own layer has the same base, a second copy would only cancel the user's allows. */
 bool project_layer_has_base(const struct plan *plan)
 {
 	const char *profile = plan->project_files.stack.profile;
@@ -60,16 +58,16 @@ static int add_clause(struct resolver *resolver, const struct source *source,
 	int r;
 
 	withheld[WITHHELD_OPENINGS] |= lendable && !lent && would_open(plan, clause);
-	/* It would keep refusals out of the exit summary. */
+	/* An untrusted quiet rule would keep refusals out of the exit summary. */
 	if (distrusted && clause->effect == EFFECT_QUIET) {
 		withheld[WITHHELD_QUIET] = true;
 		return 0;
 	}
-	/* It comes with the own layer's grants. */
+	/* copy_grants() brings this grant over from the own layer. */
 	if (lent && clause->effect == EFFECT_GRANT)
 		return 0;
 
-	/* A session can read its rules, so a value in one would be given away. */
+	/* A session can read its rules, so a variable's value in one would be given away. */
 	resolver->variables.withheld = distrusted ? &used_variable : NULL;
 	resolver->silent = lent || (distrusted && plan->notes.count >= MAX_NOTES);
 	r = resolver_add(resolver, source, clause, diag);
@@ -83,23 +81,14 @@ static int add_clause(struct resolver *resolver, const struct source *source,
 /* A session that edits a trusted file ends the trust, and with it the denies that need trust. */
 static int protect_file(struct resolver *resolver, const struct source *source, struct diag *diag)
 {
-	const struct rule rule = {
-		.class = CLASS_WRITE,
-		.effect = EFFECT_DENY,
-		.origin = ORIGIN_SHIPPED,
-		.text = xstrdup(source->path),
-		.source = xstrdup("built-in"),
-		.why = xstrdup("the project's policy"),
-	};
-	struct rule *added = resolver_push(resolver, rule, (struct position){ 0 });
-	int r = links_add_closing(&resolver->links, &(struct glob){ source->path, "" },
-				  &added->except, &added->match, diag);
+	int r = builtin_deny(resolver, CLASS_WRITE, source->path, "the project's policy", diag);
+	struct rule *added = &vec_last(&resolver->plan->project.rules);
 
+	added->origin = ORIGIN_SHIPPED;
 	/* Only the own layer's grants, which are copied later, may lift it. */
 	vec_foreach(grant, &resolver->plan->project.rules)
 		if (grant->class == CLASS_WRITE && grant->effect == EFFECT_GRANT)
-			vec_foreach(pattern, &added->match)
-				strv_add(&grant->except, *pattern);
+			strv_add_all(&grant->except, &added->match);
 	return r;
 }
 
@@ -130,8 +119,7 @@ static void find_withheld_keys(const struct plan *plan, const struct source *sou
 
 static bool is_also_given_with_p(const struct plan *plan)
 {
-	const struct stack *stack = &plan->project_files.stack;
-	const struct source *file = stack->loaded.at[0];
+	const struct source *file = plan->project_files.stack.loaded.at[0];
 
 	vec_foreach(source, &plan->stack.order)
 		if ((*source)->regular && (*source)->device == file->device &&
@@ -162,9 +150,9 @@ static void explain_withheld(struct plan *plan, const bool *withheld)
 	else
 		diag_set_at(&note, at, "not trusted, so it only narrows: %s", effects.at);
 	if (stack_takes_approvals(&plan->stack))
-		diag_fix(
-			&note, 0,
-			"see what it asks for with 'cordon trust --show', then run 'cordon trust'");
+		diag_fix(&note, 0,
+			 "see what it asks for with 'cordon trust --show', then run "
+			 "'cordon trust'");
 	else
 		diag_fix(&note, 0, "if you have read it and want all of it, pass it with -p");
 
@@ -200,18 +188,17 @@ static void explain_loose_defaults(struct plan *plan)
 
 static void explain_read_only(struct plan *plan, const struct document *document)
 {
-	for (size_t i = 0; i < document->extends_count; i++) {
-		struct diag note = { 0 };
+	struct diag note = { 0 };
 
-		if (!streq(document->extends[i].text, PROFILE_READ_ONLY))
-			continue;
-		diag_set_at(
-			&note, document->extends[i].at,
-			"the project makes the session read-only: every write outside its TMPDIR fails");
-		diag_fix(&note, 0, "to write, remove '" PROFILE_READ_ONLY "' from this 'extends'");
+	for (size_t i = 0; i < document->extends_count && !note.message; i++)
+		if (streq(document->extends[i].text, PROFILE_READ_ONLY))
+			diag_refuse_at(&note, document->extends[i].at,
+				       "the project makes the session read-only: every write "
+				       "outside its TMPDIR fails",
+				       "to write, remove '" PROFILE_READ_ONLY
+				       "' from this 'extends'");
+	if (note.message)
 		plan_note(plan, NULL, &note);
-		return;
-	}
 }
 
 int project_layer_add(struct resolver *resolver, struct diag *diag)

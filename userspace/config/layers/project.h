@@ -5,7 +5,7 @@
 
 /* Whether the project's allows, grants, quiet rules and settings reach the own layer. */
 bool project_layer_widens(const struct plan *plan);
-/* The clauses that then do. */
+/* Whether a clause is of a kind that then reaches the own layer. */
 static inline bool project_layer_lends(const struct clause *clause)
 {
 	return effect_opens(clause->effect) || clause->effect == EFFECT_QUIET;
@@ -13,5 +13,5 @@ static inline bool project_layer_lends(const struct clause *clause)
 
 /* Whether a profile that the project extends is part of its layer. */
 bool project_layer_has_base(const struct plan *plan);
-/* Fills in the layer, once the own one is complete, and says what of the files has no effect. */
+/* Fills in the layer after the own one, and adds notes on the parts that have no effect. */
 int project_layer_add(struct resolver *resolver, struct diag *diag);

@@ -7,7 +7,6 @@
 #include "base/redact.h"
 #include "base/shell.h"
 #include "config/lint/lint.h"
-#include "config/patterns/address.h"
 #include "config/patterns/command_text.h"
 #include "config/patterns/glob.h"
 #include "config/workspace/autorun.h"
@@ -28,7 +27,7 @@ static const char *const home_roots[] = {
 	"/.local/share", "/.local/state", "/.ssh",   "/.var/app",
 };
 
-/* Programs that run whatever they are given, less any version number. */
+/* Programs that run whatever they are given. Their names have no version number here. */
 static const char *const runners[] = {
 	"ash",	"awk",	 "bash", "bun",	    "bunx", "busybox", "csh",  "dash",	 "deno",   "doas",
 	"env",	"fish",	 "gawk", "java",    "ksh",  "lua",     "nice", "node",	 "nodejs", "nohup",
@@ -36,7 +35,7 @@ static const char *const runners[] = {
 	"sudo", "tclsh", "tcsh", "timeout", "uvx",  "xargs",   "zsh",
 };
 
-/* Under a country's domain, as in co.uk. */
+/* Labels that a registry uses under a country's domain, as in co.uk. */
 static const char *const registry_labels[] = { "ac", "co",  "com", "edu", "gov",
 					       "ne", "net", "or",  "org" };
 static const char *const shared_domains[] = {
@@ -92,10 +91,9 @@ const char *breadth_directory_excess(const char *home, const char *path)
 /* A wildcard counts as all of the directory that it stands in. */
 static const char *pattern_excess(const struct workspace *workspace, const char *pattern)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(glob_clear) struct glob glob = { 0 };
 
-	if (glob_parse(pattern, "/", &glob, &ignored) < 0)
+	if (glob_parse(pattern, "/", &glob, NULL) < 0)
 		return "a path that cannot be judged";
 	return path_excess(workspace, glob.prefix);
 }
@@ -116,24 +114,23 @@ static const char *name_excess(const char *name)
 
 static const char *destination_excess(const char *text)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	struct address_ranges ranges;
 	const struct address_range *range = &ranges.at[0];
-	bool ipv4;
+	unsigned int least_bits = IPV6_MIN_BITS;
+	bool loopback;
 
-	if (address_parse(text, &ranges, &ignored) < 0)
+	if (address_parse(text, &ranges, NULL) < 0)
 		return "a destination that cannot be judged";
 	if (*ranges.name)
 		return name_excess(ranges.name);
-	ipv4 = address_is_ipv4(range->address);
-	if (ipv4 ? range->address[IPV4_OFFSET] == ipv4_loopback[IPV4_OFFSET] :
-		   !memcmp(range->address, &in6addr_loopback, sizeof(range->address)))
-		return range->last_port - range->first_port >= LISTEN_MAX_PORTS ?
-			       "any service on this machine" :
-			       NULL;
-	return range->prefix_bits < (ipv4 ? 8 * IPV4_OFFSET + IPV4_MIN_BITS : IPV6_MIN_BITS) ?
-		       "a large part of the network" :
-		       NULL;
+	loopback = !memcmp(range->address, &in6addr_loopback, sizeof(range->address));
+	if (address_is_ipv4(range->address)) {
+		loopback = range->address[IPV4_OFFSET] == ipv4_loopback[IPV4_OFFSET];
+		least_bits = 8 * IPV4_OFFSET + IPV4_MIN_BITS;
+	}
+	if (loopback && range->last_port - range->first_port >= LISTEN_MAX_PORTS)
+		return "any service on this machine";
+	return !loopback && range->prefix_bits < least_bits ? "a large part of the network" : NULL;
 }
 
 const char *breadth_destination_excess(const struct address_ranges *ranges)
@@ -149,17 +146,14 @@ const char *breadth_destination_excess(const struct address_ranges *ranges)
 
 const char *breadth_rule_excess(const struct workspace *workspace, const struct rule *rule)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(glob_clear) struct glob glob = { 0 };
 	_cleanup_free_ char *inside = NULL;
-	const char *pattern = rule->match.at[rule->match.count - 1];
+	const char *pattern = vec_last(&rule->match);
 
-	if (rule->class == CLASS_ENV)
-		return *pattern == '*' && rule->effect == EFFECT_GRANT ?
-			       "secrets that it does not name" :
-			       NULL;
+	if (rule->class == CLASS_ENV && rule->effect == EFFECT_GRANT && *pattern == '*')
+		return "secrets that it does not name";
 	if ((rule->class != CLASS_READ && rule->class != CLASS_WRITE) ||
-	    glob_parse(pattern, "/", &glob, &ignored) < 0 || glob.tail[strspn(glob.tail, "/*")] ||
+	    glob_parse(pattern, "/", &glob, NULL) < 0 || glob.tail[strspn(glob.tail, "/*")] ||
 	    path_below(glob.prefix, workspace->root))
 		return NULL;
 	/* A home may lie in temporary space, which the default profile opens too. */
@@ -170,23 +164,12 @@ const char *breadth_rule_excess(const struct workspace *workspace, const struct 
 	return strv_contains(&rule->except, inside) ? NULL : home_excess(workspace, glob.prefix);
 }
 
-static const char *ports_excess(const char *text)
-{
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	struct address_range range;
-
-	if (address_parse_ports(text, &range, &ignored) < 0)
-		return "ports that cannot be judged";
-	return range.last_port - range.first_port >= LISTEN_MAX_PORTS ? "too many ports" : NULL;
-}
-
 static const char *command_excess(const struct variables *variables, const char *text)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(strv_clear) struct strv words = { 0 };
 	char *program;
 
-	if (command_text_parse(variables, text, &words, &ignored) < 0)
+	if (command_text_parse(variables, text, &words, NULL) < 0)
 		return "a command that cannot be judged";
 	program = words.at[0];
 	if (strchr(program, '*'))
@@ -203,12 +186,11 @@ static const char *command_excess(const struct variables *variables, const char 
 
 static const char *grant_excess(const struct workspace *workspace, const struct rule *grant)
 {
-	const struct variables variables = { .home = workspace->home,
-					     .workspace = workspace->root,
+	const struct variables variables = { workspace->home, workspace->root,
 					     .tmp = PLAN_EXAMPLE_TMP };
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	const char *pattern = grant->match.at[0];
+	struct address_range range;
 
 	if (grant->class == CLASS_ENV)
 		return strpbrk(pattern, "*?") ? "variables that it does not name" : NULL;
@@ -220,11 +202,15 @@ static const char *grant_excess(const struct workspace *workspace, const struct 
 		return pattern_excess(workspace, pattern);
 	if (*pattern == KEY_ABSTRACT)
 		return pattern[1] == '*' ? "any abstract socket" : NULL;
-	variables_expand(&variables, grant->text, EXPAND_TEXT, &text, &ignored);
-	return grant->class == CLASS_LISTEN ? ports_excess(text.at) : destination_excess(text.at);
+	variables_expand(&variables, grant->text, EXPAND_TEXT, &text, NULL);
+	if (grant->class != CLASS_LISTEN)
+		return destination_excess(text.at);
+	if (address_parse_ports(text.at, &range, NULL) < 0)
+		return "ports that cannot be judged";
+	return range.last_port - range.first_port >= LISTEN_MAX_PORTS ? "too many ports" : NULL;
 }
 
-/* An approval lifts no deny. Saved, it would lift this one in later sessions. */
+/* An approval lifts no deny, but as a saved grant it would lift this one in later sessions. */
 static const struct rule *find_lifted_deny(const struct policy *profile, const struct rule *grant)
 {
 	vec_foreach(rule, &profile->rules)
@@ -253,50 +239,42 @@ int breadth_check(const struct workspace *workspace, const struct policy *profil
 			 grant->text, deny->source, deny->why ?: deny->text);
 	else if (grant->class == CLASS_WRITE && !path_below(grant->match.at[0], workspace->root) &&
 		 autorun_reaches(workspace->home, grant->match.at[0]))
-		diag_set(
-			diag, -EINVAL,
-			"'%s' is not saved, because what is written there runs outside the session",
-			grant->text);
+		diag_set(diag, -EINVAL,
+			 "'%s' is not saved, because what is written there runs outside "
+			 "the session",
+			 grant->text);
 	else
 		return 0;
-	return diag_fix(
-		diag, -EINVAL,
-		"grant it for the session only, or write it in a policy file if you mean it");
+	return diag_fix(diag, -EINVAL,
+			"grant it for the session only, or write it in a policy file if "
+			"you mean it");
 }
 
-static bool holds_secret(const struct workspace *workspace, enum access_class class,
-			 const char *text)
+int breadth_check_secrets(const struct workspace *workspace, enum access_class class,
+			  const char *text, struct diag *diag)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(strv_clear) struct strv words = { 0 };
+	bool has_secret = strstr(text, REDACTED);
 
-	if (strstr(text, REDACTED))
-		return true;
 	if (class == CLASS_COMMAND) {
-		shell_split(text, SHELL_LITERAL, &words, &ignored);
+		shell_split(text, SHELL_LITERAL, &words, NULL);
 		redact_words(&words);
 	} else {
-		/* Name by name, as a long path looks like base64. The user chose the first ones. */
+		/* A long path looks like base64, so test each name below the workspace or
+		 * home. */
 		const char *name = path_below(text, workspace->root);
 
 		name = name ?: path_below(text, workspace->home) ?: text;
 		for (; *name; name += strcspn(name, "/")) {
 			name += *name == '/';
 			vec_push(&words, xstrndup(name, strcspn(name, "/")));
-			redact_words(&(struct strv){ &words.at[words.count - 1], 1, 1 });
+			redact_words(&(struct strv){ &vec_last(&words), 1, 1 });
 		}
 	}
 	vec_foreach(word, &words)
-		if (strstr(*word, REDACTED))
-			return true;
-	return false;
-}
-
-int breadth_check_secrets(const struct workspace *workspace, enum access_class class,
-			  const char *text, struct diag *diag)
-{
-	if (!holds_secret(workspace, class, text))
+		has_secret |= strstr(*word, REDACTED) != NULL;
+	if (!has_secret)
 		return 0;
-	diag_set(diag, -EINVAL, "this grant seems to hold a secret, which will not be saved");
-	return diag_fix(diag, -EINVAL, "grant it for the session only");
+	return diag_refuse(diag, "this grant seems to hold a secret, which will not be saved",
+			   "grant it for the session only");
 }

@@ -9,8 +9,8 @@
 int breadth_check(const struct workspace *workspace, const struct policy *profile,
 		  const struct rule *grant, struct diag *diag);
 /*
- * What a written rule covers if that is too much, or else NULL. These ask less than is asked of a
- * saved grant, since a person took the time.
+ * Says what a written rule covers if that is too much, or else returns NULL. The test is laxer than
+ * for a saved grant, because a person wrote the rule on purpose.
  */
 const char *breadth_rule_excess(const struct workspace *workspace, const struct rule *rule);
 /* The same for a directory that a prompt or a remedy would offer. */

@@ -35,7 +35,7 @@ static bool can_run_copy_in(const struct layer_tables *tables, const char *direc
 	return allows(tables, CLASS_WRITE, copy) && allows(tables, CLASS_EXEC, copy);
 }
 
-/* Where writable and executable places overlap, one of them starts, so their rules are tried. */
+/* A writable and executable place starts at a write or an exec rule, so try each of those. */
 static char *find_place(const struct plan *plan, const struct layer_tables *tables)
 {
 	if (can_run_copy_in(tables, plan->workspace))
@@ -59,19 +59,15 @@ static void lint_layer(struct plan *plan, const struct policy *policy,
 {
 	vec_foreach(rule, &policy->rules) {
 		_cleanup_free_ char *program = NULL;
-		struct diag warning = { 0 };
 
 		if (rule->class != CLASS_EXEC || rule->effect != EFFECT_DENY)
 			continue;
-		program = pattern_example(rule->match.at[rule->match.count - 1]);
-		if (!allows(tables, CLASS_READ, program))
-			continue;
-		diag_set(&warning, 0, "a session can copy this program to %s and run the copy",
-			 place);
-		diag_fix(
-			&warning, 0,
-			"deny reading it too, or set exec's default to deny and allow no writable place");
-		plan_warn(plan, rule, &warning);
+		program = pattern_example(vec_last(&rule->match));
+		if (allows(tables, CLASS_READ, program))
+			lint_warn(plan, rule,
+				  "deny reading it too, or set exec's default to deny and allow no "
+				  "writable place",
+				  "a session can copy this program to %s and run the copy", place);
 	}
 }
 

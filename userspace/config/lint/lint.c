@@ -33,34 +33,30 @@ static const struct way_out ways_out[] = {
 	  { "/tmp/.X11-unix", "@/tmp/.X11-unix" } },
 };
 
-void lint_workspace(struct plan *plan, const char *home)
+void lint_warn(struct plan *plan, const struct rule *rule, const char *fix, const char *format, ...)
 {
-	struct diag warning = { 0 };
+	struct diag warning = { .message = format_arguments(format), .fix = xstrdup(fix) };
 
-	if (!path_below(home, plan->workspace))
-		return;
-	diag_set(&warning, 0, "the workspace, %s, holds your home directory", plan->workspace);
-	diag_fix(&warning, 0, "change to a project's directory, or name the workspace with -w DIR");
-	plan_warn(plan, NULL, &warning);
+	plan_warn(plan, rule, &warning);
 }
 
-void lint_outer_projects(struct plan *plan)
+void lint_workspace(struct plan *plan, bool may_hold_home)
 {
 	_cleanup_free_ char *directory = xstrdup(plan->workspace);
 
+	if (!may_hold_home && path_below(plan->found.home, plan->workspace))
+		lint_warn(plan, NULL, LINT_WORKSPACE_FIX,
+			  "the workspace, %s, holds your home directory", plan->workspace);
 	for (char *slash; (slash = strrchr(directory, '/')) && slash[1];) {
 		_cleanup_free_ char *path = NULL;
-		struct diag warning = { 0 };
 		struct stat st;
 
 		*slash = '\0';
 		path = xasprintf("%s/" PROJECT_FILE, directory);
-		if (lstat(path, &st) < 0)
-			continue;
-		diag_set(&warning, 0, "%s does not apply, because the workspace is %s", path,
-			 plan->workspace);
-		diag_fix(&warning, 0, "name the workspace that you mean with -w DIR");
-		plan_warn(plan, NULL, &warning);
+		if (lstat(path, &st) == 0)
+			lint_warn(plan, NULL, "name the workspace that you mean with -w DIR",
+				  "%s does not apply, because the workspace is %s", path,
+				  plan->workspace);
 	}
 }
 
@@ -98,17 +94,12 @@ static bool reaches_socket(const struct rule *rule, const char *socket)
 	return false;
 }
 
-static bool opens_socket(const struct rule *rule)
-{
-	return rule->class == CLASS_CONNECT && effect_opens(rule->effect) &&
-	       rule->origin != ORIGIN_BUILTIN && rule->match.count &&
-	       (*rule->match.at[0] == '/' || *rule->match.at[0] == KEY_ABSTRACT);
-}
-
 /* The next way out that the rule opens, or NULL. after is NULL for the first. */
 static const struct way_out *next_way_out(const struct rule *rule, const struct way_out *after)
 {
-	if (!opens_socket(rule))
+	if (rule->class != CLASS_CONNECT || !effect_opens(rule->effect) ||
+	    rule->origin == ORIGIN_BUILTIN || !rule->match.count ||
+	    (*rule->match.at[0] != '/' && *rule->match.at[0] != KEY_ABSTRACT))
 		return NULL;
 	for (const struct way_out *way = after ? after + 1 : ways_out;
 	     way < ways_out + ARRAY_SIZE(ways_out); way++)
@@ -139,12 +130,9 @@ char *lint_rule_loses(const struct rule *rule)
 static void lint_sockets(struct plan *plan, const struct rule *rule)
 {
 	for (const struct way_out *way = NULL; (way = next_way_out(rule, way));) {
-		struct diag warning = { 0 };
-
 		strv_take_unique(&plan->lost, xasprintf("%s: opens %s", rule->text, way->loss));
-		diag_set(&warning, 0, "this rule opens %s", way->loss);
-		diag_fix(&warning, 0, "remove it, unless you accept that no other rule holds");
-		plan_warn(plan, rule, &warning);
+		lint_warn(plan, rule, "remove it, unless you accept that no other rule holds",
+			  "this rule opens %s", way->loss);
 	}
 }
 
@@ -157,7 +145,7 @@ static bool grant_lifts(const struct rule *grant, const struct rule *deny)
 /* The part of a rule that the deny overrides: all of it, all that is inside it, or NULL. */
 static char *shadowed_part(const struct rule *rule, const struct rule *deny)
 {
-	const char *target = rule->match.at[rule->match.count - 1];
+	const char *target = vec_last(&rule->match);
 
 	if (lint_rule_covers(deny, target))
 		return xstrdup(target);
@@ -183,6 +171,7 @@ static void lint_shadows(struct plan *plan, const struct rule *deny)
 		bool needs_read = rule->class == CLASS_WRITE || rule->class == CLASS_EXEC;
 		_cleanup_free_ char *part = NULL;
 		struct diag warning = { 0 };
+		const char *class = class_names[deny->class], *inside;
 		bool lifted = false, whole;
 
 		if (rule->origin != ORIGIN_USER || !effect_opens(rule->effect) ||
@@ -195,27 +184,24 @@ static void lint_shadows(struct plan *plan, const struct rule *deny)
 		if (!part || lifted)
 			continue;
 
-		whole = streq(part, rule->match.at[rule->match.count - 1]);
+		whole = streq(part, vec_last(&rule->match));
 		diag_set(&warning, 0, "this %s does not open %s, which %s denies ('%s')",
 			 effect_names[rule->effect], whole ? "its target" : "what is in its target",
 			 deny->source, deny->text);
-		diag_fix(&warning, 0, "grant it: --grant-%s '%s%s', or 'grant:' under '%s:'",
-			 class_names[deny->class], rule->text,
-			 whole					   ? "" :
-			 rule->text[strlen(rule->text) - 1] == '/' ? "*" :
-								     "/*",
-			 class_names[deny->class]);
+		inside = rule->text[strlen(rule->text) - 1] == '/' ? "*" : "/*";
+		diag_fix(&warning, 0, "grant it: --grant-%s '%s%s', or 'grant:' under '%s:'", class,
+			 rule->text, whole ? "" : inside, class);
 		plan_warn(plan, rule, &warning);
 	}
 	vec_clear(&lifting);
 }
 
-void lint_profile(struct plan *plan)
+static void lint_profile(struct plan *plan)
 {
 	static const char *const losses[CLASS_COUNT] = {
 		[CLASS_READ] = "keys, credentials and other secrets in your files can be read",
-		[CLASS_WRITE] =
-			"any file of yours can be changed, including those that later run outside the sandbox",
+		[CLASS_WRITE] = "any file of yours can be changed, including those that later run "
+				"outside the sandbox",
 		[CLASS_CONNECT] = "any host, and any port of this machine, can be reached",
 		[CLASS_LISTEN] = "other machines can reach the session's servers",
 		[CLASS_ENV] = "secrets in the environment are passed on",
@@ -232,6 +218,7 @@ void lint_rules(struct plan *plan)
 {
 	bool user_opens = false;
 
+	lint_profile(plan);
 	vec_foreach(rule, &plan->policy.rules)
 		user_opens |= rule->origin == ORIGIN_USER && effect_opens(rule->effect);
 	vec_foreach(rule, &plan->policy.rules) {

@@ -3,10 +3,16 @@
 
 #include "config/resolve/plan.h"
 
-/* A workspace that was not chosen with -w, and holds the home directory. */
-void lint_workspace(struct plan *plan, const char *home);
-/* Projects above a workspace that was not chosen with -w. A session can move a work tree's root. */
-void lint_outer_projects(struct plan *plan);
+#define LINT_WORKSPACE_FIX "change to a project's directory, or name the workspace with -w DIR"
+
+/* Adds a warning about one of the plan's rules, or with NULL about the whole plan. */
+void lint_warn(struct plan *plan, const struct rule *rule, const char *fix, const char *format, ...)
+	_printf_(4, 5);
+/*
+ * For a workspace that was not chosen with -w: warns if it holds the home directory, and of the
+ * projects above it, because a session can move the root of a work tree.
+ */
+void lint_workspace(struct plan *plan, bool may_hold_home);
 /* Whether the rule, less its holes, covers all that a pattern matches. */
 bool lint_rule_covers(const struct rule *rule, const char *target);
 /* Whether the rule opens a socket that is known to lead out of the sandbox. */
@@ -15,9 +21,7 @@ bool lint_opens_way_out(const struct rule *rule);
 char *lint_rule_loses(const struct rule *rule);
 /* Adds what each rule of a policy gives up. */
 void lint_list_losses(const struct policy *policy, struct strv *out);
-/* Puts what the base profile gives up into the plan's lost. */
-void lint_profile(struct plan *plan);
-/* Sockets, which also go into the plan's lost, and allows that a shipped deny overrides. */
+/* Fills in plan->lost, and warns of dangerous sockets and of allows that a shipped deny beats. */
 void lint_rules(struct plan *plan);
-/* Notes on denies such as "*.pem", which gitignore would apply at every depth. */
+/* Adds a note on each deny such as "*.pem", which gitignore would apply at every depth. */
 void lint_anchors(struct plan *plan, enum layer_kind kind);

@@ -18,13 +18,17 @@ static const char *const drop_hosts[] = {
 	"termbin.com", "transfer.sh",	   "trycloudflare.com", "webhook.site",
 };
 
-/* These take data for any account, and ordinary work needs them. */
+/* These hosts take data for any account, but ordinary work needs them. */
 static const char *const account_hosts[] = {
 	"api.github.com",   "bitbucket.org",	      "codeberg.org",	    "crates.io",
 	"ghcr.io",	    "gist.github.com",	      "github.com",	    "gitlab.com",
 	"huggingface.co",   "registry-1.docker.io",   "registry.npmjs.org", "rubygems.org",
 	"s3.amazonaws.com", "storage.googleapis.com", "upload.pypi.org",    "uploads.github.com",
 };
+
+/* Tools read these names in upper and in lower case. */
+static const char *const proxy_variables[] = { "https_proxy", "HTTPS_PROXY", "http_proxy",
+					       "HTTP_PROXY",  "all_proxy",   "ALL_PROXY" };
 
 static bool is_own_opening(const struct rule *rule)
 {
@@ -81,11 +85,10 @@ static void lint_uploads(struct plan *plan, const struct rule *rule, const char 
 	struct diag finding = { 0 };
 
 	if (drop) {
-		diag_set(&finding, 0,
-			 "%s accepts uploads from anyone, so whatever a session can read can leave",
-			 drop);
-		diag_fix(&finding, 0, "move it to 'ask:', or remove it");
-		plan_warn(plan, rule, &finding);
+		lint_warn(
+			plan, rule, "move it to 'ask:', or remove it",
+			"%s accepts uploads from anyone, so whatever a session can read can leave",
+			drop);
 	} else if (account && !rule->why && !is_saved(plan, rule)) {
 		diag_set(&finding, 0, "%s accepts uploads, also to an account that is not yours",
 			 account);
@@ -94,30 +97,25 @@ static void lint_uploads(struct plan *plan, const struct rule *rule, const char 
 	}
 }
 
-static void lint_reach(struct plan *plan, const struct workspace *workspace,
-		       const struct rule *rule)
+static void lint_reach(struct plan *plan, const struct rule *rule)
 {
-	const struct variables variables = { .home = workspace->home,
-					     .workspace = workspace->root,
+	const struct workspace *workspace = &plan->found;
+	const struct variables variables = { workspace->home, workspace->root,
 					     .tmp = PLAN_EXAMPLE_TMP };
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	struct address_ranges ranges;
-	struct diag warning = { 0 };
 	bool remote = rule->class == CLASS_CONNECT && !startswith(rule->text, "unix:") &&
-		      variables_expand(&variables, rule->text, EXPAND_TEXT, &text, &ignored) == 0 &&
-		      address_parse(text.at, &ranges, &ignored) == 0;
+		      variables_expand(&variables, rule->text, EXPAND_TEXT, &text, NULL) == 0 &&
+		      address_parse(text.at, &ranges, NULL) == 0;
 	const char *excess =
 		remote ? breadth_destination_excess(&ranges) : breadth_rule_excess(workspace, rule);
 
-	if (excess && !has_warning(plan, rule)) {
-		diag_set(&warning, 0, "this %s is very broad: it covers %s",
-			 effect_names[rule->effect], excess);
-		diag_fix(&warning, 0, "name only what the work needs");
-		plan_warn(plan, rule, &warning);
-	} else if (remote && *ranges.name) {
+	if (excess && !has_warning(plan, rule))
+		lint_warn(plan, rule, "name only what the work needs",
+			  "this %s is very broad: it covers %s", effect_names[rule->effect],
+			  excess);
+	else if (remote && *ranges.name)
 		lint_uploads(plan, rule, ranges.name);
-	}
 }
 
 /* A hole may leave a part of the rule open. */
@@ -162,14 +160,14 @@ static void lint_shadowed_by(struct plan *plan, const struct rule *closer)
 			diag_fix(&warning, 0, "grant it: --grant-%s '%s', or 'grant:' under '%s:'",
 				 class_names[rule->class], rule->text, class_names[rule->class]);
 		else
-			diag_fix(
-				&warning, 0,
-				"no grant lifts a deny that a person wrote: give that an 'except'");
+			diag_fix(&warning, 0,
+				 "no grant lifts a deny that a person wrote: give that an "
+				 "'except'");
 		plan_warn(plan, rule, &warning);
 	}
 }
 
-/* One warning a class. A unix socket takes a rule whatever the default. */
+/* Warns at most once for a class. A unix socket needs a rule whatever the default. */
 static void lint_idle_allows(struct plan *plan, enum access_class class)
 {
 	struct diag warning = { 0 };
@@ -185,28 +183,105 @@ static void lint_idle_allows(struct plan *plan, enum access_class class)
 		diag_set(&warning, 0,
 			 "the default for %s is allow, so its allow list closes nothing else",
 			 class_names[class]);
-		diag_fix(
-			&warning, 0,
-			"for an allowlist set 'default: deny' under '%s:', or else remove the list",
-			class_names[class]);
+		diag_fix(&warning, 0,
+			 "for an allowlist set 'default: deny' under '%s:', or else remove "
+			 "the list",
+			 class_names[class]);
 		plan_warn(plan, rule, &warning);
 		return;
 	}
 }
 
-void lint_openings(struct plan *plan, const struct workspace *workspace)
+/* "HOST:PORT/tcp" from "SCHEME://USER@HOST:PORT/". */
+static char *proxy_destination(const char *url)
+{
+	const char *host = strstr(url, "://") ? strstr(url, "://") + 3 : url;
+	const char *at = memrchr(host, '@', strcspn(host, "/"));
+	const char *port = startswith(url, "https:") ? ":443" :
+			   startswith(url, "socks")  ? ":1080" :
+						       ":80";
+	const char *colon;
+	size_t length;
+
+	host = at ? at + 1 : host;
+	length = strcspn(host, "/");
+	colon = memrchr(host, ':', length);
+	if (colon && !memchr(colon, ']', host + length - colon))
+		port = "";
+	return xasprintf("%.*s%s/tcp", (int)length, host, port);
+}
+
+static const char *proxy_setting(const struct plan *plan, const char *variable)
+{
+	const char *value = getenv(variable);
+
+	vec_foreach(entry, &plan->env_set) {
+		const char *rest = startswith(*entry, variable);
+
+		if (rest && *rest == '=')
+			value = rest + 1;
+	}
+	return value;
+}
+
+static void lint_proxy(struct plan *plan, const char *variable, const char *destination)
+{
+	_cleanup_(strv_clear) struct strv targets = { 0 };
+	struct address_ranges ranges;
+
+	if (address_parse(destination, &ranges, NULL) < 0)
+		return;
+	/* A rule for 127.0.0.1 opens a proxy on "localhost". */
+	for (size_t i = 0; i < ranges.count; i++)
+		ranges.at[i].prefix_bits = 128;
+	address_add_patterns(&targets, &ranges);
+
+	vec_foreach(rule, &plan->policy.rules) {
+		bool reaches = false;
+
+		if (rule->class != CLASS_CONNECT || !effect_opens(rule->effect))
+			continue;
+		vec_foreach(target, &targets)
+			reaches = reaches || rule_covers_pattern(rule, *target);
+		if (reaches)
+			lint_warn(plan, rule,
+				  "limit the hosts at the proxy, or allow them directly and "
+				  "remove this rule",
+				  "this rule opens the proxy in $%s, and allowing the proxy allows "
+				  "every host that it reaches",
+				  variable);
+	}
+}
+
+static void lint_proxies(struct plan *plan)
+{
+	_cleanup_(strv_clear) struct strv seen = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(proxy_variables); i++) {
+		const char *url = proxy_setting(plan, proxy_variables[i]);
+		_cleanup_free_ char *destination = url && *url ? proxy_destination(url) : NULL;
+
+		if (!destination || strv_contains(&seen, destination))
+			continue;
+		strv_add(&seen, destination);
+		lint_proxy(plan, proxy_variables[i], destination);
+	}
+}
+
+void lint_openings(struct plan *plan)
 {
 	size_t closers = 0;
 
+	lint_proxies(plan);
 	vec_foreach(rule, &plan->policy.rules) {
 		if (is_own_opening(rule))
-			lint_reach(plan, workspace, rule);
+			lint_reach(plan, rule);
 		else if ((rule->effect == EFFECT_ASK ||
 			  (rule->effect == EFFECT_DENY && rule->origin == ORIGIN_USER)) &&
 			 rule->when != WHEN_PRIVATE && closers++ < MAX_CLOSERS)
 			lint_shadowed_by(plan, rule);
 	}
-	/* There the user's lists for other profiles are idle by choice. */
+	/* Under 'unrestricted', the user's lists for other profiles are idle by choice. */
 	for (size_t i = 0; i < CLASS_COUNT && !streq(plan->profile, PROFILE_UNRESTRICTED); i++)
 		lint_idle_allows(plan, i);
 }

@@ -1,8 +1,7 @@
-/* Lints on what a person's allows and grants open: nothing, or more than they seem to. */
+/* Warns of allows and grants that open nothing, or more than they seem to, as a proxy does. */
 #pragma once
 
 #include "config/resolve/plan.h"
 
-/* The plan's other warnings come first, since a rule that has one is not called broad or idle too.
- */
-void lint_openings(struct plan *plan, const struct workspace *workspace);
+/* Call it after lint_rules(), so that a rule with a warning is not also called broad or idle. */
+void lint_openings(struct plan *plan);

@@ -2,7 +2,6 @@
 
 #include "base/redact.h"
 #include "base/shell.h"
-#include "config/lint/lint.h"
 
 /* An untrusted file must not scroll other warnings out of sight. */
 #define MAX_WARNINGS 8
@@ -12,8 +11,7 @@ static bool words_hold_secret(const struct strv *words)
 {
 	_cleanup_(strv_clear) struct strv redacted = { 0 };
 
-	vec_foreach(word, words)
-		strv_add(&redacted, *word);
+	strv_add_all(&redacted, words);
 	redact_words(&redacted);
 	for (size_t i = 0; i < words->count; i++)
 		if (!streq(words->at[i], redacted.at[i]) && !strpbrk(words->at[i], "*$"))
@@ -23,13 +21,12 @@ static bool words_hold_secret(const struct strv *words)
 
 static bool rule_holds_secret(const struct rule *rule)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(strv_clear) struct strv words = { 0 };
 
 	if (rule->class == CLASS_COMMAND)
-		return shell_split(rule->text, SHELL_GLOB, &words, &ignored) == 0 &&
+		return shell_split(rule->text, SHELL_GLOB, &words, NULL) == 0 &&
 		       words_hold_secret(&words);
-	/* Name by name, as a long path looks like base64. One with no digit is a word. */
+	/* A long path looks like base64, so test each name. One with no digit is only a word. */
 	for (const char *at = rule->text; *at; at += strcspn(at, "/")) {
 		_cleanup_free_ char *name = NULL;
 
@@ -48,9 +45,9 @@ static void warn(struct plan *plan, size_t *count, struct position at, const cha
 	if (++*count > MAX_WARNINGS)
 		return;
 	diag_set_at(&warning, at, "%s seems to hold a secret", what);
-	diag_fix(
-		&warning, 0,
-		"write '*' in a rule, or pass a variable with 'grant:' under 'env:'; then replace the secret");
+	diag_fix(&warning, 0,
+		 "write '*' in a rule, or pass a variable with 'grant:' under 'env:'; "
+		 "then replace the secret");
 	plan_warn(plan, NULL, &warning);
 }
 
@@ -66,15 +63,8 @@ static void lint_settings(struct plan *plan, size_t *count, const struct node *m
 	}
 }
 
-static void lint_stack(struct plan *plan, size_t *count, const struct stack *stack)
-{
-	vec_foreach(source, &stack->order) {
-		lint_settings(plan, count, (*source)->document.env_set);
-		lint_settings(plan, count, (*source)->document.git_config);
-	}
-}
-
-static void lint_layer(struct plan *plan, size_t *count, enum layer_kind kind)
+static void lint_layer(struct plan *plan, size_t *count, enum layer_kind kind,
+		       const struct stack *stack)
 {
 	vec_foreach(rule, &plan_policy(plan, kind)->rules) {
 		_cleanup_free_ char *flag = NULL;
@@ -91,14 +81,16 @@ static void lint_layer(struct plan *plan, size_t *count, enum layer_kind kind)
 				 class_names[rule->class]);
 		warn(plan, count, at, at.file ? "this rule" : flag);
 	}
+	vec_foreach(source, &stack->order) {
+		lint_settings(plan, count, (*source)->document.env_set);
+		lint_settings(plan, count, (*source)->document.git_config);
+	}
 }
 
 void lint_secrets(struct plan *plan)
 {
 	size_t count = 0;
 
-	lint_layer(plan, &count, LAYER_OWN);
-	lint_stack(plan, &count, &plan->stack);
-	lint_layer(plan, &count, LAYER_PROJECT);
-	lint_stack(plan, &count, &plan->project_files.stack);
+	lint_layer(plan, &count, LAYER_OWN, &plan->stack);
+	lint_layer(plan, &count, LAYER_PROJECT, &plan->project_files.stack);
 }

@@ -1,7 +1,6 @@
 #include "config/load/profile.h"
 
 #include "base/suggest.h"
-#include "rules/policy.h"
 
 /* A node of a tree, which its items follow. */
 struct flat_node {
@@ -13,7 +12,7 @@ struct flat_node {
 	uint16_t item_count;
 };
 
-/* The build parses them (userspace/embed), which spares each launch a tenth of its cost. */
+/* The build parses the profiles (userspace/embed), which saves a tenth of each launch. */
 static const struct profile {
 	const char *name;
 	const struct flat_node *nodes;
@@ -25,7 +24,6 @@ static const struct profile {
 static const char *const additions[] = { "go",	   "gpg-agent", "gpu",	    "node",
 					 "python", "rust",	"ssh-agent" };
 static const char *const agents[] = { "claude", "codex", "gemini" };
-static const char *const unsupported[] = { "java" };
 
 const char *profile_agent(const char *name)
 {
@@ -72,11 +70,13 @@ int profile_parse(const char *name, struct position at, const char *file, struct
 		struct profile profile = profiles[i];
 
 		names[i] = profile.name;
-		if (streq(name, profile.name))
-			return document_adopt(profile_take_node(&profile, file), ret, diag);
+		if (!streq(name, profile.name))
+			continue;
+		*ret = (struct document){ .root = profile_take_node(&profile, file) };
+		return document_read(false, ret, diag);
 	}
 
-	if (name_index(unsupported, name) >= 0) {
+	if (streq(name, "java")) {
 		diag_set_at(diag, at, "this release does not support the profile '%s'", name);
 		return diag_fix(diag, -EINVAL, "start from '%s' or '%s', and add rules of your own",
 				PROFILE_DEFAULT, PROFILE_NONE);

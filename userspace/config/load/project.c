@@ -43,7 +43,7 @@ static int read_next(void *context, const char *path, struct buf *out)
 	trust_add_file(contents, path, out);
 	if (!reading->required || trust_starts_with(reading->required, contents))
 		return 0;
-	/* The parser never sees it, so it cannot make Cordon open yet another file. */
+	/* The parser never sees a changed file, which could make Cordon open yet another. */
 	reading->project->changed = xstrdup(path);
 	return -ESTALE;
 }
@@ -63,10 +63,9 @@ static int load_stack(const struct workspace *workspace, struct reading reading,
 
 static bool still_holds(const struct workspace *workspace, struct reading reading)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	const struct strv *trusted = &reading.required->paths;
 	struct project *project = reading.project;
-	int r = load_stack(workspace, reading, true, &ignored);
+	int r = load_stack(workspace, reading, true, NULL);
 	size_t count = project->contents.paths.count;
 
 	if (r == 0 && count == trusted->count)

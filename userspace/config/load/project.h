@@ -1,5 +1,4 @@
-/* Reads the workspace's .cordon.yaml and, as far as the user trusts it, the files that it extends.
- */
+/* Reads the workspace's .cordon.yaml and, if the user trusts it, the files that it extends. */
 #pragma once
 
 #include "config/load/stack.h"
@@ -19,7 +18,7 @@ struct project {
 	enum project_state state;
 	char *path;
 	char *changed; /* for PROJECT_CHANGED, the first file that differs */
-	/* It was read as a trusted file is: it is one, or that was assumed. */
+	/* It was read in full, because it is trusted or trust was assumed. */
 	bool in_full;
 	struct stack stack;
 	/* The very bytes that the stack was parsed from. */

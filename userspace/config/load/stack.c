@@ -18,6 +18,14 @@ struct loader {
 static int load_file(const struct loader *loader, const char *name, struct position at,
 		     struct source **ret);
 
+static char *absolute_path(const char *name)
+{
+	_cleanup_free_ char *cwd = *name == '/' ? NULL : get_current_dir_name();
+	_cleanup_free_ char *rest = xasprintf("/%s", startswith(name, "./") ?: name);
+
+	return *name == '/' ? xstrdup(name) : path_extend(cwd ?: "/proc/self/cwd", rest);
+}
+
 static struct source *source_new(struct stack *stack, const char *name, char *path,
 				 enum origin origin)
 {
@@ -28,7 +36,7 @@ static struct source *source_new(struct stack *stack, const char *name, char *pa
 	return source;
 }
 
-/* What the default profile protects or asks for, strict denies. It vets the same files. */
+/* Strict denies what the default profile protects or asks for, and vets the same files. */
 static int add_protections(struct stack *stack, struct source *strict, struct diag *diag)
 {
 	struct source *usual;
@@ -37,7 +45,7 @@ static int add_protections(struct stack *stack, struct source *strict, struct di
 	vec_foreach(clause, &usual->document.clauses) {
 		struct clause copy = *clause;
 
-		/* Such a rule changes only what a default would allow. */
+		/* An ask for private files stays out: it changes only what a default allows. */
 		if (copy.effect == EFFECT_ASK && copy.when != WHEN_PRIVATE)
 			copy.effect = EFFECT_DENY;
 		if (copy.effect == EFFECT_DENY || copy.effect == EFFECT_QUIET)
@@ -89,7 +97,7 @@ static int load_base(const struct loader *loader, const char *name, struct posit
 	return r;
 }
 
-/* A base takes its own place in the order, and leaves ret alone. */
+/* A base has its own place in the order, so ret is not set for one. */
 static int load_profile(const struct loader *loader, const char *name, struct position at,
 			struct source **ret)
 {
@@ -160,16 +168,6 @@ static int cannot_read(const char *name, int error, struct position at, struct d
 			at.file ? "; a relative path starts at this file's directory" : "");
 }
 
-static char *absolute_path(const char *name)
-{
-	_cleanup_free_ char *cwd = *name == '/' ? NULL : get_current_dir_name();
-	_cleanup_free_ char *rest = xasprintf("/%s", startswith(name, "./") ?: name);
-
-	if (*name == '/')
-		return xstrdup(name);
-	return path_extend(cwd ?: "/proc/self/cwd", rest);
-}
-
 static int load_file(const struct loader *loader, const char *name, struct position at,
 		     struct source **ret)
 {
@@ -198,15 +196,18 @@ static int load_file(const struct loader *loader, const char *name, struct posit
 		return diag_fix(diag, -EINVAL, "merge some of them");
 	}
 
-	r = loader->reader->read(loader->reader->context, name, &text);
+	if (loader->reader->read)
+		r = loader->reader->read(loader->reader->context, name, &text);
+	else
+		r = io_read_file(AT_FDCWD, name, DOCUMENT_MAX_BYTES, &text);
 	if (r < 0)
 		return cannot_read(name, r, at, diag);
 	*ret = source = source_new(stack, name, absolute_path(name), ORIGIN_USER);
 	source->regular = S_ISREG(st.st_mode);
 	source->device = st.st_dev;
 	source->inode = st.st_ino;
-	return document_parse(source->name, text.at, text.count, &source->document, diag) ?:
-		       load_extends(loader, source);
+	r = document_parse(source->name, text.at, text.count, &source->document, diag);
+	return r ?: load_extends(loader, source);
 }
 
 static void add_in_order(struct stack *stack, struct source *source)
@@ -219,14 +220,6 @@ static void add_in_order(struct stack *stack, struct source *source)
 	vec_push(&stack->order, source);
 }
 
-/* A dangling link is not absent, and nor is what cannot be looked up. */
-static bool is_absent(const char *path)
-{
-	struct stat st;
-
-	return lstat(path, &st) < 0 && (errno == ENOENT || errno == ENOTDIR);
-}
-
 static bool base_is_none(const struct stack *stack)
 {
 	return stack->profile && streq(stack->profile, PROFILE_NONE);
@@ -237,9 +230,11 @@ static int load_user_policy(const struct loader *loader, const char *directory, 
 {
 	_cleanup_free_ char *path = path_extend(directory, STORE_POLICY);
 	struct source *source = NULL;
+	struct stat st;
 	int r;
 
-	if (is_absent(path))
+	/* A dangling link is not absent, and nor is what cannot be looked up. */
+	if (lstat(path, &st) < 0 && (errno == ENOENT || errno == ENOTDIR))
 		return 0;
 	r = load_file(loader, path, NOWHERE, &source);
 	if (r < 0)
@@ -289,17 +284,11 @@ static void source_clear(struct source *source)
 	free(source->path);
 }
 
-static int read_any(void *context, const char *path, struct buf *out)
-{
-	return io_read_file(AT_FDCWD, path, DOCUMENT_MAX_BYTES, out);
-}
-
 int stack_load(const char *const *references, size_t count, const char *agent,
 	       const struct workspace *workspace, struct stack *ret, struct diag *diag)
 {
 	_cleanup_(source_clear) struct source given = { 0 }, user = { 0 };
-	static const struct stack_reader reader = { .read = read_any };
-	const struct loader loader = { ret, workspace, &reader, diag };
+	const struct loader loader = { ret, workspace, &(struct stack_reader){ 0 }, diag };
 	struct source *for_agent = NULL;
 	int r = 0;
 

@@ -11,15 +11,11 @@ struct source {
 	char *name; /* as diagnostics show it */
 	char *path; /* absolute, or a profile's name.yaml */
 	enum origin origin;
-	/* It is a regular file, which a session could rewrite. */
-	bool regular;
-	/* It holds saved grants, whose paths were real when they were saved. */
-	bool saved;
-	/* It is a shipped profile that adds to a base. */
-	bool addition;
-	/* The agent whose profile it is, or NULL. */
-	const char *agent;
-	/* Of the clauses that a launch added to the document. */
+	bool regular;	   /* it is a regular file, which a session could rewrite */
+	bool saved;	   /* it holds saved grants, whose paths were real when they were saved */
+	bool addition;	   /* it is a shipped profile that adds to a base */
+	const char *agent; /* the agent whose profile it is, or NULL */
+	/* These own the texts and the exceptions of the clauses that a launch added. */
 	struct strv texts;
 	VEC(struct node) holes;
 	dev_t device;
@@ -35,23 +31,31 @@ struct stack {
 	/* Each source once, after those that it extends. Later defaults win. */
 	VEC(struct source *) order;
 	struct source *base;
-	char *profile;	/* the name of that */
+	char *profile;	/* the base's name */
 	bool read_only; /* it was named as read-only */
 	/* Where the user's configuration is looked for. */
 	struct strv config_directories;
 };
 
 struct stack_reader {
-	/* Fails with -EBADFD for what is no regular file, or with another errno. */
+	/* Fails with an errno, such as -EBADFD for no regular file. NULL reads any file. */
 	int (*read)(void *context, const char *path, struct buf *out);
 	void *context;
 	bool first_only; /* 'extends' names no file, only profiles */
 };
 
-/* Whether a project that names the source asks for what it opens. A base only narrows. */
+/* Whether a project that extends the source asks for what it opens. A base only narrows. */
 static inline bool source_may_widen(const struct source *source)
 {
 	return source->origin == ORIGIN_USER || source->addition;
+}
+
+/* "FILE:LINE", as a rule names its source. The caller frees it. */
+static inline char *source_place(const struct source *source, struct position at)
+{
+	const char *file = source->origin == ORIGIN_SHIPPED ? at.file : source->path;
+
+	return xasprintf("%s:%u", file, at.line);
 }
 
 /* The base profile as it was named, or NULL. */
@@ -66,8 +70,7 @@ bool stack_takes_approvals(const struct stack *stack);
  */
 int stack_load(const char *const *references, size_t count, const char *agent,
 	       const struct workspace *workspace, struct stack *ret, struct diag *diag);
-/* A layer that starts from one file, and has a base only if that names one. The same goes for ret.
- */
+/* The same for a layer that starts from one file. It has a base only if that file names one. */
 int stack_load_file(const char *path, const struct workspace *workspace,
 		    const struct stack_reader *reader, struct stack *ret, struct diag *diag);
 /* Loads a shipped profile that is named at some place. It does not enter the order. */

@@ -55,7 +55,7 @@ static int try_lock(const char *path)
 
 	if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &held) < 0)
 		return -errno;
-	/* The holder before may have removed it since the open. */
+	/* The previous holder may have removed the file since the open. */
 	if (stat(path, &named) < 0 || named.st_ino != held.st_ino)
 		return -EWOULDBLOCK;
 	return TAKE_FD(fd);
@@ -76,9 +76,9 @@ int store_lock(const char *directory, struct store_lock *ret, struct diag *diag)
 		return diag_fix(diag, diag_set(diag, -EBUSY, "%s stays locked", path),
 				"end the process that lslocks shows for it, and try again");
 	if (fd < 0)
-		return diag_fix(
-			diag, diag_set_errno(diag, fd, "cannot write in %s", directory),
-			"make it a directory that you can write, and do this outside any session");
+		return diag_fix(diag, diag_set_errno(diag, fd, "cannot write in %s", directory),
+				"make it a directory that you can write, and do this outside any "
+				"session");
 	*ret = (struct store_lock){ TAKE_PTR(path), fd };
 	return 0;
 }

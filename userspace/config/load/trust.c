@@ -110,23 +110,6 @@ const struct trust *trusts_find(const struct trusts *trusts, const char *workspa
 	return NULL;
 }
 
-static void trusts_format(const struct trusts *old, const struct trust *trust, struct buf *out)
-{
-	json_t *list = json_array();
-	json_auto_t *root = json_pack("{si so}", "version", TRUST_VERSION, "trusted", list);
-	_cleanup_free_ char *text = NULL;
-
-	vec_foreach(other, old)
-		if (!streq(other->workspace, trust->workspace))
-			json_array_append_new(list, trust_to_json(other));
-	if (trust->paths.count)
-		json_array_append_new(list, trust_to_json(trust));
-	text = json_dumps(root, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-	if (!text)
-		abort();
-	buf_addf(out, "%s\n", text);
-}
-
 int trusts_update(const char *home, const struct trust *trust, struct diag *diag)
 {
 	_cleanup_free_ char *directory = store_path(home, ""),
@@ -134,14 +117,25 @@ int trusts_update(const char *home, const struct trust *trust, struct diag *diag
 	_cleanup_(store_unlock) struct store_lock lock = { 0 };
 	_cleanup_(trusts_clear) struct trusts old = { 0 };
 	_cleanup_(buf_clear) struct buf text = { 0 };
+	json_t *list = json_array();
+	json_auto_t *root = json_pack("{si so}", "version", TRUST_VERSION, "trusted", list);
+	_cleanup_free_ char *dumped = NULL;
 	bool known;
-	int r;
+	int r = store_lock(directory, &lock, diag) ?: trusts_load(home, &old, diag);
 
-	r = store_lock(directory, &lock, diag) ?: trusts_load(home, &old, diag);
 	known = trusts_find(&old, trust->workspace);
 	if (r < 0 || (!known && !trust->paths.count))
 		return r;
-	trusts_format(&old, trust, &text);
+
+	vec_foreach(other, &old)
+		if (!streq(other->workspace, trust->workspace))
+			json_array_append_new(list, trust_to_json(other));
+	if (trust->paths.count)
+		json_array_append_new(list, trust_to_json(trust));
+	dumped = json_dumps(root, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+	if (!dumped)
+		abort();
+	buf_addf(&text, "%s\n", dumped);
 	return store_replace(path, &text, diag) ?: known;
 }
 

@@ -12,11 +12,7 @@ struct trust {
 	struct strv digests;
 };
 
-struct trusts {
-	struct trust *at;
-	size_t count;
-	size_t capacity;
-};
+struct trusts VEC_OF(struct trust);
 
 void trust_add_file(struct trust *trust, const char *path, const struct buf *text);
 /* Whether whole starts with the files of part. */

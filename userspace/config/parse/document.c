@@ -8,11 +8,6 @@
 const char *const managed_key_names[] = { "monitor", "require", "bundle" };
 static const char *const kind_names[] = { "nothing", "text", "a list", "a mapping" };
 
-static int refuse(struct diag *diag, const struct node *node, const char *message, const char *fix)
-{
-	return diag_fix(diag, diag_set_at(diag, node->at, "%s", message), "%s", fix);
-}
-
 static int wrong_type(struct diag *diag, const struct node *node, const char *expected,
 		      const char *fix)
 {
@@ -36,11 +31,11 @@ static bool is_absent(const struct node *node)
 	       (node->kind == NODE_TEXT && !node->quoted && streq(node->text, "~"));
 }
 
-/* The items of a list. Any other value is a list of one. */
-static size_t list_items(const struct node *node, const struct node **ret)
+/* An absent value and "[]" pass for a mapping, and node_foreach_key() finds no key in them. */
+static bool is_mapping(const struct node *node)
 {
-	*ret = node->kind == NODE_LIST ? node->items.at : node;
-	return node->kind == NODE_LIST ? node->items.count : node->kind != NODE_NULL;
+	return node->kind == NODE_MAP || is_absent(node) ||
+	       (node->kind == NODE_LIST && !node->items.count);
 }
 
 /* Catches valid YAML that would silently become one rule which matches nothing. */
@@ -51,31 +46,35 @@ static int check_text(const struct node *node, bool command, struct diag *diag)
 	size_t length;
 
 	if (node->kind == NODE_NULL || (node->kind == NODE_TEXT && !*text))
-		return refuse(diag, node, "an empty entry", "remove it, or fill it in");
+		return diag_refuse_at(diag, node->at, "an empty entry", "remove it, or fill it in");
 	if (node->kind != NODE_TEXT)
 		return wrong_type(diag, node, "text",
 				  "if the brackets or the colon are part of it, put it in quotes");
 	if (node->multiline)
-		return refuse(diag, node, "this entry runs over several lines",
-			      "give each entry one line that starts with '- ', indented alike");
+		return diag_refuse_at(
+			diag, node->at, "this entry runs over several lines",
+			"give each entry one line that starts with '- ', indented alike");
 	if (node->quoted)
 		return 0;
 
 	length = strlen(text);
 	if (strchr(text, ',') || (!command && (strstr(text, " ~/") || strstr(text, " /"))))
-		return refuse(diag, node, "this reads as one entry, not as several",
-			      "write a list as [a, b]; if it is one entry, put it in quotes");
+		return diag_refuse_at(
+			diag, node->at, "this reads as one entry, not as several",
+			"write a list as [a, b]; if it is one entry, put it in quotes");
 	if (*text == '-')
-		return refuse(diag, node, "this entry starts with '-'",
-			      "put a space after the '-'; if it is part of the entry, use quotes");
+		return diag_refuse_at(
+			diag, node->at, "this entry starts with '-'",
+			"put a space after the '-'; if it is part of the entry, use quotes");
 	for (size_t i = 0; i < ARRAY_SIZE(curly_quotes); i++)
 		if (startswith(text, curly_quotes[i]))
-			return refuse(diag, node, "YAML does not know curly quotes",
-				      "use straight ones: \"...\"");
+			return diag_refuse_at(diag, node->at, "YAML does not know curly quotes",
+					      "use straight ones: \"...\"");
 	if (startswith(text, NO_BREAK_SPACE) ||
 	    (length >= 2 && streq(text + length - 2, NO_BREAK_SPACE)))
-		return refuse(diag, node, "this entry starts or ends with a no-break space",
-			      "remove it");
+		return diag_refuse_at(diag, node->at,
+				      "this entry starts or ends with a no-break space",
+				      "remove it");
 	return 0;
 }
 
@@ -84,7 +83,7 @@ int document_read_texts(const struct node *node, bool command, const struct node
 {
 	int r = 0;
 
-	*count = list_items(node, items);
+	*count = node_items(node, items);
 	for (size_t i = 0; i < *count && r == 0; i++)
 		r = check_text(&(*items)[i], command, diag);
 	return r;
@@ -96,9 +95,8 @@ static int add_clauses(struct document *document, struct clause clause, const st
 {
 	const struct node *items;
 	size_t count;
-	int r;
+	int r = document_read_texts(match, clause.class == CLASS_COMMAND, &items, &count, diag);
 
-	r = document_read_texts(match, clause.class == CLASS_COMMAND, &items, &count, diag);
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < count; i++) {
@@ -118,8 +116,8 @@ int document_read_why(const struct node *value, const char **ret, struct diag *d
 	if (value->kind > NODE_TEXT)
 		return wrong_type(diag, value, "text", "put the reason in quotes");
 	if (value->kind == NODE_TEXT && strlen(value->text) > WHY_MAX_BYTES)
-		return refuse(diag, value, "the reason is too long for an audit record",
-			      "move the detail to a comment");
+		return diag_refuse_at(diag, value->at, "the reason is too long for an audit record",
+				      "move the detail to a comment");
 	if (!is_absent(value))
 		*ret = value->text;
 	return 0;
@@ -170,17 +168,17 @@ static int read_long_rule(struct document *document, struct clause clause, const
 			return r;
 	}
 	if (!match || match->kind == NODE_NULL)
-		return refuse(diag, map, "this rule has no 'match'",
-			      "write {match: ..., except: [...], why: ...}");
+		return diag_refuse_at(diag, map->at, "this rule has no 'match'",
+				      "write {match: ..., except: [...], why: ...}");
 	return add_clauses(document, clause, match, diag);
 }
 
 static int read_rules(struct document *document, struct clause clause, const struct node *list,
 		      struct diag *diag)
 {
-	bool paths = clause.class <= CLASS_EXEC;
+	bool paths = clause.class <= CLASS_EXEC, command = clause.class == CLASS_COMMAND;
 	const struct node *items;
-	size_t count = list_items(list, &items);
+	size_t count = node_items(list, &items);
 	int r = 0;
 
 	if (!paths && is_absent(list))
@@ -189,7 +187,7 @@ static int read_rules(struct document *document, struct clause clause, const str
 		if (items[i].kind == NODE_MAP)
 			r = read_long_rule(document, clause, &items[i], diag);
 		else
-			r = check_text(&items[i], clause.class == CLASS_COMMAND, diag) ?:
+			r = check_text(&items[i], command, diag) ?:
 				    add_clauses(document, clause, &items[i], diag);
 	return r;
 }
@@ -217,40 +215,30 @@ static int read_default(struct document *document, enum access_class class,
 	return 0;
 }
 
-static int check_variable_name(const struct node *key, struct diag *diag)
+static bool is_git_key(const char *key)
 {
-	if (*key->text && !strpbrk(key->text, "= \t\n"))
-		return 0;
-	return refuse(diag, key, "not a variable's name", "write NAME: value");
+	const char *dot = strrchr(key, '.');
+
+	return dot && isalnum((unsigned char)*key) && isalpha((unsigned char)dot[1]);
 }
 
-static int check_git_key(const struct node *key, struct diag *diag)
+static int read_settings(const struct node *map, bool for_git, const struct node **ret,
+			 struct diag *diag)
 {
-	const char *dot = strrchr(key->text, '.');
-
-	if (dot && isalnum((unsigned char)*key->text) && isalpha((unsigned char)dot[1]))
-		return 0;
-	return refuse(diag, key, "not a git setting", "write section.name: value");
-}
-
-static int read_settings(const struct node *map,
-			 int (*check_key)(const struct node *key, struct diag *diag),
-			 const struct node **ret, struct diag *diag)
-{
-	if (is_absent(map) || (map->kind == NODE_LIST && !map->items.count))
-		return 0;
-	if (map->kind != NODE_MAP)
+	if (!is_mapping(map))
 		return wrong_type(diag, map, "a mapping", "write {NAME: value}");
 	node_foreach_key(key, map) {
-		int r = check_key(key, diag);
-
-		if (r < 0)
-			return r;
+		if (for_git && !is_git_key(key->text))
+			return diag_refuse_at(diag, key->at, "not a git setting",
+					      "write section.name: value");
+		if (!for_git && (!*key->text || strpbrk(key->text, "= \t\n")))
+			return diag_refuse_at(diag, key->at, "not a variable's name",
+					      "write NAME: value");
 		if (key[1].kind != NODE_TEXT)
 			return wrong_type(diag, &key[1], "text",
 					  "put the value in quotes; an empty one is \"\"");
 	}
-	*ret = map;
+	*ret = map->kind == NODE_MAP ? map : NULL;
 	return 0;
 }
 
@@ -262,30 +250,27 @@ static int read_class(struct document *document, enum access_class class, const 
 					    "quiet", "default", "set",	"git_config" };
 	size_t first = !class_can_ask(class), end = ARRAY_SIZE(keys) - (class == CLASS_ENV ? 0 : 2);
 
-	if (is_absent(map) || (map->kind == NODE_LIST && !map->items.count))
-		return 0;
-	if (map->kind != NODE_MAP)
-		return wrong_type(
-			diag, map, "a mapping",
-			"put rules under 'allow:' or 'deny:', and a verdict under 'default:'");
+	if (!is_mapping(map))
+		return wrong_type(diag, map, "a mapping",
+				  "put rules under 'allow:' or 'deny:', and a verdict under "
+				  "'default:'");
 
 	node_foreach_key(key, map) {
 		int effect = name_index(effect_names, key->text), r;
+		struct clause clause = { .class = class, .effect = effect };
 
 		if (effect == EFFECT_ASK && !class_can_ask(class))
 			r = cannot_ask(diag, key, class);
 		else if (name_find(keys + first, end - first, key->text) < 0)
 			r = document_unknown_word(diag, key, "key", keys + first, end - first);
 		else if (effect >= 0)
-			r = read_rules(document,
-				       (struct clause){ .class = class, .effect = effect }, key + 1,
-				       diag);
+			r = read_rules(document, clause, key + 1, diag);
 		else if (streq(key->text, "default"))
 			r = read_default(document, class, key + 1, diag);
 		else if (streq(key->text, "set"))
-			r = read_settings(key + 1, check_variable_name, &document->env_set, diag);
+			r = read_settings(key + 1, false, &document->env_set, diag);
 		else
-			r = read_settings(key + 1, check_git_key, &document->git_config, diag);
+			r = read_settings(key + 1, true, &document->git_config, diag);
 		if (r < 0)
 			return r;
 	}
@@ -296,9 +281,7 @@ static int read_limits(struct document *document, const struct node *map, struct
 {
 	static const char form[] = "write limits: {memory: 8G, pids: 4096}";
 
-	if (is_absent(map) || (map->kind == NODE_LIST && !map->items.count))
-		return 0;
-	if (map->kind != NODE_MAP)
+	if (!is_mapping(map))
 		return wrong_type(diag, map, "a mapping", form);
 	node_foreach_key(key, map) {
 		int kind = name_index(limit_names, key->text);
@@ -309,7 +292,7 @@ static int read_limits(struct document *document, const struct node *map, struct
 		if (key[1].kind != NODE_TEXT)
 			return wrong_type(diag, key + 1, "an amount", form);
 		if (limit_parse(kind, key[1].text, &document->limits[kind], &cause) < 0)
-			return refuse(diag, key + 1, cause.message, cause.fix);
+			return diag_refuse_at(diag, key[1].at, cause.message, "%s", cause.fix);
 	}
 	return 0;
 }
@@ -341,7 +324,7 @@ static int unknown_top_key(const struct node *key, bool managed, struct diag *di
 	return -EINVAL;
 }
 
-static int document_read(bool managed, struct document *ret, struct diag *diag)
+int document_read(bool managed, struct document *ret, struct diag *diag)
 {
 	int r = 0;
 
@@ -383,22 +366,9 @@ int document_parse(const char *file, const char *bytes, size_t length, struct do
 	return node_parse(file, bytes, length, &ret->root, diag) ?: document_read(false, ret, diag);
 }
 
-int document_adopt(struct node root, struct document *ret, struct diag *diag)
-{
-	*ret = (struct document){ .root = root };
-	return document_read(false, ret, diag);
-}
-
-int document_parse_managed(const char *file, const char *bytes, size_t length, struct document *ret,
-			   struct diag *diag)
-{
-	*ret = (struct document){ 0 };
-	return node_parse(file, bytes, length, &ret->root, diag) ?: document_read(true, ret, diag);
-}
-
 void document_clear(struct document *document)
 {
 	node_clear(&document->root);
 	vec_clear(&document->clauses);
-	vet_section_clear(&document->vet);
+	vec_clear(&document->vet.files);
 }

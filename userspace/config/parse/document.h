@@ -52,11 +52,8 @@ static inline bool class_can_ask(enum access_class class)
 /* Positions borrow the file's name. The caller clears ret, also on failure. */
 int document_parse(const char *file, const char *bytes, size_t length, struct document *ret,
 		   struct diag *diag);
-/* The same for a tree that is parsed already, which it takes over. */
-int document_adopt(struct node root, struct document *ret, struct diag *diag);
-/* As document_parse(), but it takes the keys that only a managed file has. */
-int document_parse_managed(const char *file, const char *bytes, size_t length, struct document *ret,
-			   struct diag *diag);
+/* Fills in a document that has only its root. With managed, it takes the managed keys too. */
+int document_read(bool managed, struct document *ret, struct diag *diag);
 /* Fails, and suggests the closest of the known words. */
 int document_unknown_word(struct diag *diag, const struct node *word, const char *what,
 			  const char *const *known, size_t count);

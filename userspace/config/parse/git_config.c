@@ -19,7 +19,7 @@ static char next(struct reader *reader)
 	return *reader->at++;
 }
 
-/* Git has classes of its own, whatever the locale. */
+/* Git has character classes of its own, whatever the locale. */
 static bool is_space(char c)
 {
 	return c == ' ' || c == '\t' || c == '\n' || c == '\r';

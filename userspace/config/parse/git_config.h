@@ -9,11 +9,7 @@ struct git_setting {
 	char *value; /* NULL for a key that stands alone */
 };
 
-struct git_config {
-	struct git_setting *at;
-	size_t count;
-	size_t capacity;
-};
+struct git_config VEC_OF(struct git_setting);
 
 /* Appends the settings up to the first error, at which git would stop. Returns 0 or -EINVAL. */
 int git_config_parse(const char *bytes, size_t length, struct git_config *out);

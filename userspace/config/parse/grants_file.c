@@ -1,7 +1,6 @@
 #include "config/parse/grants_file.h"
 
 #include "base/escape.h"
-#include "base/suggest.h"
 #include "config/parse/text.h"
 
 /* Starts a string that YAML could not hold. The rest is as unescape_utf8() takes it. */
@@ -17,11 +16,6 @@ enum level {
 	LEVEL_RULE
 };
 
-static int refuse(struct diag *diag, const struct node *node, const char *message, const char *fix)
-{
-	return diag_fix(diag, diag_set_at(diag, node->at, "%s", message), "%s", fix);
-}
-
 static int decode(struct node *node, struct diag *diag)
 {
 	char *bytes;
@@ -30,8 +24,9 @@ static int decode(struct node *node, struct diag *diag)
 		return 0;
 	bytes = unescape_utf8(node->text + strlen(ESCAPED));
 	if (!bytes)
-		return refuse(diag, node, "a malformed escape",
-			      "after '" ESCAPED "', write a byte as \\xNN and a backslash as \\\\");
+		return diag_refuse_at(diag, node->at, "a malformed escape",
+				      "after '" ESCAPED
+				      "', write a byte as \\xNN and a backslash as \\\\");
 	free(node->text);
 	node->text = bytes;
 	return 0;
@@ -44,12 +39,8 @@ static int read_class(struct grants_file *file, const char *workspace, struct no
 	const struct node *items;
 	size_t count;
 
-	if (class < 0) {
-		_cleanup_free_ char *fix = suggest_fix(key->text, class_names, CLASS_COUNT);
-
-		diag_set_at(diag, key->at, "unknown class '%s'", key->text);
-		return diag_fix(diag, -EINVAL, "%s", fix);
-	}
+	if (class < 0)
+		return document_unknown_word(diag, key, "class", class_names, CLASS_COUNT);
 	r = document_read_texts(key + 1, class == CLASS_COMMAND, &items, &count, diag);
 	for (size_t i = 0; i < count && r == 0; i++) {
 		r = decode((struct node *)&items[i], diag);
@@ -68,11 +59,11 @@ static int read_workspace(struct grants_file *file, struct node *key, struct dia
 	if (r < 0)
 		return r;
 	if (*key->text != '/' || (length > 1 && key->text[length - 1] == '/'))
-		return refuse(diag, key, "not a workspace's path",
-			      "write it as 'pwd -P' prints it there");
+		return diag_refuse_at(diag, key->at, "not a workspace's path",
+				      "write it as 'pwd -P' prints it there");
 	if (classes->kind != NODE_MAP && classes->kind != NODE_NULL)
-		return refuse(diag, classes, "expected classes",
-			      "write them like: read: [~/notes]");
+		return diag_refuse_at(diag, classes->at, "expected classes",
+				      "write them like: read: [~/notes]");
 	for (size_t i = 0; i < classes->items.count && r == 0; i += 2)
 		r = read_class(file, key->text, &classes->items.at[i], diag);
 	return r;
@@ -100,7 +91,7 @@ int grants_file_parse(const char *name, const char *bytes, size_t length, struct
 	if (r < 0 || root->kind == NODE_NULL)
 		return r;
 	if (root->kind != NODE_MAP)
-		return refuse(diag, root, "expected a mapping", form);
+		return diag_refuse_at(diag, root->at, "expected a mapping", "%s", form);
 	version = find_key(root, "version");
 	workspaces = find_key(root, "workspaces");
 	if (version && document_read_version(version + 1, "saved grants", diag) < 0)
@@ -113,7 +104,7 @@ int grants_file_parse(const char *name, const char *bytes, size_t length, struct
 	if (!workspaces || workspaces[1].kind == NODE_NULL)
 		return 0;
 	if (workspaces[1].kind != NODE_MAP)
-		return refuse(diag, workspaces + 1, "expected a mapping", form);
+		return diag_refuse_at(diag, workspaces[1].at, "expected a mapping", "%s", form);
 	for (size_t i = 0; i < workspaces[1].items.count && r == 0; i += 2)
 		r = read_workspace(ret, &workspaces[1].items.at[i], diag);
 	return r;
@@ -208,9 +199,8 @@ static void write_all(const char *old, const struct saved_grant *grants, size_t 
 static bool holds_exactly(const struct buf *text, const struct saved_grant *sorted, size_t count)
 {
 	_cleanup_(grants_file_clear) struct grants_file file = { 0 };
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
-	if (!text->count || grants_file_parse("", text->at, text->count, &file, &ignored) < 0 ||
+	if (!text->count || grants_file_parse("", text->at, text->count, &file, NULL) < 0 ||
 	    file.grants.count != count)
 		return false;
 	if (count)
@@ -221,7 +211,7 @@ static bool holds_exactly(const struct buf *text, const struct saved_grant *sort
 	return true;
 }
 
-/* An edit of whole lines suits the block style only. If out did not come right, this redoes it. */
+/* Editing whole lines works only for YAML's block style. If out is wrong, this writes it afresh. */
 static void settle(const struct grants_file *file, const struct saved_grant *grant, bool added,
 		   struct buf *out)
 {
@@ -240,8 +230,7 @@ static void settle(const struct grants_file *file, const struct saved_grant *gra
 	write_all(file->text.at ?: "", wanted, count, out);
 	if (holds_exactly(out, wanted, count))
 		return;
-	/* YAML also ends a comment at U+2028 and its like, so one of them held more than a comment.
-	 */
+	/* YAML also ends a comment at U+2028 and the like, so an old comment hid more text. */
 	buf_clear(out);
 	write_all("", wanted, count, out);
 }

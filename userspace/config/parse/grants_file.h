@@ -4,7 +4,7 @@
 #include "base/buf.h"
 #include "config/parse/document.h"
 
-/* It borrows its text. */
+/* A grant borrows its strings. */
 struct saved_grant {
 	const char *workspace;
 	enum access_class class;

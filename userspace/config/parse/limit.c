@@ -1,9 +1,7 @@
 #include "config/parse/limit.h"
 
-#include "base/strv.h"
-
 #define DIGITS "0123456789"
-/* Anything less is a forgotten unit. */
+/* A smaller limit means that the unit was forgotten. */
 #define MEMORY_MIN (UINT64_C(1) << 20)
 #define MEMORY_MAX (UINT64_C(1) << 50)
 #define PIDS_MAX (4U << 20) /* as in the kernel */

@@ -4,21 +4,17 @@
 
 #define BUNDLE_FORM "write bundle: {name: NAME, serial: 1, expires: 2030-01-31}"
 #define NAME_MAX_LENGTH 64
-/* What JSON and Prometheus hold exactly. */
+/* The largest number that JSON and Prometheus hold exactly. */
 #define SERIAL_MAX ((UINT64_C(1) << 53) - 1)
-
-static int refuse(struct diag *diag, struct position at, const char *message, const char *fix)
-{
-	return diag_fix(diag, diag_set_at(diag, at, "%s", message), "%s", fix);
-}
 
 static int read_monitor(const struct node *value, bool *ret, struct diag *diag)
 {
 	*ret = value->kind == NODE_TEXT && strcasecmp(value->text, "true") == 0;
 	if (*ret || (value->kind == NODE_TEXT && strcasecmp(value->text, "false") == 0))
 		return 0;
-	return refuse(diag, value->at, "'monitor' is neither true nor false",
-		      "write 'monitor: true' to record only, or 'monitor: false' to enforce");
+	return diag_refuse_at(
+		diag, value->at, "'monitor' is neither true nor false",
+		"write 'monitor: true' to record only, or 'monitor: false' to enforce");
 }
 
 static int read_name(const struct node *value, const char **ret, struct diag *diag)
@@ -29,8 +25,8 @@ static int read_name(const struct node *value, const char **ret, struct diag *di
 		at++;
 	if (!*at && at > *ret && at - *ret <= NAME_MAX_LENGTH)
 		return 0;
-	return refuse(diag, value->at, "not a name for a bundle",
-		      "use up to 64 letters, digits, '.', '_' and '-'");
+	return diag_refuse_at(diag, value->at, "not a name for a bundle",
+			      "use up to 64 letters, digits, '.', '_' and '-'");
 }
 
 static int read_serial(const struct node *value, uint64_t *ret, struct diag *diag)
@@ -53,16 +49,18 @@ static int read_expiry(const struct node *value, uint64_t *ret, struct diag *dia
 	if (strchr(value->text, '-') &&
 	    (timestamp_parse(in_utc, 0, ret) == 0 || timestamp_parse(value->text, 0, ret) == 0))
 		return 0;
-	return refuse(diag, value->at, "not a date", "write 2030-01-31, or 2030-01-31T12:00:00Z");
+	return diag_refuse_at(diag, value->at, "not a date",
+			      "write 2030-01-31, or 2030-01-31T12:00:00Z");
 }
 
 static int read_bundle(const struct node *map, struct managed_bundle *ret, struct diag *diag)
 {
 	static const char *const keys[] = { "name", "serial", "expires" };
 	const struct node *values[ARRAY_SIZE(keys)] = { 0 };
+	int r;
 
 	if (map->kind != NODE_MAP)
-		return refuse(diag, map->at, "'bundle' is not a mapping", BUNDLE_FORM);
+		return diag_refuse_at(diag, map->at, "'bundle' is not a mapping", BUNDLE_FORM);
 	node_foreach_key(key, map) {
 		int index = name_index(keys, key->text);
 
@@ -70,26 +68,26 @@ static int read_bundle(const struct node *map, struct managed_bundle *ret, struc
 			return document_unknown_word(diag, key, "key", keys, ARRAY_SIZE(keys));
 		values[index] = key + 1;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (!values[i] || values[i]->kind != NODE_TEXT)
-			return diag_fix(diag,
-					diag_set_at(diag, (values[i] ?: map)->at,
-						    "the bundle has no '%s'", keys[i]),
-					BUNDLE_FORM);
-	return read_name(values[0], &ret->name, diag)		  ?:
-		       read_serial(values[1], &ret->serial, diag) ?:
-		       read_expiry(values[2], &ret->expires, diag);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (values[i] && values[i]->kind == NODE_TEXT)
+			continue;
+		diag_set_at(diag, (values[i] ?: map)->at, "the bundle has no '%s'", keys[i]);
+		return diag_fix(diag, -EINVAL, BUNDLE_FORM);
+	}
+	r = read_name(values[0], &ret->name, diag) ?: read_serial(values[1], &ret->serial, diag);
+	return r ?: read_expiry(values[2], &ret->expires, diag);
 }
 
-/* Any other variable would be the user's to choose. */
+/* Only ${workspace} and ${tmp} pass, since the user would choose the value of any other. */
 static int check_variables(const char *text, struct position at, struct diag *diag)
 {
 	for (; *text; text += 1 + (*text == '\\' && text[1])) {
 		const char *name = startswith(text, "${");
 
 		if (name && !startswith(name, "workspace}") && !startswith(name, "tmp}"))
-			return refuse(diag, at, "a managed file has no such variable",
-				      "use ~, ${workspace} or ${tmp}, or write the text in full");
+			return diag_refuse_at(
+				diag, at, "a managed file has no such variable",
+				"use ~, ${workspace} or ${tmp}, or write the text in full");
 	}
 	return 0;
 }
@@ -99,8 +97,9 @@ static int check_clause(const struct clause *clause, struct diag *diag)
 	int r = check_variables(clause->match, clause->at, diag);
 
 	if (clause->effect == EFFECT_GRANT)
-		return refuse(diag, clause->at, "a managed file only narrows, so it has no 'grant'",
-			      "use 'allow' under a default of deny, or 'except' in a deny");
+		return diag_refuse_at(diag, clause->at,
+				      "a managed file only narrows, so it has no 'grant'",
+				      "use 'allow' under a default of deny, or 'except' in a deny");
 	for (size_t i = 0; i < clause->except_count; i++)
 		r = r ?: check_variables(clause->except[i].text, clause->except[i].at, diag);
 	return r;
@@ -111,14 +110,16 @@ static int check_document(const struct document *document, struct diag *diag)
 	int r = 0;
 
 	if (document->extends_count)
-		return refuse(diag, document->extends->at, "a managed file extends nothing",
-			      "copy the rules in; 'cordon profile show NAME' prints a profile's");
+		return diag_refuse_at(
+			diag, document->extends->at, "a managed file extends nothing",
+			"copy the rules in; 'cordon profile show NAME' prints a profile's");
 	if (document->vet.key)
-		return refuse(diag, document->vet.key->at, "a managed file has no 'vet'",
-			      "the user's launcher vets; to close a file, deny writing it");
+		return diag_refuse_at(diag, document->vet.key->at, "a managed file has no 'vet'",
+				      "the user's launcher vets; to close a file, deny writing it");
 	if (document->git_config)
-		return refuse(diag, document->git_config->at, "a managed file has no 'git_config'",
-			      "put such settings in /etc/gitconfig");
+		return diag_refuse_at(diag, document->git_config->at,
+				      "a managed file has no 'git_config'",
+				      "put such settings in /etc/gitconfig");
 	vec_foreach(clause, &document->clauses)
 		r = r ?: check_clause(clause, diag);
 	if (document->env_set)
@@ -137,8 +138,9 @@ static int read_require(const struct node *list, struct managed *managed, struct
 		if (strstr(path->text, "${") ||
 		    !(*path->text == '/' || startswith(path->text, "~/") ||
 		      startswith(path->text, "**/")))
-			r = refuse(diag, path->at, "'require' takes the full path of a program",
-				   "start it with '/', '~/' or '**/', and use no variable");
+			r = diag_refuse_at(diag, path->at,
+					   "'require' takes the full path of a program",
+					   "start it with '/', '~/' or '**/', and use no variable");
 	}
 	return r;
 }
@@ -150,7 +152,8 @@ int managed_parse(const char *file, const char *bytes, size_t length, struct man
 	int r;
 
 	*ret = (struct managed){ .file = file };
-	r = document_parse_managed(file, bytes, length, &ret->document, diag);
+	r = node_parse(file, bytes, length, &ret->document.root, diag);
+	r = r ?: document_read(true, &ret->document, diag);
 	if (r == 0 && values[MANAGED_KEY_MONITOR])
 		r = read_monitor(values[MANAGED_KEY_MONITOR], &ret->monitor, diag);
 	if (r == 0 && values[MANAGED_KEY_REQUIRE])
@@ -162,10 +165,9 @@ int managed_parse(const char *file, const char *bytes, size_t length, struct man
 
 bool managed_is_meant(const char *bytes, size_t length)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(node_clear) struct node root = { 0 };
 
-	if (node_parse("", bytes, length, &root, &ignored) < 0 || root.kind != NODE_MAP)
+	if (node_parse("", bytes, length, &root, NULL) < 0 || root.kind != NODE_MAP)
 		return false;
 	node_foreach_key(key, &root)
 		if (name_index(managed_key_names, key->text) >= 0)

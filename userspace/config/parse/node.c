@@ -44,11 +44,9 @@ static int check_keys(const struct reader *reader, const struct node *map)
 		/* This is how an unquoted [::1]:80 parses. */
 		if (key->kind == NODE_LIST)
 			return syntax_needs_quotes(reader->text.at, key->at, reader->diag);
-		if (key->kind != NODE_TEXT) {
-			diag_set_at(reader->diag, key->at, "a key must be a word");
-			return diag_fix(reader->diag, -EINVAL,
-					"if this is a rule, put it in quotes");
-		}
+		if (key->kind != NODE_TEXT)
+			return diag_refuse_at(reader->diag, key->at, "a key must be a word",
+					      "if this is a rule, put it in quotes");
 		keys[count++] = key;
 	}
 
@@ -68,10 +66,9 @@ static int read_scalar(const struct reader *reader, struct node *node)
 	const yaml_event_t *event = &reader->event;
 	const char *value = (const char *)event->data.scalar.value;
 
-	if (strlen(value) != event->data.scalar.length) {
-		diag_set_at(reader->diag, node->at, "this text holds a NUL");
-		return diag_fix(reader->diag, -EINVAL, "remove the escape that stands for it");
-	}
+	if (strlen(value) != event->data.scalar.length)
+		return diag_refuse_at(reader->diag, node->at, "this text holds a NUL",
+				      "remove the escape that stands for it");
 	if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
 	    (!*value || streq(value, "null") || streq(value, "Null") || streq(value, "NULL")))
 		return 0;
@@ -126,7 +123,7 @@ static int read_node(struct reader *reader, unsigned int depth, struct node *nod
 		if (event->type == YAML_MAPPING_END_EVENT)
 			return check_keys(reader, node);
 		vec_push(&node->items, (struct node){ 0 });
-		r = read_node(reader, depth + 1, &node->items.at[node->items.count - 1]);
+		r = read_node(reader, depth + 1, &vec_last(&node->items));
 		if (r < 0)
 			break;
 	}
@@ -148,12 +145,10 @@ static int read_stream(struct reader *reader, struct node *root)
 			    read_node(reader, 0, root->kind == NODE_NULL ? root : &extra);
 		if (r < 0)
 			break;
-		if (extra.kind != NODE_NULL) {
-			diag_set_at(reader->diag, start, "a second YAML document");
-			return diag_fix(
-				reader->diag, -EINVAL,
+		if (extra.kind != NODE_NULL)
+			return diag_refuse_at(
+				reader->diag, start, "a second YAML document",
 				"merge the two, or move this one to a file named in 'extends'");
-		}
 	}
 	return r;
 }
@@ -174,6 +169,12 @@ int node_parse(const char *file, const char *bytes, size_t length, struct node *
 	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.text.at,
 				     reader.text.count);
 	return read_stream(&reader, ret);
+}
+
+size_t node_items(const struct node *node, const struct node **ret)
+{
+	*ret = node->kind == NODE_LIST ? node->items.at : node;
+	return node->kind == NODE_LIST ? node->items.count : node->kind != NODE_NULL;
 }
 
 void node_clear(struct node *node)

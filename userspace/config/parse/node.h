@@ -32,4 +32,6 @@ struct node {
 /* Positions borrow the file's name. The caller clears ret, also on failure. */
 int node_parse(const char *file, const char *bytes, size_t length, struct node *ret,
 	       struct diag *diag);
+/* Gives the items of a list, and returns their count. Any other value is a list of one. */
+size_t node_items(const struct node *node, const struct node **ret);
 void node_clear(struct node *node);

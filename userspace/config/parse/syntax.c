@@ -78,42 +78,39 @@ int syntax_explain(const yaml_parser_t *parser, const char *file, const char *te
 	const char *problem = parser->problem ?: "out of memory", *context = parser->context ?: "";
 	const char *here = text + text_offset(text, at), *word = word_start(text, here);
 
-	if (parser->error == YAML_READER_ERROR) {
-		diag_set_at(diag, text_position(file, text, parser->problem_offset), "%s", problem);
-		return diag_fix(diag, -EINVAL, "remove the character, or save the file as UTF-8");
-	}
-	if (*here == '\t') {
-		diag_set_at(diag, at, "YAML does not allow a tab here");
-		return diag_fix(diag, -EINVAL, "indent with spaces");
-	}
-	if (startswith(here, "```")) {
-		diag_set_at(diag, at, "a Markdown fence is not YAML");
-		return diag_fix(diag, -EINVAL, "remove the lines that start with ```");
-	}
+	if (parser->error == YAML_READER_ERROR)
+		return diag_refuse_at(diag, text_position(file, text, parser->problem_offset),
+				      problem, "remove the character, or save the file as UTF-8");
+	if (*here == '\t')
+		return diag_refuse_at(diag, at, "YAML does not allow a tab here",
+				      "indent with spaces");
+	if (startswith(here, "```"))
+		return diag_refuse_at(diag, at, "a Markdown fence is not YAML",
+				      "remove the lines that start with ```");
 	if (strstr(context, "an alias") || strstr(context, "an anchor") || strstr(context, "a tag"))
 		return syntax_needs_quotes(text, opened, diag);
-	if (strstr(problem, "escape") || strstr(problem, "hexdecimal")) {
-		diag_set_at(diag, at, "a backslash between double quotes starts a YAML escape");
-		return diag_fix(diag, -EINVAL, "use single quotes, or double the backslash");
-	}
-	if (strstr(context, "quoted scalar")) {
-		diag_set_at(diag, opened, "this quote is never closed");
-		return diag_fix(diag, -EINVAL, "add the closing quote");
-	}
+	if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
+		return diag_refuse_at(diag, at,
+				      "a backslash between double quotes starts a YAML escape",
+				      "use single quotes, or double the backslash");
+	if (strstr(context, "quoted scalar"))
+		return diag_refuse_at(diag, opened, "this quote is never closed",
+				      "add the closing quote");
 	if (word_has_brackets(word) || (*word && strchr("@%`", *word)))
 		return syntax_needs_quotes(text, text_position(file, text, word - text), diag);
 
 	if (strstr(text, NO_BREAK_SPACE)) {
 		at = text_position(file, text, strstr(text, NO_BREAK_SPACE) - text);
-		diag_set_at(diag, at, "invalid YAML, probably because of this no-break space");
-		return diag_fix(diag, -EINVAL, "replace it with an ordinary space");
+		return diag_refuse_at(diag, at,
+				      "invalid YAML, probably because of this no-break space",
+				      "replace it with an ordinary space");
 	}
 
 	diag_set_at(diag, at, "invalid YAML: %s", problem);
 	if (strstr(context, "flow"))
-		return diag_fix(
-			diag, -EINVAL,
-			"check the commas and the closing bracket, and quote any rule with punctuation");
+		return diag_fix(diag, -EINVAL,
+				"check the commas and the closing bracket, and quote any rule "
+				"with punctuation");
 	return diag_fix(diag, -EINVAL,
 			"check the indentation, and that a space follows each ':' and '-'");
 }

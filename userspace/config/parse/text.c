@@ -2,7 +2,6 @@
 
 #include <iconv.h>
 
-#include "config/parse/text.h"
 #include "base/strv.h"
 
 static bool is_continuation(char byte)
@@ -11,11 +10,11 @@ static bool is_continuation(char byte)
 }
 
 /* Returns 0, or a negative errno after adding the part that is valid. */
-static int add_converted(struct buf *out, const char *encoding, const char *bytes, size_t length)
+static int add_utf16(struct buf *out, const char *bytes, size_t length)
 {
 	size_t room = 2 * length;
 	_cleanup_free_ char *text = xcalloc(room + 1, 1);
-	iconv_t converter = iconv_open("UTF-8", encoding);
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
 	char *end = text;
 	int r = iconv(converter, (char **)&bytes, &length, &end, &room) == SIZE_MAX ? -errno : 0;
 
@@ -56,7 +55,7 @@ int text_decode(const char *file, const char *bytes, size_t length, struct buf *
 
 	/* No UTF-8 starts with either byte of a UTF-16 byte order mark. */
 	if (length && (unsigned char)*bytes >= 0xfe)
-		r = add_converted(out, "UTF-16", bytes, length);
+		r = add_utf16(out, bytes, length);
 	else
 		buf_add(out, bytes, length);
 	if (startswith(out->at, "\ufeff"))

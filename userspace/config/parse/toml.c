@@ -184,26 +184,22 @@ static bool scan_file(struct scanner *scanner)
 	return true;
 }
 
-int toml_read(struct toml *toml, const char *file, const char *text, struct diag *diag)
+int toml_read(struct strv *toml, const char *file, const char *text, struct diag *diag)
 {
-	struct scanner scanner = { text, &toml->strings };
+	struct scanner scanner = { text, toml };
 
 	if (scan_file(&scanner))
 		return 0;
 	return diag_set_at(diag, text_position(file, text, scanner.at - text), "invalid TOML");
 }
 
-const char *toml_find(const struct toml *toml, const char *format, ...)
+const char *toml_find(const struct strv *toml, const char *format, ...)
 {
-	_cleanup_free_ char *key = NULL;
-	va_list arguments;
+	_cleanup_free_ char *key = format_arguments(format);
 
-	va_start(arguments, format);
-	key = xvasprintf(format, arguments);
-	va_end(arguments);
-	for (size_t i = toml->strings.count; i; i -= 2)
-		if (streq(toml->strings.at[i - 2], key))
-			return toml->strings.at[i - 1];
+	for (size_t i = toml->count; i; i -= 2)
+		if (streq(toml->at[i - 2], key))
+			return toml->at[i - 1];
 	return NULL;
 }
 
@@ -219,9 +215,4 @@ char *toml_quote(const char *text)
 			buf_add_char(&out, *text);
 	buf_add_char(&out, '"');
 	return buf_take(&out);
-}
-
-void toml_clear(struct toml *toml)
-{
-	strv_clear(&toml->strings);
 }

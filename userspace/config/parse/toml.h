@@ -11,15 +11,9 @@
 /* Between the parts of a key, which may themselves hold dots. */
 #define TOML_DOT "\x1f"
 
-struct toml {
-	/* KEY, VALUE, KEY, VALUE... */
-	struct strv strings;
-};
-
-/* Adds to what toml has. On failure it keeps the strings that came before the mistake. */
-int toml_read(struct toml *toml, const char *file, const char *text, struct diag *diag);
+/* Appends KEY, VALUE, KEY, VALUE... On failure it keeps those that came before the mistake. */
+int toml_read(struct strv *toml, const char *file, const char *text, struct diag *diag);
 /* The last string with this key, or NULL. */
-const char *toml_find(const struct toml *toml, const char *format, ...) _printf_(2, 3);
+const char *toml_find(const struct strv *toml, const char *format, ...) _printf_(2, 3);
 /* The text as a TOML string. The caller frees it. */
 char *toml_quote(const char *text) _allocates_;
-void toml_clear(struct toml *toml);

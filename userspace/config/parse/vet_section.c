@@ -7,11 +7,6 @@
 const char *const vet_format_names[] = { "text", "git-config", "git-pointer",
 					 "json", "lines",      "dotenv" };
 
-static int refuse(struct diag *diag, const struct node *node, const char *message, const char *fix)
-{
-	return diag_fix(diag, diag_set_at(diag, node->at, "%s", message), "%s", fix);
-}
-
 static int read_texts(const struct node *node, struct texts *ret, struct diag *diag)
 {
 	return document_read_texts(node, true, &ret->at, &ret->count, diag);
@@ -24,8 +19,8 @@ static int read_sums(const struct node *node, struct texts *ret, struct diag *di
 	for (size_t i = 0; i < ret->count && r == 0; i++)
 		if (strlen(ret->at[i].text) != SUM_DIGITS ||
 		    strspn(ret->at[i].text, "0123456789abcdefABCDEF") != SUM_DIGITS)
-			r = refuse(diag, &ret->at[i], "not a SHA-256 sum",
-				   "give the 64 digits that 'sha256sum FILE' prints");
+			r = diag_refuse_at(diag, ret->at[i].at, "not a SHA-256 sum",
+					   "give the 64 digits that 'sha256sum FILE' prints");
 	return r;
 }
 
@@ -33,8 +28,8 @@ static int read_word(const struct node *node, const char *what, const char *cons
 		     size_t count, struct diag *diag)
 {
 	if (node->kind != NODE_TEXT)
-		return refuse(diag, node, "expected one word",
-			      "see 'cordon profile show workspace-write'");
+		return diag_refuse_at(diag, node->at, "expected one word",
+				      "see 'cordon profile show workspace-write'");
 	for (size_t i = 0; i < count; i++)
 		if (strcasecmp(node->text, words[i]) == 0)
 			return (int)i;
@@ -49,17 +44,14 @@ static int read_member(const struct node *key, struct vet_entry *entry, struct d
 	static const char *const places[VET_PLACES] = { "outside-packages", "in-packages",
 							"everywhere" };
 	static const char *const truths[] = { "false", "true" };
+	static const char *const list_keys[] = { "match", "except", "harmless", "watched" };
+	struct texts *lists[] = { &entry->match, &entry->except, &entry->harmless,
+				  &entry->watched };
 	const struct node *value = key + 1;
-	int r;
+	int index = name_index(list_keys, key->text), r;
 
-	if (streq(key->text, "match"))
-		return read_texts(value, &entry->match, diag);
-	if (streq(key->text, "except"))
-		return read_texts(value, &entry->except, diag);
-	if (streq(key->text, "harmless"))
-		return read_texts(value, &entry->harmless, diag);
-	if (streq(key->text, "watched"))
-		return read_texts(value, &entry->watched, diag);
+	if (index >= 0)
+		return read_texts(value, lists[index], diag);
 	if (streq(key->text, "known"))
 		return read_sums(value, &entry->known, diag);
 	if (streq(key->text, "why"))
@@ -85,7 +77,8 @@ static int read_entry(const struct node *node, struct vet_entry *entry, struct d
 
 	*entry = (struct vet_entry){ .at = node->at };
 	if (node->kind == NODE_LIST)
-		return refuse(diag, node, "a list inside a list", "remove the inner brackets");
+		return diag_refuse_at(diag, node->at, "a list inside a list",
+				      "remove the inner brackets");
 	if (node->kind != NODE_MAP)
 		return read_texts(node, &entry->match, diag);
 	node_foreach_key(key, node)
@@ -93,23 +86,23 @@ static int read_entry(const struct node *node, struct vet_entry *entry, struct d
 	if (r < 0)
 		return r;
 	if (!entry->match.count && !entry->known.count && entry->format != VET_FORMAT_GIT_CONFIG)
-		return refuse(diag, node, "this rule has no 'match'",
-			      "write {match: ..., why: ...}");
+		return diag_refuse_at(diag, node->at, "this rule has no 'match'",
+				      "write {match: ..., why: ...}");
 	if (entry->harmless.count &&
 	    (entry->format == VET_FORMAT_TEXT || entry->format == VET_FORMAT_GIT_POINTER))
-		return refuse(diag, node, "this format has no 'harmless' parts",
-			      "set 'format' to git-config, json, lines or dotenv");
+		return diag_refuse_at(diag, node->at, "this format has no 'harmless' parts",
+				      "set 'format' to git-config, json, lines or dotenv");
 	if (entry->watched.count && entry->format != VET_FORMAT_JSON &&
 	    entry->format != VET_FORMAT_DOTENV && entry->format != VET_FORMAT_GIT_CONFIG)
-		return refuse(diag, node, "this format has no 'watched' parts",
-			      "set 'format' to git-config, json or dotenv");
+		return diag_refuse_at(diag, node->at, "this format has no 'watched' parts",
+				      "set 'format' to git-config, json or dotenv");
 	return 0;
 }
 
 static int read_files(const struct node *list, struct vet_section *section, struct diag *diag)
 {
-	const struct node *items = list->kind == NODE_LIST ? list->items.at : list;
-	size_t count = list->kind == NODE_LIST ? list->items.count : list->kind != NODE_NULL;
+	const struct node *items;
+	size_t count = node_items(list, &items);
 	int r = 0;
 
 	for (size_t i = 0; i < count && r == 0; i++) {
@@ -130,7 +123,8 @@ int vet_section_read(const struct node *key, struct vet_section *ret, struct dia
 	if (map->kind == NODE_NULL)
 		return 0;
 	if (map->kind != NODE_MAP)
-		return refuse(diag, map, "expected a mapping", "write vet: {files: [...]}");
+		return diag_refuse_at(diag, map->at, "expected a mapping",
+				      "write vet: {files: [...]}");
 	ret->key = key;
 	node_foreach_key(member, map) {
 		if (streq(member->text, "files"))
@@ -141,9 +135,4 @@ int vet_section_read(const struct node *key, struct vet_section *ret, struct dia
 			r = r ?: document_unknown_word(diag, member, "key", keys, ARRAY_SIZE(keys));
 	}
 	return r;
-}
-
-void vet_section_clear(struct vet_section *section)
-{
-	vec_clear(&section->files);
 }

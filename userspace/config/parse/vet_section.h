@@ -49,4 +49,3 @@ struct vet_section {
 
 /* The value follows the key. */
 int vet_section_read(const struct node *key, struct vet_section *ret, struct diag *diag);
-void vet_section_clear(struct vet_section *section);

@@ -16,11 +16,6 @@ struct parts {
 	bool bracketed;
 };
 
-static int refuse(struct diag *diag, const char *message, const char *fix)
-{
-	return diag_fix(diag, diag_set(diag, -EINVAL, "%s", message), "%s", fix);
-}
-
 /* Ends text at the first separator, and returns what followed it. */
 static char *cut(char *text, char separator)
 {
@@ -52,7 +47,7 @@ static int cut_protocol(char *text, struct address_range *range, struct diag *di
 	range->tcp = !strcasecmp(slash, "/tcp");
 	range->udp = !strcasecmp(slash, "/udp");
 	if (!range->tcp && !range->udp)
-		return refuse(diag, "an unknown protocol", "end with /tcp, /udp or neither");
+		return diag_refuse(diag, "an unknown protocol", "end with /tcp, /udp or neither");
 	*slash = '\0';
 	return 0;
 }
@@ -70,8 +65,8 @@ static int split(char *text, struct parts *parts, struct diag *diag)
 		if (after && *after == '/' && !parts->bits)
 			parts->bits = after + 1;
 		else if (!after || *after)
-			return refuse(diag, "a malformed IPv6 destination",
-				      "write it like [2001:db8::1]:443 or [2001:db8::]/32");
+			return diag_refuse(diag, "a malformed IPv6 destination",
+					   "write it like [2001:db8::1]:443 or [2001:db8::]/32");
 		return 0;
 	}
 
@@ -92,7 +87,7 @@ static int parse_ports(char *text, struct address_range *range, struct diag *dia
 
 		if (!parse_number(text, UINT16_MAX, &first) ||
 		    !parse_number(second, UINT16_MAX, &last) || first > last)
-			return refuse(
+			return diag_refuse(
 				diag, "a bad port",
 				"write a number up to 65535, or a rising range such as 3000-3010");
 	}
@@ -111,26 +106,20 @@ static int check_bare_ipv6(const char *host, struct diag *diag)
 
 	if (!parse_number(last, UINT16_MAX, &port) || inet_pton(AF_INET6, front, &address) != 1)
 		return 0;
-	diag_set(diag, -EINVAL, "an IPv6 address with a port needs brackets");
-	return diag_fix(diag, -EINVAL, "write \"[%s]:%s\", or \"[%s]\" if that is all address",
-			front, last, host);
+	return diag_refuse(diag, "an IPv6 address with a port needs brackets",
+			   "write \"[%s]:%s\", or \"[%s]\" if that is all address", front, last,
+			   host);
 }
 
 static int not_an_address(const char *host, struct diag *diag)
 {
 	if (streq(host, "*") || !*host)
-		return refuse(diag, "a destination needs a name or an address",
-			      "for every address, write both 0.0.0.0/0 and \"[::]/0\"");
+		return diag_refuse(diag, "a destination needs a name or an address",
+				   "for every address, write both 0.0.0.0/0 and \"[::]/0\"");
 	if (!host[strspn(host, DIGITS)])
-		return refuse(diag, "a port alone is no destination", "write localhost:PORT");
-	return refuse(diag, "not an IP address",
-		      "write it like 192.0.2.1:443, 192.0.2.0/24 or \"[2001:db8::1]:443\"");
-}
-
-static bool is_name(const struct parts *parts)
-{
-	return !parts->bracketed && !strchr(parts->host, ':') &&
-	       parts->host[strspn(parts->host, DIGITS ".*")];
+		return diag_refuse(diag, "a port alone is no destination", "write localhost:PORT");
+	return diag_refuse(diag, "not an IP address",
+			   "write it like 192.0.2.1:443, 192.0.2.0/24 or \"[2001:db8::1]:443\"");
 }
 
 static int parse_name(const struct parts *parts, struct address_ranges *ret, struct diag *diag)
@@ -138,25 +127,28 @@ static int parse_name(const struct parts *parts, struct address_ranges *ret, str
 	char *name = (char *)(startswith(parts->host, "*.") ?: parts->host);
 
 	if (parts->bits)
-		return refuse(diag, "a host name has no path or prefix length",
-			      "write the name alone, or NAME:PORT; Cordon cannot see a URL's path");
+		return diag_refuse(
+			diag, "a host name has no path or prefix length",
+			"write the name alone, or NAME:PORT; Cordon cannot see a URL's path");
 	if (*name == '.')
-		return diag_fix(diag, diag_set(diag, -EINVAL, "a host name cannot start with '.'"),
-				"for every name below it, write \"*%s\"", name);
+		return diag_refuse(diag, "a host name cannot start with '.'",
+				   "for every name below it, write \"*%s\"", name);
 	if (strchr(name, '*'))
-		return refuse(diag, "'*' can only be the whole first label of a name",
-			      "write \"*.example.org\", which covers names of any depth below it");
+		return diag_refuse(
+			diag, "'*' can only be the whole first label of a name",
+			"write \"*.example.org\", which covers names of any depth below it");
 	for (const char *at = name; *at; at++)
 		if (!isascii(*at))
-			return refuse(diag, "a host name is written in ASCII",
-				      "use its xn-- form, which is what programs look up");
+			return diag_refuse(diag, "a host name is written in ASCII",
+					   "use its xn-- form, which is what programs look up");
 	if (!name_canonicalise(name))
-		return refuse(
+		return diag_refuse(
 			diag, "not a host name",
 			"use letters, digits, '-' and '_', in labels of up to 63 between dots");
 	if (streq(strrchr(name, '.') ?: "", ".localhost") || streq(name, "localhost"))
-		return refuse(diag, "names below localhost are loopback, which no name can open",
-			      "write localhost:PORT");
+		return diag_refuse(diag,
+				   "names below localhost are loopback, which no name can open",
+				   "write localhost:PORT");
 	snprintf(ret->name, sizeof(ret->name), "%s", parts->host);
 	return 0;
 }
@@ -173,13 +165,13 @@ static int parse_network(const struct parts *parts, struct address_range *range,
 		      range->address + (ipv4 ? IPV4_OFFSET : 0)) != 1)
 		return not_an_address(parts->host, diag);
 	if (parts->bits && !parse_number(parts->bits, width, &bits))
-		return diag_fix(diag, diag_set(diag, -EINVAL, "a bad prefix length"),
-				"write a number from 0 to %u", width);
+		return diag_refuse(diag, "a bad prefix length", "write a number from 0 to %u",
+				   width);
 
 	range->prefix_bits = bits + (ipv4 ? IPV4_BITS : 0);
 	for (unsigned int bit = range->prefix_bits; bit < 128; bit++)
 		if (range->address[bit / 8] & 0x80 >> bit % 8)
-			return refuse(
+			return diag_refuse(
 				diag, "the address has bits set beyond its prefix",
 				"write the network's first address, or drop the prefix length");
 
@@ -196,23 +188,23 @@ int address_parse(const char *text, struct address_ranges *ret, struct diag *dia
 	_cleanup_free_ char *copy = xstrdup(text);
 	struct address_range *range = &ret->at[0];
 	struct parts parts = { 0 };
+	bool is_name;
 	int r;
 
 	*ret = (struct address_ranges){ .count = 1 };
 	if (strstr(text, "://"))
-		return refuse(diag, "a destination is not a URL",
-			      "write HOST:PORT, or unix:PATH for a socket");
+		return diag_refuse(diag, "a destination is not a URL",
+				   "write HOST:PORT, or unix:PATH for a socket");
 	if (*text == '/' || *text == '@')
-		return diag_fix(diag, diag_set(diag, -EINVAL, "a socket needs 'unix:' in front"),
-				"write unix:%s", text);
-	r = cut_protocol(copy, range, diag)   ?:
-		    split(copy, &parts, diag) ?:
-						parse_ports(parts.ports, range, diag);
+		return diag_refuse(diag, "a socket needs 'unix:' in front", "write unix:%s", text);
+	r = cut_protocol(copy, range, diag) ?: split(copy, &parts, diag);
+	r = r ?: parse_ports(parts.ports, range, diag);
 	if (r < 0)
 		return r;
+	is_name = !parts.bracketed && !strchr(parts.host, ':') &&
+		  parts.host[strspn(parts.host, DIGITS ".*")];
 	if (strcasecmp(parts.host, "localhost") != 0 || parts.bits)
-		return is_name(&parts) ? parse_name(&parts, ret, diag) :
-					 parse_network(&parts, range, diag);
+		return is_name ? parse_name(&parts, ret, diag) : parse_network(&parts, range, diag);
 
 	ret->at[ret->count++] = *range;
 	memcpy(ret->at[0].address, ipv4_loopback, 16);
@@ -225,7 +217,7 @@ int address_parse(const char *text, struct address_ranges *ret, struct diag *dia
 void address_add_patterns(struct strv *patterns, const struct address_ranges *ranges)
 {
 	for (size_t i = 0; i < ranges->count; i++) {
-		/* A list of its own, because each addition searches the list for its like. */
+		/* Each addition searches the list for a duplicate, so this one is kept short. */
 		_cleanup_(strv_clear) struct strv found = { 0 };
 		_cleanup_free_ char *name = xasprintf("%c%s", KEY_NAME, ranges->name);
 
@@ -233,8 +225,7 @@ void address_add_patterns(struct strv *patterns, const struct address_ranges *ra
 			patterns_add_ports(&found, name, &ranges->at[i]);
 		else
 			patterns_add_addresses(&found, &ranges->at[i]);
-		vec_foreach(pattern, &found)
-			strv_add(patterns, *pattern);
+		strv_add_all(patterns, &found);
 	}
 }
 
@@ -243,9 +234,9 @@ int address_parse_ports(const char *text, struct address_range *ret, struct diag
 	_cleanup_free_ char *copy = xstrdup(text);
 
 	if (strchr(text, ':'))
-		return diag_fix(diag, diag_set(diag, -EINVAL, "listen takes ports, not addresses"),
-				"write \"%s\"; a session may bind any address",
-				strrchr(text, ':') + 1);
+		return diag_refuse(diag, "listen takes ports, not addresses",
+				   "write \"%s\"; a session may bind any address",
+				   strrchr(text, ':') + 1);
 	return cut_protocol(copy, ret, diag) ?: parse_ports(copy, ret, diag);
 }
 
@@ -254,14 +245,13 @@ char *address_from_url(const char *url)
 	const char *secure = startswith(url, "https://");
 	const char *start = secure ?: startswith(url, "http://") ?: "";
 	_cleanup_free_ char *authority = xstrndup(start, strcspn(start, "/?#\\")), *rule = NULL;
-	_cleanup_(diag_clear) struct diag diag = { 0 };
 	const char *user = strrchr(authority, '@'), *host = user ? user + 1 : authority;
 	bool has_port = strchr(strrchr(host, ']') ?: host, ':');
 	struct address_ranges ranges;
 
 	rule = xasprintf("%s%s", host, has_port ? "" : secure ? ":443" : ":80");
 	if (strchr(rule, '*') || startswith(rule, "unix:") ||
-	    address_parse(rule, &ranges, &diag) < 0 ||
+	    address_parse(rule, &ranges, NULL) < 0 ||
 	    ranges.at[0].first_port != ranges.at[0].last_port)
 		return NULL;
 	return TAKE_PTR(rule);

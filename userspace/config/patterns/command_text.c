@@ -3,11 +3,6 @@
 #include "base/path.h"
 #include "base/shell.h"
 
-static int refuse(struct diag *diag, const char *message, const char *fix)
-{
-	return diag_fix(diag, diag_set(diag, -EINVAL, "%s", message), "%s", fix);
-}
-
 /* The first of this character that was not quoted, or NULL. */
 static const char *find_bare(const char *word, char wanted)
 {
@@ -20,18 +15,18 @@ static const char *find_bare(const char *word, char wanted)
 static int check_program(const char *word, struct diag *diag)
 {
 	if (!*word || *word == '-')
-		return refuse(diag, "the rule names no program",
-			      "start with the program, as in: git push");
+		return diag_refuse(diag, "the rule names no program",
+				   "start with the program, as in: git push");
 	if (find_bare(word, '('))
-		return refuse(diag, "a rule is the command alone",
-			      "write git push, not Bash(git push)");
+		return diag_refuse(diag, "a rule is the command alone",
+				   "write git push, not Bash(git push)");
 	if (find_bare(word, '='))
-		return refuse(diag, "a variable's assignment is no part of a command",
-			      "start with the program");
+		return diag_refuse(diag, "a variable's assignment is no part of a command",
+				   "start with the program");
 	if (strchr(word, '/'))
-		return diag_fix(diag,
-				diag_set(diag, -EINVAL, "a command's program has no directory"),
-				"write '%s'; the exec class takes paths", strrchr(word, '/') + 1);
+		return diag_refuse(diag, "a command's program has no directory",
+				   "write '%s'; the exec class takes paths",
+				   strrchr(word, '/') + 1);
 	return 0;
 }
 
@@ -41,19 +36,19 @@ static int check_word(const char *word, bool last, struct diag *diag)
 	const char *colon = strrchr(word, ':');
 
 	if (strpbrk(word, "\x01\x02"))
-		return refuse(diag,
-			      "a rule cannot hold the bytes 0x01 and 0x02, which mark up commands",
-			      "end the rule before this word");
+		return diag_refuse(
+			diag, "a rule cannot hold the bytes 0x01 and 0x02, which mark up commands",
+			"end the rule before this word");
 	if (dollar && (isalpha((unsigned char)dollar[1]) || dollar[1] == '_'))
-		return refuse(diag, "a variable needs braces",
-			      "write ${NAME}, or \\$ for a dollar sign");
+		return diag_refuse(diag, "a variable needs braces",
+				   "write ${NAME}, or \\$ for a dollar sign");
 	if (!dollar && brace && strchr(brace, ','))
-		return refuse(diag, "braces are not expanded",
-			      "write a rule for each command, or quote them");
+		return diag_refuse(diag, "braces are not expanded",
+				   "write a rule for each command, or quote them");
 	if (last && colon && colon > word && colon[-1] != '\\' && streq(colon, ":*"))
-		return refuse(diag,
-			      "every rule is a prefix already, and ':*' would need a real colon",
-			      "remove it, or write \\:* for words such as test:unit");
+		return diag_refuse(
+			diag, "every rule is a prefix already, and ':*' would need a real colon",
+			"remove it, or write \\:* for words such as test:unit");
 	return 0;
 }
 
@@ -78,10 +73,9 @@ int command_text_parse(const struct variables *variables, const char *text, stru
 
 bool command_text_uses_environment(const char *text)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(strv_clear) struct strv words = { 0 };
 
-	if (shell_split(text, SHELL_GLOB, &words, &ignored) < 0)
+	if (shell_split(text, SHELL_GLOB, &words, NULL) < 0)
 		return true;
 	vec_foreach(word, &words)
 		if (variables_use_environment(*word))

@@ -1,4 +1,4 @@
-/* A command rule as written, to the words that rules/command.h takes. */
+/* Turns a command rule as written into the words that rules/command.h takes. */
 #pragma once
 
 #include "base/strv.h"
@@ -7,5 +7,5 @@
 /* Expands variables and "~", as a shell will have. Refuses what no real command would match. */
 int command_text_parse(const struct variables *variables, const char *text, struct strv *words,
 		       struct diag *diag);
-/* Whether that would read the environment. Quotes can split a "${", so the text does not tell. */
+/* Whether parsing would read the environment. Quotes can split a "${", so a search cannot tell. */
 bool command_text_uses_environment(const char *text);

@@ -19,9 +19,8 @@ int environment_add_glob(const char *text, struct strv *globs, struct diag *diag
 
 		at += escaped;
 		if (*at == '=')
-			return diag_fix(diag,
-					diag_set(diag, -EINVAL, "a rule names a variable only"),
-					"to give it a value, use env: {set: {NAME: value}}");
+			return diag_refuse(diag, "a rule names a variable only",
+					   "to give it a value, use env: {set: {NAME: value}}");
 		if (!escaped && strchr("$/\\ ,", *at))
 			return diag_fix(diag,
 					diag_set(diag, -EINVAL, "'%c' in a variable's name", *at),
@@ -123,8 +122,7 @@ void environment_override(struct strv *environment, const struct strv *entries)
 	_cleanup_free_ char ***slots = xcalloc(first_new + entries->count + 1, sizeof(char **));
 	char **winner = NULL;
 
-	vec_foreach(entry, entries)
-		strv_add(environment, *entry);
+	strv_add_all(environment, entries);
 	for (size_t i = 0; i < environment->count; i++)
 		slots[i] = &environment->at[i];
 	qsort(slots, environment->count, sizeof(char **), compare_slots);
@@ -141,25 +139,13 @@ void environment_override(struct strv *environment, const struct strv *entries)
 	environment->count = kept;
 }
 
-static void add_git_quoted(struct buf *out, const char *text)
-{
-	buf_add_char(out, '\'');
-	for (; *text; text++)
-		if (*text == '\'')
-			buf_add_str(out, "'\\''");
-		else
-			buf_add_char(out, *text);
-	buf_add_char(out, '\'');
-}
-
 /*
  * This is how 'git -c' passes settings on. With GIT_CONFIG_COUNT, git would refuse to start under
  * an agent that removes the variables with KEY in their name.
  */
 void environment_add_git_config(struct strv *environment, const struct strv *settings)
 {
-	_cleanup_(strv_clear) struct strv entries = { 0 };
-	struct buf entry = { 0 };
+	_cleanup_(buf_clear) struct buf entry = { 0 };
 
 	if (!settings->count)
 		return;
@@ -171,24 +157,26 @@ void environment_add_git_config(struct strv *environment, const struct strv *set
 	for (size_t i = 0; i < settings->count; i += 2) {
 		if (entry.count > strlen(GIT_PARAMETERS))
 			buf_add_char(&entry, ' ');
-		add_git_quoted(&entry, settings->at[i]);
+		buf_add_quoted(&entry, settings->at[i]);
 		buf_add_char(&entry, '=');
-		add_git_quoted(&entry, settings->at[i + 1]);
+		buf_add_quoted(&entry, settings->at[i + 1]);
 	}
-	vec_push(&entries, buf_take(&entry));
-	environment_override(environment, &entries);
+	environment_override(environment, &(struct strv){ &entry.at, 1, 1 });
+}
+
+static __u32 entry_decide(const struct policy *policy, const char *entry)
+{
+	_cleanup_free_ char *name = xstrndup(entry, strcspn(entry, "="));
+
+	return environment_decide(policy, name, strchr(entry, '='));
 }
 
 void environment_list_secrets(const struct policy *policy, char *const *environment,
 			      struct strv *out)
 {
-	for (; *environment; environment++) {
-		_cleanup_free_ char *name = xstrndup(*environment, strcspn(*environment, "="));
-
-		if (DECISION_RANK(environment_decide(policy, name, strchr(*environment, '='))) ==
-		    RANK_SHIPPED_DENY)
-			strv_take_unique(out, TAKE_PTR(name));
-	}
+	for (; *environment; environment++)
+		if (DECISION_RANK(entry_decide(policy, *environment)) == RANK_SHIPPED_DENY)
+			strv_take_unique(out, xstrndup(*environment, strcspn(*environment, "=")));
 }
 
 void environment_filter(const struct policy *policy, struct strv *environment)
@@ -196,10 +184,7 @@ void environment_filter(const struct policy *policy, struct strv *environment)
 	size_t kept = 0;
 
 	vec_foreach(variable, environment) {
-		_cleanup_free_ char *name = xstrndup(*variable, strcspn(*variable, "="));
-
-		if (DECISION_VERDICT(environment_decide(policy, name, strchr(*variable, '='))) ==
-		    VERDICT_ALLOW)
+		if (DECISION_VERDICT(entry_decide(policy, *variable)) == VERDICT_ALLOW)
 			environment->at[kept++] = *variable;
 		else
 			free(*variable);

@@ -34,9 +34,8 @@ int glob_parse(const char *text, const char *workspace, struct glob *ret, struct
 	for (char *name = strtok_r(copy, "/", &state); name; name = strtok_r(NULL, "/", &state)) {
 		/* With symbolic links, "a/../b" need not be "b", so it cannot be folded. */
 		if (streq(name, ".."))
-			return diag_fix(diag,
-					diag_set(diag, -EINVAL, "'..' is not allowed in a path"),
-					"write the path from '/', '~/' or '${workspace}'");
+			return diag_refuse(diag, "'..' is not allowed in a path",
+					   "write the path from '/', '~/' or '${workspace}'");
 		if (streq(name, "."))
 			continue;
 		if (tail.count || has_wildcard(name)) {

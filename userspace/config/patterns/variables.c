@@ -7,6 +7,7 @@
 #define MAX_NESTING 8
 #define MAX_EXPANSION (128U << 10)
 
+static const char *const own[] = { "workspace", "tmp", "git", "cache" };
 static const char *const lists[] = { "git", "git_hooks", "git_includes", "git_others",
 				     "git_files" };
 
@@ -18,12 +19,6 @@ struct expander {
 };
 
 static int expand(const struct expander *expander, const char *text, unsigned int depth);
-
-static int refuse(const struct expander *expander, const char *message, const char *fix)
-{
-	return diag_fix(expander->diag, diag_set(expander->diag, -EINVAL, "%s", message), "%s",
-			fix);
-}
 
 static void add_literal(const struct expander *expander, const char *text, size_t length)
 {
@@ -75,7 +70,6 @@ static const char *lookup(const struct variables *variables, const char *name)
 
 static int unset(const char *name, struct diag *diag)
 {
-	static const char *const own[] = { "workspace", "tmp", "git", "cache" };
 	const char *meant;
 
 	if (name_index(lists, name) >= 0)
@@ -100,8 +94,8 @@ static int expand_reference(const struct expander *expander, const char *start, 
 	if (startswith(after, ":-") && after + 2 < end)
 		fallback = xstrndup(after + 2, end - after - 2);
 	if (!*name || (after != end && !fallback))
-		return refuse(expander, "a malformed variable",
-			      "write ${NAME} or ${NAME:-fallback}");
+		return diag_refuse(expander->diag, "a malformed variable",
+				   "write ${NAME} or ${NAME:-fallback}");
 	if (fallback && name_index(lists, name) >= 0) {
 		diag_set(expander->diag, -EINVAL, "${%s} takes no fallback", name);
 		return diag_fix(expander->diag, -EINVAL,
@@ -131,20 +125,19 @@ static int expand_piece(const struct expander *expander, const char **at, unsign
 		const char *end = closing_brace(text + 2);
 
 		if (!end)
-			return refuse(expander, "'${' is never closed", "add the '}'");
+			return diag_refuse(expander->diag, "'${' is never closed", "add the '}'");
 		*at = end + 1;
 		return expand_reference(expander, text + 2, end, depth);
 	}
-	if (pattern && *text == '$' && name_length(text + 1)) {
-		diag_set(expander->diag, -EINVAL, "a variable needs braces");
-		return diag_fix(expander->diag, -EINVAL, "write ${%.*s}, or \\$ for a dollar sign",
-				name_length(text + 1), text + 1);
-	}
+	if (pattern && *text == '$' && name_length(text + 1))
+		return diag_refuse(expander->diag, "a variable needs braces",
+				   "write ${%.*s}, or \\$ for a dollar sign", name_length(text + 1),
+				   text + 1);
 
 	if (*text == '\\' && (pattern || text[1] == '$')) {
 		if (!text[1])
-			return refuse(expander, "a backslash at the end escapes nothing",
-				      "remove it, or double it");
+			return diag_refuse(expander->diag, "a backslash at the end escapes nothing",
+					   "remove it, or double it");
 		add_literal(expander, (*at)++, 1);
 	} else if (*text == '[') {
 		add_literal(expander, text, 1);
@@ -160,22 +153,22 @@ static int expand(const struct expander *expander, const char *text, unsigned in
 	int r = 0;
 
 	if (depth > MAX_NESTING)
-		return refuse(expander, "fallbacks are nested too deep", "use fewer");
+		return diag_refuse(expander->diag, "fallbacks are nested too deep", "use fewer");
 	if (*text == '~' && !expander->out->count) {
 		if (!text[1] || text[1] == '/') {
 			add_literal(expander, expander->variables->home,
 				    strlen(expander->variables->home));
 			text++;
 		} else if (expander->how == EXPAND_PATTERN) {
-			return refuse(
-				expander, "'~' must be followed by '/'",
+			return diag_refuse(
+				expander->diag, "'~' must be followed by '/'",
 				"write ~/NAME, another user's home in full, or \\~ for a tilde");
 		}
 	}
 	while (*text && r == 0) {
 		r = expand_piece(expander, &text, depth);
 		if (r == 0 && expander->out->count > MAX_EXPANSION)
-			r = refuse(expander, "the text is too long", "shorten it");
+			r = diag_refuse(expander->diag, "the text is too long", "shorten it");
 	}
 	return r;
 }
@@ -189,35 +182,35 @@ int variables_expand(const struct variables *variables, const char *text, enum e
 	return expand(&expander, text, 0);
 }
 
-const char *variables_find_list(const char *text)
+/* The one of the names for which the text starts with "${NAME}", or NULL. */
+static const char *find_reference(const char *text, const char *const *names, size_t count)
 {
-	if (!strstr(text, "${git"))
-		return NULL;
-	for (; *text; text += 1 + (*text == '\\' && text[1])) {
-		for (size_t i = 0; startswith(text, "${") && i < ARRAY_SIZE(lists); i++) {
-			const char *rest = startswith(text + 2, lists[i]);
+	for (size_t i = 0; startswith(text, "${") && i < count; i++) {
+		const char *rest = startswith(text + 2, names[i]);
 
-			if (rest && *rest == '}')
-				return lists[i];
-		}
+		if (rest && *rest == '}')
+			return names[i];
 	}
 	return NULL;
 }
 
+const char *variables_find_list(const char *text)
+{
+	const char *list = NULL;
+
+	if (!strstr(text, "${git"))
+		return NULL;
+	for (; *text && !list; text += 1 + (*text == '\\' && text[1]))
+		list = find_reference(text, lists, ARRAY_SIZE(lists));
+	return list;
+}
+
 bool variables_use_environment(const char *text)
 {
-	static const char *const own[] = { "workspace}", "tmp}",	  "git}",
-					   "git_hooks}", "git_includes}", "git_others}",
-					   "git_files}", "cache}" };
-
-	for (; (text = strstr(text, "${")); text++) {
-		bool known = false;
-
-		for (size_t i = 0; i < ARRAY_SIZE(own); i++)
-			known = known || startswith(text + 2, own[i]);
-		if (!known)
+	for (; (text = strstr(text, "${")); text++)
+		if (!find_reference(text, own, ARRAY_SIZE(own)) &&
+		    !find_reference(text, lists, ARRAY_SIZE(lists)))
 			return true;
-	}
 	return false;
 }
 

@@ -9,10 +9,10 @@ struct variables {
 	const char *home;
 	const char *workspace;
 	const char *tmp;
-	/* One of the variables that have any number of values, and one of those. Or both NULL. */
+	/* A variable with any number of values, such as "git", and one value. Both may be NULL. */
 	const char *list;
 	const char *item;
-	/* Unless this is NULL, the environment seems empty, and a look at it sets this. */
+	/* If this is set, the environment seems empty, and a lookup sets the flag. */
 	bool *withheld;
 	const char *cache; /* may be NULL */
 };

@@ -4,27 +4,20 @@
 
 #include "base/path.h"
 #include "config/load/store.h"
-#include "config/workspace/trail.h"
-#include "proto/wire.h"
 #include "rules/pattern.h"
 
 static struct rule *add_rule(struct resolver *resolver, enum access_class class, enum effect effect,
 			     const char *text, const char *why)
 {
-	const struct rule rule = {
-		.class = class,
-		.effect = effect,
-		.origin = ORIGIN_BUILTIN,
-		.text = xstrdup(text),
-		.source = xstrdup("built-in"),
-		.why = xstrdup(why),
-	};
+	struct rule rule = { class, effect, ORIGIN_BUILTIN, .text = xstrdup(text) };
 
+	rule.source = xstrdup("built-in");
+	rule.why = xstrdup(why);
 	return resolver_push(resolver, rule, (struct position){ 0 });
 }
 
-static int deny(struct resolver *resolver, enum access_class class, const char *path,
-		const char *why, struct diag *diag)
+int builtin_deny(struct resolver *resolver, enum access_class class, const char *path,
+		 const char *why, struct diag *diag)
 {
 	struct rule *rule = add_rule(resolver, class, EFFECT_DENY, path, why);
 	const struct glob glob = { rule->text, "" };
@@ -56,22 +49,24 @@ static int protect_installation(struct resolver *resolver, const char *program, 
 {
 	static const char *const fixed[] = { "/etc/cordon", RUN_DIRECTORY, LOG_DIRECTORY,
 					     "/var/lib/cordon" };
-	/* From the program. trail_follow() takes each ".." as the parent of a real path. */
+	/* These are relative to the program. trail_follow() resolves each ".." on the real path. */
 	static const char *const beside[] = { "", "/../../sbin/cordond", "/../../libexec/cordon" };
-	static const char why[] = "Cordon's own files";
+	static const char why[] = "Cordon's own files", log_why[] = "other sessions' records";
 	int r = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed) && r == 0; i++)
-		r = deny(resolver, CLASS_WRITE, fixed[i], why, diag);
+		r = builtin_deny(resolver, CLASS_WRITE, fixed[i], why, diag);
 	for (size_t i = 0; i < ARRAY_SIZE(beside) && r == 0; i++) {
 		_cleanup_free_ char *path = path_extend(program, beside[i]);
 		_cleanup_(trail_clear) struct trail trail = { 0 };
 
-		r = trail_follow(path, &trail, diag) ?:
-						       deny(resolver, CLASS_WRITE,
-				    trail.hops.count ? trail.hops.at[0].path : trail.end, why, diag);
+		r = trail_follow(path, &trail, diag);
+		if (r < 0)
+			return r;
+		r = builtin_deny(resolver, CLASS_WRITE,
+				 trail.hops.count ? trail.hops.at[0].path : trail.end, why, diag);
 	}
-	return r ?: deny(resolver, CLASS_READ, LOG_DIRECTORY, "other sessions' records", diag);
+	return r ?: builtin_deny(resolver, CLASS_READ, LOG_DIRECTORY, log_why, diag);
 }
 
 static int protect_source(struct resolver *resolver, const struct source *source, struct diag *diag)
@@ -87,35 +82,37 @@ static int protect_source(struct resolver *resolver, const struct source *source
 		if (!real)
 			return 0;
 	}
-	return deny(resolver, CLASS_WRITE, real ?: source->path, "a policy file in use", diag);
+	return builtin_deny(resolver, CLASS_WRITE, real ?: source->path, "a policy file in use",
+			    diag);
 }
 
-/* A file in it may be a link into a repository of dotfiles. */
+/* A file in the directory may be a link into a repository of dotfiles. */
 static int protect_configuration(struct resolver *resolver, const char *directory,
 				 struct diag *diag)
 {
 	static const char *const names[] = { STORE_POLICY, STORE_GRANTS, STORE_TRUST };
 	static const char why[] = "your Cordon configuration";
-	int r = deny(resolver, CLASS_WRITE, directory, why, diag);
+	int r = builtin_deny(resolver, CLASS_WRITE, directory, why, diag);
 
 	for (size_t i = 0; i < ARRAY_SIZE(names) && r == 0; i++) {
 		_cleanup_free_ char *path = path_extend(directory, names[i]);
 		struct stat st;
 
 		if (lstat(path, &st) == 0 && S_ISLNK(st.st_mode))
-			r = deny(resolver, CLASS_WRITE, path, why, diag);
+			r = builtin_deny(resolver, CLASS_WRITE, path, why, diag);
 	}
 	return r;
 }
 
 static int protect(struct resolver *resolver, const char *program, struct diag *diag)
 {
+	static const char why[] = "what Cordon keeps of vetted files";
 	const struct stack *stack = &resolver->plan->stack;
 	_cleanup_free_ char *state = path_extend(resolver->variables.home, STORE_STATE);
 	int r = protect_installation(resolver, program, diag);
 
 	/* What cannot be read cannot be written. */
-	r = r ?: deny(resolver, CLASS_READ, state, "what Cordon keeps of vetted files", diag);
+	r = r ?: builtin_deny(resolver, CLASS_READ, state, why, diag);
 	vec_foreach(directory, &stack->config_directories)
 		r = r ?: protect_configuration(resolver, *directory, diag);
 	vec_foreach(source, &stack->order)
@@ -146,7 +143,7 @@ int builtin_add_rules(struct resolver *resolver, struct diag *diag)
 
 	open_file(resolver, CLASS_READ, EFFECT_GRANT, program);
 	open_file(resolver, CLASS_EXEC, EFFECT_GRANT, program);
-	/* Only an allow, or a link by this name would pass every command rule. */
+	/* It is only an allow, as a grant would let a link named cordon pass every command rule. */
 	if (plan_policy(resolver->plan, resolver->layer)->defaults[CLASS_COMMAND] !=
 	    VERDICT_ALLOW) {
 		struct rule *rule = add_rule(resolver, CLASS_COMMAND, EFFECT_ALLOW, "cordon",

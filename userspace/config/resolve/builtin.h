@@ -4,3 +4,7 @@
 #include "config/resolve/resolve.h"
 
 int builtin_add_rules(struct resolver *resolver, struct diag *diag);
+
+/* Adds a deny for one path and the links on the way to it. The rule is added even on failure. */
+int builtin_deny(struct resolver *resolver, enum access_class class, const char *path,
+		 const char *why, struct diag *diag);

@@ -76,9 +76,7 @@ void plan_environment(const struct plan *plan, char *const *environment, struct 
 
 const char *plan_note_level(const struct plan *plan, const struct diag *note)
 {
-	return (size_t)(note - plan->notes.at) + plan->warning_count < plan->notes.count ?
-		       "note" :
-		       "warning";
+	return note < plan->notes.at + plan->notes.count - plan->warning_count ? "note" : "warning";
 }
 
 void plan_clear(struct plan *plan)

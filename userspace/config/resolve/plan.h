@@ -17,21 +17,20 @@ struct plan {
 	bool read_only;	       /* the mode layer is in force from the start */
 	struct policy mode;
 	struct watchlist watchlist;
-	/* 0 for none. */
+	/* A limit of 0 means none. */
 	uint64_t memory_limit;
 	uint64_t pids_limit;
 	/* Each guarantee that a rule or the profile gives up, as "CAUSE: WHAT IS LOST". */
 	struct strv lost;
 	char *workspace;
 	char *cache;
-	struct workspace found; /* what is known of it */
-	/* For an agent, the command with the arguments that it needs, and a NULL. Otherwise empty.
-	 */
+	struct workspace found; /* what is known of the workspace */
+	/* For an agent, the command with the arguments that it needs, and a NULL. Else empty. */
 	struct strv command;
 	struct strv env_set;	     /* NAME=VALUE */
 	struct strv shipped_env_set; /* those of them that a profile sets */
 	struct strv git_config;	     /* KEY, VALUE, KEY, VALUE... */
-	/* To be shown before the launch. The last warning_count of them are warnings. */
+	/* These are shown before the launch. The last warning_count of them are warnings. */
 	VEC(struct diag) notes;
 	size_t warning_count;
 	/* Where each rule of each layer was written. The names of files belong to the stacks. */
@@ -54,7 +53,6 @@ void rule_blame(struct diag *diag, struct position at, const struct rule *rule);
 
 /* Takes a warning over. The rule is one of the plan's, or NULL. */
 void plan_warn(struct plan *plan, const struct rule *rule, struct diag *warning);
-
 /* The same for a note, which comes before all warnings. */
 void plan_note(struct plan *plan, const struct rule *rule, struct diag *note);
 

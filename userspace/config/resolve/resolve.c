@@ -17,9 +17,6 @@ struct term {
 	bool survey;
 };
 
-typedef int term_parser(struct resolver *resolver, const struct term *term, struct strv *patterns,
-			struct diag *diag);
-
 static void add_note(struct resolver *resolver, struct position at, const struct rule *rule,
 		     struct diag *note)
 {
@@ -39,9 +36,9 @@ static int add_path(struct resolver *resolver, const struct term *term, const ch
 	_cleanup_(glob_clear) struct glob glob = { 0 };
 	_cleanup_(diag_clear) struct diag note = { 0 };
 	const struct strv none = { 0 };
-	int r;
+	const struct strv *holes = patterns == &term->rule->match ? &term->rule->except : &none;
+	int r = glob_parse(expanded, resolver->variables.workspace, &glob, diag);
 
-	r = glob_parse(expanded, resolver->variables.workspace, &glob, diag);
 	if (r < 0)
 		return r;
 	/* A profile spares a home that lies in /tmp. A home of "/" must not cancel the rule. */
@@ -53,10 +50,7 @@ static int add_path(struct resolver *resolver, const struct term *term, const ch
 		return 0;
 	}
 	if (term->survey || !term->opens)
-		return links_add_closing(&resolver->links, &glob,
-					 patterns == &term->rule->match ? &term->rule->except :
-									  &none,
-					 patterns, diag);
+		return links_add_closing(&resolver->links, &glob, holes, patterns, diag);
 
 	r = links_add_opening(&resolver->links, &glob, patterns, &note, diag);
 	if (note.message)
@@ -80,9 +74,8 @@ static int add_expansion(struct resolver *resolver, const struct term *term, con
 	if (term->rule->class != CLASS_CONNECT || *expanded.at != KEY_ABSTRACT)
 		return add_path(resolver, term, expanded.at, patterns, diag);
 	if (pattern_parse(expanded.at, &tokens) < 0)
-		return diag_fix(diag,
-				diag_set(diag, -EINVAL, "no rule can name this abstract socket"),
-				"write '?' in place of its punctuation");
+		return diag_refuse(diag, "no rule can name this abstract socket",
+				   "write '?' in place of its punctuation");
 	vec_push(patterns, buf_take(&expanded));
 	return 0;
 }
@@ -94,9 +87,8 @@ static int add_expansions(struct resolver *resolver, const struct term *term, co
 	const struct workspace *workspace = resolver->links.workspace;
 	const char *list = variables_find_list(text);
 	const struct strv *items = term->opens ? &workspace->git : &workspace->git_claimed;
-	int r;
+	int r = add_expansion(resolver, term, text, NULL, patterns, diag);
 
-	r = add_expansion(resolver, term, text, NULL, patterns, diag);
 	if (r != -ENODATA || !list)
 		return r;
 	if (!streq(list, "git")) {
@@ -117,16 +109,6 @@ static int add_expansions(struct resolver *resolver, const struct term *term, co
 	return r;
 }
 
-static int parse_path(struct resolver *resolver, const struct term *term, struct strv *patterns,
-		      struct diag *diag)
-{
-	if (*term->text == '!')
-		return diag_fix(
-			diag, diag_set(diag, -EINVAL, "'!' does not negate a rule"),
-			"use {match: ..., except: [...]}, or \\! for a name that starts so");
-	return add_expansions(resolver, term, term->text, patterns, diag);
-}
-
 static int parse_destination(struct resolver *resolver, const struct term *term,
 			     struct strv *patterns, struct diag *diag)
 {
@@ -136,13 +118,12 @@ static int parse_destination(struct resolver *resolver, const struct term *term,
 	int r;
 
 	if (socket && (!*socket || streq(socket, "@")))
-		return diag_fix(diag, diag_set(diag, -EINVAL, "the socket has no name"),
-				"write unix:PATH or unix:@NAME");
+		return diag_refuse(diag, "the socket has no name", "write unix:PATH or unix:@NAME");
 	if (socket)
 		return add_expansions(resolver, term, socket, patterns, diag);
 
-	r = variables_expand(&resolver->variables, term->text, EXPAND_TEXT, &expanded, diag) ?:
-		    address_parse(expanded.at, &ranges, diag);
+	r = variables_expand(&resolver->variables, term->text, EXPAND_TEXT, &expanded, diag);
+	r = r ?: address_parse(expanded.at, &ranges, diag);
 	if (r == 0)
 		address_add_patterns(patterns, &ranges);
 	return r;
@@ -153,17 +134,15 @@ static int parse_ports(struct resolver *resolver, const struct term *term, struc
 {
 	_cleanup_(buf_clear) struct buf expanded = { 0 };
 	struct address_range range;
-	int r;
+	int r = variables_expand(&resolver->variables, term->text, EXPAND_TEXT, &expanded, diag);
 
-	r = variables_expand(&resolver->variables, term->text, EXPAND_TEXT, &expanded, diag);
 	r = r ?: address_parse_ports(expanded.at, &range, diag);
 	if (r == 0)
 		patterns_add_ports(patterns, (const char[]){ KEY_LISTEN, '\0' }, &range);
 	return r;
 }
 
-/* It may name the directory that the program is run from, which tells git's own calls from others.
- */
+/* An exception may name the program's directory, which tells git's own calls from others. */
 static int parse_command_hole(struct resolver *resolver, const char *text, struct strv *patterns,
 			      struct diag *diag)
 {
@@ -196,19 +175,26 @@ static int parse_command(struct resolver *resolver, const struct term *term, str
 	return 0;
 }
 
-static int parse_variable(struct resolver *resolver, const struct term *term, struct strv *patterns,
-			  struct diag *diag)
+static int parse_term(struct resolver *resolver, const struct term *term, struct strv *patterns,
+		      struct diag *diag)
 {
-	(void)resolver;
-	return environment_add_glob(term->text, patterns, diag);
+	switch (term->rule->class) {
+	case CLASS_CONNECT:
+		return parse_destination(resolver, term, patterns, diag);
+	case CLASS_LISTEN:
+		return parse_ports(resolver, term, patterns, diag);
+	case CLASS_COMMAND:
+		return parse_command(resolver, term, patterns, diag);
+	case CLASS_ENV:
+		return environment_add_glob(term->text, patterns, diag);
+	default:
+		if (*term->text == '!')
+			return diag_refuse(diag, "'!' does not negate a rule",
+					   "use {match: ..., except: [...]}, or \\! for a name "
+					   "that starts so");
+		return add_expansions(resolver, term, term->text, patterns, diag);
+	}
 }
-
-static term_parser *const parsers[CLASS_COUNT] = {
-	[CLASS_READ] = parse_path,    [CLASS_WRITE] = parse_path,
-	[CLASS_EXEC] = parse_path,    [CLASS_CONNECT] = parse_destination,
-	[CLASS_LISTEN] = parse_ports, [CLASS_COMMAND] = parse_command,
-	[CLASS_ENV] = parse_variable,
-};
 
 static int too_many(struct diag *diag, int limit, const char *what)
 {
@@ -224,19 +210,18 @@ static int add_term(struct resolver *resolver, const struct term *term, struct s
 	int r;
 
 	if (!*term->text)
-		return diag_fix(diag, diag_set(diag, -EINVAL, "an empty rule"),
-				"check for an unset shell variable");
+		return diag_refuse(diag, "an empty rule", "check for an unset shell variable");
 	if (term->opens && resolver->opening)
 		resolver->variables = *resolver->opening;
-	r = parsers[term->rule->class](resolver, term, patterns, diag);
+	r = parse_term(resolver, term, patterns, diag);
 	resolver->variables = usual;
 	resolver->pattern_count += patterns->count - before ?: 1;
 	if (resolver->pattern_count > RESOLVE_MAX_PATTERNS)
 		return too_many(diag, RESOLVE_MAX_PATTERNS, "patterns");
 	for (size_t i = before; i < patterns->count && r == 0; i++)
 		if (strlen(patterns->at[i]) > PATTERN_MAX_BYTES)
-			r = diag_fix(diag, diag_set(diag, -EINVAL, "the rule is too long"),
-				     "keep it within %d bytes", PATTERN_MAX_BYTES);
+			r = diag_refuse(diag, "the rule is too long", "keep it within %d bytes",
+					PATTERN_MAX_BYTES);
 	return r;
 }
 
@@ -255,12 +240,8 @@ static int resolve(struct resolver *resolver, const struct source *source,
 		.effect = clause->effect,
 		.origin = source ? source->origin : ORIGIN_USER,
 		.text = xstrdup(clause->match),
-		.source = source && source->path ?
-				  xasprintf("%s:%u",
-					    source->origin == ORIGIN_SHIPPED ? clause->at.file :
-									       source->path,
-					    clause->at.line) :
-				  xstrdup("command line"),
+		.source = source && source->path ? source_place(source, clause->at) :
+						   xstrdup("command line"),
 		.why = clause->why ? xstrdup(clause->why) : NULL,
 		.when = clause->when,
 	};
@@ -334,22 +315,7 @@ struct rule *resolver_push(struct resolver *resolver, struct rule rule, struct p
 
 	vec_push(&resolver->plan->places[resolver->layer], at);
 	vec_push(&policy->rules, rule);
-	return &policy->rules.at[policy->rules.count - 1];
-}
-
-/* A copy of the rule with only some of its match patterns. With all, the rule is taken over. */
-static void add_part(struct resolver *resolver, struct rule *rule, size_t first, size_t count,
-		     struct position at)
-{
-	struct rule part = *rule;
-
-	if (count == rule->match.count) {
-		resolver_push(resolver, part, at);
-		*rule = (struct rule){ 0 };
-		return;
-	}
-	part.match = (struct strv){ rule->match.at + first, count, count };
-	resolver_push(resolver, rule_copy(&part), at);
+	return &vec_last(&policy->rules);
 }
 
 static bool umask_is_private(void)
@@ -377,11 +343,10 @@ int resolver_add(struct resolver *resolver, const struct source *source,
 		return 0;
 	}
 	if (r == -ENOENT && effect_opens(clause->effect) && !resolver->lone) {
-		_cleanup_free_ char *fix = TAKE_PTR(diag->fix);
+		_cleanup_free_ char *cause = diag->message;
 
-		diag_set(diag, 0, "%s, so this %s is dropped", diag->message,
-			 effect_names[clause->effect]);
-		diag->fix = TAKE_PTR(fix);
+		diag->message =
+			xasprintf("%s, so this %s is dropped", cause, effect_names[clause->effect]);
 		add_note(resolver, at, &rule, diag);
 		return 0;
 	}
@@ -394,10 +359,17 @@ int resolver_add(struct resolver *resolver, const struct source *source,
 	if (step && clause->effect == EFFECT_GRANT && *rule.match.at[0] == '/')
 		step = 1;
 	for (size_t i = 0; i < rule.match.count && r == 0; i += step) {
-		if (plan_policy(resolver->plan, resolver->layer)->rules.count >= POLICY_MAX_RULES)
+		struct rule part = rule;
+
+		part.match = (struct strv){ rule.match.at + i, step, step };
+		if (plan_policy(resolver->plan, resolver->layer)->rules.count >= POLICY_MAX_RULES) {
 			r = too_many(diag, POLICY_MAX_RULES, "rules");
-		else
-			add_part(resolver, &rule, i, step, clause->at);
+		} else if (step < rule.match.count) {
+			resolver_push(resolver, rule_copy(&part), clause->at);
+		} else {
+			resolver_push(resolver, rule, clause->at);
+			rule = (struct rule){ 0 };
+		}
 	}
 	if (r < 0 && !resolver->lone)
 		rule_blame(diag, at, &rule);

@@ -1,18 +1,18 @@
-/* Rules as written, to the patterns of a policy. */
+/* Turns rules as they were written into the patterns of a policy. */
 #pragma once
 
 #include "config/patterns/variables.h"
 #include "config/resolve/plan.h"
 #include "config/workspace/links.h"
 
-/* Patterns in one policy, which bounds the work that a small file can ask for. */
+/* The most patterns in one policy. This bounds the work that a small file can ask for. */
 #define RESOLVE_MAX_PATTERNS 200000
 
 struct resolver {
 	struct plan *plan;
-	enum layer_kind layer; /* that rules are added to */
+	enum layer_kind layer; /* the layer that rules are added to */
 	struct variables variables;
-	const struct variables *opening; /* for the terms that give access, if they get others */
+	const struct variables *opening; /* if set, the variables for terms that give access */
 	struct links links;
 	size_t pattern_count;
 	/* The one rule is neither in a file nor a flag, so a problem need not name it. */
@@ -41,8 +41,7 @@ struct rule *resolver_push(struct resolver *resolver, struct rule rule, struct p
 /* Adds the clause's rules to the plan, or a note that says why it was dropped. */
 int resolver_add(struct resolver *resolver, const struct source *source,
 		 const struct clause *clause, struct diag *diag);
-/* Appends the patterns of one path, which belongs to no rule. Links are followed unless it opens.
- */
+/* Appends the patterns of a path that is in no rule. Links are followed unless opens is set. */
 int resolver_add_path(struct resolver *resolver, const char *text, bool opens,
 		      struct strv *patterns, struct diag *diag);
 

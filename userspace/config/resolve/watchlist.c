@@ -173,15 +173,12 @@ void watchlist_tails(const struct watchlist *list, size_t rule, const char *link
 static struct rule *rule_add(struct watchlist *list, const struct vet_entry *entry, char *text,
 			     char *source)
 {
+	struct rule rule = { CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED, text, .source = source };
+
+	rule.why = entry->why ? xstrdup(entry->why) : NULL;
 	vec_push(&list->entries, entry);
-	vec_push(&list->policy.rules,
-		 (struct rule){ .class = CLASS_WRITE,
-				.effect = EFFECT_ASK,
-				.origin = ORIGIN_SHIPPED,
-				.text = text,
-				.source = source,
-				.why = entry->why ? xstrdup(entry->why) : NULL });
-	return &list->policy.rules.at[list->policy.rules.count - 1];
+	vec_push(&list->policy.rules, rule);
+	return &vec_last(&list->policy.rules);
 }
 
 static struct rule *rule_added_for(const struct watchlist *list, const struct vet_entry *entry)
@@ -206,25 +203,21 @@ bool watchlist_add(struct watchlist *list, const struct vet_entry *entry, const 
 
 	if (watchlist_has(list, entry, pattern))
 		return false;
-	rule = rule  ?:
-		       rule_add(list, entry, xstrdup("what a watched file leads to"),
+	if (!rule)
+		rule = rule_add(list, entry, xstrdup("what a watched file leads to"),
 				xstrdup("built-in"));
 	rule->origin = ORIGIN_BUILTIN;
 	strv_add(&rule->match, pattern);
 	return true;
 }
 
-/* A name stands for a file alone. Only with a final '/' does it stand for what is below it. */
-static void patterns_make_exact(struct strv *patterns)
+/* Appends an ending to each pattern that does not end in '/'. */
+static void patterns_end_with(struct strv *patterns, const char *end)
 {
 	vec_foreach(pattern, patterns) {
-		char *exact;
+		_cleanup_free_ char *old = *pattern;
 
-		if ((*pattern)[strlen(*pattern) - 1] == '/')
-			continue;
-		exact = xasprintf("%s" PATTERN_EXACT, *pattern);
-		free(*pattern);
-		*pattern = exact;
+		*pattern = xasprintf("%s%s", old, old[strlen(old) - 1] == '/' ? "" : end);
 	}
 }
 
@@ -242,8 +235,7 @@ static int texts_resolve(struct resolver *resolver, const struct texts *texts, b
 	return 0;
 }
 
-/* A workspace that lies in a directory with the name of a package or an exception is still vetted.
- */
+/* A workspace is still vetted if a directory above it is named like a package or an exception. */
 static void pattern_add_anchored(const char *workspace, const char *pattern, struct strv *out)
 {
 	_cleanup_free_ char *inside = path_extend(workspace, "/any name");
@@ -259,13 +251,10 @@ static int packages_resolve(struct resolver *resolver, const struct texts *texts
 	_cleanup_(strv_clear) struct strv patterns = { 0 };
 	int r = texts_resolve(resolver, texts, true, &patterns, diag);
 
-	vec_foreach(pattern, &patterns) {
-		_cleanup_free_ char *whole = xasprintf(
-			"%s%s", *pattern, (*pattern)[strlen(*pattern) - 1] == '/' ? "" : "/");
-
-		pattern_add_anchored(resolver->variables.workspace, whole,
+	patterns_end_with(&patterns, "/");
+	vec_foreach(pattern, &patterns)
+		pattern_add_anchored(resolver->variables.workspace, *pattern,
 				     &resolver->plan->watchlist.packages);
-	}
 	return r;
 }
 
@@ -288,15 +277,13 @@ static int entry_resolve(struct resolver *resolver, const struct source *source,
 		else
 			pattern_add_anchored(resolver->variables.workspace, *hole, &except);
 	if (entry->place == VET_OUTSIDE_PACKAGES)
-		vec_foreach(pattern, &list->packages)
-			strv_add(&except, *pattern);
+		strv_add_all(&except, &list->packages);
 	rule = rule_add(list, entry,
 			xasprintf("%s%s", entry->match.at[0].text,
 				  entry->match.count > 1 ? " and others" : ""),
-			xasprintf("%s:%u",
-				  source->origin == ORIGIN_SHIPPED ? entry->at.file : source->path,
-				  entry->at.line));
-	patterns_make_exact(&match);
+			source_place(source, entry->at));
+	/* A name stands for a file alone, and only with a final '/' for what is below it. */
+	patterns_end_with(&match, PATTERN_EXACT);
 	rule->match = match;
 	rule->except = except;
 	match = except = (struct strv){ 0 };
@@ -320,15 +307,11 @@ int watchlist_resolve(struct resolver *resolver, const struct source *const *sou
 	return r;
 }
 
-static bool is_any_directory(const char *pattern)
-{
-	return startswith(pattern, ANY_LEVELS) && pattern[strlen(pattern) - 1] == '/';
-}
-
 static bool rule_excepts_directories_of(const struct rule *rule, const struct rule *other)
 {
 	vec_foreach(pattern, &other->except)
-		if (is_any_directory(*pattern) && !strv_contains(&rule->except, *pattern))
+		if (startswith(*pattern, ANY_LEVELS) && (*pattern)[strlen(*pattern) - 1] == '/' &&
+		    !strv_contains(&rule->except, *pattern))
 			return false;
 	return true;
 }
@@ -340,8 +323,7 @@ static void policy_merge_rule(struct policy *policy, const struct rule *rule)
 		if (!rule_excepts_directories_of(merged, rule) ||
 		    !rule_excepts_directories_of(rule, merged))
 			continue;
-		vec_foreach(pattern, &rule->match)
-			strv_add(&merged->match, *pattern);
+		strv_add_all(&merged->match, &rule->match);
 		for (size_t i = merged->except.count; i--;) {
 			if (strv_contains(&rule->except, merged->except.at[i]))
 				continue;
@@ -384,8 +366,7 @@ void watchlist_copy_patterns(const struct watchlist *list, struct watchlist *ret
 						&in_packages :
 						&watchlist_text_entry);
 	}
-	vec_foreach(pattern, &list->packages)
-		strv_add(&ret->packages, *pattern);
+	strv_add_all(&ret->packages, &list->packages);
 }
 
 void watchlist_clear(struct watchlist *list)

@@ -40,14 +40,14 @@ int watchlist_resolve(struct resolver *resolver, const struct source *const *sou
 void watchlist_for_kernel(const struct watchlist *list, struct policy *ret);
 /* A copy that says which files are watched, and needs none of the files that the list came from. */
 void watchlist_copy_patterns(const struct watchlist *list, struct watchlist *ret);
-/* The same from a policy alone, which it takes over. */
+/* Makes such a copy from a policy alone, which it takes over. */
 void watchlist_from_policy(struct policy *policy, struct watchlist *ret);
 void watchlist_clear(struct watchlist *list);
 
 /* A symbolic link is also watched where it would redirect a watched name. */
 #define WATCH_LINK (1U << 0)
 #define WATCH_ANY_CASE (1U << 1)
-/* With all that the kernel may hold besides: what a rule excepts. */
+/* A path also counts if a rule excepts it, since the kernel may hold a write to it anyway. */
 #define WATCH_AS_KERNEL (1U << 2)
 
 void watchlist_find(const struct watchlist *list, const char *path, unsigned int how,

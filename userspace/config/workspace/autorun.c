@@ -71,62 +71,47 @@ static const char *const in_settings[] = {
 	"/zsh",
 };
 
-struct question {
-	const char *path;
-	bool counts_below;
-};
-
-static bool place_meets(const struct question *question, const char *place)
-{
-	return place && (path_below(question->path, place) ||
-			 (question->counts_below && path_below(place, question->path)));
-}
-
-/* A file in the home directory may be a link into a repository of dotfiles. */
-static bool entry_meets(const struct question *question, const char *directory, const char *rest)
+/*
+ * Whether the path lies in a place or, with above, is a directory above it. A file in the home
+ * directory may be a link into a repository of dotfiles, so the real place counts too.
+ */
+static bool meets(const char *path, bool above, const char *directory, const char *rest)
 {
 	_cleanup_free_ char *place = path_extend(directory, rest), *real = realpath(place, NULL);
 
-	return place_meets(question, place) || place_meets(question, real);
+	return path_below(path, place) || path_below(path, real ?: place) ||
+	       (above && (path_below(place, path) || path_below(real ?: place, path)));
 }
 
-static bool programs_meet(const struct question *question, const char *home)
-{
-	_cleanup_free_ char *searched = xstrdup(getenv("PATH") ?: "");
-
-	for (size_t i = 0; i < ARRAY_SIZE(programs_in_home); i++)
-		if (entry_meets(question, home, programs_in_home[i]))
-			return true;
-	for (char *rest = searched, *directory; (directory = strsep(&rest, ":"));)
-		if (*directory == '/' && entry_meets(question, directory, ""))
-			return true;
-	return false;
-}
-
-static bool settings_meet(const struct question *question, const char *home)
+static bool meets_setting(const char *path, bool above, const char *home)
 {
 	_cleanup_free_ char *usual = path_extend(home, "/.config");
 	const char *settings = getenv("XDG_CONFIG_HOME");
 
 	for (size_t i = 0; i < ARRAY_SIZE(in_home); i++)
-		if (entry_meets(question, home, in_home[i]))
+		if (meets(path, above, home, in_home[i]))
 			return true;
 	for (size_t i = 0; i < ARRAY_SIZE(in_settings); i++)
-		if (entry_meets(question, usual, in_settings[i]) ||
-		    (settings && *settings == '/' &&
-		     entry_meets(question, settings, in_settings[i])))
+		if (meets(path, above, usual, in_settings[i]) ||
+		    (settings && *settings == '/' && meets(path, above, settings, in_settings[i])))
 			return true;
 	return false;
 }
 
 bool autorun_is_setting(const char *home, const char *path)
 {
-	return settings_meet(&(struct question){ path, false }, home);
+	return meets_setting(path, false, home);
 }
 
 bool autorun_reaches(const char *home, const char *path)
 {
-	const struct question question = { path, true };
+	_cleanup_free_ char *searched = xstrdup(getenv("PATH") ?: "");
 
-	return settings_meet(&question, home) || programs_meet(&question, home);
+	for (size_t i = 0; i < ARRAY_SIZE(programs_in_home); i++)
+		if (meets(path, true, home, programs_in_home[i]))
+			return true;
+	for (char *rest = searched, *directory; (directory = strsep(&rest, ":"));)
+		if (*directory == '/' && meets(path, true, directory, ""))
+			return true;
+	return meets_setting(path, true, home);
 }

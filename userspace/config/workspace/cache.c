@@ -39,7 +39,7 @@ char *cache_find(const struct workspace *workspace, const char *tmp, bool is_rea
 {
 	_cleanup_free_ char *name = cache_name(workspace->root), *path = NULL;
 	const char *outer = strstr(tmp, "/" SESSION_TMP_PREFIX), *given = getenv("XDG_CACHE_HOME");
-	bool is_nested = outer && strstr(outer + 1, "/" SESSION_TMP_PREFIX);
+	bool is_nested = outer && strstr(outer + 1, "/" SESSION_TMP_PREFIX), is_safe;
 
 	if (!given || *given != '/')
 		given = NULL;
@@ -47,10 +47,10 @@ char *cache_find(const struct workspace *workspace, const char *tmp, bool is_rea
 		path = xstrdup(given);
 	else if (!is_nested)
 		path = xasprintf("%s%s%s", given ?: workspace->home, given ? "" : "/.cache", name);
-	/* What a read-only session left in the cache, the next session would run. In a shared
-	 * place, a session could redirect the launcher with a link. */
-	return path && !is_read_only && (is_nested || !links_place_is_shared(workspace, path)) &&
-			       can_make(path) ?
-		       TAKE_PTR(path) :
-		       path_extend(tmp, "/cache");
+	/* The next session would run what a read-only session left in the cache. */
+	if (!path || is_read_only)
+		return path_extend(tmp, "/cache");
+	/* In a shared place, a session could redirect the launcher with a link. */
+	is_safe = is_nested || !links_place_is_shared(workspace, path);
+	return is_safe && can_make(path) ? TAKE_PTR(path) : path_extend(tmp, "/cache");
 }

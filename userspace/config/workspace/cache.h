@@ -8,6 +8,5 @@
 /* The name of each cache ends in so many hexadecimal digits. */
 #define CACHE_SUM_DIGITS 16
 
-/* Where the cache is, or will be. A session that can have none that lasts gets one in its TMPDIR.
- */
+/* Where the cache is, or will be. If no lasting one is safe, the session gets one in its TMPDIR. */
 char *cache_find(const struct workspace *workspace, const char *tmp, bool is_read_only) _allocates_;

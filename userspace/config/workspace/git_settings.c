@@ -11,7 +11,8 @@
 /* git's own limit. */
 #define MAX_INCLUDE_DEPTH 10
 
-/* Those that run in a work tree. */
+#define SERVER_HOOKS "@(pre-receive|update|proc-receive|post-receive|post-update|push-to-checkout)"
+/* The hooks that run in a work tree. */
 static const char *const hook_names[] = {
 	"applypatch-msg",     "commit-msg",	   "post-applypatch",	 "post-checkout",
 	"post-commit",	      "post-index-change", "post-merge",	 "post-rewrite",
@@ -22,18 +23,10 @@ static const char *const hook_names[] = {
 
 bool git_settings_is_hook(const char *name)
 {
-	static const char *const of_server[] = {
-		"pre-receive",	"update",      "proc-receive",
-		"post-receive", "post-update", "push-to-checkout"
-	};
-
 	for (size_t i = 0; i < ARRAY_SIZE(hook_names); i++)
 		if (strcasecmp(name, hook_names[i]) == 0)
 			return true;
-	for (size_t i = 0; i < ARRAY_SIZE(of_server); i++)
-		if (strcasecmp(name, of_server[i]) == 0)
-			return true;
-	return false;
+	return fnmatch(SERVER_HOOKS, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 static bool read_file(const char *path, struct buf *text)
@@ -105,10 +98,9 @@ char *git_settings_absolute(const struct workspace *workspace, const char *direc
 /* Adds the path as each link on the way leaves it. */
 static void add_path(struct strv *paths, const char *path)
 {
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(trail_clear) struct trail trail = { 0 };
 
-	if (trail_follow(path, &trail, &ignored) < 0)
+	if (trail_follow(path, &trail, NULL) < 0)
 		return;
 	vec_foreach(hop, &trail.hops)
 		strv_take_unique(paths, xstrdup(hop->path));
@@ -119,14 +111,14 @@ static void add_hooks(struct workspace *workspace, const char *tree, const char 
 {
 	_cleanup_free_ char *real = realpath(path, NULL);
 
-	/* That is how hooks are switched off. */
+	/* A hooksPath of /dev/null switches hooks off. */
 	if (real && streq(real, "/dev/null"))
 		return;
 	if (!real || (!path_below(workspace->root, real) && !path_below(tree, real))) {
 		add_path(&workspace->git_hooks, path);
 		return;
 	}
-	/* The whole directory would take the work tree with it. */
+	/* The directory holds the work tree, so only the hooks in it are listed. */
 	for (size_t i = 0; i < ARRAY_SIZE(hook_names); i++)
 		strv_take_unique(&workspace->git_hooks, xasprintf("%s/%s", real, hook_names[i]));
 }
@@ -147,29 +139,17 @@ static void add_include(struct workspace *workspace, const char *tree, const cha
 		scan_file(workspace, tree, path, depth + 1);
 }
 
-bool git_setting_includes(const struct git_setting *setting)
-{
-	return streq(setting->key, "include.path") ||
-	       fnmatch("includeif.*.path", setting->key, 0) == 0;
-}
-
-/* It holds in every work tree, also in one that is added later. */
-static void add_relative_hooks(struct workspace *workspace, const char *value)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(hook_names) && !strchr("/~", *value); i++)
-		strv_take_unique(&workspace->git_relative,
-				 xasprintf("%s/%s", value, hook_names[i]));
-}
-
 static void take_setting(struct workspace *workspace, const char *tree, const char *file,
 			 const struct git_setting *setting, unsigned int depth)
 {
 	bool hooks = streq(setting->key, "core.hookspath");
+	bool includes = streq(setting->key, "include.path") ||
+			fnmatch("includeif.*.path", setting->key, 0) == 0;
 	_cleanup_free_ char *directory = NULL, *path = NULL;
 
 	if (!setting->value || !*setting->value)
 		return;
-	if (!hooks && !git_setting_includes(setting)) {
+	if (!hooks && !includes) {
 		if (strpbrk(setting->value, "/."))
 			vec_push(&workspace->git_values,
 				 (struct git_value){ xstrdup(setting->key), xstrdup(setting->value),
@@ -178,12 +158,15 @@ static void take_setting(struct workspace *workspace, const char *tree, const ch
 	}
 	directory = xstrndup(file, strrchr(file, '/') - file);
 	path = git_settings_absolute(workspace, hooks ? tree : directory, setting->value);
-	if (path && hooks) {
-		add_hooks(workspace, tree, path);
-		add_relative_hooks(workspace, setting->value);
-	} else if (path) {
-		add_include(workspace, tree, path, depth);
-	}
+	if (!path)
+		return;
+	if (!hooks)
+		return add_include(workspace, tree, path, depth);
+	add_hooks(workspace, tree, path);
+	/* A relative hooksPath holds in every work tree, also in one that is added later. */
+	for (size_t i = 0; i < ARRAY_SIZE(hook_names) && !strchr("/~", *setting->value); i++)
+		strv_take_unique(&workspace->git_relative,
+				 xasprintf("%s/%s", setting->value, hook_names[i]));
 }
 
 void git_settings_take(struct workspace *workspace, const char *tree, const char *file,
@@ -207,12 +190,10 @@ static void scan_file(struct workspace *workspace, const char *tree, const char 
 static void scan_in(struct workspace *workspace, const char *tree, const char *directory,
 		    const char *rest)
 {
-	_cleanup_free_ char *path = NULL;
+	_cleanup_free_ char *path = directory ? path_extend(directory, rest) : NULL;
 
-	if (!directory || *directory != '/')
-		return;
-	path = path_extend(directory, rest);
-	scan_file(workspace, tree, path, 0);
+	if (path && *directory == '/')
+		scan_file(workspace, tree, path, 0);
 }
 
 void git_settings_add(struct workspace *workspace, const char *git, const char *tree)

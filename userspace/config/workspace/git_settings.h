@@ -17,7 +17,6 @@ void git_settings_take(struct workspace *workspace, const char *tree, const char
 		       const struct git_setting *setting);
 /* Whether git runs a file of this name, in a work tree or as a server. */
 bool git_settings_is_hook(const char *name);
-bool git_setting_includes(const struct git_setting *setting);
 /* Expands a leading '~' as git does, or else starts at the directory. NULL for an unknown user. */
 char *git_settings_absolute(const struct workspace *workspace, const char *directory,
 			    const char *value);

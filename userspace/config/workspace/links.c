@@ -5,11 +5,6 @@
 #include "base/path.h"
 #include "rules/pattern.h"
 
-struct judgement {
-	char *link;
-	bool plantable;
-};
-
 static bool entry_is_link(DIR *directory, const struct dirent *entry)
 {
 	char byte;
@@ -21,12 +16,12 @@ static bool entry_is_link(DIR *directory, const struct dirent *entry)
 
 int links_init(struct links *links, const struct workspace *workspace, struct diag *diag)
 {
+	const char *parent = streq(workspace->root, "/") ? "" : workspace->root;
 	_cleanup_(closedirp) DIR *directory = opendir(workspace->root);
 	int r = directory ? 0 : -errno;
 
 	*links = (struct links){ .workspace = workspace };
 	while (directory) {
-		_cleanup_free_ char *name = NULL;
 		const struct dirent *entry;
 
 		errno = 0;
@@ -35,10 +30,8 @@ int links_init(struct links *links, const struct workspace *workspace, struct di
 			r = -errno;
 			break;
 		}
-		if (!entry_is_link(directory, entry))
-			continue;
-		name = xasprintf("/%s", entry->d_name);
-		vec_push(&links->at_root, path_extend(workspace->root, name));
+		if (entry_is_link(directory, entry))
+			vec_push(&links->at_root, xasprintf("%s/%s", parent, entry->d_name));
 	}
 	if (r < 0)
 		return diag_fix(diag, diag_set_errno(diag, r, "cannot list %s", workspace->root),
@@ -46,18 +39,12 @@ int links_init(struct links *links, const struct workspace *workspace, struct di
 	return 0;
 }
 
-static void judgement_free(void *judgement)
-{
-	free(((struct judgement *)judgement)->link);
-	free(judgement);
-}
-
 void links_clear(struct links *links)
 {
 	strv_clear(&links->at_root);
 	policy_clear(&links->writable);
-	tdestroy(links->judged, judgement_free);
-	links->judged = NULL;
+	tdestroy(TAKE_PTR(links->plantable), free);
+	tdestroy(TAKE_PTR(links->safe), free);
 	buf_clear(&links->memo.path);
 }
 
@@ -71,22 +58,15 @@ static bool is_in_hole(const char *link, const struct strv *holes)
 	       (glob_covers_file(holes, quoted) || (stat(link, &st) == 0 && S_ISDIR(st.st_mode)));
 }
 
-static int add_trail(struct links *links, const struct glob *glob, const struct strv *holes,
-		     struct strv *patterns, struct diag *diag)
+static void add_trail(const struct trail *trail, const struct glob *glob, const struct strv *holes,
+		      struct strv *patterns)
 {
-	_cleanup_(trail_clear) struct trail trail = { 0 };
-	int r;
-
-	r = trail_follow_from(&links->memo, glob->prefix, &trail, diag);
-	if (r < 0)
-		return r;
-	vec_foreach(hop, &trail.hops) {
+	vec_foreach(hop, &trail->hops) {
 		strv_take_unique(patterns, glob_pattern(hop->path, glob->tail));
 		if (streq(hop->link, glob->prefix) && is_in_hole(hop->link, holes))
-			return 0;
+			return;
 	}
-	strv_take_unique(patterns, glob_pattern(trail.end, glob->tail));
-	return 0;
+	strv_take_unique(patterns, glob_pattern(trail->end, glob->tail));
 }
 
 /* Follows the links at the workspace's root that the glob's wildcards match. */
@@ -101,11 +81,13 @@ static int add_matching_links(struct links *links, const struct glob *glob,
 			_cleanup_free_ char *pattern = glob_pattern(*link, *tail);
 			_cleanup_(glob_clear) struct glob matched = { 0 };
 			_cleanup_(strv_clear) struct strv found = { 0 };
-			int r = glob_parse(pattern, "/", &matched, diag) ?:
-					add_trail(links, &matched, holes, &found, diag);
+			_cleanup_(trail_clear) struct trail trail = { 0 };
+			int r = glob_parse(pattern, "/", &matched, diag);
 
+			r = r ?: trail_follow_from(&links->memo, matched.prefix, &trail, diag);
 			if (r < 0)
 				return r;
+			add_trail(&trail, &matched, holes, &found);
 			/* The first is the link itself, which the glob covers already. */
 			for (size_t i = 1; i < found.count; i++)
 				strv_add(patterns, found.at[i]);
@@ -119,21 +101,20 @@ int links_add_closing(struct links *links, const struct glob *glob, const struct
 {
 	_cleanup_(strv_clear) struct strv found = { 0 };
 	_cleanup_(trail_clear) struct trail trail = { 0 };
-	int r;
+	int r = trail_follow_from(&links->memo, glob->prefix, &trail, diag);
 
-	if (links->refuse_hidden &&
-	    trail_follow_from(&links->memo, glob->prefix, &trail, diag) == 0 && trail.hidden)
-		return diag_fix(diag,
-				diag_set(diag, -EACCES, "a directory of yours hides %s", trail.end),
+	if (r < 0)
+		return r;
+	if (links->refuse_hidden && trail.hidden) {
+		diag_set(diag, -EACCES, "a directory of yours hides %s", trail.end);
+		return diag_fix(diag, -EACCES,
 				"give the directories above it their 'x' permission back");
-	trail_clear(&trail);
-	r = add_trail(links, glob, holes, &found, diag);
-	if (r == 0 && links->at_root.count && strpbrk(glob->tail, "*?"))
-		r = trail_follow_from(&links->memo, glob->prefix, &trail, diag) ?:
-			    add_matching_links(links, &(struct glob){ trail.end, glob->tail },
-					       holes, &found, diag);
-	vec_foreach(pattern, &found)
-		strv_add(patterns, *pattern);
+	}
+	add_trail(&trail, glob, holes, &found);
+	if (strpbrk(glob->tail, "*?"))
+		r = add_matching_links(links, &(struct glob){ trail.end, glob->tail }, holes,
+				       &found, diag);
+	strv_add_all(patterns, &found);
 	return r;
 }
 
@@ -194,34 +175,30 @@ static bool is_plantable(const struct links *links, const char *link)
 	return false;
 }
 
-static int judgement_compare(const void *a, const void *b)
+static int compare_links(const void *a, const void *b)
 {
-	return strcmp(((const struct judgement *)a)->link, ((const struct judgement *)b)->link);
+	return strcmp(a, b);
 }
 
-/* Thousands of rules may pass through one link, such as /bin. */
-static bool is_plantable_cached(struct links *links, char *link)
+/* Thousands of rules may pass through one link, such as /bin, so each link is judged once. */
+static bool is_plantable_cached(struct links *links, const char *link)
 {
-	struct judgement **known =
-		tfind(&(struct judgement){ .link = link }, &links->judged, judgement_compare);
-	struct judgement *judgement;
+	bool plantable = tfind(link, &links->plantable, compare_links);
 
-	if (known)
-		return (*known)->plantable;
-	judgement = xcalloc(1, sizeof(*judgement));
-	*judgement = (struct judgement){ xstrdup(link), is_plantable(links, link) };
-	if (!tsearch(judgement, &links->judged, judgement_compare))
+	if (plantable || tfind(link, &links->safe, compare_links))
+		return plantable;
+	plantable = is_plantable(links, link);
+	if (!tsearch(xstrdup(link), plantable ? &links->plantable : &links->safe, compare_links))
 		abort();
-	return judgement->plantable;
+	return plantable;
 }
 
 int links_add_opening(struct links *links, const struct glob *glob, struct strv *patterns,
 		      struct diag *note, struct diag *diag)
 {
 	_cleanup_(trail_clear) struct trail trail = { 0 };
-	int r;
+	int r = trail_follow_from(&links->memo, glob->prefix, &trail, diag);
 
-	r = trail_follow_from(&links->memo, glob->prefix, &trail, diag);
 	if (r < 0)
 		return r;
 	vec_foreach(hop, &trail.hops) {
@@ -230,14 +207,13 @@ int links_add_opening(struct links *links, const struct glob *glob, struct strv 
 
 		if (plantable || (streq(hop->link, hop->path) && !*glob->tail))
 			vec_push(patterns, glob_pattern(hop->path, glob->tail));
-		if (plantable) {
-			diag_set(
-				note, 0,
-				"the symbolic link %s is not followed, because a session could have made it",
-				hop->link);
-			return diag_fix(note, 0, "if you mean its target, name that: %s",
-					trail.end);
-		}
+		if (!plantable)
+			continue;
+		diag_set(note, 0,
+			 "the symbolic link %s is not followed, because a session could have "
+			 "made it",
+			 hop->link);
+		return diag_fix(note, 0, "if you mean its target, name that: %s", trail.end);
 	}
 	vec_push(patterns, glob_pattern(trail.end, glob->tail));
 	return 0;

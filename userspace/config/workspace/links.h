@@ -16,8 +16,8 @@ struct links {
 	bool suspect_all;
 	/* A deny fails if the user has taken away their own right to look for its links. */
 	bool refuse_hidden;
-	/* Links that were judged already: a tsearch() tree. */
-	void *judged;
+	/* The links that were judged already, as two tsearch() trees of paths. */
+	void *plantable, *safe;
 	struct trail_memo memo;
 };
 
@@ -37,5 +37,5 @@ int links_add_closing(struct links *links, const struct glob *glob, const struct
  */
 int links_add_opening(struct links *links, const struct glob *glob, struct strv *patterns,
 		      struct diag *note, struct diag *diag);
-/* Earlier sessions wrote these places, whatever this policy says. */
+/* Whether earlier sessions could write the place, whatever this policy says. */
 bool links_place_is_shared(const struct workspace *workspace, const char *link);

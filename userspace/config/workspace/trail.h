@@ -8,8 +8,7 @@
 struct hop {
 	/* Where the link is, through real directories only. */
 	char *link;
-	/* The link and the rest of the path: the name that would count if a directory replaced it.
-	 */
+	/* The link and the rest of the path, which would count if a directory replaced the link. */
 	char *path;
 };
 
@@ -17,7 +16,7 @@ struct trail {
 	VEC(struct hop) hops;
 	/* The real path. In a loop of links, the place where the walk gave up. */
 	char *end;
-	bool hidden; /* by the mode of a directory that is the caller's own */
+	bool hidden; /* the mode of one of the caller's own directories stopped a lookup */
 	bool loops;
 };
 

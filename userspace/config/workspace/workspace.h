@@ -16,7 +16,7 @@ struct workspace {
 	char *home;
 	/* Git directories that are known to belong to the root. */
 	struct strv git;
-	/* Those, and any other that its .git points to, although a session may have edited that. */
+	/* Those, and any other that .git points to, although a session may have edited .git. */
 	struct strv git_claimed;
 	/* The targets of core.hooksPath and of includes, with the links that lead to them. */
 	struct strv git_hooks;
