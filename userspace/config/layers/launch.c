@@ -46,10 +46,9 @@ static uint64_t find_limit(const struct plan *plan, enum limit_kind kind)
 static int add_mode(struct resolver *resolver, struct diag *diag)
 {
 	struct source *source;
-	int r;
+	int r = stack_add_profile(&resolver->plan->stack, PROFILE_READ_ONLY, (struct position){ 0 },
+				  &source, diag);
 
-	r = stack_add_profile(&resolver->plan->stack, PROFILE_READ_ONLY, (struct position){ 0 },
-			      &source, diag);
 	resolver_start_layer(resolver, LAYER_MODE);
 	resolver_set_defaults(resolver, source);
 	vec_foreach(clause, &source->document.clauses)

@@ -45,10 +45,7 @@ int managed_layer_resolve(const struct managed *managed, const struct managed_sc
 					     .home = (char *)scope->home };
 	/* The user's environment is not trusted, so ${cache} is the usual place of all caches. */
 	_cleanup_free_ char *caches = path_extend(scope->home, "/.cache" CACHES_NAME);
-	struct variables opening = { .home = scope->home,
-				     .cache = caches,
-				     .workspace = scope->workspace,
-				     .tmp = scope->tmp };
+	struct variables opening = { scope->home, scope->workspace, scope->tmp, .cache = caches };
 	const struct source source = source_of(managed);
 	struct resolver resolver;
 	int r = 0;

@@ -195,8 +195,8 @@ static void explain_read_only(struct plan *plan, const struct document *document
 			diag_refuse_at(&note, document->extends[i].at,
 				       "the project makes the session read-only: every write "
 				       "outside its TMPDIR fails",
-				       "to write, remove '" PROFILE_READ_ONLY
-				       "' from this 'extends'");
+				       "to write, remove '%s' from this 'extends'",
+				       PROFILE_READ_ONLY);
 	if (note.message)
 		plan_note(plan, NULL, &note);
 }

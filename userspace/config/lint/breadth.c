@@ -260,8 +260,7 @@ int breadth_check_secrets(const struct workspace *workspace, enum access_class c
 		shell_split(text, SHELL_LITERAL, &words, NULL);
 		redact_words(&words);
 	} else {
-		/* A long path looks like base64, so test each name below the workspace or
-		 * home. */
+		/* A long path looks like base64, so test each name past the workspace or home. */
 		const char *name = path_below(text, workspace->root);
 
 		name = name ?: path_below(text, workspace->home) ?: text;

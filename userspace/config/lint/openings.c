@@ -85,10 +85,10 @@ static void lint_uploads(struct plan *plan, const struct rule *rule, const char 
 	struct diag finding = { 0 };
 
 	if (drop) {
-		lint_warn(
-			plan, rule, "move it to 'ask:', or remove it",
-			"%s accepts uploads from anyone, so whatever a session can read can leave",
-			drop);
+		lint_warn(plan, rule, "move it to 'ask:', or remove it",
+			  "%s accepts uploads from anyone, so whatever a session can read "
+			  "can leave",
+			  drop);
 	} else if (account && !rule->why && !is_saved(plan, rule)) {
 		diag_set(&finding, 0, "%s accepts uploads, also to an account that is not yours",
 			 account);

@@ -116,10 +116,8 @@ void grants_file_select(struct grants_file *file, const char *workspace, struct 
 	file->root = (struct node){ 0 };
 	vec_foreach(grant, &file->grants)
 		if (streq(grant->workspace, workspace))
-			vec_push(&ret->clauses, (struct clause){ .class = grant->class,
-								 .effect = EFFECT_GRANT,
-								 .match = grant->text,
-								 .at = grant->at });
+			vec_push(&ret->clauses, (struct clause){ grant->class, EFFECT_GRANT,
+								 grant->text, .at = grant->at });
 	vec_clear(&file->grants);
 }
 
