@@ -1,5 +1,5 @@
 # `make` builds, `make install` installs, and neither installs a package.
-# `make deb`, `make demo`, `make test` and `make lint` first install what they need.
+# `make deb`, `make demo`, `make check`, `make test` and `make lint` first install what they need.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -52,7 +52,7 @@ all: $(PROGRAMS) $(MANUALS)
 # share the build directory at once.
 SETUP = $(if $(NO_SETUP),true,scripts/setup)
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
-ifneq ($(filter test test-long test-fleet bench deb demo shell lint format clean,$(MAKECMDGOALS)),)
+ifneq ($(filter check test test-long test-fleet bench deb demo shell lint format clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 

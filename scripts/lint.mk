@@ -4,8 +4,8 @@ CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 
 CODE_DIRECTORIES := bpf userspace tests vmtest
-C_FILES = $(shell find $(CODE_DIRECTORIES) -name '*.[ch]')
-SHELL_FILES = $(sort $(shell find completions tests vmtest -name '*.bats' -o -name '*.bash'; \
+C_FILES := $(shell find $(CODE_DIRECTORIES) -name '*.[ch]')
+SHELL_FILES := $(sort $(shell find completions tests vmtest -name '*.bats' -o -name '*.bash'; \
 	grep -rlE '^(.!.*[/ ](ba)?sh|. shellcheck shell=.*)$$' .ci scripts tests vmtest))
 PYTHON_FILES = $(shell find userspace vmtest/bench -name '*.py') scripts/check-calls
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
@@ -22,8 +22,17 @@ format:
 	@$(SETUP) lint
 	@$(CLANG_FORMAT) -i $(C_FILES)
 
-lint-format:
-	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+# These two look only at the files that have changed since they last passed.
+lint-format: $(BUILD)/format.ok
+lint-shell: $(SHELL_FILES:%=$(BUILD)/shell/%.ok)
+
+$(BUILD)/format.ok: $(C_FILES) .clang-format
+	$(CLANG_FORMAT) --dry-run --Werror $(if $(filter .clang-format,$?),$(C_FILES),$?)
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/shell/%.ok: % $(filter %.bash,$(SHELL_FILES))
+	shellcheck --external-sources --source-path=SCRIPTDIR $<
+	@mkdir -p $(@D) && touch $@
 
 lint-includes:
 	scripts/check-includes
@@ -34,9 +43,6 @@ lint-calls: $(SOURCES:%.c=$(BUILD)/release/%.o)
 lint-hooks:
 	scripts/check-hooks
 	scripts/check-boundary
-
-lint-shell:
-	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 
 lint-python:
 	flake8 --max-line-length=100 $(shell find $(CODE_DIRECTORIES) -name '*.py') scripts/check-calls

@@ -6,7 +6,8 @@ TEST_SUPPORT := $(patsubst %.c,$(BUILD)/checked/%.o,$(wildcard tests/support/*.c
 PROBE_SOURCES := $(wildcard vmtest/probe/*.c)
 GUEST_TOOLS := $(patsubst vmtest/tools/%.c,$(BUILD)/vmtest/bin/%,$(wildcard vmtest/tools/*.c))
 
-.PHONY: unit-tests fuzzers guest fleet-guest fleet-builds test test-long test-fleet bench demo shell
+.PHONY: unit-tests fuzzers sanitized guest fleet-guest fleet-builds
+.PHONY: check test test-long test-fleet bench demo shell
 
 $(BUILD)/checked/tests/%.o $(BUILD)/release/tests/%.o $(BUILD)/release/vmtest/%.o: C_BASE += -Itests
 
@@ -36,9 +37,18 @@ $(GUEST_TOOLS): $(BUILD)/vmtest/bin/%: $(BUILD)/release/vmtest/tools/%.o $(BUILD
 	@mkdir -p $(@D)
 	$(CC) -pthread $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
+$(BUILD)/vmtest/bin/become: LIBS := -static
 $(BUILD)/vmtest/bin/differential: $(addprefix $(BUILD)/release/tests/support/,reference.o sample.o)
 $(BUILD)/tests/cli/test_watch_notify: | $(BUILD)/vmtest/bin/notifier
 
+SANITIZED := $(BUILD)/sanitized/cordon $(BUILD)/sanitized/cordond
+$(BUILD)/sanitized/cordon: $(BUILD)/checked/userspace/cli/main.o
+$(BUILD)/sanitized/cordond: $(BUILD)/checked/userspace/daemon/main.o
+$(SANITIZED): $(BUILD)/checked/vmtest/guest/sanitizer.o $(BUILD)/checked/libcordon.a
+	@mkdir -p $(@D)
+	$(CLANG) $(SANITIZE) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
+
+sanitized: $(SANITIZED)
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
 
@@ -50,12 +60,19 @@ guest: all $(BUILD)/vmtest/bin/probe $(GUEST_TOOLS)
 GUEST_OPTIONS = $(if $(filter-out 0,$(KVM)),--kvm) $(addprefix --kernel ,$(KERNEL))
 CASE_FILES = $(foreach name,$(CASE),$(or $(wildcard $(foreach in,cases long,vmtest/$(in)/$(basename $(name)).bats)),$(name)))
 SELECTED = $(CASE)$(value FILTER)
+LONG_SUITES = $(if $(filter test-long,$@),sanitized)
+
+# Lint has built all that these suites need.
+check: lint
+	@$(SETUP) test
+	@BUILD=$(BUILD)/lint scripts/run-tests unit cli fuzz
 
 test test-long:
 	@$(SETUP) $(if $(filter test-long,$@),long,test)
-	+@$(SUBMAKE) -s guest $(if $(SELECTED),,unit-tests fuzzers) || { echo "0 passed, 1 failed"; exit 1; }
+	+@$(SUBMAKE) -s guest $(if $(SELECTED),,unit-tests fuzzers $(LONG_SUITES)) || \
+		{ echo "0 passed, 1 failed"; exit 1; }
 	@BUILD=$(BUILD) scripts/run-tests $(if $(filter test-long,$@),--long) \
-		$(if $(SELECTED),,unit cli fuzz) kernel -- $(GUEST_OPTIONS) $(CASE_FILES) \
+		$(if $(SELECTED),,unit cli fuzz $(LONG_SUITES)) kernel -- $(GUEST_OPTIONS) $(CASE_FILES) \
 		$(if $(value FILTER),--filter '$(subst ','\'',$(value FILTER))')
 
 fleet-guest: guest

@@ -45,7 +45,7 @@ set_sysctl() {
 		rows_inside leave --allow-write /sys/fs/cgroup
 		rows_outside
 	)
-	refusals_were leave <<-END
+	accesses_are leave <<-END
 		open $DELEGATED/to/cgroup.procs closed
 		open $DELEGATED/to/cgroup.threads closed
 	END
@@ -58,7 +58,7 @@ set_sysctl() {
 	rows <<<$'OK EPERM bpf\nOK EPERM perf'
 	rows_inside interfaces
 	rows_outside
-	refusals_were interfaces <<<$'bpf bpf closed\nperf perf closed'
+	accesses_are interfaces <<<$'bpf bpf closed\nperf perf closed'
 }
 
 # needs: cordon_file_ioctl
@@ -67,7 +67,7 @@ set_sysctl() {
 	as_user script -qec "probe tiocsti >outside
 		${CONFINE[*]} --name typing -- probe tiocsti >inside" /dev/null </dev/null
 	same $'OK\nEPERM' "$(cat outside inside)"
-	refusals_were typing <<<'terminal ioctl 0x5412 closed'
+	accesses_are typing <<<'terminal ioctl 0x5412 closed'
 }
 
 # needs: cordon_key_permission cordon_key_alloc
@@ -82,7 +82,7 @@ set_sysctl() {
 	END
 	rows_inside keys
 	rows_outside
-	refusals_were keys <<<'keyring keyring closed'
+	accesses_are keys <<<'keyring keyring closed'
 }
 
 # needs: cordon_ipc_permission cordon_shm_shmctl cordon_sem_semctl cordon_msg_queue_msgctl
@@ -98,7 +98,7 @@ set_sysctl() {
 	done)
 	rows_inside foreign
 	rows_outside
-	refusals_were foreign <<<'ipc ipc closed'
+	accesses_are foreign <<<'ipc ipc closed'
 }
 
 # needs: cordon_shm_alloc_security cordon_sem_alloc_security cordon_msg_queue_alloc_security
@@ -109,7 +109,7 @@ set_sysctl() {
 		printf "OK OK %s $kind 1\n" sysv-make sysv-get sysv-use sysv-remove
 	done)
 	rows_inside own-ipc
-	refusals_were own-ipc </dev/null
+	accesses_are own-ipc </dev/null
 }
 
 # needs: cordon_inode_create cordon_inode_unlink

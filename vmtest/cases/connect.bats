@@ -19,7 +19,7 @@ load ../lib/network
 	heard 0
 	rows_outside
 	heard 9
-	refusals_were ipv4 <<-END
+	accesses_are ipv4 <<-END
 		connect 192.0.2.2:7000 default
 		connect 192.0.2.2:7000/udp default
 		send 192.0.2.2:7000/udp default
@@ -42,7 +42,7 @@ load ../lib/network
 	heard 0
 	rows_outside
 	heard 8
-	refusals_were ipv6 <<-END
+	accesses_are ipv6 <<-END
 		connect [2001:db8::2]:7000 default
 		connect [2001:db8::2]:7000/udp default
 		send [2001:db8::2]:7000/udp default
@@ -70,7 +70,7 @@ load ../lib/network
 	heard 0
 	rows_outside
 	heard 9
-	refusals_were forms <<-END
+	accesses_are forms <<-END
 		connect 192.0.2.2:7000 rule
 		connect 192.0.2.2:7000/udp rule
 		send 192.0.2.2:7000/udp rule
@@ -103,7 +103,7 @@ load ../lib/network
 	heard 6
 	rows_outside
 	heard 14
-	refusals_were rules <<-END
+	accesses_are rules <<-END
 		connect 192.0.2.2:6989 default
 		connect 192.0.2.2:7001 default
 		connect 192.0.2.2:6995 rule
@@ -131,7 +131,7 @@ load ../lib/network
 	heard 0
 	rows_outside
 	heard 1
-	refusals_were dropped </dev/null
+	accesses_are dropped </dev/null
 }
 
 @test "IPv6 extension headers are dropped, even with the capability to set them" {
@@ -157,7 +157,7 @@ load ../lib/network
 	END
 	rows_inside routes
 	rows_outside
-	refusals_were routes <<-END
+	accesses_are routes <<-END
 		socket-option socket option 4 at level 0 closed
 		socket-option socket option 57 at level 41 closed
 		socket-option socket option 6 at level 41 closed
@@ -191,7 +191,7 @@ load ../lib/network
 	rows_inside kinds --allow-connect 0.0.0.0/0 -- "${own[@]}"
 	rows_outside "${own[@]}" sh -c 'echo 0 0 >/proc/sys/net/ipv4/ping_group_range && exec "$@"' -
 	printf 'socket socket family %s type %s protocol %s closed\n' 2 1 262 10 1 262 2 1 132 2 5 0 \
-		2 2 136 2 3 17 10 3 17 16 3 15 17 3 0 40 1 0 44 3 0 2 2 1 | refusals_were kinds
+		2 2 136 2 3 17 10 3 17 16 3 15 17 3 0 40 1 0 44 3 0 2 2 1 | accesses_are kinds
 }
 
 # inherit SESSION 'OPERATIONS OUTSIDE' OPERATIONS INSIDE...: prints the results on one line.
@@ -208,7 +208,7 @@ inherit() {
 	run -0 inherit kept-udp 'fd-socket inet dgram 0' fd-send 192.0.2.2 7000 \
 		fd-unspec 192.0.2.2 7000 fd-connect 192.0.2.2 7000 fd-send 0.0.0.0 7100 fd-connect
 	same 'OK EACCES EACCES EACCES EACCES OK OK' "$output"
-	refusals_were kept-udp <<-END
+	accesses_are kept-udp <<-END
 		send 192.0.2.2:7000/udp default
 		connect 192.0.2.2:7000/udp default
 		send 127.0.0.1:7100/udp default
@@ -218,7 +218,7 @@ inherit() {
 	run -0 inherit kept-tcp 'fd-socket inet6 stream 0' fd-connect 2001:db8::2 7000 \
 		fd-fastopen ::ffff:192.0.2.2 7000 fd-connect ::ffff:192.0.2.1 7100
 	same 'OK EACCES EACCES OK OK' "$output"
-	refusals_were kept-tcp <<-END
+	accesses_are kept-tcp <<-END
 		connect [2001:db8::2]:7000 default
 		send 192.0.2.2:7000 default
 	END
@@ -226,7 +226,7 @@ inherit() {
 
 	run -0 inherit kept-mptcp 'fd-socket inet stream mptcp' fd-connect 192.0.2.1 7100
 	same 'OK EACCES OK' "$output"
-	refusals_were kept-mptcp <<<'socket socket family 2 type 1 protocol 262 closed'
+	accesses_are kept-mptcp <<<'socket socket family 2 type 1 protocol 262 closed'
 }
 
 @test "limit: a socket that is connected when --keep-fd passes it stays so" {
@@ -262,7 +262,7 @@ give_descriptors() {
 	give_descriptors
 	rows_outside
 	heard 3
-	refusals_were received <<-END
+	accesses_are received <<-END
 		receive 192.0.2.2:7000/udp default
 		receive [2001:db8::2]:7000/udp default
 		receive socket family 2 type 1 protocol 262 closed
@@ -279,7 +279,7 @@ give_descriptors() {
 	same 'OK OK EINVAL' "$(as_user probe unix-listen @ring fd-ring fd-give @ring | xargs)"
 	same 'OK OK OK' "$(as_user "${copy[@]}" | xargs)"
 	same 'OK EACCES OK' "$(as_user "${CONFINE[@]}" --name ring -- "${copy[@]}" | xargs)"
-	refusals_were ring <<<'receive io_uring closed'
+	accesses_are ring <<<'receive io_uring closed'
 }
 
 @test "the session reaches its own listeners, and an empty loopback port, with no record" {
@@ -308,7 +308,7 @@ give_descriptors() {
 	END
 	rows_inside own
 	rows_outside
-	refusals_were own </dev/null
+	accesses_are own </dev/null
 }
 
 @test "a listener of its own opens no other address and no other machine" {
@@ -331,7 +331,7 @@ give_descriptors() {
 	heard 0
 	rows_outside
 	heard 5
-	refusals_were decoy <<-END
+	accesses_are decoy <<-END
 		connect 127.0.0.1:7210 default
 		connect 192.0.2.2:7000 default
 		connect [2001:db8::2]:7000 default
@@ -364,7 +364,7 @@ give_descriptors() {
 	END
 	rows_inside shared
 	rows_outside
-	refusals_were shared <<-END
+	accesses_are shared <<-END
 		connect 127.0.0.1:7220 default
 		send 127.0.0.1:7220/udp default
 		connect 127.0.0.1:7222 default
@@ -410,5 +410,5 @@ give_descriptors() {
 	END
 	same '0 0 13 13' "$(as_user "${CONFINE[@]}" --name reuse -- python3 -IS reuse.py | xargs)"
 	same '0 0 0 0' "$(as_user python3 -IS reuse.py | xargs)"
-	refusals_were reuse <<<'connect 127.0.0.1:7250/udp default'
+	accesses_are reuse <<<'connect 127.0.0.1:7250/udp default'
 }

@@ -1,5 +1,5 @@
 # Who may ask cordond for what.
-# vmtest: quick=newest
+# vmtest: quick=newest sanitized
 load ../lib/common
 load ../lib/confine
 
@@ -39,7 +39,7 @@ start_victim() {
 	END
 	rows_inside control --grant-connect unix:/run
 	rows_outside
-	refusals_were control <<<"connect unix:$CONTROL closed"
+	accesses_are control <<<"connect unix:$CONTROL closed"
 }
 
 @test "the session socket serves no privileged method and nothing of another session" {

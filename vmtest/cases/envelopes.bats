@@ -1,9 +1,8 @@
 #!/usr/bin/env bats
 # Changing a running session with grant, revoke and mode; nested sessions; and show.
 # shellcheck disable=SC2016,SC2088 # The session's shell and cordon expand what is in single quotes.
-# vmtest: quick=newest
+# vmtest: quick=newest sanitized
 load ../lib/common
-load ../lib/expect
 load ../lib/files
 
 # The options of a session like live_start's.
@@ -82,12 +81,12 @@ logged() {
 	[[ $output == *"no grant within"*"fix: cordon revoke "*" write $HOME/out" ]]
 
 	# Root's "~" is the home of the session's user.
-	mock "$HOME/served" unix-stream "$HOME/docker.sock"
+	serve "$HOME/served" unix-stream "$HOME/docker.sock"
 	gives s 'unix-stream ../docker.sock EACCES'
 	run -0 as root cordon grant s connect 'unix:~/docker.sock'
 	[[ $output == *"warning: unix:$HOME/docker.sock: opens a container engine"* ]]
 	gives s 'unix-stream ../docker.sock OK'
-	stop_mocks
+	stop_servers
 
 	run -0 as_user cordon show s
 	[[ $output == *$'\nmode       normal\nask        auto, for at most 60 s\n'* ]]

@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016 # The inner shells expand it.
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/ask
 load ../lib/vetting
 

@@ -19,7 +19,7 @@ teardown() {
 	END
 	rows_inside polled --deny-read secret
 	rows_outside
-	refusals_were polled <<-END
+	accesses_are polled <<-END
 		open $PWD/secret rule
 		unlink $HOME/outside default
 	END

@@ -71,7 +71,7 @@ every_call() {
 	wait_until has_lines heard 8
 	# A rename and a link ask for both names.
 	same '24 approved answer' "$(outcomes once | uniq -c | sed 's/^ *//')"
-	refusals_were once </dev/null
+	accesses_are once </dev/null
 }
 
 # needs: cordon_wait_open cordon_wait_create cordon_wait_symlink cordon_wait_unlink cordon_wait_rmdir cordon_wait_rename cordon_wait_setattr cordon_wait_connect cordon_wait_exec

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # An agent's hook learns what each tool call was refused, and records name the call.
 # shellcheck disable=SC2016 # The session's shell expands what is in single quotes.
-# vmtest: quick=oldest
+# vmtest: quick=oldest sanitized
 
 load ../lib/common
 load ../lib/confine

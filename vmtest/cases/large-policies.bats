@@ -3,7 +3,6 @@
 # vmtest: quick=newest
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 
 teardown() {
 	umount "$HOME/ws/dir7/disk" 2>/dev/null || true

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # cordon run: streams, signals, statuses, identity, clean-up and the summary.
 # shellcheck disable=SC2016 # The shell in the session expands what is in single quotes.
-# vmtest: quick=oldest
+# vmtest: quick=oldest sanitized
 
 load ../lib/common
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # A build that runs again under the policy that learn printed is refused nothing.
 # shellcheck disable=SC2016 # make and the session's shell expand what is in single quotes.
-# vmtest: quick=oldest
+# vmtest: quick=oldest sanitized
 
 load ../lib/common
 load ../lib/confine

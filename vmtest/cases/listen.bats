@@ -1,7 +1,6 @@
 # Who can reach a server that a session starts.
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/network
 
 from_far() {
@@ -51,8 +50,8 @@ serve_inside() {
 	run -0 from_far tcp-ask 192.0.2.1 7304 tcp-ask 2001:db8::1 7304 udp-ask 192.0.2.1 7305 \
 		udp-ask 2001:db8::1 7305
 	results OK OK OK OK
-	refusals_were listed-tcp </dev/null
-	refusals_were listed-udp </dev/null
+	accesses_are listed-tcp </dev/null
+	accesses_are listed-udp </dev/null
 }
 
 @test "a client hears from an allowed destination with no port listed" {
@@ -61,7 +60,7 @@ serve_inside() {
 		udp-ask 2001:db8::2 7000 udp-ask ::ffff:192.0.2.2 7000 tcp-ask 192.0.2.2 7000 \
 		tcp-ask 2001:db8::2 7000
 	results OK OK OK OK OK
-	refusals_were client </dev/null
+	accesses_are client </dev/null
 }
 
 @test "a client's UDP port is closed to all but allowed destinations" {
@@ -83,7 +82,7 @@ serve_inside() {
 	run -0 as_user cordon run --quiet --name forger -- probe fd-socket inet6 dgram 0 \
 		fd-bind :: 7307 shell "${forge//$'\n'/}" fd-send 2001:db8::2 7000 fd-send 127.0.0.1 7308
 	results OK OK OK OK OK OK OK OK OK OK OK EACCES EACCES
-	refusals_were forger <<-END
+	accesses_are forger <<-END
 		send [2001:db8::2]:7000/udp no-approver
 		send 127.0.0.1:7308/udp no-approver
 	END

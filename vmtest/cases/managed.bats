@@ -1,10 +1,9 @@
 #!/usr/bin/env bats
 # The managed layer: what cannot lift it, how it changes, monitor and require.
 # shellcheck disable=SC2016,SC2088 # The session's shell and cordon expand what is in single quotes.
-# vmtest: quick=newest
+# vmtest: quick=newest sanitized
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/managed
 
 KEY=/home/alice/vault/key
@@ -60,8 +59,8 @@ teardown_file() {
 		command: {deny: [echo secret]}
 		connect: {deny: ["localhost:7400-7402", "unix:@heard"]}
 	END
-	mock /tmp/monitor.tcp tcp 127.0.0.1 7400
-	mock /tmp/monitor.unix unix-stream @heard
+	serve /tmp/monitor.tcp tcp 127.0.0.1 7400
+	serve /tmp/monitor.unix unix-stream @heard
 
 	run -0 as_user cordon run -q --name seen --allow-connect localhost --allow-connect unix:@heard -- \
 		probe open-read $KEY create a rename a deploy exec /usr/bin/true exec /usr/bin/echo secret \
@@ -81,7 +80,7 @@ teardown_file() {
 @test "a change reaches a running session with no gap, and an invalid file keeps the last good one" {
 	manage <<<'read: {deny: [~/vault]}'
 	as_user touch a b
-	mock /tmp/change.udp udp 127.0.0.1 7400
+	serve /tmp/change.udp udp 127.0.0.1 7400
 	spawn alice cordon run -q --name sentinel -- sentinel $KEY 7400 stop >counts
 	spawn alice cordon run -q -- cordon run -q --name inner -- \
 		sh -c 'echo; while cat a; do sleep 0.1; done 2>/dev/null; echo' >out

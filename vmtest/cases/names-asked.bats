@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
 # A connection to a name or an address that is an ask.
+# vmtest: sanitized
 
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/network
 load ../lib/names
 load ../lib/ask
@@ -57,7 +57,7 @@ ask_for_the_network() {
 	END
 	rows_inside once -p ./ask.yaml --deny-connect 192.0.2.4 --ask wait
 	same '7 approved answer' "$(outcomes once | uniq -c | sed 's/^ *//')"
-	refusals_were once <<<'connect denied.bad.test:7000 rule'
+	accesses_are once <<<'connect denied.bad.test:7000 rule'
 	rows_outside
 }
 

@@ -2,7 +2,6 @@
 # vmtest: quick=oldest
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/network
 load ../lib/names
 
@@ -57,7 +56,7 @@ load ../lib/names
 	END
 	rows_inside static --allow-connect good.test:7000 --allow-connect six.test:7000/tcp
 	rows_outside
-	refusals_were static <<-END
+	accesses_are static <<-END
 		connect 192.0.2.2:7000 default
 		connect [2001:db8::2]:7000 default
 		connect other.test:7000 default
@@ -87,7 +86,7 @@ load ../lib/names
 	rows_inside wild --allow-connect '*.wild.test' --deny-connect no.wild.test
 	upstream_saw a.wild.test c.b.a.wild.test
 	rows_outside
-	refusals_were wild <<-END
+	accesses_are wild <<-END
 		connect wild.test:7000 default
 		connect no.wild.test:7000 rule
 		connect notwild.test:7000 default
@@ -114,7 +113,7 @@ load ../lib/names
 	rows_give "$ROW_INSIDE" cordon run --quiet --name open -p open.yaml --
 	upstream_saw third.test good.test
 	rows_outside
-	refusals_were open <<-END
+	accesses_are open <<-END
 		connect other.test:7000 rule
 		connect six.test:7000 no-approver
 		connect db:7000 rule
@@ -149,7 +148,7 @@ load ../lib/names
 	heard 0
 	rows_outside
 	heard 12
-	refusals_were bad <<-END
+	accesses_are bad <<-END
 		connect 127.0.0.1:7100 default
 		connect [::1]:7100 default
 		connect 192.0.2.1:7100 default

@@ -2,7 +2,7 @@
 # What sessions may do to one another, and their limits.
 # shellcheck disable=SC2016 # The session's shell expands what is in single quotes.
 
-# vmtest: quick=newest
+# vmtest: quick=newest sanitized
 load ../lib/common
 load ../lib/confine
 load ../lib/ask

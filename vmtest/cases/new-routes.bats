@@ -24,9 +24,9 @@ compare() {
 	rows_outside
 }
 
-# recorded_since SERIES SESSION: as refusals_were, but with no record before that series.
+# recorded_since SERIES SESSION: as accesses_are, but with no record before that series.
 recorded_since() {
-	if kernel_at_least "$1"; then refusals_were "$2"; else refusals_were "$2" </dev/null; fi
+	if kernel_at_least "$1"; then accesses_are "$2"; else accesses_are "$2" </dev/null; fi
 }
 
 # A failure here means that the matrix has a kernel whose new routes nobody has gone through.
@@ -159,7 +159,7 @@ recorded_since() {
 	# shellcheck disable=SC2016 # The crashing shell expands it.
 	run -139 as_user "${CONFINE[@]}" --name core -- sh -c 'kill -SEGV $$'
 	wait_until has_lines cores "$(since 6.16 1 0)"
-	refusals_were core </dev/null
+	accesses_are core </dev/null
 
 	rows <<<'OK EACCES unix-stream /run/cores.sock'
 	compare direct

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # However a request ends, it ends once and leaves nothing frozen.
 # shellcheck disable=SC2016 # The session's shell expands what is in single quotes.
-# vmtest: quick=newest
+# vmtest: quick=newest sanitized
 
 load ../lib/common
 load ../lib/confine

@@ -53,7 +53,7 @@ pending_is() {
 	pending_is $NONE
 	rows_outside
 	pending_is $ALL
-	for_targets <<<'signal pid PID closed' | refusals_were signals
+	for_targets <<<'signal pid PID closed' | accesses_are signals
 }
 
 @test "SIGIO stays inside after more owners than the kernel remembers, also in two sessions" {
@@ -107,7 +107,7 @@ pending_is() {
 	)
 	rows_inside memory
 	rows_outside
-	for_targets <<<$'trace pid PID closed\ninspect pid PID closed' | refusals_were memory
+	for_targets <<<$'trace pid PID closed\ninspect pid PID closed' | accesses_are memory
 }
 
 # needs: cordon_ptrace_traceme
@@ -132,7 +132,7 @@ pending_is() {
 	)
 	rows_inside scheduling --allow-write /proc
 	rows_outside
-	for_targets <<-END | refusals_were scheduling
+	for_targets <<-END | accesses_are scheduling
 		rlimit pid PID closed
 		schedule pid PID closed
 		open /proc/PID/oom_score_adj closed
@@ -152,7 +152,7 @@ pending_is() {
 	END
 	run -0 as_user "${CONFINE[@]}" --name within -- sh inside "${TARGET[@]}" stat . wait-file never
 	same "20 OK ShdPnd: $ALL" "$(xargs <<<"$output")"
-	refusals_were within </dev/null
+	accesses_are within </dev/null
 }
 
 @test "SIGIO aimed outside through a standard stream stays dead after the session" {

@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016 # The inner shells expand it.
 # vmtest: quick=newest
 load ../lib/common
-load ../lib/expect
 
 setup() {
 	case_setup

@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016 # The inner shells expand it.
 # vmtest: quick=oldest
 load ../lib/common
-load ../lib/expect
 
 setup() {
 	case_setup
@@ -11,7 +10,7 @@ setup() {
 }
 
 teardown() {
-	stop_mocks
+	stop_servers
 	case_teardown
 }
 
@@ -27,7 +26,7 @@ teardown() {
 		env: {grant: [GH_TOKEN], set: {PLANTED: b}}
 	EOF
 	as_user tee more.yaml <<<'connect: {allow: ["localhost:7001"]}'
-	mock "$BATS_TEST_TMPDIR/server" tcp 127.0.0.1 7001
+	serve "$BATS_TEST_TMPDIR/server" tcp 127.0.0.1 7001
 	run -0 as_user GH_TOKEN=a PLANTED=b probe "${ops[@]}"
 	results OK OK OK OK OK OK
 

@@ -2,7 +2,6 @@
 # vmtest: quick=newest
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/network
 load ../lib/names
 

@@ -3,7 +3,6 @@
 # vmtest: quick=newest
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/ask
 load ../lib/vetting
 

@@ -1,8 +1,7 @@
 # Sessions and their policies: isolation, where rules come from, and what stops a launch.
 # shellcheck disable=SC2016,SC2088,SC2154 # Policies hold ${...} and ~, and bats sets $stderr.
-# vmtest: quick=newest
+# vmtest: quick=newest sanitized
 load ../lib/common
-load ../lib/expect
 
 setup() {
 	case_setup
@@ -170,7 +169,8 @@ put() {
 		create spare create conf/other create "$HOME/.config/other" "${ops[@]}" \
 		rename conf conf2 rename "$HOME/.config" "$HOME/config2"
 	results OK OK OK EACCES EACCES EACCES EACCES EACCES EACCES EACCES EACCES EXDEV EXDEV
-	run -0 refusals own reason target
+	wait_for_record own event=session-end
+	output=$(records own event=access quiet= reason target | as_set)
 	[[ $output == "closed ~/.config/cordon
 closed ~/.config/cordon/new
 closed ~/.config/cordon/policy.yaml

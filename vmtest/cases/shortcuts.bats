@@ -1,7 +1,6 @@
 # What is remembered for speed changes no verdict.
 
 load ../lib/common
-load ../lib/expect
 load ../lib/files
 
 @test "a cached directory refuses by every byte of a name, at any depth" {

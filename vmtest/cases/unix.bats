@@ -31,7 +31,7 @@ listen_outside() {
 	has_lines ../heard 0
 	rows_outside
 	wait_until has_lines ../heard 7
-	refusals_were service <<-END
+	accesses_are service <<-END
 		connect unix:$PWD/stream default
 		connect unix:$PWD/packet default
 		send unix:$PWD/dgram default
@@ -53,7 +53,7 @@ listen_outside() {
 		--allow-connect 'unix:@dg*'
 	wait_until has_lines ../heard 2
 	rows_outside
-	refusals_were named <<-END
+	accesses_are named <<-END
 		send unix:$PWD/dgram default
 		connect unix:@stream default
 	END
@@ -78,7 +78,7 @@ listen_outside() {
 	rows_inside own-unix
 	rm stream dgram
 	rows_outside
-	refusals_were own-unix <<-END
+	accesses_are own-unix <<-END
 		connect unix:$PWD/other default
 		send unix:@other default
 	END
@@ -103,7 +103,7 @@ give_sockets() {
 	has_lines ../heard 0
 	give_sockets
 	rows_outside
-	refusals_were received-unix <<-END
+	accesses_are received-unix <<-END
 		receive unix:$PWD/dgram default
 		send unix:$PWD/dgram default
 	END

@@ -1,6 +1,6 @@
 # A real change to a watched file is a request. With nobody to ask, it is held back for 'cordon apply'.
 # shellcheck disable=SC2016 # The inner shells expand it.
-# vmtest: quick=newest
+# vmtest: quick=newest sanitized
 load ../lib/common
 load ../lib/confine
 load ../lib/ask

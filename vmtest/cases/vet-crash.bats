@@ -1,6 +1,6 @@
 # What a session has planted stays shut away when its launcher, cordond or the whole machine stops.
 # shellcheck disable=SC2016 # The inner shells expand it.
-# vmtest: quick=oldest
+# vmtest: quick=oldest sanitized
 load ../lib/common
 load ../lib/confine
 load ../lib/vetting

@@ -29,7 +29,7 @@ COMMIT='echo "$1" >.envrc; git add .envrc; git commit -qm "$1"'
 		day inside "$seed" cordon run --name "day$seed" --
 		diff -u "$BATS_TEST_TMPDIR"/{outside,inside} || { cat /tmp/day/output && false; }
 		same '' "$(<"$BATS_TEST_TMPDIR/said")"
-		refusals_were "day$seed" </dev/null
+		accesses_are "day$seed" </dev/null
 	done
 }
 

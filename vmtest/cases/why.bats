@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016 # The inner shell expands it.
 # vmtest: quick=oldest
 load ../lib/common
-load ../lib/expect
 
 setup() {
 	case_setup
@@ -33,7 +32,7 @@ setup() {
 
 teardown() {
 	touch "$HOME/go"
-	stop_mocks
+	stop_servers
 	wait
 	case_teardown
 }
@@ -117,13 +116,13 @@ agree() {
 }
 
 @test "why agrees with the kernel on programs and destinations" {
-	mock "$HOME/1.log" tcp :: 7001
-	mock "$HOME/2.log" tcp 127.0.0.1 7002
-	mock "$HOME/3.log" udp 127.0.0.1 7002
-	mock "$HOME/4.log" unix-stream "$HOME/open.sock"
-	mock "$HOME/5.log" unix-stream "$PWD/shut.sock"
-	mock "$HOME/6.log" unix-stream @why-open
-	mock "$HOME/7.log" unix-stream @why-shut
+	serve "$HOME/1.log" tcp :: 7001
+	serve "$HOME/2.log" tcp 127.0.0.1 7002
+	serve "$HOME/3.log" udp 127.0.0.1 7002
+	serve "$HOME/4.log" unix-stream "$HOME/open.sock"
+	serve "$HOME/5.log" unix-stream "$PWD/shut.sock"
+	serve "$HOME/6.log" unix-stream @why-open
+	serve "$HOME/7.log" unix-stream @why-shut
 	agree <<-END
 		allow|exec|/bin/true|exec
 		deny|exec|/bin/dash|exec,/bin/dash,/dev/null

@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016 # The inner shells expand it.
 # vmtest: quick=newest
 load ../lib/common
-load ../lib/expect
 
 setup() {
 	case_setup
@@ -11,7 +10,7 @@ setup() {
 
 teardown() {
 	touch "$HOME/go"
-	stop_mocks
+	stop_servers
 	wait
 	case_teardown
 }
@@ -130,8 +129,8 @@ tree_state() {
 	local address port allowed=() neighbour=()
 
 	for port in 5432 5433; do
-		mock "$HOME/v4.$port" tcp 127.0.0.1 "$port"
-		mock "$HOME/v6.$port" tcp ::1 "$port"
+		serve "$HOME/v4.$port" tcp 127.0.0.1 "$port"
+		serve "$HOME/v6.$port" tcp ::1 "$port"
 	done
 	for address in 127.0.0.1 ::1 ::ffff:127.0.0.1 0.0.0.0 :: ::ffff:0.0.0.0; do
 		allowed+=(tcp "$address" 5432)

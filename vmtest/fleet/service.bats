@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016 # The inner shells expand what is in single quotes.
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/managed
 
 as_service() {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Real agents against a mock of their API. Load common, confine, expect and network first, and give
+# Real agents against a mock of their API. Load common, confine and network first, and give
 # the file the boot option append=agents=1.
 
 # Not below /opt, which strict opens anyway.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Helpers for the guest: users, waiting, the daemon, a fresh home and the audit log.
+# Helpers for the guest: users, waiting, comparing, the daemon and a fresh home.
 #
 # Loading this file gives a case file a setup() and a teardown(). A file that defines its own calls
 # case_setup and case_teardown from them.
@@ -8,6 +8,11 @@ if declare -F bats_require_minimum_version >/dev/null; then
 	bats_require_minimum_version 1.5.0
 fi
 
+# shellcheck source=background.bash
+. "${BASH_SOURCE[0]%/*}/background.bash"
+# shellcheck source=log.bash
+. "${BASH_SOURCE[0]%/*}/log.bash"
+
 DAEMON_LOG=/var/log/cordond.log
 DAEMON_PIDFILE=/run/cordond.pid
 # How many milliseconds the first start of this boot took, which loaded the programs.
@@ -15,15 +20,14 @@ DAEMON_FIRST_START=/run/cordond.first-start
 
 # as USER [NAME=VALUE]... CMD...: runs a program in the current directory with a clean environment.
 as() {
-	local user=$1 home=/home/$1 group=$1
+	local user=$1 home=/home/$1
 	shift
 
 	case $user in
 	root) home=/root ;;
-	nobody) home=/nonexistent group=nogroup ;;
+	nobody) home=/nonexistent ;;
 	esac
-	setpriv --reuid "$user" --regid "$group" --clear-groups \
-		env -i HOME="$home" USER="$user" LOGNAME="$user" PATH="$PATH" ${TERM:+TERM="$TERM"} "$@"
+	become "$user" HOME="$home" USER="$user" LOGNAME="$user" PATH="$PATH" ${TERM:+TERM="$TERM"} "$@"
 }
 
 as_user() {
@@ -33,6 +37,32 @@ as_user() {
 # kernel_at_least SERIES
 kernel_at_least() {
 	((${VMTEST_KERNEL%.*} * 1000 + ${VMTEST_KERNEL#*.} >= ${1%.*} * 1000 + ${1#*.}))
+}
+
+# amount REDUCED FULL: prints the second under CORDON_LONG.
+amount() {
+	if [[ ${CORDON_LONG:-} ]]; then echo "$2"; else echo "$1"; fi
+}
+
+# same EXPECTED ACTUAL
+same() {
+	[[ $1 == "$2" ]] && return
+	diff -u --label expected --label actual <(echo "$1") <(echo "$2") >&2
+}
+
+has_lines() {
+	local lines=()
+
+	[[ ! -e $1 ]] || mapfile -t lines <"$1"
+	((${#lines[@]} == $2))
+}
+
+# results WORD...: the lines of $output are these words.
+results() {
+	# shellcheck disable=SC2154 # bats sets it.
+	[[ ${output//$'\n'/ } == "$*" ]] && return
+	printf 'expected: %s\n     got: %s\n' "$*" "${output//$'\n'/ }" >&2
+	return 1
 }
 
 # wait_until CMD...: polls until CMD succeeds, and fails after WAIT_TIMEOUT seconds (default 30).
@@ -129,9 +159,17 @@ if [[ ${VMTEST_FLEET:-} ]]; then
 	. /opt/vmtest/lib/fleet.bash
 fi
 
+# bats notes the call stack before each command, which under emulation takes longer than most
+# commands do. This has it noted when one fails. bats reports the last note but one.
+trace_failures_only() {
+	trap - DEBUG
+	trap 'bats_debug_trap "$BASH_SOURCE"; bats_debug_trap "$BASH_SOURCE"; bats_error_trap' ERR
+}
+
 # Empties alice's home, and enters her workspace. HOME is hers, so that "$HOME/x" names the same
 # file in a case as "~/x" does in her policies.
 case_setup() {
+	[[ ! ${BATS_TEST_NAME:-} ]] || trace_failures_only
 	export HOME=/home/alice
 	cd /
 	rm -rf "$HOME"
@@ -153,27 +191,4 @@ setup() {
 
 teardown() {
 	case_teardown
-}
-
-# has_record SESSION KEY=VALUE...: whether one record in alice's log of SESSION has all these
-# members. VALUE is a whole string, number or boolean, written as the log's JSON escapes it.
-has_record() {
-	local session=$1 pair key value records
-	shift
-
-	records=$(as_user cordon log --json --session "$session" 2>/dev/null) || return
-	for pair; do
-		key=\"${pair%%=*}\": value=${pair#*=}
-		records=$(grep -F -e "$key\"$value\"" -e "$key$value," -e "$key$value}" <<<"$records") ||
-			return
-	done
-	[[ $records ]]
-}
-
-# wait_for_record SESSION KEY=VALUE...: waits for such a record, and prints the log if none comes.
-wait_for_record() {
-	wait_until has_record "$@" && return
-	echo "--- the log of session $1" >&2
-	as_user cordon log --json --session "$1" >&2
-	return 1
 }

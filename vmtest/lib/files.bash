@@ -2,7 +2,6 @@
 # Helpers for cases about files: tables of calls, running sessions, and scratch filesystems.
 
 ROWS_AWK=${BASH_SOURCE[0]%/*}/rows.awk
-RECORDS_AWK=${BASH_SOURCE[0]%/*}/records.awk
 
 setup() {
 	case_setup
@@ -98,8 +97,20 @@ rows_call() {
 	return 1
 }
 
-records_match() {
-	cordon log --json --session "$1" | awk -v here="$PWD/" -f "$RECORDS_AWK" "$SCRATCH/records" -
+# each_refusal SESSION: waits for its end, and prints "CLASS OP REASON TARGET" once for each refused
+# call. Targets are relative to this directory, and the number of a nameless file is left out.
+each_refusal() {
+	local count class op reason target
+
+	wait_for_record "$1" event=session-end || echo 'the session has not ended'
+	while read -r count class op reason target; do
+		target=${target#"$PWD/"}
+		[[ ! $target =~ ^(.*#)[0-9]+$ ]] || target=${BASH_REMATCH[1]}
+		[[ $target != '(device '* ]] || target="(device)${target#*)}"
+		while ((count--)); do
+			echo "$class $op $reason $target"
+		done
+	done < <(records "$1" event=access verdict=deny count class op reason target)
 }
 
 # check_rows [OPTION]... <TABLE: makes each call in one session, and each refused one again outside.
@@ -119,7 +130,7 @@ check_rows() {
 	rows_call "$SCRATCH/session" cordon run -q --name "$name" -p "${PROFILE:-none}" \
 		--allow-exec /usr "$@" --
 	[[ ! ${UNCHANGED:-} ]] || diff <(echo "$before") <(tree_state "${guarded[@]}")
-	WAIT_TIMEOUT=10 wait_until records_match "$name" >/dev/null || records_match "$name"
+	same "$(LC_ALL=C sort "$SCRATCH/records")" "$(each_refusal "$name" | LC_ALL=C sort)"
 	[[ ! -s $SCRATCH/outside.calls ]] || rows_call "$SCRATCH/outside"
 }
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# An administrator's files. Load common, confine and expect first.
+# An administrator's files. Load common and confine first.
 
 MANAGED=/etc/cordon/managed.yaml
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Name servers for the second machine. Load common, confine, expect and network first.
+# Name servers for the second machine. Load common, confine and network first.
 #
 # That machine also has 192.0.2.3, 192.0.2.4 and link-local addresses, and serves TCP on port 7001
 # too. dnsmasq answers at $DNS and $DNS6, logs to $QUERIES, and gives every record a TTL of 0.

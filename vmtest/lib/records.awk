@@ -1,37 +1,44 @@
-# Compares lines of "CLASS OP REASON TARGET" with an ended session's log, and prints what differs.
-# Targets are relative to "here", and the number in a nameless file's name is left out.
+# Usage: awk -f records.awk [KEY=VALUE | FIELD]... <LOG
+#
+# Selects the audit records that have each KEY=VALUE, at any depth, and prints their fields. A value
+# is a whole string, number or boolean, with the escapes that the log's JSON has. "KEY=" selects the
+# records without that member. Exits 1 if it has selected none.
 
-function member(name,    text) {
-	if (!match($0, "\"" name "\":(\"[^\"]*\"|[0-9]+)"))
+function has(key, value,    start) {
+	start = "\"" key "\":"
+	if (value == "")
+		return !index($0, start) || index($0, start "\"\"")
+	return index($0, start "\"" value "\"") || index($0, start value ",") || index($0, start value "}")
+}
+
+function member(key,    text) {
+	if (!match($0, "\"" key "\":(\"([^\"\\\\]|\\\\.)*\"|[0-9a-z.]+)"))
 		return ""
-	text = substr($0, RSTART + length(name) + 3, RLENGTH - length(name) - 3)
-	gsub(/"/, "", text)
-	return text
+	text = substr($0, RSTART + length(key) + 3, RLENGTH - length(key) - 3)
+	return text ~ /^"/ ? substr(text, 2, length(text) - 2) : text
 }
 
-!/^[{]/ {
-	missing[$0]++
+BEGIN {
+	for (words = 0; words + 1 < ARGC; words++)
+		word[words] = ARGV[words + 1]
+	ARGC = 1
 }
 
-/"event":"session-end"/ {
-	ended = 1
-}
-
-/"event":"access"/ && /"verdict":"deny"/ {
-	target = member("target")
-	if (index(target, here) == 1)
-		target = substr(target, length(here) + 1)
-	sub(/#[0-9]+$/, "#", target)
-	sub(/^[(]device [0-9:]+[)]/, "(device)", target)
-	missing[member("class") " " member("op") " " member("reason") " " target] -= member("count")
+{
+	line = separator = ""
+	for (i = 0; i < words; i++) {
+		equals = index(word[i], "=")
+		if (equals && !has(substr(word[i], 1, equals - 1), substr(word[i], equals + 1)))
+			next
+		if (!equals) {
+			line = line separator member(word[i])
+			separator = " "
+		}
+	}
+	print line
+	found = 1
 }
 
 END {
-	for (record in missing) {
-		if (missing[record]) {
-			print "records missing: " missing[record] " of " record
-			differs = 1
-		}
-	}
-	exit differs || !ended
+	exit !found
 }

@@ -5,7 +5,6 @@
 # shellcheck disable=SC2034 # lib/agents.bash reads VARIABLES
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/network
 load ../lib/agents
 

@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016 # The inner shells expand it.
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/network
 load ../lib/names
 

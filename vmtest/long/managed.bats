@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016,SC2088 # The session's shell and cordon expand what is in single quotes.
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 load ../lib/network
 load ../lib/names
 load ../lib/ask

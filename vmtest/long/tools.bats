@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016 # The inner shells expand it.
 load ../lib/common
 load ../lib/confine
-load ../lib/expect
 
 # tool PREPARE SCRIPT: after PREPARE, the script succeeds in a session with no refusal but the
 # network's, and leaves nothing in the home directory but the workspace's cache. It then succeeds
@@ -16,7 +15,8 @@ tool() {
 	as_user cp -a . "$HOME/control"
 	home_files >"$BATS_TEST_TMPDIR/before"
 	as_user "${environment[@]}" cordon run --name "$name" -- bash -eo pipefail -c "$2" </dev/null 3>&-
-	refused=$(refusals "$name" class target | grep -vP '^(connect (?!unix:)|lookup)' || true)
+	wait_for_record "$name" event=session-end
+	refused=$(records "$name" event=access quiet= class target | grep -vP '^(connect (?!unix:)|lookup)' || true)
 	same '' "$refused"
 	same "$(<"$BATS_TEST_TMPDIR/before")" "$(home_files)"
 	cd "$HOME/control" || return
