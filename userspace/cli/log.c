@@ -86,6 +86,12 @@ static int follow(char *id, struct log_call *selection, struct diag *diag)
 	return 0;
 }
 
+static int take_session(const char *name, const char *value)
+{
+	given.session = value;
+	return *value ? 0 : usage_error("--session needs a value");
+}
+
 static int take_since(const char *name, const char *value)
 {
 	if (timestamp_parse(value, timestamp_now(), &given.since) == 0)
@@ -102,8 +108,6 @@ static int log_run(const struct invocation *invocation)
 	_cleanup_free_ char *id = NULL;
 	int r;
 
-	if (given.session && !*given.session)
-		return usage_error("--session needs a value");
 	given.json = invocation->json;
 	r = given.session ? find_session(&id, diag) : 0;
 	r = r ?: client_read_stored(id, &selection, print_record, id, diag);
@@ -117,7 +121,7 @@ static const struct command_option log_options[] = {
 	  .flag = &given.follow },
 	{ "session", 0, "SESSION",
 	  "Only this session, running or ended. A name means the newest session that had it",
-	  .text = &given.session },
+	  .take = take_session },
 	{ "since", 0, "TIME",
 	  "Only from TIME on: a span such as 30s, 10m, 2h, 1d or 1w, or 2026-01-31, "
 	  "2026-01-31T12:00 (local) or 2026-01-31T12:00:00Z",
