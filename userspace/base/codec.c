@@ -245,9 +245,9 @@ static void value_free(const struct codec *codec, void *value)
 {
 	codec_visit(codec, value, value_free);
 	if (codec->kind == CODEC_TEXT)
-		free(*(char **)value);
+		free(TAKE_PTR(*(char **)value));
 	else if (codec->kind == CODEC_LIST)
-		free(((struct list *)value)->at);
+		free(TAKE_PTR(((struct list *)value)->at));
 }
 
 void codec_clear(const struct codec *codec, void *value)

@@ -34,10 +34,13 @@ int diag_write_errno(struct diag *diag, int error, const char *format, ...)
 
 void diag_write_fix(struct diag *diag, const char *format, ...)
 {
-	_cleanup_free_ char *old = diag ? diag->fix : NULL;
+	char *fix;
 
-	if (diag)
-		diag->fix = format_arguments(format);
+	if (!diag)
+		return;
+	fix = format_arguments(format);
+	free(diag->fix);
+	diag->fix = fix;
 }
 
 void diag_print(const struct diag *diag, const char *level, FILE *stream)

@@ -229,7 +229,8 @@ static int revoke_apply(struct change *change, struct diag *diag)
 	}
 	diag_set(diag, -ENOENT, "session %s has no grant within %s %s%s%s",
 		 change->view.info.self.id, class_names[change->class],
-		 change->grants.rules.at[0].text, rest.message ? "; " : "", rest.message ?: "");
+		 change->grants.rules.count ? change->grants.rules.at[0].text : "",
+		 rest.message ? "; " : "", rest.message ?: "");
 	if (rest.fix)
 		return diag_fix(diag, -ENOENT, "%s", rest.fix);
 	return diag_fix(diag, -ENOENT, "'cordon show %s' lists its grants",

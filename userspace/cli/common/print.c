@@ -52,9 +52,11 @@ void print_columns(const char *titles, const struct strv *cells)
 	_cleanup_(strv_clear) struct strv all = { 0 };
 	_cleanup_free_ char *copy = xstrdup(titles);
 	_cleanup_free_ size_t *widths = NULL;
-	size_t columns = 0;
+	size_t columns = 1;
 
-	for (char *rest = copy; rest; columns++)
+	for (const char *at = titles; *at; at++)
+		columns += *at == ' ';
+	for (char *rest = copy; rest;)
 		strv_add(&all, strsep(&rest, " "));
 	vec_foreach(cell, cells)
 		strv_add(&all, **cell ? *cell : "-");

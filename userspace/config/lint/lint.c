@@ -200,8 +200,8 @@ static void lint_profile(struct plan *plan)
 {
 	static const char *const losses[CLASS_COUNT] = {
 		[CLASS_READ] = "keys, credentials and other secrets in your files can be read",
-		[CLASS_WRITE] = "any file of yours can be changed, including those that later run "
-				"outside the sandbox",
+		[CLASS_WRITE] =
+			"any file of yours can be changed, including those that later run outside the sandbox",
 		[CLASS_CONNECT] = "any host, and any port of this machine, can be reached",
 		[CLASS_LISTEN] = "other machines can reach the session's servers",
 		[CLASS_ENV] = "secrets in the environment are passed on",

@@ -83,7 +83,7 @@ static void session_finish(struct session *session)
 	}
 	/* A nested session named its TMPDIR itself, and might have no right to remove it. */
 	if (!session->parent && startswith(basename(tmp), SESSION_TMP_PREFIX) &&
-	    (session->launcher.pidfd < 0 || !pidfd_is_alive(session->launcher.pidfd)))
+	    !pidfd_is_alive(session->launcher.pidfd))
 		job_start(session->sessions->workers,
 			  (struct job_order){ { session->uid, LANE_CLEAN_UP },
 					      "remove",

@@ -134,7 +134,7 @@ int action_run(struct vetting *vetting, const struct ucred *caller, const char *
 
 	/* A connection or a pid can outlive the launcher, whose pidfd is then closed. */
 	if (!vetter || vetter->launcher.pid != caller->pid || vetter->uid != caller->uid ||
-	    vetter->launcher.pidfd < 0 || !pidfd_is_alive(vetter->launcher.pidfd))
+	    !pidfd_is_alive(vetter->launcher.pidfd))
 		return diag_set(diag, -ESRCH, "the caller vets nothing for session '%.80s'", id);
 	session = vetter_session(vetter);
 	r = vetter_set_journal(vetter, action->journal, diag);
