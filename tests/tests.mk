@@ -65,7 +65,7 @@ LONG_SUITES = $(if $(filter test-long,$@),sanitized)
 # Lint has built all that these suites need.
 check: lint
 	@$(SETUP) test
-	@BUILD=$(BUILD)/lint scripts/run-tests unit cli fuzz
+	@BUILD=$(BUILD)/lint scripts/run-tests --quick unit cli fuzz
 
 test test-long:
 	@$(SETUP) $(if $(filter test-long,$@),long,test)
