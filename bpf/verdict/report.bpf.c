@@ -155,7 +155,7 @@ __noinline int tally_count(struct tally *tally, __u32 hash)
 }
 
 /* Takes an empty repeat word or, if greedy, any whose count is 0. Returns its index. */
-__noinline __u32 tally_claim(struct tally *tally, __u32 hash, __u32 greedy)
+__noinline __u32 tally_take_word(struct tally *tally, __u32 hash, __u32 greedy)
 {
 	for (__u32 i = 0; tally && i < TALLY_REPEATS; i++) {
 		__u32 index = (hash + i) % TALLY_REPEATS;
@@ -193,9 +193,9 @@ __noinline int report(const struct session_entry *session, struct refusal *refus
 		return false;
 	}
 
-	index = tally_claim(tally, hash, false);
+	index = tally_take_word(tally, hash, false);
 	if (index == EVENT_UNCOUNTED)
-		index = tally_claim(tally, hash, true);
+		index = tally_take_word(tally, hash, true);
 	sent = event_send(session, refusal, index, hash, SMALL_PAYLOAD);
 	if (sent < 0)
 		sent = event_send(session, refusal, index, hash, LARGE_PAYLOAD);

@@ -87,14 +87,14 @@ static json_t *read_all(struct log_query query)
 	json_t *records = json_array();
 
 	for (bool more = true; more;) {
-		json_auto_t *reply = NULL;
+		_cleanup_(log_batch_clear) struct log_batch batch = { 0 };
 
-		assert_int_equal(log_store_query(store, &query, &reply), 0);
-		assert_true(json_dumpb(reply, NULL, 0, JSON_COMPACT) < 600 << 10);
-		json_array_extend(records, json_object_get(reply, "records"));
-		more = json_is_true(json_object_get(reply, "more"));
-		assert_true(!more || (uint64_t)number(reply, "next") > query.after);
-		query.after = number(reply, "next");
+		assert_int_equal(log_store_query(store, &query, &batch), 0);
+		assert_true(json_dumpb(batch.records, NULL, 0, JSON_COMPACT) < 600 << 10);
+		json_array_extend(records, batch.records);
+		more = batch.more;
+		assert_true(!more || batch.next > query.after);
+		query.after = batch.next;
 	}
 	return records;
 }
@@ -203,30 +203,30 @@ static void test_seeks_and_merges_across_rotation(void **state)
 
 	for (size_t after = 0; after < total; after += (after > 30 ? 37 : 1)) {
 		struct log_query query = { .all_users = true, .after = after };
-		json_auto_t *reply = NULL;
+		_cleanup_(log_batch_clear) struct log_batch batch = { 0 };
 		json_t *records;
 
-		assert_int_equal(log_store_query(store, &query, &reply), 0);
-		records = json_object_get(reply, "records");
+		assert_int_equal(log_store_query(store, &query, &batch), 0);
+		records = batch.records;
 		assert_true(json_array_size(records) > 0);
 		for (size_t i = 0; i < json_array_size(records); i++)
 			assert_int_equal(seq_at(records, i), after + 1 + i);
-		assert_int_equal(number(reply, "next"), after + json_array_size(records));
+		assert_int_equal(batch.next, after + json_array_size(records));
 	}
 }
 
 static void test_bounds_the_work_of_a_call(void **state)
 {
 	struct log_query query = { .uid = ALICE, .session = "wanted" };
-	json_auto_t *reply = NULL;
+	_cleanup_(log_batch_clear) struct log_batch batch = { 0 };
 
 	for (int i = 0; i < 50; i++)
 		append_refusal(ALICE, "other", 100000);
 	append(ALICE, "session-end", "wanted");
 
-	assert_int_equal(log_store_query(store, &query, &reply), 0);
-	assert_int_equal(json_array_size(json_object_get(reply, "records")), 0);
-	assert_true(json_is_true(json_object_get(reply, "more")));
+	assert_int_equal(log_store_query(store, &query, &batch), 0);
+	assert_int_equal(json_array_size(batch.records), 0);
+	assert_true(batch.more);
 	assert_selects(query, "51");
 }
 

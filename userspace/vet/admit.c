@@ -58,7 +58,7 @@ static int admit_arrival(struct admission *admission)
 	_cleanup_(store_record_clear) struct store_record proposal = { 0 };
 	_cleanup_(findings_clear) struct findings findings = { 0 };
 	struct vet *vet = admission->vet;
-	enum ruling ruling;
+	enum vet_verdict verdict;
 
 	proposal.path = xstrdup(names[CHANGE_TARGET].path);
 	if (names[CHANGE_SOURCE].path)
@@ -66,10 +66,10 @@ static int admit_arrival(struct admission *admission)
 	if (source && contents_equal(&source->record.old, &proposal.new) &&
 	    paths_have_same_rules(vet->watchlist, names[CHANGE_SOURCE].path, proposal.path))
 		inspector_accept(&vet->inspector, proposal.path, &proposal.new);
-	ruling = approval_rule(vet, proposal.path, &target->record.old, &proposal.new, &findings);
-	if (ruling == RULING_LATER)
+	verdict = approval_rule(vet, proposal.path, &target->record.old, &proposal.new, &findings);
+	if (verdict == VETTED_LATER)
 		return -EAGAIN;
-	if (ruling == RULING_PASSES) {
+	if (verdict == VETTED_PASSES) {
 		contents_clear(&target->record.new);
 		target->record.new = contents_copy(&proposal.new);
 	} else if (findings.timing != TIMING_UNASKED) {
@@ -78,7 +78,7 @@ static int admit_arrival(struct admission *admission)
 		proposal.format = findings.entry->format;
 		findings_add_lines(&findings, &proposal.lines);
 		approval_ask_change(vet, admission->change->id, &proposal, &findings,
-				    ruling == RULING_NEEDS_APPROVAL);
+				    verdict == VETTED_NEEDS_APPROVAL);
 		admission->has_verdict = true;
 		return 0;
 	}

@@ -49,50 +49,51 @@ static bool lead_is_sealed(const struct vet *vet, const struct lead *lead)
 	return true;
 }
 
-static enum ruling findings_rule(struct vet *vet, const char *path, struct findings *findings)
+static enum vet_verdict findings_rule(struct vet *vet, const char *path, struct findings *findings)
 {
 	uint64_t own = subject_of(vet, findings->subject.at, findings->own_subject_bytes);
 
 	findings->digest = subject_of(vet, findings->subject.at, findings->subject.count);
 	if (!findings->lead_lines.count &&
 	    (!findings->lines.count || subjects_have(&vet->approved, own)))
-		return RULING_PASSES;
+		return VETTED_PASSES;
 	if (subjects_have(&vet->approved, findings->digest)) {
 		/* The file's leads are watched from now on, so they are not shown again. */
 		if (!subjects_have(&vet->approved, own))
 			vec_push(&vet->approved, own);
-		return RULING_PASSES;
+		return VETTED_PASSES;
 	}
 	if (vet->daemon.is_granted(vet->daemon.context, path))
-		return RULING_PASSES;
-	return subjects_have(&vet->denied, findings->digest) ? RULING_DENIED :
-							       RULING_NEEDS_APPROVAL;
+		return VETTED_PASSES;
+	return subjects_have(&vet->denied, findings->digest) ? VETTED_DENIED :
+							       VETTED_NEEDS_APPROVAL;
 }
 
 /* Before a file passes, its leads are watched and judged again, as they may have changed. */
-enum ruling approval_rule(struct vet *vet, const char *path, const struct contents *old,
-			  const struct contents *new, struct findings *findings)
+enum vet_verdict approval_rule(struct vet *vet, const char *path, const struct contents *old,
+			       const struct contents *new, struct findings *findings)
 {
-	enum ruling ruling;
+	enum vet_verdict verdict;
 
 	inspect_change(&vet->inspector, path, old, new, findings);
-	ruling = findings_rule(vet, path, findings);
-	if (ruling == RULING_PASSES && findings->leads.count) {
+	verdict = findings_rule(vet, path, findings);
+	if (verdict == VETTED_PASSES && findings->leads.count) {
 		vet->must_send_watchlist |= leads_watch(&findings->leads, vet->watchlist);
 		if (vet_send_watchlist(vet) < 0)
-			return RULING_LATER;
+			return VETTED_LATER;
 		vec_foreach(lead, &findings->leads)
 			if (!lead_is_sealed(vet, lead))
-				return RULING_LATER;
+				return VETTED_LATER;
 		findings_clear(findings);
 		inspect_change(&vet->inspector, path, old, new, findings);
-		ruling = findings_rule(vet, path, findings);
+		verdict = findings_rule(vet, path, findings);
 	}
 	/* The approval is stored, since a later session may check the file out again. */
-	if (ruling == RULING_PASSES && findings->lines.count && findings->timing == TIMING_AT_END &&
-	    subjects_have(&vet->approved, findings->digest) && vet->history.home)
+	if (verdict == VETTED_PASSES && findings->lines.count &&
+	    findings->timing == TIMING_AT_END && subjects_have(&vet->approved, findings->digest) &&
+	    vet->history.home)
 		inspector_approve(&vet->inspector, path, new);
-	return ruling;
+	return verdict;
 }
 
 static void lines_shorten(const struct strv *lines, struct strv *out)
@@ -137,11 +138,11 @@ static void proposal_hold_back(struct vet *vet, uint64_t subject,
 	vec_push(&vet->held, hold_back_refused(directory, proposal));
 }
 
-static struct question *question_find(const struct vet *vet, uint64_t subject)
+static struct vet_request *request_find(const struct vet *vet, uint64_t subject)
 {
-	vec_foreach(question, &vet->questions)
-		if (question->subject == subject)
-			return question;
+	vec_foreach(request, &vet->requests)
+		if (request->subject == subject)
+			return request;
 	return NULL;
 }
 
@@ -158,8 +159,8 @@ void approval_ask_change(struct vet *vet, uint64_t change, struct store_record *
 		vet_act(vet, action);
 	} else if (!ask(vet, action, &proposal->lines)) {
 		proposal_hold_back(vet, subject, proposal);
-	} else if (!question_find(vet, subject)) {
-		vec_push(&vet->questions, (struct question){ subject, *proposal });
+	} else if (!request_find(vet, subject)) {
+		vec_push(&vet->requests, (struct vet_request){ subject, *proposal });
 		*proposal = (struct store_record){ 0 };
 	}
 }
@@ -202,7 +203,7 @@ uint64_t approval_ask_written(struct vet *vet)
 	_cleanup_(strv_clear) struct strv lines = { 0 };
 	_cleanup_free_ struct pending **batch = NULL;
 	struct subjects subjects = { 0 };
-	uint64_t due = UINT64_MAX, question;
+	uint64_t due = UINT64_MAX, request;
 	struct vet_action action;
 	size_t count;
 	bool is_asked;
@@ -215,38 +216,38 @@ uint64_t approval_ask_written(struct vet *vet)
 
 	batch = xcalloc(vet->pending.count, sizeof(struct pending *));
 	count = gather(vet, &lines, &subjects, batch);
-	question = subject_of(vet, subjects.at, subjects.count * sizeof(*subjects.at));
+	request = subject_of(vet, subjects.at, subjects.count * sizeof(*subjects.at));
 	vec_clear(&subjects);
 	action = vet_action_about(vet, batch[0]->record.path, &batch[0]->findings);
 	action.mark = batch[0]->mark;
-	action.subject = question;
+	action.subject = request;
 	is_asked = ask(vet, action, &lines);
 	if (is_asked)
-		vec_push(&vet->questions, (struct question){ .subject = question });
+		vec_push(&vet->requests, (struct vet_request){ .subject = request });
 	for (size_t i = 0; i < count; i++) {
 		if (is_asked)
-			pending_await_answer(vet, batch[i], question);
+			pending_await_answer(vet, batch[i], request);
 		else
 			pending_decline(vet, batch[i]);
 	}
 	return 0;
 }
 
-static void question_end(struct vet *vet, struct question *question)
+static void request_end(struct vet *vet, struct vet_request *request)
 {
-	store_record_clear(&question->proposal);
-	vec_remove(&vet->questions, question - vet->questions.at);
+	store_record_clear(&request->proposal);
+	vec_remove(&vet->requests, request - vet->requests.at);
 }
 
 /* The other files of a withdrawn request go into a new one. */
 void approval_withdraw(struct vet *vet, uint64_t subject)
 {
-	struct question *question = question_find(vet, subject);
+	struct vet_request *request = request_find(vet, subject);
 
-	if (question)
-		question_end(vet, question);
+	if (request)
+		request_end(vet, request);
 	vec_foreach(pending, &vet->pending) {
-		if ((*pending)->state != PENDING_ASKED || (*pending)->question != subject)
+		if ((*pending)->state != PENDING_ASKED || (*pending)->request != subject)
 			continue;
 		(*pending)->state = PENDING_UNDECIDED;
 		(*pending)->undecided_since = timestamp_monotonic();
@@ -264,20 +265,20 @@ static void outcome_note(struct vet *vet, const struct vet_outcome *outcome, uin
 
 void approval_take_outcome(struct vet *vet, const struct vet_outcome *outcome)
 {
-	struct question *question = question_find(vet, outcome->subject);
+	struct vet_request *request = request_find(vet, outcome->subject);
 
-	if (!question)
+	if (!request)
 		return;
-	if (question->proposal.path) {
+	if (request->proposal.path) {
 		outcome_note(vet, outcome, outcome->subject);
 		if (!outcome->is_approved)
-			proposal_hold_back(vet, outcome->subject, &question->proposal);
+			proposal_hold_back(vet, outcome->subject, &request->proposal);
 	}
-	question_end(vet, question);
+	request_end(vet, request);
 	for (size_t i = vet->pending.count; i--;) {
 		struct pending *pending = vet->pending.at[i];
 
-		if (pending->state != PENDING_ASKED || pending->question != outcome->subject)
+		if (pending->state != PENDING_ASKED || pending->request != outcome->subject)
 			continue;
 		outcome_note(vet, outcome, pending->findings.digest);
 		pending->may_ask = false;

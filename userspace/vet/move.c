@@ -112,7 +112,7 @@ static bool visit_before(struct walk *walk, const struct vet_file *file, const c
 	/* The contents are accepted, but relative names in them may now lead to other files. */
 	if (is_vetted)
 		inspector_accept(&vet->inspector, to, &contents);
-	return approval_rule(vet, to, &no_file, &contents, &findings) == RULING_PASSES;
+	return approval_rule(vet, to, &no_file, &contents, &findings) == VETTED_PASSES;
 }
 
 bool move_prepare(struct vet *vet, const struct vet_file *from, const char *to)
@@ -142,7 +142,7 @@ static bool visit_after(struct walk *walk, const struct vet_file *file, const ch
 	is_sealed = !S_ISREG(st.st_mode) || (st.st_nlink == 1 && vet_file_has_writer(file) == 0) ||
 		    vet_file_renew(file) == 0;
 	record.new = vet_file_read(file);
-	if (approval_rule(vet, record.path, &no_file, &record.new, &findings) == RULING_PASSES &&
+	if (approval_rule(vet, record.path, &no_file, &record.new, &findings) == VETTED_PASSES &&
 	    is_sealed)
 		return true;
 	findings_add_lines(&findings, &record.lines);

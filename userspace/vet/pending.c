@@ -127,7 +127,7 @@ int pending_save(struct vet *vet, struct pending *pending, bool is_durable)
 void pending_reopen(struct vet *vet, struct pending *pending, enum pass pass)
 {
 	if (pending->state == PENDING_ASKED)
-		approval_withdraw(vet, pending->question);
+		approval_withdraw(vet, pending->request);
 	pending->state = PENDING_OPEN;
 	pending->last_pass = pass;
 	pending->pause = FIRST_PAUSE_USEC;
@@ -160,7 +160,7 @@ int pending_settle_mark(struct vet *vet, const struct mark_key *mark)
 static void pending_settle(struct vet *vet, struct pending *pending)
 {
 	if (pending->state == PENDING_ASKED)
-		approval_withdraw(vet, pending->question);
+		approval_withdraw(vet, pending->request);
 	if (pending->number)
 		store_remove(vet->journal, pending->number);
 	pending->number = 0;
@@ -191,11 +191,11 @@ static void pending_keep(struct vet *vet, struct pending *pending)
 	pending->due = timestamp_monotonic() + KEPT_PAUSE_USEC;
 }
 
-void pending_await_answer(struct vet *vet, struct pending *pending, uint64_t question)
+void pending_await_answer(struct vet *vet, struct pending *pending, uint64_t request)
 {
 	pending_keep(vet, pending);
 	pending->state = PENDING_ASKED;
-	pending->question = question;
+	pending->request = request;
 	pending->undecided_since = 0;
 }
 
@@ -328,20 +328,20 @@ static void pending_judge(struct vet *vet, struct pending *pending)
 {
 	_cleanup_(contents_clear) struct contents new = vet_file_read(&pending->file);
 	struct store_record *record = &pending->record;
-	enum ruling ruling;
+	enum vet_verdict verdict;
 
 	new.is_cut |= pending->is_exposed;
 	findings_clear(&pending->findings);
-	ruling = approval_rule(vet, record->path, &record->old, &new, &pending->findings);
-	if (ruling == RULING_PASSES) {
+	verdict = approval_rule(vet, record->path, &record->old, &new, &pending->findings);
+	if (verdict == VETTED_PASSES) {
 		if (!new.mode)
 			removed_remember(vet, record);
 		pending_note_displaced(vet, pending, &new);
 		pending_note_repository(vet, pending);
 		pending_settle(vet, pending);
-	} else if (ruling == RULING_LATER) {
+	} else if (verdict == VETTED_LATER) {
 		pending_postpone(pending);
-	} else if (ruling == RULING_DENIED) {
+	} else if (verdict == VETTED_DENIED) {
 		pending_take_back(vet, pending);
 	} else if (pending->findings.timing == TIMING_UNASKED) {
 		pending_keep_harmless(vet, pending, &new, &record->old);
@@ -375,7 +375,7 @@ static void pending_review_kept(struct vet *vet, struct pending *pending)
 	pending->due = timestamp_monotonic() + KEPT_PAUSE_USEC;
 	if (timespec_is_before(&pending->judged.st_mtim, &st.st_mtim) || vet->has_ended) {
 		if (pending->state == PENDING_ASKED)
-			approval_withdraw(vet, pending->question);
+			approval_withdraw(vet, pending->request);
 		pending->state = PENDING_CLOSED;
 		pending->due = 0;
 	} else if (pending->may_ask && pending->state == PENDING_KEPT) {

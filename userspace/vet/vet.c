@@ -158,9 +158,9 @@ void vet_end(struct vet *vet)
 
 		approval_take_outcome(vet, &outcome);
 	}
-	while (vet->questions.count)
+	while (vet->requests.count)
 		approval_take_outcome(
-			vet, &(struct vet_outcome){ .subject = vet->questions.at[0].subject });
+			vet, &(struct vet_outcome){ .subject = vet->requests.at[0].subject });
 	while (vet->pending.count)
 		pending_advance(vet, vet->pending.at[0]);
 	vec_foreach(held, &vet->held)
@@ -183,7 +183,7 @@ void vet_clear(struct vet *vet)
 	vec_foreach(record, &vet->removed)
 		store_record_clear(record);
 	vec_clear(&vet->removed);
-	vec_clear(&vet->questions);
+	vec_clear(&vet->requests);
 	vec_clear(&vet->approved);
 	vec_clear(&vet->denied);
 	vec_clear(&vet->refused);

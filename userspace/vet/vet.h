@@ -27,7 +27,7 @@ struct subjects {
 };
 
 /* A request that has no outcome yet. */
-struct question {
+struct vet_request {
 	uint64_t subject;
 	/* The change to hold back if a waiting call is refused. It is unset for written files. */
 	struct store_record proposal;
@@ -55,7 +55,7 @@ struct vet {
 	unsigned int retries; /* of calls that were sent to start again, in a row */
 	VEC(struct pending *) pending;
 	VEC(struct store_record) removed; /* the files that the session has removed lately */
-	VEC(struct question) questions;
+	VEC(struct vet_request) requests;
 	unsigned char subject_key[16];
 	struct subjects approved;
 	struct subjects denied;

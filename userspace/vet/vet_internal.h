@@ -36,14 +36,14 @@ struct pending {
 	bool may_ask; /* nobody has been asked about it yet */
 	struct stat judged;
 	struct findings findings;
-	uint64_t question; /* the subject of the request that asks about it */
+	uint64_t request; /* the subject of the request that asks about it */
 };
 
-enum ruling {
-	RULING_PASSES,
-	RULING_NEEDS_APPROVAL,
-	RULING_DENIED,
-	RULING_LATER,
+enum vet_verdict {
+	VETTED_PASSES,
+	VETTED_NEEDS_APPROVAL,
+	VETTED_DENIED,
+	VETTED_LATER,
 };
 
 /* calls.c */
@@ -65,7 +65,7 @@ int pending_save(struct vet *vet, struct pending *pending, bool is_durable);
 void pending_reopen(struct vet *vet, struct pending *pending, enum pass pass);
 /* Takes the next step, which may free the pending. */
 void pending_advance(struct vet *vet, struct pending *pending);
-void pending_await_answer(struct vet *vet, struct pending *pending, uint64_t question);
+void pending_await_answer(struct vet *vet, struct pending *pending, uint64_t request);
 /* Takes the change back, or keeps it marked, because nobody has approved it so far. */
 void pending_decline(struct vet *vet, struct pending *pending);
 /* Settles the mark, unless a name that looks alike still needs it. */
@@ -74,14 +74,14 @@ int pending_settle_mark(struct vet *vet, const struct mark_key *mark);
 /* approval.c */
 bool subjects_have(const struct subjects *subjects, uint64_t subject);
 /* The caller clears findings. */
-enum ruling approval_rule(struct vet *vet, const char *path, const struct contents *old,
-			  const struct contents *new, struct findings *findings);
+enum vet_verdict approval_rule(struct vet *vet, const char *path, const struct contents *old,
+			       const struct contents *new, struct findings *findings);
 /* Asks about a call that waits, or has it refused. It takes the proposal over. */
 void approval_ask_change(struct vet *vet, uint64_t change, struct store_record *proposal,
 			 const struct findings *findings, bool may_ask);
 /* Makes one request for all written files that are undecided. Returns when to call again. */
 uint64_t approval_ask_written(struct vet *vet);
-void approval_withdraw(struct vet *vet, uint64_t question);
+void approval_withdraw(struct vet *vet, uint64_t request);
 void approval_take_outcome(struct vet *vet, const struct vet_outcome *outcome);
 
 /* move.c */

@@ -29,7 +29,10 @@ COMMIT='echo "$1" >.envrc; git add .envrc; git commit -qm "$1"'
 		day inside "$seed" cordon run --name "day$seed" --
 		diff -u "$BATS_TEST_TMPDIR"/{outside,inside} || { cat /tmp/day/output && false; }
 		same '' "$(<"$BATS_TEST_TMPDIR/said")"
-		accesses_are "day$seed" </dev/null
+		# No commit of the user's has the .envrc of the submodule that the session adds. Git's work
+		# goes on, and the file waits for an answer until the submodule is removed again.
+		wait_for_record "day$seed" event=session-end
+		same '' "$(records "day$seed" event=access op target reason | grep -vx "create $PWD/.*/.envrc held-back")"
 	done
 }
 

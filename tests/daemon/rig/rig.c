@@ -313,11 +313,10 @@ enum verdict rig_judge(const struct session *session, const char *path)
 size_t rig_log(enum record_event event)
 {
 	const struct log_query query = { .all_users = true, .event = record_event_names[event] };
-	json_auto_t *reply = NULL;
+	_cleanup_(log_batch_clear) struct log_batch batch = { 0 };
 
 	records_clear(&rig.log);
-	assert_int_equal(log_store_query(rig.daemon->log.store, &query, &reply), 0);
-	assert_int_equal(codec_decode(&records_codec, json_object_get(reply, "records"), &rig.log),
-			 0);
+	assert_int_equal(log_store_query(rig.daemon->log.store, &query, &batch), 0);
+	assert_int_equal(codec_decode(&records_codec, batch.records, &rig.log), 0);
 	return rig.log.count;
 }

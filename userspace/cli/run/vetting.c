@@ -91,7 +91,7 @@ static uint64_t advance(void *context)
 		return UINT64_MAX;
 	due = vet_advance(vet);
 	vetting->service.is_busy = vet_awaits_answer(vet);
-	if (vetting->service.is_busy && vet->questions.count && !vetting->has_said_waiting) {
+	if (vetting->service.is_busy && vet->requests.count && !vetting->has_said_waiting) {
 		fputs("cordon: waiting for your answer about a file that the session has changed\n",
 		      stderr);
 		vetting->has_said_waiting = true;

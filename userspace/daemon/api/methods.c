@@ -215,17 +215,19 @@ static int method_log(struct serving *serving)
 		.event = record_event_names[log->event],
 		.since_usec = log->since,
 	};
+	_cleanup_(log_batch_clear) struct log_batch batch = { 0 };
 	int r;
 
 	if (result->awaits != AWAITS_LOG)
 		audit_drain(audit);
-	r = log_store_query(audit->log->store, &query, &result->reply);
+	r = log_store_query(audit->log->store, &query, &batch);
 	if (r < 0)
 		return diag_set_errno(serving->diag, r, "cordond cannot read the log");
-	if (!log->wait || json_array_size(json_object_get(result->reply, "records")) ||
-	    json_is_true(json_object_get(result->reply, "more")))
+	result->reply = json_pack("{sO sI sb}", "records", batch.records, "next",
+				  (json_int_t)batch.next, "more", batch.more);
+	if (!log->wait || json_array_size(batch.records) || batch.more)
 		return serving_await(serving, AWAITS_NOTHING, NULL);
-	log->after = json_integer_value(json_object_get(result->reply, "next"));
+	log->after = batch.next;
 	return serving_await(serving, AWAITS_LOG, NULL);
 }
 

@@ -75,16 +75,16 @@ void requests_close_orphans(struct requests *requests, struct session *session)
 	uint64_t now = timestamp_now();
 
 	for (bool more = *oldest; more;) {
-		json_auto_t *batch = NULL;
+		_cleanup_(log_batch_clear) struct log_batch batch = { 0 };
 		json_t *json;
 		size_t i;
 
 		if (log_store_query(requests->audit->log->store, &query, &batch) < 0)
 			break;
-		json_array_foreach(json_object_get(batch, "records"), i, json)
+		json_array_foreach(batch.records, i, json)
 			orphans_take(&orphans, json, session->id);
-		query.after = json_integer_value(json_object_get(batch, "next"));
-		more = json_is_true(json_object_get(batch, "more"));
+		query.after = batch.next;
+		more = batch.more;
 	}
 	vec_foreach(record, &orphans) {
 		record->time = record->seq = 0;

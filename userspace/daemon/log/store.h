@@ -20,6 +20,18 @@ struct log_query {
 	uint64_t since_usec;
 };
 
+/* It may be empty although there is more. */
+struct log_batch {
+	json_t *records; /* They are as stored, with any members that this release does not know. */
+	uint64_t next;	 /* This is the 'after' of the next query. */
+	bool more;	 /* That query may find something at once. */
+};
+
+static inline void log_batch_clear(struct log_batch *batch)
+{
+	json_decref(TAKE_PTR(batch->records));
+}
+
 /* Creates the directory if need be, and mends files that end in a torn line. */
 int log_store_open(const char *directory, size_t rotate_bytes, struct log_store **ret,
 		   struct diag *diag);
@@ -36,5 +48,4 @@ bool log_store_retry(struct log_store *store);
 /* Whether every record is on disk or accounted for there. */
 bool log_store_healthy(const struct log_store *store);
 
-/* Gives the reply to METHOD_LOG (proto/reply.h). A batch may be empty although "more" is true. */
-int log_store_query(struct log_store *store, const struct log_query *query, json_t **reply);
+int log_store_query(struct log_store *store, const struct log_query *query, struct log_batch *ret);

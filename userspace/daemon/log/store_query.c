@@ -222,7 +222,7 @@ static json_t *select_record(const struct cursor *cursor, const struct log_query
 	return TAKE_PTR(record);
 }
 
-int log_store_query(struct log_store *store, const struct log_query *query, json_t **reply)
+int log_store_query(struct log_store *store, const struct log_query *query, struct log_batch *ret)
 {
 	struct timestamp since = timestamp_format(query->since_usec);
 	_cleanup_(cursors_clear) struct cursors cursors = { 0 };
@@ -256,7 +256,6 @@ int log_store_query(struct log_store *store, const struct log_query *query, json
 			return r;
 	}
 
-	*reply = json_pack("{s:O, s:I, s:b}", "records", records, "next",
-			   (json_int_t)(cursor ? next : store->seq), "more", cursor != NULL);
+	*ret = (struct log_batch){ TAKE_PTR(records), cursor ? next : store->seq, cursor != NULL };
 	return 0;
 }

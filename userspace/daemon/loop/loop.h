@@ -12,7 +12,7 @@
 /* A timer for this time fires in the next turn, behind the events that are ready by then. */
 #define NEXT_TURN 0
 
-/* The parts of the daemon pass this to their callbacks. Only daemon.c looks inside. */
+/* The parts of the daemon pass this to their callbacks. They never look inside it. */
 struct daemon;
 
 /* A zeroed timer is off. It must not move while it is in use. */
