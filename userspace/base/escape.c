@@ -51,11 +51,21 @@ static bool unsafe_in_json(uint32_t point)
 	return point == 0x7f;
 }
 
+/* The length of the run at the start that no form of escaping changes. */
+static size_t plain_length(const char *bytes)
+{
+	const char *end = bytes;
+
+	while (*end >= ' ' && *end <= '~' && *end != '\\' && *end != '\'')
+		end++;
+	return end - bytes;
+}
+
 static void escape(struct buf *out, const char *bytes, bool (*unsafe)(uint32_t), const char *quoted)
 {
 	while (*bytes) {
-		uint32_t point;
-		size_t length = utf8_decode(bytes, &point);
+		uint32_t point = ' ';
+		size_t length = plain_length(bytes) ?: utf8_decode(bytes, &point);
 
 		if (!length || unsafe(point)) {
 			/* The remaining bytes are invalid alone, so they are escaped in turn. */
@@ -88,9 +98,9 @@ char *escape_utf8(const char *bytes)
 char *unescape_utf8(const char *text)
 {
 	_cleanup_free_ char *bytes = xstrdup(text);
-	char *out = bytes;
+	char *out = strchrnul(bytes, '\\');
 
-	while (*text) {
+	for (text += out - bytes; *text;) {
 		if (*text != '\\') {
 			*out++ = *text++;
 		} else if (text[1] == '\\') {
