@@ -15,6 +15,8 @@ static const struct reading_case {
 	{ "CRLF", BYTES("read:\r\n  deny:\r\n    - a\r\n"), "a " },
 	{ "CR", BYTES("read:\r  deny:\r    - a\r"), "a " },
 	{ "BOM", BYTES("\xef\xbb\xbfread: {deny: [a]}"), "a " },
+	{ "a BOM alone", BYTES("\xef\xbb\xbf"), "" },
+	{ "a BOM alone in UTF-16", BYTES("\xff\xfe"), "" },
 	{ "UTF-16LE",
 	  BYTES("\xff\xfe"
 		"e\0n\0v\0:\0 \0{\0d\0e\0n\0y\0:\0 \0\xe9\0}\0"),

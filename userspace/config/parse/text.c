@@ -23,11 +23,12 @@ static int add_utf16(struct buf *out, const char *bytes, size_t length)
 	return r;
 }
 
-static void unify_line_ends(struct buf *text)
+/* Drops a byte order mark, and makes each line end in a line feed. */
+static void unify(struct buf *text)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < text->count; i++) {
+	for (size_t i = startswith(text->at, "\ufeff") ? 3 : 0; i < text->count; i++) {
 		if (text->at[i] != '\r')
 			text->at[kept++] = text->at[i];
 		else if (text->at[i + 1] != '\n')
@@ -58,9 +59,7 @@ int text_decode(const char *file, const char *bytes, size_t length, struct buf *
 		r = add_utf16(out, bytes, length);
 	else
 		buf_add(out, bytes, length);
-	if (startswith(out->at, "\ufeff"))
-		buf_consume(out, strlen("\ufeff"));
-	unify_line_ends(out);
+	unify(out);
 	blank_idle_tabs(out->at);
 
 	if (r == 0 && strlen(out->at) == out->count)
