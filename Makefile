@@ -13,7 +13,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 JOBS ?= $(shell nproc)
 
-PACKAGES := libbpf yaml-0.1 jansson libsystemd libsodium libcares libgit2
+PACKAGES := libbpf yaml-0.1 jansson libsystemd libsodium libcares libgit2 libxxhash
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR)
 INCLUDES := -Iuserspace -Ibpf -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
@@ -29,7 +29,8 @@ BPF_SOURCES := $(sort $(wildcard bpf/*/*.bpf.c))
 PROFILES := $(wildcard policy/*.yaml)
 SKELETON := $(BUILD)/gen/cordon.skel.h
 GENERATED := $(if $(BPF_SOURCES),$(SKELETON)) $(BUILD)/gen/profiles.inc
-HELPERS := $(BUILD)/bin/cordon-worker $(BUILD)/bin/cordon-resolver $(BUILD)/bin/cordon-history
+HELPERS := $(BUILD)/bin/cordon-worker $(BUILD)/bin/cordon-resolver $(BUILD)/bin/cordon-history \
+	$(BUILD)/bin/cordon-patch
 PROGRAMS := $(BUILD)/bin/cordon $(BUILD)/bin/cordond $(HELPERS)
 DOCS := $(filter-out docs/testing.md,$(wildcard docs/*.md))
 REFERENCE := $(wildcard docs/reference/*.md)
@@ -113,6 +114,7 @@ $(BUILD)/bin/cordond: $(BUILD)/release/userspace/daemon/main.o
 $(BUILD)/bin/cordon-worker: $(BUILD)/release/userspace/worker/main.o
 $(BUILD)/bin/cordon-resolver: $(BUILD)/release/userspace/resolver/main.o
 $(BUILD)/bin/cordon-history: $(BUILD)/release/userspace/history/main.o
+$(BUILD)/bin/cordon-patch: $(BUILD)/release/userspace/patch/main.o
 $(PROGRAMS): $(BUILD)/release/libcordon.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@

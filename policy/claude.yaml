@@ -84,6 +84,22 @@ exec:
     - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/rm-guard
       why: Claude Code puts a wrapper of rm in PATH
 
+undo:
+  exclude:
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}.lock
+    - ${CLAUDE_CONFIG_DIR:-~}/.claude.json*
+    - ${XDG_CACHE_HOME:-~/.cache}/claude-cli-nodejs
+  # A session writes these only if you open them.
+  keep:
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/CLAUDE.md
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/agents
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/commands
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/hooks
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/rules
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/settings*.json
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/skills
+
 connect:
   allow:
     - match: [api.anthropic.com:443, platform.claude.com:443]

@@ -71,6 +71,17 @@ write:
         - ${CODEX_HOME:-~/.codex}/version.json
       why: Codex's state
 
+undo:
+  exclude:
+    - ${CODEX_HOME:-~/.codex}
+  # A session writes these only if you open them.
+  keep:
+    - ${CODEX_HOME:-~/.codex}/*config.toml
+    - ${CODEX_HOME:-~/.codex}/AGENTS.md
+    - ${CODEX_HOME:-~/.codex}/agents
+    - ${CODEX_HOME:-~/.codex}/hooks.json
+    - ${CODEX_HOME:-~/.codex}/rules
+
 connect:
   allow:
     - match: [api.openai.com:443, auth.openai.com:443, chatgpt.com:443]

@@ -38,6 +38,14 @@ write:
     - match: ${GEMINI_CLI_HOME:-~}/.gemini/trustedFolders.json*
       why: Gemini CLI keeps the folders that you trust in it
 
+undo:
+  exclude:
+    - ${GEMINI_CLI_HOME:-~}/.gemini
+  # A session writes these only if you open them.
+  keep:
+    - ${GEMINI_CLI_HOME:-~}/.gemini/GEMINI.md
+    - ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
+
 connect:
   allow:
     - match:

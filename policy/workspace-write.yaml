@@ -728,6 +728,27 @@ exec:
   default: allow
 
 # These catch mistakes, and are no boundary.
+# What a session changes or removes is kept first, so that 'cordon undo' can bring it back. Every
+# base profile has these settings.
+undo:
+  enabled: true
+  # An entry that holds the workspace does not apply inside it.
+  exclude:
+    - ${tmp}
+    - /tmp
+    - /var/tmp
+    - /dev
+    - ${cache}
+    - "**/node_modules/"
+    - "**/__pycache__/"
+  # A directory that has a file of such a name can be rebuilt.
+  markers: [CACHEDIR.TAG, pyvenv.cfg]
+  max_file: 2G
+  max_session: 5G
+  # The oldest sessions that have ended are pruned to stay within these.
+  max_total: 10G
+  max_age: 14d
+
 command:
   default: allow
   ask:
@@ -743,6 +764,7 @@ command:
       except:
         - git-core/git reset --no-recurse-submodules
         - git/git reset --no-recurse-submodules
+      when: no-undo
       why: it discards uncommitted changes
     - match: [git clean -f, git clean --force]
       except:
@@ -750,10 +772,12 @@ command:
         - git clean --dry-run
         - git-core/git clean --quiet
         - git/git clean --quiet
+      when: no-undo
       why: it deletes untracked files
     # The 'n' may be part of a pattern, as in -enode_modules.
     - match: git clean -e
       except: [git clean -n*, git clean -fn*, git clean -fdn*, git clean --dry-run]
+      when: no-undo
       why: it deletes untracked files
     - match: bun publish
       except: bun publish --dry-run
@@ -773,8 +797,8 @@ command:
     - match: uv publish
       except: uv publish --dry-run
       why: a published package cannot be taken back
+    - {match: git clean --no-dry-run, when: no-undo, why: this is no dry run}
     - match:
-        - git clean --no-dry-run
         - git push --no-dry-run
         - npm publish --no-dry-run
         - pnpm publish --no-dry-run
@@ -796,6 +820,7 @@ command:
         - rm -r ** ${workspace}
         - rm -R ** ${workspace}
         - rm --recursive ** ${workspace}
+      when: no-undo
       why: it deletes the whole workspace
     - match:
         - rm -r ** .git
@@ -807,6 +832,7 @@ command:
         - rm -r ** ${workspace}/.git
         - rm -R ** ${workspace}/.git
         - rm --recursive ** ${workspace}/.git
+      when: no-undo
       why: it deletes the repository's history
 
 # A server that a session starts is reachable from this machine only.

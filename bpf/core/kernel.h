@@ -26,6 +26,7 @@
 #define S_IFBLK 0060000
 #define S_IFDIR 0040000
 #define S_IFCHR 0020000
+#define S_IRUSR 0400
 #define S_CASEFOLD (1U << 15)
 #define SB_NOUSER (1U << 31)
 #define FMODE_READ 0x1
@@ -36,6 +37,11 @@
 #define OPEN_FOR_EXEC 0x20 /* __FMODE_EXEC, which is kept in f_flags */
 #define O_TRUNC 01000
 #define OPEN_TMPFILE 020000000 /* __O_TMPFILE */
+#define ATTR_MODE (1U << 0)
+#define ATTR_UID (1U << 1)
+#define ATTR_GID (1U << 2)
+#define ATTR_SIZE (1U << 3)
+#define ATTR_FILE (1U << 13)
 #define PF_DUMPCORE 0x200
 #define ERESTARTNOINTR 513
 #define SYS_X32 0x40000000 /* set in the number of a call in that ABI */
@@ -71,6 +77,7 @@ typedef struct {
 
 struct qstr {
 	__u64 hash_len;
+	__u32 hash;
 	__u32 len;
 	const unsigned char *name;
 };
@@ -89,6 +96,15 @@ struct super_block {
 	struct unicode_map *s_encoding; /* with CONFIG_UNICODE */
 };
 
+typedef struct {
+	int counter;
+} atomic_t;
+
+struct timespec64 {
+	long long tv_sec;
+	long tv_nsec;
+};
+
 struct inode {
 	unsigned short i_mode;
 	kuid_t i_uid;
@@ -100,6 +116,17 @@ struct inode {
 	__u32 i_rdev;
 	__u32 i_generation;
 	void *i_private;
+	atomic_t i_writecount;
+	struct timespec64 i_mtime;
+};
+
+struct inode___hidden_times {
+	struct timespec64 __i_mtime;
+};
+
+struct inode___split_times {
+	long long i_mtime_sec;
+	__u32 i_mtime_nsec;
 };
 
 struct seqcount {
@@ -166,6 +193,7 @@ struct backing_file {
 
 struct iattr {
 	unsigned int ia_valid;
+	unsigned short ia_mode;
 };
 
 struct fs_context {
@@ -279,10 +307,6 @@ struct fdtable {
 	struct file **fd;
 };
 
-typedef struct {
-	int counter;
-} atomic_t;
-
 struct files_struct {
 	atomic_t count;
 	struct fdtable *fdt;
@@ -308,6 +332,22 @@ struct signal_struct {
 	struct tty_struct *tty;
 };
 
+struct sigaction {
+	void *sa_handler;
+};
+
+struct k_sigaction {
+	struct sigaction sa;
+};
+
+struct sighand_struct {
+	struct k_sigaction action[64];
+};
+
+typedef struct {
+	unsigned long sig[1];
+} sigset_t;
+
 struct thread_info {
 	unsigned long flags;
 };
@@ -325,6 +365,10 @@ struct task_struct {
 	struct files_struct *files;
 	struct nsproxy *nsproxy;
 	struct signal_struct *signal;
+	struct sighand_struct *sighand;
+	sigset_t blocked;
+	unsigned int ptrace;
+	struct task_struct *real_parent;
 	struct css_set *cgroups;
 };
 

@@ -126,6 +126,47 @@ struct {
 	__array(values, struct table_map);
 } tables __weak SEC(".maps");
 
+struct channel_map {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct channel));
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, CHANNEL_SLOTS);
+	__type(key, __u32);
+	__array(values, struct channel_map);
+} channels __weak SEC(".maps");
+
+struct doorbell_map {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, DOORBELL_BYTES);
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, CHANNEL_SLOTS);
+	__type(key, __u32);
+	__array(values, struct doorbell_map);
+} doorbells __weak SEC(".maps");
+
+MAP(BPF_MAP_TYPE_ARRAY, __u32, struct channel_owner, CHANNEL_SLOTS, BPF_F_MMAPABLE)
+channel_owners __weak SEC(".maps");
+
+/* A regular file that a session has changed. Its key is a hash of a struct inode_key. */
+struct changed_file {
+	__u64 saver;
+	__u64 file;	  /* its id in notices */
+	__u64 inode;	  /* the address, as several files can have one key */
+	__u32 channel;
+	__u32 checkpoint; /* plus 1 if the file is new or kept since that one, and otherwise 0 */
+};
+
+MAP(BPF_MAP_TYPE_LRU_HASH, __u64, struct changed_file, 32768, 0) changed_files __weak SEC(".maps");
+
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, RING_BYTES);

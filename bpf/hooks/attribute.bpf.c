@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Changing a file's size, mode, owner, times, extended attributes or flags. */
+#include "undo/save.h"
 #include "verdict/vet.h"
 
-#define ATTR_MODE (1U << 0)
-#define ATTR_UID (1U << 1)
-#define ATTR_GID (1U << 2)
-#define ATTR_SIZE (1U << 3)
-#define ATTR_FILE (1U << 13)
-
-static __always_inline int attribute_check(struct dentry *dentry, enum operation operation,
+/* Neither this nor attribute_check_named() is inline, so that saving can use their stack space. */
+static __noinline int attribute_check(struct dentry *dentry, enum operation operation,
 					   enum site site)
 {
 	const struct session_entry *session = session_acting();
@@ -61,7 +57,7 @@ int BPF_PROG(cordon_inode_setattr_idmap, void *idmap, struct dentry *dentry, str
 }
 
 /* With the bpf LSM active, Linux 6.1 skips its own capability check on "security." names. */
-static __always_inline int attribute_check_named(struct dentry *dentry, const char *name)
+static __noinline int attribute_check_named(struct dentry *dentry, const char *name)
 {
 	const struct session_entry *session = session_acting();
 	char prefix[sizeof("security.")] = "";
@@ -74,6 +70,12 @@ static __always_inline int attribute_check_named(struct dentry *dentry, const ch
 	return dentry_check(session, dentry, OP_XATTR, ACCESS_WRITE, SITE_BUSY);
 }
 
+/* No sleepable program follows the hooks that call this. */
+static __always_inline int attribute_save(struct dentry *dentry)
+{
+	return hook_result(save_change(NOTICE_ATTRIBUTES, dentry, dentry->d_inode, OP_XATTR, SITE_BUSY));
+}
+
 SEC("lsm/inode_setxattr")
 int BPF_PROG(cordon_inode_setxattr, void *idmap, struct dentry *dentry, const char *name)
 {
@@ -83,19 +85,19 @@ int BPF_PROG(cordon_inode_setxattr, void *idmap, struct dentry *dentry, const ch
 SEC("lsm/inode_removexattr")
 int BPF_PROG(cordon_inode_removexattr, void *idmap, struct dentry *dentry, const char *name)
 {
-	return attribute_check_named(dentry, name);
+	return attribute_check_named(dentry, name) ?: attribute_save(dentry);
 }
 
 SEC("lsm/inode_set_acl")
 int BPF_PROG(cordon_inode_set_acl, void *idmap, struct dentry *dentry)
 {
-	return attribute_check(dentry, OP_XATTR, SITE_BUSY);
+	return attribute_check(dentry, OP_XATTR, SITE_BUSY) ?: attribute_save(dentry);
 }
 
 SEC("lsm/inode_remove_acl")
 int BPF_PROG(cordon_inode_remove_acl, void *idmap, struct dentry *dentry)
 {
-	return attribute_check(dentry, OP_XATTR, SITE_BUSY);
+	return attribute_check(dentry, OP_XATTR, SITE_BUSY) ?: attribute_save(dentry);
 }
 
 /* These are ioctl's numbers in the three x86 ABIs. No other call with one of them sets flags. */

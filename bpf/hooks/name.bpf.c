@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Making, removing and moving names. */
+#include "undo/save.h"
 #include "verdict/vet.h"
 
 #define RENAME_EXCHANGE (1U << 1)
@@ -219,6 +220,25 @@ int BPF_PROG(cordon_path_rename, const struct path *old_dir, struct dentry *old,
 	     const struct path *new_dir, struct dentry *new, unsigned int flags)
 {
 	return name_move(old, new, OP_RENAME, flags);
+}
+
+/* These three come when the call has been allowed, and only tell the saver. */
+SEC("lsm/inode_mkdir")
+int BPF_PROG(cordon_inode_mkdir, struct inode *dir, struct dentry *dentry)
+{
+	return hook_result(save_creation(dentry, S_IFDIR, SITE_BUSY));
+}
+
+SEC("lsm/inode_mknod")
+int BPF_PROG(cordon_inode_mknod, struct inode *dir, struct dentry *dentry, __u16 mode)
+{
+	return hook_result(save_creation(dentry, mode & S_IFMT, SITE_BUSY));
+}
+
+SEC("lsm/inode_link")
+int BPF_PROG(cordon_inode_link, struct dentry *old, struct inode *dir, struct dentry *new)
+{
+	return hook_result(save_move(NOTICE_LINK, old, new, SITE_BUSY));
 }
 
 /* POSIX message queues are made and removed without any path hook. */

@@ -1,128 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * These programs keep a call in the kernel for a moment. An armed call waits until cordond parks
- * its thread or passes its change. The open of a marked file waits until the mark is gone.
+ * its thread or passes its change. The open of a marked file waits until the mark is gone. Last,
+ * a call that nothing has stopped waits until what it changes is kept for undo.
  */
+#include "core/thread.h"
+#include "undo/save.h"
 #include "verdict/vet.h"
-
-#define SIGCONT 18
-#define SIGSTOP 19
-
-#define MAX_TURNS (1U << 23)
-
-/* The kernel's _TIF_SIGPENDING, which has moved and is not in BTF. The loader measures it. */
-__u64 signal_pending_flag;
-
-static __always_inline __u64 thread_flags(void)
-{
-	return BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), thread_info.flags);
-}
-
-static __always_inline bool signal_is_pending(void)
-{
-	return thread_flags() & signal_pending_flag;
-}
-
-/* The loader runs this program, and never attaches it. */
-SEC("syscall")
-int cordon_measure_signal(struct signal_measurement *measurement)
-{
-	__u64 before = thread_flags();
-
-	if (bpf_send_signal_thread(measurement->signal) == 0)
-		measurement->flags_raised = thread_flags() & ~before;
-	return 0;
-}
-
-/* Sends the ask, once, if the ring has room. Returns false after PARK_DEADLINE_NS. */
-static __always_inline bool hold_announce(const struct session_entry *session, struct hold *hold)
-{
-	if (!hold->sent)
-		hold->sent = report_ask(session, &hold->refusal, hold);
-	return bpf_ktime_get_boot_ns() - hold->ask.since < PARK_DEADLINE_NS;
-}
-
-/* After a timeout, later calls fail at once, until cordond reads this refusal and resets that. */
-static __always_inline int hold_give_up(const struct session_entry *session, struct hold *hold)
-{
-	struct envelope *envelope = session ? envelope_of(session) : NULL;
-
-	if (!envelope)
-		return -EACCES;
-	if (bpf_ktime_get_boot_ns() - hold->ask.since >= PARK_DEADLINE_NS) {
-		envelope->asking = false;
-		envelope->stalled = true;
-	}
-	hold->sent = hold->ask.since = 0;
-	hold->refusal.reason = REASON_CANNOT_WAIT;
-	report(session, &hold->refusal);
-	return -EACCES;
-}
-
-/* Reading the caller's stack this way lets other tasks have the CPU. */
-static __always_inline void thread_yield(void)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct pt_regs___x86 *regs = call_registers();
-	char byte;
-
-	bpf_copy_from_user_task(&byte, 1, (const void *)BPF_CORE_READ(regs, sp), task, 0);
-}
-
-__noinline int hold_sleep_step(const struct session_entry *session, struct hold *hold)
-{
-	if (!hold || !hold_announce(session, hold) || signal_is_pending() ||
-	    (hold->refusal.layer == VET_LAYER && vet_take_passes(hold)))
-		return true;
-	thread_yield();
-	return false;
-}
-
-struct sleep_loop {
-	const struct session_entry *session;
-	struct hold *hold;
-};
-
-static long sleep_callback(__u32 index, struct sleep_loop *loop)
-{
-	return hold_sleep_step(loop->session, loop->hold) != 0;
-}
-
-/* With no signal pending, the kernel would hand ERESTARTNOINTR to the program. */
-__noinline int hold_sleep(const struct session_entry *session, struct hold *hold)
-{
-	struct sleep_loop loop = { session, hold };
-
-	if (!hold)
-		return -EACCES;
-	hold->armed = SITE_NONE;
-	bpf_loop(MAX_TURNS, sleep_callback, &loop, 0);
-	/* Vetting is the last step of judging a call, so one that passes need not start again. */
-	if (hold->refusal.layer == VET_LAYER && !hold->ask.since)
-		return 0;
-	return signal_is_pending() ? -ERESTARTNOINTR : hold_give_up(session, hold);
-}
-
-/* Under a spin lock a signal is sent by irq_work, and the next gets EBUSY until that has run. */
-static long continue_callback(__u32 index, void *unused)
-{
-	return bpf_send_signal_thread(SIGCONT) != -EBUSY;
-}
-
-/*
- * SIGCONT cancels the SIGSTOP but leaves the thread flagged as having a signal, so the call is
- * restarted until the thread is parked. The only visible effect is that a SIGCONT handler runs.
- */
-__noinline int hold_signal_self(const struct session_entry *session, struct hold *hold)
-{
-	if (!hold)
-		return -EACCES;
-	hold->armed = SITE_NONE;
-	if (hold_announce(session, hold) && !signal_is_pending() &&
-	    bpf_send_signal_thread(SIGSTOP) == 0)
-		bpf_loop(MAX_TURNS, continue_callback, NULL, 0);
-	return signal_is_pending() ? -ERESTARTNOINTR : hold_give_up(session, hold);
-}
 
 static __always_inline int wait_if_armed(enum site site)
 {
@@ -130,6 +14,13 @@ static __always_inline int wait_if_armed(enum site site)
 	struct hold *hold = session ? hold_current() : NULL;
 
 	return hold && hold->armed == site ? hook_result(hold_sleep(session, hold)) : 0;
+}
+
+/* On ESTALE, the kernel lets go of its locks, looks the name up again, and retries once. */
+static __always_inline int wait_result(int error)
+{
+	barrier_var(error);
+	return error == -ESTALE ? -ESTALE : hook_result(error);
 }
 
 static __noinline int wait_at(enum site site)
@@ -175,56 +66,114 @@ static __noinline int wait_to_open(struct file *file)
 
 	if (r == 0 && (file->f_mode & mark_summary.own_modes))
 		own_check_writer(address_of(file->f_inode));
-	return r == -ESTALE ? -ESTALE : hook_result(r);
+	return r;
+}
+
+/* O_TRUNC without write access is left to inode_setattr. */
+static __always_inline int wait_to_write(struct file *file)
+{
+	bool is_new = (file->f_mode & FMODE_CREATED) && !file->f_inode->i_size;
+
+	if (inode_type(file->f_inode) != S_IFREG || !(is_new || (file->f_mode & FMODE_WRITE)))
+		return 0;
+	return save_change(is_new ? NOTICE_CREATED : NOTICE_WRITE, file->f_path.dentry,
+			   file->f_inode, OP_OPEN, SITE_OPEN);
 }
 
 /* Where a program below shares its hook with the one that arms, the loader makes it run second. */
 SEC("lsm.s/file_open")
 int BPF_PROG(cordon_wait_open, struct file *file)
 {
+	int r = 0;
+
 	/*
 	 * Every open on the machine comes by here. Only a program on the hook that armed may trust
 	 * hold_count. Before a later hook, an upgrade could load programs whose count is 0.
 	 */
+	if (!(hold_count | mark_summary.any | (file->f_mode & (FMODE_WRITE | FMODE_CREATED))))
+		return 0;
 	if (hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes))
-		return wait_to_open(file);
-	return 0;
+		r = wait_to_open(file);
+	return wait_result(r ?: wait_to_write(file));
+}
+
+/* The judge of this hook has no sleepable successor for asks, so only undo waits here. */
+SEC("lsm.s/file_receive")
+int BPF_PROG(cordon_wait_receive, struct file *file)
+{
+	if (!(file->f_mode & FMODE_WRITE) || inode_type(file->f_inode) != S_IFREG ||
+	    !session_current())
+		return 0;
+	return wait_result(save_change(NOTICE_WRITE, file->f_path.dentry, file->f_inode, OP_RECEIVE,
+				       SITE_RECEIVE));
 }
 
 SEC("lsm.s/inode_create")
-int BPF_PROG(cordon_wait_create)
+int BPF_PROG(cordon_wait_create, struct inode *dir, struct dentry *dentry)
 {
-	return wait_at(SITE_CREATE);
+	return wait_result(wait_at(SITE_CREATE) ?: save_creation(dentry, S_IFREG, SITE_CREATE));
 }
 
 SEC("lsm.s/inode_symlink")
-int BPF_PROG(cordon_wait_symlink)
+int BPF_PROG(cordon_wait_symlink, struct inode *dir, struct dentry *dentry)
 {
-	return wait_at(SITE_SYMLINK);
+	return wait_result(wait_at(SITE_SYMLINK) ?: save_creation(dentry, S_IFLNK, SITE_SYMLINK));
 }
 
 SEC("lsm.s/inode_unlink")
-int BPF_PROG(cordon_wait_unlink)
+int BPF_PROG(cordon_wait_unlink, struct inode *dir, struct dentry *dentry)
 {
-	return wait_at(SITE_UNLINK);
+	return wait_result(wait_at(SITE_UNLINK) ?:
+				   save_change(NOTICE_REMOVE, dentry, dentry->d_inode, OP_UNLINK,
+					       SITE_UNLINK));
 }
 
 SEC("lsm.s/inode_rmdir")
-int BPF_PROG(cordon_wait_rmdir)
+int BPF_PROG(cordon_wait_rmdir, struct inode *dir, struct dentry *dentry)
 {
-	return wait_at(SITE_RMDIR);
+	return wait_result(wait_at(SITE_RMDIR) ?:
+				   save_change(NOTICE_REMOVE, dentry, dentry->d_inode, OP_RMDIR,
+					       SITE_RMDIR));
 }
 
+/* An exchange comes here twice, once for each direction. */
 SEC("lsm.s/inode_rename")
-int BPF_PROG(cordon_wait_rename)
+int BPF_PROG(cordon_wait_rename, struct inode *old_dir, struct dentry *old, struct inode *new_dir,
+	     struct dentry *new)
 {
-	return wait_at(SITE_RENAME);
+	return wait_result(wait_at(SITE_RENAME) ?: save_move(NOTICE_MOVE, old, new, SITE_RENAME));
+}
+
+/* A file that its owner may no longer read is kept whole now, while the saver still can. */
+static __always_inline int wait_to_set(struct dentry *dentry, const struct iattr *attr)
+{
+	bool needs_contents = dentry_type(dentry) == S_IFREG &&
+			      ((attr->ia_valid & ATTR_SIZE) ||
+			       ((attr->ia_valid & ATTR_MODE) && !(attr->ia_mode & S_IRUSR)));
+
+	return wait_result(wait_at(SITE_SETATTR) ?:
+				   save_change(needs_contents ? NOTICE_WRITE : NOTICE_ATTRIBUTES,
+					       dentry, dentry->d_inode, OP_SETATTR, SITE_SETATTR));
+}
+
+/* The loader picks the one of these two that fits the kernel's prototype. */
+SEC("lsm.s/inode_setattr")
+int BPF_PROG(cordon_wait_setattr, struct dentry *dentry, struct iattr *attr)
+{
+	return wait_to_set(dentry, attr);
 }
 
 SEC("lsm.s/inode_setattr")
-int BPF_PROG(cordon_wait_setattr)
+int BPF_PROG(cordon_wait_setattr_idmap, void *idmap, struct dentry *dentry, struct iattr *attr)
 {
-	return wait_at(SITE_SETATTR);
+	return wait_to_set(dentry, attr);
+}
+
+SEC("lsm.s/inode_setxattr")
+int BPF_PROG(cordon_wait_setxattr, void *idmap, struct dentry *dentry)
+{
+	return wait_result(
+		save_change(NOTICE_ATTRIBUTES, dentry, dentry->d_inode, OP_XATTR, SITE_XATTR));
 }
 
 SEC("lsm.s/bprm_check_security")

@@ -6,11 +6,12 @@
 #pragma once
 
 #include "shared/access.h"
+#include "shared/channel.h"
 #include "shared/layers.h"
 #include "shared/mark.h"
 #include "shared/placeholder.h"
 
-#define ABI_VERSION 6
+#define ABI_VERSION 7
 
 /* All sessions lie below one cgroup, which is a child of the root. */
 #define TREE_LEVEL 1
@@ -92,6 +93,10 @@ struct envelope {
 	__u64 vetter;	   /* the session whose launcher vets for this one, or 0 */
 	__u32 stalled;	   /* cordond did not respond in time, so vetted changes fail at once */
 	__u32 has_temporary_watched; /* the session has made a watched file in a TMPDIR */
+	/* Undo is on if 'saver' names the outermost session, whose launcher has this channel. */
+	__u64 saver;
+	__u32 channel;
+	__u32 saver_parent; /* the pid of that launcher */
 	/* Only cordond reads these, after a restart. */
 	__u64 revision;
 	__u64 oldest_request;
@@ -259,7 +264,8 @@ struct digest_head {
 	struct destination destination; /* without the address if the target has a host name */
 	__u32 device;
 	__u32 class;
-	__u32 kind;
+	__u16 kind;
+	__u16 is_undo; /* an approval of the access itself does not waive its undo */
 };
 
 MATCH_INLINE void digest_head_fill(struct digest_head *head, const struct refusal *refusal,
@@ -267,7 +273,8 @@ MATCH_INLINE void digest_head_fill(struct digest_head *head, const struct refusa
 {
 	*head = (struct digest_head){ .device = device,
 				      .class = refusal->class,
-				      .kind = refusal->kind };
+				      .kind = refusal->kind,
+.is_undo = refusal->layer == UNDO_LAYER };
 	if (refusal->kind != TARGET_DESTINATION)
 		return;
 	if (!refusal->text_length)

@@ -21,6 +21,8 @@
 /* The table of the files that are vetted. It is asked only about writes that the layers allow. */
 #define VET_LAYER MAX_LAYERS
 #define ENVELOPE_TABLES (VET_LAYER + 1)
+/* A call whose old contents cannot be kept is an ask of this layer, which has no table. */
+#define UNDO_LAYER ENVELOPE_TABLES
 
 _Static_assert(ENVELOPE_TABLES <= 32, "a set of layers is a 32-bit mask");
 

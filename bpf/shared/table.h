@@ -72,6 +72,7 @@ enum layer_kind {
 	/* Nested sessions share these with the outermost one. The last two only record. */
 	LAYER_MANAGED = LAYER_KINDS,
 	LAYER_VET,
+	LAYER_UNDO,
 	LAYER_MONITOR,
 	LAYER_LEARNING,
 	ALL_LAYER_KINDS,

@@ -27,6 +27,7 @@ enum site {
 	SITE_RMDIR,
 	SITE_RENAME,
 	SITE_SETATTR,
+	SITE_XATTR, /* only undo waits there */
 	SITE_EXEC,
 	SITE_CONNECT,
 	SITE_COMMAND, /* its own program can sleep */
@@ -36,6 +37,7 @@ enum site {
 	/* From these, the call cannot be restarted. */
 	SITE_LATE,
 	SITE_INET,
+	SITE_RECEIVE, /* its own program can sleep, but only undo waits there */
 };
 
 /* Each live thread that has met an ask has a hold, which only that thread touches. */

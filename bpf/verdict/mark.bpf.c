@@ -42,6 +42,17 @@ __noinline int mark_name_is_temporary(__u64 address)
 	return bpf_strncmp(start, sizeof(start), SESSION_TMP_PREFIX) == 0;
 }
 
+/* The saver is a child of the outermost launcher, and has to read what a call will change. */
+static __always_inline bool task_saves_for(__u64 session)
+{
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	__u32 slot = session_find(session)->slot;
+	const struct envelope *envelope = bpf_map_lookup_elem(&envelopes, &slot);
+
+	return envelope && envelope->saver &&
+	       envelope->saver_parent == (__u32)BPF_CORE_READ(task, real_parent, tgid);
+}
+
 /* Linux 6.1 may fail to find the token. The launcher then waits one turn, and tries again. */
 __noinline int mark_bars_current(const struct mark *mark)
 {
@@ -59,7 +70,7 @@ __noinline int mark_bars_current(const struct mark *mark)
 			return MARK_ABSENT;
 	}
 	token = bpf_task_storage_get(&launchers, bpf_get_current_task_btf(), NULL, 0);
-	if (token && *token == mark->launcher)
+	if ((token && *token == mark->launcher) || (!session && task_saves_for(mark->session)))
 		return MARK_ABSENT;
 	if (!mark->is_active)
 		return MARK_SETTLED;

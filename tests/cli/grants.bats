@@ -12,7 +12,7 @@ save_some() {
 		    connect:
 		      - example.org:443/tcp
 		    command:
-		      - git reset --hard
+		      - git push --mirror
 		  /gone:
 		    write:
 		      - /srv/data
@@ -24,16 +24,16 @@ save_some() {
 	[[ ! $output ]]
 	save_some
 	run -0 cordon grants list
-	[[ $output == $'connect example.org:443/tcp\ncommand \'git reset --hard\'' ]]
+	[[ $output == $'connect example.org:443/tcp\ncommand \'git push --mirror\'' ]]
 	run -0 cordon grants list --all --json
 	[[ ${lines[2]} == '{"workspace":"/gone","class":"write","target":"/srv/data"}' ]]
 }
 
 @test "a removed grant no longer applies, and the rest of the file stays" {
 	save_some
-	run -0 cordon why command 'git reset --hard'
-	run -0 cordon grants remove command 'git reset --hard'
-	run -3 cordon why command 'git reset --hard'
+	run -0 cordon why command 'git push --mirror'
+	run -0 cordon grants remove command 'git push --mirror'
+	run -3 cordon why command 'git push --mirror'
 	run -0 cordon why connect example.org:443
 	grep -q '# for the tests' ~/.config/cordon/grants.yaml
 

@@ -26,7 +26,7 @@ clean() {
 
 @test "an allow under an ask is told to be a grant, and one under a person's deny is not" {
 	warns "fix: grant it: --grant-" <<-'EOF'
-		command: {allow: [git reset --hard]}
+		command: {allow: [git push --mirror]}
 		command: {allow: [npm publish --access public]}
 		write: {ask: [~/out], allow: [~/out/logs]}
 		connect: {ask: ["*.example.org"], allow: ["a.example.org:443"]}
@@ -37,7 +37,7 @@ clean() {
 		env: {deny: ["APP_*"], grant: [APP_MODE]}
 	EOF
 	clean <<-'EOF'
-		command: {grant: [git reset --hard]}
+		command: {grant: [git push --mirror]}
 		write: {ask: [~/out], grant: [~/out/logs]}
 		write: {deny: [~/out/logs], allow: [~/out]}
 		write: {deny: [{match: ~/out, except: ~/out/logs}], allow: [~/out/logs]}

@@ -153,7 +153,7 @@ load verdicts
 }
 
 @test "destructive commands ask, and their harmless neighbours do not" {
-	verdicts <<-EOF
+	verdicts --no-undo <<-EOF
 		ask command git push -uf origin main
 		ask command git -C sub push origin --force
 		ask command git push --force-with-lease=main
@@ -183,11 +183,23 @@ load verdicts
 		allow command npm publish --dry-run
 		allow command npm install publish
 	EOF
-	verdicts --grant-command 'git reset --hard' <<<'allow command git reset --hard HEAD~1'
-	verdicts --grant-command 'rm -rf build .git' <<-EOF
+	verdicts --no-undo --grant-command 'git reset --hard' <<<'allow command git reset --hard HEAD~1'
+	verdicts --no-undo --grant-command 'rm -rf build .git' <<-EOF
 		allow command rm -rf build .git
 		ask command rm -rf build .git $PWD
 	EOF
+}
+
+@test "what undo can take back asks only where undo is off" {
+	verdicts <<-EOF
+		allow command git reset --hard HEAD~1
+		allow command git clean -xdf
+		allow command rm -rf $PWD
+		allow command rm -fr .git
+		ask command git push --force
+	EOF
+	echo 'undo: {enabled: false}' >p.yaml
+	verdicts -p p.yaml <<<'ask command git clean -xdf'
 }
 
 @test "nothing that git itself runs for stash and worktree asks" {
@@ -202,11 +214,11 @@ load verdicts
 	sed -n "s|.*trace: built-in: |allow command $(git --exec-path)/|p" ~/trace >~/rows
 	grep -q 'git reset --hard' ~/rows
 	grep -q 'git clean --force' ~/rows
-	verdicts <~/rows
+	verdicts --no-undo <~/rows
 }
 
 @test "a dry run passes, and what only looks like one or like git's own call asks" {
-	verdicts <<-EOF
+	verdicts --no-undo <<-EOF
 		allow command git clean -fdn
 		allow command git clean -n -fd -e build
 		allow command git clean -fd --dry-run
@@ -234,7 +246,7 @@ load verdicts
 		    docker rm -f, docker system prune -a, docker run --privileged, docker compose down -v,
 		    curl -X POST, curl -X PUT, curl -X DELETE, kubectl delete -n prod, kubectl apply -n prod]
 	EOF
-	verdicts -p p.yaml <<-EOF
+	verdicts --no-undo -p p.yaml <<-EOF
 		deny command rm -fr /etc
 		ask command rm -rf .git
 		deny command git -C config commit -m text --amend

@@ -1,5 +1,7 @@
 #include "base/io.h"
 
+#include <sys/socket.h>
+
 int io_read_fd(int fd, size_t limit, struct buf *out)
 {
 	size_t start = out->count;
@@ -79,4 +81,40 @@ int io_make_directories(const char *path)
 	if (r < 0)
 		return r;
 	return mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+union control {
+	struct cmsghdr header;
+	char bytes[CMSG_SPACE(IO_MAX_DESCRIPTORS * sizeof(int))];
+};
+
+ssize_t io_send(int socket, const void *bytes, size_t length, const int *fds, size_t count)
+{
+	union control control = { .bytes = { 0 } };
+	const struct msghdr message = {
+		.msg_iov = &(struct iovec){ (void *)bytes, length },
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = count ? CMSG_SPACE(count * sizeof(*fds)) : 0,
+	};
+
+	control.header = (struct cmsghdr){ CMSG_LEN(count * sizeof(*fds)), SOL_SOCKET, SCM_RIGHTS };
+	memcpy(CMSG_DATA(&control.header), fds, count * sizeof(*fds));
+	return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+ssize_t io_receive(int socket, void *bytes, size_t length, int *fds, size_t count)
+{
+	union control control = { .bytes = { 0 } };
+	struct msghdr message = {
+		.msg_iov = &(struct iovec){ bytes, length },
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = count ? CMSG_SPACE(count * sizeof(*fds)) : 0,
+	};
+	ssize_t got = recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+
+	if (count && control.header.cmsg_len == CMSG_LEN(count * sizeof(*fds)))
+		memcpy(fds, CMSG_DATA(&control.header), count * sizeof(*fds));
+	return got;
 }

@@ -4,7 +4,7 @@
 
 const struct command_spec *const commands[] = {
 	&command_run,	  &command_ps,
-	&command_kill,	  &command_show,
+	&command_kill, &command_diff, &command_undo, &command_checkpoint, &command_show,
 	&command_grant,	  &command_revoke,
 	&command_grants,  &command_mode,
 	&command_log,	  &command_why,

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "base/io.h"
 #include "base/timestamp.h"
 #include "host/machine.h"
 
@@ -112,7 +113,7 @@ static int stream_receive(struct client_stream *stream, json_t **ret)
 	char block[65536];
 
 	while (!end) {
-		ssize_t got = recv(stream->fd, block, sizeof(block), MSG_DONTWAIT);
+		ssize_t got = io_receive(stream->fd, block, sizeof(block), stream->passed, stream->passed ? IO_MAX_DESCRIPTORS : 0);
 
 		if (got <= 0)
 			return got ? -errno : -ECONNRESET;
@@ -233,10 +234,11 @@ static int exchange(const struct call *call, json_t **reply, struct diag *diag)
 	return stream_open(&stream, call, reply, diag);
 }
 
-int client_call(const struct call *call, struct reply *reply, struct diag *diag)
+int client_call_on(struct client_stream *stream, const struct call *call, struct reply *reply,
+		   struct diag *diag)
 {
 	json_auto_t *json = NULL;
-	int r = exchange(call, &json, diag);
+	int r = stream_open(stream, call, &json, diag);
 
 	if (!reply)
 		return r;
@@ -244,6 +246,13 @@ int client_call(const struct call *call, struct reply *reply, struct diag *diag)
 	if (r == 0 && codec_decode(&reply_codec, json, reply) < 0)
 		return explain_transport(-EPROTO, diag);
 	return r;
+}
+
+int client_call(const struct call *call, struct reply *reply, struct diag *diag)
+{
+	_cleanup_(client_stream_close) struct client_stream stream = { .fd = -1 };
+
+	return client_call_on(&stream, call, reply, diag);
 }
 
 int client_watch(struct client_stream *stream, struct diag *diag)

@@ -20,7 +20,12 @@ void client_assume_session(void);
 struct client_stream {
 	int fd;
 	struct buf input;
+	int *passed; /* Unless this is NULL, it gets the two descriptors that a reply may carry. */
 };
+
+/* Like client_call(), but the connection stays open. The caller closes it, also on failure. */
+int client_call_on(struct client_stream *stream, const struct call *call, struct reply *reply,
+		   struct diag *diag);
 
 /* Becomes the user's approver, until the stream is closed. */
 int client_watch(struct client_stream *stream, struct diag *diag);

@@ -20,6 +20,7 @@ static void on_session_event(struct daemon *daemon, struct session *session,
 		names_admit_local(&daemon->names, session);
 		requests_review(&daemon->requests, session);
 		seq = audit_session_start(&daemon->audit, session);
+		server_pass_channel(&daemon->server, session);
 		server_settle(&daemon->server, session, AWAITS_SESSION,
 			      method_opened(session, seq));
 		break;

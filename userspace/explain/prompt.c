@@ -141,6 +141,8 @@ static char *word_grants(const struct request *request)
 {
 	struct buf text = { 0 };
 
+	if (request_is_undo(request))
+		return xstrdup("no undo for this file; 'session' covers all that cannot be kept");
 	vec_foreach(class, &request->grants)
 		buf_addf(&text, "%s%s", text.count ? " and " : "", class_names[*class]);
 	if (request->access.directory)

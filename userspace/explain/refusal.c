@@ -91,6 +91,9 @@ void refusal_find_remedy(const struct access_record *refusal, const struct layer
 	else if (refusal->cause.layer == CAUSE_VET)
 		advice =
 			"the file could run outside the session, so the user has to approve the change: in 'cordon watch', or later with 'cordon apply'";
+	else if (refusal->cause.layer == CAUSE_UNDO)
+		advice =
+			"the user can make room, change the policy's 'undo' key, approve the change in 'cordon watch', or launch with --no-undo";
 	*ret = (struct remedy){ 0 };
 	if (advice)
 		ret->advice = xstrdup(advice);

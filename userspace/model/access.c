@@ -6,7 +6,7 @@ const char *const access_class_names[] = { CLASS_NAMES, [CLASS_SYSTEM] = "system
 const char *const operation_names[] = { OPERATIONS(AS_NAME) };
 const char *const reason_names[] = { REASONS(AS_NAME) };
 const char *const cause_layer_names[] = { "built-in", "managed", "parent", "own",
-					  "mode",     "project", "vet" };
+					  "mode",     "project", "vet", "undo" };
 
 static const struct codec operation_codec = NAME_CODEC(operation_names);
 static const struct codec cause_layer_codec = NAME_CODEC(cause_layer_names);
@@ -46,7 +46,7 @@ enum cause_layer cause_layer_of(const struct layer *layer)
 		[LAYER_OWN] = CAUSE_OWN,      [LAYER_PROJECT] = CAUSE_PROJECT,
 		[LAYER_MODE] = CAUSE_MODE,    [LAYER_MANAGED] = CAUSE_MANAGED,
 		[LAYER_VET] = CAUSE_VET,      [LAYER_MONITOR] = CAUSE_MANAGED,
-		[LAYER_LEARNING] = CAUSE_OWN,
+		[LAYER_LEARNING] = CAUSE_OWN, [LAYER_UNDO] = CAUSE_UNDO,
 	};
 
 	return layer->session ? CAUSE_PARENT : by_kind[layer->kind];

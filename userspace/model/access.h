@@ -27,6 +27,7 @@ enum cause_layer {
 	CAUSE_MODE,
 	CAUSE_PROJECT,
 	CAUSE_VET,
+	CAUSE_UNDO,
 	CAUSE_LAYERS,
 };
 

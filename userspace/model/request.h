@@ -102,3 +102,9 @@ static inline bool request_is_change(const struct request *request)
 {
 	return request->cause.layer == CAUSE_VET;
 }
+
+/* Whether it is about a call that is allowed, but whose old contents cannot be kept. */
+static inline bool request_is_undo(const struct request *request)
+{
+	return request->cause.layer == CAUSE_UNDO;
+}

@@ -14,7 +14,7 @@
 
 static const char *const method_names[METHOD_COUNT] = {
 	"open", "enter",    "kill",  "ps",     "status", "policy", "log",      "grant",	  "revoke",
-	"mode", "requests", "watch", "answer", "tool",	 "vet",	   "vet-more", "watched",
+	"mode", "requests", "watch", "answer", "tool",	 "vet",	   "vet-more", "watched", "checkpoint", "freeze",
 };
 static const char *const layer_keys[LAYER_KINDS] = { "policy", "project", "mode" };
 static const char *const tool_phase_names[] = { "start", "end", "reset" };
@@ -37,6 +37,7 @@ static const struct codec methods[METHOD_COUNT] = {
 		{ NULL, FIELD(call, open.description), &description_codec, ALWAYS },
 		{ "allow_root", FIELD(call, open.allow_root), &codec_flag, OPTIONAL },
 		{ "read_only", FIELD(call, open.read_only), &codec_flag, OPTIONAL },
+		{ "undo", FIELD(call, open.undo), &codec_flag, OPTIONAL },
 		{ "ask", FIELD(call, open.ask), &ask_mode_codec, OPTIONAL },
 		{ "ask_timeout", FIELD(call, open.ask_timeout), &codec_u64, OPTIONAL },
 	),
@@ -62,6 +63,10 @@ static const struct codec methods[METHOD_COUNT] = {
 		{ "phase", FIELD(call, tool.phase), &tool_phase_codec, REQUIRED },
 		{ "tool_use_id", FIELD(call, tool.id), &codec_text, OPTIONAL },
 		{ "alone", FIELD(call, tool.alone), &codec_flag, OPTIONAL },
+		{ "prompt", FIELD(call, tool.prompt), &codec_text, OPTIONAL },
+	),
+	[METHOD_CHECKPOINT] = OBJECT_CODEC(call,
+		{ "label", FIELD(call, label), &codec_text, OPTIONAL },
 	),
 	[METHOD_VET] = OBJECT_CODEC(call,
 		{ NULL, FIELD(call, vet), &vet_action_codec, ALWAYS },
@@ -205,6 +210,8 @@ static bool call_is_valid(struct call *call, const json_t *object)
 	case METHOD_KILL:
 	case METHOD_MODE:
 	case METHOD_VET_MORE:
+	case METHOD_CHECKPOINT:
+	case METHOD_FREEZE:
 		return call->session;
 	default:
 		return true;

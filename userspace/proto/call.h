@@ -19,6 +19,7 @@ struct open_call {
 	struct description description;
 	bool allow_root;
 	bool read_only; /* The mode layer is in force from the start, and cannot be lifted. */
+	bool undo;	/* A nested session has undo on exactly if its parent has. */
 	/* A nested session inherits each of these two that is 0. */
 	enum ask_mode ask;
 	uint64_t ask_timeout;
@@ -49,6 +50,7 @@ struct tool_report {
 	enum tool_phase phase;
 	char *id;   /* or NULL */
 	bool alone; /* The agent runs nothing beside this call, and may not report its end. */
+	char *prompt; /* Unless it is NULL, the user has sent a prompt that starts so. */
 };
 
 struct call {
@@ -60,6 +62,7 @@ struct call {
 		struct log_call log;
 		struct grant_call grant;
 		bool read_only;
+		char *label; /* of a checkpoint, or NULL */
 		struct answer answer;
 		struct tool_report tool;
 		struct vet_action vet;

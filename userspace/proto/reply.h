@@ -13,6 +13,13 @@ struct opened {
 	char *parent; /* or NULL */
 	bool vets;    /* This launcher vets for the session and for those nested in it. */
 	struct managed_policy managed;
+	bool has_undo; /* For a nested session, the outermost launcher saves. */
+};
+
+/* A checkpoint belongs to the outermost session. */
+struct checkpoint_made {
+	char *session;
+	uint64_t number;
 };
 
 struct status {
@@ -52,6 +59,8 @@ struct reply {
 		struct tool_news tool_news;	   /* METHOD_TOOL */
 		struct vet_news vet_news;	   /* METHOD_VET */
 		struct policy watched;		   /* METHOD_WATCHED */
+		struct checkpoint_made checkpoint; /* METHOD_CHECKPOINT */
+		char *cgroup; /* METHOD_FREEZE */
 	};
 };
 

@@ -25,7 +25,10 @@
 #define ASK_TIMEOUT_MAX_SECONDS 86400
 
 enum method {
-	/* The caller becomes the launcher of a new session, which ends when the caller does. */
+	/*
+	 * The caller becomes the launcher of a new session, which ends when the caller does. If it
+	 * saves for undo, the reply carries the descriptors of a channel and its doorbell.
+	 */
 	METHOD_OPEN,
 	/*
 	 * A child of the launcher moves into the session. It must have made the connection with its
@@ -58,5 +61,8 @@ enum method {
 	/* A launcher replaces the watched files of its session with more of them. */
 	METHOD_VET_MORE,
 	METHOD_WATCHED,
+	METHOD_CHECKPOINT,
+	/* The session is frozen from soon after the reply until the connection is closed. */
+	METHOD_FREEZE,
 	METHOD_COUNT,
 };

@@ -26,7 +26,7 @@ setup() {
 	results second third first
 	refusals_are day class target </dev/null
 
-	run -126 as_user cordon run -q --name planted -- sh -c "$plant" sh "${files[@]}"
+	run -126 as_user cordon run -q --no-undo --name planted -- sh -c "$plant" sh "${files[@]}"
 	has_record planted class=command rule='git reset --hard'
 	run -0 as_user cordon apply --json
 	diff <(printf "$PWD/%s\n" "${files[@]}") <(jq -r .target <<<"$output" | LC_ALL=C sort)

@@ -12,6 +12,10 @@ setup() {
 }
 
 teardown() {
+	files_teardown
+}
+
+files_teardown() {
 	local i fd
 
 	for fd in "${LIVE_IN[@]}"; do

@@ -6,6 +6,7 @@
 #include "cli/run/child.h"
 #include "cli/run/identity.h"
 #include "cli/run/parent.h"
+#include "cli/run/saving.h"
 #include "cli/run/seeds.h"
 #include "cli/run/streams.h"
 #include "cli/run/summary.h"
@@ -29,6 +30,7 @@ struct launch {
 	struct run_signals signals;
 	struct run_supervisor supervisor;
 	struct run_vetting vetting;
+	struct run_saving saving;
 	struct moves moves;
 	char *tmp;
 	bool has_tmp; /* The directory is yet to be removed. */
@@ -165,6 +167,7 @@ static int prepare(struct launch *launch, struct diag *diag)
 {
 	const struct opened *session = &launch->reply.opened;
 	struct run_options *options = launch->options;
+	int passed[] = { -1, -1 };
 
 	options->policy.command = options->command;
 	if (check_kept_fds(options, diag) < 0 || run_identity_assume(options, diag) < 0 ||
@@ -180,7 +183,8 @@ static int prepare(struct launch *launch, struct diag *diag)
 			diag_print(note, plan_note_level(&launch->plan, note), stderr);
 
 	survey(launch);
-	if (run_session_open(options, &launch->plan, launch->tmp, &launch->reply, diag) < 0)
+	if (run_session_open(options, &launch->plan, launch->tmp, &launch->reply, passed, diag) < 0 ||
+	    run_saving_start(&launch->saving, options, &launch->plan, session, passed, diag) < 0)
 		return -ECANCELED;
 	if (!options->quiet)
 		run_parent_note_void(&launch->plan.policy, session);
@@ -251,6 +255,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	}
 
 	run_streams_release(&streams, options);
+	run_saving_serve(&launch->saving, &launch->loop);
 	run_supervise_start(&launch->supervisor, &launch->loop, child);
 	run_vetting_serve(&launch->vetting, &launch->loop, &launch->supervisor);
 	run_loop_serve(&launch->loop);
@@ -259,6 +264,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	r = run_session_end(session, diag);
 	run_streams_restore(&streams);
 	vet_end(&launch->vetting.vet);
+	run_saving_end(&launch->saving);
 	remove_tmp(launch);
 	run_signals_end(&launch->signals);
 
@@ -271,6 +277,7 @@ static int execute(struct launch *launch, struct diag *diag)
 		diag_print(diag, "warning", stderr);
 	}
 	run_vetting_print(&launch->vetting);
+	run_saving_print(&launch->saving);
 	if (options->learn || (launch->supervisor.status && !launch->supervisor.interrupted))
 		run_summary_print_removed(options, &launch->plan);
 	return 0;

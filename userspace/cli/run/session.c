@@ -24,11 +24,12 @@ static void list_losses(const struct run_options *options, const struct plan *pl
 }
 
 int run_session_open(const struct run_options *options, const struct plan *plan, const char *tmp,
-		     struct reply *reply, struct diag *diag)
+		     struct reply *reply, int passed[static 2], struct diag *diag)
 {
+	_cleanup_(client_stream_close) struct client_stream stream = { -1, .passed = passed };
 	struct call call = { METHOD_OPEN,
 			     .open = { (char *)options->name, .allow_root = options->allow_root,
-				       .read_only = plan->read_only, .ask = options->ask,
+				       .read_only = plan->read_only, .undo = plan->undo.enabled, .ask = options->ask,
 				       .ask_timeout = options->ask_timeout } };
 	struct description *description = &call.open.description;
 	int r;
@@ -52,7 +53,7 @@ int run_session_open(const struct run_options *options, const struct plan *plan,
 	list_losses(options, plan, &description->lost);
 	if (plan->watchlist.entries.count)
 		watchlist_for_kernel(&plan->watchlist, &call.policies.watched);
-	r = client_call(&call, reply, diag);
+	r = client_call_on(&stream, &call, reply, diag);
 	policy_clear(&call.policies.watched);
 	strv_clear(&description->lost);
 	return r;

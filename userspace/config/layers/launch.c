@@ -133,6 +133,30 @@ static int add_watchlist(struct resolver *resolver, struct diag *diag)
 	return r;
 }
 
+/*
+ * Every base has the settings of the default profile. A file that arrives with a clone must not
+ * say what is left out.
+ */
+static int add_undo(struct resolver *resolver, struct diag *diag)
+{
+	struct plan *plan = resolver->plan;
+	struct source *usual;
+	int r = stack_add_profile(&plan->stack, PROFILE_DEFAULT, (struct position){ 0 }, &usual, diag);
+
+	r = r ?: undo_settings_add(resolver, &usual->document.undo, diag);
+	vec_foreach(source, &plan->stack.order)
+		if (*source != usual)
+			r = r ?: undo_settings_add(resolver, &(*source)->document.undo, diag);
+	vec_foreach(source, &plan->project_files.stack.order) {
+		const struct node *key = (*source)->document.undo.key;
+
+		if (r == 0 && key && (*source)->origin == ORIGIN_USER)
+			r = diag_refuse_at(diag, key->at, "a project's policy has no 'undo'",
+					   "put it in your own policy");
+	}
+	return r;
+}
+
 static int fill(const struct policy_options *options, struct resolver *resolver, struct diag *diag)
 {
 	_cleanup_(agent_command_clear) struct agent_command found = { 0 };
@@ -168,7 +192,9 @@ static int fill(const struct policy_options *options, struct resolver *resolver,
 	plan->policy.defaults[CLASS_COMMAND] = VERDICT_ALLOW;
 	vec_foreach(source, &plan->stack.order)
 		resolver_set_defaults(resolver, *source);
-	r = add_rules(resolver, options, diag);
+	r = add_undo(resolver, diag);
+	plan->undo.enabled &= !options->no_undo;
+	r = r ?: add_rules(resolver, options, diag);
 	r = r ?: add_all_settings(resolver, diag);
 	r = r ?: add_watchlist(resolver, diag);
 	r = r ?: add_mode(resolver, diag);

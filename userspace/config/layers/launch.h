@@ -8,6 +8,7 @@ struct policy_options {
 	const char *workspace;	    /* -w */
 	VEC(struct clause) rules;   /* --EFFECT-CLASS */
 	char *const *command;	    /* ends with NULL, or is NULL */
+	bool no_undo;
 	/* Nothing will be launched, so '/' and home will do as the workspace without -w. */
 	bool any_workspace;
 	/* With nothing launched, it is also safe to read the project's policy as trusted. */

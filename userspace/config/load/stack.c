@@ -45,6 +45,7 @@ static int add_protections(struct stack *stack, struct source *strict, struct di
 	vec_foreach(clause, &usual->document.clauses) {
 		struct clause copy = *clause;
 
+		copy.needs_no_undo = false;
 		/* An ask for private files stays out: it changes only what a default allows. */
 		if (copy.effect == EFFECT_ASK && copy.when != WHEN_PRIVATE)
 			copy.effect = EFFECT_DENY;

@@ -125,14 +125,20 @@ int document_read_why(const struct node *value, const char **ret, struct diag *d
 
 static int read_when(struct clause *clause, const struct node *value, struct diag *diag)
 {
-	static const char *const words[] = { "not-own", "private", "made-private" };
+	static const char *const words[] = { "not-own", "private", "made-private", "no-undo" };
 	int word = name_index(words, value->text);
 
 	if (value->kind != NODE_TEXT)
 		return wrong_type(diag, value, "text",
-				  "use one of: not-own, private, made-private");
+				  "use one of: not-own, private, made-private, no-undo");
 	if (word < 0)
 		return document_unknown_word(diag, value, "condition", words, ARRAY_SIZE(words));
+	clause->needs_no_undo = streq(value->text, "no-undo");
+	if (clause->needs_no_undo && clause->class == CLASS_COMMAND && clause->effect == EFFECT_ASK)
+		return 0;
+	if (clause->needs_no_undo)
+		return diag_refuse_at(diag, value->at, "only a rule in command.ask can have 'when: no-undo'",
+				      "move the rule there, or remove 'when'");
 	if (clause->class != CLASS_READ || clause->effect != (word ? EFFECT_ASK : EFFECT_DENY)) {
 		diag_set_at(diag, value->at, "only a rule in read.%s can have 'when: %s'",
 			    word ? "ask" : "deny", value->text);
@@ -308,15 +314,15 @@ int document_read_version(const struct node *value, const char *format, struct d
 
 static int unknown_top_key(const struct node *key, bool managed, struct diag *diag)
 {
-	const char *keys[4 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits",
-							     "vet" };
+	const char *keys[5 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits",
+							     "vet", "undo" };
 
 	if (name_index(managed_key_names, key->text) >= 0) {
 		diag_set_at(diag, key->at, "only a managed file has '%s'", key->text);
 		return diag_fix(diag, -EINVAL, "remove it: here it would not be enforced");
 	}
-	memcpy(keys + 4, class_names, sizeof(class_names));
-	memcpy(keys + 4 + CLASS_COUNT, managed_key_names, sizeof(managed_key_names));
+	memcpy(keys + 5, class_names, sizeof(class_names));
+	memcpy(keys + 5 + CLASS_COUNT, managed_key_names, sizeof(managed_key_names));
 	document_unknown_word(diag, key, "key", keys,
 			      ARRAY_SIZE(keys) - (managed ? 0 : MANAGED_KEYS));
 	if (name_index(effect_names, key->text) >= 0 || streq(key->text, "default"))
@@ -348,6 +354,8 @@ int document_read(bool managed, struct document *ret, struct diag *diag)
 			r = read_limits(ret, key + 1, diag);
 		else if (streq(key->text, "vet"))
 			r = vet_section_read(key, &ret->vet, diag);
+		else if (streq(key->text, "undo"))
+			r = undo_section_read(key, &ret->undo, diag);
 		else if (!streq(key->text, "extends"))
 			r = unknown_top_key(key, managed, diag);
 		else if (!is_absent(key + 1))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/parse/limit.h"
-#include "config/parse/vet_section.h"
+#include "config/parse/undo_section.h"
 #include "rules/policy.h"
 
 #define DOCUMENT_MAX_BYTES (4U << 20)
@@ -18,6 +18,7 @@ struct clause {
 	const char *why;
 	enum condition when;
 	bool needs_open_umask; /* 'made-private': a mode tells nothing if every file gets it */
+	bool needs_no_undo; /* 'no-undo': undo can take back what the command does */
 };
 
 enum managed_key {
@@ -41,6 +42,7 @@ struct document {
 	const struct node *env_set;
 	const struct node *git_config;
 	struct vet_section vet;
+	struct undo_section undo;
 	const struct node *managed[MANAGED_KEYS]; /* unchecked, or NULL */
 };
 

@@ -113,6 +113,9 @@ static int check_document(const struct document *document, struct diag *diag)
 		return diag_refuse_at(
 			diag, document->extends->at, "a managed file extends nothing",
 			"copy the rules in; 'cordon profile show NAME' prints a profile's");
+	if (document->undo.key)
+		return diag_refuse_at(diag, document->undo.key->at, "a managed file has no 'undo'",
+				      "remove it: what undo keeps belongs to each user");
 	if (document->vet.key)
 		return diag_refuse_at(diag, document->vet.key->at, "a managed file has no 'vet'",
 				      "the user's launcher vets; to close a file, deny writing it");

@@ -106,7 +106,7 @@ static int protect_configuration(struct resolver *resolver, const char *director
 
 static int protect(struct resolver *resolver, const char *program, struct diag *diag)
 {
-	static const char why[] = "what Cordon keeps of vetted files";
+	static const char why[] = "what Cordon keeps for vetting and undo";
 	const struct stack *stack = &resolver->plan->stack;
 	_cleanup_free_ char *state = path_extend(resolver->variables.home, STORE_STATE);
 	int r = protect_installation(resolver, program, diag);

@@ -85,6 +85,7 @@ void plan_clear(struct plan *plan)
 	policy_clear(&plan->project);
 	policy_clear(&plan->mode);
 	watchlist_clear(&plan->watchlist);
+	undo_settings_clear(&plan->undo);
 	workspace_clear(&plan->found);
 	free(plan->profile);
 	strv_clear(&plan->lost);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/load/project.h"
+#include "config/resolve/undo_settings.h"
 #include "config/resolve/watchlist.h"
 #include "proto/wire.h"
 #include "rules/layer.h"
@@ -17,6 +18,7 @@ struct plan {
 	bool read_only;	       /* the mode layer is in force from the start */
 	struct policy mode;
 	struct watchlist watchlist;
+	struct undo_settings undo;
 	/* A limit of 0 means none. */
 	uint64_t memory_limit;
 	uint64_t pids_limit;

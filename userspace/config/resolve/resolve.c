@@ -263,7 +263,7 @@ static int resolve(struct resolver *resolver, const struct source *source,
 	return add_term(resolver, &term, &rule->match, diag);
 }
 
-int resolver_add_path(struct resolver *resolver, const char *text, bool opens,
+static int resolver_add_path(struct resolver *resolver, const char *text, bool opens,
 		      struct strv *patterns, struct diag *diag)
 {
 	struct rule rule = { .class = CLASS_WRITE };
@@ -273,6 +273,20 @@ int resolver_add_path(struct resolver *resolver, const char *text, bool opens,
 				   .survey = opens || startswith(text, "**/") };
 
 	return add_term(resolver, &term, patterns, diag);
+}
+
+int resolver_add_paths(struct resolver *resolver, const struct texts *texts, bool opens,
+			 struct strv *out, struct diag *diag)
+{
+	for (size_t i = 0; i < texts->count; i++) {
+		int r = resolver_add_path(resolver, texts->at[i].text, opens, out, diag);
+
+		if (r < 0) {
+			rule_blame(diag, texts->at[i].at, NULL);
+			return r;
+		}
+	}
+	return 0;
 }
 
 void resolver_survey(struct resolver *resolver, const struct source *source,
@@ -334,7 +348,8 @@ int resolver_add(struct resolver *resolver, const struct source *source,
 	size_t step;
 	int r;
 
-	if (clause->needs_open_umask && umask_is_private())
+	if ((clause->needs_open_umask && umask_is_private()) ||
+	    (clause->needs_no_undo && resolver->plan->undo.enabled))
 		return 0;
 	resolver->links.suspect_all = source && source->saved;
 	r = resolve(resolver, source, clause, false, &rule, &at, diag);

@@ -41,9 +41,9 @@ struct rule *resolver_push(struct resolver *resolver, struct rule rule, struct p
 /* Adds the clause's rules to the plan, or a note that says why it was dropped. */
 int resolver_add(struct resolver *resolver, const struct source *source,
 		 const struct clause *clause, struct diag *diag);
-/* Appends the patterns of a path that is in no rule. Links are followed unless opens is set. */
-int resolver_add_path(struct resolver *resolver, const char *text, bool opens,
-		      struct strv *patterns, struct diag *diag);
+/* Appends the patterns of paths that are in no rule. Links are followed unless opens is set. */
+int resolver_add_paths(struct resolver *resolver, const struct texts *texts, bool opens,
+		       struct strv *out, struct diag *diag);
 
 /* Adds a file's env.set and git_config to the resolver's plan. */
 int resolver_add_settings(const struct resolver *resolver, const struct source *source,

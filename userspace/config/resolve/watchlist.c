@@ -3,10 +3,9 @@
 #include <fnmatch.h>
 
 #include "base/path.h"
+#include "config/patterns/path_trial.h"
 #include "config/resolve/resolve.h"
 #include "rules/pattern.h"
-
-#define ANY_LEVELS "/**/"
 
 const struct vet_entry watchlist_text_entry = {
 	.why = "a file that runs by itself leads to it",
@@ -16,68 +15,11 @@ const struct vet_entry watchlist_include_entry = {
 	.why = "git's configuration includes it",
 };
 
-/* One pattern against one path. */
-struct trial {
-	int flags; /* of fnmatch() */
-	bool covers;
-	bool guards; /* it goes on below the path */
-	struct strv *tails;
-};
-
-static const char *after_name(const char *text)
-{
-	return strchrnul(text + 1, '/');
-}
-
-static bool name_matches(const char *pattern, const char *path, int flags)
-{
-	size_t pattern_length, length;
-	char glob[PATH_MAX], name[NAME_MAX + 1];
-
-	/* Most names differ from most patterns in their first byte, whatever its case. */
-	if ((pattern[1] | 0x20) != (path[1] | 0x20) && pattern[1] != '*' && pattern[1] != '?' &&
-	    pattern[1] != '\\')
-		return false;
-	pattern_length = after_name(pattern) - pattern;
-	length = after_name(path) - path;
-	if (pattern_length > sizeof(glob) || length > sizeof(name))
-		return false;
-	*(char *)mempcpy(glob, pattern + 1, pattern_length - 1) = '\0';
-	*(char *)mempcpy(name, path + 1, length - 1) = '\0';
-	return fnmatch(glob, name, flags) == 0;
-}
-
-/* Both start with a '/', or are used up. */
-static void trial_run(struct trial *trial, const char *pattern, const char *path)
-{
-	if (!*path && *pattern && trial->tails)
-		strv_take_unique(trial->tails, xstrdup(pattern));
-	if (!*pattern || (*path ? streq(pattern, "/") : streq(pattern, PATTERN_EXACT))) {
-		trial->covers = true;
-	} else if (!*path) {
-		trial->guards = true;
-	} else if (startswith(pattern, ANY_LEVELS) && pattern[strlen(ANY_LEVELS)]) {
-		for (; *path; path = after_name(path))
-			trial_run(trial, after_name(pattern), path);
-	} else if (!streq(pattern, PATTERN_EXACT) && name_matches(pattern, path, trial->flags)) {
-		trial_run(trial, after_name(pattern), after_name(path));
-	}
-}
-
-static struct trial patterns_try(const struct strv *patterns, const char *path, int flags)
-{
-	struct trial trial = { .flags = flags };
-
-	vec_foreach(pattern, patterns)
-		trial_run(&trial, *pattern, path);
-	return trial;
-}
-
 static bool rule_watches(const struct watchlist *list, size_t index, const char *path,
 			 unsigned int how)
 {
 	const struct rule *rule = &list->policy.rules.at[index];
-	struct trial trial =
+	struct path_trial trial =
 		patterns_try(&rule->match, path, how & WATCH_ANY_CASE ? FNM_CASEFOLD : 0);
 
 	if (!trial.covers && !((how & WATCH_LINK) && trial.guards))
@@ -93,7 +35,7 @@ bool watchlist_is_temporary(const char *path)
 {
 	const char *name = strstr(path, "/" SESSION_TMP_PREFIX);
 
-	return name && *after_name(name);
+	return name && strchr(name + 1, '/');
 }
 
 void watchlist_find(const struct watchlist *list, const char *path, unsigned int how,
@@ -159,10 +101,10 @@ void watchlist_list_script_namers(const struct watchlist *list, struct strv *out
 
 void watchlist_tails(const struct watchlist *list, size_t rule, const char *link, struct strv *out)
 {
-	struct trial trial = { .tails = out };
+	struct path_trial trial = { .tails = out };
 
 	vec_foreach(pattern, &list->policy.rules.at[rule].match)
-		trial_run(&trial, *pattern, link);
+		path_trial_run(&trial, *pattern, link);
 	/* In a directory that is watched whole, the link may stand for a file or a directory. */
 	if (trial.covers && !strv_contains(out, PATTERN_EXACT)) {
 		strv_add(out, PATTERN_EXACT);
@@ -211,45 +153,10 @@ bool watchlist_add(struct watchlist *list, const struct vet_entry *entry, const 
 	return true;
 }
 
-/* Appends an ending to each pattern that does not end in '/'. */
-static void patterns_end_with(struct strv *patterns, const char *end)
-{
-	vec_foreach(pattern, patterns) {
-		_cleanup_free_ char *old = *pattern;
-
-		*pattern = xasprintf("%s%s", old, old[strlen(old) - 1] == '/' ? "" : end);
-	}
-}
-
-static int texts_resolve(struct resolver *resolver, const struct texts *texts, bool opens,
-			 struct strv *out, struct diag *diag)
-{
-	for (size_t i = 0; i < texts->count; i++) {
-		int r = resolver_add_path(resolver, texts->at[i].text, opens, out, diag);
-
-		if (r < 0) {
-			rule_blame(diag, texts->at[i].at, NULL);
-			return r;
-		}
-	}
-	return 0;
-}
-
-/* A workspace is still vetted if a directory above it is named like a package or an exception. */
-static void pattern_add_anchored(const char *workspace, const char *pattern, struct strv *out)
-{
-	_cleanup_free_ char *inside = path_extend(workspace, "/any name");
-
-	if (!patterns_try(&(struct strv){ (char **)&pattern, 1, 1 }, inside, 0).covers)
-		strv_add(out, pattern);
-	else if (startswith(pattern, ANY_LEVELS))
-		vec_push(out, glob_pattern(workspace, pattern));
-}
-
 static int packages_resolve(struct resolver *resolver, const struct texts *texts, struct diag *diag)
 {
 	_cleanup_(strv_clear) struct strv patterns = { 0 };
-	int r = texts_resolve(resolver, texts, true, &patterns, diag);
+	int r = resolver_add_paths(resolver, texts, true, &patterns, diag);
 
 	patterns_end_with(&patterns, "/");
 	vec_foreach(pattern, &patterns)
@@ -267,8 +174,8 @@ static int entry_resolve(struct resolver *resolver, const struct source *source,
 	int r;
 
 	vec_push(&list->all_entries, entry);
-	r = texts_resolve(resolver, &entry->match, false, &match, diag);
-	r = r ?: texts_resolve(resolver, &entry->except, true, &holes, diag);
+	r = resolver_add_paths(resolver, &entry->match, false, &match, diag);
+	r = r ?: resolver_add_paths(resolver, &entry->except, true, &holes, diag);
 	if (r < 0 || !match.count)
 		return r;
 	vec_foreach(hole, &holes)

@@ -1,6 +1,7 @@
 #include "daemon/api/methods.h"
 
 #include "daemon/ask/answer.h"
+#include "daemon/ask/janitor.h"
 #include "daemon/ask/publish.h"
 #include "daemon/audit/reader.h"
 #include "daemon/kernel/loader.h"
@@ -9,6 +10,7 @@
 #include "daemon/session/end.h"
 #include "daemon/session/layers.h"
 #include "daemon/session/open.h"
+#include "daemon/session/undo.h"
 #include "daemon/vet/action.h"
 
 struct serving {
@@ -84,7 +86,7 @@ json_t *method_opened(const struct session *session, uint64_t seq)
 				     .opened = { (char *)session->id, cgroup, seq,
 						 session->parent ? session->parent->id : NULL,
 						 session_vetter(session) == session,
-						 session_outermost(session)->managed.latest } };
+						 session_outermost(session)->managed.latest, undo_is_on(session) } };
 
 	return codec_encode(&reply_codec, &reply);
 }
@@ -286,8 +288,12 @@ static int method_answer(struct serving *serving)
 
 static int method_tool(struct serving *serving)
 {
+	const char *prompt = serving->call->tool.prompt;
+
 	if (!serving->own)
 		return diag_set(serving->diag, -ESRCH, "the caller is in no session");
+	if (prompt && undo_is_on(serving->own))
+		undo_add_checkpoint(serving->own, true, prompt, &(uint64_t){ 0 }, NULL);
 	serving->reply.tool_news =
 		audit_report_tool(serving->services->audit, serving->own, &serving->call->tool);
 	return 0;
@@ -321,6 +327,32 @@ static int method_vet_more(struct serving *serving)
 	return session_watch_more(session, watched, serving->diag);
 }
 
+static int method_checkpoint(struct serving *serving)
+{
+	struct checkpoint_made *made = &serving->reply.checkpoint;
+
+	made->session = xstrdup(session_outermost(serving->target)->id);
+	return undo_add_checkpoint(serving->target, false, serving->call->label, &made->number,
+				   serving->diag);
+}
+
+/* The server thaws the session, since the connection is what counts. */
+static int method_freeze(struct serving *serving)
+{
+	const struct session *session = serving->target;
+	const struct cgroup_tree *tree = session->sessions->tree;
+	int r;
+
+	janitor_ensure(serving->services->requests->holds);
+	r = cgroup_write(tree, session->cgroup, "cgroup.freeze", "1");
+	if (r < 0)
+		return diag_set_errno(serving->diag, r, "cordond cannot freeze session %s",
+				      session->id);
+	serving->result->frozen = session->entry.id;
+	serving->reply.cgroup = xasprintf("%s/%s", tree->path, session->cgroup);
+	return 0;
+}
+
 /* What a session may do with a method. */
 enum inside {
 	INSIDE_NOTHING, /* The method needs the control socket, from outside every session. */
@@ -351,6 +383,8 @@ static const struct {
 	[METHOD_WATCHED] = { method_watched, INSIDE_OWN, .targeted = true },
 	[METHOD_VET] = { method_vet, .inside = INSIDE_NESTED },
 	[METHOD_VET_MORE] = { method_vet_more, INSIDE_NESTED, .targeted = true, .changes = true },
+	[METHOD_CHECKPOINT] = { method_checkpoint, .targeted = true },
+	[METHOD_FREEZE] = { method_freeze, .targeted = true },
 };
 
 static int refuse_inside(struct diag *diag)

@@ -29,6 +29,7 @@ struct method_result {
 	json_t *reply;
 	enum awaited awaits;
 	struct session *session;
+	__u64 frozen; /* The call has frozen the session that has this cgroup. */
 };
 
 /* The result is zeroed, unless the call is made again. It may take values over from the call. */

@@ -2,8 +2,11 @@
 
 #include <sys/un.h>
 
+#include "base/io.h"
 #include "base/timestamp.h"
 #include "daemon/ask/publish.h"
+#include "daemon/kernel/channel_maps.h"
+#include "daemon/session/undo.h"
 #include "proto/message.h"
 
 /* A user has one count outside sessions and another inside, so no session locks its user out. */
@@ -30,14 +33,32 @@ struct client {
 	struct buf out;
 	size_t sent;
 	bool watching;
+	__u64 frozen; /* This session stays frozen for as long as the client is connected. */
+	int passed[2]; /* Unless the first is -1, these descriptors go with the reply. */
 	bool last; /* The connection is closed once the reply is out. */
 	struct call call;
 	struct method_result result;
 };
 
+static void client_thaw(const struct client *client)
+{
+	struct sessions *sessions = client->server->services.sessions;
+	const struct session *session = sessions_find_by_cgroup(sessions, client->frozen);
+
+	vec_foreach(other, &client->server->clients)
+		if ((*other)->frozen == client->frozen)
+			return;
+	if (session)
+		cgroup_write(sessions->tree, session->cgroup, "cgroup.freeze", "0");
+}
+
 static void client_free(struct client *client)
 {
 	vec_forget(&client->server->clients, client);
+	if (client->frozen)
+		client_thaw(client);
+	closep(&client->passed[0]);
+	closep(&client->passed[1]);
 	if (client->watching)
 		requests_remove_approver(client->server->services.requests,
 					 client->peer.credentials.uid);
@@ -48,6 +69,12 @@ static void client_free(struct client *client)
 	buf_clear(&client->out);
 	call_clear(&client->call);
 	free(client);
+}
+
+/* Such a client makes no further call, and has no deadline. */
+static bool client_only_stays(const struct client *client)
+{
+	return client->watching || client->frozen;
 }
 
 /* With no events, a client is still told of a hang-up. With no seconds it has no deadline. */
@@ -141,6 +168,7 @@ static void client_run(struct client *client, size_t call_bytes)
 
 		client_queue(client, failure);
 	} else if (!result->awaits) {
+		client->frozen = result->frozen;
 		client_queue(client, result->reply);
 		if (method == METHOD_WATCH)
 			watcher_start(client);
@@ -219,11 +247,13 @@ static bool client_read(struct client *client, int fd)
 
 static bool client_write(struct client *client, int fd)
 {
-	ssize_t put = send(fd, client->out.at + client->sent, client->out.count - client->sent,
-			   MSG_DONTWAIT | MSG_NOSIGNAL);
+	ssize_t put = io_send(fd, client->out.at + client->sent, client->out.count - client->sent,
+			      client->passed, client->passed[0] < 0 ? 0 : ARRAY_SIZE(client->passed));
 
 	if (put < 0)
 		return errno == EAGAIN;
+	closep(&client->passed[0]);
+	closep(&client->passed[1]);
 	client->sent += put;
 	if (client->sent < client->out.count)
 		return true;
@@ -231,8 +261,8 @@ static bool client_write(struct client *client, int fd)
 		return false;
 	client->sent = 0;
 	buf_clear(&client->out);
-	client_expect(client, EPOLLIN, client->watching ? 0 : CLIENT_SECONDS);
-	if (!client->watching)
+	client_expect(client, EPOLLIN, client_only_stays(client) ? 0 : CLIENT_SECONDS);
+	if (!client_only_stays(client))
 		client_serve(client, 0);
 	return true;
 }
@@ -245,7 +275,7 @@ static int on_client(sd_event_source *source, int fd, uint32_t events, void *con
 	if (client->out.count)
 		open = client_write(client, fd);
 	else
-		open = !client->result.awaits && !client->watching && client_read(client, fd);
+		open = !client->result.awaits && !client_only_stays(client) && client_read(client, fd);
 	if (!open)
 		client_free(client);
 	return 0;
@@ -288,6 +318,7 @@ static void client_start(struct server *server, int accepted, bool is_control)
 	int r = peer_identify(server->services.sessions->maps, fd, is_control, &client->peer);
 
 	client->server = server;
+	client->passed[0] = client->passed[1] = -1;
 	if (r == 0 && !client_within_quota(client)) {
 		send(fd, busy, strlen(busy), MSG_DONTWAIT | MSG_NOSIGNAL);
 		r = -EDQUOT;
@@ -333,6 +364,15 @@ void server_settle(struct server *server, const struct session *session, enum aw
 		if ((*client)->result.session == session && (*client)->result.awaits == awaits)
 			client_queue(*client, reply ?: (*client)->result.reply);
 	json_decref(reply);
+}
+
+/* If this fails, the launcher gets no descriptors, and gives up. */
+void server_pass_channel(struct server *server, const struct session *session)
+{
+	vec_foreach(client, &server->clients)
+		if ((*client)->result.session == session && !session->parent && undo_is_on(session))
+			maps_open_channel(session->sessions->maps, session_envelope(session)->channel,
+					  (*client)->passed);
 }
 
 void server_broadcast(struct server *server, const struct request *request)

@@ -17,5 +17,7 @@ int server_start(struct server *server, struct diag *diag);
  */
 void server_settle(struct server *server, const struct session *session, enum awaited awaits,
 		   json_t *reply);
+/* Adds a session's channel, if it has its own, to the reply for which its launcher waits. */
+void server_pass_channel(struct server *server, const struct session *session);
 /* Sends a request to its user's watchers, and to root's. */
 void server_broadcast(struct server *server, const struct request *request);

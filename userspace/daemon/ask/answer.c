@@ -7,6 +7,7 @@
 #include "daemon/session/change.h"
 #include "daemon/session/grants.h"
 #include "daemon/session/state.h"
+#include "daemon/session/undo.h"
 
 static int answer_check(const struct request_detail *detail, const struct answer *answer,
 			struct diag *diag)
@@ -28,6 +29,17 @@ static int answer_check(const struct request_detail *detail, const struct answer
 	return 0;
 }
 
+/* The waiver also answers the other requests of its kind, in all sessions that share the saver. */
+static void requests_waive_undo(struct requests *requests, const struct queue_entry *answered)
+{
+	undo_waive(answered->session);
+	vec_foreach(entry, &requests->queue.entries)
+		if (*entry != answered && (*entry)->outermost == answered->outermost &&
+		    request_is_undo(&(*entry)->detail->request))
+			queue_end(&requests->queue, timestamp_boot(), *entry, OUTCOME_APPROVED,
+				  ENDING_GRANT);
+}
+
 /* Returns 1 if the session is changing. An approval of a change to a file grants nothing. */
 static int answer_apply(struct requests *requests, const struct queue_entry *entry,
 			const struct answer *answer, struct diag *diag)
@@ -35,11 +47,14 @@ static int answer_apply(struct requests *requests, const struct queue_entry *ent
 	const struct target *target = &entry->detail->target;
 	_cleanup_(policy_clear) struct policy rules = { 0 };
 	bool is_access = !request_is_change(&entry->detail->request);
-	bool grants = is_access && answer->scope > SCOPE_ONCE;
+	bool is_undo = request_is_undo(&entry->detail->request);
+	bool grants = is_access && !is_undo && answer->scope > SCOPE_ONCE;
 	int r = 0;
 
 	if (is_access)
 		approval_add_rules(entry->session, target, answer, &rules);
+	if (is_undo && answer->scope == SCOPE_SESSION)
+		requests_waive_undo(requests, entry);
 	if (grants) {
 		r = session_grant(entry->session, &rules, 0, &answer->lost, diag);
 	} else if (answer->approve && answer->lost.count) {

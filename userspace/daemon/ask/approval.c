@@ -105,6 +105,12 @@ static bool session_reads_saved_grants(const struct session *session)
 void approval_offer(const struct session *session, const struct target *target,
 		    struct request *request)
 {
+	/* The call is allowed already. The session's scope waives undo wherever it fails. */
+	if (request_is_undo(request)) {
+		vec_push(&request->scopes, SCOPE_ONCE);
+		vec_push(&request->scopes, SCOPE_SESSION);
+		return;
+	}
 	vec_push(&request->grants, target->class);
 	if (needs_read(session, target))
 		vec_push(&request->grants, CLASS_READ);

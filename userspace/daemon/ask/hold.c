@@ -34,8 +34,8 @@ static bool answer_belongs_to_call(const struct left_answer *left, const struct 
 	if (left->answer.call != ask->call || left->tid != (pid_t)ask->tid ||
 	    left->key.digest == digest_with_operation(ask->digest, operation))
 		return false;
-	/* Vetting comes after all that a call asks for. */
-	if (event->event.refusal.layer == VET_LAYER)
+	/* Vetting and undo come after all that a call asks for. */
+	if (event->event.refusal.layer >= VET_LAYER)
 		return true;
 	/* An exec asks for a program, its interpreter and its arguments, and does not return. */
 	return operation == OP_EXEC || ((operation == OP_RENAME || operation == OP_LINK) &&

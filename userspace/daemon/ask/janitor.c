@@ -10,6 +10,8 @@ static void release_below(const struct cgroup_tree *tree, const char *cgroup)
 	_cleanup_(strv_clear) struct strv children = { 0 };
 
 	cgroup_thaw_others(tree, cgroup, NULL, 0);
+	/* An undo may have had the whole session frozen. */
+	cgroup_write(tree, cgroup, "cgroup.freeze", "0");
 	cgroup_list(tree, cgroup, &children);
 	vec_foreach(child, &children)
 		if (!streq(basename(*child), CGROUP_RUN))

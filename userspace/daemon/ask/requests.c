@@ -240,7 +240,7 @@ void requests_judge_again(struct requests *requests, const struct session *sessi
 		enum verdict verdict;
 
 		if ((*entry)->session != session || (*entry)->outcome ||
-		    request_is_change(&detail->request))
+		    request_is_change(&detail->request) || request_is_undo(&detail->request))
 			continue;
 		/* The kernel knows a program's other names, and so may ask where this allows. */
 		verdict = approval_judge(session, &detail->target);

@@ -39,6 +39,8 @@ int maps_open(struct maps *maps, struct diag *diag)
 		{ "events", &maps->events },
 		{ "answers", &maps->answers },
 		{ "mark_slots", &maps->mark_slots },
+		{ "channels", &maps->channels },
+		{ "doorbells", &maps->doorbells },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
@@ -52,7 +54,9 @@ int maps_open(struct maps *maps, struct diag *diag)
 	maps->table_ids = map_share("table_ids", (MOUNT_TABLE_SLOT + 1) * sizeof(*maps->table_ids));
 	maps->marks = map_share("marks", MARK_SLOTS * sizeof(*maps->marks));
 	maps->mark_summary = map_share(MARK_SUMMARY_SECTION, sizeof(*maps->mark_summary));
-	if (!maps->tallies || !maps->envelopes || !maps->table_ids || !maps->marks ||
+	maps->channel_owners =
+		map_share("channel_owners", CHANNEL_SLOTS * sizeof(*maps->channel_owners));
+	if (!maps->channel_owners || !maps->tallies || !maps->envelopes || !maps->table_ids || !maps->marks ||
 	    !maps->mark_summary)
 		return diag_set_errno(diag, -errno, "cannot share the pinned maps' memory");
 	return 0;

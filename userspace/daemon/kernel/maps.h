@@ -35,12 +35,15 @@ struct maps {
 	int answers;
 	int events;
 	int mark_slots;
+	int channels;
+	int doorbells;
 	/* The kernel and the daemon share this memory. Each array is indexed by a slot. */
 	struct tally *tallies;
 	struct envelope *envelopes;
 	__u64 *table_ids;
 	struct mark *marks;
 	struct mark_summary *mark_summary;
+	struct channel_owner *channel_owners;
 };
 
 int maps_open(struct maps *maps, struct diag *diag);

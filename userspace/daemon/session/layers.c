@@ -1,5 +1,7 @@
 #include "daemon/session/layers.h"
 
+#include "daemon/session/undo.h"
+
 _Static_assert(MANAGED_FILES == MANAGED_LAYERS, "each managed file has a layer");
 
 const struct session *session_layer_owner(const struct session *session, size_t number)
@@ -36,6 +38,10 @@ bool session_base_layer(const struct session *session, size_t number, uint64_t t
 		number < ENVELOPE_TABLES ? session_layer_owner(session, number) : NULL;
 	enum layer_kind kind = number < FIRST_MANAGED_LAYER ? number % LAYER_KINDS : LAYER_OWN;
 
+	if (number == UNDO_LAYER) {
+		*ret = undo_layer();
+		return true;
+	}
 	if (layer_number_is_managed(number))
 		return managed_layer(session, number, time, ret);
 	if (!owner || !owner->policies.has_layer[kind])

@@ -10,6 +10,7 @@
 #include "daemon/session/limits.h"
 #include "daemon/session/quota.h"
 #include "daemon/session/state.h"
+#include "daemon/session/undo.h"
 
 static int parent_check(const struct session *parent, uid_t uid, bool learns, struct diag *diag)
 {
@@ -53,6 +54,7 @@ static void session_take_call(struct session *session, struct call *call)
 	call->policies = (struct session_policies){ 0 };
 	session->mode = open->read_only ? MODE_READ_ONLY : MODE_NORMAL;
 	session->mode_is_pinned = open->read_only;
+	session->wants_undo = open->undo;
 
 	/* A nested session may ask less readily than its parent, and never more. */
 	session->ask = open->ask ?: parent ? parent->ask : ASK_AUTO;
@@ -181,7 +183,7 @@ int session_install(struct session *session, struct diag *diag)
 	r = r ?: maps_put_session(sessions->maps, entry->id, entry) ?: state_save(session);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cordond cannot set up the session");
-	return limits_apply(session, diag);
+	return undo_attach(session, diag) ?: limits_apply(session, diag);
 }
 
 bool session_may_be_entered(const struct session *session, uid_t uid)

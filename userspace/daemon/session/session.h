@@ -99,6 +99,7 @@ struct session {
 	uint64_t ask_timeout;
 	enum session_mode mode; /* The one in force is that of the current tables. */
 	bool mode_is_pinned;
+	bool wants_undo; /* Once it has started, its envelope says whether undo is on. */
 	uint64_t refusals;
 	size_t weight; /* These bytes count against the user's quota, besides tables and grants. */
 

@@ -1,0 +1,74 @@
+#include "config/patterns/path_trial.h"
+
+#include <fnmatch.h>
+
+#include "base/path.h"
+#include "config/patterns/glob.h"
+#include "rules/pattern.h"
+
+static const char *after_name(const char *text)
+{
+	return strchrnul(text + 1, '/');
+}
+
+static bool name_matches(const char *pattern, const char *path, int flags)
+{
+	size_t pattern_length, length;
+	char glob[PATH_MAX], name[NAME_MAX + 1];
+
+	/* Most names differ from most patterns in their first byte, whatever its case. */
+	if ((pattern[1] | 0x20) != (path[1] | 0x20) && pattern[1] != '*' && pattern[1] != '?' &&
+	    pattern[1] != '\\')
+		return false;
+	pattern_length = after_name(pattern) - pattern;
+	length = after_name(path) - path;
+	if (pattern_length > sizeof(glob) || length > sizeof(name))
+		return false;
+	*(char *)mempcpy(glob, pattern + 1, pattern_length - 1) = '\0';
+	*(char *)mempcpy(name, path + 1, length - 1) = '\0';
+	return fnmatch(glob, name, flags) == 0;
+}
+
+void path_trial_run(struct path_trial *trial, const char *pattern, const char *path)
+{
+	if (!*path && *pattern && trial->tails)
+		strv_take_unique(trial->tails, xstrdup(pattern));
+	if (!*pattern || (*path ? streq(pattern, "/") : streq(pattern, PATTERN_EXACT))) {
+		trial->covers = true;
+	} else if (!*path) {
+		trial->guards = true;
+	} else if (startswith(pattern, ANY_LEVELS) && pattern[strlen(ANY_LEVELS)]) {
+		for (; *path; path = after_name(path))
+			path_trial_run(trial, after_name(pattern), path);
+	} else if (!streq(pattern, PATTERN_EXACT) && name_matches(pattern, path, trial->flags)) {
+		path_trial_run(trial, after_name(pattern), after_name(path));
+	}
+}
+
+struct path_trial patterns_try(const struct strv *patterns, const char *path, int flags)
+{
+	struct path_trial trial = { .flags = flags };
+
+	vec_foreach(pattern, patterns)
+		path_trial_run(&trial, *pattern, path);
+	return trial;
+}
+
+void patterns_end_with(struct strv *patterns, const char *end)
+{
+	vec_foreach(pattern, patterns) {
+		_cleanup_free_ char *old = *pattern;
+
+		*pattern = xasprintf("%s%s", old, old[strlen(old) - 1] == '/' ? "" : end);
+	}
+}
+
+void pattern_add_anchored(const char *workspace, const char *pattern, struct strv *out)
+{
+	_cleanup_free_ char *inside = path_extend(workspace, "/any name");
+
+	if (!patterns_try(&(struct strv){ (char **)&pattern, 1, 1 }, inside, 0).covers)
+		strv_add(out, pattern);
+	else if (startswith(pattern, ANY_LEVELS))
+		vec_push(out, glob_pattern(workspace, pattern));
+}

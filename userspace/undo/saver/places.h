@@ -1,0 +1,73 @@
+/*
+ * The directories of which the kernel has told the saver. Each gets its path on the host, its
+ * file in the tree, and the verdict on whether it is left out.
+ */
+#pragma once
+
+#include "config/resolve/undo_settings.h"
+#include "host/mounts.h"
+#include "shared/channel.h"
+#include "undo/store/tree.h"
+
+struct undo_place {
+	uint64_t id;
+	uint64_t parent; /* an id, or 0 */
+	uint64_t inode;
+	dev_t device;
+	char *name;
+
+	/* The rest holds while this is the serial of all places. */
+	uint64_t serial;
+	char *inside; /* the path from the root of its filesystem */
+	char *path;   /* NULL if the host does not show it */
+	bool is_excluded;
+	bool is_left_out;      /* So is all that can be below it. */
+	bool needs_names;      /* Some pattern may tell its files apart. */
+	struct undo_file *file; /* If it is left out, that of the topmost such directory, or NULL. */
+};
+
+struct places {
+	struct undo_tree *tree;
+	const char *workspace;
+	const struct undo_settings *settings;
+	uint32_t checkpoint;
+	uint64_t locked[3]; /* The call that waits has locked the directories with these ids. */
+
+	struct strv excluded_inside; /* the patterns that count in the workspace */
+	struct mounts mounts;
+	void *by_id;
+	size_t count;
+	void *files_by_id;
+	uint64_t serial;
+};
+
+void places_init(struct places *places);
+/* Forgets the directories. The kernel has to tell of them again. */
+void places_forget(struct places *places);
+/* Also forgets which file has which id, because the tree is about to be read anew. */
+void places_reset(struct places *places);
+void places_clear(struct places *places);
+
+void places_introduce(struct places *places, const struct notice *notice);
+/* Returns NULL if some directory on the way is unknown. */
+struct undo_place *places_resolve(struct places *places, uint64_t id);
+/* Has a directory resolved again, or with 0 all of them. */
+void places_invalidate(struct places *places, uint64_t id);
+/* For a file that is mounted by itself, fills in a place with no id, and gives its name there. */
+bool places_find_mounted(struct places *places, const struct undo_place *place, const char *name,
+			 struct undo_place *ret, const char **ret_name);
+
+bool places_leave_out(const struct places *places, const struct undo_place *place, const char *name,
+		      bool is_directory);
+/* Whether the user would want to hear that something in this place was left out. */
+bool places_report(const struct places *places, const struct undo_place *place);
+/* Leaves a directory out for a marker in it, unless that would lose what it holds. */
+void places_mark(struct places *places, struct undo_place *place);
+/* Says that the directory, and each above it, now holds something that was elsewhere before. */
+void places_receive_old(struct places *places, const struct undo_place *place);
+
+/* The file that the kernel has found under a name. It is added to the tree if it is unknown. */
+struct undo_file *places_bind(struct places *places, struct undo_name *name,
+			      const struct notice_facts *facts);
+void places_identify(struct places *places, struct undo_file *file, const struct notice_facts *facts);
+struct undo_file *places_find_file(const struct places *places, uint64_t id);
