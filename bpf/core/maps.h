@@ -159,8 +159,8 @@ channel_owners __weak SEC(".maps");
 /* A regular file that a session has changed. Its key is a hash of a struct inode_key. */
 struct changed_file {
 	__u64 saver;
-	__u64 file;	  /* its id in notices */
-	__u64 inode;	  /* the address, as several files can have one key */
+	__u64 file;  /* its id in notices */
+	__u64 inode; /* the address, as several files can have one key */
 	__u32 channel;
 	__u32 checkpoint; /* plus 1 if the file is new or kept since that one, and otherwise 0 */
 };

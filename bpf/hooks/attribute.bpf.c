@@ -5,7 +5,7 @@
 
 /* Neither this nor attribute_check_named() is inline, so that saving can use their stack space. */
 static __noinline int attribute_check(struct dentry *dentry, enum operation operation,
-					   enum site site)
+				      enum site site)
 {
 	const struct session_entry *session = session_acting();
 
@@ -73,7 +73,8 @@ static __noinline int attribute_check_named(struct dentry *dentry, const char *n
 /* No sleepable program follows the hooks that call this. */
 static __always_inline int attribute_save(struct dentry *dentry)
 {
-	return hook_result(save_change(NOTICE_ATTRIBUTES, dentry, dentry->d_inode, OP_XATTR, SITE_BUSY));
+	return hook_result(
+		save_change(NOTICE_ATTRIBUTES, dentry, dentry->d_inode, OP_XATTR, SITE_BUSY));
 }
 
 SEC("lsm/inode_setxattr")

@@ -131,9 +131,9 @@ int BPF_PROG(cordon_wait_unlink, struct inode *dir, struct dentry *dentry)
 SEC("lsm.s/inode_rmdir")
 int BPF_PROG(cordon_wait_rmdir, struct inode *dir, struct dentry *dentry)
 {
-	return wait_result(wait_at(SITE_RMDIR) ?:
-				   save_change(NOTICE_REMOVE, dentry, dentry->d_inode, OP_RMDIR,
-					       SITE_RMDIR));
+	return wait_result(
+		wait_at(SITE_RMDIR) ?:
+			save_change(NOTICE_REMOVE, dentry, dentry->d_inode, OP_RMDIR, SITE_RMDIR));
 }
 
 /* An exchange comes here twice, once for each direction. */

@@ -274,7 +274,7 @@ MATCH_INLINE void digest_head_fill(struct digest_head *head, const struct refusa
 	*head = (struct digest_head){ .device = device,
 				      .class = refusal->class,
 				      .kind = refusal->kind,
-.is_undo = refusal->layer == UNDO_LAYER };
+				      .is_undo = refusal->layer == UNDO_LAYER };
 	if (refusal->kind != TARGET_DESTINATION)
 		return;
 	if (!refusal->text_length)

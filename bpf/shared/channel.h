@@ -108,7 +108,7 @@ enum saver_sleep {
 /* What cordond says about a checkpoint. */
 struct checkpoint_label {
 	__u64 number;
-	__u64 time;	/* microseconds since 1970 */
+	__u64 time;	 /* microseconds since 1970 */
 	__u64 is_prompt; /* otherwise the user made it by hand */
 	char text[LABEL_BYTES];
 };

@@ -141,7 +141,8 @@ __noinline int channel_ring(__u32 slot, __u32 depth)
 	 * atomic operation keeps the load from passing the store that came before.
 	 */
 	sleep = __sync_fetch_and_or(&channel->sleep, 0);
-	if (sleep < depth || __sync_val_compare_and_swap(&channel->sleep, sleep, SAVER_AWAKE) != sleep)
+	if (sleep < depth ||
+	    __sync_val_compare_and_swap(&channel->sleep, sleep, SAVER_AWAKE) != sleep)
 		return 0;
 	doorbell = bpf_map_lookup_elem(&doorbells, &slot);
 	if (doorbell)
@@ -175,12 +176,13 @@ static __always_inline void notice_publish(__u32 slot, const struct channel *cha
 {
 	barrier_all();
 	*(volatile __u64 *)&notice->sequence = sequence;
-	channel_ring(slot, sequence - channel->tail > CHANNEL_NOTICES / 2 ? SAVER_DOZES : SAVER_SLEEPS);
+	channel_ring(slot,
+		     sequence - channel->tail > CHANNEL_NOTICES / 2 ? SAVER_DOZES : SAVER_SLEEPS);
 }
 
 /* Returns the id of the file. The name is NULL for a directory that is being introduced. */
-__noinline __u64 notice_write(const struct news *news, const struct changed_name *name, __u64 address,
-			      __u64 sequence, __u32 kind)
+__noinline __u64 notice_write(const struct news *news, const struct changed_name *name,
+			      __u64 address, __u64 sequence, __u32 kind)
 {
 	struct channel *channel = news ? channel_at(news->channel) : NULL;
 	struct dentry *dentry = (struct dentry *)address;
@@ -234,8 +236,7 @@ __noinline int notice_introduce(const struct news *news, struct changed_name *na
 		name->directory = parent_of(name->dentry);
 	ascent.at = name->directory;
 	ascent.channel = news->channel;
-	ascent.place =
-		place_base(device_of(ascent.at), news->checkpoint);
+	ascent.place = place_base(device_of(ascent.at), news->checkpoint);
 	if (!ascent_sum_step(&ascent))
 		bpf_loop(CLIMB_MAX_STEPS, sum_callback, &ascent, 0);
 	name->place = ascent.place;
@@ -270,8 +271,10 @@ __noinline int notice_send(struct news *news, __u32 spare)
 	}
 	/* The saver takes both when it finds the first. */
 	if (news->names[1].dentry)
-		notice_write(news, &news->names[1], news->names[1].dentry, sequence + 1, NOTICE_TARGET);
-	news->file = notice_write(news, &news->names[0], news->names[0].dentry, sequence, news->kind);
+		notice_write(news, &news->names[1], news->names[1].dentry, sequence + 1,
+			     NOTICE_TARGET);
+	news->file =
+		notice_write(news, &news->names[0], news->names[0].dentry, sequence, news->kind);
 	return true;
 }
 

@@ -44,7 +44,8 @@ __noinline int saving_assess(struct saving *saving)
 	if (!saving)
 		return 0;
 	site = saving->site;
-	if (site != SITE_OPEN && site != SITE_RECEIVE && site != SITE_CREATE && site != SITE_SYMLINK)
+	if (site != SITE_OPEN && site != SITE_RECEIVE && site != SITE_CREATE &&
+	    site != SITE_SYMLINK)
 		saving->news.flags |= NOTICE_LOCKS_FILE;
 	if (saving->news.kind != NOTICE_CREATED && saving->news.kind != NOTICE_WRITE &&
 	    saving->news.kind != NOTICE_ATTRIBUTES)
@@ -126,7 +127,9 @@ static __always_inline int saving_advance(struct saving *saving, __u32 spare)
 		return PROGRESS_MADE;
 	}
 	if (channel->failure)
-		return saving_end(saving, channel->failure == SAVER_SESSION_LIMIT ? SAVER_SESSION_LIMIT : SAVER_GONE);
+		return saving_end(saving, channel->failure == SAVER_SESSION_LIMIT ?
+						  SAVER_SESSION_LIMIT :
+						  SAVER_GONE);
 	/* The word may also be that of another call, which has come first. */
 	if (seen && (seen & REPLY_MASK) == SAVER_PENDING)
 		return saving_stall(saving);
@@ -174,8 +177,11 @@ __noinline int saving_wait_step(struct saving *saving)
 	if (!channel)
 		return true;
 	/* The next step may find the reply, or room for its notice. */
-	if (saving->news.call ? word_answers(*(volatile __u64 *)&channel->replies[REPLY_INDEX(saving->news.call)], saving->news.call) :
-				channel->head - channel->tail < CHANNEL_NOTICES / 2)
+	if (saving->news.call ?
+		    word_answers(
+			    *(volatile __u64 *)&channel->replies[REPLY_INDEX(saving->news.call)],
+			    saving->news.call) :
+		    channel->head - channel->tail < CHANNEL_NOTICES / 2)
 		return false;
 	if (saving->news.flags & NOTICE_CAN_RESTART) {
 		if (saving_should_restart(saving) && thread_interrupt())
@@ -246,7 +252,8 @@ __noinline int saving_finish(struct saving *saving)
 	if (kind == NOTICE_CREATED || kind == NOTICE_WRITE)
 		file.checkpoint = saving->news.checkpoint + 1;
 	/* A file that has only moved keeps the entry that it has. */
-	bpf_map_update_elem(&changed_files, &key, &file, kind == NOTICE_MOVE ? BPF_NOEXIST : BPF_ANY);
+	bpf_map_update_elem(&changed_files, &key, &file,
+			    kind == NOTICE_MOVE ? BPF_NOEXIST : BPF_ANY);
 	return saving->result;
 }
 

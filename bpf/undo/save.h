@@ -84,9 +84,10 @@ static __always_inline bool filesystem_has_files(const struct super_block *sb)
 }
 
 /* Fills in a name, and returns the word of its place or 0. */
-static __noinline __attribute__((unused)) __u64
-changed_name_begin(struct changed_name *name, const struct channel *channel,
-		   const struct dentry *dentry, const struct dentry *at)
+static __noinline __attribute__((unused)) __u64 changed_name_begin(struct changed_name *name,
+								   const struct channel *channel,
+								   const struct dentry *dentry,
+								   const struct dentry *at)
 {
 	__u64 place = place_base(at->d_sb->s_dev, (__u32)channel->checkpoint), word;
 
@@ -152,33 +153,32 @@ static __always_inline int saving_ask(__u64 dentry, __u32 failure, enum operatio
  */
 #define SAVING_PART static __noinline __attribute__((unused))
 
-#define DEFINE_SAVING(name, step) \
+#define DEFINE_SAVING(name, step)                                                               \
 	static __attribute__((unused)) long name##_callback(__u32 index, struct saving *saving) \
-	{ \
-		return step(saving) != 0; \
-	} \
-\
+	{                                                                                       \
+		return step(saving) != 0;                                                       \
+	}                                                                                       \
+                                                                                                \
 	SAVING_PART int name(__u32 how, const struct dentry *dentry, const struct inode *inode, \
-			     const struct dentry *target) \
-	{ \
-		struct saving saving = { 0 }; \
-\
-		if (!saving_prepare(&saving, how, dentry, inode, target)) \
-			return SAVER_KEPT; \
-		saving_start(&saving); \
-		for_rolled(int i = 0; i < SAVING_ROUNDS; i++) \
-			if (bpf_loop(MAX_TURNS, name##_callback, &saving, 0) != MAX_TURNS) \
-				break; \
-		return saving_finish(&saving); \
+			     const struct dentry *target)                                       \
+	{                                                                                       \
+		struct saving saving = { 0 };                                                   \
+                                                                                                \
+		if (!saving_prepare(&saving, how, dentry, inode, target))                       \
+			return SAVER_KEPT;                                                      \
+		saving_start(&saving);                                                          \
+		for_rolled(int i = 0; i < SAVING_ROUNDS; i++)                                   \
+			if (bpf_loop(MAX_TURNS, name##_callback, &saving, 0) != MAX_TURNS)      \
+				break;                                                          \
+		return saving_finish(&saving);                                                  \
 	}
 
 /* One word has the kind of notice, its flags, the site, and the type of a file to be made. */
 #define SAVING_HOW(kind, flags, site, type) ((kind) | (site) << 4 | (type) | (flags) << 16)
 
 /* Returns whether the saver has to hear of the call. */
-SAVING_PART bool saving_prepare(struct saving *saving, __u32 how,
-					   const struct dentry *dentry, const struct inode *inode,
-					   const struct dentry *target)
+SAVING_PART bool saving_prepare(struct saving *saving, __u32 how, const struct dentry *dentry,
+				const struct inode *inode, const struct dentry *target)
 {
 	const struct envelope *envelope = envelope_saving();
 	const struct inode *replaced = target ? target->d_inode : NULL;

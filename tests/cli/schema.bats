@@ -38,7 +38,7 @@ only() {
 
 @test "the shipped profiles and the manual's examples are valid" {
 	awk '/^```/ { file = "" } file { print >file } /^```yaml/ { file = "example" NR ".yaml" }' \
-		"$SOURCE"/docs/{write-a-policy.md,reference/policy.md}
+		"$SOURCE"/docs/{write-a-policy.md,undo.md,reference/policy.md}
 	grep -l '^workspaces:' example*.yaml | xargs rm
 	set -- "$SOURCE"/policy/*.yaml example*.yaml
 	only "$(printf '%s\n' "$@")" "$(schema_accepts "$@")"
@@ -71,6 +71,9 @@ only() {
 		limits: {memory: 512mb}
 		{monitor: true, require: [/opt/a, ~/a], bundle: {name: a, serial: 1, expires: 2030-01-31}}
 		limits: {memory: max, pids: max}
+		undo: {enabled: false, exclude: ["**/*.log", dist], keep: node_modules/a, markers: [.rebuilt]}
+		undo: {max_file: 1.5G, max_session: max, max_total: 1048576, max_age: 2w, keep: null}
+		command: {ask: {match: make clean, when: no-undo}}
 		vet: {packages: "**/third_party/", files: [deploy.sh, {match: "**/a/", except: [b], why: c}]}
 		vet: {files: {match: a, format: json, harmless: b, watched: [c], where: everywhere}}
 		vet: {files: [{format: git-config, harmless: [a.b]}, {match: a, names_scripts: True}]}
@@ -95,6 +98,16 @@ only() {
 		read: [a]
 		read: deny
 		read: {alow: [a]}
+		undo: false
+		undo: {enabled: maybe}
+		undo: {excludes: [a]}
+		undo: {exclude: [a/../b]}
+		undo: {markers: [a/b]}
+		undo: {max_file: 100}
+		undo: {max_age: 14}
+		undo: {max_age: 0d}
+		command: {ask: {match: a, when: private}}
+		read: {deny: {match: a, when: no-undo}}
 		vet: [a]
 		vet: {file: [a]}
 		vet: {files: [{why: a}]}

@@ -113,7 +113,8 @@ static int stream_receive(struct client_stream *stream, json_t **ret)
 	char block[65536];
 
 	while (!end) {
-		ssize_t got = io_receive(stream->fd, block, sizeof(block), stream->passed, stream->passed ? IO_MAX_DESCRIPTORS : 0);
+		ssize_t got = io_receive(stream->fd, block, sizeof(block), stream->passed,
+					 stream->passed ? IO_MAX_DESCRIPTORS : 0);
 
 		if (got <= 0)
 			return got ? -errno : -ECONNRESET;

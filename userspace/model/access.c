@@ -6,7 +6,7 @@ const char *const access_class_names[] = { CLASS_NAMES, [CLASS_SYSTEM] = "system
 const char *const operation_names[] = { OPERATIONS(AS_NAME) };
 const char *const reason_names[] = { REASONS(AS_NAME) };
 const char *const cause_layer_names[] = { "built-in", "managed", "parent", "own",
-					  "mode",     "project", "vet", "undo" };
+					  "mode",     "project", "vet",	   "undo" };
 
 static const struct codec operation_codec = NAME_CODEC(operation_names);
 static const struct codec cause_layer_codec = NAME_CODEC(cause_layer_names);

@@ -9,8 +9,8 @@
 #define PATCH_PROGRAM "cordon-patch"
 
 enum patch_form {
-	PATCH_TEXT,	  /* A binary file gets no lines. */
-	PATCH_ANY,	  /* A binary file gets a binary patch. */
+	PATCH_TEXT,	 /* A binary file gets no lines. */
+	PATCH_ANY,	 /* A binary file gets a binary patch. */
 	PATCH_AS_BINARY, /* Every file does. */
 };
 

@@ -27,8 +27,8 @@ static int job_run(const struct patch_job *job, char *const contents[static 2], 
 			return -1;
 		git_oid_tostr(result->objects[i], sizeof(result->objects[i]), &name);
 	}
-	if (git_patch_from_buffers(&patch, contents[0], job->sizes[0], "f", contents[1], job->sizes[1],
-				   "f", &options) < 0)
+	if (git_patch_from_buffers(&patch, contents[0], job->sizes[0], "f", contents[1],
+				   job->sizes[1], "f", &options) < 0)
 		return -1;
 	r = git_patch_line_stats(NULL, &added, &removed, patch) ?: git_patch_to_buf(text, patch);
 	result->added = added;
@@ -40,7 +40,8 @@ static int job_run(const struct patch_job *job, char *const contents[static 2], 
 
 static bool job_serve(const struct patch_job *job)
 {
-	_cleanup_free_ char *old = xcalloc(job->sizes[0] + 1, 1), *new = xcalloc(job->sizes[1] + 1, 1);
+	_cleanup_free_ char *old = xcalloc(job->sizes[0] + 1, 1),
+			    *new = xcalloc(job->sizes[1] + 1, 1);
 	_cleanup_(git_buf_dispose) git_buf text = { 0 };
 	struct patch_result result = { 0 };
 	const char *hunks;
@@ -53,7 +54,8 @@ static bool job_serve(const struct patch_job *job)
 	hunks = strstr(text.ptr ?: "", result.is_binary ? "\nGIT binary patch\n" : "\n@@ ");
 	result.length = hunks ? text.ptr + text.size - ++hunks : 0;
 	return fwrite(&result, sizeof(result), 1, stdout) == 1 &&
-	       fwrite(hunks ?: "", 1, result.length, stdout) == result.length && fflush(stdout) == 0;
+	       fwrite(hunks ?: "", 1, result.length, stdout) == result.length &&
+	       fflush(stdout) == 0;
 }
 
 int main(void)

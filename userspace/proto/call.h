@@ -48,8 +48,8 @@ enum tool_phase {
 
 struct tool_report {
 	enum tool_phase phase;
-	char *id;   /* or NULL */
-	bool alone; /* The agent runs nothing beside this call, and may not report its end. */
+	char *id;     /* or NULL */
+	bool alone;   /* The agent runs nothing beside this call, and may not report its end. */
 	char *prompt; /* Unless it is NULL, the user has sent a prompt that starts so. */
 };
 

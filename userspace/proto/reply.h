@@ -60,7 +60,7 @@ struct reply {
 		struct vet_news vet_news;	   /* METHOD_VET */
 		struct policy watched;		   /* METHOD_WATCHED */
 		struct checkpoint_made checkpoint; /* METHOD_CHECKPOINT */
-		char *cgroup; /* METHOD_FREEZE */
+		char *cgroup;			   /* METHOD_FREEZE */
 	};
 };
 

@@ -54,13 +54,13 @@ refused_as() {
 
 @test "another session counts as someone else, and so does a program that has the file open" {
 	make_tree shared open
-	exec {fd}>>open
-	session_start first -q {fd}>&-
+	spawn alice sh -c 'exec sleep 1000 >>open'
+	wait_until has_open $! open
+	session_start first -q
 	session_do first 'echo first >shared; echo first >>open'
 	in_session 'echo second >>shared' --name second
 	session_finish first
 	same $'open changed-by-others\nshared changed-by-others' "$(left_alone --session first)"
-	exec {fd}>&-
 	as_user cordon undo --yes --session second
 	same first "$(<shared)"
 }

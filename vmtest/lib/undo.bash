@@ -90,7 +90,7 @@ session_finish() {
 }
 
 launcher_of() {
-	as_user cordon ps --json | sed -nE "/\"name\":\"$1\"/s/.*\"launcher\":([0-9]+).*/\\1/p"
+	as_user cordon ps --json | sed -nE "/\"name\":\"$1\"/s/.*\"pid\":([0-9]+).*/\\1/p"
 }
 
 no_saver() {

@@ -3,8 +3,10 @@
  *
  *   bench open FILE           the usual cost of opening and closing it
  *   bench open-renaming FILE  the same, with a file and a directory renamed before each open
+ *   bench open-write FILE     the same, for writing
  *   bench open-cold FORMAT    the same for the files that "bench files" made, each opened once
  *   bench files FORMAT COUNT  makes files and their directories; '#' is a digit of the number
+ *   bench texts FORMAT COUNT  the same, and each has 2 KiB of text
  *   bench cost COUNT CMD...   what the whole machine spends on a run, and the time that it takes
  *   bench landlock DIR CMD... runs a command that can use files only below DIR and /usr
  *   bench apparmor NAME CMD...
@@ -92,7 +94,7 @@ static void rename_others(int turn)
 			err(1, "cannot rename");
 }
 
-static void measure_open(const char *format, bool renaming)
+static void measure_open(const char *format, bool renaming, int flags)
 {
 	long long samples[SAMPLES], sum = 0;
 
@@ -103,7 +105,7 @@ static void measure_open(const char *format, bool renaming)
 		if (renaming)
 			rename_others(i);
 		start = now();
-		if (close(open(path, O_RDONLY)) < 0)
+		if (close(open(path, flags)) < 0)
 			errx(1, "cannot open %s", path);
 		samples[i] = now() - start;
 	}
@@ -132,6 +134,20 @@ static void make_files(const char *format, long count)
 		make_directories(path);
 		if (mknod(path, 0644, 0) < 0)
 			err(1, "cannot make %s", path);
+	}
+}
+
+static void make_texts(const char *format, long count)
+{
+	make_files(format, count);
+	for (long i = 0; i < count; i++) {
+		_cleanup_free_ char *path = numbered(format, i);
+		_cleanup_(fclosep) FILE *file = fopen(path, "w");
+
+		if (!file)
+			err(1, "cannot write %s", path);
+		for (int line = 0; line < 32; line++)
+			fprintf(file, "%-31ld %31d\n", i, line);
 	}
 }
 
@@ -256,9 +272,12 @@ int main(int argc, char **argv)
 	long number = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
 
 	if (argc == 3 && startswith(verb, "open")) {
-		measure_open(argv[2], streq(verb, "open-renaming"));
+		measure_open(argv[2], streq(verb, "open-renaming"),
+			     streq(verb, "open-write") ? O_WRONLY : O_RDONLY);
 	} else if (argc == 4 && streq(verb, "files")) {
 		make_files(argv[2], number);
+	} else if (argc == 4 && streq(verb, "texts")) {
+		make_texts(argv[2], number);
 	} else if (argc > 3 && streq(verb, "cost")) {
 		measure_cost(strtol(argv[2], NULL, 10) ?: 1, argv + 3);
 	} else if (argc > 3 && (streq(verb, "landlock") || streq(verb, "apparmor"))) {

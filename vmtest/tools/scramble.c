@@ -130,7 +130,8 @@ static int run(unsigned long number, unsigned long processes, unsigned long step
 static int describe(const char *path, const struct stat *st, int type, struct FTW *walk)
 {
 	_cleanup_(buf_clear) struct buf contents = { 0 }, attributes = { 0 };
-	_cleanup_close_ int fd = S_ISREG(st->st_mode) || S_ISDIR(st->st_mode) ? open(path, O_RDONLY) : -1;
+	_cleanup_close_ int fd =
+		S_ISREG(st->st_mode) || S_ISDIR(st->st_mode) ? open(path, O_RDONLY) : -1;
 	char target[PATH_MAX] = "";
 
 	if (fd >= 0 && (attributes_read(fd, &attributes) < 0 ||
@@ -139,7 +140,8 @@ static int describe(const char *path, const struct stat *st, int type, struct FT
 	if (S_ISLNK(st->st_mode) && readlink(path, target, sizeof(target) - 1) < 0)
 		return -1;
 	vec_push(&lines,
-		 xasprintf("%s mode=%o owner=%u time=%ld.%09ld size=%zu sum=%" PRIx64 " xattr=%" PRIx64 " %s",
+		 xasprintf("%s mode=%o owner=%u time=%ld.%09ld size=%zu sum=%" PRIx64
+			   " xattr=%" PRIx64 " %s",
 			   path, st->st_mode, st->st_uid, st->st_mtim.tv_sec, st->st_mtim.tv_nsec,
 			   contents.count, undo_hash(contents.at ?: "", contents.count, 0) >> 32,
 			   undo_hash(attributes.at ?: "", attributes.count, 0) >> 48, target));
@@ -156,7 +158,8 @@ int main(int argc, char **argv)
 	if (argc == 5 && streq(argv[1], "run"))
 		return run(strtoul(argv[2], NULL, 10), strtoul(argv[3], NULL, 10),
 			   strtoul(argv[4], NULL, 10));
-	if (argc != 2 || !streq(argv[1], "print") || nftw(".", describe, 16, FTW_PHYS) != 0 || !lines.at)
+	if (argc != 2 || !streq(argv[1], "print") || nftw(".", describe, 16, FTW_PHYS) != 0 ||
+	    !lines.at)
 		return 2;
 	qsort(lines.at, lines.count, sizeof(*lines.at), line_compare);
 	vec_foreach(line, &lines)

@@ -204,6 +204,7 @@ void fake_maps_reset(struct maps *ret)
 		.envelopes = xcalloc(SESSION_SLOTS, sizeof(struct envelope)),
 		.table_ids = xcalloc(MOUNT_TABLE_SLOT + 1, sizeof(__u64)),
 		.marks = xcalloc(MARK_SLOTS, sizeof(struct mark)),
+		.channel_owners = xcalloc(CHANNEL_SLOTS, sizeof(struct channel_owner)),
 		.mark_summary = xcalloc(1, sizeof(struct mark_summary)),
 	};
 }

@@ -55,7 +55,8 @@ const struct command_option policy_options_table[] = {
 	RULE_OPTIONS("ask", "Ask first (not for listen or env)", NULL),
 	RULE_OPTIONS("deny", "Deny, whatever allows or grants it", "Deny"),
 	RULE_OPTIONS("grant", "Allow, also where a shipped profile denies", "Grant"),
-	{ "no-undo", .help = "Keep nothing for 'cordon undo', and ask before commands that discard work",
+	{ "no-undo",
+	  .help = "Keep nothing for 'cordon undo', and ask before commands that discard work",
 	  .flag = &policy_options_given.no_undo },
 	{ 0 },
 };

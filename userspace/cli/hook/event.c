@@ -61,7 +61,8 @@ static char *prompt_label(const char *prompt)
 
 int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *diag)
 {
-	json_auto_t *json = json_loadb(input->at ?: "", input->count, JSON_DECODE_INT_AS_REAL, NULL);
+	json_auto_t *json =
+		json_loadb(input->at ?: "", input->count, JSON_DECODE_INT_AS_REAL, NULL);
 	const char *name, *id;
 
 	*ret = (struct hook_event){ 0 };

@@ -183,7 +183,8 @@ static int prepare(struct launch *launch, struct diag *diag)
 			diag_print(note, plan_note_level(&launch->plan, note), stderr);
 
 	survey(launch);
-	if (run_session_open(options, &launch->plan, launch->tmp, &launch->reply, passed, diag) < 0 ||
+	if (run_session_open(options, &launch->plan, launch->tmp, &launch->reply, passed, diag) <
+		    0 ||
 	    run_saving_start(&launch->saving, options, &launch->plan, session, passed, diag) < 0)
 		return -ECANCELED;
 	if (!options->quiet)

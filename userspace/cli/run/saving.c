@@ -24,14 +24,16 @@ int run_saving_start(struct run_saving *saving, const struct run_options *option
 		.options = options,
 		.setup = { plan->found.home,
 			   session->cgroup,
-			   { session->id, (char *)options->name, plan->workspace, .started = timestamp_now() },
+			   { session->id, (char *)options->name, plan->workspace,
+			     .started = timestamp_now() },
 			   &plan->watchlist,
 			   &plan->undo,
 			   .doorbell = passed[1] },
 		.link = -1,
 	};
 	if (session->parent && session->has_undo && options->policy.no_undo && !options->quiet)
-		print_diag("note", NULL, "--no-undo is void: the parent keeps what this session changes");
+		print_diag("note", NULL,
+			   "--no-undo is void: the parent keeps what this session changes");
 	if (session->parent)
 		return 0;
 	undo_store_note_latest(plan->found.home, plan->workspace, session->id, session->has_undo);
@@ -139,9 +141,9 @@ void run_saving_end(struct run_saving *saving)
 		return;
 	if (channel->head)
 		saving_start_saver(saving);
-	if (saving->saver &&
-	    (send(saving->link, &(char){ SAVER_END }, 1, MSG_NOSIGNAL) != 1 ||
-	     TEMP_FAILURE_RETRY(recv(saving->link, summary, sizeof(*summary), MSG_WAITALL)) != sizeof(*summary)))
+	if (saving->saver && (send(saving->link, &(char){ SAVER_END }, 1, MSG_NOSIGNAL) != 1 ||
+			      TEMP_FAILURE_RETRY(recv(saving->link, summary, sizeof(*summary),
+						      MSG_WAITALL)) != sizeof(*summary)))
 		saver_stand_in(&saving->setup, summary);
 	channel->saver = channel->launcher = 0;
 }
@@ -157,13 +159,20 @@ static char *counts_text(const struct undo_summary *summary)
 		uint64_t count = summary->counts[kinds[i]];
 
 		if (count)
-			vec_push(&parts, xasprintf("%s %" PRIu64 "%s", change_kind_names[kinds[i]], count,
-						   parts.count ? "" : count == 1 ? " file" : " files"));
+			vec_push(&parts,
+				 xasprintf("%s %" PRIu64 "%s", change_kind_names[kinds[i]], count,
+					   parts.count ? "" :
+					   count == 1  ? " file" :
+							 " files"));
 	}
 	if (summary->in_repositories)
 		strv_add(&parts, "wrote in .git");
 	for (size_t i = 0; i < parts.count; i++)
-		buf_addf(&text, "%s%s", !i ? "" : i + 1 < parts.count ? ", " : " and ", parts.at[i]);
+		buf_addf(&text, "%s%s",
+			 !i		     ? "" :
+			 i + 1 < parts.count ? ", " :
+					       " and ",
+			 parts.at[i]);
 	return buf_take(&text);
 }
 
@@ -172,8 +181,8 @@ static void print_text(const struct undo_summary *summary, const char *id, const
 {
 	_cleanup_free_ char *program = escape_shell(program_invocation_name);
 
-	fprintf(stderr, "cordon: session %s %s. See '%s diff'; take it back with '%s undo'.\n", id, counts,
-		program, program);
+	fprintf(stderr, "cordon: session %s %s. See '%s diff'; take it back with '%s undo'.\n", id,
+		counts, program, program);
 	for (size_t i = 0; i < runnable->count; i++) {
 		_cleanup_free_ char *name = escape_terminal(runnable->at[i]);
 
@@ -197,16 +206,17 @@ void run_saving_print(const struct run_saving *saving)
 	for (size_t i = 0; i < MIN(summary->runnable, SUMMARY_NAMES); i++)
 		strv_add(&runnable, summary->runnable_names[i]);
 	if (*counts && saving->options->json)
-		print_packed(stderr, "{ss ss sI sI sI sI sI so}", "event", "changes", "session", id, "changed",
-			     (json_int_t)summary->counts[CHANGE_CHANGED], "added",
+		print_packed(stderr, "{ss ss sI sI sI sI sI so}", "event", "changes", "session", id,
+			     "changed", (json_int_t)summary->counts[CHANGE_CHANGED], "added",
 			     (json_int_t)summary->counts[CHANGE_ADDED], "removed",
 			     (json_int_t)summary->counts[CHANGE_REMOVED], "in_git",
-			     (json_int_t)summary->in_repositories, "not_kept", (json_int_t)summary->unkept,
-			     "runnable", json_strv(&runnable));
+			     (json_int_t)summary->in_repositories, "not_kept",
+			     (json_int_t)summary->unkept, "runnable", json_strv(&runnable));
 	else if (*counts)
 		print_text(summary, id, counts, &runnable);
 	if (summary->is_incomplete)
-		print_diag("warning",
-			   "check that ~/.local/state/cordon can be written, and that nothing kills cordon-saver",
-			   "undo does not know of all that session %s has added", id);
+		print_diag(
+			"warning",
+			"check that ~/.local/state/cordon can be written, and that nothing kills cordon-saver",
+			"undo does not know of all that session %s has added", id);
 }

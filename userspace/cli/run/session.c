@@ -29,8 +29,8 @@ int run_session_open(const struct run_options *options, const struct plan *plan,
 	_cleanup_(client_stream_close) struct client_stream stream = { -1, .passed = passed };
 	struct call call = { METHOD_OPEN,
 			     .open = { (char *)options->name, .allow_root = options->allow_root,
-				       .read_only = plan->read_only, .undo = plan->undo.enabled, .ask = options->ask,
-				       .ask_timeout = options->ask_timeout } };
+				       .read_only = plan->read_only, .undo = plan->undo.enabled,
+				       .ask = options->ask, .ask_timeout = options->ask_timeout } };
 	struct description *description = &call.open.description;
 	int r;
 

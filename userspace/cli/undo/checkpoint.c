@@ -21,10 +21,13 @@ static int checkpoint_await(const struct checkpoint_made *made, struct diag *dia
 	while (r == 0 && (r = review_read(&review, false, diag)) == 0 &&
 	       !tree_find_checkpoint(&review.tree, made->number)) {
 		if (timestamp_monotonic() > deadline)
-			return diag_fix(diag,
-					diag_set(diag, -ETIMEDOUT, "the saver of session %s has not noted checkpoint %" PRIu64,
-						 made->session, made->number),
-					"check that it runs, and that ~/.local/state/cordon can be written");
+			return diag_fix(
+				diag,
+				diag_set(
+					diag, -ETIMEDOUT,
+					"the saver of session %s has not noted checkpoint %" PRIu64,
+					made->session, made->number),
+				"check that it runs, and that ~/.local/state/cordon can be written");
 		usleep(PAUSE_USEC);
 	}
 	return r;
@@ -32,7 +35,8 @@ static int checkpoint_await(const struct checkpoint_made *made, struct diag *dia
 
 static int checkpoint_run(const struct invocation *invocation)
 {
-	const struct call call = { METHOD_CHECKPOINT, invocation->operands[0], .label = (char *)label };
+	const struct call call = { METHOD_CHECKPOINT, invocation->operands[0],
+				   .label = (char *)label };
 	_cleanup_(reply_clear) struct reply reply = { 0 };
 	const struct checkpoint_made *made = &reply.checkpoint;
 	int r = usage_expect(invocation, "session");
@@ -42,9 +46,11 @@ static int checkpoint_run(const struct invocation *invocation)
 	r = r ?: client_call(&call, &reply, invocation->diag);
 	r = r ?: checkpoint_await(made, invocation->diag);
 	if (r == 0 && invocation->json)
-		print_packed(stdout, "{ss sI}", "session", made->session, "checkpoint", (json_int_t)made->number);
+		print_packed(stdout, "{ss sI}", "session", made->session, "checkpoint",
+			     (json_int_t)made->number);
 	else if (r == 0)
-		printf("Checkpoint %" PRIu64 ". To go back to it: cordon undo --session %s --to %" PRIu64 "\n",
+		printf("Checkpoint %" PRIu64
+		       ". To go back to it: cordon undo --session %s --to %" PRIu64 "\n",
 		       made->number, made->session, made->number);
 	return r;
 }

@@ -56,7 +56,8 @@ static void diff_repository(struct diff *diff, struct change **top, bool json)
 	json_t *line;
 
 	for (struct change **at = top;
-	     at < changes->all.at + changes->all.count && path_below((*at)->path, (*top)->path); at++)
+	     at < changes->all.at + changes->all.count && path_below((*at)->path, (*top)->path);
+	     at++)
 		counts[(*at)->kind] += diff_shows(diff, *at) && diff_repository_of(diff, *at);
 	if (!(counts[CHANGE_CHANGED] + counts[CHANGE_ADDED] + counts[CHANGE_REMOVED]))
 		return;
@@ -66,10 +67,11 @@ static void diff_repository(struct diff *diff, struct change **top, bool json)
 		return;
 	}
 	line = review_describe(diff->review, *top);
-	json_object_update_new(line, json_pack("{ss s{sI sI sI}}", "change",
-					       change_kind_names[MAX((*top)->kind, CHANGE_TIMES)], "files",
-					       "changed", counts[CHANGE_CHANGED], "added",
-					       counts[CHANGE_ADDED], "removed", counts[CHANGE_REMOVED]));
+	json_object_update_new(line,
+			       json_pack("{ss s{sI sI sI}}", "change",
+					 change_kind_names[MAX((*top)->kind, CHANGE_TIMES)],
+					 "files", "changed", counts[CHANGE_CHANGED], "added",
+					 counts[CHANGE_ADDED], "removed", counts[CHANGE_REMOVED]));
 	print_json_new(line, stdout);
 }
 
@@ -85,8 +87,9 @@ static int diff_stat(struct diff *diff, const struct change *change, bool json)
 	if (json) {
 		line = review_describe(diff->review, change);
 		if (r == 0 && !lines.is_binary)
-			json_object_update_new(line, json_pack("{sI sI}", "lines_added", (json_int_t)lines.added,
-							       "lines_removed", (json_int_t)lines.removed));
+			json_object_update_new(
+				line, json_pack("{sI sI}", "lines_added", (json_int_t)lines.added,
+						"lines_removed", (json_int_t)lines.removed));
 		print_json_new(line, stdout);
 		return 0;
 	}
@@ -94,7 +97,8 @@ static int diff_stat(struct diff *diff, const struct change *change, bool json)
 		S_ISDIR(change->now.mode ?: change->state.mode) ? "/" : "");
 	if (r == 0 && lines.added + lines.removed)
 		fprintf(diff->patcher.out, "  +%" PRIu64 " -%" PRIu64, lines.added, lines.removed);
-	fprintf(diff->patcher.out, "%s%s\n", change->obstacle == OBSTACLE_UNKEPT ? "  (not kept)" : "",
+	fprintf(diff->patcher.out, "%s%s\n",
+		change->obstacle == OBSTACLE_UNKEPT ? "  (not kept)" : "",
 		change->is_others ? "  (someone else has changed it too)" : "");
 	return 0;
 }
@@ -109,17 +113,20 @@ static const char *change_explain(const struct change *change, int error)
 		return "and cannot be read";
 	if (change->kind == CHANGE_CHANGED && !change->has_other_contents)
 		return "in its mode or its extended attributes";
-	return S_ISDIR(change->now.mode ?: change->state.mode) ? "an empty directory" : "a special file";
+	return S_ISDIR(change->now.mode ?: change->state.mode) ? "an empty directory" :
+								 "a special file";
 }
 
 /* Git applies a patch only inside the work tree. */
 static int diff_patch(struct diff *diff, const struct change *change)
 {
-	const char *name = review_name(diff->review, change->path), *kind = change_kind_names[change->kind];
+	const char *name = review_name(diff->review, change->path),
+		   *kind = change_kind_names[change->kind];
 	int r;
 
 	if (*name == '/' && !diff->review->paths.count) {
-		diff_remark(diff, change->path, "%s outside the workspace; give its path to see how", kind);
+		diff_remark(diff, change->path,
+			    "%s outside the workspace; give its path to see how", kind);
 		return 0;
 	}
 	if (change->is_others)
@@ -135,14 +142,16 @@ static void diff_left_out(struct diff *diff, bool json)
 	const struct review *review = diff->review;
 
 	vec_foreach(path, &review->changes.left_out) {
-		_cleanup_free_ char *plain = xstrndup(*path, strlen(*path) - (strrchr(*path, '/')[1] == '\0'));
+		_cleanup_free_ char *plain =
+			xstrndup(*path, strlen(*path) - (strrchr(*path, '/')[1] == '\0'));
 
 		if (!review_selects(review, plain))
 			continue;
 		if (json)
 			print_packed(stdout, "{ss so ss ss sb sb}", "session", review->id, "path",
-				     json_bytes(review_name(review, plain)), "change", "changed", "type",
-				     streq(plain, *path) ? "file" : "directory", "kept", false, "by_others", false);
+				     json_bytes(review_name(review, plain)), "change", "changed",
+				     "type", streq(plain, *path) ? "file" : "directory", "kept",
+				     false, "by_others", false);
 		else
 			diff_remark(diff, *path, "changed, and not kept, as undo leaves it out");
 	}
@@ -167,8 +176,10 @@ static int diff_print(struct diff *diff, bool json)
 			break;
 	}
 	if (given.stat && !json && diff->has_output)
-		fprintf(diff->patcher.out, "%" PRIu64 " changed, %" PRIu64 " added, %" PRIu64 " removed\n",
-			diff->counts[CHANGE_CHANGED], diff->counts[CHANGE_ADDED], diff->counts[CHANGE_REMOVED]);
+		fprintf(diff->patcher.out,
+			"%" PRIu64 " changed, %" PRIu64 " added, %" PRIu64 " removed\n",
+			diff->counts[CHANGE_CHANGED], diff->counts[CHANGE_ADDED],
+			diff->counts[CHANGE_REMOVED]);
 	return r;
 }
 
@@ -189,7 +200,9 @@ static FILE *pager_open(void)
 static int diff_run(const struct invocation *invocation)
 {
 	_cleanup_(review_clear) struct review review = REVIEW_EMPTY;
-	struct diff diff = { &review, { &review.changes, .out = stdout }, .diag = invocation->diag };
+	struct diff diff = { &review,
+			     { &review.changes, .out = stdout },
+			     .diag = invocation->diag };
 	FILE *pager;
 	int r = review_find(&review, given.session, invocation->operands, diff.diag);
 
@@ -209,7 +222,8 @@ static int diff_run(const struct invocation *invocation)
 	if (pager)
 		pclose(pager);
 	if (r == 0 && review.tree.is_incomplete)
-		print_diag("warning", NULL, "session %s may have added files that are not listed", review.id);
+		print_diag("warning", NULL, "session %s may have added files that are not listed",
+			   review.id);
 	if (r == 0 && !diff.has_output && !invocation->json)
 		print_diag("note", review.hint, "nothing%s differs from before session %s",
 			   review.paths.count ? " there" : "", review.id);
@@ -222,7 +236,8 @@ static int take_since(const char *name, const char *value)
 }
 
 static const struct command_option diff_options[] = {
-	{ "session", 0, "SESSION", "An id or a name (default: the latest session of this workspace)",
+	{ "session", 0, "SESSION",
+	  "An id or a name (default: the latest session of this workspace)",
 	  .text = &given.session },
 	{ "stat", .help = "List the files, with the lines that were added and removed",
 	  .flag = &given.stat },

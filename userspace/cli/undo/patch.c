@@ -68,7 +68,8 @@ static int patcher_compare(struct patcher *patcher, const struct sides *sides, e
 
 	if (r < 0)
 		return -ECANCELED;
-	if (link_send(patcher->link, &job, sizeof(job)) && link_send(patcher->link, old->at, old->count) &&
+	if (link_send(patcher->link, &job, sizeof(job)) &&
+	    link_send(patcher->link, old->at, old->count) &&
 	    link_send(patcher->link, new->at, new->count) &&
 	    link_receive(patcher->link, result, sizeof(*result))) {
 		vec_reserve(hunks, result->length + 1);
@@ -82,7 +83,9 @@ static int patcher_compare(struct patcher *patcher, const struct sides *sides, e
 /* Git knows regular files, with one bit of their mode, and links. */
 static unsigned int git_mode(mode_t mode)
 {
-	return S_ISLNK(mode) ? S_IFLNK : !S_ISREG(mode) ? 0 : S_IFREG | (mode & S_IXUSR ? 0755 : 0644);
+	return S_ISLNK(mode)  ? S_IFLNK :
+	       !S_ISREG(mode) ? 0 :
+				S_IFREG | (mode & S_IXUSR ? 0755 : 0644);
 }
 
 static int sides_read(struct changes *changes, const struct change *change, struct sides *ret)
@@ -98,7 +101,9 @@ static int sides_read(struct changes *changes, const struct change *change, stru
 		if (!ret->modes[i])
 			continue;
 		r = (i ? change_open_new : change_open_old)(changes, change, &extent);
-		r = r ?: extent.size > PATCH_MAX_BYTES ? -EFBIG : extent_read(&extent, &ret->contents[i]);
+		r = r					  ?:
+			    extent.size > PATCH_MAX_BYTES ? -EFBIG :
+							    extent_read(&extent, &ret->contents[i]);
 		if (r < 0)
 			return r;
 	}
@@ -140,16 +145,24 @@ static char *name_quote(const char *prefix, const char *name)
 		return xasprintf("%s%s", prefix, name);
 	buf_addf(&text, "\"%s", prefix);
 	for (const unsigned char *at = (const void *)name; *at; at++)
-		buf_addf(&text, *at < ' ' || *at > '~' ? "\\%03o" : *at == '"' || *at == '\\' ? "\\%c" : "%c",
+		buf_addf(&text,
+			 *at < ' ' || *at > '~'	   ? "\\%03o" :
+			 *at == '"' || *at == '\\' ? "\\%c" :
+						     "%c",
 			 *at);
 	buf_add_char(&text, '"');
 	return buf_take(&text);
 }
 
 /* Tabs stay, and the carriage return of a line's end goes. */
-static void patcher_print_line(const struct patcher *patcher, char *line, size_t length, bool is_header)
+static void patcher_print_line(const struct patcher *patcher, char *line, size_t length,
+			       bool is_header)
 {
-	const char *colour = is_header ? "1" : *line == '+' ? "32" : *line == '-' ? "31" : *line == '@' ? "36" : NULL;
+	const char *colour = is_header	  ? "1" :
+			     *line == '+' ? "32" :
+			     *line == '-' ? "31" :
+			     *line == '@' ? "36" :
+					    NULL;
 
 	if (colour && patcher->has_colour)
 		fprintf(patcher->out, "\033[%sm", colour);
@@ -159,7 +172,10 @@ static void patcher_print_line(const struct patcher *patcher, char *line, size_t
 		_cleanup_free_ char *piece = xstrndup(at, plain), *shown = escape_terminal(piece);
 
 		at += plain;
-		fprintf(patcher->out, "%s%s", shown, *at ? "\t" : at + 1 < line + length ? "\\x00" : "");
+		fprintf(patcher->out, "%s%s", shown,
+			*at		       ? "\t" :
+			at + 1 < line + length ? "\\x00" :
+						 "");
 	}
 	fputs(colour && patcher->has_colour ? "\033[0m\n" : "\n", patcher->out);
 }
@@ -170,20 +186,21 @@ static void patcher_write(const struct patcher *patcher, struct buf *text, bool 
 		fwrite(text->at ?: "", 1, text->count, patcher->out);
 		return;
 	}
-	for (char *line = text->at, *end; line && (end = memchr(line, '\n', text->at + text->count - line));
-	     line = end + 1)
+	for (char *line = text->at, *end;
+	     line && (end = memchr(line, '\n', text->at + text->count - line)); line = end + 1)
 		patcher_print_line(patcher, line, end - line, is_header);
 }
 
-static void header_add(struct buf *header, const struct sides *sides, const struct patch_result *result,
-		       const char *name, bool has_hunks)
+static void header_add(struct buf *header, const struct sides *sides,
+		       const struct patch_result *result, const char *name, bool has_hunks)
 {
 	_cleanup_free_ char *old = name_quote("a/", name), *new = name_quote("b/", name);
 	const unsigned int *modes = sides->modes;
 
 	buf_addf(header, "diff --git %s %s\n", old, new);
 	if (!modes[0] || !modes[1])
-		buf_addf(header, "%s file mode %o\n", modes[0] ? "deleted" : "new", modes[0] | modes[1]);
+		buf_addf(header, "%s file mode %o\n", modes[0] ? "deleted" : "new",
+			 modes[0] | modes[1]);
 	else if (modes[0] != modes[1])
 		buf_addf(header, "old mode %o\nnew mode %o\n", modes[0], modes[1]);
 	if (result->is_binary && has_hunks)
@@ -203,7 +220,9 @@ static int patcher_print_sides(struct patcher *patcher, const struct sides *side
 {
 	_cleanup_(buf_clear) struct buf header = { 0 }, hunks = { 0 };
 	bool encodes = has_controls(&sides->contents[0]) || has_controls(&sides->contents[1]);
-	enum patch_form form = patcher->is_for_terminal ? PATCH_TEXT : encodes ? PATCH_AS_BINARY : PATCH_ANY;
+	enum patch_form form = patcher->is_for_terminal ? PATCH_TEXT :
+			       encodes			? PATCH_AS_BINARY :
+							  PATCH_ANY;
 	struct patch_result result = { 0 };
 	int r = patcher_compare(patcher, sides, form, &result, &hunks, diag);
 
@@ -223,12 +242,13 @@ int patcher_print(struct patcher *patcher, const struct change *change, const ch
 
 	if (r < 0)
 		return r;
-	if (!sides.modes[0] || !sides.modes[1] || S_ISLNK(sides.modes[0]) == S_ISLNK(sides.modes[1]))
+	if (!sides.modes[0] || !sides.modes[1] ||
+	    S_ISLNK(sides.modes[0]) == S_ISLNK(sides.modes[1]))
 		return patcher_print_sides(patcher, &sides, name, diag);
 	/* To git, a file that becomes a link is removed and then added. */
-	return patcher_print_sides(patcher, &(struct sides){ { sides.modes[0] }, { sides.contents[0] } },
-				   name, diag) ?:
+	return patcher_print_sides(patcher, &(struct sides){ { sides.modes[0] }, { sides.contents[0] } }, name, diag) ?:
 		       patcher_print_sides(patcher,
-					   &(struct sides){ { 0, sides.modes[1] }, { [1] = sides.contents[1] } },
+					   &(struct sides){ { 0, sides.modes[1] },
+							    { [1] = sides.contents[1] } },
 					   name, diag);
 }

@@ -23,8 +23,8 @@ int review_parse_checkpoint(const char *option, const char *value, uint32_t *ret
 	unsigned long number = strtoul(value, NULL, 10);
 
 	if (!*value || value[strspn(value, "0123456789")] || number >= UINT32_MAX)
-		return usage_error("--%s takes a number that 'cordon undo --list' shows, not '%s'", option,
-				   value);
+		return usage_error("--%s takes a number that 'cordon undo --list' shows, not '%s'",
+				   option, value);
 	*ret = number;
 	return 0;
 }
@@ -78,7 +78,8 @@ static char *running_id(const char *session)
 
 		if (info->uid == getuid() &&
 		    (found ? found->parent && streq(info->self.id, found->parent) :
-			     streq(info->self.id, session) || streq(info->self.name ?: "", session)))
+			     streq(info->self.id, session) ||
+				     streq(info->self.name ?: "", session)))
 			found = info;
 	}
 	return found ? xstrdup(found->self.id) : NULL;
@@ -94,9 +95,10 @@ static int review_find_named(struct review *review, const char *session, struct 
 	if (review->id)
 		return 0;
 	diag_set(diag, -ENOENT, "nothing is kept of a session '%s'", session);
-	return diag_fix(diag, -ENOENT,
-			"check the id in 'cordon log'; a session has nothing if it made no change, was "
-			"nested, ran with --no-undo or has been pruned");
+	return diag_fix(
+		diag, -ENOENT,
+		"check the id in 'cordon log'; a session has nothing if it made no change, was "
+		"nested, ran with --no-undo or has been pruned");
 }
 
 static int review_find_latest(struct review *review, struct diag *diag)
@@ -104,11 +106,13 @@ static int review_find_latest(struct review *review, struct diag *diag)
 	_cleanup_free_ char *workspace = NULL, *earlier = NULL;
 	int r = undo_store_find_latest(review->home, review->here, &review->id, &workspace, diag);
 
-	if (r == -ENOENT || (r == 0 && undo_store_open(review->home, review->id, &review->tree.journal) == 0))
+	if (r == -ENOENT ||
+	    (r == 0 && undo_store_open(review->home, review->id, &review->tree.journal) == 0))
 		return r;
 	earlier = undo_store_search(review->home, NULL, workspace);
 	if (earlier)
-		review->hint = xasprintf("the last one here that changed something is --session %s", earlier);
+		review->hint = xasprintf("the last one here that changed something is --session %s",
+					 earlier);
 	return r < 0 && earlier ? diag_fix(diag, r, "%s", review->hint) : r;
 }
 
@@ -118,17 +122,21 @@ int review_find(struct review *review, const char *session, char **paths, struct
 	int r = workspace_find_home(&review->home, diag);
 
 	if (r == 0 && client_in_session())
-		return diag_fix(diag, diag_set(diag, -EPERM, "this cannot be done from inside a session"),
+		return diag_fix(diag,
+				diag_set(diag, -EPERM, "this cannot be done from inside a session"),
 				"run the command in another terminal");
 	if (r < 0)
 		return r;
-	review->here = getcwd(NULL, 0) ?: xstrdup(remembered && *remembered == '/' ? remembered : "/");
+	review->here =
+		getcwd(NULL, 0) ?: xstrdup(remembered && *remembered == '/' ? remembered : "/");
 	for (; *paths; paths++) {
 		if (!**paths)
-			return diag_refuse(diag, "an empty path", "check for an unset shell variable");
+			return diag_refuse(diag, "an empty path",
+					   "check for an unset shell variable");
 		review_add_path(review, *paths);
 	}
-	return session ? review_find_named(review, session, diag) : review_find_latest(review, diag);
+	return session ? review_find_named(review, session, diag) :
+			 review_find_latest(review, diag);
 }
 
 static int saver_exchange(int saver, char word)
@@ -150,7 +158,8 @@ static int cgroup_await_frozen(const char *cgroup)
 	do {
 		_cleanup_(buf_clear) struct buf events = { 0 };
 
-		if (io_read_file(AT_FDCWD, path, PATH_MAX, &events) < 0 || strstr(events.at, "frozen 1"))
+		if (io_read_file(AT_FDCWD, path, PATH_MAX, &events) < 0 ||
+		    strstr(events.at, "frozen 1"))
 			return 0;
 	} while (usleep(PAUSE_USEC) == 0 && timestamp_monotonic() < deadline);
 	return -ETIMEDOUT;
@@ -160,8 +169,9 @@ static int cgroup_await_frozen(const char *cgroup)
 static int review_freeze(struct review *review, struct diag *diag)
 {
 	_cleanup_(reply_clear) struct reply reply = { 0 };
-	int r = client_call_on(&review->freezer, &(struct call){ METHOD_FREEZE, .session = review->id },
-			       &reply, diag);
+	int r = client_call_on(&review->freezer,
+			       &(struct call){ METHOD_FREEZE, .session = review->id }, &reply,
+			       diag);
 
 	if (r == 0 && cgroup_await_frozen(reply.cgroup) < 0)
 		r = diag_set(diag, -ETIMEDOUT, "one of its processes does not stop");
@@ -170,13 +180,15 @@ static int review_freeze(struct review *review, struct diag *diag)
 	client_stream_close(&review->freezer);
 	if (r == -ESRCH)
 		return r;
-	diag_set(diag, r, "session %s is running, and cannot be frozen: %s", review->id, diag->message);
+	diag_set(diag, r, "session %s is running, and cannot be frozen: %s", review->id,
+		 diag->message);
 	return diag_fix(diag, r, "end the session, and run this again");
 }
 
 static bool journal_has_saver(const struct undo_journal *journal)
 {
-	return flock(journal->directory, LOCK_SH | LOCK_NB) < 0 || flock(journal->directory, LOCK_UN) < 0;
+	return flock(journal->directory, LOCK_SH | LOCK_NB) < 0 ||
+	       flock(journal->directory, LOCK_UN) < 0;
 }
 
 static int review_refuse_saverless(struct review *review, struct diag *diag)
@@ -201,14 +213,16 @@ static int review_meet_saver(struct review *review, bool writes, struct diag *di
 		if (r < 0 && r != -ESRCH)
 			return r;
 		review->saver = r ?: undo_store_socket(journal->directory, false);
-		if (review->saver >= 0 && saver_exchange(review->saver, writes ? SAVER_PAUSE : SAVER_FLUSH) == 0) {
+		if (review->saver >= 0 &&
+		    saver_exchange(review->saver, writes ? SAVER_PAUSE : SAVER_FLUSH) == 0) {
 			review->changes.is_running = true;
 			break;
 		}
 		closep(&review->saver);
 		if (timestamp_monotonic() > deadline)
 			return diag_fix(diag,
-					diag_set(diag, -ETIMEDOUT, "the saver of session %s does not respond",
+					diag_set(diag, -ETIMEDOUT,
+						 "the saver of session %s does not respond",
 						 review->id),
 					"check that the disk has room, or end the session");
 	}
@@ -225,8 +239,9 @@ static int review_lock(struct review *review, struct diag *diag)
 		journal->fd = openat(journal->directory, UNDO_JOURNAL, O_RDWR | O_CLOEXEC);
 	if (journal->fd < 0 || flock(journal->fd, LOCK_EX | LOCK_NB) == 0)
 		return 0;
-	return diag_fix(diag, diag_set(diag, -EBUSY, "another undo of session %s is under way", review->id),
-			"wait until it has ended");
+	return diag_fix(
+		diag, diag_set(diag, -EBUSY, "another undo of session %s is under way", review->id),
+		"wait until it has ended");
 }
 
 int review_read(struct review *review, bool writes, struct diag *diag)
@@ -235,7 +250,8 @@ int review_read(struct review *review, bool writes, struct diag *diag)
 	int r = journal->directory < 0 ? undo_store_open(review->home, review->id, journal) : 0;
 
 	if (r == 0) {
-		if ((writes && review_lock(review, diag) < 0) || review_meet_saver(review, writes, diag) < 0)
+		if ((writes && review_lock(review, diag) < 0) ||
+		    review_meet_saver(review, writes, diag) < 0)
 			return -ECANCELED;
 		r = tree_read(&review->tree, SIZE_MAX);
 	}
@@ -245,7 +261,8 @@ int review_read(struct review *review, bool writes, struct diag *diag)
 		return 0;
 	if (r == -EPROTO)
 		return diag_fix(diag,
-				diag_set(diag, r, "a later release of Cordon has kept session %s", review->id),
+				diag_set(diag, r, "a later release of Cordon has kept session %s",
+					 review->id),
 				"upgrade Cordon");
 	return diag_set_errno(diag, r, "cannot read what is kept of session %s", review->id);
 }
@@ -257,8 +274,8 @@ int review_compare(struct review *review, uint32_t checkpoint, struct diag *diag
 
 	if (checkpoint && !tree_find_checkpoint(tree, checkpoint))
 		return diag_fix(diag,
-				diag_set(diag, -ENOENT, "session %s has no checkpoint %u", review->id,
-					 checkpoint),
+				diag_set(diag, -ENOENT, "session %s has no checkpoint %u",
+					 review->id, checkpoint),
 				"see 'cordon undo --list'");
 	changes_clear(&review->changes);
 	review->changes = (struct changes){ tree, checkpoint, .is_running = is_running };
@@ -307,7 +324,10 @@ const char *review_name(const struct review *review, const char *path)
 
 static const char *type_name(mode_t mode)
 {
-	return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "directory" : S_ISLNK(mode) ? "link" : "other";
+	return S_ISREG(mode) ? "file" :
+	       S_ISDIR(mode) ? "directory" :
+	       S_ISLNK(mode) ? "link" :
+			       "other";
 }
 
 json_t *review_describe(const struct review *review, const struct change *change)

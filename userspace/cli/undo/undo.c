@@ -23,8 +23,10 @@ static const struct {
 	const char *text;
 } obstacles[OBSTACLES] = {
 	[OBSTACLE_OTHERS] = { "changed-by-others", "someone else has changed it" },
-	[OBSTACLE_REPOSITORY] = { "repository", "someone else has changed other files of the repository" },
-	[OBSTACLE_UNVETTED] = { "unvetted", "it could run by itself, and may not have been vetted then" },
+	[OBSTACLE_REPOSITORY] = { "repository",
+				  "someone else has changed other files of the repository" },
+	[OBSTACLE_UNVETTED] = { "unvetted",
+				"it could run by itself, and may not have been vetted then" },
 	[OBSTACLE_UNKEPT] = { "not-kept", "its old contents were not kept" },
 	[OBSTACLE_PARENT] = { "parent", "a directory above it is left alone" },
 	[OBSTACLE_NOT_EMPTY] = { "not-empty", "it holds files that stay" },
@@ -46,7 +48,8 @@ static bool change_is_listed(const struct change *change)
 	if (!change->is_selected || change->kind < CHANGE_ADDED ||
 	    (change->obstacle == OBSTACLE_NOT_EMPTY && change->kind == CHANGE_ADDED))
 		return false;
-	return change_is_shown(change) || (change->obstacle && !S_ISDIR(change->found_mode) && change->found_mode) ||
+	return change_is_shown(change) ||
+	       (change->obstacle && !S_ISDIR(change->found_mode) && change->found_mode) ||
 	       change->obstacle == OBSTACLE_ERROR;
 }
 
@@ -57,7 +60,8 @@ static void change_print(const struct review *review, const struct change *chang
 	fprintf(stream, "%-8s %s%s", change_action(change), name,
 		S_ISDIR(change->state.mode ?: change->found_mode) ? "/" : "");
 	if (change->obstacle)
-		fprintf(stream, ": %s", obstacles[change->obstacle].text ?: strerror(-change->error));
+		fprintf(stream, ": %s",
+			obstacles[change->obstacle].text ?: strerror(-change->error));
 	fputc('\n', stream);
 }
 
@@ -65,9 +69,11 @@ static void change_print_json(const struct review *review, const struct change *
 {
 	json_t *line = review_describe(review, change);
 
-	json_object_update_new(line, json_pack("{ss ss* ss*}", "action", change_action(change), "reason",
-					       obstacles[change->obstacle].name, "error",
-					       change->obstacle == OBSTACLE_ERROR ? strerror(-change->error) : NULL));
+	json_object_update_new(
+		line,
+		json_pack("{ss ss* ss*}", "action", change_action(change), "reason",
+			  obstacles[change->obstacle].name, "error",
+			  change->obstacle == OBSTACLE_ERROR ? strerror(-change->error) : NULL));
 	print_json_new(line, stdout);
 }
 
@@ -84,14 +90,20 @@ static struct outcome_counts review_print(const struct review *review, size_t mo
 
 		if (!change_is_listed(change))
 			continue;
-		*(change->obstacle ? &counts.left : change->kind == CHANGE_ADDED ? &counts.removed : &counts.restored) += 1;
+		*(change->obstacle	       ? &counts.left :
+		  change->kind == CHANGE_ADDED ? &counts.removed :
+						 &counts.restored) += 1;
 		counts.forceable += change->obstacle && change->obstacle <= OBSTACLE_UNVETTED;
 		if (given.json && stream == stdout) {
 			change_print_json(review, change);
-		} else if (length && change->path[length] && (!change->obstacle || change->obstacle == OBSTACLE_REPOSITORY)) {
-			struct change whole = { .kind = CHANGE_CHANGED, change->obstacle, .state.mode = S_IFDIR };
+		} else if (length && change->path[length] &&
+			   (!change->obstacle || change->obstacle == OBSTACLE_REPOSITORY)) {
+			struct change whole = { .kind = CHANGE_CHANGED,
+						change->obstacle,
+						.state.mode = S_IFDIR };
 
-			if ((repository && strlen(repository) == length && startswith(change->path, repository)) ||
+			if ((repository && strlen(repository) == length &&
+			     startswith(change->path, repository)) ||
 			    (!most && !change->obstacle))
 				continue;
 			free(repository);
@@ -120,8 +132,10 @@ static int review_plan(struct review *review, bool writes, struct diag *diag)
 	int r = review_read(review, writes, diag);
 
 	if (r == 0 && given.redo && !restore_find_redo(&review->tree, &checkpoint, &until))
-		return diag_fix(diag, diag_set(diag, -ENOENT, "session %s has no undo to take back", review->id),
-				"see 'cordon undo --list'");
+		return diag_fix(
+			diag,
+			diag_set(diag, -ENOENT, "session %s has no undo to take back", review->id),
+			"see 'cordon undo --list'");
 	r = r ?: review_compare(review, checkpoint, diag);
 	if (r == 0)
 		restore_select(&review->changes, &review->paths, until, given.force);
@@ -140,15 +154,17 @@ static int user_agrees(struct review *review, struct diag *diag)
 		return r ?: true;
 	counts = review_print(review, ASKED_PATHS, stderr);
 	review_release(review);
-	fprintf(stderr, "Restore %zu and remove %zu of session %s? [y/N] ", counts.restored, counts.removed,
-		review->id);
+	fprintf(stderr, "Restore %zu and remove %zu of session %s? [y/N] ", counts.restored,
+		counts.removed, review->id);
 	return getline(&answer, &capacity, stdin) > 0 && (*answer == 'y' || *answer == 'Y');
 }
 
-static void review_conclude(const struct review *review, const struct outcome_counts *counts, bool has_run)
+static void review_conclude(const struct review *review, const struct outcome_counts *counts,
+			    bool has_run)
 {
 	if (review->tree.is_incomplete)
-		print_diag("warning", NULL, "session %s may have added files that undo does not know of",
+		print_diag("warning", NULL,
+			   "session %s may have added files that undo does not know of",
 			   review->id);
 	if (given.json)
 		return;
@@ -166,7 +182,9 @@ static void review_conclude(const struct review *review, const struct outcome_co
 		       given.redo ? "" : " 'cordon undo --redo' takes this back.");
 	if (counts->forceable)
 		printf("%zu left alone. --force takes %s back too, and keeps what it replaces.\n",
-		       counts->left, counts->forceable == counts->left ? counts->left == 1 ? "it" : "them" : "some");
+		       counts->left,
+		       counts->forceable == counts->left ? counts->left == 1 ? "it" : "them" :
+							   "some");
 }
 
 static int review_list(struct review *review, struct diag *diag)
@@ -178,9 +196,11 @@ static int review_list(struct review *review, struct diag *diag)
 
 	vec_foreach(checkpoint, &review->tree.checkpoints) {
 		if (given.json) {
-			print_packed(stdout, "{ss sI ss ss so}", "session", review->id, "checkpoint",
-				     (json_int_t)checkpoint->number, "time", timestamp_format(checkpoint->time).text,
-				     "kind", kinds[checkpoint->kind], "label", json_bytes(checkpoint->label));
+			print_packed(stdout, "{ss sI ss ss so}", "session", review->id,
+				     "checkpoint", (json_int_t)checkpoint->number, "time",
+				     timestamp_format(checkpoint->time).text, "kind",
+				     kinds[checkpoint->kind], "label",
+				     json_bytes(checkpoint->label));
 			continue;
 		}
 		vec_push(&cells, xasprintf("%u", checkpoint->number));
@@ -197,12 +217,15 @@ static int review_list(struct review *review, struct diag *diag)
 
 static int undo_check_usage(const struct invocation *invocation)
 {
-	if (given.list && (given.has_to || given.redo || given.force || given.dry_run || invocation->count))
+	if (given.list &&
+	    (given.has_to || given.redo || given.force || given.dry_run || invocation->count))
 		return usage_error("--list goes only with --session and --json");
 	if (given.redo && (given.has_to || invocation->count))
-		return usage_error("--redo takes back a whole undo; for a part, give a PATH with --to N");
+		return usage_error(
+			"--redo takes back a whole undo; for a part, give a PATH with --to N");
 	if (!given.list && !given.dry_run && !given.yes && !isatty(STDIN_FILENO))
-		return usage_error("there is no terminal to ask on; give --yes, or --dry-run to see the plan");
+		return usage_error(
+			"there is no terminal to ask on; give --yes, or --dry-run to see the plan");
 	return 0;
 }
 
@@ -227,8 +250,9 @@ static int undo_run(const struct invocation *invocation)
 	runs = !given.dry_run && review_has_due(&review);
 	r = runs ? restore_run(&review.changes, given.redo ? CHECKPOINT_REDO : CHECKPOINT_UNDO) : 0;
 	if (r < 0)
-		return diag_fix(diag, diag_set_errno(diag, r, "cannot keep what undo would replace"),
-				"make room in ~/.local/state/cordon, and run this again; nothing has changed");
+		return diag_fix(
+			diag, diag_set_errno(diag, r, "cannot keep what undo would replace"),
+			"make room in ~/.local/state/cordon, and run this again; nothing has changed");
 	review_release(&review);
 	counts = review_print(&review, given.dry_run ? SIZE_MAX : 0, stdout);
 	review_conclude(&review, &counts, runs);
@@ -242,13 +266,16 @@ static int take_to(const char *name, const char *value)
 }
 
 static const struct command_option undo_options[] = {
-	{ "session", 0, "SESSION", "An id or a name (default: the latest session of this workspace)",
+	{ "session", 0, "SESSION",
+	  "An id or a name (default: the latest session of this workspace)",
 	  .text = &given.session },
-	{ "to", 0, "N", "Go back to checkpoint N, and not to the session's start", .take = take_to },
+	{ "to", 0, "N", "Go back to checkpoint N, and not to the session's start",
+	  .take = take_to },
 	{ "list", .help = "List the checkpoints", .flag = &given.list },
 	{ "redo", .help = "Take back the latest undo", .flag = &given.redo },
 	{ "dry-run", 'n', .help = "Only show what would be done", .flag = &given.dry_run },
-	{ "force", 'f', .help = "Also replace what someone else has changed", .flag = &given.force },
+	{ "force", 'f', .help = "Also replace what someone else has changed",
+	  .flag = &given.force },
 	{ "yes", 'y', .help = "Do not ask. With no terminal, this is needed", .flag = &given.yes },
 	{ 0 },
 };

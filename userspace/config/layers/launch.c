@@ -141,7 +141,8 @@ static int add_undo(struct resolver *resolver, struct diag *diag)
 {
 	struct plan *plan = resolver->plan;
 	struct source *usual;
-	int r = stack_add_profile(&plan->stack, PROFILE_DEFAULT, (struct position){ 0 }, &usual, diag);
+	int r = stack_add_profile(&plan->stack, PROFILE_DEFAULT, (struct position){ 0 }, &usual,
+				  diag);
 
 	r = r ?: undo_settings_add(resolver, &usual->document.undo, diag);
 	vec_foreach(source, &plan->stack.order)

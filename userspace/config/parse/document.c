@@ -137,7 +137,8 @@ static int read_when(struct clause *clause, const struct node *value, struct dia
 	if (clause->needs_no_undo && clause->class == CLASS_COMMAND && clause->effect == EFFECT_ASK)
 		return 0;
 	if (clause->needs_no_undo)
-		return diag_refuse_at(diag, value->at, "only a rule in command.ask can have 'when: no-undo'",
+		return diag_refuse_at(diag, value->at,
+				      "only a rule in command.ask can have 'when: no-undo'",
 				      "move the rule there, or remove 'when'");
 	if (clause->class != CLASS_READ || clause->effect != (word ? EFFECT_ASK : EFFECT_DENY)) {
 		diag_set_at(diag, value->at, "only a rule in read.%s can have 'when: %s'",
@@ -314,8 +315,8 @@ int document_read_version(const struct node *value, const char *format, struct d
 
 static int unknown_top_key(const struct node *key, bool managed, struct diag *diag)
 {
-	const char *keys[5 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits",
-							     "vet", "undo" };
+	const char *keys[5 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits", "vet",
+							     "undo" };
 
 	if (name_index(managed_key_names, key->text) >= 0) {
 		diag_set_at(diag, key->at, "only a managed file has '%s'", key->text);

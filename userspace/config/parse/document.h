@@ -18,7 +18,7 @@ struct clause {
 	const char *why;
 	enum condition when;
 	bool needs_open_umask; /* 'made-private': a mode tells nothing if every file gets it */
-	bool needs_no_undo; /* 'no-undo': undo can take back what the command does */
+	bool needs_no_undo;    /* 'no-undo': undo can take back what the command does */
 };
 
 enum managed_key {

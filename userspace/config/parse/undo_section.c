@@ -15,7 +15,8 @@ static int read_list(enum undo_list list, const struct node *value, struct texts
 			document_read_texts(value, false, &ret->at, &ret->count, diag);
 
 	for (size_t i = 0; i < ret->count && r == 0 && list == UNDO_MARKERS; i++)
-		if (strpbrk(ret->at[i].text, "/*?") || !ret->at[i].text[strspn(ret->at[i].text, ".")])
+		if (strpbrk(ret->at[i].text, "/*?") ||
+		    !ret->at[i].text[strspn(ret->at[i].text, ".")])
 			r = diag_refuse_at(diag, ret->at[i].at, "a marker is the name of one file",
 					   "write it like CACHEDIR.TAG, or put the path under "
 					   "'exclude'");

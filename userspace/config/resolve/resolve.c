@@ -264,7 +264,7 @@ static int resolve(struct resolver *resolver, const struct source *source,
 }
 
 static int resolver_add_path(struct resolver *resolver, const char *text, bool opens,
-		      struct strv *patterns, struct diag *diag)
+			     struct strv *patterns, struct diag *diag)
 {
 	struct rule rule = { .class = CLASS_WRITE };
 	/* A surveyed term that closes is taken as it is written. */
@@ -276,7 +276,7 @@ static int resolver_add_path(struct resolver *resolver, const char *text, bool o
 }
 
 int resolver_add_paths(struct resolver *resolver, const struct texts *texts, bool opens,
-			 struct strv *out, struct diag *diag)
+		       struct strv *out, struct diag *diag)
 {
 	for (size_t i = 0; i < texts->count; i++) {
 		int r = resolver_add_path(resolver, texts->at[i].text, opens, out, diag);

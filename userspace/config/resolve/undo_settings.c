@@ -16,8 +16,7 @@ int undo_settings_add(struct resolver *resolver, const struct undo_section *sect
 	for (size_t i = 0; i < lists[UNDO_MARKERS].count; i++)
 		strv_take_unique(&settings->lists[UNDO_MARKERS],
 				 xstrdup(lists[UNDO_MARKERS].at[i].text));
-	return resolver_add_paths(resolver, &lists[UNDO_EXCLUDE], true,
-				  &settings->lists[UNDO_EXCLUDE], diag) ?:
+	return resolver_add_paths(resolver, &lists[UNDO_EXCLUDE], true, &settings->lists[UNDO_EXCLUDE], diag) ?:
 		       resolver_add_paths(resolver, &lists[UNDO_KEEP], false,
 					  &settings->lists[UNDO_KEEP], diag);
 }

@@ -86,7 +86,8 @@ json_t *method_opened(const struct session *session, uint64_t seq)
 				     .opened = { (char *)session->id, cgroup, seq,
 						 session->parent ? session->parent->id : NULL,
 						 session_vetter(session) == session,
-						 session_outermost(session)->managed.latest, undo_is_on(session) } };
+						 session_outermost(session)->managed.latest,
+						 undo_is_on(session) } };
 
 	return codec_encode(&reply_codec, &reply);
 }

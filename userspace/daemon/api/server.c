@@ -33,9 +33,9 @@ struct client {
 	struct buf out;
 	size_t sent;
 	bool watching;
-	__u64 frozen; /* This session stays frozen for as long as the client is connected. */
+	__u64 frozen;  /* This session stays frozen for as long as the client is connected. */
 	int passed[2]; /* Unless the first is -1, these descriptors go with the reply. */
-	bool last; /* The connection is closed once the reply is out. */
+	bool last;     /* The connection is closed once the reply is out. */
 	struct call call;
 	struct method_result result;
 };
@@ -247,8 +247,9 @@ static bool client_read(struct client *client, int fd)
 
 static bool client_write(struct client *client, int fd)
 {
-	ssize_t put = io_send(fd, client->out.at + client->sent, client->out.count - client->sent,
-			      client->passed, client->passed[0] < 0 ? 0 : ARRAY_SIZE(client->passed));
+	ssize_t put =
+		io_send(fd, client->out.at + client->sent, client->out.count - client->sent,
+			client->passed, client->passed[0] < 0 ? 0 : ARRAY_SIZE(client->passed));
 
 	if (put < 0)
 		return errno == EAGAIN;
@@ -275,7 +276,8 @@ static int on_client(sd_event_source *source, int fd, uint32_t events, void *con
 	if (client->out.count)
 		open = client_write(client, fd);
 	else
-		open = !client->result.awaits && !client_only_stays(client) && client_read(client, fd);
+		open = !client->result.awaits && !client_only_stays(client) &&
+		       client_read(client, fd);
 	if (!open)
 		client_free(client);
 	return 0;
@@ -371,8 +373,8 @@ void server_pass_channel(struct server *server, const struct session *session)
 {
 	vec_foreach(client, &server->clients)
 		if ((*client)->result.session == session && !session->parent && undo_is_on(session))
-			maps_open_channel(session->sessions->maps, session_envelope(session)->channel,
-					  (*client)->passed);
+			maps_open_channel(session->sessions->maps,
+					  session_envelope(session)->channel, (*client)->passed);
 }
 
 void server_broadcast(struct server *server, const struct request *request)

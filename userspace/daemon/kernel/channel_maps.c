@@ -14,11 +14,11 @@ static int map_install(int outer, __u32 slot, int map, __u32 *id)
 int maps_make_channel(const struct maps *maps, __u32 slot, uid_t uid)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
-	_cleanup_close_ int channel = bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_channel",
-						     sizeof(__u32), sizeof(struct channel), 1,
-						     &options);
-	_cleanup_close_ int doorbell = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "cordon_doorbell", 0, 0,
-						      DOORBELL_BYTES, NULL);
+	_cleanup_close_ int channel =
+		bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_channel", sizeof(__u32),
+			       sizeof(struct channel), 1, &options);
+	_cleanup_close_ int doorbell =
+		bpf_map_create(BPF_MAP_TYPE_RINGBUF, "cordon_doorbell", 0, 0, DOORBELL_BYTES, NULL);
 	struct channel_owner owner = { .uid = uid };
 	int r;
 

@@ -56,8 +56,8 @@ int maps_open(struct maps *maps, struct diag *diag)
 	maps->mark_summary = map_share(MARK_SUMMARY_SECTION, sizeof(*maps->mark_summary));
 	maps->channel_owners =
 		map_share("channel_owners", CHANNEL_SLOTS * sizeof(*maps->channel_owners));
-	if (!maps->channel_owners || !maps->tallies || !maps->envelopes || !maps->table_ids || !maps->marks ||
-	    !maps->mark_summary)
+	if (!maps->channel_owners || !maps->tallies || !maps->envelopes || !maps->table_ids ||
+	    !maps->marks || !maps->mark_summary)
 		return diag_set_errno(diag, -errno, "cannot share the pinned maps' memory");
 	return 0;
 }

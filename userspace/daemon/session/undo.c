@@ -8,10 +8,11 @@
 /* A user gets no more new channels than this while some of theirs serve no session. */
 #define CHANNELS_PER_USER 1100
 
-#define FAILURE(reply, text)                                                            \
-	[(reply)-SAVER_FIRST_FAILURE] = { CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED, "undo", \
-					  "built-in",                                    \
-					  "the old file cannot be kept for undo, as " text }
+#define FAILURE(reply, text)                                                              \
+	[(reply)-SAVER_FIRST_FAILURE] = {                                                 \
+		CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED,                                  \
+		"undo",	     "built-in", "the old file cannot be kept for undo, as " text \
+	}
 
 static struct rule failures[] = {
 	FAILURE(SAVER_FILE_LIMIT, "it is larger than undo.max_file"),
@@ -120,9 +121,9 @@ int undo_add_checkpoint(const struct session *session, bool is_prompt, const cha
 	struct checkpoint_label *label;
 
 	if (!channel)
-		return diag_fix(diag,
-				diag_set(diag, -ENODATA, "session %s runs without undo", session->id),
-				"launch it without --no-undo");
+		return diag_fix(
+			diag, diag_set(diag, -ENODATA, "session %s runs without undo", session->id),
+			"launch it without --no-undo");
 	*ret = (__u32)channel->checkpoint + 1;
 	label = &channel->labels[*ret % CHANNEL_LABELS];
 	*label = (struct checkpoint_label){ *ret, timestamp_now(), .is_prompt = is_prompt };

@@ -18,16 +18,16 @@ const char *const change_kind_names[] = { "", "changed", "added", "changed", "re
 struct step {
 	struct change *change;
 	struct undo_name *old_name;
-	bool is_touched;    /* The name has changed since the checkpoint. */
-	bool was_touched;   /* It, or one above it, had changed before the checkpoint. */
-	bool has_arrived;   /* What the tree does not know of in there came with the directory. */
-	bool is_misplaced;  /* What is there now was not there at the checkpoint. */
+	bool is_touched;   /* The name has changed since the checkpoint. */
+	bool was_touched;  /* It, or one above it, had changed before the checkpoint. */
+	bool has_arrived;  /* What the tree does not know of in there came with the directory. */
+	bool is_misplaced; /* What is there now was not there at the checkpoint. */
 };
 
 struct walk {
 	struct changes *changes;
 	uint32_t checkpoint;
-	uint64_t written; /* when the journal was last written */
+	uint64_t written;      /* when the journal was last written */
 	bool has_ended_before; /* The checkpoint is that of an undo after the session's end. */
 };
 
@@ -71,7 +71,8 @@ static void change_note_since(struct change *change, uint32_t checkpoint)
 /* What the journal does not have of the old file has not changed, and is taken from the source. */
 static void change_fill_state(const struct walk *walk, struct change *change)
 {
-	const struct version *first = file_version_since(change->file, walk->checkpoint, KEEPS_TIME);
+	const struct version *first =
+		file_version_since(change->file, walk->checkpoint, KEEPS_TIME);
 	struct stat st;
 
 	change->attributes = file_version_since(change->file, walk->checkpoint, KEEPS_ATTRIBUTES);
@@ -79,11 +80,12 @@ static void change_fill_state(const struct walk *walk, struct change *change)
 	change->has_time = true;
 	if (change->attributes) {
 		change->state = change->attributes->state;
-	} else if (change->source && opener_stat(&walk->changes->opener, change->source, &st) == 0) {
+	} else if (change->source &&
+		   opener_stat(&walk->changes->opener, change->source, &st) == 0) {
 		change->state = file_state_of(&st);
 	} else if (change->file) {
-		change->state.mode = S_ISDIR(change->file->type) ? UNKNOWN_DIRECTORY_MODE :
-								   change->file->type;
+		change->state.mode =
+			S_ISDIR(change->file->type) ? UNKNOWN_DIRECTORY_MODE : change->file->type;
 		change->has_time = false;
 	}
 	if (first) {
@@ -114,7 +116,8 @@ static void step_find_old(const struct walk *walk, const struct step *parent, co
 		change_note_since(change, before->checkpoint);
 	} else if (name) {
 		change->file = name->actual;
-		/* Someone else has removed a directory in which the session had changed something. */
+		/* Someone else has removed a directory in which the session had changed something.
+		 */
 		if (name->holder && S_ISDIR(name->holder->type) && !name->holder->path)
 			change->file = name->holder;
 	}
@@ -167,17 +170,17 @@ static bool step_is_others(const struct walk *walk, const struct step *step)
 	uint64_t quiet_from = walk->changes->tree->ended;
 
 	/* Only the digest tells a rewrite of git's index from a change. */
-	if (!change->now.digest && (name_has_others_since(name, walk->checkpoint) ||
-				    (old != name && !change->contents &&
-				     name_has_others_since(old, walk->checkpoint))))
+	if (!change->now.digest &&
+	    (name_has_others_since(name, walk->checkpoint) ||
+	     (old != name && !change->contents && name_has_others_since(old, walk->checkpoint))))
 		return true;
 	if (name && name->left)
 		return !look_is_same(name->left, &change->now);
 	if (name && name->is_unexpected && !change->now.digest)
 		return true;
 	if (!change->now.mode)
-		return !name && old && !old->directory->path && old->holder &&
-		       !old->holder->path && !old->holder->at;
+		return !name && old && !old->directory->path && old->holder && !old->holder->path &&
+		       !old->holder->at;
 	if (!step->is_misplaced)
 		return !S_ISDIR(change->now.mode) || !S_ISDIR(change->state.mode);
 	if (!quiet_from || (name && name->befores))
@@ -228,12 +231,13 @@ static bool step_is_left_out(const struct step *parent, const struct step *step)
 	const struct change *change = step->change;
 	const struct undo_file *old = change->file, *new = change->now_file;
 
-	if (new && new->is_left_out)
+	if (new &&new->is_left_out)
 		return !parent->has_arrived && (!old || old->is_left_out);
 	return old && old->is_left_out && (step->is_touched || !old->at);
 }
 
-static void walk_report_left_out(const struct walk *walk, const char *path, const struct undo_file *file)
+static void walk_report_left_out(const struct walk *walk, const char *path,
+				 const struct undo_file *file)
 {
 	if (file && file->is_left_out && file->left_out_at >= walk->checkpoint)
 		vec_push(&walk->changes->left_out,
@@ -257,10 +261,11 @@ static void walk_finish(const struct walk *walk, struct step *step)
 	if (S_ISDIR(change->state.mode) || S_ISDIR(change->now.mode))
 		walk_directory(walk, step);
 	if (change->parent)
-		change->parent->has_shown_below |= change->has_shown_below || change->kind >= CHANGE_ADDED;
+		change->parent->has_shown_below |=
+			change->has_shown_below || change->kind >= CHANGE_ADDED;
 	if (changes->all.count == count &&
-	    (!change->kind || (!step->is_touched && !step->is_misplaced && !change->source &&
-			       change->state.mode))) {
+	    (!change->kind ||
+	     (!step->is_touched && !step->is_misplaced && !change->source && change->state.mode))) {
 		changes->all.count--;
 		change_free(change);
 	}
@@ -279,7 +284,10 @@ static void walk_entry(const struct walk *walk, const struct step *parent, const
 	if (step_is_left_out(parent, &step) || (name && name->holder && name->holder->is_left_out &&
 						!change->now.mode && !change->file)) {
 		walk_report_left_out(walk, change->path,
-				     change->now_file ?: change->file ?: name ? name->holder : NULL);
+				     change->now_file	  ?:
+					     change->file ?:
+					     name	  ? name->holder :
+							    NULL);
 		change_free(change);
 		return;
 	}

@@ -36,8 +36,8 @@ struct change {
 	enum change_kind kind;
 	enum obstacle obstacle;
 	int error;
-	uint32_t since;		 /* the checkpoint in which it was first touched, or UINT32_MAX */
-	bool has_shown_below;	 /* A directory that has is not listed for being added or removed. */
+	uint32_t since;	      /* the checkpoint in which it was first touched, or UINT32_MAX */
+	bool has_shown_below; /* A directory that has is not listed for being added or removed. */
 	bool has_other_contents; /* or another type */
 	bool is_others; /* Someone else has changed what is there, whatever the obstacle is now. */
 	bool is_selected;
@@ -70,7 +70,7 @@ struct changes {
 	bool is_running;
 	struct opener opener;
 	VEC(struct change *) all; /* A directory comes before what is in it. */
-	struct strv left_out;	  /* What has changed there was not kept. A directory ends in '/'. */
+	struct strv left_out; /* What has changed there was not kept. A directory ends in '/'. */
 };
 
 extern const char *const change_kind_names[CHANGE_KINDS];

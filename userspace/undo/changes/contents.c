@@ -21,7 +21,9 @@ static int path_open(struct opener *opener, const char *path, mode_t mode, struc
 		return (int)length;
 	length = readlinkat((int)length, name, target, sizeof(target));
 	fd = length < 0 ? -1 : memfd_create("link", MFD_CLOEXEC);
-	return fd < 0 ? -errno : io_write_fd(fd, target, length) ?: extent_of_file(TAKE_FD(fd), ret);
+	return fd < 0			       ? -errno :
+	       io_write_fd(fd, target, length) ?:
+						 extent_of_file(TAKE_FD(fd), ret);
 }
 
 int change_open_old(struct changes *changes, const struct change *change, struct extent *ret)
@@ -45,7 +47,8 @@ static int path_read_attributes(struct opener *opener, const char *path, struct 
 	return fd < 0 ? fd : attributes_read(fd, out);
 }
 
-int change_read_old_attributes(struct changes *changes, const struct change *change, struct buf *out)
+int change_read_old_attributes(struct changes *changes, const struct change *change,
+			       struct buf *out)
 {
 	struct extent kept;
 
@@ -54,7 +57,9 @@ int change_read_old_attributes(struct changes *changes, const struct change *cha
 		return 0;
 	}
 	if (!change->attributes)
-		return change->source ? path_read_attributes(&changes->opener, change->source, out) : 0;
+		return change->source ?
+			       path_read_attributes(&changes->opener, change->source, out) :
+			       0;
 	kept = extent_of_attributes(changes->tree, change->attributes);
 	return extent_read(&kept, out);
 }
@@ -87,7 +92,8 @@ static enum change_kind contents_compare(struct changes *changes, const struct c
 	    (!change->contents && change_stays_in_place(change)))
 		return CHANGE_NONE;
 	if ((change->state.size != change->now.size && !change->now.digest) ||
-	    change_open_old(changes, change, &old) < 0 || change_open_new(changes, change, &new) < 0)
+	    change_open_old(changes, change, &old) < 0 ||
+	    change_open_new(changes, change, &new) < 0)
 		return CHANGE_CHANGED;
 	if (extent_equal(&old, &new))
 		return CHANGE_NONE;
@@ -102,7 +108,9 @@ void change_classify(struct changes *changes, struct change *change)
 
 	change->has_other_contents = (old->mode & S_IFMT) != (now->mode & S_IFMT);
 	if (change->has_other_contents) {
-		change->kind = !old->mode ? CHANGE_ADDED : !now->mode ? CHANGE_REMOVED : CHANGE_CHANGED;
+		change->kind = !old->mode ? CHANGE_ADDED :
+			       !now->mode ? CHANGE_REMOVED :
+					    CHANGE_CHANGED;
 		return;
 	}
 	if (!old->mode)

@@ -11,4 +11,5 @@ bool change_stays_in_place(const struct change *change);
 /* The contents of a regular file, or the target of a link, as they were or are. */
 int change_open_old(struct changes *changes, const struct change *change, struct extent *ret);
 int change_open_new(struct changes *changes, const struct change *change, struct extent *ret);
-int change_read_old_attributes(struct changes *changes, const struct change *change, struct buf *out);
+int change_read_old_attributes(struct changes *changes, const struct change *change,
+			       struct buf *out);

@@ -48,7 +48,8 @@ static uint64_t entries_digest(const struct buf *index, size_t object_bytes)
 		if (version < 4 && MIN(name, NAME_MASK) != (flags & NAME_MASK))
 			return 0;
 		digest = undo_hash(index->at + start + MODE_AT, 4, digest);
-		digest = undo_hash(index->at + start + OBJECT_AT, at + name - start - OBJECT_AT, digest);
+		digest = undo_hash(index->at + start + OBJECT_AT, at + name - start - OBJECT_AT,
+				   digest);
 		at = version == 4 ? at + name + 1 : start + roundup(at + name + 1 - start, 8);
 	}
 	return at + object_bytes <= index->count ? digest | 1 : 0;

@@ -20,7 +20,8 @@ static int file_set_attributes(struct changes *changes, const struct change *cha
 {
 	const struct file_state *state = &change->state;
 	const struct timespec accessed = { .tv_nsec = UTIME_OMIT };
-	const struct timespec times[] = { change->attributes || change->source ? state->accessed : accessed,
+	const struct timespec times[] = { change->attributes || change->source ? state->accessed :
+										 accessed,
 					  state->modified };
 	_cleanup_(buf_clear) struct buf attributes = { 0 };
 	bool is_known = change->attributes || (change->source && !change_stays_in_place(change));
@@ -56,7 +57,8 @@ static int name_set_times(const struct change *change, int directory, const char
 	return utimensat(directory, name, times, AT_SYMLINK_NOFOLLOW) < 0 ? -errno : 0;
 }
 
-static int name_set_attributes(struct changes *changes, const struct change *change, const char *path)
+static int name_set_attributes(struct changes *changes, const struct change *change,
+			       const char *path)
 {
 	_cleanup_close_ int fd = -1;
 	const char *name;
@@ -84,7 +86,8 @@ int remake_file(struct changes *changes, const struct change *change, const char
 	if (r < 0 || directory < 0)
 		return directory;
 	if (!S_ISREG(mode)) {
-		r = S_ISLNK(mode) ? symlinkat(target.at, directory, name) : mkfifoat(directory, name, 0600);
+		r = S_ISLNK(mode) ? symlinkat(target.at, directory, name) :
+				    mkfifoat(directory, name, 0600);
 		return r < 0 ? -errno : name_set_attributes(changes, change, path);
 	}
 	fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -35,10 +35,12 @@ static bool directory_has_others(struct changes *changes, const struct undo_file
 		_cleanup_free_ char *entry = path_join(path, *text);
 		struct stat st;
 
-		if (is_among_objects(entry + length) || opener_stat(&changes->opener, entry, &st) < 0)
+		if (is_among_objects(entry + length) ||
+		    opener_stat(&changes->opener, entry, &st) < 0)
 			continue;
 		if (S_ISDIR(st.st_mode) ?
-			    directory_has_others(changes, name ? name->actual : NULL, entry, length) :
+			    directory_has_others(changes, name ? name->actual : NULL, entry,
+						 length) :
 			    !(name && name->befores) &&
 				    (uint64_t)timespec_nanoseconds(st.st_ctim) / 1000 >
 					    changes->tree->session.started)
@@ -47,7 +49,8 @@ static bool directory_has_others(struct changes *changes, const struct undo_file
 	return false;
 }
 
-static void repository_guard(struct changes *changes, struct change **first, size_t count, bool forces)
+static void repository_guard(struct changes *changes, struct change **first, size_t count,
+			     bool forces)
 {
 	size_t length = strlen((*first)->path);
 	bool has_conflict = false, has_others = false;
@@ -58,9 +61,11 @@ static void repository_guard(struct changes *changes, struct change **first, siz
 		if (first[i]->obstacle != OBSTACLE_OTHERS || first[i]->kind < CHANGE_ADDED)
 			continue;
 		has_others = true;
-		has_conflict |= first[i]->is_selected && !is_among_objects(inside) && !is_fetched(inside);
+		has_conflict |=
+			first[i]->is_selected && !is_among_objects(inside) && !is_fetched(inside);
 	}
-	has_others = has_others || directory_has_others(changes, (*first)->now_file, (*first)->path, length);
+	has_others = has_others ||
+		     directory_has_others(changes, (*first)->now_file, (*first)->path, length);
 	for (size_t i = 0; i < count; i++) {
 		struct change *change = first[i];
 

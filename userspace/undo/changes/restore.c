@@ -47,8 +47,8 @@ static void change_reach(struct restore *restore, struct change *change)
 	if (change->now.mode && !change->now_file && change->name)
 		change->now_file = change->name->actual;
 	if (change->now.mode && !change->now_file) {
-		change->now_file = tree_add_file(restore->tree, change->now.mode, change->now.inode, 0,
-						 false);
+		change->now_file =
+			tree_add_file(restore->tree, change->now.mode, change->now.inode, 0, false);
 		tree_expect(restore->tree, change->name, change->now_file, change->now_file, 0);
 	}
 }
@@ -85,22 +85,23 @@ static bool change_needs_same_inode(struct restore *restore, const struct change
 	if (!change->has_other_contents)
 		return change_stays_in_place(change) || change->now.links == 1;
 	return change_stays_in_place(change) &&
-	       (change->now.links > 1 || (opener_stat(restore->opener, change->path, &st) == 0 &&
-					  st.st_uid != geteuid()));
+	       (change->now.links > 1 ||
+		(opener_stat(restore->opener, change->path, &st) == 0 && st.st_uid != geteuid()));
 }
 
 static int change_prepare(struct restore *restore, struct change *change)
 {
 	struct change *parent = change->parent;
-	bool stays = !change->has_other_contents && (S_ISDIR(change->now.mode) ||
-						     change_needs_same_inode(restore, change));
+	bool stays = !change->has_other_contents &&
+		     (S_ISDIR(change->now.mode) || change_needs_same_inode(restore, change));
 	int r = 0;
 
 	/* The source may be gone by the time that its attributes are needed. */
 	if (!change->attributes && change->source && !change_stays_in_place(change) &&
 	    !change_moves(change) && (S_ISREG(change->state.mode) || S_ISDIR(change->state.mode)))
-		change->has_source_attributes = change_read_old_attributes(restore->changes, change,
-									   &change->source_attributes) == 0;
+		change->has_source_attributes =
+			change_read_old_attributes(restore->changes, change,
+						   &change->source_attributes) == 0;
 	if (parent && S_ISDIR(parent->now.mode) && !stays)
 		r = change_keep(restore, parent, NEEDS_ATTRIBUTES);
 	if (r < 0 || !change->now.mode)
@@ -109,8 +110,9 @@ static int change_prepare(struct restore *restore, struct change *change)
 	if (!S_ISDIR(change->now.mode))
 		tree_touch_file(restore->tree, change->now_file, restore->checkpoint);
 	r = stays ? 0 : keep_unshare(restore->tree, change->now_file, true, NULL);
-	return r ?: change_keep(restore, change,
-				stays || change->moves_to ? NEEDS_ATTRIBUTES : NEEDS_CONTENTS);
+	return r     ?:
+		       change_keep(restore, change,
+				   stays || change->moves_to ? NEEDS_ATTRIBUTES : NEEDS_CONTENTS);
 }
 
 static void restore_expect(struct restore *restore, struct undo_name *name, struct undo_file *file,
@@ -153,7 +155,8 @@ static int paths_join(struct opener *opener, const char *old, const char *new, b
 
 	if (r < 0 || to < 0)
 		return to;
-	r = links ? linkat(from, old_name, to, new_name, 0) : renameat(from, old_name, to, new_name);
+	r = links ? linkat(from, old_name, to, new_name, 0) :
+		    renameat(from, old_name, to, new_name);
 	return r < 0 ? -errno : 0;
 }
 
@@ -173,11 +176,12 @@ static int restore_rename(struct restore *restore, const struct spot *from, cons
 	return restore_settle(restore, to->name, r);
 }
 
-static void restore_name_draft(struct restore *restore, struct change *directory, unsigned int number,
-			       struct spot *ret)
+static void restore_name_draft(struct restore *restore, struct change *directory,
+			       unsigned int number, struct spot *ret)
 {
-	_cleanup_free_ char *text = xasprintf(RESTORE_DRAFT_PREFIX "%s-%u-%u", restore->tree->session.id,
-					      restore->checkpoint, number);
+	_cleanup_free_ char *text =
+		xasprintf(RESTORE_DRAFT_PREFIX "%s-%u-%u", restore->tree->session.id,
+			  restore->checkpoint, number);
 
 	ret->name = tree_name(restore->tree, directory->now_file, text);
 	ret->path = path_join(directory->path, text);
@@ -254,20 +258,22 @@ static int change_make_directory(struct restore *restore, struct change *change)
 }
 
 /* Names that shared a file share one again. */
-static int change_make_draft(struct restore *restore, struct change *change, const struct spot *draft)
+static int change_make_draft(struct restore *restore, struct change *change,
+			     const struct spot *draft)
 {
 	size_t number = change->file ? change->file->number : 0;
 	const struct change *twin = number < restore->file_count ? restore->restored[number] : NULL;
 	int r;
 
 	restore_expect(restore, draft->name,
-		       twin ? twin->name->holder : restore_add_file(restore, change->state.mode), NULL);
+		       twin ? twin->name->holder : restore_add_file(restore, change->state.mode),
+		       NULL);
 	r = undo_journal_flush(&restore->tree->journal);
 	if (r == 0 && twin && paths_join(restore->opener, twin->path, draft->path, true) == 0)
 		return 0;
 	if (twin)
-		tree_expect(restore->tree, draft->name, restore_add_file(restore, change->state.mode),
-			    NULL, 0);
+		tree_expect(restore->tree, draft->name,
+			    restore_add_file(restore, change->state.mode), NULL, 0);
 	return r ?: remake_file(restore->changes, change, draft->path);
 }
 
@@ -290,7 +296,8 @@ static int change_replace(struct restore *restore, struct change *change)
 
 static int change_move_back(struct restore *restore, struct change *change)
 {
-	const struct spot source = { change->source_name, change->source }, own = change_spot(change);
+	const struct spot source = { change->source_name, change->source },
+			  own = change_spot(change);
 	int r = restore_rename(restore, &source, &own, &change->now);
 
 	if (r < 0)
@@ -315,7 +322,8 @@ static int change_bring_back(struct restore *restore, struct change *change)
 	if (change_moves(change))
 		r = change_move_back(restore, change);
 	else if (change_needs_same_inode(restore, change))
-		r = undo_journal_flush(&restore->tree->journal) ?: remake_in_place(restore->changes, change);
+		r = undo_journal_flush(&restore->tree->journal) ?:
+			    remake_in_place(restore->changes, change);
 	else
 		r = change_replace(restore, change);
 	if (r == 0 && number && number < restore->file_count)
@@ -407,8 +415,8 @@ int restore_run(struct changes *changes, enum checkpoint_kind kind)
 	vec_foreach(change, &changes->all)
 		if ((*change)->is_others && (*change)->name)
 			tree_note_others(tree, (*change)->name);
-	tree_add_checkpoint(tree,
-			    &(struct checkpoint){ restore.checkpoint, kind, .time = timestamp_now() });
+	tree_add_checkpoint(
+		tree, &(struct checkpoint){ restore.checkpoint, kind, .time = timestamp_now() });
 	restore_prepare(&restore);
 	r = undo_journal_flush(&tree->journal);
 	if (r < 0 || fdatasync(tree->journal.fd) < 0)

@@ -12,7 +12,8 @@ struct span {
 
 static bool change_is_wanted(const struct change *change, const struct strv *paths, uint32_t until)
 {
-	if (change->kind == CHANGE_ADDED && startswith(strrchr(change->path, '/') + 1, RESTORE_DRAFT_PREFIX))
+	if (change->kind == CHANGE_ADDED &&
+	    startswith(strrchr(change->path, '/') + 1, RESTORE_DRAFT_PREFIX))
 		return true;
 	if (until != UINT32_MAX && change->since > until)
 		return false;
@@ -42,10 +43,11 @@ void restore_select(struct changes *changes, const struct strv *paths, uint32_t 
 
 		if (forces && change->obstacle <= OBSTACLE_UNVETTED)
 			change->obstacle = OBSTACLE_NONE;
-		if (parent && change->state.mode && !change->obstacle && !S_ISDIR(parent->now.mode) &&
-		    parent->obstacle)
-			change->obstacle = parent->obstacle == OBSTACLE_REPOSITORY ? OBSTACLE_REPOSITORY :
-										     OBSTACLE_PARENT;
+		if (parent && change->state.mode && !change->obstacle &&
+		    !S_ISDIR(parent->now.mode) && parent->obstacle)
+			change->obstacle = parent->obstacle == OBSTACLE_REPOSITORY ?
+						   OBSTACLE_REPOSITORY :
+						   OBSTACLE_PARENT;
 		/* A time is not worth a complaint. */
 		if (change->kind == CHANGE_TIMES && change->obstacle)
 			change->is_selected = false;

@@ -11,11 +11,11 @@
 
 /* Vetting leaves these alone, because none of them runs until someone asks for it. */
 static const char *const runnable_names[] = {
-	"Makefile",	 "makefile",	 "GNUmakefile",	      "CMakeLists.txt", "meson.build",
-	"configure",	 "justfile",	 "Justfile",	      "Taskfile.yml",	"Taskfile.yaml",
-	"Rakefile",	 "setup.py",	 "conftest.py",	      "noxfile.py",	"tox.ini",
-	"build.rs",	 "build.gradle", "build.gradle.kts",  "gradlew",	"pom.xml",
-	"Dockerfile",	 "compose.yaml", "docker-compose.yml", "Jenkinsfile",	".gitlab-ci.yml",
+	"Makefile",   "makefile",     "GNUmakefile",	    "CMakeLists.txt", "meson.build",
+	"configure",  "justfile",     "Justfile",	    "Taskfile.yml",   "Taskfile.yaml",
+	"Rakefile",   "setup.py",     "conftest.py",	    "noxfile.py",     "tox.ini",
+	"build.rs",   "build.gradle", "build.gradle.kts",   "gradlew",	      "pom.xml",
+	"Dockerfile", "compose.yaml", "docker-compose.yml", "Jenkinsfile",    ".gitlab-ci.yml",
 };
 static const char *const runnable_endings[] = { ".sh", ".mk" };
 static const char *const runnable_places[] = { "/.github/workflows/", "/.github/actions/",

@@ -12,7 +12,7 @@ int look_at(struct opener *opener, const char *path, struct look *ret)
 	*ret = (struct look){ 0 };
 	if (r < 0)
 		return r == -ENOENT || r == -ENOTDIR || r == -ELOOP ? 0 : r;
-	*ret = (struct look){ st.st_mtim,	  st.st_ctim,	       st.st_ino,
+	*ret = (struct look){ st.st_mtim, st.st_ctim,	      st.st_ino,
 			      st.st_size, .mode = st.st_mode, st.st_nlink };
 	if (S_ISREG(st.st_mode) && path_is_git_index(path) &&
 	    extent_of_file(opener_open(opener, path, O_RDONLY), &index) == 0)
@@ -49,7 +49,8 @@ static void name_identify(const struct undo_tree *tree, struct undo_name *name)
 	if (is_holder && holder->inode == now->inode)
 		name->actual = holder;
 	else if (file_has_type(former, now) && former->inode == now->inode &&
-		 (S_ISDIR(now->mode) || timespec_nanoseconds(now->modified) == name->former_modified))
+		 (S_ISDIR(now->mode) ||
+		  timespec_nanoseconds(now->modified) == name->former_modified))
 		name->actual = former;
 	/* An overlay may renumber a directory, and a later boot any file. */
 	else if (is_holder && (!holder->inode || S_ISDIR(now->mode) || holder->is_left_out ||
@@ -60,8 +61,8 @@ static void name_identify(const struct undo_tree *tree, struct undo_name *name)
 }
 
 /* An anchor has a path, and no name. */
-static void directory_survey(struct undo_tree *tree, struct opener *opener, struct undo_file *directory,
-			     char *path)
+static void directory_survey(struct undo_tree *tree, struct opener *opener,
+			     struct undo_file *directory, char *path)
 {
 	directory->path = path;
 	for (struct undo_name *name = directory->entries; name; name = name->next) {
@@ -109,7 +110,8 @@ void survey_settle(struct undo_tree *tree)
 		if (!name->befores && !name->now.mode)
 			continue;
 		if (!name->actual && name->now.mode) {
-			name->actual = tree_add_file(tree, name->now.mode, name->now.inode, 0, false);
+			name->actual =
+				tree_add_file(tree, name->now.mode, name->now.inode, 0, false);
 			name->actual->at = name;
 		}
 		if (name->actual)

@@ -102,12 +102,14 @@ static bool side_locate(const struct serving *serving, const struct notice *noti
 	if (!side->place)
 		return false;
 	if (side->place->path)
-		side->is_out = side_is_directory_itself(side) ?
-				       side->place->is_excluded :
-				       places_leave_out(places, side->place, side->text, S_ISDIR(type));
+		side->is_out =
+			side_is_directory_itself(side) ?
+				side->place->is_excluded :
+				places_leave_out(places, side->place, side->text, S_ISDIR(type));
 	else if (facts->kind == NOTICE_WRITE || facts->kind == NOTICE_ATTRIBUTES)
-		side->is_out = !S_ISREG(type) || !places_find_mounted(places, side->place, side->text,
-								      &side->mounted, &side->text);
+		side->is_out =
+			!S_ISREG(type) || !places_find_mounted(places, side->place, side->text,
+							       &side->mounted, &side->text);
 	if (side->mounted.path)
 		side->place = &side->mounted;
 
@@ -136,7 +138,8 @@ static void side_keep_time(const struct serving *serving, const struct side *sid
 }
 
 /* The name is about to hold another file, or none. */
-static void side_change(const struct serving *serving, const struct side *side, struct undo_file *holder)
+static void side_change(const struct serving *serving, const struct side *side,
+			struct undo_file *holder)
 {
 	if (!side->name)
 		return;
@@ -180,7 +183,8 @@ static char *side_path(const struct side *side)
 /* A call that does not wait may be over already, so nothing can be kept for it. */
 static int side_keep(const struct serving *serving, const struct side *side, enum keep_need need)
 {
-	struct keep_order order = { side->file, serving->checkpoint, .need = need, .facts = side->facts };
+	struct keep_order order = { side->file, serving->checkpoint, .need = need,
+				    .facts = side->facts };
 	_cleanup_free_ char *path = NULL;
 
 	if (!side->file || side->file->is_left_out || S_ISSOCK(side->file->type) ||
@@ -193,8 +197,9 @@ static int side_keep(const struct serving *serving, const struct side *side, enu
 								  .keeping = KEEPS_NOTHING });
 		return 0;
 	}
-	if (!serving->waits || (need == NEEDS_SMALL_CONTENTS &&
-			     file_version_since(side->file, serving->checkpoint, KEEPS_ATTRIBUTES)))
+	if (!serving->waits ||
+	    (need == NEEDS_SMALL_CONTENTS &&
+	     file_version_since(side->file, serving->checkpoint, KEEPS_ATTRIBUTES)))
 		return 0;
 	path = side_path(side);
 	return path ? notices_keep(serving->notices, &order, path) : 0;
@@ -213,7 +218,8 @@ static bool side_is_marker(const struct serving *serving, const struct side *sid
 	       strv_contains(&serving->notices->places.settings->lists[UNDO_MARKERS], side->text);
 }
 
-static struct undo_file *serving_add_file(const struct serving *serving, mode_t type, bool is_imported)
+static struct undo_file *serving_add_file(const struct serving *serving, mode_t type,
+					  bool is_imported)
 {
 	return tree_add_file(serving->tree, type, 0, serving->checkpoint + 1, is_imported);
 }
@@ -237,8 +243,8 @@ static int take_created(struct serving *serving)
 	if (!side->name)
 		return 0;
 	if (!file || file->inode || !S_ISREG(file->type) || file->born != serving->checkpoint + 1)
-		file = tree_add_file(serving->tree, S_IFREG, side->facts->number, serving->checkpoint + 1,
-				     false);
+		file = tree_add_file(serving->tree, S_IFREG, side->facts->number,
+				     serving->checkpoint + 1, false);
 	tree_touch(serving->tree, side->name, NULL, serving->checkpoint);
 	tree_expect(serving->tree, side->name, file, file, 0);
 	places_identify(&serving->notices->places, file, side->facts);
@@ -264,8 +270,9 @@ static int take_change(struct serving *serving)
 	if (!side->file && (side->facts->flags & (NOTICE_HAS_LINKS | NOTICE_IS_UNNAMED)))
 		side->file = places_find_file(&serving->notices->places, side->facts->file);
 	if (!side->file)
-		return side->is_out || !serving->waits || (side->facts->flags & NOTICE_IS_WAIVED) ? 0 :
-												 -ENOKEY;
+		return side->is_out || !serving->waits || (side->facts->flags & NOTICE_IS_WAIVED) ?
+			       0 :
+			       -ENOKEY;
 	side->is_out = false;
 	if (side->name)
 		tree_expect(serving->tree, side->name, side->file, side->file, 0);
@@ -310,7 +317,8 @@ static struct undo_file *serving_find_arrival(struct serving *serving)
 	const struct notice_facts *facts = serving->source.facts;
 	struct undo_file *file = serving->source.file;
 
-	if (!file && !S_ISDIR(facts->mode) && (facts->flags & (NOTICE_HAS_LINKS | NOTICE_IS_UNNAMED)))
+	if (!file && !S_ISDIR(facts->mode) &&
+	    (facts->flags & (NOTICE_HAS_LINKS | NOTICE_IS_UNNAMED)))
 		file = places_find_file(places, facts->file);
 	if (file || !serving->target.name)
 		return file;
@@ -368,7 +376,8 @@ static enum saver_reply notices_retry(struct notices *notices, const struct noti
 }
 
 /* A rename locks two directories, and one of the places may lie below the other. */
-static bool serving_locate(struct serving *serving, const struct notice *notice, const struct notice *target)
+static bool serving_locate(struct serving *serving, const struct notice *notice,
+			   const struct notice *target)
 {
 	const struct notice_facts *facts = &notice->facts;
 	struct places *places = &serving->notices->places;
@@ -387,10 +396,10 @@ enum saver_reply notices_take(struct notices *notices, const struct notice *noti
 {
 	struct places *places = &notices->places;
 	const struct notice_facts *facts = &notice->facts;
-	_cleanup_(serving_clear) struct serving serving = {
-		notices, places->tree, notice->call ? places->checkpoint : notice->checkpoint,
-		.waits = notice->call
-	};
+	_cleanup_(serving_clear) struct serving serving = { notices, places->tree,
+							    notice->call ? places->checkpoint :
+									   notice->checkpoint,
+							    .waits = notice->call };
 	int r;
 
 	if (facts->kind == NOTICE_DIRECTORY)
@@ -426,7 +435,8 @@ void notices_keep_open_files(struct notices *notices)
 	size_t open = 0;
 
 	vec_foreach(each, &notices->written) {
-		struct keep_order order = { *each, notices->places.checkpoint, .need = NEEDS_CONTENTS };
+		struct keep_order order = { *each, notices->places.checkpoint,
+					    .need = NEEDS_CONTENTS };
 		_cleanup_free_ char *path = file_expected_path(order.file);
 
 		__atomic_fetch_add(&notices->channel->progress, 1, __ATOMIC_RELAXED);
@@ -436,9 +446,9 @@ void notices_keep_open_files(struct notices *notices)
 		notices->written.at[open++] = order.file;
 		tree_touch_file(tree, order.file, order.checkpoint);
 		if (!keep_is_done(&order) && notices_keep(notices, &order, path) < 0)
-			tree_add_bare_state(tree, order.file, order.checkpoint,
-					    &(struct file_state){ .mode = S_IFREG,
-								  .keeping = KEEPS_NOTHING });
+			tree_add_bare_state(
+				tree, order.file, order.checkpoint,
+				&(struct file_state){ .mode = S_IFREG, .keeping = KEEPS_NOTHING });
 	}
 	notices->written.count = open;
 }

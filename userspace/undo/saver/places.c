@@ -9,6 +9,8 @@
 
 /* The layers refuse a deeper path, so only stale notices can make a longer chain. */
 #define MAX_DEPTH 300
+/* A file's times lag behind the clock by up to so much. */
+#define TICK_USEC 10000
 
 struct file_id {
 	uint64_t id;
@@ -114,7 +116,8 @@ struct undo_file *places_find_file(const struct places *places, uint64_t id)
 	return found ? found->file : NULL;
 }
 
-void places_identify(struct places *places, struct undo_file *file, const struct notice_facts *facts)
+void places_identify(struct places *places, struct undo_file *file,
+		     const struct notice_facts *facts)
 {
 	struct file_id *entry, **slot;
 
@@ -150,7 +153,8 @@ struct undo_file *places_bind(struct places *places, struct undo_name *name,
 		 (!holder->inode || (S_ISDIR(holder->type) && !name->befores)))
 		file = holder;
 	if (!file) {
-		file = facts->flags & NOTICE_HAS_LINKS ? places_find_file(places, facts->file) : NULL;
+		file = facts->flags & NOTICE_HAS_LINKS ? places_find_file(places, facts->file) :
+							 NULL;
 		if (!file || S_ISDIR(facts->mode) || !file_is(file, facts))
 			file = tree_add_file(places->tree, facts->mode, facts->number, 0, false);
 		if (name->befores && !tree_is_vetted(places->tree, name))
@@ -183,7 +187,8 @@ static bool path_is_excluded(const struct places *places, const char *path, bool
 			     bool inherits)
 {
 	return !streq(path, places->workspace) &&
-	       (inherits || patterns_cover_path(places_exclusions(places, path), path, is_directory)) &&
+	       (inherits ||
+		patterns_cover_path(places_exclusions(places, path), path, is_directory)) &&
 	       !patterns_cover_path(&places->settings->lists[UNDO_KEEP], path, is_directory);
 }
 
@@ -213,7 +218,8 @@ bool places_leave_out(const struct places *places, const struct undo_place *plac
 
 bool places_report(const struct places *places, const struct undo_place *place)
 {
-	return !place->is_left_out && (path_below(place->path, places->workspace) || place->file->born);
+	return !place->is_left_out &&
+	       (path_below(place->path, places->workspace) || place->file->born);
 }
 
 /* Of several paths, one in the workspace comes first, and then one that is kept. */
@@ -225,7 +231,8 @@ static char *places_choose_path(const struct places *places, dev_t device, const
 
 	mounts_names_inside(&places->mounts, device, inside, &names);
 	vec_foreach(name, &names) {
-		const struct mount *mount = names.count > 1 ? mounts_find(&places->mounts, *name) : NULL;
+		const struct mount *mount =
+			names.count > 1 ? mounts_find(&places->mounts, *name) : NULL;
 		int merit = 1;
 
 		if (mount && mount->device == device)
@@ -258,11 +265,13 @@ static bool place_may_be_marked(const struct places *places, const struct undo_p
 static bool place_has_marker(const struct places *places, const struct undo_place *place)
 {
 	vec_foreach(marker, &places->settings->lists[UNDO_MARKERS]) {
-		const struct undo_name *name = file_find_entry(place->file, *marker);
 		_cleanup_free_ char *path = path_join(place->path, *marker);
 		struct stat st;
 
-		if (!(name && name->befores) && lstat(path, &st) == 0 && S_ISREG(st.st_mode))
+		if (lstat(path, &st) == 0 && S_ISREG(st.st_mode) &&
+		    (place->file->is_imported ||
+		     (uint64_t)timespec_nanoseconds(st.st_ctim) / 1000 + TICK_USEC <
+			     places->tree->session.started))
 			return true;
 	}
 	return false;
@@ -283,13 +292,14 @@ void places_receive_old(struct places *places, const struct undo_place *place)
 			place->file->holds_old = true;
 }
 
-static void place_bind(struct places *places, struct undo_place *place, const struct undo_place *parent)
+static void place_bind(struct places *places, struct undo_place *place,
+		       const struct undo_place *parent)
 {
 	const struct notice_facts facts = { place->id, .number = place->inode, .mode = S_IFDIR };
 
 	if (parent)
-		place->file = places_bind(places, tree_name(places->tree, parent->file, place->name),
-					  &facts);
+		place->file = places_bind(
+			places, tree_name(places->tree, parent->file, place->name), &facts);
 	else
 		place->file = tree_anchor(places->tree, place->path);
 }
@@ -297,25 +307,28 @@ static void place_bind(struct places *places, struct undo_place *place, const st
 static bool place_has_kept_below(const struct places *places, const struct undo_place *place)
 {
 	return path_below(places->workspace, place->path) ||
-	       patterns_try(&places->settings->lists[UNDO_KEEP], place->path[1] ? place->path : "", 0)
+	       patterns_try(&places->settings->lists[UNDO_KEEP], place->path[1] ? place->path : "",
+			    0)
 		       .guards;
 }
 
 /* 'parent' is NULL unless the path is that of the parent with one more name. */
-static void place_judge(struct places *places, struct undo_place *place, const struct undo_place *parent,
-			bool is_locked)
+static void place_judge(struct places *places, struct undo_place *place,
+			const struct undo_place *parent, bool is_locked)
 {
 	if (parent && parent->is_left_out) {
 		place->file = parent->file;
 		return;
 	}
-	place->is_excluded = path_is_excluded(places, place->path, true, parent && parent->is_excluded);
+	place->is_excluded =
+		path_is_excluded(places, place->path, true, parent && parent->is_excluded);
 	if (place->is_excluded && !place_has_kept_below(places, place) &&
 	    !(parent && places_report(places, parent)))
 		return;
 
 	place_bind(places, place, parent);
-	/* To look up a name that is not cached, the saver would wait for the call that waits for it. */
+	/* To look up a name that is not cached, the saver would wait for the call that waits for
+	 * it. */
 	if (!place->file->is_probed && !is_locked) {
 		place->file->is_probed = true;
 		place->file->has_marker |= (!place->file->born || place->file->is_imported) &&
@@ -332,7 +345,8 @@ static void place_judge(struct places *places, struct undo_place *place, const s
 				    place->path);
 }
 
-static bool place_is_current(const struct places *places, const struct undo_place *place, bool is_locked)
+static bool place_is_current(const struct places *places, const struct undo_place *place,
+			     bool is_locked)
 {
 	return place->serial == places->serial &&
 	       (is_locked || place->is_left_out || !place->file || place->file->is_probed);
@@ -340,7 +354,8 @@ static bool place_is_current(const struct places *places, const struct undo_plac
 
 static struct undo_place *resolve(struct places *places, uint64_t id, int depth)
 {
-	bool is_locked = id == places->locked[0] || id == places->locked[1] || id == places->locked[2];
+	bool is_locked =
+		id == places->locked[0] || id == places->locked[1] || id == places->locked[2];
 	struct undo_place *place = id_find(&places->by_id, id), *parent = NULL;
 	_cleanup_free_ char *plain = NULL;
 	bool was_kept;

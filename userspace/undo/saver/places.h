@@ -21,9 +21,10 @@ struct undo_place {
 	char *inside; /* the path from the root of its filesystem */
 	char *path;   /* NULL if the host does not show it */
 	bool is_excluded;
-	bool is_left_out;      /* So is all that can be below it. */
-	bool needs_names;      /* Some pattern may tell its files apart. */
-	struct undo_file *file; /* If it is left out, that of the topmost such directory, or NULL. */
+	bool is_left_out; /* So is all that can be below it. */
+	bool needs_names; /* Some pattern may tell its files apart. */
+	struct undo_file
+		*file; /* If it is left out, that of the topmost such directory, or NULL. */
 };
 
 struct places {
@@ -69,5 +70,6 @@ void places_receive_old(struct places *places, const struct undo_place *place);
 /* The file that the kernel has found under a name. It is added to the tree if it is unknown. */
 struct undo_file *places_bind(struct places *places, struct undo_name *name,
 			      const struct notice_facts *facts);
-void places_identify(struct places *places, struct undo_file *file, const struct notice_facts *facts);
+void places_identify(struct places *places, struct undo_file *file,
+		     const struct notice_facts *facts);
 struct undo_file *places_find_file(const struct places *places, uint64_t id);

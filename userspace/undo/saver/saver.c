@@ -110,7 +110,8 @@ static void saver_reply(struct saver *saver, const struct notice *notice, enum s
 	int r = reply == SAVER_KEPT ? saver_flush(saver) : 0;
 
 	__atomic_store_n(&saver->channel->replies[REPLY_INDEX(notice->call)],
-			 notice->call | (r < 0 ? saver_reply_of(r == -EDQUOT ? -ENOSPC : r) : reply),
+			 notice->call |
+				 (r < 0 ? saver_reply_of(r == -EDQUOT ? -ENOSPC : r) : reply),
 			 __ATOMIC_RELEASE);
 }
 
@@ -123,8 +124,10 @@ static bool saver_drain(struct saver *saver, uint64_t undone)
 	bool has_replied = false;
 
 	while (saver_meet_checkpoints(saver), (notice = saver_peek(saver, channel->tail))) {
-		bool has_target = notice->facts.kind == NOTICE_MOVE || notice->facts.kind == NOTICE_LINK;
-		const struct notice *target = has_target ? saver_peek(saver, channel->tail + 1) : NULL;
+		bool has_target =
+			notice->facts.kind == NOTICE_MOVE || notice->facts.kind == NOTICE_LINK;
+		const struct notice *target =
+			has_target ? saver_peek(saver, channel->tail + 1) : NULL;
 		enum saver_reply reply = SAVER_SESSION_LIMIT;
 
 		if (has_target && !target)
@@ -238,8 +241,8 @@ static void saver_resume(struct saver *saver)
 		}
 	}
 	number = MAX(vec_last(&tree->checkpoints).number, (uint32_t)saver->channel->checkpoint) + 1;
-	tree_add_checkpoint(tree, &(struct checkpoint){ number, CHECKPOINT_RESUME,
-							.time = timestamp_now() });
+	tree_add_checkpoint(
+		tree, &(struct checkpoint){ number, CHECKPOINT_RESUME, .time = timestamp_now() });
 	notices->places.checkpoint = number;
 	__atomic_store_n(&saver->channel->checkpoint, number, __ATOMIC_SEQ_CST);
 	notices_keep_open_files(notices);
@@ -256,7 +259,8 @@ static void saver_hear_client(struct saver *saver)
 	if (client < 0 || read(client, &word, 1) != 1)
 		return;
 	saver_drain(saver, 0);
-	if (saver_flush(saver) < 0 || send(client, &word, 1, MSG_NOSIGNAL) != 1 || word != SAVER_PAUSE)
+	if (saver_flush(saver) < 0 || send(client, &word, 1, MSG_NOSIGNAL) != 1 ||
+	    word != SAVER_PAUSE)
 		return;
 	TEMP_FAILURE_RETRY(read(client, &word, 1));
 	saver_resume(saver);
@@ -270,9 +274,10 @@ static void saver_wait(struct saver *saver, bool was_busy)
 	int count;
 
 	if (!saver->is_timed && (was_busy || saver->is_orphan || saver->notices.has_kept))
-		saver->is_timed = timerfd_settime(saver->timer, 0,
-						  &(struct itimerspec){ .it_value.tv_nsec = DOZE_NSEC },
-						  NULL) == 0;
+		saver->is_timed =
+			timerfd_settime(saver->timer, 0,
+					&(struct itimerspec){ .it_value.tv_nsec = DOZE_NSEC },
+					NULL) == 0;
 	doorbell_silence(&saver->doorbell);
 	__atomic_store_n(&saver->channel->sleep, saver->is_timed ? SAVER_DOZES : SAVER_SLEEPS,
 			 __ATOMIC_SEQ_CST);
@@ -333,8 +338,8 @@ static int saver_start(struct saver *saver)
 }
 
 /* Notes how the session has left each name, by which undo knows a later change by someone else. */
-static void tree_conclude(struct undo_tree *tree, const struct saver_setup *setup, bool is_incomplete,
-			  struct undo_summary *ret)
+static void tree_conclude(struct undo_tree *tree, const struct saver_setup *setup,
+			  bool is_incomplete, struct undo_summary *ret)
 {
 	*ret = (struct undo_summary){ .is_incomplete = is_incomplete };
 	if (tree->journal.fd < 0)

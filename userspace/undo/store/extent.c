@@ -46,8 +46,8 @@ int extent_of_version(const struct undo_tree *tree, const struct version *versio
 	}
 	name = copy_name(state->copy);
 	return extent_of_file(name_open(tree->journal.directory, name, O_RDONLY, true), ret) ?:
-	       ret->size == state->size ? 0 :
-					  -ESTALE;
+		       ret->size == state->size						     ? 0 :
+						  -ESTALE;
 }
 
 void extent_close(struct extent *extent)
@@ -118,8 +118,8 @@ int extent_copy(const struct extent *extent, int fd, bool syncs)
 		int r = (int)MIN(got, 0);
 
 		/* The last piece is always written, and so gives the file its size. */
-		if (r == 0 && (at + got == extent->size || *piece ||
-			       memcmp(piece, piece + 1, got - 1) != 0))
+		if (r == 0 &&
+		    (at + got == extent->size || *piece || memcmp(piece, piece + 1, got - 1) != 0))
 			r = piece_write(fd, piece, got, at);
 		if (r == 0 && syncs && (at + got == extent->size || (at + got) % SYNC_BYTES == 0) &&
 		    fdatasync(fd) < 0)

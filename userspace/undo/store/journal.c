@@ -10,7 +10,8 @@
 
 static const char magic[MAGIC_BYTES] = MAGIC_START "1\n";
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "entries are stored as they are in memory");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+	       "entries are stored as they are in memory");
 
 uint64_t undo_hash(const void *bytes, size_t length, uint64_t seed)
 {
@@ -29,8 +30,8 @@ static uint32_t entry_sum(const struct entry_head *head)
 
 int undo_journal_create(struct undo_journal *journal)
 {
-	journal->fd = openat(journal->directory, UNDO_JOURNAL, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-			     0600);
+	journal->fd = openat(journal->directory, UNDO_JOURNAL,
+			     O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	return journal->fd < 0 ? -errno : 0;
 }
 

@@ -25,14 +25,12 @@ static void original_close(struct original *original)
 
 struct file_state file_state_of(const struct stat *st)
 {
-	return (struct file_state){ st->st_atim,
-				    st->st_mtim,
-				    st->st_ctim,
-				    S_ISREG(st->st_mode) || S_ISLNK(st->st_mode) ? st->st_size : 0,
-				    .mode = st->st_mode,
-				    st->st_uid,
-				    st->st_gid,
-				    .keeping = KEEPS_ATTRIBUTES };
+	return (struct file_state){
+		st->st_atim,	     st->st_mtim,
+		st->st_ctim,	     S_ISREG(st->st_mode) || S_ISLNK(st->st_mode) ? st->st_size : 0,
+		.mode = st->st_mode, st->st_uid,
+		st->st_gid,	     .keeping = KEEPS_ATTRIBUTES
+	};
 }
 
 bool keep_is_done(const struct keep_order *order)
@@ -42,8 +40,9 @@ bool keep_is_done(const struct keep_order *order)
 
 	return file->born > order->checkpoint ||
 	       file_version_since(file, order->checkpoint,
-				  has_contents && order->need > NEEDS_ATTRIBUTES ? KEEPS_NOTHING :
-										   KEEPS_ATTRIBUTES);
+				  has_contents && order->need > NEEDS_ATTRIBUTES ?
+					  KEEPS_NOTHING :
+					  KEEPS_ATTRIBUTES);
 }
 
 static bool call_locks_file(const struct keep_order *order)
@@ -86,8 +85,7 @@ static bool original_is_meant(const struct original *original)
 	return (st->st_mode & S_IFMT) == original->order->file->type &&
 	       (!facts || st->st_ino == facts->number ||
 		(timespec_nanoseconds(st->st_mtim) == facts->modified &&
-		 st->st_mode == facts->mode &&
-		 !numbers_are_true(original->order->directory)));
+		 st->st_mode == facts->mode && !numbers_are_true(original->order->directory)));
 }
 
 static int original_open(struct original *original)

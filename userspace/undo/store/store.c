@@ -72,9 +72,10 @@ int undo_store_find_latest(const char *home, const char *path, char **id, char *
 		if (readlink(link, target, sizeof(target) - 1) >= SESSION_ID_LENGTH)
 			break;
 		if (!slash || !at[1])
-			return diag_fix(diag,
-					diag_set(diag, -ENOENT, "no session has run in %s lately", path),
-					"run this in the session's workspace, or give --session");
+			return diag_fix(
+				diag,
+				diag_set(diag, -ENOENT, "no session has run in %s lately", path),
+				"run this in the session's workspace, or give --session");
 		slash[slash == at] = '\0';
 	}
 	*id = xstrndup(target, SESSION_ID_LENGTH);
@@ -109,7 +110,8 @@ char *undo_store_search(const char *home, const char *name, const char *workspac
 
 		if (undo_store_open(home, *id, &tree.journal) < 0 || tree_read(&tree, 1) < 0 ||
 		    session->started < started ||
-		    !(name ? streq(session->name ?: "", name) : streq(session->workspace, workspace)))
+		    !(name ? streq(session->name ?: "", name) :
+			     streq(session->workspace, workspace)))
 			continue;
 		best = *id;
 		started = session->started;
@@ -184,7 +186,8 @@ static bool session_remove_unused(const char *home, const char *id)
 {
 	_cleanup_(undo_journal_close) struct undo_journal journal = UNDO_JOURNAL_CLOSED;
 
-	if (undo_store_open(home, id, &journal) < 0 || flock(journal.directory, LOCK_EX | LOCK_NB) < 0)
+	if (undo_store_open(home, id, &journal) < 0 ||
+	    flock(journal.directory, LOCK_EX | LOCK_NB) < 0)
 		return false;
 	journal.fd = openat(journal.directory, UNDO_JOURNAL, O_RDWR | O_CLOEXEC);
 	if (journal.fd >= 0 && flock(journal.fd, LOCK_EX | LOCK_NB) < 0)
@@ -249,7 +252,8 @@ void undo_store_prune(const char *home, const uint64_t limits[static UNDO_LIMITS
 	if (sessions.at)
 		qsort(sessions.at, sessions.count, sizeof(*sessions.at), session_compare_use);
 	vec_foreach(session, &sessions)
-		if ((total > limits[UNDO_MAX_TOTAL] || is_older(session->used, limits[UNDO_MAX_AGE])) &&
+		if ((total > limits[UNDO_MAX_TOTAL] ||
+		     is_older(session->used, limits[UNDO_MAX_AGE])) &&
 		    session_remove_unused(home, session->id))
 			total -= session->bytes;
 	vec_clear(&sessions);
@@ -265,8 +269,9 @@ int undo_store_socket(int directory, bool listens)
 
 	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" SAVER_SOCKET,
 		 directory);
-	if (fd < 0 || (listens ? bind(fd, generic, sizeof(address)) < 0 || listen(fd, SOMAXCONN) < 0 :
-				 connect(fd, generic, sizeof(address)) < 0))
+	if (fd < 0 ||
+	    (listens ? bind(fd, generic, sizeof(address)) < 0 || listen(fd, SOMAXCONN) < 0 :
+		       connect(fd, generic, sizeof(address)) < 0))
 		return -errno;
 	return TAKE_FD(fd);
 }

@@ -9,12 +9,12 @@
 /* Failed renames can make the expected names of directories form a circle. */
 #define MAX_DEPTH 1024
 
-#define list_free(first, link)                          \
-	while (first) {                                 \
+#define list_free(first, link)                       \
+	while (first) {                              \
 		typeof(first) rest_ = (first)->link; \
-                                                        \
-		free(first);                            \
-		(first) = rest_;                        \
+                                                     \
+		free(first);                         \
+		(first) = rest_;                     \
 	}
 
 static void keep_key(void *key)
@@ -55,8 +55,8 @@ int tree_read(struct undo_tree *tree, size_t limit)
 {
 	tree_forget(tree);
 	return undo_journal_read(&tree->journal, limit, tree_replay, tree) ?:
-	       tree->session.id && tree->session.workspace ? 0 :
-							     -EBADMSG;
+		       tree->session.id && tree->session.workspace	   ? 0 :
+									     -EBADMSG;
 }
 
 void undo_tree_clear(struct undo_tree *tree)
@@ -117,7 +117,8 @@ void tree_end(struct undo_tree *tree, bool is_incomplete)
 {
 	uint64_t now = timestamp_now();
 
-	tree_add(tree, (struct entry_head){ 0, sizeof(now), ENTRY_END, .other = is_incomplete }, &now);
+	tree_add(tree, (struct entry_head){ 0, sizeof(now), ENTRY_END, .other = is_incomplete },
+		 &now);
 }
 
 struct undo_file *tree_add_file(struct undo_tree *tree, mode_t type, uint64_t inode, uint32_t born,
@@ -125,7 +126,8 @@ struct undo_file *tree_add_file(struct undo_tree *tree, mode_t type, uint64_t in
 {
 	const struct file_body body = { inode, type & S_IFMT, is_imported };
 
-	tree_add(tree, (struct entry_head){ 0, sizeof(body), ENTRY_FILE, .checkpoint = born }, &body);
+	tree_add(tree, (struct entry_head){ 0, sizeof(body), ENTRY_FILE, .checkpoint = born },
+		 &body);
 	return vec_last(&tree->files);
 }
 
@@ -162,7 +164,8 @@ void tree_set_inode(struct undo_tree *tree, struct undo_file *file, uint64_t ino
 {
 	if (file->inode != inode)
 		tree_add(tree,
-			 (struct entry_head){ 0, sizeof(inode), ENTRY_INODE, .subject = file->number },
+			 (struct entry_head){ 0, sizeof(inode), ENTRY_INODE,
+					      .subject = file->number },
 			 &inode);
 }
 
@@ -170,7 +173,8 @@ void tree_leave_out(struct undo_tree *tree, struct undo_file *file, uint32_t che
 {
 	if (!file->is_left_out || file->left_out_at < checkpoint)
 		tree_add(tree,
-			 (struct entry_head){ 0, 0, ENTRY_LEFT_OUT, checkpoint, .subject = file->number },
+			 (struct entry_head){ 0, 0, ENTRY_LEFT_OUT, checkpoint,
+					      .subject = file->number },
 			 NULL);
 }
 
@@ -287,8 +291,8 @@ const struct before *name_before_since(const struct undo_name *name, uint32_t ch
 {
 	const struct before *found = NULL;
 
-	for (const struct before *at = name ? name->befores : NULL; at && at->checkpoint >= checkpoint;
-	     at = at->earlier)
+	for (const struct before *at = name ? name->befores : NULL;
+	     at && at->checkpoint >= checkpoint; at = at->earlier)
 		found = at;
 	return found;
 }

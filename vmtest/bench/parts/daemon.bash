@@ -49,14 +49,16 @@ sessions_are() {
 	((${#running[@]} == $1))
 }
 
-# start_sessions COUNT: one after the other. They last until stop_sessions.
+# start_sessions COUNT: one after the other. They last until stop_sessions. Two users share them,
+# because the default policy reaches one user's quota of memory before 1,000 sessions.
 start_sessions() {
-	local i
+	local i users=(user bob) name
 
 	mkfifo -m 666 /run/started /run/stop
 	exec {STARTED}<>/run/started {STOP}<>/run/stop
 	for ((i = 0; i < $1; i++)); do
-		setpriv --reuid user --regid user --clear-groups cordon run -q -- sh -c 'echo; read -r _' \
+		name=${users[i % 2]}
+		HOME=/home/$name setpriv --reuid "$name" --regid "$name" --clear-groups cordon run -q -- sh -c 'echo; read -r _' \
 			</run/stop >/run/started {STOP}>&- &
 		read -rt 60 -u "$STARTED"
 	done
@@ -72,7 +74,7 @@ measure_crowd() {
 	local before after launchers=/sys/fs/cgroup/bench/memory.current held
 
 	before=$(daemon_memory) held=$(<$launchers)
-	HOME=/home/user start_sessions 1000
+	start_sessions 1000
 	after=$(daemon_memory)
 	figure memory.session $(((after - before) / 1000))
 	figure memory.launcher $((($(<$launchers) - held) / 1024000))
