@@ -69,12 +69,17 @@ static __noinline int wait_to_open(struct file *file)
 	return r;
 }
 
-/* O_TRUNC without write access is left to inode_setattr. */
+static __always_inline __u32 file_may_change(const struct file *file)
+{
+	return (file->f_mode & (FMODE_WRITE | FMODE_CREATED)) | (file->f_flags & O_TRUNC);
+}
+
+/* An overlay acts on O_TRUNC in the open itself, before inode_setattr. */
 static __always_inline int wait_to_write(struct file *file)
 {
 	bool is_new = (file->f_mode & FMODE_CREATED) && !file->f_inode->i_size;
 
-	if (inode_type(file->f_inode) != S_IFREG || !(is_new || (file->f_mode & FMODE_WRITE)))
+	if (inode_type(file->f_inode) != S_IFREG || !file_may_change(file))
 		return 0;
 	return save_change(is_new ? NOTICE_CREATED : NOTICE_WRITE, file->f_path.dentry,
 			   file->f_inode, OP_OPEN, SITE_OPEN);
@@ -90,7 +95,7 @@ int BPF_PROG(cordon_wait_open, struct file *file)
 	 * Every open on the machine comes by here. Only a program on the hook that armed may trust
 	 * hold_count. Before a later hook, an upgrade could load programs whose count is 0.
 	 */
-	if (!(hold_count | mark_summary.any | (file->f_mode & (FMODE_WRITE | FMODE_CREATED))))
+	if (!(hold_count | mark_summary.any | file_may_change(file)))
 		return 0;
 	if (hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes))
 		r = wait_to_open(file);

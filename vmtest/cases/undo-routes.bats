@@ -118,8 +118,8 @@ os.write(socket.recv_fds(listener.accept()[0], 1, 1)[1][0], b"changed")'
 
 @test "a path outside the workspace that the user has opened is kept, and a file that is mounted too" {
 	make_tree ../notes/file ../source mounted
-	host_mount --bind ../source mounted
-	chown alice: ../notes
+	host_mount --bind ../source "$PWD/mounted"
+	chown -R alice: ../notes ../source
 	cd ~/notes
 	remember
 	cd ~/ws

@@ -199,6 +199,8 @@ void fake_maps_reset(struct maps *ret)
 		.hosts = HASH(struct host_key, struct host),
 		.answers = HASH(struct answer_key, struct answer_entry),
 		.mark_slots = HASH(struct mark_key, __u32),
+		.channels = HASH(__u32, int),
+		.doorbells = HASH(__u32, int),
 		.events = eventfd(0, EFD_SEMAPHORE | EFD_NONBLOCK | EFD_CLOEXEC),
 		.tallies = xcalloc(SESSION_SLOTS, sizeof(struct tally)),
 		.envelopes = xcalloc(SESSION_SLOTS, sizeof(struct envelope)),

@@ -8,10 +8,10 @@
 /* A user gets no more new channels than this while some of theirs serve no session. */
 #define CHANNELS_PER_USER 1100
 
-#define FAILURE(reply, text)                                                              \
-	[(reply)-SAVER_FIRST_FAILURE] = {                                                 \
-		CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED,                                  \
-		"undo",	     "built-in", "the old file cannot be kept for undo, as " text \
+#define FAILURE(reply, text)                                                                     \
+	[(reply)-SAVER_FIRST_FAILURE] = {                                                        \
+		CLASS_WRITE, EFFECT_ASK, ORIGIN_SHIPPED,                                         \
+		"undo",	     "built-in", .why = "the old file cannot be kept for undo, as " text \
 	}
 
 static struct rule failures[] = {
@@ -25,7 +25,8 @@ static struct rule failures[] = {
 
 struct layer undo_layer(void)
 {
-	return (struct layer){ LAYER_UNDO, .policy.rules = { failures, ARRAY_SIZE(failures) } };
+	return (struct layer){ LAYER_UNDO,
+			       .policy.rules = { failures, .count = ARRAY_SIZE(failures) } };
 }
 
 static bool process_lives(__u32 pid)
