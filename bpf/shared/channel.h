@@ -36,6 +36,7 @@ enum notice_kind {
 	NOTICE_LINK,
 	NOTICE_TARGET,
 	NOTICE_OTHERS, /* someone outside the session changes a file that the session has changed */
+	NOTICE_VOID,   /* the name moved while the notice was being written */
 };
 
 #define NOTICE_IS_UNSURE (1U << 0)  /* the name has not been looked up, and so may exist */
@@ -54,7 +55,8 @@ struct notice_facts {
 	__u64 directory; /* 0 for the root of a filesystem. A directory's attributes name itself. */
 	__u64 place;	 /* a hash of the directory's path */
 	__u64 number;	 /* of the file's inode */
-	__s64 modified;	 /* nanoseconds */
+	__u64 size;
+	__s64 modified; /* nanoseconds */
 	__s64 directory_modified;
 	__u32 device;
 	__u16 mode;
@@ -93,10 +95,9 @@ enum saver_reply {
 #define REPLY_INDEX(call) (((call) >> 32) % CHANNEL_REPLIES)
 _Static_assert(SAVER_REPLIES <= REPLY_MASK + 1, "a reply has four bits");
 
-/* A word of 'places' has a place that the saver has been told of, and perhaps these bits. */
+/* A word of 'places' has a place that the saver has been told of, and perhaps this bit. */
 #define PLACE_IS_LEFT_OUT 1ULL
-#define PLACE_HAS_TIME 2ULL /* the saver has the time that the directory had at this checkpoint */
-#define PLACE_MASK 3ULL
+#define PLACE_MASK PLACE_IS_LEFT_OUT
 #define PLACE_INDEX(place) (((place) >> 32) % CHANNEL_PLACES)
 
 enum saver_sleep {

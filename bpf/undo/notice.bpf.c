@@ -29,6 +29,11 @@ static __always_inline __u32 device_of(__u64 dentry)
 	return BPF_CORE_READ((struct dentry *)dentry, d_sb, s_dev);
 }
 
+static __always_inline __u32 moves_of(__u64 dentry)
+{
+	return kernel_read(__u32, dentry + field_offset(struct dentry, d_seq));
+}
+
 static __always_inline __u64 dentry_term(struct dentry *dentry)
 {
 	struct inode *inode = BPF_CORE_READ(dentry, d_inode);
@@ -180,9 +185,14 @@ static __always_inline void notice_publish(__u32 slot, const struct channel *cha
 		     sequence - channel->tail > CHANNEL_NOTICES / 2 ? SAVER_DOZES : SAVER_SLEEPS);
 }
 
-/* Returns the id of the file. The name is NULL for a directory that is being introduced. */
-__noinline __u64 notice_write(const struct news *news, const struct changed_name *name,
-			      __u64 address, __u64 sequence, __u32 kind)
+/*
+ * Returns the id of the file. The name is NULL for a directory that is being introduced.
+ *
+ * Not every call locks the name. A notice counts only if it tells where the name was when the
+ * notice got its place in the queue, since it would otherwise contradict those of renames.
+ */
+__noinline __u64 notice_write(struct news *news, const struct changed_name *name, __u64 address,
+			      __u64 sequence, __u32 kind)
 {
 	struct channel *channel = news ? channel_at(news->channel) : NULL;
 	struct dentry *dentry = (struct dentry *)address;
@@ -194,8 +204,7 @@ __noinline __u64 notice_write(const struct news *news, const struct changed_name
 	if (!channel)
 		return 0;
 	notice = &channel->notices[(sequence - 1) % CHANNEL_NOTICES];
-	notice->facts.kind = kind;
-	notice->call = name ? news->call : 0;
+	notice->call = name && kind != NOTICE_TARGET ? news->call : 0;
 	notice->checkpoint = news->checkpoint;
 	notice->facts.place = name ? name->place : 0;
 	directory = name ? name->directory : parent_of(address);
@@ -214,17 +223,23 @@ __noinline __u64 notice_write(const struct news *news, const struct changed_name
 	notice->facts.flags = flags;
 	notice->facts.mode = inode || !name ? BPF_CORE_READ(inode, i_mode) : name->mode;
 	notice->facts.number = BPF_CORE_READ(inode, i_ino);
+	notice->facts.size = BPF_CORE_READ(inode, i_size);
 	notice->facts.modified = notice_modified((__u64)inode);
 	notice->facts.device = device_of(address);
 	bpf_probe_read_kernel_str(notice->name, sizeof(notice->name),
 				  BPF_CORE_READ(dentry, d_name.name));
-	address = notice->facts.file = notice_file_id(address);
+	notice->facts.file = notice_file_id(address);
+	news->is_void = kind != NOTICE_TARGET &&
+			(moves_of(address) != (news->moves & ~1U) ||
+			 (directory != address && directory != parent_of(address)));
+	notice->facts.kind = news->is_void ? NOTICE_VOID : kind;
+	address = notice->facts.file;
 	notice_publish(news->channel, channel, notice, sequence);
 	return address;
 }
 
 /* Directories go from the top down, so that a call which is restarted loses no progress. */
-__noinline int notice_introduce(const struct news *news, struct changed_name *name, __u32 spare)
+__noinline int notice_introduce(struct news *news, struct changed_name *name, __u32 spare)
 {
 	struct channel *channel = news ? channel_at(news->channel) : NULL;
 	struct ascent ascent = { 0 };
@@ -245,10 +260,13 @@ __noinline int notice_introduce(const struct news *news, struct changed_name *na
 		bpf_loop(CLIMB_MAX_STEPS, seek_callback, &ascent, 0);
 
 	if (ascent.below) {
+		news->moves = moves_of(ascent.below);
 		sequence = channel_reserve(news->channel, 1, spare);
 		if (!sequence)
 			return false;
 		notice_write(news, NULL, ascent.below, sequence, NOTICE_DIRECTORY);
+		if (news->is_void)
+			return true;
 		channel->places[PLACE_INDEX(ascent.below_place)] = ascent.below_place & ~PLACE_MASK;
 	}
 	name->is_introduced = !ascent.below || ascent.below == name->directory;
@@ -262,6 +280,7 @@ __noinline int notice_send(struct news *news, __u32 spare)
 
 	if (!channel)
 		return false;
+	news->moves = moves_of(news->names[0].dentry);
 	sequence = channel_reserve(news->channel, news->names[1].dentry ? 2 : 1, spare);
 	if (!sequence)
 		return false;

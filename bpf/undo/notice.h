@@ -21,8 +21,10 @@ struct news {
 	__u64 call; /* the key of the reply for which it waits, or 0 */
 	__u32 channel;
 	__u32 checkpoint;
+	__u32 moves; /* the d_seq of the dentry that the notice in hand is about */
 	__u8 kind;
 	__u8 flags;
+	__u8 is_void; /* so was the latest notice */
 };
 
 static __always_inline struct channel *channel_at(__u32 slot)
@@ -63,7 +65,7 @@ static __always_inline __u64 place_word(const struct channel *channel, __u64 pla
  * Each of these returns 1 once the notices are written, and 0 if they are not. An introduction
  * tells of one directory, and sets is_introduced when none is left. 'spare' notices stay free.
  */
-int notice_introduce(const struct news *news, struct changed_name *name, __u32 spare);
+int notice_introduce(struct news *news, struct changed_name *name, __u32 spare);
 int notice_send(struct news *news, __u32 spare);
 int notice_send_others(__u32 channel, __u64 file);
 

@@ -106,6 +106,12 @@ static __always_inline bool word_answers(__u64 word, __u64 call)
 	return (word & ~REPLY_MASK) == call && (word & REPLY_MASK) != SAVER_PENDING;
 }
 
+static __always_inline int saving_repeat(struct news *news)
+{
+	news->names[0].is_introduced = news->names[1].is_introduced = false;
+	return PROGRESS_MADE;
+}
+
 /* Does the next thing that needs no waiting. */
 static __always_inline int saving_advance(struct saving *saving, __u32 spare)
 {
@@ -121,10 +127,15 @@ static __always_inline int saving_advance(struct saving *saving, __u32 spare)
 	seen = news->call ? *word : 0;
 	if (seen && word_answers(seen, news->call)) {
 		*word = 0;
+		/* Other calls may have come between, while this one had let go of its locks. */
+		if ((seen & REPLY_MASK) == SAVER_KEPT && !saving->has_sent &&
+		    (news->flags & NOTICE_LOCKS_DIRECTORY)) {
+			news->call = 0;
+			return PROGRESS_MADE;
+		}
 		if ((seen & REPLY_MASK) != SAVER_AGAIN)
 			return saving_end(saving, seen & REPLY_MASK);
-		news->names[0].is_introduced = news->names[1].is_introduced = false;
-		return PROGRESS_MADE;
+		return saving_repeat(news);
 	}
 	if (channel->failure)
 		return saving_end(saving, channel->failure == SAVER_SESSION_LIMIT ?
@@ -142,7 +153,10 @@ static __always_inline int saving_advance(struct saving *saving, __u32 spare)
 									saving_stall(saving);
 	if (!notice_send(news, spare))
 		return saving_stall(saving);
-	return news->call ? PROGRESS_MADE : saving_end(saving, SAVER_KEPT);
+	saving->has_sent = true;
+	if (news->call)
+		return PROGRESS_MADE;
+	return news->is_void ? saving_repeat(news) : saving_end(saving, SAVER_KEPT);
 }
 
 /* Whether the call should leave the kernel now, and come back. */

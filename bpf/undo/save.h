@@ -31,6 +31,7 @@ struct saving {
 	__u8 site;
 	__u8 needs_reply;
 	__u8 takes_spare;
+	__u8 has_sent; /* since the call was last restarted */
 };
 
 int saving_start(struct saving *saving);
@@ -212,10 +213,6 @@ SAVING_PART bool saving_prepare(struct saving *saving, __u32 how, const struct d
 		word &= changed_name_begin(&names[1], channel, target, target->d_parent);
 	/* A file with several names may have another that is not left out. */
 	if ((word & PLACE_IS_LEFT_OUT) && !(is_in_place && saving->keys[0] && inode->i_nlink > 1))
-		return false;
-	/* If open() goes on to make the file, NOTICE_CREATED says all but the directory's time. */
-	if (kind == NOTICE_CREATE && (how & S_IFMT) == S_IFREG && (word & PLACE_HAS_TIME) &&
-	    !dentry->d_hash.pprev)
 		return false;
 
 	saving_begin(saving, envelope, channel, kind, how >> 4 & 31);

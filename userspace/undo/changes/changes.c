@@ -113,6 +113,8 @@ static void step_find_old(const struct walk *walk, const struct step *parent, co
 		step->was_touched |= at->checkpoint < walk->checkpoint;
 	if (before) {
 		change->file = before->file;
+		change->was_others =
+			name != change->name && name->others_at && name->others_at < before->order;
 		change_note_since(change, before->checkpoint);
 	} else if (name) {
 		change->file = name->actual;

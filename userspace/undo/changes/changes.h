@@ -39,7 +39,8 @@ struct change {
 	uint32_t since;	      /* the checkpoint in which it was first touched, or UINT32_MAX */
 	bool has_shown_below; /* A directory that has is not listed for being added or removed. */
 	bool has_other_contents; /* or another type */
-	bool is_others; /* Someone else has changed what is there, whatever the obstacle is now. */
+	bool is_others;	 /* Someone else has changed what is there, whatever the obstacle is now. */
+	bool was_others; /* The same for what was there, in a directory that has been replaced. */
 	bool is_selected;
 
 	/* What was there. The mode of the state is 0 if nothing was. */

@@ -75,25 +75,20 @@ static bool change_moves(const struct change *change)
 	return change->source_change && change->source_change->moves_to == change;
 }
 
-/* Others may have the same file under another name, or could not open a new one. */
-static bool change_needs_same_inode(struct restore *restore, const struct change *change)
+/* Others may have the same file open, or mounted, or under another name. */
+static bool change_needs_same_inode(const struct change *change)
 {
-	struct stat st;
-
 	if (S_ISDIR(change->state.mode) || (change->state.mode ^ change->now.mode) & S_IFMT)
 		return false;
-	if (!change->has_other_contents)
-		return change_stays_in_place(change) || change->now.links == 1;
-	return change_stays_in_place(change) &&
-	       (change->now.links > 1 ||
-		(opener_stat(restore->opener, change->path, &st) == 0 && st.st_uid != geteuid()));
+	return change_stays_in_place(change) ||
+	       (!change->has_other_contents && change->now.links == 1);
 }
 
 static int change_prepare(struct restore *restore, struct change *change)
 {
 	struct change *parent = change->parent;
 	bool stays = !change->has_other_contents &&
-		     (S_ISDIR(change->now.mode) || change_needs_same_inode(restore, change));
+		     (S_ISDIR(change->now.mode) || change_needs_same_inode(change));
 	int r = 0;
 
 	/* The source may be gone by the time that its attributes are needed. */
@@ -288,9 +283,6 @@ static int change_replace(struct restore *restore, struct change *change)
 		    restore_rename(restore, &draft, &own, &change->now);
 	if (r < 0)
 		restore_remove(restore, &draft, NULL);
-	/* A file that is mounted by itself, or lies in another's directory, cannot be replaced. */
-	if ((r == -EBUSY || r == -EACCES || r == -EROFS) && change_stays_in_place(change))
-		r = remake_in_place(restore->changes, change);
 	return r;
 }
 
@@ -321,11 +313,16 @@ static int change_bring_back(struct restore *restore, struct change *change)
 		return S_ISDIR(change->now.mode) ? 0 : change_make_directory(restore, change);
 	if (change_moves(change))
 		r = change_move_back(restore, change);
-	else if (change_needs_same_inode(restore, change))
+	else if (change_needs_same_inode(change))
 		r = undo_journal_flush(&restore->tree->journal) ?:
 			    remake_in_place(restore->changes, change);
 	else
 		r = change_replace(restore, change);
+	/* A program that is running cannot be written. */
+	if (r == -ETXTBSY)
+		r = change_replace(restore, change);
+	if (r == 0 && change->was_others)
+		tree_note_others(restore->tree, change->name);
 	if (r == 0 && number && number < restore->file_count)
 		restore->restored[number] = change;
 	return r;
@@ -413,8 +410,11 @@ int restore_run(struct changes *changes, enum checkpoint_kind kind)
 
 	survey_settle(tree);
 	vec_foreach(change, &changes->all)
-		if ((*change)->is_others && (*change)->name)
+		if ((*change)->is_others && (*change)->parent &&
+		    S_ISDIR((*change)->parent->now.mode)) {
+			change_reach(&restore, *change);
 			tree_note_others(tree, (*change)->name);
+		}
 	tree_add_checkpoint(
 		tree, &(struct checkpoint){ restore.checkpoint, kind, .time = timestamp_now() });
 	restore_prepare(&restore);

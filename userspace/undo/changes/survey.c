@@ -49,14 +49,14 @@ static void name_identify(const struct undo_tree *tree, struct undo_name *name)
 	if (is_holder && holder->inode == now->inode)
 		name->actual = holder;
 	else if (file_has_type(former, now) && former->inode == now->inode &&
-		 (S_ISDIR(now->mode) ||
+		 (S_ISDIR(now->mode) || name->former_modified == ANY_TIME ||
 		  timespec_nanoseconds(now->modified) == name->former_modified))
 		name->actual = former;
 	/* An overlay may renumber a directory, and a later boot any file. */
 	else if (is_holder && (!holder->inode || S_ISDIR(now->mode) || holder->is_left_out ||
 			       name->left || tree_is_vetted(tree, name)))
 		name->actual = holder;
-	else if (now->mode || (holder && former))
+	else if (now->mode || (holder && holder == former))
 		name->is_unexpected = !tree_is_vetted(tree, name);
 }
 
@@ -104,7 +104,8 @@ void survey_settle(struct undo_tree *tree)
 
 		if (!name->is_surveyed)
 			continue;
-		if (was_left ? !look_is_same(&left, &name->now) : name->is_unexpected)
+		if (name->befores &&
+		    (was_left ? !look_is_same(&left, &name->now) : name->is_unexpected))
 			tree_note_others(tree, name);
 		/* A directory that someone has moved away may come back, with all its names. */
 		if (!name->befores && !name->now.mode)

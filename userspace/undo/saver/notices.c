@@ -57,14 +57,14 @@ static bool side_is_directory_itself(const struct side *side)
 }
 
 /* The kernel sends no more notices about a place that is left out, until the next checkpoint. */
-static void side_flag_place(const struct serving *serving, const struct side *side, uint64_t flag)
+static void side_silence_place(const struct serving *serving, const struct side *side)
 {
 	uint64_t place = side->facts->place & ~PLACE_MASK;
 	__u64 *word = &serving->notices->channel->places[PLACE_INDEX(place)], seen = *word;
 
 	if ((seen & ~PLACE_MASK) == place)
-		__atomic_compare_exchange_n(word, &seen, seen | flag, false, __ATOMIC_RELAXED,
-					    __ATOMIC_RELAXED);
+		__atomic_compare_exchange_n(word, &seen, seen | PLACE_IS_LEFT_OUT, false,
+					    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
 static void side_leave_out(const struct serving *serving, const struct side *side, mode_t type)
@@ -75,7 +75,7 @@ static void side_leave_out(const struct serving *serving, const struct side *sid
 	if (place->is_left_out) {
 		if (place->file)
 			tree_leave_out(serving->tree, place->file, serving->checkpoint);
-		side_flag_place(serving, side, PLACE_IS_LEFT_OUT);
+		side_silence_place(serving, side);
 		return;
 	}
 	if (!place->path || side_is_directory_itself(side) ||
@@ -88,6 +88,42 @@ static void side_leave_out(const struct serving *serving, const struct side *sid
 		tree_expect(serving->tree, name, file, name->holder, 0);
 	}
 	tree_leave_out(serving->tree, name->holder, serving->checkpoint);
+}
+
+static struct undo_file *serving_add_file(const struct serving *serving, mode_t type,
+					  bool is_imported)
+{
+	return tree_add_file(serving->tree, type, 0, serving->checkpoint + 1, is_imported);
+}
+
+/* Another call may meet the file that an open() has made before that open() has told of it. */
+static bool side_has_new_file(const struct serving *serving, const struct side *side)
+{
+	const struct notice_facts *facts = side->facts;
+	const struct undo_name *name = side->name;
+
+	if (facts->kind != NOTICE_CREATED)
+		return name->is_awaited && S_ISREG(facts->mode) && !facts->size &&
+		       facts->modified / 1000 + TICK_USEC >=
+			       (int64_t)serving->tree->session.started &&
+		       !(file_is(name->holder, facts) && name->holder == name->former);
+	if (name->is_awaited || (name->holder && !name->holder->inode && !name->holder->born))
+		return true;
+	return !(name->holder && !name->holder->inode) && !file_is(name->holder, facts) &&
+	       !file_is(name->former, facts);
+}
+
+static void side_bind(const struct serving *serving, struct side *side)
+{
+	struct places *places = &serving->notices->places;
+
+	if (side_has_new_file(serving, side)) {
+		side->file = serving_add_file(serving, S_IFREG, false);
+		tree_touch(serving->tree, side->name, NULL, serving->checkpoint);
+		tree_expect(serving->tree, side->name, side->file, NULL, 0);
+	}
+	side->name->is_awaited = false;
+	side->file = places_bind(places, side->name, side->facts);
 }
 
 /* The type is that of the file which the name has or gets. Returns false for an unknown place. */
@@ -119,8 +155,8 @@ static bool side_locate(const struct serving *serving, const struct notice *noti
 		side->file = side->place->file;
 	else if (!(facts->flags & NOTICE_IS_UNNAMED))
 		side->name = tree_name(serving->tree, side->place->file, side->text);
-	if (side->name && facts->file && facts->kind != NOTICE_CREATED)
-		side->file = places_bind(places, side->name, facts);
+	if (side->name && facts->file)
+		side_bind(serving, side);
 	return true;
 }
 
@@ -134,18 +170,56 @@ static void side_keep_time(const struct serving *serving, const struct side *sid
 	if (directory->born <= serving->checkpoint &&
 	    !file_version_since(directory, serving->checkpoint, KEEPS_TIME))
 		tree_add_bare_state(serving->tree, directory, serving->checkpoint, &state);
-	side_flag_place(serving, side, PLACE_HAS_TIME);
 }
 
-/* The name is about to hold another file, or none. */
+/* The name is about to hold another file, or none. A file that moves may be written meanwhile. */
 static void side_change(const struct serving *serving, const struct side *side,
 			struct undo_file *holder)
 {
+	bool is_written = side->facts->kind == NOTICE_MOVE && side->file && side->file->is_written;
+
 	if (!side->name)
 		return;
 	side_keep_time(serving, side);
 	tree_touch(serving->tree, side->name, side->file, serving->checkpoint);
-	tree_expect(serving->tree, side->name, holder, side->file, side->facts->modified);
+	tree_expect(serving->tree, side->name, holder, side->file,
+		    is_written ? ANY_TIME : side->facts->modified);
+}
+
+/*
+ * The file is changed in place. If the tree expects it to have left some name, then the call that
+ * takes it from there has either failed or not finished.
+ */
+static void side_confirm(const struct serving *serving, const struct side *side)
+{
+	struct undo_file *file = side->file;
+	bool has_others = !side->name || (side->facts->flags & NOTICE_HAS_LINKS);
+
+	for (const struct name_list *link = file->names; link; link = link->next) {
+		struct undo_name *name = link->name;
+
+		if (name != side->name && !has_others)
+			continue;
+		if (!S_ISDIR(file->type) && (name == side->name || name->holder == file))
+			tree_touch(serving->tree, name, file, serving->checkpoint);
+		if (name == side->name && name->holder == file)
+			tree_expect(serving->tree, name, file, file, 0);
+		else if (name->former == file && name->holder != file)
+			tree_expect(serving->tree, name, name->holder, file, ANY_TIME);
+	}
+}
+
+/* The file is about to lose this name. If that is its last, its inode may go to another file. */
+static void side_release(const struct serving *serving, const struct side *side)
+{
+	if (S_ISDIR(side->facts->mode) && side->facts->file)
+		places_remove(&serving->notices->places, side->facts, side->text);
+	if (!side->file || (side->facts->flags & NOTICE_HAS_LINKS))
+		return;
+	for (const struct name_list *link = side->file->names; link; link = link->next)
+		if (link->name != side->name && link->name->former == side->file &&
+		    link->name->former_modified == ANY_TIME && link->name->holder != side->file)
+			tree_expect(serving->tree, link->name, link->name->holder, NULL, 0);
 }
 
 static int notices_keep(struct notices *notices, struct keep_order *order, const char *path)
@@ -218,19 +292,17 @@ static bool side_is_marker(const struct serving *serving, const struct side *sid
 	       strv_contains(&serving->notices->places.settings->lists[UNDO_MARKERS], side->text);
 }
 
-static struct undo_file *serving_add_file(const struct serving *serving, mode_t type,
-					  bool is_imported)
-{
-	return tree_add_file(serving->tree, type, 0, serving->checkpoint + 1, is_imported);
-}
-
 static int take_create(struct serving *serving)
 {
 	const struct side *side = &serving->source;
 
-	if (side->name && (side->facts->flags & NOTICE_IS_UNSURE) && S_ISREG(side->facts->mode))
+	if (!side->name)
+		return 0;
+	side->name->is_awaited =
+		(side->facts->flags & NOTICE_IS_UNSURE) && S_ISREG(side->facts->mode);
+	if (side->name->is_awaited)
 		side_keep_time(serving, side);
-	else if (side->name)
+	else
 		side_change(serving, side, serving_add_file(serving, side->facts->mode, false));
 	return 0;
 }
@@ -238,17 +310,11 @@ static int take_create(struct serving *serving)
 static int take_created(struct serving *serving)
 {
 	const struct side *side = &serving->source;
-	struct undo_file *file = side->name ? side->name->holder : NULL;
 
 	if (!side->name)
 		return 0;
-	if (!file || file->inode || !S_ISREG(file->type) || file->born != serving->checkpoint + 1)
-		file = tree_add_file(serving->tree, S_IFREG, side->facts->number,
-				     serving->checkpoint + 1, false);
-	tree_touch(serving->tree, side->name, NULL, serving->checkpoint);
-	tree_expect(serving->tree, side->name, file, file, 0);
-	places_identify(&serving->notices->places, file, side->facts);
-	notices_note_written(serving->notices, file);
+	side_confirm(serving, side);
+	notices_note_written(serving->notices, side->file);
 	if (side_is_marker(serving, side) && side->place->file->born == serving->checkpoint + 1)
 		places_mark(&serving->notices->places, side->place);
 	return 0;
@@ -257,7 +323,7 @@ static int take_created(struct serving *serving)
 static void file_note_others(struct undo_tree *tree, const struct undo_file *file)
 {
 	for (const struct name_list *link = file ? file->names : NULL; link; link = link->next)
-		if (link->name->holder == file)
+		if (link->name->holder == file && link->name->befores)
 			tree_note_others(tree, link->name);
 }
 
@@ -274,10 +340,7 @@ static int take_change(struct serving *serving)
 			       0 :
 			       -ENOKEY;
 	side->is_out = false;
-	if (side->name)
-		tree_expect(serving->tree, side->name, side->file, side->file, 0);
-	if (!S_ISDIR(side->file->type))
-		tree_touch_file(serving->tree, side->file, serving->checkpoint);
+	side_confirm(serving, side);
 	r = writes ? keep_unshare(serving->tree, side->file, true, serving->notices->channel) : 0;
 	r = r ?: side_keep(serving, side, writes ? NEEDS_CONTENTS : NEEDS_ATTRIBUTES);
 	if (r < 0 || !writes)
@@ -295,8 +358,7 @@ static int take_remove(struct serving *serving)
 {
 	const struct side *side = &serving->source;
 
-	if (S_ISDIR(side->facts->mode))
-		places_invalidate(&serving->notices->places, side->facts->file);
+	side_release(serving, side);
 	if (side->name && side_is_marker(serving, side) && !side->name->befores)
 		places_mark(&serving->notices->places, side->place);
 	side_change(serving, side, NULL);
@@ -329,6 +391,14 @@ static struct undo_file *serving_find_arrival(struct serving *serving)
 	return file;
 }
 
+/* The kernel has to tell of each directory again, even if it comes back to a path that it has had.
+ */
+static void notices_forget_paths(struct notices *notices)
+{
+	opener_leave(&notices->opener);
+	memset(notices->channel->places, 0, sizeof(notices->channel->places));
+}
+
 static int take_link(struct serving *serving)
 {
 	side_change(serving, &serving->target, serving_find_arrival(serving));
@@ -351,8 +421,11 @@ static int take_move(struct serving *serving)
 	is_exchange = source->name && target->file && source->name->holder == target->file;
 	side_change(serving, source, is_exchange ? target->file : NULL);
 	side_change(serving, target, file);
-	if (is_directory || S_ISDIR(target->facts->mode))
-		places_invalidate(&serving->notices->places, 0);
+	side_release(serving, target);
+	if (is_directory) {
+		places_move(&serving->notices->places, source->facts->file, file);
+		notices_forget_paths(serving->notices);
+	}
 	return side_keep(serving, source, target->is_out ? NEEDS_CONTENTS : NEEDS_SMALL_CONTENTS) ?:
 		       side_keep(serving, target, NEEDS_LAST_CONTENTS);
 }
@@ -368,8 +441,7 @@ static enum saver_reply notices_retry(struct notices *notices, const struct noti
 {
 	notices->retries = notices->retried_call == notice->call ? notices->retries + 1 : 0;
 	notices->retried_call = notice->call;
-	opener_leave(&notices->opener);
-	memset(notices->channel->places, 0, sizeof(notices->channel->places));
+	notices_forget_paths(notices);
 	if (!notice->call)
 		__atomic_fetch_add(&notices->channel->lost, 1, __ATOMIC_RELAXED);
 	return notices->retries < MAX_RETRIES ? SAVER_AGAIN : SAVER_UNREADABLE;
@@ -407,7 +479,7 @@ enum saver_reply notices_take(struct notices *notices, const struct notice *noti
 	if (facts->kind == NOTICE_OTHERS)
 		file_note_others(places->tree, places_find_file(places, facts->file));
 	if (facts->kind == NOTICE_DIRECTORY || facts->kind >= NOTICE_TARGET)
-		return SAVER_KEPT;
+		return SAVER_AGAIN;
 
 	r = serving_locate(&serving, notice, target) ? takers[facts->kind](&serving) : -ESTALE;
 	if (r == -ESTALE)

@@ -9,8 +9,6 @@
 
 /* The layers refuse a deeper path, so only stale notices can make a longer chain. */
 #define MAX_DEPTH 300
-/* A file's times lag behind the clock by up to so much. */
-#define TICK_USEC 10000
 
 struct file_id {
 	uint64_t id;
@@ -68,14 +66,30 @@ void places_clear(struct places *places)
 	mounts_clear(&places->mounts);
 }
 
-void places_invalidate(struct places *places, uint64_t id)
+static void place_name(struct undo_place *place, uint64_t parent, const char *name)
+{
+	free(place->name);
+	place->name = xstrdup(name);
+	place->parent = parent;
+	place->bound = NULL;
+	place->serial = 0;
+}
+
+void places_remove(struct places *places, const struct notice_facts *facts, const char *name)
+{
+	struct undo_place *place = id_find(&places->by_id, facts->file);
+
+	if (place)
+		place_name(place, facts->directory, name);
+}
+
+void places_move(struct places *places, uint64_t id, struct undo_file *file)
 {
 	struct undo_place *place = id_find(&places->by_id, id);
 
 	if (place)
-		place->serial = 0;
-	else if (!id)
-		places->serial++;
+		place->bound = file;
+	places->serial++;
 }
 
 /* A filesystem may have been mounted since the last one was met. */
@@ -100,13 +114,15 @@ void places_introduce(struct places *places, const struct notice *notice)
 		tsearch(place, &places->by_id, id_compare);
 		places->count++;
 	}
-	free(place->name);
-	place->name = xstrdup(notice->name);
-	place->parent = facts->directory;
+	place_name(place, facts->directory, notice->name);
 	place->inode = facts->number;
 	place->device = makedev(facts->device >> 20, facts->device & 0xfffff);
 	if (!place->parent)
 		places_meet_root(places);
+	/* Only now is it certain that the name has this directory. */
+	places->locks_all = true;
+	places_resolve(places, place->id);
+	places->locks_all = false;
 }
 
 struct undo_file *places_find_file(const struct places *places, uint64_t id)
@@ -133,7 +149,7 @@ void places_identify(struct places *places, struct undo_file *file,
 		free(entry);
 }
 
-static bool file_is(const struct undo_file *file, const struct notice_facts *facts)
+bool file_is(const struct undo_file *file, const struct notice_facts *facts)
 {
 	return file && file->type == (facts->mode & S_IFMT) &&
 	       (file->id ? file->id == facts->file : file->inode == facts->number);
@@ -205,6 +221,12 @@ static bool patterns_name_files(const struct strv *patterns, const char *directo
 	return false;
 }
 
+static bool path_has_kept_below(const struct places *places, const char *path)
+{
+	return path_below(places->workspace, path) ||
+	       patterns_try(&places->settings->lists[UNDO_KEEP], path[1] ? path : "", 0).guards;
+}
+
 bool places_leave_out(const struct places *places, const struct undo_place *place, const char *name,
 		      bool is_directory)
 {
@@ -213,7 +235,8 @@ bool places_leave_out(const struct places *places, const struct undo_place *plac
 	if (place->is_left_out || !(is_directory || place->needs_names))
 		return place->is_excluded;
 	path = path_join(place->path, name);
-	return path_is_excluded(places, path, is_directory, place->is_excluded);
+	return path_is_excluded(places, path, is_directory, place->is_excluded) &&
+	       !(is_directory && path_has_kept_below(places, path));
 }
 
 bool places_report(const struct places *places, const struct undo_place *place)
@@ -292,24 +315,25 @@ void places_receive_old(struct places *places, const struct undo_place *place)
 			place->file->holds_old = true;
 }
 
+static bool file_has_been_in(const struct undo_file *file, const struct undo_file *directory)
+{
+	for (const struct name_list *link = file ? file->names : NULL; link; link = link->next)
+		if (link->name->directory == directory)
+			return true;
+	return false;
+}
+
 static void place_bind(struct places *places, struct undo_place *place,
 		       const struct undo_place *parent)
 {
 	const struct notice_facts facts = { place->id, .number = place->inode, .mode = S_IFDIR };
 
-	if (parent)
-		place->file = places_bind(
+	if (!parent)
+		place->bound = tree_anchor(places->tree, place->path);
+	else if (!file_has_been_in(place->bound, parent->file))
+		place->bound = places_bind(
 			places, tree_name(places->tree, parent->file, place->name), &facts);
-	else
-		place->file = tree_anchor(places->tree, place->path);
-}
-
-static bool place_has_kept_below(const struct places *places, const struct undo_place *place)
-{
-	return path_below(places->workspace, place->path) ||
-	       patterns_try(&places->settings->lists[UNDO_KEEP], place->path[1] ? place->path : "",
-			    0)
-		       .guards;
+	place->file = place->bound;
 }
 
 /* 'parent' is NULL unless the path is that of the parent with one more name. */
@@ -322,7 +346,7 @@ static void place_judge(struct places *places, struct undo_place *place,
 	}
 	place->is_excluded =
 		path_is_excluded(places, place->path, true, parent && parent->is_excluded);
-	if (place->is_excluded && !place_has_kept_below(places, place) &&
+	if (place->is_excluded && !path_has_kept_below(places, place->path) &&
 	    !(parent && places_report(places, parent)))
 		return;
 
@@ -338,7 +362,7 @@ static void place_judge(struct places *places, struct undo_place *place,
 	if ((place->file->has_marker || place->file->is_left_out) &&
 	    !patterns_cover_path(&places->settings->lists[UNDO_KEEP], place->path, true))
 		place->is_excluded = true;
-	place->is_left_out = place->is_excluded && !place_has_kept_below(places, place);
+	place->is_left_out = place->is_excluded && !path_has_kept_below(places, place->path);
 	place->needs_names =
 		patterns_name_files(place->is_excluded ? &places->settings->lists[UNDO_KEEP] :
 							 places_exclusions(places, place->path),
@@ -354,8 +378,8 @@ static bool place_is_current(const struct places *places, const struct undo_plac
 
 static struct undo_place *resolve(struct places *places, uint64_t id, int depth)
 {
-	bool is_locked =
-		id == places->locked[0] || id == places->locked[1] || id == places->locked[2];
+	bool is_locked = places->locks_all || id == places->locked[0] || id == places->locked[1] ||
+			 id == places->locked[2];
 	struct undo_place *place = id_find(&places->by_id, id), *parent = NULL;
 	_cleanup_free_ char *plain = NULL;
 	bool was_kept;

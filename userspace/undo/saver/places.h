@@ -9,12 +9,17 @@
 #include "shared/channel.h"
 #include "undo/store/tree.h"
 
+/* A file's times lag behind the clock by up to so much. */
+#define TICK_USEC 10000
+
 struct undo_place {
 	uint64_t id;
 	uint64_t parent; /* an id, or 0 */
 	uint64_t inode;
 	dev_t device;
 	char *name;
+	struct undo_file
+		*bound; /* It stays so when the directory moves, and the name is out of date. */
 
 	/* The rest holds while this is the serial of all places. */
 	uint64_t serial;
@@ -33,6 +38,7 @@ struct places {
 	const struct undo_settings *settings;
 	uint32_t checkpoint;
 	uint64_t locked[3]; /* The call that waits has locked the directories with these ids. */
+	bool locks_all;	    /* It is unknown which those are. */
 
 	struct strv excluded_inside; /* the patterns that count in the workspace */
 	struct mounts mounts;
@@ -52,8 +58,10 @@ void places_clear(struct places *places);
 void places_introduce(struct places *places, const struct notice *notice);
 /* Returns NULL if some directory on the way is unknown. */
 struct undo_place *places_resolve(struct places *places, uint64_t id);
-/* Has a directory resolved again, or with 0 all of them. */
-void places_invalidate(struct places *places, uint64_t id);
+/* Says that the directory of a notice is about to go, and that another may then get its id. */
+void places_remove(struct places *places, const struct notice_facts *facts, const char *name);
+/* Says that the directory with this id is about to move, as that file of the tree or as none. */
+void places_move(struct places *places, uint64_t id, struct undo_file *file);
 /* For a file that is mounted by itself, fills in a place with no id, and gives its name there. */
 bool places_find_mounted(struct places *places, const struct undo_place *place, const char *name,
 			 struct undo_place *ret, const char **ret_name);
@@ -67,6 +75,8 @@ void places_mark(struct places *places, struct undo_place *place);
 /* Says that the directory, and each above it, now holds something that was elsewhere before. */
 void places_receive_old(struct places *places, const struct undo_place *place);
 
+/* Whether the notice is about this file, which may be NULL. */
+bool file_is(const struct undo_file *file, const struct notice_facts *facts);
 /* The file that the kernel has found under a name. It is added to the tree if it is unknown. */
 struct undo_file *places_bind(struct places *places, struct undo_name *name,
 			      const struct notice_facts *facts);

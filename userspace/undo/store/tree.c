@@ -215,7 +215,7 @@ void tree_expect(struct undo_tree *tree, struct undo_name *name, struct undo_fil
 
 void tree_note_others(struct undo_tree *tree, struct undo_name *name)
 {
-	if (name->befores && name->others_at < name->befores->order)
+	if (name->others_at <= (name->befores ? name->befores->order : 0))
 		tree_add(tree, (struct entry_head){ .kind = ENTRY_OTHERS, .subject = name->number },
 			 NULL);
 }

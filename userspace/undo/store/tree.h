@@ -107,6 +107,9 @@ struct undo_name {
 	uint64_t others_at; /* the order at which someone else last changed it, or 0 */
 	struct look *left;  /* how the session or an undo has left it, or NULL */
 
+	/* Only the saver sets this. An open() is about to make the file, unless there is one. */
+	bool is_awaited;
+
 	/* A survey sets these. */
 	struct look now;
 	struct undo_file *actual;
@@ -154,6 +157,9 @@ struct undo_tree {
 	uint64_t ended;	    /* the time, or 0 if no saver has seen the session end */
 	bool is_incomplete; /* Some notices never reached the journal. */
 };
+
+/* As the time of a former file, this says that the session may have moved that time since. */
+#define ANY_TIME INT64_MIN
 
 #define UNDO_TREE_EMPTY ((struct undo_tree){ UNDO_JOURNAL_CLOSED, .order = 0 })
 
