@@ -153,7 +153,8 @@ static void step_find_new(const struct walk *walk, const struct step *parent, co
 	step->is_misplaced = before || parent->has_arrived;
 	if (before && file)
 		step->has_arrived = file->is_imported || file->is_left_out ||
-				    (file->born <= walk->checkpoint && file->names->next);
+				    (file->born <= walk->checkpoint &&
+				     (file->names->next || parent->has_arrived));
 	else
 		step->has_arrived = !before && parent->has_arrived;
 }

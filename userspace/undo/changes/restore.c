@@ -400,6 +400,15 @@ static void restore_apply(struct restore *restore)
 	restore_directories(restore);
 }
 
+static bool restore_was_idle(const struct restore *restore)
+{
+	vec_foreach(change, &restore->changes->all)
+		if (change_is_due(*change) &&
+		    ((*change)->kind != CHANGE_TIMES || !S_ISDIR((*change)->state.mode)))
+			return false;
+	return true;
+}
+
 int restore_run(struct changes *changes, enum checkpoint_kind kind)
 {
 	struct undo_tree *tree = changes->tree;
@@ -431,7 +440,7 @@ int restore_run(struct changes *changes, enum checkpoint_kind kind)
 		survey_settle(tree);
 	else
 		survey_seal(tree);
-	tree_finish_undo(tree);
+	tree_finish_undo(tree, restore_was_idle(&restore));
 	undo_journal_flush(&tree->journal);
 	return 0;
 }

@@ -67,7 +67,7 @@ bool restore_find_redo(const struct undo_tree *tree, uint32_t *first, uint32_t *
 	vec_foreach(checkpoint, &tree->checkpoints) {
 		if (checkpoint->kind == CHECKPOINT_UNDO && is_unfinished)
 			vec_last(&undos).last = checkpoint->number;
-		else if (checkpoint->kind == CHECKPOINT_UNDO)
+		else if (checkpoint->kind == CHECKPOINT_UNDO && !checkpoint->is_idle)
 			vec_push(&undos, (struct span){ checkpoint->number, checkpoint->number });
 		else if (checkpoint->kind == CHECKPOINT_REDO && checkpoint->is_done && undos.count)
 			undos.count--;

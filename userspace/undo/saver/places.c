@@ -53,14 +53,23 @@ void places_forget(struct places *places)
 	places->count = 0;
 }
 
+static void place_unbind(const void *node, VISIT visit, int depth)
+{
+	struct undo_place *place = *(struct undo_place *const *)node;
+
+	place->bound = place->file = NULL;
+}
+
 void places_reset(struct places *places)
 {
-	places_forget(places);
+	twalk(places->by_id, place_unbind);
+	places->serial++;
 	tdestroy(TAKE_PTR(places->files_by_id), free);
 }
 
 void places_clear(struct places *places)
 {
+	places_forget(places);
 	places_reset(places);
 	strv_clear(&places->excluded_inside);
 	mounts_clear(&places->mounts);
@@ -402,7 +411,7 @@ static struct undo_place *resolve(struct places *places, uint64_t id, int depth)
 	else
 		place->is_left_out = !places_have_mount_below(places, place);
 	places->serial += was_kept && place->is_excluded;
-	place->serial = places->serial;
+	place->serial = places->locks_all ? 0 : places->serial;
 	return place;
 }
 

@@ -51,7 +51,7 @@ struct places {
 void places_init(struct places *places);
 /* Forgets the directories. The kernel has to tell of them again. */
 void places_forget(struct places *places);
-/* Also forgets which file has which id, because the tree is about to be read anew. */
+/* Forgets which file of the tree has which id, because the tree is about to be read anew. */
 void places_reset(struct places *places);
 void places_clear(struct places *places);
 

@@ -226,6 +226,7 @@ static bool replay_end(const struct replay *replay)
 static bool replay_undone(const struct replay *replay)
 {
 	vec_last(&replay->tree->checkpoints).is_done = true;
+	vec_last(&replay->tree->checkpoints).is_idle = replay->head->other;
 	return true;
 }
 

@@ -108,9 +108,9 @@ void tree_add_checkpoint(struct undo_tree *tree, const struct checkpoint *checkp
 		 body.at);
 }
 
-void tree_finish_undo(struct undo_tree *tree)
+void tree_finish_undo(struct undo_tree *tree, bool is_idle)
 {
-	tree_add(tree, (struct entry_head){ .kind = ENTRY_UNDONE }, NULL);
+	tree_add(tree, (struct entry_head){ .kind = ENTRY_UNDONE, .other = is_idle }, NULL);
 }
 
 void tree_end(struct undo_tree *tree, bool is_incomplete)

@@ -133,6 +133,7 @@ struct checkpoint {
 	uint64_t time;
 	char *label;
 	bool is_done; /* The undo or the redo has run to its end. */
+	bool is_idle; /* It could change nothing. */
 };
 
 struct undo_session {
@@ -172,7 +173,7 @@ void tree_begin(struct undo_tree *tree, const struct undo_session *session,
 		const struct policy *watched);
 void tree_add_checkpoint(struct undo_tree *tree, const struct checkpoint *checkpoint);
 /* Says that the undo or the redo of the latest checkpoint is complete. */
-void tree_finish_undo(struct undo_tree *tree);
+void tree_finish_undo(struct undo_tree *tree, bool is_idle);
 void tree_end(struct undo_tree *tree, bool is_incomplete);
 
 struct undo_file *tree_add_file(struct undo_tree *tree, mode_t type, uint64_t inode, uint32_t born,
