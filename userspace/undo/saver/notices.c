@@ -4,6 +4,8 @@
 
 /* Other threads may rename the directories of a file again and again. */
 #define MAX_RETRIES 200
+/* An open() that counts as a writer gets as far as its notice in this time. */
+#define RIVAL_MSEC 50
 
 /* One name of a notice. */
 struct side {
@@ -176,7 +178,8 @@ static void side_keep_time(const struct serving *serving, const struct side *sid
 static void side_change(const struct serving *serving, const struct side *side,
 			struct undo_file *holder)
 {
-	bool is_written = side->facts->kind == NOTICE_MOVE && side->file && side->file->is_written;
+	bool is_written =
+		side->facts->kind != NOTICE_REMOVE && side->file && side->file->is_written;
 
 	if (!side->name)
 		return;
@@ -327,6 +330,25 @@ static void file_note_others(struct undo_tree *tree, const struct undo_file *fil
 			tree_note_others(tree, link->name);
 }
 
+/* Whether a second call of the session is opening the file too. It waits behind the first. */
+static bool notices_await_rival(const struct notices *notices, uint64_t file)
+{
+	const struct channel *channel = notices->channel;
+
+	for (int waited = 0; waited < RIVAL_MSEC; waited++, usleep(1000))
+		for (size_t i = 0; i < CHANNEL_NOTICES; i++) {
+			const struct notice *notice = &channel->notices[i];
+
+			if (__atomic_load_n(&notice->sequence, __ATOMIC_ACQUIRE) >
+				    channel->tail + 1 &&
+			    notice->facts.file == file &&
+			    (notice->facts.kind == NOTICE_WRITE ||
+			     notice->facts.kind == NOTICE_VOID))
+				return true;
+		}
+	return false;
+}
+
 static int take_change(struct serving *serving)
 {
 	struct side *side = &serving->source;
@@ -347,7 +369,7 @@ static int take_change(struct serving *serving)
 		return r;
 	/* Whoever else has the file open can write it with no further sign. */
 	is_others = (side->facts->flags & NOTICE_HAS_WRITER) && !side->file->is_written &&
-		    !side->file->born;
+		    !side->file->born && !notices_await_rival(serving->notices, side->facts->file);
 	if (is_others)
 		file_note_others(serving->tree, side->file);
 	notices_note_written(serving->notices, side->file);
