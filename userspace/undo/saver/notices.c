@@ -165,9 +165,7 @@ static bool side_locate(const struct serving *serving, const struct notice *noti
 static void side_keep_time(const struct serving *serving, const struct side *side)
 {
 	struct undo_file *directory = side->place->file;
-	int64_t time = side->facts->directory_modified, rest = time % 1000000000;
-	struct file_state state = { .modified = { time / 1000000000 - (rest < 0),
-						  rest < 0 ? rest + 1000000000 : rest } };
+	struct file_state state = { .modified = timespec_of(side->facts->directory_modified) };
 
 	if (directory->born <= serving->checkpoint &&
 	    !file_version_since(directory, serving->checkpoint, KEEPS_TIME))
@@ -432,6 +430,7 @@ static int take_move(struct serving *serving)
 	const struct side *source = &serving->source, *target = &serving->target;
 	bool is_directory = S_ISDIR(source->facts->mode), is_exchange;
 	struct undo_file *file;
+	int r = 0;
 
 	/* No notice would follow what becomes of the files in there. */
 	if (is_directory && target->is_out && file_is_old(serving, source->file) && serving->waits)
@@ -447,9 +446,11 @@ static int take_move(struct serving *serving)
 	if (is_directory) {
 		places_move(&serving->notices->places, source->facts->file, file);
 		notices_forget_paths(serving->notices);
+	} else {
+		r = side_keep(serving, source,
+			      target->is_out ? NEEDS_CONTENTS : NEEDS_SMALL_CONTENTS);
 	}
-	return side_keep(serving, source, target->is_out ? NEEDS_CONTENTS : NEEDS_SMALL_CONTENTS) ?:
-		       side_keep(serving, target, NEEDS_LAST_CONTENTS);
+	return r ?: side_keep(serving, target, NEEDS_LAST_CONTENTS);
 }
 
 static int (*const takers[NOTICE_TARGET])(struct serving *serving) = {

@@ -270,6 +270,9 @@ int keep_file(struct undo_tree *tree, const struct keep_order *order)
 		return r;
 	state = file_state_of(&original.st);
 	state.mode = order->mode ?: state.mode;
+	/* Calls that do not wait may have added entries since the notice. */
+	if (order->facts && S_ISDIR(state.mode))
+		state.modified = timespec_of(order->facts->modified);
 	body.count = 0;
 	buf_add(&body, &state, sizeof(state));
 	/* Only one who may read a file can read its attributes, even through a descriptor. */

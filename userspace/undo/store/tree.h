@@ -218,6 +218,14 @@ static inline int64_t timespec_nanoseconds(struct timespec time)
 	return (int64_t)((uint64_t)time.tv_sec * 1000000000 + time.tv_nsec);
 }
 
+static inline struct timespec timespec_of(int64_t nanoseconds)
+{
+	int64_t rest = nanoseconds % 1000000000;
+
+	return (struct timespec){ nanoseconds / 1000000000 - (rest < 0),
+				  rest < 0 ? rest + 1000000000 : rest };
+}
+
 static inline bool timespec_equal(struct timespec a, struct timespec b)
 {
 	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
