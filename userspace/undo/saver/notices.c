@@ -172,12 +172,13 @@ static void side_keep_time(const struct serving *serving, const struct side *sid
 		tree_add_bare_state(serving->tree, directory, serving->checkpoint, &state);
 }
 
-/* The name is about to hold another file, or none. A file that moves may be written meanwhile. */
+/* The name is about to hold another file, or none. If the call fails, the file may be written. */
 static void side_change(const struct serving *serving, const struct side *side,
 			struct undo_file *holder)
 {
 	bool is_written =
-		side->facts->kind != NOTICE_REMOVE && side->file && side->file->is_written;
+		side->file && side->file->is_written &&
+		(side->facts->kind != NOTICE_REMOVE || (side->facts->flags & NOTICE_HAS_WRITER));
 
 	if (!side->name)
 		return;
