@@ -45,7 +45,7 @@ int saving_report_other(__u64 key, __u64 successor_key);
 
 static __always_inline __u64 changed_file_key(const struct inode *inode)
 {
-	if (inode_type(inode) != S_IFREG)
+	if (!inode || inode_type(inode) != S_IFREG)
 		return 0;
 	return inode_hash(inode->i_sb->s_dev, inode->i_ino, inode->i_generation) | 1;
 }

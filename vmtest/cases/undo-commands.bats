@@ -179,7 +179,7 @@ make_repository() {
 	session_start work -q
 	session_do work 'exec 5>>log; echo 1 >file; echo 1 >&5; mkdir new; echo 1 >new/file'
 	changes_are <<<$'changed file\nchanged log\nadded new/file'
-	echo '{"hook_event_name": "UserPromptSubmit", "prompt": "Fix the\n café"}' >../prompt.json
+	printf %s '{"hook_event_name": "UserPromptSubmit", "prompt": "Fix the\n café"}' >../prompt.json
 	session_do work 'cordon hook <../prompt.json'
 	same $'0 start \n1 prompt Fix the café' \
 		"$(as_user cordon undo --list --json | jq -r '"\(.checkpoint) \(.kind) \(.label)"')"

@@ -63,8 +63,8 @@ scramble_and_undo() {
 	session_finish work
 	for round in 2 3 0 1; do
 		echo "checkpoint $round"
-		BEFORE=${states[round]}
-		undo_restores --to $round
+		as_user cordon undo --yes --to $round
+		same "${states[round]}" "$(scramble print)"
 	done
 }
 

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Helpers for cases about undo. Load common and files first.
 
+declare -gA LIVE_IN LIVE_OUT LIVE_PID
+
 # in_session SCRIPT [OPTION]...: runs a shell script under the default profile.
 in_session() {
 	as_user cordon run -q "${@:2}" -- sh -ec "$1"
@@ -57,7 +59,7 @@ enter_filesystem() {
 }
 
 # session_start NAME [OPTION]...: starts a session that runs each line that session_do gives it.
-# shellcheck disable=SC2016 # The inner shell expands it.
+# shellcheck disable=SC2016,SC2034 # The inner shell expands it, and files_teardown waits.
 session_start() {
 	local name=$1 in out
 

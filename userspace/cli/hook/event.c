@@ -66,9 +66,9 @@ int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *dia
 	const char *name, *id;
 
 	*ret = (struct hook_event){ 0 };
-	if (!json) {
+	if (!json && input->at) {
 		blank_unicode(input);
-		json = json_loadb(input->at ?: "", input->count, JSON_DECODE_INT_AS_REAL, NULL);
+		json = json_loadb(input->at, input->count, JSON_DECODE_INT_AS_REAL, NULL);
 	}
 	name = json_member_text(json, "hook_event_name");
 	if (!name)

@@ -163,7 +163,7 @@ static bool name_has_others_since(const struct undo_name *name, uint32_t checkpo
 {
 	const struct before *before = name_before_since(name, checkpoint);
 
-	return before && name->others_at > before->order;
+	return name && before && name->others_at > before->order;
 }
 
 static bool step_is_others(const struct walk *walk, const struct step *step)

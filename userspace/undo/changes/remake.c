@@ -82,11 +82,13 @@ int remake_file(struct changes *changes, const struct change *change, const char
 	int r = S_ISFIFO(mode) ? 0 : change_open_old(changes, change, &old), directory;
 
 	r = r ?: S_ISLNK(mode) ? extent_read(&old, &target) : 0;
-	directory = r ?: opener_enter_parent(&changes->opener, path, S_IWUSR, &name);
-	if (r < 0 || directory < 0)
+	if (r < 0)
+		return r;
+	directory = opener_enter_parent(&changes->opener, path, S_IWUSR, &name);
+	if (directory < 0)
 		return directory;
 	if (!S_ISREG(mode)) {
-		r = S_ISLNK(mode) ? symlinkat(target.at, directory, name) :
+		r = S_ISLNK(mode) ? symlinkat(target.at ?: "", directory, name) :
 				    mkfifoat(directory, name, 0600);
 		return r < 0 ? -errno : name_set_attributes(changes, change, path);
 	}

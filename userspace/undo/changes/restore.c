@@ -126,18 +126,24 @@ static int restore_settle(struct restore *restore, struct undo_name *name, int e
 	return error;
 }
 
+/* The journal says what a call will do before that call is made. Returns the path's directory. */
+static int restore_enter(struct restore *restore, const char *path, const char **name)
+{
+	int r = undo_journal_flush(&restore->tree->journal);
+
+	return r < 0 ? r : opener_enter_parent(restore->opener, path, S_IWUSR, name);
+}
+
 static int restore_remove(struct restore *restore, const struct spot *spot, const struct look *now)
 {
 	const char *name;
-	int r, directory;
+	int r;
 
 	restore_expect(restore, spot->name, NULL, now);
-	r = undo_journal_flush(&restore->tree->journal);
-	directory = r ?: opener_enter_parent(restore->opener, spot->path, S_IWUSR, &name);
-	if (r < 0 || directory < 0)
-		r = directory;
-	else if (unlinkat(directory, name, now && S_ISDIR(now->mode) ? AT_REMOVEDIR : 0) < 0)
-		r = -errno;
+	r = restore_enter(restore, spot->path, &name);
+	if (r >= 0)
+		r = unlinkat(r, name, now && S_ISDIR(now->mode) ? AT_REMOVEDIR : 0) < 0 ? -errno :
+											  0;
 	return restore_settle(restore, spot->name, r);
 }
 
@@ -196,7 +202,7 @@ static int change_stage(struct restore *restore, struct change *change)
 	bool is_in_the_way = change->state.mode;
 	int r;
 
-	for (; directory->has_other_contents; directory = directory->parent)
+	for (; directory->has_other_contents && directory->parent; directory = directory->parent)
 		is_in_the_way |= directory->state.mode != 0;
 	mover->source_name = change->name;
 	if (!is_in_the_way)
@@ -236,15 +242,12 @@ static int change_make_directory(struct restore *restore, struct change *change)
 {
 	struct undo_file *file = restore_add_file(restore, S_IFDIR);
 	const char *name;
-	int r, directory;
+	int r;
 
 	restore_expect(restore, change->name, file, NULL);
-	r = undo_journal_flush(&restore->tree->journal);
-	directory = r ?: opener_enter_parent(restore->opener, change->path, S_IWUSR, &name);
-	if (r < 0 || directory < 0)
-		r = directory;
-	else if (mkdirat(directory, name, 0700) < 0)
-		r = -errno;
+	r = restore_enter(restore, change->path, &name);
+	if (r >= 0)
+		r = mkdirat(r, name, 0700) < 0 ? -errno : 0;
 	if (r == 0) {
 		change->now.mode = S_IFDIR;
 		change->now_file = file;
@@ -306,7 +309,9 @@ static int change_bring_back(struct restore *restore, struct change *change)
 	size_t number = change->file ? change->file->number : 0;
 	int r;
 
-	if (change->parent && !S_ISDIR(change->parent->now.mode))
+	if (!change->parent)
+		return S_ISDIR(change->now.mode) ? 0 : -ENOTDIR;
+	if (!S_ISDIR(change->parent->now.mode))
 		return -ENOTDIR;
 	change_reach(restore, change);
 	if (S_ISDIR(change->state.mode))

@@ -65,7 +65,7 @@ bool restore_find_redo(const struct undo_tree *tree, uint32_t *first, uint32_t *
 	bool is_unfinished = false, found;
 
 	vec_foreach(checkpoint, &tree->checkpoints) {
-		if (checkpoint->kind == CHECKPOINT_UNDO && is_unfinished)
+		if (checkpoint->kind == CHECKPOINT_UNDO && is_unfinished && undos.count)
 			vec_last(&undos).last = checkpoint->number;
 		else if (checkpoint->kind == CHECKPOINT_UNDO && !checkpoint->is_idle)
 			vec_push(&undos, (struct span){ checkpoint->number, checkpoint->number });

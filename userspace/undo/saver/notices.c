@@ -199,14 +199,15 @@ static void side_confirm(const struct serving *serving, const struct side *side)
 
 	for (const struct name_list *link = file->names; link; link = link->next) {
 		struct undo_name *name = link->name;
+		bool is_held = name->holder == file;
 
 		if (name != side->name && !has_others)
 			continue;
-		if (!S_ISDIR(file->type) && (name == side->name || name->holder == file))
+		if (!S_ISDIR(file->type) && (name == side->name || is_held))
 			tree_touch(serving->tree, name, file, serving->checkpoint);
-		if (name == side->name && name->holder == file)
+		if (name == side->name && is_held)
 			tree_expect(serving->tree, name, file, file, 0);
-		else if (name->former == file && name->holder != file)
+		else if (name->former == file && !is_held)
 			tree_expect(serving->tree, name, name->holder, file, ANY_TIME);
 	}
 }
