@@ -86,14 +86,14 @@ static void test_it_needs_a_server_and_a_bus(void **state)
 	child_expect("lost the session bus");
 }
 
-static void test_four_show_at_once(void **state)
+static void test_three_show_at_once(void **state)
 {
 	for (char id[] = "1"; *id <= '5'; (*id)++)
 		standin_raise(id, "{\"target\": \"/<b>\"}");
 	start();
-	child_expect("show 4|Cordon request 4: read|/\\x3cb\\x3e|");
+	child_expect("show 3|Cordon request 3: read|/\\x3cb\\x3e|");
 	child_type("1 default\n2 dismiss\n");
-	child_expect("show 5|");
+	child_expect("show 4|");
 	child_type("2 session\n3 directory\n");
 	child_expect("close 3");
 	assert_int_equal(json_array_size(standin.answers), 1);
@@ -138,7 +138,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_it_needs_a_server_and_a_bus),
-		TEST(test_four_show_at_once),
+		TEST(test_three_show_at_once),
 		TEST(test_a_click_after_a_notice_vanished_approves_nothing),
 		TEST(test_a_refused_answer_shows_again),
 	};

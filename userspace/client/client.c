@@ -256,10 +256,11 @@ int client_call(const struct call *call, struct reply *reply, struct diag *diag)
 	return client_call_on(&stream, call, reply, diag);
 }
 
-int client_watch(struct client_stream *stream, struct diag *diag)
+int client_watch(struct client_stream *stream, const char *session, struct diag *diag)
 {
 	json_auto_t *reply = NULL;
-	int r = stream_open(stream, &(struct call){ .method = METHOD_WATCH }, &reply, diag);
+	int r = stream_open(stream, &(struct call){ METHOD_WATCH, .session = (char *)session },
+			    &reply, diag);
 
 	if (r < 0)
 		client_stream_close(stream);

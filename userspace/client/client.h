@@ -27,8 +27,11 @@ struct client_stream {
 int client_call_on(struct client_stream *stream, const struct call *call, struct reply *reply,
 		   struct diag *diag);
 
-/* Becomes the user's approver, until the stream is closed. */
-int client_watch(struct client_stream *stream, struct diag *diag);
+/*
+ * Becomes an approver until the stream is closed: the user's, or that of one outermost session and
+ * those in it. A pending request comes again when its time or its 'is_watched' changes.
+ */
+int client_watch(struct client_stream *stream, const char *session, struct diag *diag);
 /* Takes the next request without waiting. Returns 0, -EAGAIN, or another errno at the end. */
 int client_receive_request(struct client_stream *stream, struct request *ret);
 void client_stream_close(struct client_stream *stream);

@@ -57,6 +57,7 @@ const struct codec request_codec = OBJECT_CODEC(request,
 	{ NULL, 0, sizeof(struct request), &body_codec, ALWAYS },
 	{ NULL, FIELD(request, tools), &tool_label_codec, ALWAYS },
 	{ "change", FIELD(request, change), &codec_texts, OPTIONAL },
+	{ "watched", FIELD(request, is_watched), &codec_flag, OPTIONAL },
 );
 const struct codec request_list_codec = LIST_CODEC(request_codec);
 

@@ -58,6 +58,7 @@ struct request {
 	VEC(enum scope) scopes;
 	VEC(enum access_class) grants;
 	bool held;
+	bool is_watched; /* Only a launcher is told this: the user has a watch open. */
 	uint64_t raised;
 	uint64_t expires;
 	uint64_t count;

@@ -13,9 +13,9 @@
 #define GRANT_MAX_SECONDS (3650 * 86400ULL)
 
 static const char *const method_names[METHOD_COUNT] = {
-	"open",	 "enter",    "kill",	"ps",	      "status", "policy", "log",
-	"grant", "revoke",   "mode",	"requests",   "watch",	"answer", "tool",
-	"vet",	 "vet-more", "watched", "checkpoint", "freeze",
+	"open",	 "enter",    "kill",	"ps",	      "status", "policy",  "log",
+	"grant", "revoke",   "mode",	"requests",   "watch",	"answer",  "tool",
+	"vet",	 "vet-more", "watched", "checkpoint", "freeze", "prolong",
 };
 static const char *const layer_keys[LAYER_KINDS] = { "policy", "project", "mode" };
 static const char *const tool_phase_names[] = { "start", "end", "reset" };

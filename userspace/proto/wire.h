@@ -62,7 +62,12 @@ enum method {
 	METHOD_VET_MORE,
 	METHOD_WATCHED,
 	METHOD_CHECKPOINT,
-	/* The session is frozen from soon after the reply until the connection is closed. */
+	/*
+	 * The session is frozen from soon after the reply until the connection is closed. This
+	 * fails with EBUSY while another connection has it frozen.
+	 */
 	METHOD_FREEZE,
+	/* Gives the user's pending requests, or those within one session, their whole time anew. */
+	METHOD_PROLONG,
 	METHOD_COUNT,
 };

@@ -17,8 +17,9 @@
 #define ELSE_ADVICE "or run 'cordon watch' in a terminal"
 
 #define CALL_TIMEOUT_USEC (10 * USEC_PER_SEC)
-/* Further requests queue, so that a session cannot bury the desktop. */
-#define VISIBLE_MAX 4
+/* Further requests queue, since GNOME drops the oldest of a program's notifications at the fourth.
+ */
+#define VISIBLE_MAX 3
 #define URGENCY_CRITICAL 2
 
 struct notice {

@@ -18,7 +18,7 @@ static void note(const struct watch *watch, const char *text)
 
 static int attach(struct watch *watch, struct diag *diag)
 {
-	int r = client_watch(&watch->stream, diag);
+	int r = client_watch(&watch->stream, NULL, diag);
 
 	if (r == 0)
 		note(watch, "watching for requests");
@@ -42,7 +42,9 @@ static void take_request(struct watch *watch, struct request *request)
 		request_clear(known);
 		vec_remove(&watch->pending, known - watch->pending.at);
 		watch->front->ended(request);
-	} else if (!request->outcome && !known) {
+	} else if (known) {
+		known->expires = request->expires;
+	} else if (!request->outcome) {
 		if (watch->front->raised)
 			watch->front->raised(request);
 		vec_push(&watch->pending, *request);

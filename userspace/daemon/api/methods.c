@@ -273,6 +273,16 @@ static int method_requests(struct serving *serving)
 /* The server does the rest, since the connection is what counts. */
 static int method_watch(struct serving *serving)
 {
+	if (serving->target && serving->target->parent)
+		return diag_set(serving->diag, -EINVAL,
+				"a nested session has no approver of its own");
+	serving->result->watched = serving->target ? serving->target->entry.id : 0;
+	return 0;
+}
+
+static int method_prolong(struct serving *serving)
+{
+	requests_prolong(serving->services->requests, serving->uid, serving->target);
 	return 0;
 }
 
@@ -340,15 +350,18 @@ static int method_checkpoint(struct serving *serving)
 /* The server thaws the session, since the connection is what counts. */
 static int method_freeze(struct serving *serving)
 {
-	const struct session *session = serving->target;
+	struct session *session = serving->target;
 	const struct cgroup_tree *tree = session->sessions->tree;
 	int r;
 
+	if (session->is_frozen)
+		return diag_set(serving->diag, -EBUSY, "a prompt or an undo has it frozen already");
 	janitor_ensure(serving->services->requests->holds);
 	r = cgroup_write(tree, session->cgroup, "cgroup.freeze", "1");
 	if (r < 0)
 		return diag_set_errno(serving->diag, r, "cordond cannot freeze session %s",
 				      session->id);
+	session->is_frozen = true;
 	serving->result->frozen = session->entry.id;
 	serving->reply.cgroup = xasprintf("%s/%s", tree->path, session->cgroup);
 	return 0;
@@ -364,8 +377,9 @@ enum inside {
 static const struct {
 	int (*run)(struct serving *serving);
 	enum inside inside;
-	bool targeted; /* It needs a session that the caller owns. */
-	bool changes;  /* That session must be running, and the reply waits for the change. */
+	bool targeted;	 /* It needs a session that the caller owns. */
+	bool may_target; /* It may name one. */
+	bool changes;	 /* That session must be running, and the reply waits for the change. */
 } methods[METHOD_COUNT] = {
 	[METHOD_OPEN] = { method_open, .inside = INSIDE_NESTED },
 	[METHOD_ENTER] = { method_enter, INSIDE_NESTED, .targeted = true },
@@ -378,7 +392,7 @@ static const struct {
 	[METHOD_REVOKE] = { method_revoke, .targeted = true, .changes = true },
 	[METHOD_MODE] = { method_mode, .targeted = true, .changes = true },
 	[METHOD_REQUESTS] = { .run = method_requests },
-	[METHOD_WATCH] = { .run = method_watch },
+	[METHOD_WATCH] = { method_watch, .may_target = true },
 	[METHOD_ANSWER] = { .run = method_answer },
 	[METHOD_TOOL] = { method_tool, .inside = INSIDE_OWN },
 	[METHOD_WATCHED] = { method_watched, INSIDE_OWN, .targeted = true },
@@ -386,6 +400,7 @@ static const struct {
 	[METHOD_VET_MORE] = { method_vet_more, INSIDE_NESTED, .targeted = true, .changes = true },
 	[METHOD_CHECKPOINT] = { method_checkpoint, .targeted = true },
 	[METHOD_FREEZE] = { method_freeze, .targeted = true },
+	[METHOD_PROLONG] = { method_prolong, .may_target = true },
 };
 
 static int refuse_inside(struct diag *diag)
@@ -436,7 +451,9 @@ int method_call(const struct services *services, const struct peer *peer, struct
 		return refuse_inside(diag);
 
 	reply_init(&serving.reply, call->method);
-	r = methods[call->method].targeted ? serving_find_target(&serving) : 0;
+	r = methods[call->method].targeted || (methods[call->method].may_target && call->session) ?
+		    serving_find_target(&serving) :
+		    0;
 	r = r ?: methods[call->method].run(&serving);
 	if (r == 0 && methods[call->method].changes)
 		serving_await(&serving, AWAITS_CHANGE, serving.target);

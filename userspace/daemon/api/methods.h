@@ -29,7 +29,8 @@ struct method_result {
 	json_t *reply;
 	enum awaited awaits;
 	struct session *session;
-	__u64 frozen; /* The call has frozen the session that has this cgroup. */
+	__u64 frozen;  /* The call has frozen the session that has this cgroup. */
+	__u64 watched; /* The call watches only the session that has this cgroup. */
 };
 
 /* The result is zeroed, unless the call is made again. It may take values over from the call. */

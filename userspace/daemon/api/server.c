@@ -33,6 +33,7 @@ struct client {
 	struct buf out;
 	size_t sent;
 	bool watching;
+	__u64 watched; /* Unless this is 0, the client watches this session alone. */
 	__u64 frozen;  /* This session stays frozen for as long as the client is connected. */
 	int passed[2]; /* Unless the first is -1, these descriptors go with the reply. */
 	bool last;     /* The connection is closed once the reply is out. */
@@ -43,14 +44,15 @@ struct client {
 static void client_thaw(const struct client *client)
 {
 	struct sessions *sessions = client->server->services.sessions;
-	const struct session *session = sessions_find_by_cgroup(sessions, client->frozen);
+	struct session *session = sessions_find_by_cgroup(sessions, client->frozen);
 
-	vec_foreach(other, &client->server->clients)
-		if ((*other)->frozen == client->frozen)
-			return;
-	if (session)
-		cgroup_write(sessions->tree, session->cgroup, "cgroup.freeze", "0");
+	if (!session)
+		return;
+	session->is_frozen = false;
+	cgroup_write(sessions->tree, session->cgroup, "cgroup.freeze", "0");
 }
+
+static void watcher_count(struct client *client, int change);
 
 static void client_free(struct client *client)
 {
@@ -60,8 +62,7 @@ static void client_free(struct client *client)
 	closep(&client->passed[0]);
 	closep(&client->passed[1]);
 	if (client->watching)
-		requests_remove_approver(client->server->services.requests,
-					 client->peer.credentials.uid);
+		watcher_count(client, -1);
 	json_decref(client->result.reply);
 	sd_event_source_disable_unref(client->io);
 	sd_event_source_disable_unref(client->deadline);
@@ -139,16 +140,44 @@ static void watcher_send(struct client *client, const struct request *request)
 	client_expect(client, EPOLLOUT, 0);
 }
 
-static void watcher_start(struct client *client)
+static void watcher_offer(struct client *client, const struct request *request)
 {
-	struct requests *requests = client->server->services.requests;
-	_cleanup_(request_list_clear) struct request_list pending = { 0 };
+	const struct services *services = &client->server->services;
+	const struct identity *of = &request->session;
+	uid_t uid = client->peer.credentials.uid;
+	struct request marked = *request;
+	const struct session *session;
 
-	client->watching = true;
-	requests_list(requests, client->peer.credentials.uid, &pending);
+	if (!client->watching || (uid && uid != of->uid))
+		return;
+	if (client->watched) {
+		session = sessions_find_by_cgroup(services->sessions, client->watched);
+		if (!session ||
+		    !streq(session->id, of->parents.count ? of->parents.at[0].id : of->self.id))
+			return;
+		marked.is_watched = requests_are_watched(services->requests, of->uid);
+	}
+	watcher_send(client, &marked);
+}
+
+/* A launcher hears of its pending requests again whenever a watch of the user comes or goes. */
+static void watcher_count(struct client *client, int change)
+{
+	const struct services *services = &client->server->services;
+	struct session *session = sessions_find_by_cgroup(services->sessions, client->watched);
+	_cleanup_(request_list_clear) struct request_list pending = { 0 };
+	uid_t uid = client->peer.credentials.uid;
+
+	if (!client->watched)
+		(change > 0 ? requests_add_approver : requests_remove_approver)(services->requests,
+										uid);
+	else if (session)
+		requests_count_approver(services->requests, session, change);
+	requests_list(services->requests, uid, &pending);
 	vec_foreach(request, &pending)
-		watcher_send(client, request);
-	requests_add_approver(requests, client->peer.credentials.uid);
+		vec_foreach(other, &client->server->clients)
+			if (*other == client || ((*other)->watched && !client->watched))
+				watcher_offer(*other, request);
 }
 
 /* Runs the client's call, or runs it again if it awaited the log. */
@@ -169,9 +198,11 @@ static void client_run(struct client *client, size_t call_bytes)
 		client_queue(client, failure);
 	} else if (!result->awaits) {
 		client->frozen = result->frozen;
+		client->watched = result->watched;
+		client->watching = method == METHOD_WATCH;
 		client_queue(client, result->reply);
-		if (method == METHOD_WATCH)
-			watcher_start(client);
+		if (client->watching)
+			watcher_count(client, 1);
 	} else if (result->awaits != AWAITS_LOG) {
 		call_clear(&client->call);
 		client_expect(client, 0, 0);
@@ -379,13 +410,8 @@ void server_pass_channel(struct server *server, const struct session *session)
 
 void server_broadcast(struct server *server, const struct request *request)
 {
-	vec_foreach(entry, &server->clients) {
-		struct client *client = *entry;
-
-		if (client->watching && (client->peer.credentials.uid == request->session.uid ||
-					 !client->peer.credentials.uid))
-			watcher_send(client, request);
-	}
+	vec_foreach(client, &server->clients)
+		watcher_offer(*client, request);
 }
 
 /* The mark comes before the socket has a name, so the kernel never sees it without one. */

@@ -11,7 +11,7 @@ void request_from_entry(const struct queue_entry *entry, struct request *ret)
 	request.session = session_identity(entry->session, parents);
 	request.workspace = entry->outermost->description.workspace;
 	request.held = entry->held;
-	request.expires = request.raised + entry->timeout;
+	request.expires = request.raised + (entry->expires - entry->raised);
 	request.count = entry->count;
 	request.ending = entry->ending;
 	request.waited = entry->outcome ? entry->ended - entry->raised : 0;

@@ -42,12 +42,19 @@ static void entry_release(struct requests *requests, struct queue_entry *entry)
 	queue_release(&requests->queue, entry);
 }
 
-static bool session_may_ask(const struct requests *requests, const struct session *session)
+bool requests_are_watched(const struct requests *requests, uid_t uid)
 {
-	bool has_approver = false;
+	vec_foreach(approver, &requests->approvers)
+		if (*approver == uid)
+			return true;
+	return false;
+}
 
-	vec_foreach(uid, &requests->approvers)
-		has_approver |= *uid == session->uid;
+static bool session_may_ask(const struct requests *requests, struct session *session)
+{
+	bool has_approver = requests_are_watched(requests, session->uid) ||
+			    session_outermost(session)->approvers;
+
 	return session->phase == SESSION_RUNNING &&
 	       (session->ask == ASK_WAIT || (session->ask == ASK_AUTO && has_approver));
 }
@@ -88,6 +95,32 @@ void requests_remove_approver(struct requests *requests, uid_t uid)
 		}
 	}
 	requests_review_user(requests, uid);
+}
+
+void requests_count_approver(struct requests *requests, struct session *outermost, int change)
+{
+	outermost->approvers += change;
+	sessions_foreach(session, requests->sessions)
+		if (session_outermost(session) == outermost)
+			requests_review(requests, session);
+}
+
+void requests_prolong(struct requests *requests, uid_t uid, const struct session *outermost)
+{
+	uint64_t now = timestamp_boot();
+
+	queue_expire(&requests->queue, now);
+	vec_foreach(each, &requests->queue.entries) {
+		_cleanup_(request_clear) struct request request = { 0 };
+		struct queue_entry *entry = *each;
+
+		if (entry->outcome ||
+		    (outermost ? entry->outermost != outermost : entry->uid != uid))
+			continue;
+		entry->expires = now + entry->timeout;
+		request_from_entry(entry, &request);
+		requests->on_news(requests->daemon, &request);
+	}
 }
 
 /* Joins the identical request, or else raises a new one that takes the detail over. */

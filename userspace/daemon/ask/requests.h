@@ -51,6 +51,11 @@ void requests_withdraw_change(struct requests *requests, const struct session *s
 
 void requests_add_approver(struct requests *requests, uid_t uid);
 void requests_remove_approver(struct requests *requests, uid_t uid);
+bool requests_are_watched(const struct requests *requests, uid_t uid);
+/* Adds or removes an approver of one session, and of those that are nested in it. */
+void requests_count_approver(struct requests *requests, struct session *outermost, int change);
+/* Starts the time anew for the pending requests within a session, or with NULL for the user's. */
+void requests_prolong(struct requests *requests, uid_t uid, const struct session *outermost);
 /* Tells the kernel whether the session's calls may wait. If not, its requests are cancelled. */
 void requests_review(struct requests *requests, struct session *session);
 /* Ends the requests that the session's new tables decide. */

@@ -97,6 +97,8 @@ struct session {
 	uint64_t started;
 	enum ask_mode ask;
 	uint64_t ask_timeout;
+	bool is_frozen;	  /* A client has it so. */
+	size_t approvers; /* These watch this outermost session alone, as its launcher does. */
 	enum session_mode mode; /* The one in force is that of the current tables. */
 	bool mode_is_pinned;
 	bool wants_undo; /* Once it has started, its envelope says whether undo is on. */
