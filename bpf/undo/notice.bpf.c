@@ -303,6 +303,8 @@ __noinline int notice_send_others(__u32 slot, __u64 file)
 	__u64 sequence = channel_reserve(slot, 1, 0);
 	struct notice *notice;
 
+	if (channel && !sequence)
+		__sync_fetch_and_add(&channel->lost, 1);
 	if (!channel || !sequence)
 		return false;
 	notice = &channel->notices[(sequence - 1) % CHANNEL_NOTICES];

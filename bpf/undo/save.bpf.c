@@ -293,7 +293,8 @@ __noinline int saving_report_other(__u64 key, __u64 successor_key)
 		if (!session_current() &&
 		    envelope->saver_parent == (__u32)BPF_CORE_READ(task, real_parent, tgid))
 			return 0;
-		notice_send_others(file.channel, file.file);
+		if (!notice_send_others(file.channel, file.file))
+			return 0;
 	}
 	bpf_map_delete_elem(&changed_files, &key);
 	return 0;

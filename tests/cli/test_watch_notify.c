@@ -96,6 +96,7 @@ static void test_three_show_at_once(void **state)
 	child_expect("show 4|");
 	child_type("2 session\n3 directory\n");
 	child_expect("close 3");
+	child_expect("show 5|");
 	assert_int_equal(json_array_size(standin.answers), 1);
 	assert_string_equal(json_member_text(json_array_get(standin.answers, 0), "scope"),
 			    "directory");

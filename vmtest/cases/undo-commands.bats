@@ -92,7 +92,7 @@ make_repository() {
 	as_user cordon undo --yes
 	same 1 "$(<file)"
 	id=$(as_user cordon diff --json --session first | jq -r .session)
-	as_user cordon undo --yes --force --session "$id"
+	as_user cordon undo --yes --session "$id"
 	same data "$(<file)"
 	run -1 as_user cordon diff --session unknown
 	[[ $output == *"nothing is kept of a session 'unknown'"* ]]
@@ -198,4 +198,68 @@ make_repository() {
 	undo_restores
 	run -1 as_user cordon undo --yes --to 99
 	[[ $output == *'has no checkpoint 99'* ]]
+}
+
+@test "a commit that someone makes between two of the session's keeps its objects" {
+	make_repository
+	session_start work -q
+	session_do work 'echo staged >src/a.c; git add src/a.c'
+	outside "$GIT commit -qm Mine"
+	session_do work "echo later >src/a.c; $GIT commit -qam Theirs"
+	session_finish work
+	as_user cordon undo --yes --force
+	same $'Mine\nstaged' "$(outside 'git fsck --no-dangling; git log -1 --format=%s; git show HEAD:src/a.c')"
+}
+
+@test "what someone stages while the session runs stays staged, and a mere rewrite of the index does not count" {
+	make_repository
+	session_start work -q
+	session_do work 'echo session >src/a.c; git add src/a.c'
+	outside 'sleep 0.2; touch src/b.c; git status >/dev/null'
+	session_do work 'echo session >new; git add new'
+	outside 'sleep 0.2; touch src/b.c; git status >/dev/null'
+	as_user cordon undo --yes
+	same '' "$(outside 'git status --short --untracked-files=no')"
+
+	session_do work 'echo session >src/a.c; git add src/a.c'
+	outside 'sleep 0.2; echo mine >src/b.c; git add src/b.c'
+	session_do work 'echo session >new; git add new'
+	session_finish work
+	run -1 as_user cordon undo --yes
+	same mine "$(outside 'git show :src/b.c')"
+}
+
+@test "a build notices an undo that leaves the session's output in place" {
+	make_tree source
+	printf 'output: source\n\tcp source output\n' >Makefile
+	in_session 'echo session >source; make -s'
+	as_user cordon undo --yes source
+	same data "$(outside 'make -s; cat output')"
+}
+
+@test "the summary names its session once that is no longer the latest, and a label is only text" {
+	session_start first
+	printf %s '{"hook_event_name": "UserPromptSubmit", "prompt": "\u001b]0;x\u0007"}' >../prompt.json
+	session_do first 'cordon hook <../prompt.json; echo 1 >file'
+	in_session 'echo 2 >other'
+	session_finish first
+	grep -E "with 'cordon undo --session [0-9a-f]{8}'" "$SCRATCH/first.err"
+	as_user cordon undo --list --session first | grep -F '\x1b]0;x\x07'
+}
+
+@test "output that is rebuilt at each checkpoint leaves room for the user's files" {
+	local round
+
+	outside 'head -c 400K /dev/urandom >precious'
+	remember
+	echo 'undo: {max_session: 2M}' >../policy.yaml
+	session_start work -q -p ~/policy.yaml
+	for round in 1 2 3 4 5 6 7 8; do
+		session_do work 'head -c 400K /dev/urandom >output'
+		as_user cordon checkpoint work
+	done
+	session_do work 'rm precious'
+	session_finish work
+	as_user cordon diff --since 7 --json | jq -e 'select(.path == "output") | .kept == false'
+	undo_restores
 }

@@ -176,13 +176,27 @@ static char *counts_text(const struct undo_summary *summary)
 	return buf_take(&text);
 }
 
-static void print_text(const struct undo_summary *summary, const char *id, const char *counts,
-		       const struct strv *runnable)
+/* Another session may have been launched in the workspace since. */
+static char *session_option(const struct saver_setup *setup)
+{
+	_cleanup_free_ char *latest = NULL, *workspace = NULL;
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+
+	undo_store_find_latest(setup->home, setup->session.workspace, &latest, &workspace,
+			       &ignored);
+	return streq(latest ?: "", setup->session.id) ?
+		       xstrdup("") :
+		       xasprintf(" --session %s", setup->session.id);
+}
+
+static void print_text(const struct undo_summary *summary, const struct saver_setup *setup,
+		       const char *counts, const struct strv *runnable)
 {
 	_cleanup_free_ char *program = escape_shell(program_invocation_name);
+	_cleanup_free_ char *option = session_option(setup);
 
-	fprintf(stderr, "cordon: session %s %s. See '%s diff'; take it back with '%s undo'.\n", id,
-		counts, program, program);
+	fprintf(stderr, "cordon: session %s %s. See '%s diff%s'; take it back with '%s undo%s'.\n",
+		setup->session.id, counts, program, option, program, option);
 	for (size_t i = 0; i < runnable->count; i++) {
 		_cleanup_free_ char *name = escape_terminal(runnable->at[i]);
 
@@ -213,10 +227,11 @@ void run_saving_print(const struct run_saving *saving)
 			     (json_int_t)summary->in_repositories, "not_kept",
 			     (json_int_t)summary->unkept, "runnable", json_strv(&runnable));
 	else if (*counts)
-		print_text(summary, id, counts, &runnable);
+		print_text(summary, &saving->setup, counts, &runnable);
 	if (summary->is_incomplete)
 		print_diag(
 			"warning",
 			"check that ~/.local/state/cordon can be written, and that nothing kills cordon-saver",
-			"undo does not know of all that session %s has added", id);
+			"undo does not know of all that session %s has added, or that others changed meanwhile",
+			id);
 }

@@ -206,7 +206,7 @@ static int review_list(struct review *review, struct diag *diag)
 		vec_push(&cells, xasprintf("%u", checkpoint->number));
 		vec_push(&cells, time_text(checkpoint->time));
 		strv_add(&cells, kinds[checkpoint->kind]);
-		strv_add(&cells, checkpoint->label);
+		vec_push(&cells, escape_terminal(checkpoint->label));
 	}
 	if (cells.count)
 		print_columns("N TIME KIND LABEL", &cells);

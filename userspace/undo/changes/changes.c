@@ -172,13 +172,12 @@ static bool step_is_others(const struct walk *walk, const struct step *step)
 	const struct undo_name *name = change->name, *old = step->old_name;
 	uint64_t quiet_from = walk->changes->tree->ended;
 
-	/* Only the digest tells a rewrite of git's index from a change. */
-	if (!change->now.digest &&
-	    (name_has_others_since(name, walk->checkpoint) ||
-	     (old != name && !change->contents && name_has_others_since(old, walk->checkpoint))))
+	if (name_has_others_since(name, walk->checkpoint) ||
+	    (old != name && !change->contents && name_has_others_since(old, walk->checkpoint)))
 		return true;
 	if (name && name->left)
 		return !look_is_same(name->left, &change->now);
+	/* Git may have rewritten its index since the saver looked. */
 	if (name && name->is_unexpected && !change->now.digest)
 		return true;
 	if (!change->now.mode)

@@ -106,6 +106,9 @@ void change_classify(struct changes *changes, struct change *change)
 	const struct file_state *old = &change->state;
 	const struct look *now = &change->now;
 
+	/* A socket is of no use without the program that has made it. */
+	if (S_ISSOCK(old->mode) && !now->mode)
+		return;
 	change->has_other_contents = (old->mode & S_IFMT) != (now->mode & S_IFMT);
 	if (change->has_other_contents) {
 		change->kind = !old->mode ? CHANGE_ADDED :

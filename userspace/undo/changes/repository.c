@@ -24,6 +24,11 @@ static bool is_fetched(const char *inside)
 	return strstr(inside, "/refs/remotes/") || streq(strrchr(inside, '/') ?: "", "/FETCH_HEAD");
 }
 
+static bool is_since_start(const struct changes *changes, struct timespec time)
+{
+	return (uint64_t)timespec_nanoseconds(time) / 1000 > changes->tree->session.started;
+}
+
 static bool directory_has_others(struct changes *changes, const struct undo_file *directory,
 				 const char *path, size_t length)
 {
@@ -41,9 +46,7 @@ static bool directory_has_others(struct changes *changes, const struct undo_file
 		if (S_ISDIR(st.st_mode) ?
 			    directory_has_others(changes, name ? name->actual : NULL, entry,
 						 length) :
-			    !(name && name->befores) &&
-				    (uint64_t)timespec_nanoseconds(st.st_ctim) / 1000 >
-					    changes->tree->session.started)
+			    !(name && name->befores) && is_since_start(changes, st.st_ctim))
 			return true;
 	}
 	return false;
@@ -58,6 +61,9 @@ static void repository_guard(struct changes *changes, struct change **first, siz
 	for (size_t i = 0; i < count; i++) {
 		const char *inside = first[i]->path + length;
 
+		/* What someone wrote before the session did may need the session's objects too. */
+		has_others |= first[i]->attributes && !S_ISDIR(first[i]->state.mode) &&
+			      is_since_start(changes, first[i]->state.changed);
 		if (first[i]->obstacle != OBSTACLE_OTHERS || first[i]->kind < CHANGE_ADDED)
 			continue;
 		has_others = true;

@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "undo/changes/contents.h"
 #include "undo/changes/remake.h"
+#include "undo/changes/repository.h"
 #include "undo/changes/survey.h"
 #include "undo/store/keep.h"
 
@@ -105,9 +106,12 @@ static int change_prepare(struct restore *restore, struct change *change)
 	if (!S_ISDIR(change->now.mode))
 		tree_touch_file(restore->tree, change->now_file, restore->checkpoint);
 	r = stays ? 0 : keep_unshare(restore->tree, change->now_file, true, NULL);
-	return r     ?:
-		       change_keep(restore, change,
-				   stays || change->moves_to ? NEEDS_ATTRIBUTES : NEEDS_CONTENTS);
+	if (r < 0)
+		return r;
+	if (stays || change->moves_to)
+		return change_keep(restore, change, NEEDS_ATTRIBUTES);
+	return change_keep(restore, change,
+			   change_stays_in_place(change) ? NEEDS_CONTENTS : NEEDS_LAST_CONTENTS);
 }
 
 static void restore_expect(struct restore *restore, struct undo_name *name, struct undo_file *file,
@@ -289,6 +293,21 @@ static int change_replace(struct restore *restore, struct change *change)
 	return r;
 }
 
+/* If the undo is killed meanwhile, the next one must not take the rest for someone else's work. */
+static int change_rewrite(struct restore *restore, struct change *change)
+{
+	struct undo_name *name = change->name;
+	struct look left = { .inode = change->now.inode, .mode = LEFT_HALF_WRITTEN };
+	int r;
+
+	tree_leave(restore->tree, name, &left);
+	r = undo_journal_flush(&restore->tree->journal) ?:
+							  remake_in_place(restore->changes, change);
+	if (r == 0 || r == -ETXTBSY)
+		tree_forget_left(restore->tree, name);
+	return r;
+}
+
 static int change_move_back(struct restore *restore, struct change *change)
 {
 	const struct spot source = { change->source_name, change->source },
@@ -301,7 +320,7 @@ static int change_move_back(struct restore *restore, struct change *change)
 		change->source_change->now = (struct look){ 0 };
 	free(change->source);
 	change->source = xstrdup(change->path);
-	return change->attributes ? remake_in_place(restore->changes, change) : 0;
+	return remake_in_place(restore->changes, change);
 }
 
 static int change_bring_back(struct restore *restore, struct change *change)
@@ -319,8 +338,7 @@ static int change_bring_back(struct restore *restore, struct change *change)
 	if (change_moves(change))
 		r = change_move_back(restore, change);
 	else if (change_needs_same_inode(change))
-		r = undo_journal_flush(&restore->tree->journal) ?:
-			    remake_in_place(restore->changes, change);
+		r = change_rewrite(restore, change);
 	else
 		r = change_replace(restore, change);
 	/* A program that is running cannot be written. */
@@ -414,6 +432,25 @@ static bool restore_was_idle(const struct restore *restore)
 	return true;
 }
 
+/*
+ * A build takes a file that is older than its output for unchanged. So where the session's output
+ * may stay, a file that gets other contents counts as just written.
+ */
+static void changes_renew_times(struct changes *changes)
+{
+	bool is_partial = changes->left_out.count;
+	struct timespec now;
+
+	vec_foreach(each, &changes->all)
+		is_partial |= (*each)->kind >= CHANGE_ADDED && !change_is_due(*each) &&
+			      !repository_length((*each)->path);
+	clock_gettime(CLOCK_REALTIME, &now);
+	vec_foreach(each, &changes->all)
+		if (is_partial && (*each)->has_other_contents && S_ISREG((*each)->state.mode) &&
+		    (*each)->now.mode && !repository_length((*each)->path))
+			(*each)->state.modified = now;
+}
+
 int restore_run(struct changes *changes, enum checkpoint_kind kind)
 {
 	struct undo_tree *tree = changes->tree;
@@ -431,6 +468,7 @@ int restore_run(struct changes *changes, enum checkpoint_kind kind)
 		}
 	tree_add_checkpoint(
 		tree, &(struct checkpoint){ restore.checkpoint, kind, .time = timestamp_now() });
+	changes_renew_times(changes);
 	restore_prepare(&restore);
 	r = undo_journal_flush(&tree->journal);
 	if (r < 0 || fdatasync(tree->journal.fd) < 0)
@@ -439,6 +477,8 @@ int restore_run(struct changes *changes, enum checkpoint_kind kind)
 	restore.restored = xcalloc(restore.file_count, sizeof(const struct change *));
 	restore_apply(&restore);
 	free(restore.restored);
+	vec_foreach(file, &tree->files)
+		keep_unshare(tree, *file, false, NULL);
 	survey_tree(tree, &changes->opener);
 	/* A session that goes on may have files open, so how it leaves them is yet to be seen. */
 	if (changes->is_running)

@@ -20,16 +20,17 @@ int look_at(struct opener *opener, const char *path, struct look *ret)
 	return 0;
 }
 
-/* To read a file that its owner may not, Cordon changes the mode, and with it the ctime. */
+/* The inode and its ctime do not count, since the undo of a later session changes them. */
 bool look_is_same(const struct look *left, const struct look *now)
 {
+	if (left->mode == LEFT_HALF_WRITTEN)
+		return left->inode == now->inode;
 	if (!left->mode || S_ISDIR(left->mode))
 		return (left->mode & S_IFMT) == (now->mode & S_IFMT);
 	if (left->digest && left->digest == now->digest)
 		return true;
 	return left->mode == now->mode && left->size == now->size &&
-	       timespec_equal(left->modified, now->modified) &&
-	       (timespec_equal(left->changed, now->changed) || !(left->mode & S_IRUSR));
+	       timespec_equal(left->modified, now->modified);
 }
 
 static bool file_has_type(const struct undo_file *file, const struct look *now)

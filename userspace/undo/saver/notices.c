@@ -125,6 +125,9 @@ static void side_bind(const struct serving *serving, struct side *side)
 		tree_expect(serving->tree, side->name, side->file, NULL, 0);
 	}
 	side->name->is_awaited = false;
+	if (serving->waits && !file_is(side->name->holder, side->facts))
+		indexes_check(&serving->notices->indexes, serving->tree, &serving->notices->opener,
+			      side->name);
 	side->file = places_bind(places, side->name, side->facts);
 }
 
@@ -326,7 +329,8 @@ static int take_created(struct serving *serving)
 static void file_note_others(struct undo_tree *tree, const struct undo_file *file)
 {
 	for (const struct name_list *link = file ? file->names : NULL; link; link = link->next)
-		if (link->name->holder == file && link->name->befores)
+		if (link->name->holder == file && link->name->befores &&
+		    !name_is_git_index(link->name))
 			tree_note_others(tree, link->name);
 }
 
@@ -445,6 +449,12 @@ static int take_move(struct serving *serving)
 	side_change(serving, source, is_exchange ? target->file : NULL);
 	side_change(serving, target, file);
 	side_release(serving, target);
+	if (target->name && source->place->path && name_is_git_index(target->name)) {
+		_cleanup_free_ char *path = path_join(source->place->path, source->text);
+
+		indexes_hold(&serving->notices->indexes, &serving->notices->opener, target->name,
+			     path);
+	}
 	if (is_directory) {
 		places_move(&serving->notices->places, source->facts->file, file);
 		notices_forget_paths(serving->notices);
@@ -518,12 +528,11 @@ enum saver_reply notices_take(struct notices *notices, const struct notice *noti
 	return saver_reply_of(r);
 }
 
-/* The kernel grants a lease for reading only while no descriptor or mapping can write. */
 static bool path_has_writer(struct opener *opener, const char *path)
 {
 	_cleanup_close_ int fd = opener_open(opener, path, O_RDONLY);
 
-	return fd >= 0 && fcntl(fd, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN;
+	return fd >= 0 && file_has_writer(fd);
 }
 
 void notices_keep_open_files(struct notices *notices)
@@ -553,6 +562,7 @@ void notices_keep_open_files(struct notices *notices)
 void notices_clear(struct notices *notices)
 {
 	places_clear(&notices->places);
+	indexes_clear(&notices->indexes);
 	opener_clear(&notices->opener);
 	vec_clear(&notices->written);
 }

@@ -1,6 +1,7 @@
 /* Does what one notice of the kernel asks for: notes the change, and keeps what it would lose. */
 #pragma once
 
+#include "undo/saver/indexes.h"
 #include "undo/saver/places.h"
 #include "undo/store/opener.h"
 
@@ -12,6 +13,7 @@ struct notices {
 	void *context;
 
 	struct opener opener;
+	struct indexes indexes;
 	VEC(struct undo_file *) written; /* These may still be open for writing. */
 	uint64_t retried_call;
 	unsigned int retries;

@@ -148,6 +148,12 @@ static bool saver_drain(struct saver *saver, uint64_t undone)
 	return has_replied;
 }
 
+static void saver_catch_up(struct saver *saver)
+{
+	saver_drain(saver, 0);
+	indexes_check(&saver->notices.indexes, &saver->tree, &saver->notices.opener, NULL);
+}
+
 /* To wake an idle CPU takes longer than most programs need to get to their next call. */
 static bool saver_spin(const struct saver *saver)
 {
@@ -230,6 +236,7 @@ static void saver_resume(struct saver *saver)
 	places_reset(&notices->places);
 	opener_leave(&notices->opener);
 	notices->written.count = 0;
+	indexes_clear(&notices->indexes);
 	if (tree_read(tree, SIZE_MAX) < 0)
 		exit(EXIT_FAILURE);
 	vec_foreach(name, &tree->names) {
@@ -239,6 +246,8 @@ static void saver_resume(struct saver *saver)
 			file->is_written = true;
 			vec_push(&notices->written, file);
 		}
+		if ((*name)->befores && name_is_git_index(*name))
+			indexes_hold(&notices->indexes, &notices->opener, *name, NULL);
 	}
 	number = MAX(vec_last(&tree->checkpoints).number, (uint32_t)saver->channel->checkpoint) + 1;
 	tree_add_checkpoint(
@@ -258,7 +267,7 @@ static void saver_hear_client(struct saver *saver)
 
 	if (client < 0 || read(client, &word, 1) != 1)
 		return;
-	saver_drain(saver, 0);
+	saver_catch_up(saver);
 	if (saver_flush(saver) < 0 || send(client, &word, 1, MSG_NOSIGNAL) != 1 ||
 	    word != SAVER_PAUSE)
 		return;
@@ -370,7 +379,7 @@ void saver_run(const struct saver_setup *setup)
 		saver_serve(&saver);
 		saver_wait(&saver, saver.tree.order != order || channel->tail != tail);
 	}
-	saver_drain(&saver, 0);
+	saver_catch_up(&saver);
 	is_incomplete = saver_flush(&saver) < 0 || channel->lost || channel->failure;
 	channel->saver = 0;
 	closep(&saver.listener);

@@ -123,6 +123,17 @@ static bool original_is_on(const struct original *original, long type)
 	return known == type;
 }
 
+/* The kernel grants a lease for reading only while no descriptor or mapping can write. */
+bool file_has_writer(int fd)
+{
+	/* Whoever opens the file in the meantime causes this signal, which does nothing. */
+	fcntl(fd, F_SETSIG, SIGURG);
+	if (fcntl(fd, F_SETLEASE, F_RDLCK) < 0)
+		return errno == EAGAIN;
+	fcntl(fd, F_SETLEASE, F_UNLCK);
+	return false;
+}
+
 /* A link is a copy only if nothing can write the file once it has lost its name. */
 static bool original_link(const struct original *original, int store, const char *name)
 {
@@ -130,9 +141,10 @@ static bool original_link(const struct original *original, int store, const char
 	struct stat st;
 	int r;
 
-	if (order->need != NEEDS_LAST_CONTENTS || original->st.st_nlink != 1 || !order->facts ||
-	    (order->facts->flags & NOTICE_HAS_WRITER) || !may_take_lock(order) ||
-	    fstat(store, &st) < 0 || st.st_dev != original->st.st_dev)
+	if (order->need != NEEDS_LAST_CONTENTS || original->st.st_nlink != 1 ||
+	    (order->facts ? order->facts->flags & NOTICE_HAS_WRITER :
+			    file_has_writer(original->extent.fd)) ||
+	    !may_take_lock(order) || fstat(store, &st) < 0 || st.st_dev != original->st.st_dev)
 		return false;
 	want_lock(order, true);
 	r = linkat(order->directory, order->name, store, name, 0);
@@ -193,6 +205,18 @@ static int original_check_limits(const struct undo_tree *tree, const struct orig
 	return 0;
 }
 
+/* Copies that only later checkpoints need must leave room for those of the start. */
+static bool original_can_be_spared(const struct undo_tree *tree, const struct original *original)
+{
+	const struct keep_order *order = original->order;
+	uint64_t size = original->extent.size;
+
+	if (!order->file->born && !file_version_since(order->file, 0, KEEPS_NOTHING))
+		return false;
+	return (order->max_file && size > order->max_file) ||
+	       (order->max_store && tree->copy_bytes + size > order->max_store / 2);
+}
+
 static int store_error(int error)
 {
 	return error == -EDQUOT || error == -EFBIG ? -ENOSPC : error;
@@ -206,6 +230,10 @@ static int original_copy(struct undo_tree *tree, const struct original *original
 	int store = tree->journal.directory, r;
 	_cleanup_close_ int copy = -1;
 
+	if (!same && original_can_be_spared(tree, original)) {
+		state->keeping = KEEPS_NOTHING;
+		return 0;
+	}
 	state->keeping = KEEPS_COPY;
 	state->copy = same ? same->state.copy : tree->copies + 1;
 	r = same ? 0 : original_check_limits(tree, original);

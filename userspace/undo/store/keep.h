@@ -41,3 +41,4 @@ int keep_unshare(struct undo_tree *tree, const struct undo_file *file, bool alwa
 		 struct channel *channel);
 
 struct file_state file_state_of(const struct stat *st);
+bool file_has_writer(int fd);

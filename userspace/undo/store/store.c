@@ -16,6 +16,7 @@
 /* This has a link for each workspace, to a session's id. The number is the format's version. */
 #define LATEST "latest-1"
 #define WITHOUT_UNDO " off"
+#define WAS_PRUNED " out"
 /* With more sessions than this, pruning comes only so often. */
 #define FEW_SESSIONS 200
 #define PRUNE_USEC (600 * USEC_PER_SEC)
@@ -45,10 +46,11 @@ static char *latest_path(const char *home, const char *workspace)
 	return store_entry(home, name);
 }
 
-void undo_store_note_latest(const char *home, const char *workspace, const char *id, bool has_undo)
+static void latest_write(const char *home, const char *workspace, const char *id,
+			 const char *remark)
 {
 	_cleanup_free_ char *path = latest_path(home, workspace), *all = store_entry(home, LATEST);
-	_cleanup_free_ char *target = xasprintf("%s%s", id, has_undo ? "" : WITHOUT_UNDO);
+	_cleanup_free_ char *target = xasprintf("%s%s", id, remark);
 	_cleanup_free_ char *draft = xasprintf("%s.%s", path, id);
 
 	if (symlink(target, draft) == 0 ||
@@ -57,6 +59,11 @@ void undo_store_note_latest(const char *home, const char *workspace, const char 
 	else
 		/* An earlier session must not pass for the latest. */
 		unlink(path);
+}
+
+void undo_store_note_latest(const char *home, const char *workspace, const char *id, bool has_undo)
+{
+	latest_write(home, workspace, id, has_undo ? "" : WITHOUT_UNDO);
 }
 
 int undo_store_find_latest(const char *home, const char *path, char **id, char **workspace,
@@ -82,7 +89,9 @@ int undo_store_find_latest(const char *home, const char *path, char **id, char *
 	*workspace = TAKE_PTR(at);
 	if (!target[SESSION_ID_LENGTH])
 		return 0;
-	diag_set(diag, -ENODATA, "the latest session here, %s, ran without undo", *id);
+	diag_set(diag, -ENODATA, "the latest session here, %s, %s", *id,
+		 streq(target + SESSION_ID_LENGTH, WAS_PRUNED) ? "has been pruned" :
+								 "ran without undo");
 	return diag_fix(diag, -ENODATA, "for an earlier one, give --session");
 }
 
@@ -182,6 +191,20 @@ static int session_compare_use(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
+/* A session of which nothing is kept would otherwise pass for one that has changed nothing. */
+static void latest_note_pruned(const char *home, const char *id)
+{
+	_cleanup_(undo_tree_clear) struct undo_tree tree = UNDO_TREE_EMPTY;
+	char latest[SESSION_ID_LENGTH + 1] = "";
+	_cleanup_free_ char *link = NULL;
+
+	if (undo_store_open(home, id, &tree.journal) < 0 || tree_read(&tree, 1) < 0)
+		return;
+	link = latest_path(home, tree.session.workspace);
+	if (readlink(link, latest, SESSION_ID_LENGTH) > 0 && streq(latest, id))
+		latest_write(home, tree.session.workspace, id, WAS_PRUNED);
+}
+
 static bool session_remove_unused(const char *home, const char *id)
 {
 	_cleanup_(undo_journal_close) struct undo_journal journal = UNDO_JOURNAL_CLOSED;
@@ -192,6 +215,7 @@ static bool session_remove_unused(const char *home, const char *id)
 	journal.fd = openat(journal.directory, UNDO_JOURNAL, O_RDWR | O_CLOEXEC);
 	if (journal.fd >= 0 && flock(journal.fd, LOCK_EX | LOCK_NB) < 0)
 		return false;
+	latest_note_pruned(home, id);
 	undo_store_remove(home, id);
 	return true;
 }
@@ -247,6 +271,9 @@ void undo_store_prune(const char *home, const uint64_t limits[static UNDO_LIMITS
 		return;
 	vec_foreach(id, &ids) {
 		vec_push(&sessions, session_measure(home, *id));
+		/* One that cannot stay in any case must not take the older ones along. */
+		if (vec_last(&sessions).bytes > limits[UNDO_MAX_TOTAL])
+			vec_last(&sessions).used = 0;
 		total += vec_last(&sessions).bytes;
 	}
 	if (sessions.at)

@@ -226,6 +226,16 @@ void tree_leave(struct undo_tree *tree, struct undo_name *name, const struct loo
 		 look);
 }
 
+void tree_forget_left(struct undo_tree *tree, struct undo_name *name)
+{
+	const struct holds_body body = { file_number(name->former), name->former_modified };
+
+	tree_add(tree,
+		 (struct entry_head){ 0, sizeof(body), ENTRY_HOLDS, 0, name->number,
+				      file_number(name->holder) },
+		 &body);
+}
+
 void tree_add_bare_state(struct undo_tree *tree, struct undo_file *file, uint32_t checkpoint,
 			 const struct file_state *state)
 {

@@ -47,6 +47,9 @@ struct look {
 	uint32_t links;
 };
 
+/* As the mode of a look, this says that an undo has begun to rewrite the file. */
+#define LEFT_HALF_WRITTEN S_IFMT
+
 _Static_assert(sizeof(struct file_state) == 88 && sizeof(struct look) == 64, "journals have these");
 
 /* These two lists have the latest first. */
@@ -194,6 +197,7 @@ void tree_expect(struct undo_tree *tree, struct undo_name *name, struct undo_fil
 		 struct undo_file *former, int64_t former_modified);
 void tree_note_others(struct undo_tree *tree, struct undo_name *name);
 void tree_leave(struct undo_tree *tree, struct undo_name *name, const struct look *look);
+void tree_forget_left(struct undo_tree *tree, struct undo_name *name);
 /* Adds a state that has nothing after it. */
 void tree_add_bare_state(struct undo_tree *tree, struct undo_file *file, uint32_t checkpoint,
 			 const struct file_state *state);
