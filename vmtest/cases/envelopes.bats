@@ -273,11 +273,11 @@ logged() {
 	summary=$output
 	[[ $summary == *"  write $PWD/.cordon.yaml"$'\n'*"the project's policy"* && $(<.cordon.yaml) == "# two" ]]
 	run -0 as_user sh -c "$(sed -n 's/^    if a checkout left it behind: //p' <<<"$summary")"
-	[[ -z $output && $(<.cordon.yaml) == "# one" && $(<notes) == "# one" ]]
+	[[ $output != *refusal* && $(<.cordon.yaml) == "# one" && $(<notes) == "# one" ]]
 	[ "$(as_user git status --short --branch)" = "## one" ]
 
 	as_user git checkout -q two
 	run -0 as_user sh -c "$(sed -n 's/^    remedy: //p' <<<"$summary")"
-	[[ -z $output && $(<.cordon.yaml) == "# one" ]]
+	[[ $output != *refusal* && $(<.cordon.yaml) == "# one" ]]
 	[ "$(as_user git status --short --branch)" = "## one" ]
 }

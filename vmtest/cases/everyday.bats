@@ -107,7 +107,7 @@ paste_remedy() {
 
 @test "git's own hard reset passes, and the same words from a shell ask" {
 	user_sh 'echo change >>file; touch new'
-	run -0 session_sh --name own -- 'git stash -qu; git stash pop -q; git clean -fdn'
+	run -0 session_sh -q --name own -- 'git stash -qu; git stash pop -q; git clean -fdn'
 	results Would remove new
 	refusals_are own class target </dev/null
 	run ! session_sh -q -- 'git reset -q --hard --no-recurse-submodules'
