@@ -56,6 +56,12 @@ __noinline int saving_assess(struct saving *saving)
 	return 0;
 }
 
+/* Whether a restart would run a signal handler, or could make the user answer twice. */
+static __always_inline bool restart_is_costly(void)
+{
+	return hold_current() || thread_notices_interrupt();
+}
+
 __noinline int saving_start(struct saving *saving)
 {
 	const struct channel *channel = saving ? channel_at(saving->news.channel) : NULL;
@@ -63,9 +69,9 @@ __noinline int saving_start(struct saving *saving)
 	if (!channel)
 		return 0;
 	saving->thread_flags = thread_flags();
-	/* Waiting for the saver's start is not worth a signal that the program would notice. */
+	/* Waiting for the saver's start is not worth such a restart. */
 	if (!saving->needs_reply &&
-	    (channel->has_started || (saving->site == SITE_BUSY && thread_notices_interrupt())))
+	    (channel->has_started || (saving->site == SITE_BUSY && restart_is_costly())))
 		return 0;
 	saving->news.call = saving_key(saving);
 	return saving_assess(saving);
@@ -221,7 +227,8 @@ __noinline int saving_try_step(struct saving *saving)
 	channel = channel_at(saving->news.channel);
 	if (!channel || progress != PROGRESS_WAITS)
 		return progress != PROGRESS_MADE;
-	if (call_can_restart(SITE_BUSY) && thread_interrupt()) {
+	if ((saving->needs_reply || saving->takes_spare || !restart_is_costly()) &&
+	    call_can_restart(SITE_BUSY) && thread_interrupt()) {
 		saving->result = -ERESTARTNOINTR;
 		return true;
 	}

@@ -206,7 +206,7 @@ in_state() {
 	run -0 as_user sh -c 'cordon run -p ./policy.yaml -- sh script 2>summary'
 	[ "$output" = $'EACCES\nEACCES\nEACCES' ]
 	flags=$(sed -n 's/^    remedy: cordon run \(.*\) -p .*/\1/p' summary | tr '\n' ' ')
-	run -0 as_user bash -c "cordon run $flags -p ./policy.yaml -- sh script"
+	run -0 as_user bash -c "cordon run $flags -q -p ./policy.yaml -- sh script"
 	kill "$server"
 	[ "$output" = $'OK\nOK\nOK' ]
 }

@@ -219,7 +219,7 @@ make_repository() {
 	session_do work 'echo session >new; git add new'
 	outside 'sleep 0.2; touch src/b.c; git status >/dev/null'
 	as_user cordon undo --yes
-	same '' "$(outside 'git status --short --untracked-files=no')"
+	same '' "$(outside 'git diff --cached --name-only')"
 
 	session_do work 'echo session >src/a.c; git add src/a.c'
 	outside 'sleep 0.2; echo mine >src/b.c; git add src/b.c'
@@ -260,6 +260,6 @@ make_repository() {
 	done
 	session_do work 'rm precious'
 	session_finish work
-	as_user cordon diff --since 7 --json | jq -e 'select(.path == "output") | .kept == false'
+	same false "$(as_user cordon diff --since 7 --json output | jq .kept)"
 	undo_restores
 }

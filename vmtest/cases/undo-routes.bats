@@ -93,7 +93,7 @@ takes_every_route() {
 		mv moved large directory node_modules; mkdir wrapper; mv wrapped wrapper; mv wrapper node_modules
 		rm -r node_modules/*'
 	as_user cordon undo --yes
-	same "$(grep -v node_modules <<<"$BEFORE")" "$(scramble print | grep -v node_modules)"
+	same "$(sed '/node_modules/d; s/time=[^ ]*//' <<<"$BEFORE")" "$(scramble print | sed '/node_modules/d; s/time=[^ ]*//')"
 }
 
 @test "a large file that is removed is kept as a link, which the session cannot write through /proc" {

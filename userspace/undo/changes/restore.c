@@ -3,7 +3,6 @@
 #include "base/timestamp.h"
 #include "undo/changes/contents.h"
 #include "undo/changes/remake.h"
-#include "undo/changes/repository.h"
 #include "undo/changes/survey.h"
 #include "undo/store/keep.h"
 
@@ -432,25 +431,6 @@ static bool restore_was_idle(const struct restore *restore)
 	return true;
 }
 
-/*
- * A build takes a file that is older than its output for unchanged. So where the session's output
- * may stay, a file that gets other contents counts as just written.
- */
-static void changes_renew_times(struct changes *changes)
-{
-	bool is_partial = changes->left_out.count;
-	struct timespec now;
-
-	vec_foreach(each, &changes->all)
-		is_partial |= (*each)->kind >= CHANGE_ADDED && !change_is_due(*each) &&
-			      !repository_length((*each)->path);
-	clock_gettime(CLOCK_REALTIME, &now);
-	vec_foreach(each, &changes->all)
-		if (is_partial && (*each)->has_other_contents && S_ISREG((*each)->state.mode) &&
-		    (*each)->now.mode && !repository_length((*each)->path))
-			(*each)->state.modified = now;
-}
-
 int restore_run(struct changes *changes, enum checkpoint_kind kind)
 {
 	struct undo_tree *tree = changes->tree;
@@ -468,7 +448,6 @@ int restore_run(struct changes *changes, enum checkpoint_kind kind)
 		}
 	tree_add_checkpoint(
 		tree, &(struct checkpoint){ restore.checkpoint, kind, .time = timestamp_now() });
-	changes_renew_times(changes);
 	restore_prepare(&restore);
 	r = undo_journal_flush(&tree->journal);
 	if (r < 0 || fdatasync(tree->journal.fd) < 0)

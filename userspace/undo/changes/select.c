@@ -30,6 +30,30 @@ static void change_select_above(const struct change *change)
 		at->is_selected = true;
 }
 
+/*
+ * A build takes a file that is older than its output for unchanged. So where the session's output
+ * may stay, a file that gets other contents counts as just written, and no time goes back.
+ */
+static void changes_renew_times(struct changes *changes)
+{
+	bool is_partial = changes->left_out.count;
+
+	vec_foreach(each, &changes->all)
+		is_partial |= (*each)->kind >= CHANGE_ADDED && !change_is_due(*each) &&
+			      !repository_length((*each)->path);
+	vec_foreach(each, &changes->all) {
+		struct change *change = *each;
+
+		if (!is_partial || !S_ISREG(change->state.mode) || !change->now.mode ||
+		    repository_length(change->path))
+			continue;
+		if (change->has_other_contents)
+			clock_gettime(CLOCK_REALTIME, &change->state.modified);
+		else if (change->kind == CHANGE_TIMES)
+			change->is_selected = false;
+	}
+}
+
 void restore_select(struct changes *changes, const struct strv *paths, uint32_t until, bool forces)
 {
 	vec_foreach(change, &changes->all) {
@@ -57,6 +81,7 @@ void restore_select(struct changes *changes, const struct strv *paths, uint32_t 
 		if ((*change)->source_change && (*change)->is_selected && (*change)->obstacle &&
 		    !(*change)->source_change->obstacle)
 			(*change)->source_change->obstacle = (*change)->obstacle;
+	changes_renew_times(changes);
 }
 
 bool restore_find_redo(const struct undo_tree *tree, uint32_t *first, uint32_t *last)

@@ -381,7 +381,7 @@ static void place_judge(struct places *places, struct undo_place *place,
 static bool place_is_current(const struct places *places, const struct undo_place *place,
 			     bool is_locked)
 {
-	return place->serial == places->serial &&
+	return place->serial == places->serial && (places->locks_all || !place->is_tentative) &&
 	       (is_locked || place->is_left_out || !place->file || place->file->is_probed);
 }
 
@@ -411,7 +411,8 @@ static struct undo_place *resolve(struct places *places, uint64_t id, int depth)
 	else
 		place->is_left_out = !places_have_mount_below(places, place);
 	places->serial += was_kept && place->is_excluded;
-	place->serial = places->locks_all ? 0 : places->serial;
+	place->serial = places->serial;
+	place->is_tentative = places->locks_all;
 	return place;
 }
 

@@ -23,8 +23,9 @@ struct undo_place {
 
 	/* The rest holds while this is the serial of all places. */
 	uint64_t serial;
-	char *inside; /* the path from the root of its filesystem */
-	char *path;   /* NULL if the host does not show it */
+	char *inside;	   /* the path from the root of its filesystem */
+	char *path;	   /* NULL if the host does not show it */
+	bool is_tentative; /* Those above it have not been searched for markers. */
 	bool is_excluded;
 	bool is_left_out; /* So is all that can be below it. */
 	bool needs_names; /* Some pattern may tell its files apart. */
