@@ -22,7 +22,7 @@ Json = dict[str, Any]
 class Call(NamedTuple):
     id: str
     tool: str
-    command: str
+    arguments: Json
 
 
 def last_word() -> str:
@@ -38,11 +38,10 @@ def anthropic(call: Optional[Call]) -> Iterator[Json]:
     block: Json = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": last_word()}
     if call:
-        arguments = {"command": call.command, "description": "a step"}
         block = {"type": "tool_use", "id": call.id, "name": call.tool,
                  "input": {}}
         delta = {"type": "input_json_delta",
-                 "partial_json": json.dumps(arguments)}
+                 "partial_json": json.dumps(call.arguments)}
     yield {"type": "message_start", "message": {
         "id": f"msg_{uuid4().hex}", "type": "message",
         "role": "assistant", "model": "mock", "content": [], "usage": usage}}
@@ -54,24 +53,39 @@ def anthropic(call: Optional[Call]) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-def openai(call: Optional[Call]) -> Iterator[Json]:
+def openai_responses(call: Optional[Call]) -> Iterator[Json]:
     item: Json = {"type": "message", "role": "assistant",
                   "id": f"msg_{uuid4().hex}",
                   "content": [{"type": "output_text", "text": last_word()}]}
     if call:
-        arguments = {"cmd": call.command, "yield_time_ms": 30000}
         item = {"type": "function_call", "call_id": call.id,
-                "name": call.tool, "arguments": json.dumps(arguments)}
+                "name": call.tool, "arguments": json.dumps(call.arguments)}
     yield {"type": "response.created", "response": {"id": "response"}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": "response"}}
+
+
+def openai_chat(call: Optional[Call]) -> Iterator[Json]:
+    chunk = {"id": f"chat_{uuid4().hex}", "object": "chat.completion.chunk",
+             "created": 1, "model": "mock"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    delta: Json = {"role": "assistant", "content": last_word()}
+    if call:
+        function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+        delta = {"role": "assistant", "tool_calls": [{
+            "index": 0, "id": call.id, "type": "function",
+            "function": function}]}
+    yield {**chunk, "choices": [{"index": 0, "delta": delta}]}
+    yield {**chunk, "usage": usage, "choices": [{
+        "index": 0, "delta": {},
+        "finish_reason": "tool_calls" if call else "stop"}]}
 
 
 def google(call: Optional[Call]) -> Iterator[Json]:
     part: Json = {"text": last_word()}
     if call:
         part = {"functionCall": {"id": call.id, "name": call.tool,
-                                 "args": {"command": call.command}}}
+                                 "args": call.arguments}}
     yield {"candidates": [{"content": {"role": "model", "parts": [part]},
                            "finishReason": "STOP"}]}
 
@@ -79,10 +93,18 @@ def google(call: Optional[Call]) -> Iterator[Json]:
 # By a part of the request's path.
 APIS: dict[str, Callable[[Optional[Call]], Iterator[Json]]] = {
     "/messages": anthropic,
-    "/responses": openai,
+    "/responses": openai_responses,
+    "/chat/completions": openai_chat,
     ":streamGenerateContent": google,
 }
-SHELL_TOOLS = ("Bash", "bash", "exec_command", "run_shell_command")
+# The arguments with which each agent's shell tool runs a command.
+SHELL_TOOLS: dict[str, Callable[[str], Json]] = {
+    "Bash": lambda line: {"command": line, "description": "a step"},
+    "bash": lambda line: {"command": line, "description": "a step"},
+    "exec_command": lambda line: {"cmd": line, "yield_time_ms": 30000},
+    "run_commands": lambda line: {"commands": [line]},
+    "run_shell_command": lambda line: {"command": line},
+}
 
 
 def objects(value: Any) -> Iterator[Json]:
@@ -95,7 +117,7 @@ def objects(value: Any) -> Iterator[Json]:
 
 
 def is_result(item: Json) -> bool:
-    return ("functionResponse" in item or
+    return ("functionResponse" in item or item.get("role") == "tool" or
             item.get("type") in ("tool_result", "function_call_output"))
 
 
@@ -112,7 +134,7 @@ class Handler(BaseHTTPRequestHandler):
         step = sum(map(is_result, objects(request)))
         if step >= len(commands):
             return None
-        return Call(f"call_{step}", tool, commands[step])
+        return Call(f"call_{step}", tool, SHELL_TOOLS[tool](commands[step]))
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -130,6 +152,8 @@ class Handler(BaseHTTPRequestHandler):
         for event in api(call):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+        if api is openai_chat:
+            self.wfile.write(b"data: [DONE]\n\n")
 
 
 directory = Path(sys.argv[2])
