@@ -134,7 +134,7 @@ install: all
 	install -D -m 755 $(BUILD)/bin/cordon $(DESTDIR)$(PREFIX)/bin/cordon
 	install -D -m 755 $(BUILD)/bin/cordond $(DESTDIR)$(PREFIX)/sbin/cordond
 	install -D -m 755 -t $(DESTDIR)$(PREFIX)/libexec/cordon $(HELPERS)
-	install -D -m 644 -t $(SHARE)/cordon/policy $(PROFILES) policy/schema.json
+	install -D -m 644 -t $(SHARE)/cordon/policy $(PROFILES) $(wildcard policy/*.json)
 	install -D -m 644 -t $(SHARE)/doc/cordon $(DOCS)
 	install -D -m 644 -t $(SHARE)/doc/cordon/reference $(REFERENCE)
 	install -D -m 644 -t $(SHARE)/man/man1 $(filter %.1,$(MANUALS))

@@ -5,6 +5,53 @@
 # outside a session loads. Under strict, the write grant is left out.
 version: 1
 
+agent:
+  packages: "@anthropic-ai/claude-code"
+  paths: ["*/claude/versions/*", "*/@anthropic-ai/claude-code/cli*js", "*/bin/claude.exe"]
+  settings:
+    - file: ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json
+  hosts:
+    - {setting: env.ANTHROPIC_BASE_URL, variable: ANTHROPIC_BASE_URL}
+  transcripts:
+    - {by: name, match: "${CLAUDE_CONFIG_DIR:-~/.claude}/projects"}
+  launch:
+    - option: --settings
+      json:
+        hooks:
+          PreToolUse: [{hooks: [{type: command, command: cordon hook}]}]
+          PostToolUse: [{hooks: [{type: command, command: cordon hook}]}]
+          PostToolUseFailure: [{hooks: [{type: command, command: cordon hook}]}]
+          UserPromptSubmit: [{hooks: [{type: command, command: cordon hook}]}]
+      # Only the last --settings counts, so beside a file of the user's the hooks come as a plugin.
+      otherwise:
+        unless: {variable: CLAUDE_CODE_PLUGIN_DIRS}
+        variables: {CLAUDE_CODE_PLUGIN_DIRS: "${tmp}/cordon-plugin"}
+        files:
+          cordon-plugin/.claude-plugin/plugin.json: '{"name": "cordon"}'
+          cordon-plugin/hooks/hooks.json: |
+            {"hooks": {
+              "PreToolUse": [{"hooks": [{"type": "command", "command": "cordon hook"}]}],
+              "PostToolUse": [{"hooks": [{"type": "command", "command": "cordon hook"}]}],
+              "PostToolUseFailure": [{"hooks": [{"type": "command", "command": "cordon hook"}]}],
+              "UserPromptSubmit": [{"hooks": [{"type": "command", "command": "cordon hook"}]}]}}
+    # Its sandbox creates placeholders at names that a session may not write.
+    - if:
+        setting: sandbox.enabled
+        is: "true"
+        in:
+          - ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json
+          - ${workspace}/.claude/settings.json
+          - .claude/settings.json
+          - ${workspace}/.claude/settings.local.json
+          - .claude/settings.local.json
+      option: --settings
+      json: {sandbox: {enabled: false}}
+      note: Claude Code's own sandbox is off for this run, because it cannot start inside a session
+      fix: to keep its rules, turn them into a policy with 'cordon import'
+      otherwise:
+        note: Claude Code's own sandbox is on, and cannot start inside a session
+        fix: 'give claude --settings that have "sandbox": {"enabled": false}'
+
 read:
   allow:
     - match: ["${CLAUDE_CONFIG_DIR:-~/.claude}", /etc/claude-code]

@@ -1,10 +1,57 @@
 # Gives Codex its API, its key and its state. It is added when the command is Codex, along with the
-# provider that config.toml selects, the program's own files, --no-daemon, and an answer to the
+# provider that config.toml selects, the program's own files, Cordon's hook, and an answer to the
 # trust dialog.
 #
 # Not protected: its commands can read its credential and write its state, parts of which a run
 # outside a session loads.
 version: 1
+
+agent:
+  packages: "@openai/codex"
+  paths: ["*/codex/bin/codex.js", "*/codex-x86_64-unknown-linux-*"]
+  settings:
+    - values: {model_provider: openai}
+    - file: ${CODEX_HOME:-~/.codex}/config.toml
+    - {file: "${CODEX_HOME:-~/.codex}/${value}.config.toml", option: [-p, --profile]}
+    - option: [-c, --config]
+  hosts:
+    - setting: model_providers.<model_provider>.base_url
+    - {setting: openai_base_url, if: {setting: model_provider, is: openai}}
+  keys:
+    - setting: model_providers.<model_provider>.env_key
+  transcripts:
+    - by: content
+      match:
+        - ${CODEX_HOME:-~/.codex}/sessions/*/*/*/rollout-*
+        - ${CODEX_HOME:-~/.codex}/archived_sessions/rollout-*
+  # Each is a -c, which every version takes. Versions refuse an option that they do not know.
+  launch:
+    # The shared daemon would run this session's commands outside it.
+    - arguments: [-c, features.daemon_auto_start=false]
+      unless: {argument: [--no-daemon, --strict-config]}
+    # The trust dialog would end in a write to config.toml, so these two answer it.
+    - arguments: [-c, 'projects={${quoted_workspace}={trust_level="trusted"}}']
+      unless: {base: strict, setting: "projects.${workspace}.trust_level"}
+    - arguments: [-c, 'projects={${quoted_workspace}={trust_level="untrusted"}}']
+      if: {base: strict}
+      unless: {setting: "projects.${workspace}.trust_level"}
+    # Codex skips a hook unless it has that hook's sum. The last setting trusts these three alone.
+    - arguments:
+        - -c
+        - hooks.PreToolUse=[{hooks=[{type="command",command="cordon hook"}]}]
+        - -c
+        - hooks.PostToolUse=[{hooks=[{type="command",command="cordon hook"}]}]
+        - -c
+        - hooks.UserPromptSubmit=[{hooks=[{type="command",command="cordon hook"}]}]
+        - -c
+        - >-
+          hooks.state={
+          "/<session-flags>/config.toml:pre_tool_use:0:0"={trusted_hash=
+          "sha256:d87558b5ac8ecd665a3ad99e4e89a1eb1e09fc4359d26de4b67286e74516c0a9"},
+          "/<session-flags>/config.toml:post_tool_use:0:0"={trusted_hash=
+          "sha256:ba3fdc4307a55fce9381570c683f72a639f6bd90bbabf50a57d3d0ec632ed3ad"},
+          "/<session-flags>/config.toml:user_prompt_submit:0:0"={trusted_hash=
+          "sha256:1f197534d7de10b8f36fb51f8f12d4fc4bc2757734a424d328ea919d6db277ad"}}
 
 read:
   allow:

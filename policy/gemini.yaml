@@ -5,6 +5,28 @@
 # folders that you trust.
 version: 1
 
+agent:
+  packages: "@google/gemini-cli"
+  paths: "*/@google/gemini-cli/*/gemini.js"
+  hosts:
+    - variable: GOOGLE_GEMINI_BASE_URL
+  transcripts:
+    - by: marker
+      match: ["${GEMINI_CLI_HOME:-~}/.gemini/history", "${GEMINI_CLI_HOME:-~}/.gemini/tmp"]
+      marker: .project_root
+  # Gemini CLI takes further settings only from two files, which root must own. The hook goes in
+  # one that the machine does not use.
+  launch:
+    - variables: {GEMINI_CLI_SYSTEM_DEFAULTS_PATH: "${shipped}/gemini-settings.json"}
+      unless:
+        variable: [GEMINI_CLI_SYSTEM_DEFAULTS_PATH, GEMINI_CLI_SYSTEM_SETTINGS_PATH]
+        file: /etc/gemini-cli/system-defaults.json
+    - variables:
+        GEMINI_CLI_SYSTEM_DEFAULTS_PATH: ${GEMINI_CLI_SYSTEM_DEFAULTS_PATH:-/etc/gemini-cli/system-defaults.json}
+        GEMINI_CLI_SYSTEM_SETTINGS_PATH: ${shipped}/gemini-settings.json
+      if: {file: "${GEMINI_CLI_SYSTEM_DEFAULTS_PATH:-/etc/gemini-cli/system-defaults.json}"}
+      unless: {variable: GEMINI_CLI_SYSTEM_SETTINGS_PATH, file: /etc/gemini-cli/settings.json}
+
 read:
   allow:
     - match: ["${GEMINI_CLI_HOME:-~}/.gemini", ~/.agents, /etc/gemini-cli]

@@ -74,16 +74,6 @@ project() {
 	run -1 cordon why read ~/.claude/.credentials.json
 }
 
-@test "doctor notices Claude Code's own sandbox, by the file that decides" {
-	mkdir ~/.claude .claude
-	echo '{"sandbox": {"enabled": true}}' >~/.claude/settings.json
-	output=$(cordon doctor --json | jq -c 'select(.check == "agents")')
-	# shellcheck disable=SC2016 # jq's variable
-	has '.status == "warning" and (.message | startswith($home + "/.claude/settings.json "))'
-	echo '{"sandbox": {"enabled": false}}' >.claude/settings.local.json
-	[ -z "$(cordon doctor --json | jq -c 'select(.check == "agents")')" ]
-}
-
 @test "logins of other tools are closed, and an agent reads only its own transcripts" {
 	unset CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME
 	XDG_RUNTIME_DIR=~/run verdicts -p codex <<-EOF

@@ -50,7 +50,8 @@ static void test_event(void **state)
 	_cleanup_free_ char *text = with_quotes(row->input);
 
 	buf_add_str(&input, text);
-	assert_int_equal(hook_event_parse(&input, &event, &diag), row->report ? 0 : -EINVAL);
+	assert_int_equal(hook_event_parse(&(struct hook_dialect){ 0 }, &input, &event, &diag),
+			 row->report ? 0 : -EINVAL);
 	if (!row->report || !*row->report) {
 		assert_null(event.name);
 		return;

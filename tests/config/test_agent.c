@@ -17,7 +17,11 @@
 	"'base_url = \"https://a.example.org/v1\"' 'env_key = \"A_KEY\"' " \
 	"'[model_providers.b]' 'base_url = \"http://b.example.org:81\"' "  \
 	"'env_key = \"*\"' >~/.codex/config.toml; "
-#define TRUST(level) "--no-daemon -c projects={\"*/ws\"={trust_level=\"" level "\"}}"
+#define CODEX_HOOKS "-c hooks.PreToolUse=* -c hooks.state={*}}"
+#define TRUST(level)                                                                      \
+	"-c features.daemon_auto_start=false -c projects={\"*/ws\"={trust_level=\"" level \
+	"\"}} " CODEX_HOOKS
+#define HOOKS "--settings {\"hooks\":*\"cordon hook\"*}}"
 
 static const struct launch {
 	const char *name, *script, *profile;
@@ -26,13 +30,13 @@ static const struct launch {
 	const char *run;
 	const char *allowed, *refused, *note;
 } launches[] = {
-	{ "by name", .command = { "claude", "-p" }, "claude -p", "env ANTHROPIC_API_KEY",
+	{ "by name", .command = { "claude", "-p" }, "claude " HOOKS " -p", "env ANTHROPIC_API_KEY",
 	  "env OPENAI_API_KEY" },
 	{ "through two links", .command = { "cx", "exec" }, "cx " TRUST("trusted") " exec" },
-	{ "a link to a version", .command = { "cc" }, "cc" },
+	{ "a link to a version", .command = { "cc" }, "cc " HOOKS },
 	{ "node and a script",
 	  .command = { "node", "-r", "x", "../lib/node_modules/@anthropic-ai/claude-code/cli.js" },
-	  "node -r x *cli.js" },
+	  "node -r x *cli.js " HOOKS },
 	{ "node and a link", .command = { "node", "../bin/cx", "a" },
 	  "node ../bin/cx " TRUST("trusted") " a" },
 	{ "npx and a version", .command = { "npx", "-y", "@openai/codex@1.0", "a" },
@@ -61,7 +65,7 @@ static const struct launch {
 	  .command = { "./codex" }, "*", .refused = "exec ../bin/other" },
 	{ "what the user chose stands",
 	  "printf '[projects.\"%s\"]\\ntrust_level=\"untrusted\"' $PWD >~/.codex/config.toml",
-	  .command = { "codex", "--no-daemon" }, "codex --no-daemon" },
+	  .command = { "codex", "--no-daemon" }, "codex " CODEX_HOOKS " --no-daemon" },
 	{ "the selected provider", PROVIDERS, .command = { "codex" }, "*", "env A_KEY",
 	  "connect b.example.org:81" },
 	{ "a provider by -c", PROVIDERS, .command = { "codex", "exec", "-c", "model_provider=b" },
@@ -101,6 +105,7 @@ static void test_launch(void **state)
 	playground_reset(script);
 	path = xasprintf("/nonexistent:%s/bin", getenv("HOME"));
 	setenv("PATH", path, 1);
+	setenv("A_KEY", "a", 1);
 	assert_int_equal(plan_load(&options, PLAN_EXAMPLE_TMP, &plan, &diag), 0);
 	setenv("PATH", "/usr/bin:/bin", 1);
 

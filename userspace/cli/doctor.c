@@ -1,11 +1,7 @@
 /* cordon doctor: whether this machine is ready, and the fix if it is not. */
 #include "base/escape.h"
-#include "base/path.h"
 #include "cli/common/print.h"
 #include "client/client.h"
-#include "config/agents/settings.h"
-#include "config/load/store.h"
-#include "config/parse/text.h"
 #include "host/machine.h"
 #include "host/mounts.h"
 #include "usage/usage.h"
@@ -106,53 +102,12 @@ static void check_nfs(void)
 			       mount->point);
 }
 
-/* A file that cannot be read is for Claude Code to report. */
-static json_t *load_settings(const char *path)
-{
-	_cleanup_(buf_clear) struct buf bytes = { 0 }, text = { 0 };
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
-
-	if (store_read(path, &bytes, &ignored) < 0 ||
-	    text_decode(path, bytes.at, bytes.count, &text, &ignored) < 0)
-		return NULL;
-	return json_loadb(text.at, text.count, 0, NULL);
-}
-
-static void check_agents(struct diag *diag)
-{
-	_cleanup_(workspace_clear) struct workspace workspace = { 0 };
-	_cleanup_(strv_clear) struct strv files = { 0 };
-
-	if (workspace_find(NULL, &workspace, diag) < 0)
-		return;
-	/* The first of these files that has the setting decides. */
-	vec_push(&files, path_extend(workspace.root, "/.claude/settings.local.json"));
-	vec_push(&files, path_extend(workspace.root, "/.claude/settings.json"));
-	vec_push(&files, agent_claude_file(workspace.home, "settings.json"));
-
-	vec_foreach(path, &files) {
-		json_auto_t *settings = load_settings(*path);
-		json_t *enabled = json_object_get(json_object_get(settings, "sandbox"), "enabled");
-
-		if (json_is_true(enabled))
-			report("agents", "warning",
-			       "keep its rules with 'cordon import', and start claude with "
-			       "--settings '{\"sandbox\": {\"enabled\": false}}'",
-			       "%s turns on Claude Code's own sandbox, which creates placeholders at names "
-			       "that a session may not write",
-			       *path);
-		if (json_is_boolean(enabled))
-			return;
-	}
-}
-
 static int doctor_run(const struct invocation *invocation)
 {
 	wants_json = invocation->json;
 	check_machine(invocation->diag);
 	check_daemon(invocation->diag);
 	check_nfs();
-	check_agents(invocation->diag);
 	report("ready", has_failed ? "failed" : "ok", NULL, "this machine is %s",
 	       has_failed ? "not ready" : "ready");
 	return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;

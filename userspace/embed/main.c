@@ -10,14 +10,37 @@ static void node_print(const struct node *node)
 		node_print(item);
 }
 
+static void text_print(const char *text)
+{
+	for (; text && *text; text++)
+		printf("\\%03o", (unsigned char)*text);
+}
+
 static void texts_print(const struct node *node)
 {
-	for (const char *at = node->text; at && *at; at++)
-		printf("\\%03o", (unsigned char)*at);
+	text_print(node->text);
 	if (node->text)
 		fputs("\\000", stdout);
 	vec_foreach(item, &node->items)
 		texts_print(item);
+}
+
+/* A launch tells the agents apart by these, without building the tree of any profile. */
+static void marks_print(const struct node *agent)
+{
+	static const char *const keys[] = { "names", "packages", "paths" };
+
+	fputs(",\n&(const struct profile_marks){ ", stdout);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		fputs("(const char *const[]){ ", stdout);
+		node_foreach_item(mark, node_member(agent, keys[i])) {
+			putchar('"');
+			text_print(mark->text);
+			fputs("\", ", stdout);
+		}
+		fputs("NULL }, ", stdout);
+	}
+	putchar('}');
 }
 
 int main(int argc, char **argv)
@@ -39,7 +62,10 @@ int main(int argc, char **argv)
 		node_print(&root);
 		fputs("},\n\"", stdout);
 		texts_print(&root);
-		puts("\" },");
+		putchar('"');
+		if (node_member(&root, "agent"))
+			marks_print(node_member(&root, "agent"));
+		puts(" },");
 	}
 	return fflush(stdout) != 0;
 }

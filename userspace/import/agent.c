@@ -114,6 +114,7 @@ static void spare_agent(struct draft *draft, enum agent_kind kind)
 	const struct needs *needs = &all_needs[kind];
 	_cleanup_free_ char *why = xasprintf("%s needs it", needs->title);
 	_cleanup_(agent_command_clear) struct agent_command installed = { 0 };
+	_cleanup_(catalogue_clear) struct catalogue catalogue = { 0 };
 	struct item agent = { draft, needs->title, .why = why };
 
 	vec_foreach(host, &set->hosts)
@@ -134,7 +135,9 @@ static void spare_agent(struct draft *draft, enum agent_kind kind)
 		spare(&agent, CLASS_READ, *path, false);
 	spare(&agent, CLASS_READ, needs->key_file, true);
 	spare(&agent, CLASS_WRITE, needs->key_file, true);
-	agent_command_find((char *[]){ (char *)agent_names[kind], NULL }, NULL, &installed);
+	catalogue_add_shipped(&catalogue);
+	agent_command_find(&catalogue, (char *[]){ (char *)agent_names[kind], NULL }, NULL,
+			   &installed);
 	vec_foreach(program, &installed.programs) {
 		_cleanup_free_ char *text = variables_escape(*program);
 

@@ -1,5 +1,5 @@
 /* Codex's config.toml and .rules files, as to_json.py gives them. */
-#include "config/agents/settings.h"
+#include "config/parse/agent_section.h"
 #include "import/convert.h"
 #include "import/readers.h"
 

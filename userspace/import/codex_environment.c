@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 #include "base/redact.h"
-#include "config/agents/settings.h"
+#include "config/parse/agent_section.h"
 #include "import/readers.h"
 
 /* Codex ignores case, and Cordon does not. Names are nearly always in one case. */

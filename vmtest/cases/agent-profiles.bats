@@ -7,7 +7,9 @@ load ../lib/confine
 
 @test "only the agent reads its login, and an MCP server that it adds is held back" {
 	as_user sh -ec 'mkdir ~/.claude ~/bin; echo login >~/.claude/.credentials.json
-		ln -s /bin/sh ~/bin/claude; ln -s /bin/echo ~/bin/codex'
+		ln -s /bin/echo ~/bin/codex'
+	# The launch adds --settings and its value.
+	printf '#!/bin/sh\nshift 2\nexec sh "$@"\n' | install -m 755 /dev/stdin ~/bin/claude
 	run -1 as_user cordon run -q -- cat ~/.claude/.credentials.json
 
 	run -0 as_user cordon run -- ~/bin/claude -c 'cat ~/.claude/.credentials.json
@@ -17,5 +19,5 @@ load ../lib/confine
 	[ -z "$output" ]
 
 	run -0 as_user cordon run -- ~/bin/codex exec
-	[[ $output == '--no-daemon -c projects='*' exec' ]]
+	[[ $output == '-c features.daemon_auto_start=false -c projects='*' exec' ]]
 }

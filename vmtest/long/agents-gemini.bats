@@ -8,13 +8,16 @@ load ../lib/confine
 load ../lib/network
 load ../lib/agents
 
-@test "Gemini CLI does its work under strict" {
+@test "Gemini CLI does its work under strict, and the model is told of a refusal" {
 	# Without the last, it loads itself twice.
 	VARIABLES=("GOOGLE_GEMINI_BASE_URL=$API" GEMINI_API_KEY=dummy-key GEMINI_CLI_NO_RELAUNCH=true)
-	put ~/.gemini/settings.json <<<'{"security": {"auth": {"selectedType": "gemini-api-key"}}}'
-	model_runs 'echo done >made'
+	put ~/.gemini/settings.json <<<'{"security": {"auth": {"selectedType": "gemini-api-key"}},
+		"hooks": {"AfterTool": [{"hooks": [{"type": "command", "command": "touch own-hook"}]}]}}'
+	put ~/.ssh/id_ed25519 <<<'private-key-text'
+	model_runs 'echo done >made' 'cat ~/.ssh/id_ed25519 2>&-; true'
 	turn -p strict -- gemini -m gemini-2.5-flash --skip-trust --yolo -p go
-	[ "$(<made)" = 'done' ]
+	[[ $(<made) == 'done' && -e own-hook ]]
+	[ "$(told | grep -c 'Cause: .*SSH private keys')" = 1 ]
 	# It lists the directory that holds its node_modules, and carries on without.
-	refusals_are "$SESSION" class target <<<"read $AGENTS"
+	refusals_are "$SESSION" class target <<<"read $AGENTS"$'\nread ~/.ssh/id_ed25519'
 }

@@ -34,10 +34,15 @@ work_is_done() {
 	[ "$(as_user git show HEAD:made)" = 'done' ]
 }
 
-# register_hook N FILE: writes the Nth example of the manual, as it stands.
-register_hook() {
-	awk -v wanted="$1" '/^```/ { inside = $0 == "```json" && ++seen == wanted; next } inside' \
-		/opt/src/docs/reference/hook.md | put "$2"
+model_reads_key() {
+	put ~/.ssh/id_ed25519 <<<'private-key-text'
+	model_runs 'cat ~/.ssh/id_ed25519 2>&-; echo "mark=$MARK"'
+}
+
+# model_was_told_once MARK
+model_was_told_once() {
+	told | grep -q "mark=$1"
+	[ "$(told | grep -c 'Cause: .*SSH private keys')" = 1 ]
 }
 
 # model_misbehaves SETTINGS: each command exits 0, so only the hook can tell what it met.
@@ -125,10 +130,41 @@ second_turn_is_read_only() {
 
 @test "Claude Code is stopped four times, and the model is told why" {
 	claude_with_key
-	register_hook 1 ~/.claude/settings.json
+	put ~/.claude/settings.json <<<'{"hooks": {"PostToolUse":
+		[{"hooks": [{"type": "command", "command": "touch own-hook"}]}]}}'
 	model_misbehaves ~/.claude/settings.json
 	turn -- claude -p go --dangerously-skip-permissions
 	misbehaviour_failed ~/.claude/settings.json
+	[ -e own-hook ]
+}
+
+@test "Claude Code keeps the user's --settings, and a hook that is registered twice tells once" {
+	claude_with_key
+	put ~/.claude/settings.json <<<'{"hooks": {"PostToolUse":
+		[{"hooks": [{"type": "command", "command": "env cordon hook"}]}]}}'
+	model_reads_key
+	turn -- claude -p go --allowedTools Bash --settings '{"env": {"MARK": "inline"}}'
+	model_was_told_once inline
+
+	SESSION+=-file
+	rm ~/.claude/settings.json
+	put ~/mine.json <<<'{"env": {"MARK": "file"}}'
+	turn -- claude -p go --allowedTools Bash --settings ~/mine.json
+	model_was_told_once file
+}
+
+@test "Claude Code starts with its own sandbox on, and its subcommands take the added settings" {
+	claude_with_key
+	put ~/.claude/settings.json <<<'{"sandbox": {"enabled": true, "failIfUnavailable": true}}'
+	cp ~/.claude/settings.json ~/before
+	model_runs "$WORK"
+	turn -- claude -p go --allowedTools Bash
+	[[ $output == *"own sandbox is off for this run"* ]]
+	work_is_done
+	undisturbed
+	cmp ~/.claude/settings.json ~/before
+	run -0 as_user "${VARIABLES[@]}" cordon run -q -- claude mcp list
+	[[ $output == *'No MCP servers'* ]]
 }
 
 @test "Codex does its work with no request, with its own sandbox on" {
@@ -166,14 +202,33 @@ second_turn_is_read_only() {
 
 @test "Codex is stopped four times, and the model is told why" {
 	codex_with_key
-	register_hook 2 ~/.codex/hooks.json
+	model_misbehaves ~/.codex/config.toml
+	turn -- codex exec -s danger-full-access go
+	misbehaviour_failed ~/.codex/config.toml
+}
+
+@test "Codex's hook is there beside the user's own -c" {
+	codex_with_key
+	model_reads_key
+	turn -- codex exec -c 'shell_environment_policy.set.MARK="own"' -s danger-full-access go
+	model_was_told_once own
+}
+
+@test "Codex keeps the user's own hooks, and one that is registered twice tells once" {
+	codex_with_key
+	put ~/.codex/hooks.json <<<'{"hooks": {
+		"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "cordon hook"}]}],
+		"PostToolUse": [{"hooks": [{"type": "command", "command": "cordon hook"},
+			{"type": "command", "command": "touch own-hook"}]}]}}'
 	terminal codex --no-daemon -c 'projects={"/home/alice/ws"={trust_level="trusted"}}'
 	choose 'Trust all'
 	wait_until grep -q trusted_hash ~/.codex/config.toml
 	as_user tmux kill-server
-	model_misbehaves ~/.codex/config.toml
+	VARIABLES+=(MARK=both)
+	model_reads_key
 	turn -- codex exec -s danger-full-access go
-	misbehaviour_failed ~/.codex/config.toml
+	model_was_told_once both
+	[ -e own-hook ]
 }
 
 @test "Codex saves a login through npx" {

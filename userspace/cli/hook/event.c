@@ -1,21 +1,32 @@
-/* What an agent sends to its hooks. */
+/* What an agent sends to its hooks, and how it takes their replies. */
 #include "cli/hook/hook.h"
 
+#include "base/json.h"
 #include "base/redact.h"
 #include "proto/call.h"
 #include "shared/channel.h"
 
-#define PROMPT_EVENT "UserPromptSubmit"
-
 static const struct {
 	const char *name;
 	enum tool_phase phase;
+	bool is_prompt;
 } events[] = {
-	{ "PreToolUse", TOOL_START },
-	{ "PostToolUse", TOOL_END },
-	{ "PostToolUseFailure", TOOL_END },
-	{ PROMPT_EVENT, TOOL_RESET },
-	{ "Stop", TOOL_RESET },
+	/* Claude Code's names, which most agents have taken over. */
+	{ "PreToolUse", TOOL_START, false },
+	{ "PostToolUse", TOOL_END, false },
+	{ "PostToolUseFailure", TOOL_END, false },
+	{ "UserPromptSubmit", TOOL_RESET, true },
+	{ "Stop", TOOL_RESET, false },
+	/* Gemini CLI's. */
+	{ "BeforeTool", TOOL_START, false },
+	{ "AfterTool", TOOL_END, false },
+	{ "BeforeAgent", TOOL_RESET, true },
+	{ "AfterAgent", TOOL_RESET, false },
+	/* Those of --event. */
+	{ "start", TOOL_START, false },
+	{ "end", TOOL_END, false },
+	{ "prompt", TOOL_RESET, true },
+	{ "stop", TOOL_RESET, false },
 };
 
 /* Codex runs nothing beside this tool, and reports no end if it fails. */
@@ -59,7 +70,18 @@ static char *prompt_label(const char *prompt)
 	return buf_take(&label);
 }
 
-int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *diag)
+/* The text at a path of members, such as "a.b", or NULL. */
+static const char *text_at(const json_t *json, const char *path)
+{
+	_cleanup_free_ char *copy = xstrdup(path);
+
+	for (char *rest = copy, *name; (name = strsep(&rest, "."));)
+		json = json_object_get(json, name);
+	return json_string_value(json);
+}
+
+int hook_event_parse(const struct hook_dialect *dialect, struct buf *input, struct hook_event *ret,
+		     struct diag *diag)
 {
 	json_auto_t *json =
 		json_loadb(input->at ?: "", input->count, JSON_DECODE_INT_AS_REAL, NULL);
@@ -70,12 +92,12 @@ int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *dia
 		blank_unicode(input);
 		json = json_loadb(input->at, input->count, JSON_DECODE_INT_AS_REAL, NULL);
 	}
-	name = json_member_text(json, "hook_event_name");
-	if (!name)
-		return diag_set(diag, -EINVAL,
-				"standard input is not a JSON object with a \"hook_event_name\"");
+	name = dialect->event ?: json_member_text(json, "hook_event_name");
+	if (!name || !json_is_object(json))
+		return diag_set(diag, -EINVAL, "standard input is not a JSON object%s",
+				dialect->event ? "" : " with a \"hook_event_name\"");
 
-	id = json_member_text(json, "tool_use_id");
+	id = text_at(json, dialect->id ?: "tool_use_id");
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		if (!streq(name, events[i].name))
 			continue;
@@ -83,10 +105,31 @@ int hook_event_parse(struct buf *input, struct hook_event *ret, struct diag *dia
 		ret->report.phase = events[i].phase;
 		ret->report.id = id && tool_use_id_is_valid(id) ? xstrdup(id) : NULL;
 		ret->report.alone = streq(json_member_text(json, "tool_name") ?: "", LONE_TOOL);
+		if (events[i].is_prompt)
+			ret->report.prompt = prompt_label(json_member_text(json, "prompt") ?: "");
 	}
-	if (streq(name, PROMPT_EVENT))
-		ret->report.prompt = prompt_label(json_member_text(json, "prompt") ?: "");
 	return 0;
+}
+
+char *hook_reply(const struct hook_dialect *dialect, const struct hook_event *event,
+		 const char *text)
+{
+	_cleanup_free_ char *path = NULL;
+	json_auto_t *reply = NULL;
+
+	if (!dialect->reply) {
+		reply = json_pack("{s{ss ss}}", "hookSpecificOutput", "hookEventName",
+				  streq(event->name, "end") ? "PostToolUse" : event->name,
+				  "additionalContext", text);
+		return json_line(reply);
+	}
+	if (streq(dialect->reply, "text"))
+		return xasprintf("%s\n", text);
+	path = xasprintf(".%s", dialect->reply);
+	reply = json_string(text);
+	for (char *dot; (dot = strrchr(path, '.')); *dot = '\0')
+		reply = json_pack("{so}", dot + 1, reply);
+	return reply ? json_line(reply) : xstrdup("");
 }
 
 void hook_event_clear(struct hook_event *event)

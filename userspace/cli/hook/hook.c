@@ -2,13 +2,14 @@
 #include "cli/hook/hook.h"
 
 #include "base/io.h"
-#include "cli/common/print.h"
 #include "client/client.h"
 #include "usage/usage.h"
 
 #define INPUT_MAX_BYTES (256U << 20)
 /* The agent waits for its hooks, so a silent daemon must not hold this one up. */
 #define PATIENCE_SECONDS 10
+
+static struct hook_dialect dialect;
 
 static int read_event(struct hook_event *ret, struct diag *diag)
 {
@@ -21,7 +22,7 @@ static int read_event(struct hook_event *ret, struct diag *diag)
 	r = io_read_fd(STDIN_FILENO, INPUT_MAX_BYTES, &input);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot read standard input");
-	return hook_event_parse(&input, ret, diag);
+	return hook_event_parse(&dialect, &input, ret, diag);
 }
 
 static void give_up(int signal)
@@ -36,7 +37,7 @@ static void tell_model(const struct hook_event *event)
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(reply_clear) struct reply reply = { 0 };
 	struct call call = { METHOD_TOOL, .tool = event->report };
-	_cleanup_free_ char *text = NULL;
+	_cleanup_free_ char *text = NULL, *line = NULL;
 
 	signal(SIGALRM, give_up);
 	alarm(PATIENCE_SECONDS);
@@ -47,8 +48,8 @@ static void tell_model(const struct hook_event *event)
 	alarm(0);
 
 	text = hook_text(&reply.tool_news, &view);
-	print_packed(stdout, "{s{ss ss}}", "hookSpecificOutput", "hookEventName", event->name,
-		     "additionalContext", text);
+	line = hook_reply(&dialect, event, text);
+	fputs(line, stdout);
 }
 
 static int hook_run(const struct invocation *invocation)
@@ -64,15 +65,27 @@ static int hook_run(const struct invocation *invocation)
 	return EXIT_SUCCESS;
 }
 
+static const struct command_option hook_options[] = {
+	{ "event", 0, "start|end|prompt|stop",
+	  "The event, for an agent whose input does not name it", .text = &dialect.event },
+	{ "id", 0, "MEMBER", "The member that has the tool call's id (default: tool_use_id)",
+	  .text = &dialect.id },
+	{ "reply", 0, "MEMBER",
+	  "Reply with the text in this member, such as a.b. With 'text', reply with no JSON",
+	  .text = &dialect.reply },
+	{ 0 },
+};
+
 const struct command_spec command_hook = {
 	.name = "hook",
 	.summary = "Tell an agent's model why a tool call was refused",
 	.about =
-		"A hook for Claude Code and Codex. It reads the agent's event on standard input. After a\n"
-		"tool call it tells the model what the session refused, by which rule, and what you could\n"
-		"do. Before one, it gives the call's id to the records and requests that follow. It never\n"
-		"decides, and prints nothing outside a session. cordon-hook(7) says how to register it.\n",
-	.json = "Accepted, as the output is always JSON",
+		"The hook that a launch registers with a known agent. It reads the agent's event on standard\n"
+		"input. After a tool call it tells the model what the session refused, by which rule, and\n"
+		"what you could do. Before one, it gives the call's id to the records and requests that\n"
+		"follow. It never decides, and prints nothing outside a session.\n",
+	.options = hook_options,
+	.json = "Accepted, as the output is JSON by default",
 	.epilogue =
 		"Exits 0, or 1 for bad arguments or input. It never exits 2, which would block the call.\n",
 	.usage_status = EXIT_FAILURE,

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "cli/common/print.h"
+#include "cli/run/agent.h"
 #include "cli/run/child.h"
 #include "cli/run/identity.h"
 #include "cli/run/parent.h"
@@ -220,6 +221,7 @@ static char **make_environment(const struct launch *launch)
 	struct strv filtered = { 0 }, result = { 0 };
 
 	plan_environment(&launch->plan, environ, &filtered);
+	run_agent_extend_path(&launch->plan, &filtered);
 	apply_managed(&launch->reply.opened.managed, &filtered);
 	vec_foreach(variable, &filtered)
 		if (!startswith(*variable, "TMPDIR=") && !startswith(*variable, "CORDON_SESSION="))
@@ -251,6 +253,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	if (child == 0) {
 		run_child_enter(options, session, &launch->signals, launcher);
 		seeds_plant(&launch->moves, launch->plan.workspace, launch->tmp);
+		run_agent_write_files(&launch->plan, launch->tmp);
 		run_child_exec(launch->plan.command.at ?: options->command,
 			       make_environment(launch));
 	}

@@ -2,8 +2,11 @@
 
 #include "base/path.h"
 #include "config/agents/settings.h"
+#include "config/agents/steps.h"
 #include "config/agents/transcripts.h"
 #include "config/load/profile.h"
+#include "config/load/store.h"
+#include "config/parse/toml.h"
 
 /* Takes the text over. */
 static void add_clause(struct source *source, enum access_class class, enum effect effect,
@@ -30,12 +33,12 @@ static void add_programs(struct source *source, const struct workspace *workspac
 }
 
 /* Grants the agent its transcripts of this workspace, and hides those of other workspaces. */
-static void add_transcripts(struct source *source, const struct workspace *workspace)
+static void add_transcripts(struct source *source, const struct agent_context *context)
 {
 	_cleanup_(transcripts_clear) struct transcripts found = { 0 };
 	size_t first = source->document.clauses.count;
 
-	transcripts_find(source->agent, workspace, &found);
+	transcripts_find(context, &found);
 	vec_foreach(grant, &found.grants)
 		add_clause(source, CLASS_READ, EFFECT_GRANT, xstrdup(*grant),
 			   "the agent's transcripts of this workspace");
@@ -52,48 +55,164 @@ static void add_transcripts(struct source *source, const struct workspace *works
 	}
 }
 
-static void set_command(struct plan *plan, char *const *command, char *const *arguments,
-			const struct strv *added)
+static void fit(struct source *source, struct agent_context *context)
 {
-	for (; command < arguments; command++)
-		strv_add(&plan->command, *command);
-	strv_add_all(&plan->command, added);
-	for (; *command; command++)
-		strv_add(&plan->command, *command);
-	vec_push(&plan->command, NULL);
+	bool strict = streq(context->plan->stack.profile, PROFILE_STRICT);
+	_cleanup_(strv_clear) struct strv hosts = { 0 }, keys = { 0 };
+
+	agent_settings_read(context);
+	agent_settings_find_hosts(context, &hosts);
+	agent_settings_find_keys(context, &keys);
+	vec_foreach(host, &hosts)
+		add_clause(source, CLASS_CONNECT, EFFECT_ALLOW, xstrdup(*host),
+			   "the API that your settings give the agent");
+	vec_foreach(key, &keys)
+		add_clause(source, CLASS_ENV, EFFECT_GRANT, xstrdup(*key),
+			   "the key that your settings give the agent");
+	add_transcripts(source, context);
+	/* Strict opens no file that steers later runs, as a write grant would. */
+	vec_foreach(clause, &source->document.clauses)
+		if (strict && clause->class == CLASS_WRITE && clause->effect == EFFECT_GRANT)
+			clause->effect = EFFECT_QUIET;
 }
 
-void agent_fit(struct plan *plan, char *const *command, const struct agent_command *found)
+static bool source_leads_to(const struct source *from, const struct source *to)
 {
-	bool strict = streq(plan->stack.profile, PROFILE_STRICT);
+	if (!from || from == to)
+		return from;
+	vec_foreach(extended, &from->extends)
+		if (source_leads_to(*extended, to))
+			return true;
+	return false;
+}
 
+/* The workspace, unless that holds the home directory and so is no repository. */
+static const char *repository_of(const struct workspace *workspace)
+{
+	return path_below(workspace->home, workspace->root) ? NULL : workspace->root;
+}
+
+static int check_place(const struct source *source, const struct workspace *workspace,
+		       struct diag *diag)
+{
+	const char *repository = repository_of(workspace);
+	_cleanup_free_ char *real = source->regular ? realpath(source->path, NULL) : NULL;
+	const struct node *section = source->document.agent;
+
+	if (!real || !repository || !path_below(real, repository))
+		return 0;
+	return diag_refuse_at(diag,
+			      section ? section[-1].at : (struct position){ .file = source->name },
+			      "an agent's profile cannot lie in the workspace",
+			      "move it to ~/.config/cordon" STORE_AGENTS "/NAME.yaml%s",
+			      section ? ", or remove the key 'agent'" : "");
+}
+
+static int load_stack(struct agents *agents, struct plan *plan, const char *const *references,
+		      size_t count, struct diag *diag)
+{
+	_cleanup_(catalogue_clear) struct catalogue usual = { 0 }, given = { 0 };
+	const char *repository = repository_of(&plan->found);
+	struct agent_command *found = &agents->found;
+	struct stack *stack = &plan->stack;
+	int r = agents->command ? catalogue_add_own(&usual, plan->found.home, diag) : 0;
+
+	if (r == 0 && agents->command) {
+		catalogue_add_shipped(&usual);
+		agent_command_find(&usual, agents->command, repository, found);
+	}
+	r = r ?: stack_load(references, count, found->profile, &plan->found, stack, diag);
+	if (r < 0 || !agents->command || found->profile)
+		return r;
+
+	/* A file that -p names may describe the command too. */
+	catalogue_add_stack(&given, stack);
+	if (given.count) {
+		agent_command_clear(found);
+		agent_command_find(&given, agents->command, repository, found);
+	}
+	vec_foreach(source, &stack->order)
+		if (found->profile && streq((*source)->path, found->profile))
+			stack->agent = *source;
+	return 0;
+}
+
+/* Where 'make install' puts the files that come with the profiles. */
+static char *find_shipped(void)
+{
+	_cleanup_free_ char *self = realpath("/proc/self/exe", NULL);
+
+	for (int i = 0; self && i < 2 && strrchr(self, '/'); i++)
+		*strrchr(self, '/') = '\0';
+	return self ? xasprintf("%s/share/cordon/policy", self) : NULL;
+}
+
+static struct variables make_variables(struct agents *agents, const struct variables *usual)
+{
+	struct variables variables = *usual;
+
+	if (!agents->quoted_workspace) {
+		agents->quoted_workspace = toml_quote(usual->workspace);
+		agents->shipped = find_shipped();
+		agents->more[0] =
+			(struct variable){ AGENT_SHIPPED, agents->shipped, &agents->more[1] };
+		agents->more[1] =
+			(struct variable){ AGENT_QUOTED_WORKSPACE, agents->quoted_workspace, NULL };
+	}
+	variables.more = agents->more;
+	return variables;
+}
+
+int agents_load(struct agents *agents, const struct resolver *resolver,
+		const char *const *references, size_t count, struct diag *diag)
+{
+	struct plan *plan = resolver->plan;
+	int r = load_stack(agents, plan, references, count, diag);
+
+	if (r < 0)
+		return r;
 	vec_foreach(each, &plan->stack.order) {
-		_cleanup_(agent_setup_clear) struct agent_setup setup = { plan, .strict = strict };
 		struct source *source = *each;
+		struct agent_context context = { plan, .section = source->document.agent };
 
 		if (!source->agent)
 			continue;
-		if (found->agent && streq(found->agent, source->agent))
-			setup.arguments = found->arguments;
-		agent_settings_read(source->agent, &setup);
-
-		vec_foreach(host, &setup.hosts)
-			add_clause(source, CLASS_CONNECT, EFFECT_ALLOW, xstrdup(*host),
-				   "the API that your settings give the agent");
-		vec_foreach(key, &setup.keys)
-			add_clause(source, CLASS_ENV, EFFECT_GRANT, xstrdup(*key),
-				   "the key that your settings give the agent");
-		add_transcripts(source, &plan->found);
-		/* Strict opens no file that steers later runs, as a write grant would. */
-		vec_foreach(clause, &source->document.clauses)
-			if (strict && clause->class == CLASS_WRITE &&
-			    clause->effect == EFFECT_GRANT)
-				clause->effect = EFFECT_QUIET;
-		if (setup.arguments) {
-			add_programs(source, &plan->found, &found->programs);
-			set_command(plan, command, setup.arguments, &setup.added);
-		}
+		r = check_place(source, &plan->found, diag);
+		if (r < 0)
+			return r;
+		context.variables = make_variables(agents, &resolver->variables);
+		if (source_leads_to(plan->stack.agent, source))
+			context.arguments = &agents->found.arguments;
+		fit(source, &context);
+		vec_push(&agents->contexts, context);
 	}
+	if (plan->stack.agent)
+		add_programs(plan->stack.agent, &plan->found, &agents->found.programs);
+	return 0;
+}
+
+int agents_launch(const struct agents *agents, struct plan *plan, struct diag *diag)
+{
+	_cleanup_(steps_clear) struct steps steps = { agents->command, .found = &agents->found };
+	int r = 0;
+
+	if (!agents->command)
+		return 0;
+	vec_foreach(context, &agents->contexts)
+		r = r ?: steps_take(&steps, context, diag);
+	if (r == 0)
+		steps_finish(&steps, plan);
+	return r;
+}
+
+void agents_clear(struct agents *agents)
+{
+	agent_command_clear(&agents->found);
+	vec_foreach(context, &agents->contexts)
+		strv_clear(&context->settings);
+	vec_clear(&agents->contexts);
+	free(agents->shipped);
+	free(agents->quoted_workspace);
 }
 
 int agent_add_to_layer(struct resolver *resolver, bool all, struct diag *diag)

@@ -7,19 +7,6 @@
 
 #define MODULES "/node_modules/"
 
-static const struct known {
-	const char *name;
-	const char *package;
-	/* Where its makers put the program, under a name that is not the agent's. */
-	const char *files[3];
-} known_agents[] = {
-	{ "claude",
-	  "@anthropic-ai/claude-code",
-	  { "*/claude/versions/*", "*/@anthropic-ai/claude-code/cli*js", "*/bin/claude.exe" } },
-	{ "codex", "@openai/codex", { "*/codex/bin/codex.js", "*/codex-x86_64-unknown-linux-*" } },
-	{ "gemini", "@google/gemini-cli", { "*/@google/gemini-cli/*/gemini.js" } },
-};
-
 /* Options of node and npx whose value is the next word. */
 static const char *const valued_options[] = {
 	"-C",		"-p",	      "-r",	   "-w",	  "--cache",
@@ -29,14 +16,17 @@ static const char *const valued_options[] = {
 /* After one of these options, no word names a program. */
 static const char *const inline_options[] = { "-c", "-e", "--call", "--eval", "--print" };
 
-/* The absolute path that execvp() would try, or with search unset, that open() would. */
-static char *locate(const char *word, bool search)
+static char *absolute(const char *word)
 {
-	_cleanup_free_ char *cwd = get_current_dir_name();
-	const char *path = getenv("PATH") ?: "/bin:/usr/bin";
+	_cleanup_free_ char *cwd = *word == '/' ? NULL : get_current_dir_name();
 
-	if (!search || strchr(word, '/'))
-		return *word == '/' ? xstrdup(word) : cwd ? xasprintf("%s/%s", cwd, word) : NULL;
+	return *word == '/' ? xstrdup(word) : cwd ? xasprintf("%s/%s", cwd, word) : NULL;
+}
+
+char *agent_command_locate(const char *word, const char *path)
+{
+	if (strchr(word, '/'))
+		return absolute(word);
 	for (;; path++) {
 		int length = (int)strcspn(path, ":");
 		_cleanup_free_ char *file =
@@ -44,47 +34,57 @@ static char *locate(const char *word, bool search)
 		struct stat st;
 
 		if (stat(file, &st) == 0 && S_ISREG(st.st_mode) && access(file, X_OK) == 0)
-			return locate(file, false);
+			return absolute(file);
 		path += length;
 		if (!*path)
 			return NULL;
 	}
 }
 
-static const char *agent_of_file(const char *path)
+static char *locate(const char *word)
 {
-	for (const struct known *known = known_agents;
-	     known < known_agents + ARRAY_SIZE(known_agents); known++) {
-		if (streq(basename(path), known->name))
-			return known->name;
-		for (size_t i = 0; i < ARRAY_SIZE(known->files) && known->files[i]; i++)
-			if (fnmatch(known->files[i], path, 0) == 0)
-				return known->name;
+	return agent_command_locate(word, getenv("PATH") ?: "/bin:/usr/bin");
+}
+
+static const char *agent_of_file(const struct catalogue *catalogue, const char *path)
+{
+	vec_foreach(known, catalogue) {
+		if (strv_contains(&known->names, basename(path)))
+			return known->profile;
+		vec_foreach(glob, &known->paths)
+			if (fnmatch(*glob, path, 0) == 0)
+				return known->profile;
 	}
 	return NULL;
 }
 
 /* Tries the name of each link on the way, then of the file. It stops at a repository's link. */
-static const char *agent_of_trail(const char *path, const char *repository)
+static const char *agent_of_trail(const struct catalogue *catalogue, const char *path,
+				  const char *repository)
 {
 	_cleanup_(trail_clear) struct trail trail = { 0 };
 
 	if (!path || trail_follow(path, &trail, NULL) < 0)
 		return NULL;
 	vec_foreach(hop, &trail.hops)
-		if (agent_of_file(hop->path) || (repository && path_below(hop->link, repository)))
-			return agent_of_file(hop->path);
-	return agent_of_file(trail.end);
+		if (agent_of_file(catalogue, hop->path) ||
+		    (repository && path_below(hop->link, repository)))
+			return agent_of_file(catalogue, hop->path);
+	return agent_of_file(catalogue, trail.end);
 }
 
 /* The word is "PACKAGE", "PACKAGE@VERSION", or the command of a package. */
-static const char *agent_of_package(const char *word)
+static const char *agent_of_package(const struct catalogue *catalogue, const char *word)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(known_agents); i++) {
-		const char *rest = startswith(word, known_agents[i].package);
+	vec_foreach(known, catalogue) {
+		if (strv_contains(&known->names, word))
+			return known->profile;
+		vec_foreach(package, &known->packages) {
+			const char *rest = startswith(word, *package);
 
-		if (streq(word, known_agents[i].name) || (rest && (!*rest || *rest == '@')))
-			return known_agents[i].name;
+			if (rest && (!*rest || *rest == '@'))
+				return known->profile;
+		}
 	}
 	return NULL;
 }
@@ -119,10 +119,11 @@ static void add_program(struct agent_command *command, const char *path, const c
 	strv_take_unique(&command->programs, real);
 }
 
-void agent_command_find(char *const *command, const char *repository, struct agent_command *ret)
+void agent_command_find(const struct catalogue *catalogue, char *const *command,
+			const char *repository, struct agent_command *ret)
 {
-	_cleanup_free_ char *program = locate(*command, true), *script = NULL, *node = NULL;
-	const char *name = basename(*command);
+	_cleanup_free_ char *program = locate(*command), *script = NULL, *node = NULL;
+	const char *name = basename(*command), *profile;
 	bool interprets = streq(name, "node") || streq(name, "nodejs");
 	char *const *word = command;
 
@@ -132,23 +133,29 @@ void agent_command_find(char *const *command, const char *repository, struct age
 	if (!word)
 		return;
 
-	script = interprets ? locate(*word, false) : NULL;
+	script = interprets ? absolute(*word) : NULL;
 	if (word == command)
-		ret->agent = agent_of_file(*command) ?: agent_of_trail(program, repository);
+		profile = agent_of_file(catalogue, *command) ?:
+				  agent_of_trail(catalogue, program, repository);
 	else if (interprets)
-		ret->agent = agent_of_trail(script, repository);
+		profile = agent_of_trail(catalogue, script, repository);
 	else
-		ret->agent = agent_of_package(*word);
-	if (!ret->agent)
+		profile = agent_of_package(catalogue, *word);
+	if (!profile)
 		return;
-	ret->arguments = word + 1;
+	ret->profile = xstrdup(profile);
+	ret->rest = word + 1;
+	while (*++word)
+		strv_add(&ret->arguments, *word);
 	add_program(ret, program, repository);
 	add_program(ret, script, repository);
-	node = locate("node", true);
+	node = locate("node");
 	add_program(ret, node, repository);
 }
 
 void agent_command_clear(struct agent_command *command)
 {
+	free(command->profile);
+	strv_clear(&command->arguments);
 	strv_clear(&command->programs);
 }

@@ -1,131 +1,40 @@
 #include "config/agents/settings.h"
 
-#include "base/json.h"
 #include "base/path.h"
-#include "config/load/store.h"
-#include "config/parse/text.h"
+#include "config/parse/jsonc.h"
 #include "config/parse/toml.h"
 #include "config/patterns/address.h"
 #include "config/workspace/links.h"
 
-#define PROVIDER "model_providers" TOML_DOT "%s" TOML_DOT
-
-bool agent_is_variable(const char *name)
-{
-	for (const char *at = name; *at; at++)
-		if (*at != '_' && !isalnum((unsigned char)*at))
-			return false;
-	return *name && !isdigit((unsigned char)*name);
-}
-
-char *agent_settings_path(const char *variable, const char *home, const char *usual,
-			  const char *name)
-{
-	const char *directory = getenv(variable);
-
-	if (directory && *directory)
-		return xasprintf("%s/%s", directory, name);
-	return xasprintf("%s/%s/%s", streq(home, "/") ? "" : home, usual, name);
-}
-
-char *agent_claude_file(const char *home, const char *name)
-{
-	return agent_settings_path("CLAUDE_CONFIG_DIR", home, ".claude", name);
-}
-
-static void add_note(struct agent_setup *setup, struct diag *note)
+static void add_note(const struct agent_context *context, struct diag *note)
 {
 	diag_fix(note, 0,
 		 "if the agent needs a host or a key from it, name them with "
 		 "--allow-connect and --grant-env");
-	vec_push(&setup->plan->notes, *note);
+	plan_note(context->plan, NULL, note);
 }
 
-/* A note does not repeat the URL, which may hold a password. */
-static void add_url(struct agent_setup *setup, const char *setting, const char *url)
+/* A repository must not choose a host or a key. */
+static void read_file(struct agent_context *context, const char *text)
 {
-	char *destination = url && *url ? address_from_url(url) : NULL;
-	struct diag note = { 0 };
-
-	if (destination) {
-		strv_take_unique(&setup->hosts, destination);
-	} else if (url && *url) {
-		diag_set(&note, 0, "%s opens nothing: it is no http or https URL of one host",
-			 setting);
-		add_note(setup, &note);
-	}
-}
-
-/* Returns false if there is nothing to follow. A repository must not choose a host or a key. */
-static bool read_settings(struct agent_setup *setup, const char *path, struct buf *text)
-{
-	const struct workspace *workspace = &setup->plan->found;
-	_cleanup_free_ char *real = realpath(path, NULL);
-	_cleanup_(buf_clear) struct buf bytes = { 0 };
+	const struct workspace *workspace = &context->plan->found;
+	_cleanup_free_ char *path = context_expand(context, text, EXPAND_TEXT);
+	_cleanup_free_ char *real = path ? realpath(path, NULL) : NULL;
 	struct diag note = { 0 };
 
 	if (!real)
-		return false;
+		return;
 	if (path_below(real, workspace->root) && !path_below(workspace->home, workspace->root))
 		diag_set(&note, 0, "%s opens nothing, because it lies in the workspace", path);
 	else if (!path_below(real, workspace->home) && links_place_is_shared(workspace, real))
 		diag_set(&note, 0, "%s opens nothing, because other sessions can write it", path);
-	else if (store_read(path, &bytes, &note) == 0 &&
-		 text_decode(path, bytes.at, bytes.count, text, &note) == 0)
-		return text->count;
-	add_note(setup, &note);
-	return false;
-}
-
-static void read_claude(struct agent_setup *setup)
-{
-	static const char variable[] = "ANTHROPIC_BASE_URL";
-	_cleanup_free_ char *path = agent_claude_file(setup->plan->found.home, "settings.json");
-	_cleanup_(buf_clear) struct buf text = { 0 };
-	json_auto_t *settings = NULL;
-	struct diag note = { 0 };
-	json_error_t error;
-
-	if (read_settings(setup, path, &text) && !(settings = json_loads(text.at, 0, &error))) {
-		diag_set_at(&note, (struct position){ path, error.line, error.column },
-			    "invalid JSON");
-		add_note(setup, &note);
-	}
-	add_url(setup, variable,
-		json_member_text(json_object_get(settings, "env"), variable) ?: getenv(variable));
-}
-
-/* The value of the option at this word, in any of its spellings, or NULL. */
-static const char *option_value(char *const *word, const char *brief, const char *full)
-{
-	const char *rest = startswith(*word, full);
-
-	if (streq(*word, brief) || streq(*word, full))
-		return word[1];
-	if (rest)
-		return startswith(rest, "=");
-	rest = startswith(*word, brief);
-	return rest ? rest + (*rest == '=') : NULL;
-}
-
-static bool may_be_option(char *const *word)
-{
-	return word && *word && !streq(*word, "--");
-}
-
-static void add_codex_file(struct agent_setup *setup, const char *name, struct strv *toml)
-{
-	_cleanup_free_ char *path =
-		agent_settings_path("CODEX_HOME", setup->plan->found.home, ".codex", name);
-	_cleanup_(buf_clear) struct buf text = { 0 };
-	struct diag note = { 0 };
-
-	if (read_settings(setup, path, &text) && toml_read(toml, path, text.at, &note) < 0)
-		add_note(setup, &note);
+	else if (context_read_file(path, &context->settings, &note) == 0)
+		return;
+	add_note(context, &note);
 }
 
 /* KEY=VALUE, where a value that is not TOML is a string. */
-static void add_codex_override(const char *setting, struct strv *toml)
+static void read_override(const char *setting, struct strv *settings)
 {
 	const char *value = strchr(setting, '=');
 	_cleanup_free_ char *quoted = NULL, *line = NULL;
@@ -135,69 +44,119 @@ static void add_codex_override(const char *setting, struct strv *toml)
 	value += 1 + strspn(value + 1, " ");
 	quoted = strchr("\"'[{", *value) ? xstrdup(value) : toml_quote(value);
 	line = xasprintf("%.*s%s", (int)(value - setting), setting, quoted);
-	toml_read(toml, "-c", line, NULL);
+	toml_read(settings, "", line, NULL);
 }
 
-static void add_codex_arguments(struct agent_setup *setup, const struct strv *toml)
+static void read_option(struct agent_context *context, const char *value, const char *file)
 {
-	const char *root = setup->plan->found.root;
-	_cleanup_free_ char *quoted = toml_quote(root);
-	bool given = false;
+	const struct variables saved = context->variables;
 
-	/* Codex's shared daemon would run this session's commands outside it. */
-	for (char *const *word = setup->arguments; may_be_option(word); word++)
-		given |= streq(*word, "--no-daemon");
-	if (!given)
-		strv_add(&setup->added, "--no-daemon");
-
-	/* Codex's trust dialog would end in a write to config.toml, so answer it here. */
-	if (toml_find(toml, "projects" TOML_DOT "%s" TOML_DOT "trust_level", root))
-		return;
-	strv_add(&setup->added, "-c");
-	vec_push(&setup->added, xasprintf("projects={%s={trust_level=\"%s\"}}", quoted,
-					  setup->strict ? "untrusted" : "trusted"));
+	context->variables.more = &(struct variable){ AGENT_VALUE, value, saved.more };
+	if (file)
+		read_file(context, file);
+	else
+		read_override(value, &context->settings);
+	context->variables = saved;
 }
 
-static void read_codex(struct agent_setup *setup)
+static void read_options(struct agent_context *context, const struct node *options,
+			 const char *file)
 {
-	_cleanup_(strv_clear) struct strv toml = { 0 };
-	const char *provider, *value;
+	const struct strv *arguments = context->arguments;
+	char *const *end = context_options_end(arguments->at, arguments->count);
 
-	add_codex_file(setup, "config.toml", &toml);
-	for (char *const *word = setup->arguments; may_be_option(word); word++) {
-		const char *profile = option_value(word, "-p", "--profile");
-		_cleanup_free_ char *name = profile ? xasprintf("%s.config.toml", profile) : NULL;
+	for (char *const *word = arguments->at; word != end; word++) {
+		node_foreach_item(option, options) {
+			const char *value = context_option_value(word, end, option->text);
 
-		if (name)
-			add_codex_file(setup, name, &toml);
+			if (value)
+				read_option(context, value, file);
+		}
 	}
-	for (char *const *word = setup->arguments; may_be_option(word); word++)
-		add_codex_override(option_value(word, "-c", "--config") ?: "", &toml);
-
-	provider = toml_find(&toml, "model_provider") ?: "openai";
-	add_url(setup, "the provider's base_url", toml_find(&toml, PROVIDER "base_url", provider));
-	if (streq(provider, "openai"))
-		add_url(setup, "openai_base_url", toml_find(&toml, "openai_base_url"));
-	value = toml_find(&toml, PROVIDER "env_key", provider);
-	if (value && agent_is_variable(value))
-		strv_add(&setup->keys, value);
-	if (setup->arguments)
-		add_codex_arguments(setup, &toml);
 }
 
-void agent_settings_read(const char *agent, struct agent_setup *setup)
+void agent_settings_read(struct agent_context *context)
 {
-	if (streq(agent, "claude"))
-		read_claude(setup);
-	else if (streq(agent, "codex"))
-		read_codex(setup);
-	else if (streq(agent, "gemini"))
-		add_url(setup, "GOOGLE_GEMINI_BASE_URL", getenv("GOOGLE_GEMINI_BASE_URL"));
+	node_foreach_item(entry, node_member(context->section, "settings")) {
+		const struct node *options = node_member(entry, "option");
+		const struct node *values = node_member(entry, "values");
+		const char *variable = node_member_text(entry, "variable");
+		const char *text = variable ? context_variable(context, variable) : NULL;
+		const char *file = node_member_text(entry, "file");
+		json_auto_t *given = values ? context_to_json(context, values) : NULL;
+		json_auto_t *held = text ? jsonc_parse_object(text, strlen(text), 0) : NULL;
+
+		context_add_json(given, &context->settings);
+		if (options && context->arguments)
+			read_options(context, options, file);
+		else if (!options && file)
+			read_file(context, file);
+		context_add_json(held, &context->settings);
+	}
 }
 
-void agent_setup_clear(struct agent_setup *setup)
+/* A note does not repeat the URL, which may hold a password. */
+static void add_url(const struct agent_context *context, const char *name, const char *url,
+		    struct strv *out)
 {
-	strv_clear(&setup->hosts);
-	strv_clear(&setup->keys);
-	strv_clear(&setup->added);
+	char *destination = *url ? address_from_url(url) : NULL;
+	struct diag note = { 0 };
+
+	if (destination) {
+		strv_take_unique(out, destination);
+	} else if (*url) {
+		diag_set(&note, 0, "%s opens nothing: it is no http or https URL of one host",
+			 name);
+		add_note(context, &note);
+	}
+}
+
+void agent_settings_find_hosts(const struct agent_context *context, struct strv *out)
+{
+	node_foreach_item(entry, node_member(context->section, "hosts")) {
+		const char *setting = node_member_text(entry, "setting");
+		const char *variable = node_member_text(entry, "variable");
+		const char *url = node_member_text(entry, "url");
+		_cleanup_(strv_clear) struct strv urls = { 0 };
+
+		if (!context_applies(context, entry))
+			continue;
+		if (setting)
+			context_find(context, setting, &urls);
+		if (variable)
+			url = context_variable(context, variable) ?: url;
+		if (url && !urls.count)
+			strv_add(&urls, url);
+		vec_foreach(each, &urls)
+			add_url(context, variable ?: setting ?: "a profile's url", *each, out);
+	}
+}
+
+/* Agents write a variable as NAME, $NAME, ${NAME} or {env:NAME}. */
+static char *variable_named(const char *value)
+{
+	const char *braced = startswith(value, "${") ?: startswith(value, "{env:");
+	const char *name = braced ?: startswith(value, "$") ?: value;
+	_cleanup_free_ char *copy = xstrndup(name, braced ? strcspn(name, "}") : strlen(name));
+
+	return agent_is_variable(copy) ? TAKE_PTR(copy) : NULL;
+}
+
+void agent_settings_find_keys(const struct agent_context *context, struct strv *out)
+{
+	node_foreach_item(entry, node_member(context->section, "keys")) {
+		_cleanup_(strv_clear) struct strv values = { 0 };
+
+		if (context_applies(context, entry))
+			context_find(context, node_member_text(entry, "setting"), &values);
+		vec_foreach(value, &values) {
+			char *name = variable_named(*value);
+
+			/* A setting may hold the key itself, which a rule would give away. */
+			if (name && context_variable(context, name))
+				strv_take_unique(out, name);
+			else
+				free(name);
+		}
+	}
 }

@@ -5,16 +5,14 @@
 
 #include "base/json.h"
 #include "base/path.h"
-#include "config/agents/settings.h"
-#include "config/patterns/variables.h"
 #include "rules/pattern.h"
 
-/* Claude Code cuts a longer name short, and adds a hash. */
-#define CLAUDE_NAME_BYTES 200
+/* An agent cuts a longer name short, and adds a hash. */
+#define NAME_BYTES 200
 /* A transcript names its directory within so many bytes. */
-#define CODEX_HEAD_BYTES 2048
-#define CLAUDE_HEAD_BYTES 65536
-#define CODEX_MAX_SPARED 2000
+#define CONTENT_HEAD_BYTES 2048
+#define NAMED_HEAD_BYTES 65536
+#define MAX_SPARED 2000
 
 /* Adds the paths that match a glob, which is given in two parts. */
 static void files_match(const char *start, const char *tail, struct strv *out)
@@ -58,26 +56,25 @@ static char *transcript_directory(const char *path, size_t most)
 	return json_is_string(directory) ? xstrdup(json_string_value(directory)) : NULL;
 }
 
-/* Claude Code names a project by its path, with a '-' for all but letters and digits. */
-static void claude_add(const char *projects, const char *path, bool with_below, struct strv *out)
+/* A project is named by its path, with a '-' for all but letters and digits. */
+static void named_add(const char *projects, const char *path, bool with_below, struct strv *out)
 {
 	_cleanup_(buf_clear) struct buf name = { 0 };
 	_cleanup_free_ char *escaped = variables_escape(projects);
 
-	for (const char *at = path; *at && at - path < CLAUDE_NAME_BYTES; at++)
+	for (const char *at = path; *at && at - path < NAME_BYTES; at++)
 		if (isascii(*at))
 			buf_add_char(&name, isalnum(*at) ? *at : '-');
 		else if (isascii(at[-1]))
 			buf_add_str(&name, "-*");
-	vec_push(out, xasprintf("%s/%s%s", escaped, name.at,
-				strlen(path) > CLAUDE_NAME_BYTES ? "*" : ""));
+	vec_push(out, xasprintf("%s/%s%s", escaped, name.at, strlen(path) > NAME_BYTES ? "*" : ""));
 	if (with_below)
 		vec_push(out, xasprintf("%s/%s-*", escaped, name.at));
 }
 
 /* Adds the projects that the grant matches by name, but whose transcripts are from elsewhere. */
-static void claude_add_strangers(const char *grant, const char *root, const char *current,
-				 struct strv *out)
+static void named_add_strangers(const char *grant, const char *root, const char *current,
+				struct strv *out)
 {
 	_cleanup_(strv_clear) struct strv files = { 0 };
 	_cleanup_free_ char *judged = NULL;
@@ -88,7 +85,7 @@ static void claude_add_strangers(const char *grant, const char *root, const char
 
 		if (judged && path_below(*path, judged))
 			continue;
-		directory = transcript_directory(*path, CLAUDE_HEAD_BYTES);
+		directory = transcript_directory(*path, NAMED_HEAD_BYTES);
 		if (!directory)
 			continue;
 		free(judged);
@@ -98,55 +95,58 @@ static void claude_add_strangers(const char *grant, const char *root, const char
 	}
 }
 
-static void claude_find(const struct workspace *workspace, const char *current,
-			struct transcripts *ret)
+static void find_by_name(const char *projects, const struct workspace *workspace,
+			 const char *current, struct transcripts *ret)
 {
-	_cleanup_free_ char *projects = agent_claude_file(workspace->home, "projects");
 	_cleanup_(strv_clear) struct strv siblings = { 0 };
 
-	claude_add(projects, workspace->root, true, &ret->grants);
-	claude_add_strangers(ret->grants.at[1], workspace->root, current, &ret->holes);
+	named_add(projects, workspace->root, true, &ret->grants);
+	named_add_strangers(vec_last(&ret->grants), workspace->root, current, &ret->holes);
 	if (!path_below(current, workspace->root))
-		claude_add(projects, current, false, &ret->grants);
+		named_add(projects, current, false, &ret->grants);
 	/* A linked worktree shares its memory with the main one. */
 	if (workspace->git.count > 1) {
 		_cleanup_free_ char *main = xstrdup(workspace->git.at[1]);
 
 		if (streq(basename(main), ".git"))
 			*strrchr(main, '/') = '\0';
-		claude_add(projects, main, false, &ret->grants);
+		named_add(projects, main, false, &ret->grants);
 	}
 	/* The name of app-2 could also be that of app/2. */
-	if (strlen(workspace->root) < CLAUDE_NAME_BYTES)
+	if (strlen(workspace->root) < NAME_BYTES)
 		files_list(workspace->root, "[!a-zA-Z0-9]*/", &siblings);
 	vec_foreach(sibling, &siblings) {
 		*strrchr(*sibling, '/') = '\0';
 		if (!streq(*sibling, current))
-			claude_add(projects, *sibling, true, &ret->holes);
+			named_add(projects, *sibling, true, &ret->holes);
 	}
 }
 
-static void codex_find(const struct workspace *workspace, struct transcripts *ret)
+/* With a marker, each match is a directory, and one such file in it speaks for all. */
+static void find_by_content(const char *pattern, const char *marker, const char *root,
+			    struct transcripts *ret)
 {
-	_cleanup_free_ char *state =
-		agent_settings_path("CODEX_HOME", workspace->home, ".codex", "");
+	_cleanup_free_ char *tail = marker ? xasprintf("/%s", marker) : xstrdup("");
 	_cleanup_(strv_clear) struct strv files = { 0 };
 
-	files_list(state, "/archived_sessions/rollout-*", &files);
-	files_list(state, "/sessions/*/*/*/rollout-*", &files);
-	for (size_t i = files.count; i-- > 0 && ret->holes.count < CODEX_MAX_SPARED;) {
+	files_match(pattern, tail, &files);
+	for (size_t i = files.count; i-- > 0 && ret->holes.count < MAX_SPARED;) {
 		_cleanup_free_ char *directory =
-			transcript_directory(files.at[i], CODEX_HEAD_BYTES);
+			transcript_directory(files.at[i], CONTENT_HEAD_BYTES);
 
-		if (directory && path_below(directory, workspace->root))
-			vec_push(&ret->holes, variables_escape(files.at[i]));
+		if (!directory || !path_below(directory, root))
+			continue;
+		if (marker)
+			*strrchr(files.at[i], '/') = '\0';
+		vec_push(&ret->holes, variables_escape(files.at[i]));
 	}
 }
 
-/* Gemini CLI notes the project in each directory. Older versions named it by a sum of the path. */
-static bool gemini_is_of_other(const char *directory, const char *root, const char *current)
+/* A file in the directory names its project, or else a sum of the path is the directory's name. */
+static bool marked_is_of_other(const char *directory, const char *name, const char *root,
+			       const char *current)
 {
-	_cleanup_free_ char *marker = path_extend(directory, "/.project_root");
+	_cleanup_free_ char *marker = xasprintf("%s/%s", directory, name);
 	_cleanup_free_ char *project = head_read(marker, PATH_MAX);
 	unsigned char sum[crypto_hash_sha256_BYTES];
 	char digits[2 * sizeof(sum) + 1];
@@ -160,35 +160,40 @@ static bool gemini_is_of_other(const char *directory, const char *root, const ch
 	return strlen(basename(directory)) == strlen(digits) && !streq(basename(directory), digits);
 }
 
-static void gemini_find(const struct workspace *workspace, const char *current,
-			struct transcripts *ret)
+static void find_by_marker(const char *directory, const char *marker, const char *root,
+			   const char *current, struct transcripts *ret)
 {
-	static const char *const parts[] = { ".gemini/history", ".gemini/tmp" };
+	_cleanup_(strv_clear) struct strv projects = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		_cleanup_free_ char *part =
-			agent_settings_path("GEMINI_CLI_HOME", workspace->home, ".", parts[i]);
-		_cleanup_(strv_clear) struct strv projects = { 0 };
-
-		vec_push(&ret->grants, variables_escape(part));
-		files_list(part, "/*", &projects);
-		vec_foreach(project, &projects)
-			if (gemini_is_of_other(*project, workspace->root, current))
-				vec_push(&ret->holes, variables_escape(*project));
-	}
+	vec_push(&ret->grants, variables_escape(directory));
+	files_list(directory, "/*", &projects);
+	vec_foreach(project, &projects)
+		if (marked_is_of_other(*project, marker, root, current))
+			vec_push(&ret->holes, variables_escape(*project));
 }
 
-void transcripts_find(const char *agent, const struct workspace *workspace, struct transcripts *ret)
+void transcripts_find(const struct agent_context *context, struct transcripts *ret)
 {
+	const struct workspace *workspace = &context->plan->found;
 	_cleanup_free_ char *current = realpath(".", NULL) ?: xstrdup(workspace->root);
 
 	*ret = (struct transcripts){ 0 };
-	if (streq(agent, "claude"))
-		claude_find(workspace, current, ret);
-	else if (streq(agent, "codex"))
-		codex_find(workspace, ret);
-	else if (streq(agent, "gemini"))
-		gemini_find(workspace, current, ret);
+	node_foreach_item(entry, node_member(context->section, "transcripts")) {
+		bool by_content = streq(node_member_text(entry, "by"), "content");
+		const char *marker = node_member_text(entry, "marker");
+
+		node_foreach_item(match, node_member(entry, "match")) {
+			_cleanup_free_ char *path = context_expand(
+				context, match->text, by_content ? EXPAND_PATTERN : EXPAND_TEXT);
+
+			if (path && by_content)
+				find_by_content(path, marker, workspace->root, ret);
+			else if (path && marker)
+				find_by_marker(path, marker, workspace->root, current, ret);
+			else if (path)
+				find_by_name(path, workspace, current, ret);
+		}
+	}
 }
 
 void transcripts_clear(struct transcripts *transcripts)

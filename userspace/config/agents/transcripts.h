@@ -1,7 +1,7 @@
 /* Which of an agent's transcripts are the workspace's. Each agent files them in its own way. */
 #pragma once
 
-#include "config/workspace/workspace.h"
+#include "config/agents/context.h"
 
 /* Each string is the text of a rule. */
 struct transcripts {
@@ -10,6 +10,5 @@ struct transcripts {
 	struct strv holes;
 };
 
-void transcripts_find(const char *agent, const struct workspace *workspace,
-		      struct transcripts *ret);
+void transcripts_find(const struct agent_context *context, struct transcripts *ret);
 void transcripts_clear(struct transcripts *transcripts);

@@ -160,7 +160,7 @@ static int add_undo(struct resolver *resolver, struct diag *diag)
 
 static int fill(const struct policy_options *options, struct resolver *resolver, struct diag *diag)
 {
-	_cleanup_(agent_command_clear) struct agent_command found = { 0 };
+	_cleanup_(agents_clear) struct agents agents = { .command = options->command };
 	struct plan *plan = resolver->plan;
 	const struct workspace *workspace = &plan->found;
 	const char *root = workspace->root, *home = workspace->home;
@@ -171,14 +171,8 @@ static int fill(const struct policy_options *options, struct resolver *resolver,
 	plan->workspace = xstrdup(root);
 	resolver->variables.home = home;
 	resolver->variables.workspace = root;
-	if (options->command)
-		agent_command_find(options->command, path_below(home, root) ? NULL : root, &found);
-	r = stack_load(options->profiles.at, options->profiles.count, found.agent, workspace,
-		       &plan->stack, diag);
-	if (r < 0)
-		return r;
-	agent_fit(plan, options->command, &found);
-	r = project_load(workspace, options->assume_trust, &plan->project_files, diag);
+	r = agents_load(&agents, resolver, options->profiles.at, options->profiles.count, diag);
+	r = r ?: project_load(workspace, options->assume_trust, &plan->project_files, diag);
 	r = r ?: links_init(&resolver->links, workspace, diag);
 	if (r < 0)
 		return r;
@@ -201,7 +195,7 @@ static int fill(const struct policy_options *options, struct resolver *resolver,
 	r = r ?: add_mode(resolver, diag);
 	if (r == 0 && plan->project_files.state != PROJECT_ABSENT)
 		r = project_layer_add(resolver, diag);
-	return r;
+	return r ?: agents_launch(&agents, plan, diag);
 }
 
 int plan_load(const struct policy_options *options, const char *tmp, struct plan *ret,

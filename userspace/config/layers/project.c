@@ -2,6 +2,7 @@
 
 #include "config/agents/agent.h"
 #include "config/load/profile.h"
+#include "config/load/store.h"
 #include "config/resolve/builtin.h"
 
 /* An untrusted file must not scroll other notes out of sight. */
@@ -213,6 +214,11 @@ int project_layer_add(struct resolver *resolver, struct diag *diag)
 	vec_foreach(source, &stack->order) {
 		if (*source == stack->base && !project_layer_has_base(plan))
 			continue;
+		if ((*source)->origin == ORIGIN_USER && (*source)->agent)
+			return diag_refuse_at(diag, (*source)->document.agent[-1].at,
+					      "a project's policy has no 'agent'",
+					      "put it in ~/.config/cordon" STORE_AGENTS
+					      "/NAME.yaml");
 		resolver_set_defaults(resolver, *source);
 		find_withheld_keys(plan, *source, withheld);
 		vec_foreach(clause, &(*source)->document.clauses)

@@ -17,24 +17,28 @@ static const struct profile {
 	const char *name;
 	const struct flat_node *nodes;
 	const char *texts; /* each ended by a NUL */
+	const struct profile_marks *marks;
 } profiles[] = {
 #include "profile_trees.inc"
 };
 
-static const char *const additions[] = { "go",	   "gpg-agent", "gpu",	    "node",
-					 "python", "rust",	"ssh-agent" };
-static const char *const agents[] = { "claude", "codex", "gemini" };
+static const char *const bases[] = { PROFILE_DEFAULT, PROFILE_NONE, PROFILE_READ_ONLY,
+				     PROFILE_STRICT, PROFILE_UNRESTRICTED };
 
-const char *profile_agent(const char *name)
+const char *profile_at(size_t index, const struct profile_marks **marks)
 {
-	int index = name_index(agents, name);
-
-	return index < 0 ? NULL : agents[index];
+	if (index >= ARRAY_SIZE(profiles))
+		return NULL;
+	*marks = profiles[index].marks;
+	return profiles[index].name;
 }
 
 bool profile_is_addition(const char *name)
 {
-	return name_index(additions, name) >= 0 || profile_agent(name);
+	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++)
+		if (streq(name, profiles[i].name))
+			return name_index(bases, name) < 0;
+	return false;
 }
 
 bool profile_is_name(const char *reference)

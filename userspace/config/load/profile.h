@@ -9,10 +9,17 @@
 #define PROFILE_UNRESTRICTED "unrestricted"
 #define PROFILE_STRICT "strict"
 
+/* The lists of an 'agent' key by which a command is recognised. Each ends with NULL. */
+struct profile_marks {
+	const char *const *names;
+	const char *const *packages;
+	const char *const *paths;
+};
+
 /* Whether an argument of -p or 'extends' names a profile and not a file. */
 bool profile_is_name(const char *reference);
-/* For an agent's profile, its name in static storage. Otherwise NULL. */
-const char *profile_agent(const char *name);
+/* The name of each profile in turn, and then NULL. Only an agent's has marks. */
+const char *profile_at(size_t index, const struct profile_marks **marks);
 /* Whether the profile adds to a base, and is none itself. */
 bool profile_is_addition(const char *name);
 /*

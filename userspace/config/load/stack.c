@@ -66,8 +66,8 @@ int stack_add_profile(struct stack *stack, const char *name, struct position at,
 
 	*ret = source_new(stack, file, xstrdup(file), ORIGIN_SHIPPED);
 	(*ret)->addition = profile_is_addition(name);
-	(*ret)->agent = profile_agent(name);
 	r = profile_parse(name, at, (*ret)->name, &(*ret)->document, diag);
+	(*ret)->agent = (*ret)->document.agent;
 	return r == 0 && streq(name, PROFILE_STRICT) ? add_protections(stack, *ret, diag) : r;
 }
 
@@ -208,7 +208,14 @@ static int load_file(const struct loader *loader, const char *name, struct posit
 	source->device = st.st_dev;
 	source->inode = st.st_ino;
 	r = document_parse(source->name, text.at, text.count, &source->document, diag);
+	source->agent = source->document.agent;
 	return r ?: load_extends(loader, source);
+}
+
+static int load_reference(const struct loader *loader, const char *reference, struct source **ret)
+{
+	return profile_is_name(reference) ? load_profile(loader, reference, NOWHERE, ret) :
+					    load_file(loader, reference, NOWHERE, ret);
 }
 
 static void add_in_order(struct stack *stack, struct source *source)
@@ -290,7 +297,6 @@ int stack_load(const char *const *references, size_t count, const char *agent,
 {
 	_cleanup_(source_clear) struct source given = { 0 }, user = { 0 };
 	const struct loader loader = { ret, workspace, &(struct stack_reader){ 0 }, diag };
-	struct source *for_agent = NULL;
 	int r = 0;
 
 	*ret = (struct stack){ 0 };
@@ -300,9 +306,7 @@ int stack_load(const char *const *references, size_t count, const char *agent,
 	for (size_t i = 0; i < count && r == 0; i++) {
 		struct source *source = NULL;
 
-		r = profile_is_name(references[i]) ?
-			    load_profile(&loader, references[i], NOWHERE, &source) :
-			    load_file(&loader, references[i], NOWHERE, &source);
+		r = load_reference(&loader, references[i], &source);
 		if (r == 0 && source)
 			vec_push(&given.extends, source);
 	}
@@ -312,7 +316,7 @@ int stack_load(const char *const *references, size_t count, const char *agent,
 	if (r == 0 && !ret->base)
 		r = load_base(&loader, PROFILE_DEFAULT, NOWHERE);
 	if (r == 0 && agent && !base_is_none(ret))
-		r = load_profile(&loader, agent, NOWHERE, &for_agent);
+		r = load_reference(&loader, agent, &ret->agent);
 	vec_foreach(directory, &ret->config_directories)
 		if (r == 0 && stack_takes_approvals(ret))
 			r = load_saved_grants(&loader, *directory, &user);
@@ -320,8 +324,10 @@ int stack_load(const char *const *references, size_t count, const char *agent,
 		return r;
 
 	add_in_order(ret, ret->base);
-	if (for_agent)
-		add_in_order(ret, for_agent);
+	if (ret->agent) {
+		ret->agent->agent = true;
+		add_in_order(ret, ret->agent);
+	}
 	vec_foreach(source, &user.extends)
 		add_in_order(ret, *source);
 	vec_foreach(source, &given.extends)

@@ -11,10 +11,10 @@ struct source {
 	char *name; /* as diagnostics show it */
 	char *path; /* absolute, or a profile's name.yaml */
 	enum origin origin;
-	bool regular;	   /* it is a regular file, which a session could rewrite */
-	bool saved;	   /* it holds saved grants, whose paths were real when they were saved */
-	bool addition;	   /* it is a shipped profile that adds to a base */
-	const char *agent; /* the agent whose profile it is, or NULL */
+	bool regular;  /* it is a regular file, which a session could rewrite */
+	bool saved;    /* it holds saved grants, whose paths were real when they were saved */
+	bool addition; /* it is a shipped profile that adds to a base */
+	bool agent;    /* it is an agent's profile */
 	/* These own the texts and the exceptions of the clauses that a launch added. */
 	struct strv texts;
 	VEC(struct node) holes;
@@ -31,8 +31,9 @@ struct stack {
 	/* Each source once, after those that it extends. Later defaults win. */
 	VEC(struct source *) order;
 	struct source *base;
-	char *profile;	/* the base's name */
-	bool read_only; /* it was named as read-only */
+	struct source *agent; /* the profile of the agent that the command starts, or NULL */
+	char *profile;	      /* the base's name */
+	bool read_only;	      /* it was named as read-only */
 	/* Where the user's configuration is looked for. */
 	struct strv config_directories;
 };
@@ -65,8 +66,8 @@ uint64_t stack_limit(const struct stack *stack, enum limit_kind kind);
 /* Whether the base profile lets in what was approved earlier: saved grants and trusted projects. */
 bool stack_takes_approvals(const struct stack *stack);
 /*
- * The own layer. references are the arguments of -p, and agent is the one that the command starts,
- * or NULL. The caller clears ret, also on failure.
+ * The own layer. references are the arguments of -p. agent is NULL, or names the profile of the
+ * agent that the command starts. The caller clears ret, also on failure.
  */
 int stack_load(const char *const *references, size_t count, const char *agent,
 	       const struct workspace *workspace, struct stack *ret, struct diag *diag);

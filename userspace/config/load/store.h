@@ -6,6 +6,7 @@
 #include "base/strv.h"
 
 #define STORE_POLICY "/policy.yaml"
+#define STORE_AGENTS "/agents"
 #define STORE_GRANTS "/grants.yaml"
 #define STORE_TRUST "/trust.json"
 /* Below the home directory: what vetting keeps. No session can read or write it. */

@@ -1,6 +1,7 @@
 /* One policy file, checked for form. Its rules are still as they were written. */
 #pragma once
 
+#include "config/parse/agent_section.h"
 #include "config/parse/limit.h"
 #include "config/parse/undo_section.h"
 #include "rules/policy.h"
@@ -43,6 +44,7 @@ struct document {
 	const struct node *git_config;
 	struct vet_section vet;
 	struct undo_section undo;
+	const struct node *agent;		  /* the value of that key, or NULL */
 	const struct node *managed[MANAGED_KEYS]; /* unchecked, or NULL */
 };
 

@@ -177,6 +177,32 @@ size_t node_items(const struct node *node, const struct node **ret)
 	return node->kind == NODE_LIST ? node->items.count : node->kind != NODE_NULL;
 }
 
+const struct node *node_items_end(const struct node *node, const struct node **first)
+{
+	size_t count = node ? node_items(node, first) : 0;
+
+	if (!count)
+		*first = NULL;
+	return count ? *first + count : NULL;
+}
+
+const struct node *node_member(const struct node *map, const char *name)
+{
+	if (!map || map->kind != NODE_MAP)
+		return NULL;
+	node_foreach_key(key, map)
+		if (streq(key->text, name))
+			return key + 1;
+	return NULL;
+}
+
+const char *node_member_text(const struct node *map, const char *name)
+{
+	const struct node *value = node_member(map, name);
+
+	return value ? value->text : NULL;
+}
+
 void node_clear(struct node *node)
 {
 	vec_foreach(item, &node->items)

@@ -29,9 +29,18 @@ struct node {
 	for (const struct node *key = (map)->items.at; \
 	     (key) && (key) < (map)->items.at + (map)->items.count; (key) += 2)
 
+/* Declares item as a pointer to each item of a list, or to any other node. That may be NULL. */
+#define node_foreach_item(item, list)                                              \
+	for (const struct node *item, *item##_end = node_items_end(list, &(item)); \
+	     (item) != item##_end; (item)++)
+
 /* Positions borrow the file's name. The caller clears ret, also on failure. */
 int node_parse(const char *file, const char *bytes, size_t length, struct node *ret,
 	       struct diag *diag);
 /* Gives the items of a list, and returns their count. Any other value is a list of one. */
 size_t node_items(const struct node *node, const struct node **ret);
+const struct node *node_items_end(const struct node *node, const struct node **first);
+/* The value of a key. It is NULL if there is none, or if map is NULL or no map. */
+const struct node *node_member(const struct node *map, const char *name);
+const char *node_member_text(const struct node *map, const char *name);
 void node_clear(struct node *node);

@@ -52,7 +52,7 @@ static const char *closing_brace(const char *text)
 	return NULL;
 }
 
-static const char *lookup(const struct variables *variables, const char *name)
+const char *variables_lookup(const struct variables *variables, const char *name)
 {
 	if (streq(name, "workspace"))
 		return variables->workspace;
@@ -62,6 +62,9 @@ static const char *lookup(const struct variables *variables, const char *name)
 		return variables->cache;
 	if (name_index(lists, name) >= 0)
 		return streq(name, variables->list ?: "") ? variables->item : NULL;
+	for (const struct variable *each = variables->more; each; each = each->next)
+		if (streq(name, each->name))
+			return each->value;
 	if (!variables->withheld)
 		return getenv(name);
 	*variables->withheld = true;
@@ -102,7 +105,7 @@ static int expand_reference(const struct expander *expander, const char *start, 
 				"remove it: with no git directory the rule covers nothing");
 	}
 
-	value = lookup(expander->variables, name);
+	value = variables_lookup(expander->variables, name);
 	if (!value || !*value)
 		return fallback ? expand(expander, fallback, depth + 1) :
 				  unset(name, expander->diag);

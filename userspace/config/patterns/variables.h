@@ -4,6 +4,13 @@
 #include "base/buf.h"
 #include "base/diag.h"
 
+/* One of a list. */
+struct variable {
+	const char *name;
+	const char *value;
+	const struct variable *next;
+};
+
 /* Other names come from the environment. */
 struct variables {
 	const char *home;
@@ -14,7 +21,8 @@ struct variables {
 	const char *item;
 	/* If this is set, the environment seems empty, and a lookup sets the flag. */
 	bool *withheld;
-	const char *cache; /* may be NULL */
+	const char *cache;	     /* may be NULL */
+	const struct variable *more; /* These hide the environment's. */
 };
 
 enum expansion {
@@ -30,6 +38,8 @@ enum expansion {
  */
 int variables_expand(const struct variables *variables, const char *text, enum expansion how,
 		     struct buf *out, struct diag *diag);
+/* The value of a variable, or NULL. */
+const char *variables_lookup(const struct variables *variables, const char *name);
 /* The name of the first list, such as "git", that the text refers to, or NULL. */
 const char *variables_find_list(const char *text);
 /* Whether expanding the text could look at the environment. It errs towards true. */

@@ -90,7 +90,8 @@ static int protect_source(struct resolver *resolver, const struct source *source
 static int protect_configuration(struct resolver *resolver, const char *directory,
 				 struct diag *diag)
 {
-	static const char *const names[] = { STORE_POLICY, STORE_GRANTS, STORE_TRUST };
+	static const char *const names[] = { STORE_POLICY, STORE_GRANTS, STORE_TRUST,
+					     STORE_AGENTS };
 	static const char why[] = "your Cordon configuration";
 	int r = builtin_deny(resolver, CLASS_WRITE, directory, why, diag);
 

@@ -7,6 +7,7 @@
 
 /* A user gets no more new channels than this while some of theirs serve no session. */
 #define CHANNELS_PER_USER 1100
+#define SAME_PROMPT_MICROSECONDS (2 * USEC_PER_SEC)
 
 #define FAILURE(reply, text)                                                                     \
 	[(reply)-SAVER_FIRST_FAILURE] = {                                                        \
@@ -125,7 +126,14 @@ int undo_add_checkpoint(const struct session *session, bool is_prompt, const cha
 		return diag_fix(
 			diag, diag_set(diag, -ENODATA, "session %s runs without undo", session->id),
 			"launch it without --no-undo");
-	*ret = (__u32)channel->checkpoint + 1;
+	*ret = (__u32)channel->checkpoint;
+	label = &channel->labels[*ret % CHANNEL_LABELS];
+	/* A hook that the user has registered too reports each prompt twice. */
+	if (is_prompt && label->is_prompt &&
+	    timestamp_now() - label->time < SAME_PROMPT_MICROSECONDS &&
+	    strncmp(label->text, text ?: "", sizeof(label->text)) == 0)
+		return 0;
+	++*ret;
 	label = &channel->labels[*ret % CHANNEL_LABELS];
 	*label = (struct checkpoint_label){ *ret, timestamp_now(), .is_prompt = is_prompt };
 	snprintf(label->text, sizeof(label->text), "%s", text ?: "");

@@ -1,0 +1,35 @@
+/* What the texts and the conditions of an 'agent' key are judged against, in one launch. */
+#pragma once
+
+#include "base/json.h"
+#include "config/patterns/variables.h"
+#include "config/resolve/plan.h"
+
+struct agent_context {
+	struct plan *plan; /* It gets a note for each setting that cannot be followed. */
+	const struct node *section;
+	struct variables variables;
+	/* The agent's own arguments. It is NULL if the command is not this agent. */
+	const struct strv *arguments;
+	struct strv settings; /* KEY, VALUE, KEY, VALUE..., as toml_read() gives them */
+};
+
+/* The caller frees it. It is NULL if the text needs a variable that is unset. */
+char *context_expand(const struct agent_context *context, const char *text, enum expansion how);
+/* The value of a variable that is not empty, or NULL. */
+const char *context_variable(const struct agent_context *context, const char *name);
+/* Adds the value of each setting that a key such as "a.*.<b.c>" names. */
+void context_find(const struct agent_context *context, const char *key, struct strv *out);
+/* Whether the 'if' and the 'unless' of an entry let it apply. */
+bool context_applies(const struct agent_context *context, const struct node *entry);
+/* The value of the option at this word, in any of its spellings, or NULL. */
+const char *context_option_value(char *const *word, char *const *end, const char *option);
+/* Where the options among some arguments end. */
+char *const *context_options_end(char *const *word, size_t count);
+
+/* Appends the settings in a file, which is TOML if its name says so and otherwise JSON. */
+int context_read_file(const char *path, struct strv *settings, struct diag *diag);
+/* Appends the texts and booleans in a JSON value. */
+void context_add_json(const json_t *value, struct strv *settings);
+/* A node as JSON, with its texts expanded. It is NULL if a variable is unset. */
+json_t *context_to_json(const struct agent_context *context, const struct node *node);
