@@ -65,6 +65,7 @@ read:
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/image-cache
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
       why: Claude Code's own history
   quiet:
@@ -93,15 +94,21 @@ write:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/debug
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/image-cache
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/mcp-needs-auth-cache.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/plans
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/data
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/policy-limits.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json.*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/rm-guard
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/session-env
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/sessions
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/state
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/stats-cache.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/tasks
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/telemetry
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/todos
@@ -116,6 +123,8 @@ write:
   grant:
     - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
       why: Claude Code keeps its login and the folders that you trust in it
+    - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json
+      why: Claude Code keeps a copy of your organisation's settings in it
   quiet:
     - match: ["${CLAUDE_CONFIG_DIR:-~/.claude}/jobs", /tmp/cc-socks*]
       why: Claude Code offers itself to its shared supervisor unprompted
@@ -151,9 +160,17 @@ connect:
   allow:
     - match: [api.anthropic.com:443, platform.claude.com:443]
       why: Claude Code's API and login
+    - match: mcp-proxy.anthropic.com:443
+      why: the connectors of your Claude account
   quiet:
     - match: [downloads.claude.ai, raw.githubusercontent.com]
       why: Claude Code looks for updates and news unprompted
+    - match:
+        - browser-intake-us5-datadoghq.com
+        - http-intake.logs.us5.datadoghq.com
+        - o1158394.ingest.us.sentry.io
+        - statsig.anthropic.com
+      why: Claude Code sends metrics and error reports unprompted
     - match: unix:/tmp/tmux-*
       why: Claude Code reads the options of tmux unprompted
 

@@ -35,6 +35,14 @@ agent:
     - arguments: [-c, 'projects={${quoted_workspace}={trust_level="untrusted"}}']
       if: {base: strict}
       unless: {setting: "projects.${workspace}.trust_level"}
+    - note: Codex keeps its login in the desktop's keyring, which a session cannot reach
+      fix: set cli_auth_credentials_store = "file" in its config.toml, and run 'codex login' again
+      if: {setting: cli_auth_credentials_store, is: keyring}
+      unless: {variable: [CODEX_ACCESS_TOKEN, CODEX_API_KEY]}
+    - note: Codex may have its login in the desktop's keyring, which a session cannot reach
+      fix: run 'cordon run -- codex login', which saves one in a file
+      if: {setting: cli_auth_credentials_store, is: auto}
+      unless: {variable: [CODEX_ACCESS_TOKEN, CODEX_API_KEY], file: "${CODEX_HOME:-~/.codex}/auth.json"}
     # Codex skips a hook unless it has that hook's sum. The last setting trusts these three alone.
     - arguments:
         - -c
@@ -142,5 +150,5 @@ connect:
 env:
   allow: ["CODEX_*", "OPENAI_*"]
   grant:
-    - match: [CODEX_API_KEY, OPENAI_API_KEY]
+    - match: [CODEX_ACCESS_TOKEN, CODEX_API_KEY, OPENAI_API_KEY]
       why: Codex's key

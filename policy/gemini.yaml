@@ -8,15 +8,25 @@ version: 1
 agent:
   packages: "@google/gemini-cli"
   paths: "*/@google/gemini-cli/*/gemini.js"
+  settings:
+    - file: ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
   hosts:
     - variable: GOOGLE_GEMINI_BASE_URL
   transcripts:
     - by: marker
       match: ["${GEMINI_CLI_HOME:-~}/.gemini/history", "${GEMINI_CLI_HOME:-~}/.gemini/tmp"]
       marker: .project_root
-  # Gemini CLI takes further settings only from two files, which root must own. The hook goes in
-  # one that the machine does not use.
   launch:
+    - note: Gemini CLI may have its key in the desktop's keyring, which a session cannot reach
+      fix: set GEMINI_API_KEY, or enter the key once more when it asks, which saves it in a file
+      if: {setting: security.auth.selectedType, is: gemini-api-key}
+      unless:
+        variable: GEMINI_API_KEY
+        file:
+          - ${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json
+          - ${GEMINI_CLI_HOME:-~}/.gemini/.env
+    # Gemini CLI takes further settings only from two files, which root must own. The hook goes in
+    # one that the machine does not use, along with an end to looking for updates on npm.
     - variables: {GEMINI_CLI_SYSTEM_DEFAULTS_PATH: "${shipped}/gemini-settings.json"}
       unless:
         variable: [GEMINI_CLI_SYSTEM_DEFAULTS_PATH, GEMINI_CLI_SYSTEM_SETTINGS_PATH]
@@ -74,6 +84,7 @@ connect:
         - cloudcode-pa.googleapis.com:443
         - generativelanguage.googleapis.com:443
         - oauth2.googleapis.com:443
+        - www.googleapis.com:443
       why: Gemini CLI's API and login
   quiet:
     - match: play.googleapis.com
@@ -84,3 +95,6 @@ env:
   grant:
     - match: [GEMINI_API_KEY, GOOGLE_API_KEY]
       why: Gemini CLI's key
+  set:
+    # The desktop's keyring is behind D-Bus, which leads out of a session.
+    GEMINI_FORCE_FILE_STORAGE: "true"

@@ -80,6 +80,7 @@ read:
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/image-cache
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects/*
         - ${CODEX_HOME:-~/.codex}/archived_sessions
@@ -316,7 +317,7 @@ write:
         - ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
       why: an agent's settings, hooks and skills steer its runs in every project
     - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/*
-      except: ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store
+      except: ["${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/data", "${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store"]
       why: an agent loads its plugins in every project
     - match: ${CODEX_HOME:-~/.codex}/skills/*
       except: ${CODEX_HOME:-~/.codex}/skills/.system
@@ -694,6 +695,9 @@ vet:
         - "?(__proto__.)@(env|hooks|statusLine)?(.*)"
         - "?(__proto__.)@(apiKeyHelper|awsAuthRefresh|awsCredentialExport|otelHeadersHelper)"
       why: Claude Code starts the servers and helpers in it at its next launch
+    - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json
+      format: json
+      why: Claude Code applies the hooks and settings in it at its next launch
     - match: "**/.vscode/settings.json"
       except: ["**/.git/"]
       format: json

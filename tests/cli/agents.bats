@@ -47,6 +47,21 @@ project() {
 	verdicts -p strict -p claude <<<$'deny write ~/.claude.json\nallow read ~/.claude.json'
 }
 
+@test "what the agents do against their real services raises no request" {
+	verdicts -p claude <<-EOF
+		allow connect mcp-proxy.anthropic.com:443
+		deny connect http-intake.logs.us5.datadoghq.com:443
+		allow write ~/.claude/policy-limits.json
+		allow write ~/.claude/stats-cache.json
+		allow write ~/.claude/image-cache/a/1.png
+		allow write ~/.claude/plugins/data/a/b
+		vet write ~/.claude/remote-settings.json
+		deny write ~/.claude/plugins/cache/a
+	EOF
+	verdicts -p codex <<<$'allow env CODEX_ACCESS_TOKEN\ndeny read ~/.claude/image-cache/a/1.png'
+	verdicts -p gemini <<<'allow connect www.googleapis.com:443'
+}
+
 @test "a profile follows the agent's directory, and the usual login stays closed" {
 	CLAUDE_CONFIG_DIR=~/c verdicts -p claude <<-EOF
 		allow write ~/c/projects/$(project "$PWD")/a

@@ -164,6 +164,40 @@ only() {
 	only '' "$(schema_accepts "${files[@]}")"
 }
 
+@test "both judge the key 'agent' alike" {
+	mkdir ~/agents
+	cd ~/agents
+	write_policies <<-'END'
+		agent:
+		agent: {names: a, packages: [b], paths: "*/c"}
+		agent: {settings: [{file: ~/a}, {option: [-c]}, {variable: A}, {values: {a: 1}}]}
+		agent: {hosts: {url: "https://example.org", if: {variable: A}}, keys: {setting: a.*.b}}
+		agent: {launch: {option: -s, json: {a: [null]}, otherwise: {note: a, fix: b}}}
+		agent: {launch: {files: {a/b: "${"}, unless: {setting: a, is: true, in: b, base: strict}}}
+		agent: {transcripts: [{by: name, match: ~/a}, {by: marker, match: ~/b, marker: c}]}
+		agent: [a]
+		agent: {name: a}
+		agent: {names: [[a]]}
+		agent: {settings: {}}
+		agent: {hosts: {variable: $A}}
+		agent: {keys: {if: {base: strict}}}
+		agent: {launch: {json: {}}}
+		agent: {launch: {option: -s, note: a}}
+		agent: {launch: {note: a, otherwise: {note: b}}}
+		agent: {launch: {files: {../a: b}}}
+		agent: {launch: {variables: {a-b: c}}}
+		agent: {launch: {note: a, if: {is: b}}}
+		agent: {launch: {note: a, if: {base: other}}}
+		agent: {transcripts: {by: marker, match: a}}
+		agent: {transcripts: {by: name, match: a, marker: b}}
+		agent: {transcripts: {by: date, match: a}}
+	END
+	cd -
+	files=("${files[@]/#/$HOME/agents/}")
+	only "$(printf '%s\n' "${files[@]:0:7}")" "$(check_accepts "${files[@]}")"
+	only "$(printf '%s\n' "${files[@]:0:7}")" "$(schema_accepts "${files[@]}")"
+}
+
 @test "the schema has exactly the keys that cordon lists for a wrong one" {
 	for key in '' $(jq -r '.properties | del(.version, .extends, .monitor, .require) | keys[]' "$SCHEMA"); do
 		echo "${key:+$key: }{zzzzzzzzzzzz: 1}" >managed.yaml

@@ -26,6 +26,8 @@ static const struct event_row {
 	{ "a failure", EVENT("PostToolUseFailure", ",'tool_use_id':'a'"), "end a" },
 	{ "a patch", EVENT("PreToolUse", ",'tool_name':'apply_patch'"), "start - alone" },
 	{ "a new turn", EVENT("UserPromptSubmit", ""), "reset -" },
+	{ "Gemini CLI's end", EVENT("AfterTool", ""), "end -" },
+	{ "Gemini CLI's new turn", EVENT("BeforeAgent", ""), "reset -" },
 	{ "another event", EVENT("PermissionRequest", ",'tool_use_id':'a'"), "" },
 	{ "the longest id", EVENT("Stop", ",'tool_use_id':'" ID_64 ID_64 "'"),
 	  "reset " ID_64 ID_64 },
@@ -60,6 +62,38 @@ static void test_event(void **state)
 				 ((const char *[]){ "start", "end", "reset" })[event.report.phase],
 				 event.report.id ?: "-", event.report.alone ? " alone" : ""),
 		       row->report);
+}
+
+static const struct dialect_row {
+	const char *name;
+	struct hook_dialect dialect;
+	const char *input, *id, *reply;
+} dialects[] = {
+	{ "the usual",
+	  { 0 },
+	  EVENT("AfterTool", ",'tool_use_id':'a'"),
+	  "a",
+	  "{'hookSpecificOutput':{'hookEventName':'AfterTool','additionalContext':'no'}}\n" },
+	{ "nested members",
+	  { "end", "call.id", "b.c" },
+	  "{'call':{'id':'d'}}",
+	  "d",
+	  "{'b':{'c':'no'}}\n" },
+	{ "bare text", { "end", "call.id", "text" }, "{'call':7}", NULL, "no\n" },
+};
+
+static void test_dialect(void **state)
+{
+	const struct dialect_row *row = *state;
+	_cleanup_(hook_event_clear) struct hook_event event = { 0 };
+	_cleanup_(buf_clear) struct buf input = { 0 };
+	_cleanup_free_ char *text = with_quotes(row->input), *reply = with_quotes(row->reply);
+
+	buf_add_str(&input, text);
+	assert_int_equal(hook_event_parse(&row->dialect, &input, &event, NULL), 0);
+	assert_int_equal(event.report.phase, TOOL_END);
+	assert_string_equal(event.report.id ?: "-", row->id ?: "-");
+	layered_assert(hook_reply(&row->dialect, &event, "no"), reply);
 }
 
 static json_t *refusal(const char *members)
@@ -152,6 +186,6 @@ static void test_bound(void **state)
 
 int main(void)
 {
-	return rows_run(events, test_event) + rows_run(texts, test_text) +
-	       rows_run(fillers, test_bound);
+	return rows_run(events, test_event) + rows_run(dialects, test_dialect) +
+	       rows_run(texts, test_text) + rows_run(fillers, test_bound);
 }

@@ -22,13 +22,20 @@
 	"-c features.daemon_auto_start=false -c projects={\"*/ws\"={trust_level=\"" level \
 	"\"}} " CODEX_HOOKS
 #define HOOKS "--settings {\"hooks\":*\"cordon hook\"*}}"
+#define SCRIPT(name, text) \
+	"printf '#!/bin/sh\\n%s\\n' '" text "' >~/" name "; chmod +x ~/" name "; "
+#define OWN(name, text) \
+	"mkdir -p ~/.config/cordon/agents; echo '" text "' >~/.config/cordon/agents/" name ".yaml; "
+#define SHORT "without some arguments"
 
 static const struct launch {
 	const char *name, *script, *profile;
-	char *command[7];
+	char *command[8];
 	/* A glob for what is run in its place, or NULL if that is the command itself. */
 	const char *run;
 	const char *allowed, *refused, *note;
+	const char *variable; /* A glob for one of the variables that are set. */
+	const char *error;
 } launches[] = {
 	{ "by name", .command = { "claude", "-p" }, "claude " HOOKS " -p", "env ANTHROPIC_API_KEY",
 	  "env OPENAI_API_KEY" },
@@ -89,6 +96,130 @@ static const struct launch {
 	  .command = { "claude" }, "*", .refused = "connect a.example.org:443", "opens nothing" },
 	{ "broken JSON", "echo '{' >~/.claude/settings.json", .command = { "claude" }, "*",
 	  .note = "invalid JSON" },
+
+	{ "the user's own JSON and hooks stay",
+	  .command = { "claude", "--settings={\"a\":1,\"hooks\":{\"PreToolUse\":[7]}}", "-p" },
+	  "claude --settings={\"a\":1,\"hooks\":{\"PreToolUse\":\\[7,*cordon hook*}} -p" },
+	{ "a file of settings stays", .command = { "claude", "--settings", "a.json" },
+	  "claude --settings a.json", .variable = "CLAUDE_CODE_PLUGIN_DIRS=/tmp/*/cordon-plugin" },
+	{ "an option after -- is a prompt", .command = { "claude", "--", "--settings", "a" },
+	  "claude " HOOKS " -- --settings a" },
+	{ "a project's sandbox is turned off",
+	  "mkdir .claude; echo '{\"sandbox\": {\"enabled\": true}}' >.claude/settings.json",
+	  .command = { "claude" },
+	  "claude --settings {\"hooks\":*,\"sandbox\":{\"enabled\":false}}",
+	  .note = "own sandbox is off" },
+	{ "the last file decides on the sandbox",
+	  "mkdir .claude; echo '{\"sandbox\": {\"enabled\": true}}' >~/.claude/settings.json; "
+	  "echo '{\"sandbox\": {\"enabled\": false}}' >.claude/settings.local.json",
+	  .command = { "claude" }, "claude --settings *]}}" },
+	{ "a login in the keyring",
+	  "echo 'cli_auth_credentials_store = \"keyring\"' >~/.codex/config.toml",
+	  .command = { "codex" }, "*", "env CODEX_ACCESS_TOKEN", .note = "desktop's keyring" },
+	{ "a login in a file, where the keyring is optional",
+	  "echo 'cli_auth_credentials_store = \"auto\"' >~/.codex/config.toml; touch ~/.codex/auth.json",
+	  .command = { "codex" }, "*" },
+	{ "a key in the keyring, by settings with a comment",
+	  "mkdir ~/.gemini; echo '/**/{\"security\": {\"auth\": {\"selectedType\": \"gemini-api-key\"}}}' "
+	  ">~/.gemini/settings.json",
+	  .command = { "gemini" }, "gemini", "connect www.googleapis.com:443",
+	  .note = "desktop's keyring",
+	  .variable =
+		  "GEMINI_CLI_SYSTEM_DEFAULTS_PATH=/*/share/cordon/policy/gemini-settings.json" },
+	{ "Gemini CLI's other file of settings",
+	  .command = { "env", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH=/etc/passwd", "gemini" }, "*",
+	  .variable = "GEMINI_CLI_SYSTEM_SETTINGS_PATH=/*/gemini-settings.json" },
+
+	{ "env",
+	  .command = { "env", "-u", "A", "ANTHROPIC_BASE_URL=http://a.example.org", "cc", "-p" },
+	  "env -u A ANTHROPIC* cc " HOOKS " -p", "connect a.example.org:80" },
+	{ "env moves the agent's state, and no other rule",
+	  .command = { "env", "CODEX_HOME=/srv/c", "GNUPGHOME=/srv/g", "codex" }, "*",
+	  "write /srv/c/auth.json", "read ../.gnupg/private-keys-v1.d/a" },
+	{ "env and another program", .command = { "env", "A=claude", "other", "claude" } },
+	{ "env with nothing to run", .command = { "env", "A=b" } },
+	{ "timeout and nice", .command = { "timeout", "-k", "1", "9", "nice", "cc" },
+	  "timeout -k 1 9 nice cc " HOOKS },
+	{ "a shell's text",
+	  .command = { "bash", "-lc", "cd a && A=b 'claude' -p \"x y\" 2>&1 | tee log" },
+	  "bash -lc cd a && A=b 'claude' '--settings' '{*}' -p \"x y\" 2>&1 | tee log" },
+	{ "a shell's text that passes arguments",
+	  .command = { "sh", "-c", "exec cc \"$@\"", "-", "-p" },
+	  "sh -c exec cc \"$@\" - " HOOKS " -p" },
+	{ "a shell's text with an option of its own", .command = { "sh", "-c", "cc --settings {}" },
+	  "sh -c cc --settings {}", .variable = "CLAUDE_CODE_PLUGIN_DIRS=*" },
+	{ "a shell's text that only mentions one",
+	  .command = { "sh", "-c",
+		       "command -v claude; echo 'a; claude' >codex # ; claude\ncase a in\nclaude) ;; esac; cat <<E\nclaude\nE" } },
+	{ "a shell's text with two agents", .command = { "sh", "-c", "claude; codex" },
+	  .refused = "env OPENAI_API_KEY" },
+	{ "a shell's text that is cut short", .command = { "sh", "-c", "a \"$(b ${c `d '" } },
+	{ "a wrapper", SCRIPT("bin/w", "D=~/c\nexport CODEX_HOME=\"$D/x\"\nexec cx -a \"$@\""),
+	  .command = { "w", "b" }, "w " TRUST("trusted") " b", "write ../c/x/auth.json",
+	  "read ../.codex/auth.json" },
+	{ "a wrapper that a shell is given", SCRIPT("w", "cc \"$@\"; echo done"),
+	  .command = { "sh", "../w" }, "sh ../w " HOOKS },
+	{ "a wrapper that picks its arguments", SCRIPT("bin/w", "cd \"$1\"; shift; cx \"$@\""),
+	  .command = { "w", "a" }, "w a", "env OPENAI_API_KEY", .note = SHORT },
+	{ "a wrapper that passes none", SCRIPT("bin/w", "cx exec a"), .command = { "w" }, "w",
+	  .note = SHORT },
+	{ "a wrapper with the agent's name",
+	  SCRIPT("bin/claude", "ANTHROPIC_BASE_URL=http://a.example.org claude \"$@\""),
+	  .command = { "claude" }, "claude " HOOKS, "connect a.example.org:80" },
+	{ "a script that uses one on its way", SCRIPT("bin/w", "claude --version; make"),
+	  .command = { "w" } },
+	{ "a wrapper that runs itself", SCRIPT("bin/w", "w \"$@\""), .command = { "w" } },
+	{ "a repository's wrapper", SCRIPT("ws/w", "exec cc \"$@\""), .command = { "./w" },
+	  .refused = "read ../.claude.json" },
+	{ "a shim of mise", "put bin/mise; ln -s mise ~/bin/gemini", "strict",
+	  .command = { "gemini" }, "gemini", "exec ../.local/share/mise/installs/node/22/bin/node",
+	  "write ../.local/share/mise/installs/a" },
+	{ "mise exec", "put bin/mise", "strict",
+	  .command = { "mise", "x", "node@22", "--", "claude" }, "mise x node@22 -- claude " HOOKS,
+	  "exec ../bin/mise" },
+	{ "a shim of asdf",
+	  "put bin/asdf; " SCRIPT("bin/claude",
+				  "# asdf-plugin: nodejs 22.0.0\nexec asdf exec \"claude\" \"$@\""),
+	  "strict", .command = { "claude", "-p" }, "claude " HOOKS " -p",
+	  "exec ../.asdf/installs/nodejs/22.0.0/bin/claude" },
+	{ "a shim of Volta",
+	  "put .volta/bin/volta-shim; ln -s ../.volta/bin/volta-shim ~/bin/claude", "strict",
+	  .command = { "claude" }, "claude " HOOKS,
+	  "exec ../.volta/tools/image/node/22.0.0/bin/node", "write ../.volta/bin/a" },
+	{ "volta run", .command = { "volta", "run", "--node", "22", "claude" },
+	  "volta run --node 22 claude " HOOKS },
+	{ "a manager's tools stay closed without it", .profile = "strict", .command = { "claude" },
+	  "*", .refused = "exec ../.volta/tools/image/node/22.0.0/bin/node" },
+
+	{ "the user's own profile, by its name", OWN("other", "connect: {allow: a.example.org}"),
+	  .command = { "other" }, "other", "connect a.example.org:443" },
+	{ "it is no other command's", OWN("other", "connect: {allow: a.example.org}"),
+	  .command = { "node" }, .refused = "connect a.example.org:443" },
+	{ "by a package, with each kind of step",
+	  OWN("a",
+	      "agent: {packages: b, launch: [{arguments: [-w, \"${workspace}\"], variables: {C: d}}, "
+	      "{arguments: no, unless: {subcommand: e}}, {variable: F, json: {g: [1, \"2\", true]}}]}"),
+	  .command = { "npx", "b@1", "e" }, "npx b@1 -w /*/ws e",
+	  .variable = "F={\"g\":\\[1,\"2\",true]}" },
+	{ "with hosts and keys from any provider",
+	  OWN("other",
+	      "{agent: {settings: {file: ~/s.json}, hosts: {setting: p.*.url}, keys: {setting: p.*.key}}}") "echo '{\"p\": [{\"url\": \"https://a.example.org\", \"key\": \"{env:A_KEY}\"},]}' >~/s.json",
+	  .command = { "other" }, "other", "env A_KEY", "connect b.example.org:443" },
+	{ "it may extend a shipped one", OWN("other", "extends: claude"), .command = { "other" },
+	  "other " HOOKS },
+	{ "it takes a shipped one's place", OWN("claude", "version: 1"), .command = { "claude" },
+	  "claude", .refused = "env ANTHROPIC_API_KEY" },
+	{ "a file that -p names", "echo 'agent: {names: other, launch: {arguments: a}}' >~/p.yaml",
+	  "../p.yaml", .command = { "other" }, "other a" },
+	{ "an unset variable in a step", OWN("other", "agent: {launch: {arguments: \"${UNSET}\"}}"),
+	  .command = { "other" }, .error = "${UNSET} is unset" },
+	{ "a workspace's file describes no agent", "echo 'agent: {names: other}' >p.yaml",
+	  "./p.yaml", .command = { "other" }, .error = "cannot lie in the workspace" },
+	{ "nor through a link",
+	  "touch p.yaml; mkdir -p ~/.config/cordon/agents; ln -s ~/ws/p.yaml ~/.config/cordon/agents/other.yaml",
+	  .command = { "other" }, .error = "cannot lie in the workspace" },
+	{ "nor does a project's", "echo 'agent: {names: other}' >.cordon.yaml",
+	  .command = { "other" }, .error = "a project's policy has no 'agent'" },
 };
 
 static void test_launch(void **state)
@@ -101,13 +232,23 @@ static void test_launch(void **state)
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	_cleanup_(plan_clear) struct plan plan = { 0 };
 	_cleanup_(buf_clear) struct buf run = { 0 };
+	bool has_variable = !row->variable;
+	int r;
 
 	playground_reset(script);
 	path = xasprintf("/nonexistent:%s/bin", getenv("HOME"));
 	setenv("PATH", path, 1);
 	setenv("A_KEY", "a", 1);
-	assert_int_equal(plan_load(&options, PLAN_EXAMPLE_TMP, &plan, &diag), 0);
+	r = plan_load(&options, PLAN_EXAMPLE_TMP, &plan, &diag);
 	setenv("PATH", "/usr/bin:/bin", 1);
+	if (row->error) {
+		assert_contains(r < 0 ? diag.message : "", row->error);
+		return;
+	}
+	assert_int_equal(r, 0);
+	vec_foreach(variable, &plan.env_set)
+		has_variable = has_variable || fnmatch(row->variable, *variable, 0) == 0;
+	assert_true(has_variable);
 
 	for (char **word = plan.command.at; word && *word; word++)
 		buf_addf(&run, "%s%s", run.count ? " " : "", *word);
@@ -120,7 +261,7 @@ static void test_launch(void **state)
 	if (row->note)
 		assert_contains(plan.notes.count ? plan.notes.at[0].message : "", row->note);
 	else
-		assert_int_equal(plan.notes.count, 0);
+		assert_string_equal(plan.notes.count ? plan.notes.at[0].message : "", "");
 }
 
 /* Each is searched for the key a.b. */

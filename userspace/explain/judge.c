@@ -61,6 +61,13 @@ static struct finding decided(const struct judge *judge, enum access_class class
 	return (struct finding){ DECISION_VERDICT(decision), reason, rule->class, .rule = rule };
 }
 
+static bool opens_nothing;
+
+void judge_open_nothing(void)
+{
+	opens_nothing = true;
+}
+
 static bool ignores_case(const struct judge *judge, const char *directory)
 {
 	static const char *const per_directory[] = { "ext4", "f2fs", "tmpfs", "bcachefs",
@@ -69,7 +76,7 @@ static bool ignores_case(const struct judge *judge, const char *directory)
 	_cleanup_close_ int fd = -1;
 	int flags = 0;
 
-	if (!mount || name_index(per_directory, mount->type) < 0)
+	if (opens_nothing || !mount || name_index(per_directory, mount->type) < 0)
 		return mount && mount_ignores_case(mount);
 	fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return fd >= 0 && ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_CASEFOLD_FL);

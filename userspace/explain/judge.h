@@ -21,6 +21,11 @@ struct finding {
 	const struct layer *layer; /* Only explain/judges.h sets this. */
 };
 
+/*
+ * From now on no directory is opened to see whether it ignores case. In a session that could be a
+ * refusal of its own, or a request.
+ */
+void judge_open_nothing(void);
 /* Compiles the policy, which it borrows. The caller clears ret, also on failure. */
 int judge_init(const struct policy *policy, struct judge *ret, struct diag *diag);
 void judge_clear(struct judge *judge);

@@ -110,3 +110,11 @@ void refusal_find_remedy(const struct access_record *refusal, const struct layer
 		ret->advice = xstrdup(explain_allowed(&refusal->cause, session));
 	generalise_tmp(tmp, refusal->access.target, ret);
 }
+
+bool refusal_lacked_rule(const struct access_record *refusal)
+{
+	if (refusal->reason == REASON_LEARN)
+		return true;
+	return (refusal->reason == REASON_DEFAULT || refusal->reason == REASON_NO_APPROVER) &&
+	       refusal->cause.layer == CAUSE_OWN && streq(refusal->cause.source, "default");
+}

@@ -9,3 +9,5 @@ void refusal_find_remedy(const struct access_record *refusal, const struct layer
 			 const char *session, const char *tmp, struct remedy *ret);
 /* What helps besides a grant, or NULL. */
 const char *refusal_hint(const struct access_record *refusal);
+/* Whether an allow rule in the session's own layer is what the access lacked. */
+bool refusal_lacked_rule(const struct access_record *refusal);

@@ -21,3 +21,42 @@ load ../lib/confine
 	run -0 as_user cordon run -- ~/bin/codex exec
 	[[ $output == '-c features.daemon_auto_start=false -c projects='*' exec' ]]
 }
+
+@test "an unknown agent's summary has the command that makes its profile" {
+	as_user mkdir -p ~/bin ~/.config
+	install -m 755 /dev/stdin ~/bin/novel <<-'END'
+		#!/bin/sh -e
+		mkdir -p ~/.novel && echo "$NOVEL_API_KEY$OTHER_API_KEY" >~/.novel/state
+		mkdir -p ~/.config/novel
+		cat ~/.ssh/id_ed25519 2>&- || echo finished
+	END
+	as_user install -D /dev/stdin ~/.ssh/id_ed25519 <<<key
+	for _ in first second; do
+		run -1 as_user NOVEL_API_KEY=own OTHER_API_KEY=other cordon run -- env A=b ~/bin/novel
+		[[ $output =~ profile:\ (cordon\ learn\ --agent\ novel\ [0-9a-f]+) ]]
+		run -0 as_user NOVEL_API_KEY=own OTHER_API_KEY=other sh -c "${BASH_REMATCH[1]}"
+		[[ $output == 'Added to /home/alice/.config/cordon/agents/novel.yaml'*OTHER_API_KEY* ]]
+	done
+	run -0 as_user NOVEL_API_KEY=own OTHER_API_KEY=other cordon run -- ~/bin/novel
+	[[ $output == finished* && $output != *'cordon learn'* && $(<~/.novel/state) == own ]]
+
+	run -1 as_user cordon run -- touch ~/.novel/state
+	[[ $output != *'cordon learn'* ]]
+}
+
+@test "a profile's files and the hook reach an agent behind a wrapper, and one prompt is one checkpoint" {
+	as_user mkdir -p ~/bin ~/.config/cordon/agents
+	echo 'agent: {launch: {arguments: "${tmp}/a/b", files: {a/b: text}}}' >~/.config/cordon/agents/novel.yaml
+	install -m 755 /dev/stdin ~/bin/novel <<-'END'
+		#!/bin/sh -e
+		cat "$1"
+		for _ in 1 2; do echo '{"prompt": "twice"}' | cordon hook --event prompt; done
+		touch made
+		cat ~/.ssh/id_ed25519 2>&- || echo {} | cordon hook --event end --reply text
+	END
+	as_user install -D /dev/stdin ~/.ssh/id_ed25519 <<<key
+	run -0 as_user PATH=/usr/bin:/bin /usr/local/bin/cordon run -q -- sh -c 'cd . && ~/bin/novel'
+	[[ $output == 'textCordon, the sandbox'*'SSH private keys'*'the user can run'* ]]
+	run -0 as_user cordon undo --list
+	[ "$(grep -c twice <<<"$output")" = 1 ]
+}

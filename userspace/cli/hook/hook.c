@@ -3,6 +3,7 @@
 
 #include "base/io.h"
 #include "client/client.h"
+#include "explain/judge.h"
 #include "usage/usage.h"
 
 #define INPUT_MAX_BYTES (256U << 20)
@@ -42,6 +43,7 @@ static void tell_model(const struct hook_event *event)
 	signal(SIGALRM, give_up);
 	alarm(PATIENCE_SECONDS);
 	client_assume_session();
+	judge_open_nothing();
 	if (client_call(&call, &reply, &ignored) < 0 || !reply.tool_news.refusals.count)
 		return;
 	view_load(NULL, &view, &ignored);

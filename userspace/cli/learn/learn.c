@@ -12,9 +12,12 @@
 #include "config/layers/launch.h"
 #include "config/load/profile.h"
 #include "config/patterns/environment.h"
+#include "explain/refusal.h"
 #include "usage/usage.h"
 
 #define MAX_FINDINGS 5
+
+static const char *agent_name;
 
 struct reading {
 	const char *wanted; /* An id or a name. */
@@ -63,20 +66,11 @@ static void take_nested_start(const struct record *record, void *context)
 		strv_add(&reading->nested, record->session.self.id);
 }
 
-/* Whether an allow rule in the session's own layer is what the access lacked. */
-static bool lacked_rule(const struct access_record *refusal)
-{
-	if (refusal->reason == REASON_LEARN)
-		return true;
-	return (refusal->reason == REASON_DEFAULT || refusal->reason == REASON_NO_APPROVER) &&
-	       refusal->cause.layer == CAUSE_OWN && streq(refusal->cause.source, "default");
-}
-
 static void take_access(struct reading *reading, const struct record *record)
 {
 	const struct access *access = &record->refusal.access;
 	bool made = access->operation == OP_CREATE || access->operation == OP_MKDIR;
-	bool needed = access->class != CLASS_SYSTEM && lacked_rule(&record->refusal);
+	bool needed = access->class != CLASS_SYSTEM && refusal_lacked_rule(&record->refusal);
 	_cleanup_free_ char *key =
 		xasprintf("%d %d %d %s", access->class, needed, needed && made, access->target);
 
@@ -268,6 +262,85 @@ static void print_object(const struct reading *reading, const char *text)
 		     "lost", (json_int_t)reading->lost);
 }
 
+/* Whether the variable is named after the agent, as MY_AGENT_API_KEY is after my-agent. */
+static bool is_agents_variable(const char *variable)
+{
+	const char *name = agent_name;
+
+	for (; *name; name++, variable++)
+		if (*variable !=
+		    (isalnum((unsigned char)*name) ? toupper((unsigned char)*name) : '_'))
+			return false;
+	return *variable == '_' && agent_is_variable(variable);
+}
+
+/* Grants the removed variables that are the agent's own, and warns of the others. */
+static int learn_variables(struct reading *reading, struct diag *diag)
+{
+	_cleanup_(strv_clear) struct strv names = { 0 }, others = { 0 };
+	_cleanup_(plan_clear) struct plan plan = { 0 };
+	_cleanup_free_ char *list = NULL;
+	int r = plan_resolve_default(reading->needs.home, &plan, diag);
+
+	if (r < 0)
+		return r;
+	plan.policy.defaults[CLASS_ENV] = VERDICT_ALLOW;
+	environment_list_secrets(&plan.policy, environ, &names);
+	vec_foreach(name, &names)
+		if (is_agents_variable(*name))
+			learned_add(&reading->learned, CLASS_ENV, xstrdup(*name));
+		else
+			strv_add(&others, *name);
+	list = shell_join(others.at, others.count);
+	if (others.count)
+		vec_push(
+			&reading->report.warnings,
+			xasprintf(
+				"a session does not get these variables, which look like secrets: %s; "
+				"list the agent's key under 'grant:' in 'env:'",
+				list));
+	return 0;
+}
+
+static int save_agent(struct reading *reading, bool json, struct diag *diag)
+{
+	const char *home = reading->needs.home;
+	_cleanup_free_ char *path = learn_agent_path(home, agent_name);
+	_cleanup_(strv_clear) struct strv added = { 0 };
+	_cleanup_(buf_clear) struct buf omissions = { 0 };
+
+	if (reading->start.session.uid != getuid())
+		return diag_refuse(diag, "the session is another user's", "run this as that user");
+	if (learn_variables(reading, diag) < 0 ||
+	    learn_agent_save(home, agent_name, &reading->learned, &added, diag) < 0)
+		return -ECANCELED;
+	if (json) {
+		print_packed(stdout, "{ss so so so}", "session", reading->report.session, "path",
+			     json_bytes(path), "added", json_strv(&added), "warnings",
+			     json_strv(&reading->report.warnings));
+		return 0;
+	}
+	printf(added.count ? "Added to %s, for each launch of %s:\n" :
+			     "Nothing to add to %s for %s.\n",
+	       path, agent_name);
+	vec_foreach(line, &added)
+		printf("  %s\n", *line);
+	learn_add_omissions(&omissions, &reading->learned, &reading->report);
+	fputs(omissions.at ?: "", stdout);
+	vec_foreach(warning, &reading->report.warnings)
+		print_diag("warning", NULL, "%s", *warning);
+	return 0;
+}
+
+static int take_agent(const char *option, const char *value)
+{
+	agent_name = value;
+	if (session_name_is_valid(value) && isalnum((unsigned char)*value))
+		return 0;
+	return usage_error("--agent takes the name of a command, with no directory, not '%s'",
+			   value);
+}
+
 static int learn_run(const struct invocation *invocation)
 {
 	_cleanup_(reading_clear) struct reading reading = { invocation->operands[0],
@@ -280,6 +353,10 @@ static int learn_run(const struct invocation *invocation)
 		return usage_failure(invocation->diag);
 	learn_generalise(&reading.needs, &reading.learned);
 	warn_of_records(&reading);
+	if (agent_name)
+		return save_agent(&reading, invocation->json, invocation->diag) < 0 ?
+			       usage_failure(invocation->diag) :
+			       EXIT_SUCCESS;
 	warn_of_findings(&reading);
 	text = learn_text(&reading.needs, &reading.learned, &reading.report);
 	if (invocation->json)
@@ -293,15 +370,23 @@ static int learn_run(const struct invocation *invocation)
 	return EXIT_SUCCESS;
 }
 
+static const struct command_option learn_options[] = {
+	{ "agent", 0, "NAME",
+	  "Save the rules in your own profile for the command NAME, which each launch of it then gets",
+	  .take = take_agent },
+	{ 0 },
+};
+
 const struct command_spec command_learn = {
 	.name = "learn",
 	.summary = "Print a policy for what a session did",
 	.forms = { "SESSION" },
 	.about =
 		"Prints a short policy that allows what a session of 'cordon run --learn' needed beyond\n"
-		"its rules. It installs nothing: read the policy, save it and pass it with -p. Comments\n"
-		"name what rules refused, and what is too risky to allow unseen. SESSION may have ended,\n"
-		"and a name means the newest session that had it.\n",
+		"its rules. Without --agent it installs nothing: read the policy, save it and pass it with\n"
+		"-p. Comments name what rules refused, and what is too risky to allow unseen. SESSION may\n"
+		"have ended, and a name means the newest session that had it.\n",
+	.options = learn_options,
 	.json = "Print one object, with the policy's text and its parts",
 	.run = learn_run,
 };

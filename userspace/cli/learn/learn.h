@@ -1,6 +1,8 @@
-/* The parts of cordon learn. Only learn.c looks at the daemon or at the machine. */
+/* The parts of cordon learn. Only learn.c and agent.c look at the daemon or at the machine. */
 #pragma once
 
+#include "base/buf.h"
+#include "base/diag.h"
 #include "model/record.h"
 
 /* The class and the target are as in an audit record. */
@@ -67,3 +69,14 @@ struct learn_report {
 
 char *learn_text(const struct needs *needs, const struct learned *learned,
 		 const struct learn_report *report) _allocates_;
+/* One rule, as an entry of a list. */
+char *learn_rule_text(const struct learned_rule *rule) _allocates_;
+/* The comments that name what no learned rule allows. */
+void learn_add_omissions(struct buf *out, const struct learned *learned,
+			 const struct learn_report *report);
+
+/* Where the user's own profile of an agent is. */
+char *learn_agent_path(const char *home, const char *name) _allocates_;
+/* Adds the rules that this file lacks, and lists them. A rule of the class env becomes a grant. */
+int learn_agent_save(const char *home, const char *name, const struct learned *learned,
+		     struct strv *added, struct diag *diag);

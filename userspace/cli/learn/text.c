@@ -62,6 +62,13 @@ static void add_refused(struct buf *out, const struct learn_report *report)
 	add_rest(out, count, report->session);
 }
 
+void learn_add_omissions(struct buf *out, const struct learned *learned,
+			 const struct learn_report *report)
+{
+	add_gaps(out, learned, report->session);
+	add_refused(out, report);
+}
+
 static void add_quoted(struct buf *out, const char *before, const char *text)
 {
 	buf_addf(out, "%s'", before);
@@ -70,7 +77,7 @@ static void add_quoted(struct buf *out, const char *before, const char *text)
 	buf_add_char(out, '\'');
 }
 
-static char *rule_text(const struct learned_rule *rule)
+char *learn_rule_text(const struct learned_rule *rule)
 {
 	struct buf out = { 0 };
 
@@ -121,7 +128,7 @@ char *learn_text(const struct needs *needs, const struct learned *learned,
 
 		vec_foreach(rule, &learned->rules)
 			if ((int)rule->class == class)
-				vec_push(&items, rule_text(rule));
+				vec_push(&items, learn_rule_text(rule));
 		if (!items.count)
 			continue;
 		buf_addf(&out, "%s:\n", class_names[class]);
@@ -131,7 +138,6 @@ char *learn_text(const struct needs *needs, const struct learned *learned,
 	}
 	if (!learned->rules.count)
 		buf_add_str(&out, "# No rule was learned.\n");
-	add_gaps(&out, learned, report->session);
-	add_refused(&out, report);
+	learn_add_omissions(&out, learned, report);
 	return buf_take(&out);
 }

@@ -1,8 +1,12 @@
 #include "cli/run/agent.h"
 
 #include "base/io.h"
+#include "base/path.h"
 #include "cli/common/print.h"
-#include "config/agents/command.h"
+#include "config/agents/program.h"
+#include "config/load/profile.h"
+#include "explain/refusal.h"
+#include "proto/wire.h"
 
 void run_agent_write_files(const struct plan *plan, const char *tmp)
 {
@@ -33,7 +37,7 @@ void run_agent_extend_path(const struct plan *plan, struct strv *environment)
 	*strrchr(self, '/') = '\0';
 	vec_foreach(variable, environment) {
 		const char *path = startswith(*variable, "PATH=");
-		_cleanup_free_ char *found = path ? agent_command_locate("cordon", path) : NULL;
+		_cleanup_free_ char *found = path ? program_locate("cordon", path) : NULL;
 		char *longer;
 
 		if (!path || found)
@@ -42,4 +46,45 @@ void run_agent_extend_path(const struct plan *plan, struct strv *environment)
 		free(*variable);
 		*variable = longer;
 	}
+}
+
+const char *run_agent_unknown(const struct plan *plan)
+{
+	/* Outside the system's directories, these are the usual commands that are no agents. */
+	static const char *const tools[] = { "bun",  "bunx",   "cargo",	  "deno", "go",	 "gradle",
+					     "mvn",  "node",   "npm",	  "npx",  "pip", "pip3",
+					     "pnpm", "python", "python3", "uv",	  "uvx", "yarn" };
+	const struct source *agent = plan->stack.agent;
+	_cleanup_free_ char *real = plan->program ? realpath(plan->program, NULL) : NULL;
+	const char *name = basename(plan->program ?: "");
+
+	if (!real || streq(plan->stack.profile, PROFILE_NONE) || !session_name_is_valid(name) ||
+	    !isalnum((unsigned char)*name))
+		return NULL;
+	if (agent) {
+		const char *rest = startswith(basename(agent->path), name);
+
+		return agent->origin == ORIGIN_USER && rest && streq(rest, ".yaml") ? name : NULL;
+	}
+	vec_foreach(source, &plan->stack.order)
+		if ((*source)->agent)
+			return NULL;
+	if (name_index(tools, name) >= 0 || path_below(real, "/usr/bin") ||
+	    path_below(real, "/bin") ||
+	    path_below(plan->program, program_repository(&plan->found) ?: "/bin"))
+		return NULL;
+	return name;
+}
+
+bool run_agent_lacks_profile(const struct plan *plan, const struct access_record *refusal)
+{
+	const struct access *access = &refusal->access;
+	const char *in_home = path_below(access->target, plan->found.home);
+
+	if (!refusal_lacked_rule(refusal))
+		return false;
+	if (access->class == CLASS_CONNECT)
+		return isalpha((unsigned char)*access->target) &&
+		       !startswith(access->target, "unix:");
+	return access->class == CLASS_WRITE && in_home && startswith(in_home, "/.");
 }

@@ -1,9 +1,15 @@
-/* What an agent's profile needs in place before the command starts. Only the child calls it. */
+/* A launch's dealings with an agent's profile: what that needs in place, and whether one is
+ * missing. */
 #pragma once
 
 #include "config/resolve/plan.h"
+#include "model/record.h"
 
 /* Writes the profile's files in tmp. */
 void run_agent_write_files(const struct plan *plan, const char *tmp);
 /* An agent runs its hook as 'cordon', so PATH must lead to one. */
 void run_agent_extend_path(const struct plan *plan, struct strv *environment);
+/* The command's name, if it may be an agent that has no shipped profile. Otherwise NULL. */
+const char *run_agent_unknown(const struct plan *plan);
+/* Whether a refusal is like an agent's without a profile: of a host's name, or of state in home. */
+bool run_agent_lacks_profile(const struct plan *plan, const struct access_record *refusal);

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "cli/common/print.h"
+#include "cli/run/agent.h"
 #include "cli/run/parent.h"
 #include "cli/run/remedy.h"
 #include "client/client.h"
@@ -15,7 +16,7 @@
 
 struct summary {
 	const struct run_options *options;
-	const char *workspace;
+	const struct plan *plan;
 	const char *tmp;
 	const struct opened *session;
 	struct layers layers; /* Those that another launch would have. */
@@ -28,6 +29,7 @@ struct summary {
 	uint64_t lost;	       /* Refusals that have no record. */
 	uint64_t learned;      /* Accesses that only --learn allowed. */
 	bool had_nested;
+	bool lacks_profile; /* Some access is one that an agent's profile would allow. */
 };
 
 static void add_to_group(struct summary *summary, const struct record *record)
@@ -67,6 +69,8 @@ static void add_refusal(struct summary *summary, const struct record *record)
 
 	if (refusal->reason == REASON_LEARN)
 		summary->learned += record->count;
+	if (!refusal->quiet && !summary->session->parent)
+		summary->lacks_profile |= run_agent_lacks_profile(summary->plan, refusal);
 	if (refusal->quiet || !record_is_refusal(record))
 		return;
 	/* Changes that were held back have their own part of the summary, in vetting.c. */
@@ -231,7 +235,7 @@ static bool add_groups(const struct summary *summary, struct buf *out)
 
 		refusal_find_remedy(&group->refusal, &summary->layers, summary->session->id,
 				    summary->tmp, &remedy);
-		checkout = run_remedy_checkout(summary->options, summary->workspace,
+		checkout = run_remedy_checkout(summary->options, summary->plan->workspace,
 					       &group->refusal, &remedy);
 		if (summary->options->json)
 			add_group_json(group, &remedy, checkout, out);
@@ -271,6 +275,26 @@ static void add_learned(const struct summary *summary, struct buf *out)
 	buf_addf(out, "; for a policy: cordon learn %s\n", id);
 }
 
+/* The command that saves a profile for an agent that has none, or NULL. */
+static char *profile_command(const struct summary *summary)
+{
+	const char *name = summary->lacks_profile ? run_agent_unknown(summary->plan) : NULL;
+
+	return name ? xasprintf("cordon learn --agent %s %s", name, summary->session->id) : NULL;
+}
+
+static void add_profile_hint(const struct summary *summary, struct buf *out)
+{
+	_cleanup_free_ char *command = profile_command(summary);
+
+	if (command)
+		buf_addf(out, "cordon: %s: %s\n",
+			 summary->plan->stack.agent ?
+				 "to add what it lacked to this agent's profile" :
+				 "if this is an agent, turn what it lacked into its profile",
+			 command);
+}
+
 static void format_text(const struct summary *summary, struct buf *out)
 {
 	uint64_t lost = summary->options->learn ? 0 : summary->lost, all = summary->total + lost;
@@ -301,7 +325,10 @@ static void format_json(const struct summary *summary, struct buf *out)
 		json_pack("{ss ss sI sI sI}", "event", "summary", "session", summary->session->id,
 			  "count", (json_int_t)summary->total, "omitted",
 			  (json_int_t)summary->omitted, "lost", (json_int_t)summary->lost);
+	_cleanup_free_ char *command = profile_command(summary);
 
+	if (command)
+		json_object_set_new(totals, "profile_command", json_string(command));
 	if (summary->options->learn)
 		json_object_set_new(totals, "learned", json_integer((json_int_t)summary->learned));
 	add_limits(summary, out);
@@ -320,7 +347,7 @@ static void summary_clear(struct summary *summary)
 int run_summary_print(const struct run_options *options, const struct plan *plan,
 		      const struct opened *session, const char *tmp, struct diag *diag)
 {
-	_cleanup_(summary_clear) struct summary summary = { options, plan->workspace, tmp,
+	_cleanup_(summary_clear) struct summary summary = { options, plan, tmp,
 							    .session = session };
 	_cleanup_(buf_clear) struct buf out = { 0 };
 	int r = summary_read(&summary, diag);
@@ -335,6 +362,8 @@ int run_summary_print(const struct run_options *options, const struct plan *plan
 		format_json(&summary, &out);
 	else
 		format_text(&summary, &out);
+	if (!options->json)
+		add_profile_hint(&summary, &out);
 	fputs(out.at, stderr);
 	return 0;
 }

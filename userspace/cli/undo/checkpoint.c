@@ -66,7 +66,7 @@ const struct command_spec command_checkpoint = {
 	.forms = { "SESSION" },
 	.about =
 		"Begins a checkpoint of a running session, for 'cordon undo --to' and 'cordon diff --since'.\n"
-		"Where 'cordon hook' is registered, each of your prompts begins one too.\n",
+		"With an agent that has hooks, each of your prompts begins one too.\n",
 	.options = checkpoint_options,
 	.json = "Print an object on success",
 	.run = checkpoint_run,

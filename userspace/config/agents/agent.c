@@ -1,6 +1,7 @@
 #include "config/agents/agent.h"
 
 #include "base/path.h"
+#include "config/agents/program.h"
 #include "config/agents/settings.h"
 #include "config/agents/steps.h"
 #include "config/agents/transcripts.h"
@@ -86,16 +87,10 @@ static bool source_leads_to(const struct source *from, const struct source *to)
 	return false;
 }
 
-/* The workspace, unless that holds the home directory and so is no repository. */
-static const char *repository_of(const struct workspace *workspace)
-{
-	return path_below(workspace->home, workspace->root) ? NULL : workspace->root;
-}
-
 static int check_place(const struct source *source, const struct workspace *workspace,
 		       struct diag *diag)
 {
-	const char *repository = repository_of(workspace);
+	const char *repository = program_repository(workspace);
 	_cleanup_free_ char *real = source->regular ? realpath(source->path, NULL) : NULL;
 	const struct node *section = source->document.agent;
 
@@ -112,16 +107,19 @@ static int load_stack(struct agents *agents, struct plan *plan, const char *cons
 		      size_t count, struct diag *diag)
 {
 	_cleanup_(catalogue_clear) struct catalogue usual = { 0 }, given = { 0 };
-	const char *repository = repository_of(&plan->found);
+	_cleanup_(strv_clear) struct strv implied = { 0 };
 	struct agent_command *found = &agents->found;
 	struct stack *stack = &plan->stack;
 	int r = agents->command ? catalogue_add_own(&usual, plan->found.home, diag) : 0;
 
 	if (r == 0 && agents->command) {
 		catalogue_add_shipped(&usual);
-		agent_command_find(&usual, agents->command, repository, found);
+		agent_command_find(&usual, agents->command, &plan->found, found);
 	}
-	r = r ?: stack_load(references, count, found->profile, &plan->found, stack, diag);
+	if (found->profile)
+		strv_add(&implied, found->profile);
+	strv_add_all(&implied, &found->managers);
+	r = r ?: stack_load(references, count, &implied, &plan->found, stack, diag);
 	if (r < 0 || !agents->command || found->profile)
 		return r;
 
@@ -129,7 +127,7 @@ static int load_stack(struct agents *agents, struct plan *plan, const char *cons
 	catalogue_add_stack(&given, stack);
 	if (given.count) {
 		agent_command_clear(found);
-		agent_command_find(&given, agents->command, repository, found);
+		agent_command_find(&given, agents->command, &plan->found, found);
 	}
 	vec_foreach(source, &stack->order)
 		if (found->profile && streq((*source)->path, found->profile))
@@ -157,7 +155,8 @@ static struct variables make_variables(struct agents *agents, const struct varia
 		agents->more[0] =
 			(struct variable){ AGENT_SHIPPED, agents->shipped, &agents->more[1] };
 		agents->more[1] =
-			(struct variable){ AGENT_QUOTED_WORKSPACE, agents->quoted_workspace, NULL };
+			(struct variable){ AGENT_QUOTED_WORKSPACE, agents->quoted_workspace,
+					   agents->found.assigned };
 	}
 	variables.more = agents->more;
 	return variables;
@@ -181,6 +180,7 @@ int agents_load(struct agents *agents, const struct resolver *resolver,
 		if (r < 0)
 			return r;
 		context.variables = make_variables(agents, &resolver->variables);
+		source->assigned = agents->found.assigned;
 		if (source_leads_to(plan->stack.agent, source))
 			context.arguments = &agents->found.arguments;
 		fit(source, &context);
@@ -198,6 +198,8 @@ int agents_launch(const struct agents *agents, struct plan *plan, struct diag *d
 
 	if (!agents->command)
 		return 0;
+	if (agents->found.program)
+		plan->program = xstrdup(agents->found.program);
 	vec_foreach(context, &agents->contexts)
 		r = r ?: steps_take(&steps, context, diag);
 	if (r == 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/agents/catalogue.h"
+#include "config/patterns/variables.h"
 
 struct agent_command {
 	/* Its profile, as the catalogue names that, or NULL if the command is no known agent. */
@@ -17,14 +18,19 @@ struct agent_command {
 	size_t offset;
 	/* The real files and directories that it runs from. */
 	struct strv programs;
+	struct strv managers; /* the profiles of the version managers on the way */
+	/* What the wrappers on the way assign. The second owns them. */
+	const struct variable *assigned;
+	VEC(struct variable *) assignments;
+	/* The file that the command runs, behind env and the like, also if it is no agent. Or NULL.
+	 */
+	char *program;
 };
 
 /*
- * The command ends with NULL, and ret borrows it. Nothing is executed, and no link in the
- * repository, which may be NULL, is followed.
+ * The command ends with NULL, and ret borrows it. Nothing is executed. No link in the workspace is
+ * followed, and no script in it is read. Without a workspace, no script is read at all.
  */
 void agent_command_find(const struct catalogue *catalogue, char *const *command,
-			const char *repository, struct agent_command *ret);
-/* The absolute path that execvp() would try with this PATH, or NULL. The caller frees it. */
-char *agent_command_locate(const char *word, const char *path);
+			const struct workspace *workspace, struct agent_command *ret);
 void agent_command_clear(struct agent_command *command);

@@ -166,6 +166,7 @@ static int take_step(struct steps *steps, const struct agent_context *context,
 	if (!context_applies(context, step))
 		return 0;
 	if (!can_take(steps, context, step)) {
+		steps->is_short |= context->arguments && !node_member(step, "otherwise");
 		node_foreach_item(other, node_member(step, "otherwise"))
 			r = r ?: take_step(steps, context, other, diag);
 		return r;
@@ -259,6 +260,11 @@ void steps_finish(const struct steps *steps, struct plan *plan)
 
 		vec_push(&plan->env_set, xasprintf("%s=%s", name, text));
 	}
+	if (steps->is_short)
+		add_note(
+			plan,
+			"the agent starts without some arguments that its profile adds, so the model may not hear of refusals",
+			"start it with no wrapper, or with one that only passes \"$@\" on");
 	if (steps->found->profile && plan->stack.agent)
 		set_command(steps, &plan->command);
 }

@@ -12,6 +12,7 @@ struct steps {
 	/* For each option and each variable that takes JSON, the user's value with the steps'. */
 	json_t *options;
 	json_t *variables;
+	bool is_short; /* Some step's arguments cannot reach the agent. */
 };
 
 /* The plan's policies must be complete, because they say which variables the command gets. */

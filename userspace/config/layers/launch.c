@@ -145,9 +145,12 @@ static int add_undo(struct resolver *resolver, struct diag *diag)
 				  diag);
 
 	r = r ?: undo_settings_add(resolver, &usual->document.undo, diag);
-	vec_foreach(source, &plan->stack.order)
+	vec_foreach(source, &plan->stack.order) {
+		resolver->variables.more = (*source)->assigned;
 		if (*source != usual)
 			r = r ?: undo_settings_add(resolver, &(*source)->document.undo, diag);
+	}
+	resolver->variables.more = NULL;
 	vec_foreach(source, &plan->project_files.stack.order) {
 		const struct node *key = (*source)->document.undo.key;
 

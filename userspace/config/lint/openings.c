@@ -167,6 +167,17 @@ static void lint_shadowed_by(struct plan *plan, const struct rule *closer)
 	}
 }
 
+/* An agent's profile serves every base, also one whose default is deny. */
+static bool is_for_agent(struct plan *plan, const struct rule *rule)
+{
+	const char *file = plan_place(plan, rule).file;
+
+	vec_foreach(source, &plan->stack.order)
+		if ((*source)->agent && (*source)->name == file)
+			return true;
+	return false;
+}
+
 /* Warns at most once for a class. A unix socket needs a rule whatever the default. */
 static void lint_idle_allows(struct plan *plan, enum access_class class)
 {
@@ -178,7 +189,7 @@ static void lint_idle_allows(struct plan *plan, enum access_class class)
 	vec_foreach(rule, &plan->policy.rules) {
 		if (rule->class != class || rule->effect != EFFECT_ALLOW ||
 		    rule->origin != ORIGIN_USER || startswith(rule->text, "unix:") ||
-		    has_warning(plan, rule))
+		    has_warning(plan, rule) || is_for_agent(plan, rule))
 			continue;
 		diag_set(&warning, 0,
 			 "the default for %s is allow, so its allow list closes nothing else",

@@ -292,10 +292,10 @@ static void source_clear(struct source *source)
 	free(source->path);
 }
 
-int stack_load(const char *const *references, size_t count, const char *agent,
+int stack_load(const char *const *references, size_t count, const struct strv *implied,
 	       const struct workspace *workspace, struct stack *ret, struct diag *diag)
 {
-	_cleanup_(source_clear) struct source given = { 0 }, user = { 0 };
+	_cleanup_(source_clear) struct source given = { 0 }, user = { 0 }, added = { 0 };
 	const struct loader loader = { ret, workspace, &(struct stack_reader){ 0 }, diag };
 	int r = 0;
 
@@ -315,8 +315,10 @@ int stack_load(const char *const *references, size_t count, const char *agent,
 			r = load_user_policy(&loader, *directory, &user);
 	if (r == 0 && !ret->base)
 		r = load_base(&loader, PROFILE_DEFAULT, NOWHERE);
-	if (r == 0 && agent && !base_is_none(ret))
-		r = load_reference(&loader, agent, &ret->agent);
+	for (size_t i = 0; i < implied->count && r == 0 && !base_is_none(ret); i++) {
+		vec_push(&added.extends, NULL);
+		r = load_reference(&loader, implied->at[i], &vec_last(&added.extends));
+	}
 	vec_foreach(directory, &ret->config_directories)
 		if (r == 0 && stack_takes_approvals(ret))
 			r = load_saved_grants(&loader, *directory, &user);
@@ -324,10 +326,12 @@ int stack_load(const char *const *references, size_t count, const char *agent,
 		return r;
 
 	add_in_order(ret, ret->base);
-	if (ret->agent) {
+	if (added.extends.count) {
+		ret->agent = added.extends.at[0];
 		ret->agent->agent = true;
-		add_in_order(ret, ret->agent);
 	}
+	vec_foreach(source, &added.extends)
+		add_in_order(ret, *source);
 	vec_foreach(source, &user.extends)
 		add_in_order(ret, *source);
 	vec_foreach(source, &given.extends)

@@ -15,6 +15,8 @@ struct source {
 	bool saved;    /* it holds saved grants, whose paths were real when they were saved */
 	bool addition; /* it is a shipped profile that adds to a base */
 	bool agent;    /* it is an agent's profile */
+	/* While the plan is filled: what the command's wrappers assign, for an agent's profile. */
+	const struct variable *assigned;
 	/* These own the texts and the exceptions of the clauses that a launch added. */
 	struct strv texts;
 	VEC(struct node) holes;
@@ -66,10 +68,10 @@ uint64_t stack_limit(const struct stack *stack, enum limit_kind kind);
 /* Whether the base profile lets in what was approved earlier: saved grants and trusted projects. */
 bool stack_takes_approvals(const struct stack *stack);
 /*
- * The own layer. references are the arguments of -p. agent is NULL, or names the profile of the
- * agent that the command starts. The caller clears ret, also on failure.
+ * The own layer. references are the arguments of -p. implied names the profile of the agent that
+ * the command starts, and then any that go with it. The caller clears ret, also on failure.
  */
-int stack_load(const char *const *references, size_t count, const char *agent,
+int stack_load(const char *const *references, size_t count, const struct strv *implied,
 	       const struct workspace *workspace, struct stack *ret, struct diag *diag);
 /* The same for a layer that starts from one file. It has a base only if that file names one. */
 int stack_load_file(const char *path, const struct workspace *workspace,

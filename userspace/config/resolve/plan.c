@@ -91,6 +91,7 @@ void plan_clear(struct plan *plan)
 	strv_clear(&plan->lost);
 	free(plan->workspace);
 	strv_clear(&plan->command);
+	free(plan->program);
 	strv_clear(&plan->files);
 	free(plan->cache);
 	strv_clear(&plan->env_set);

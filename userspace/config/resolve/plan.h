@@ -29,8 +29,9 @@ struct plan {
 	struct workspace found; /* what is known of the workspace */
 	/* For an agent, the command with the arguments that it needs, and a NULL. Else empty. */
 	struct strv command;
-	struct strv files;	     /* NAME, TEXT, NAME, TEXT... for an agent to find in ${tmp} */
-	struct strv env_set;	     /* NAME=VALUE */
+	char *program;	     /* the file that the command runs, behind env and the like, or NULL */
+	struct strv files;   /* NAME, TEXT, NAME, TEXT... for an agent to find in ${tmp} */
+	struct strv env_set; /* NAME=VALUE */
 	struct strv shipped_env_set; /* those of them that a profile sets */
 	struct strv git_config;	     /* KEY, VALUE, KEY, VALUE... */
 	/* These are shown before the launch. The last warning_count of them are warnings. */

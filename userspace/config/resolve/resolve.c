@@ -15,6 +15,7 @@ struct term {
 	bool opens;
 	/* Follow every link and leave no note, to learn the most that the term could cover. */
 	bool survey;
+	const struct variable *assigned;
 };
 
 static void add_note(struct resolver *resolver, struct position at, const struct rule *rule,
@@ -213,6 +214,7 @@ static int add_term(struct resolver *resolver, const struct term *term, struct s
 		return diag_refuse(diag, "an empty rule", "check for an unset shell variable");
 	if (term->opens && resolver->opening)
 		resolver->variables = *resolver->opening;
+	resolver->variables.more = term->assigned ?: resolver->variables.more;
 	r = parse_term(resolver, term, patterns, diag);
 	resolver->variables = usual;
 	resolver->pattern_count += patterns->count - before ?: 1;
@@ -232,7 +234,8 @@ static int resolve(struct resolver *resolver, const struct source *source,
 {
 	struct term term = { .rule = rule,
 			     .opens = !effect_opens(clause->effect),
-			     .survey = survey };
+			     .survey = survey,
+			     .assigned = source ? source->assigned : NULL };
 	int r = 0;
 
 	*rule = (struct rule){

@@ -1,0 +1,95 @@
+/* Learned rules as an agent's profile among the user's own. */
+#include "cli/learn/learn.h"
+#include "config/load/profile.h"
+#include "config/load/store.h"
+#include "config/parse/document.h"
+#include "config/parse/text.h"
+
+/* Adds one line to a list in block style, or the whole class if the file has none. */
+static int add_entry(const char *path, struct buf *text, enum access_class class,
+		     const char *effect, const char *entry, struct diag *diag)
+{
+	_cleanup_(document_clear) struct document document = { 0 };
+	_cleanup_(buf_clear) struct buf out = { 0 };
+	int r = document_parse(path, text->at, text->count, &document, diag);
+	const struct node *rules = node_member(&document.root, class_names[class]);
+	const struct node *list = node_member(rules, effect);
+	size_t start;
+
+	if (r < 0)
+		return r;
+	if (!rules) {
+		buf_addf(text, "%s%s:\n  %s:\n    - %s\n", vec_last(text) == '\n' ? "" : "\n",
+			 class_names[class], effect, entry);
+		return 0;
+	}
+	if (!list || list->kind != NODE_LIST || text->at[text_offset(text->at, list->at)] != '-')
+		return diag_refuse_at(diag, rules->at,
+				      "this is no longer as 'cordon learn' wrote it",
+				      "add the entry %s under '%s' yourself", entry, effect);
+	start = text_offset(text->at, list->at);
+	buf_add(&out, text->at, start);
+	buf_addf(&out, "- %s\n%*s%s", entry, (int)list->at.column - 1, "", text->at + start);
+	buf_clear(text);
+	buf_add_str(text, out.at);
+	return 0;
+}
+
+static bool has_clause(const struct document *document, enum access_class class, const char *match)
+{
+	vec_foreach(clause, &document->clauses)
+		if (clause->class == class && streq(clause->match, match))
+			return true;
+	return false;
+}
+
+static int add_rules(const char *path, struct buf *text, const struct learned *learned,
+		     struct strv *added, struct diag *diag)
+{
+	_cleanup_(document_clear) struct document old = { 0 }, new = { 0 };
+	int r = document_parse(path, text->at, text->count, &old, diag);
+
+	vec_foreach(rule, &learned->rules) {
+		const char *effect = rule->class == CLASS_ENV ? "grant" : "allow";
+		_cleanup_free_ char *entry = learn_rule_text(rule);
+
+		if (r < 0 || has_clause(&old, rule->class, rule->match))
+			continue;
+		r = add_entry(path, text, rule->class, effect, entry, diag);
+		vec_push(added, xasprintf("%s %s %s", effect, class_names[rule->class], entry));
+	}
+	return r ?: document_parse(path, text->at, text->count, &new, diag);
+}
+
+char *learn_agent_path(const char *home, const char *name)
+{
+	_cleanup_free_ char *file = xasprintf(STORE_AGENTS "/%s.yaml", name);
+
+	return store_path(home, file);
+}
+
+int learn_agent_save(const char *home, const char *name, const struct learned *learned,
+		     struct strv *added, struct diag *diag)
+{
+	_cleanup_free_ char *directory = store_path(home, STORE_AGENTS);
+	_cleanup_free_ char *path = learn_agent_path(home, name);
+	_cleanup_(store_unlock) struct store_lock lock = { 0 };
+	_cleanup_(buf_clear) struct buf bytes = { 0 }, text = { 0 };
+	int r = store_lock(directory, &lock, diag) ?: store_read(path, &bytes, diag);
+
+	r = r ?: text_decode(path, bytes.at, bytes.count, &text, diag);
+	if (r < 0)
+		return r;
+	if (!text.count) {
+		buf_addf(
+			&text,
+			"# Added to each session whose command is %s. 'cordon learn --agent' made it, and\n"
+			"# cordon-agents(7) says what else it can hold.\nversion: 1\n",
+			name);
+		/* The user's file takes the place of a shipped one with its name. */
+		if (profile_is_addition(name))
+			buf_addf(&text, "extends: [%s]\n", name);
+	}
+	r = add_rules(path, &text, learned, added, diag);
+	return r < 0 || !added->count ? r : store_replace(path, &text, diag);
+}
