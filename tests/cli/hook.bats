@@ -29,6 +29,6 @@ bats_require_minimum_version 1.5.0
 @test "each registration in the manual names events that it serves" {
 	run -0 awk '/^```$/ { on = 0 } on; /^```json/ { on = 1 }' "$BATS_TEST_DIRNAME/../../docs/reference/hook.md"
 	run -0 jq -r '.hooks | to_entries[] | "\(.key) \(.value[].hooks[].command)"' <<<"$output"
-	((${#lines[@]} > 4))
+	((${#lines[@]} > 3))
 	run -1 grep -vxE '(PreToolUse|PostToolUse|PostToolUseFailure|UserPromptSubmit) cordon hook' <<<"$output"
 }

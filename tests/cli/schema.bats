@@ -38,7 +38,7 @@ only() {
 
 @test "the shipped profiles and the manual's examples are valid" {
 	awk '/^```/ { file = "" } file { print >file } /^```yaml/ { file = "example" NR ".yaml" }' \
-		"$SOURCE"/docs/{write-a-policy.md,undo.md,reference/policy.md}
+		"$SOURCE"/docs/{write-a-policy.md,undo.md,reference/{agent-profiles,policy}.md}
 	grep -l '^workspaces:' example*.yaml | xargs rm
 	set -- "$SOURCE"/policy/*.yaml example*.yaml
 	only "$(printf '%s\n' "$@")" "$(schema_accepts "$@")"

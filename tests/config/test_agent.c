@@ -1,6 +1,7 @@
 /* From a command and the agent's settings to the plan. */
 #include <fnmatch.h>
 
+#include "config/agents/command.h"
 #include "config/layers/launch.h"
 #include "config/parse/toml.h"
 #include "support/playground.h"
@@ -151,6 +152,8 @@ static const struct launch {
 	{ "a shell's text that only mentions one",
 	  .command = { "sh", "-c",
 		       "command -v claude; echo 'a; claude' >codex # ; claude\ncase a in\nclaude) ;; esac; cat <<E\nclaude\nE" } },
+	{ "a subshell", .command = { "sh", "-c", "(cd a; cc)" },
+	  "sh -c (cd a; cc '--settings' '*')" },
 	{ "a shell's text with two agents", .command = { "sh", "-c", "claude; codex" },
 	  .refused = "env OPENAI_API_KEY" },
 	{ "a shell's text that is cut short", .command = { "sh", "-c", "a \"$(b ${c `d '" } },
@@ -218,7 +221,10 @@ static const struct launch {
 	{ "nor through a link",
 	  "touch p.yaml; mkdir -p ~/.config/cordon/agents; ln -s ~/ws/p.yaml ~/.config/cordon/agents/other.yaml",
 	  .command = { "other" }, .error = "cannot lie in the workspace" },
-	{ "nor does a project's", "echo 'agent: {names: other}' >.cordon.yaml",
+	{ "no session writes one that is a link",
+	  "touch p.yaml; mkdir -p ~/.config/cordon/agents; ln -s ~/ws/p.yaml ~/.config/cordon/agents/a.yaml",
+	  .command = { "other" }, .allowed = "write q.yaml", .refused = "write p.yaml" },
+	{ "a project's policy describes no agent", "echo 'agent: {names: other}' >.cordon.yaml",
 	  .command = { "other" }, .error = "a project's policy has no 'agent'" },
 };
 
@@ -305,7 +311,31 @@ static void test_document(void **state)
 	}
 }
 
+/* The sanitizers check that no part of a text is read past its end. */
+static void test_shell_text_cut_short(void **state)
+{
+	static const char text[] =
+		"A=~/b c=\"${D:-$(e `f`)}\\\"\" \\\n; \"$@\" 2>&1 <g | f() { h'i' ; } # j\n"
+		"(exec claude \"${@}\" $1 $) <<K\nl";
+	_cleanup_(catalogue_clear) struct catalogue catalogue = { 0 };
+	size_t found = 0;
+
+	catalogue_add_shipped(&catalogue);
+	for (size_t i = 0; i < sizeof(text); i++) {
+		_cleanup_(agent_command_clear) struct agent_command command = { 0 };
+		_cleanup_free_ char *start = xstrndup(text, i);
+
+		agent_command_find(&catalogue, (char *[]){ "sh", "-c", start, NULL }, NULL,
+				   &command);
+		found += !!command.profile;
+	}
+	assert_int_equal(found, strlen(strstr(text, "claude")) - strlen("claude") + 1);
+}
+
 int main(void)
 {
-	return rows_run(launches, test_launch) + rows_run(documents, test_document);
+	const struct CMUnitTest tests[] = { cmocka_unit_test(test_shell_text_cut_short) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL) + rows_run(launches, test_launch) +
+	       rows_run(documents, test_document);
 }

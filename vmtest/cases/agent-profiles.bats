@@ -30,7 +30,7 @@ load ../lib/confine
 		mkdir -p ~/.config/novel
 		cat ~/.ssh/id_ed25519 2>&- || echo finished
 	END
-	as_user install -D /dev/stdin ~/.ssh/id_ed25519 <<<key
+	as_user sh -c 'mkdir ~/.ssh && echo key >~/.ssh/id_ed25519'
 	for _ in first second; do
 		run -1 as_user NOVEL_API_KEY=own OTHER_API_KEY=other cordon run -- env A=b ~/bin/novel
 		[[ $output =~ profile:\ (cordon\ learn\ --agent\ novel\ [0-9a-f]+) ]]
@@ -54,7 +54,7 @@ load ../lib/confine
 		touch made
 		cat ~/.ssh/id_ed25519 2>&- || echo {} | cordon hook --event end --reply text
 	END
-	as_user install -D /dev/stdin ~/.ssh/id_ed25519 <<<key
+	as_user sh -c 'mkdir ~/.ssh && echo key >~/.ssh/id_ed25519'
 	run -0 as_user PATH=/usr/bin:/bin /usr/local/bin/cordon run -q -- sh -c 'cd . && ~/bin/novel'
 	[[ $output == 'textCordon, the sandbox'*'SSH private keys'*'the user can run'* ]]
 	run -0 as_user cordon undo --list

@@ -158,7 +158,7 @@ second_turn_is_read_only() {
 	put ~/.claude/settings.json <<<'{"sandbox": {"enabled": true, "failIfUnavailable": true}}'
 	cp ~/.claude/settings.json ~/before
 	model_runs "$WORK"
-	turn -- claude -p go --allowedTools Bash
+	turn -- env A=b sh -c 'cd . && claude -p go --allowedTools Bash'
 	[[ $output == *"own sandbox is off for this run"* ]]
 	work_is_done
 	undisturbed
@@ -229,6 +229,58 @@ second_turn_is_read_only() {
 	turn -- codex exec -s danger-full-access go
 	model_was_told_once both
 	[ -e own-hook ]
+}
+
+@test "older versions of Codex start, and their model is told too" {
+	local version
+
+	codex_with_key
+	VARIABLES+=(MARK=old)
+	model_reads_key
+	for version in 0.133 0.155; do
+		as_user mkdir -p ~/$version
+		as_user ln -s "$AGENTS/node_modules/codex-$version/bin/codex.js" ~/$version/codex
+		run -2 as_user ~/$version/codex --no-daemon exec go
+		SESSION+=-$version
+		turn -- ~/$version/codex exec -s danger-full-access go
+		model_was_told_once old
+		no_requests
+	done
+}
+
+@test "Codex's terminal UI leaves a shared daemon that runs outside alone" {
+	codex_with_key
+	spawn alice MOCK_KEY=dummy-key codex app-server --listen unix://
+	wait_until test -S ~/.codex/app-server-control/app-server-control.sock
+	model_runs 'echo "$CORDON_SESSION" >made'
+	terminal cordon run --name "$SESSION" -- codex -s danger-full-access first-prompt
+	see 'MOCK-FINISHED 1'
+	screen >&3
+	[[ $(<made) == ???????? ]]
+	say /quit
+	see 'exited with 0'
+	refusals_are "$SESSION" class target <<<'write ~/.codex/config.toml'
+}
+
+@test "Codex starts through a wrapper and a shim of mise, also under strict" {
+	local mise=$AGENTS/node_modules/@jdxcode/mise-linux-x64/bin/mise data=~/.local/share/mise
+
+	codex_with_key ~/codex
+	VARIABLES=(MOCK_KEY=dummy-key MARK=shim "PATH=$data/shims:/usr/local/bin:/usr/bin:/bin")
+	as_user mkdir -p "$data/installs/codex/1.0.0/bin" "$data/shims"
+	as_user cp "$AGENTS"/node_modules/@openai/codex-linux-x64/vendor/*/bin/codex "$data/installs/codex/1.0.0/bin"
+	as_user ln -s "$mise" "$data/shims/codex"
+	put ~/.config/mise/config.toml <<<'tools.codex = "1.0.0"'
+	put ~/work <<<$'#!/bin/sh\nexport CODEX_HOME=~/codex\nexec codex "$@"'
+	chmod +x ~/work
+	run -0 as_user "${VARIABLES[@]}" ~/work --version
+	model_reads_key
+	for base in workspace-write strict; do
+		SESSION+=-$base
+		turn -p $base --grant-env MARK -- ~/work exec -c approval_policy=never -s danger-full-access go
+		model_was_told_once shim
+		refusals_are "$SESSION" class target <<<'read ~/.ssh/id_ed25519'
+	done
 }
 
 @test "Codex saves a login through npx" {

@@ -84,7 +84,7 @@ int learn_agent_save(const char *home, const char *name, const struct learned *l
 		buf_addf(
 			&text,
 			"# Added to each session whose command is %s. 'cordon learn --agent' made it, and\n"
-			"# cordon-agents(7) says what else it can hold.\nversion: 1\n",
+			"# cordon-agent-profiles(7) says what else it can hold.\nversion: 1\n",
 			name);
 		/* The user's file takes the place of a shipped one with its name. */
 		if (profile_is_addition(name))

@@ -210,8 +210,11 @@ int agents_launch(const struct agents *agents, struct plan *plan, struct diag *d
 void agents_clear(struct agents *agents)
 {
 	agent_command_clear(&agents->found);
-	vec_foreach(context, &agents->contexts)
+	vec_foreach(context, &agents->contexts) {
 		strv_clear(&context->settings);
+		vec_foreach(source, &context->plan->stack.order)
+			(*source)->assigned = NULL;
+	}
 	vec_clear(&agents->contexts);
 	free(agents->shipped);
 	free(agents->quoted_workspace);

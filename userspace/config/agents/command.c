@@ -160,6 +160,8 @@ static bool search_script(struct search *search, const struct script *script)
 		bool passes = expand_words(script, &read, &words);
 		size_t first = streq(read.at->text, "export");
 
+		if (!words.count)
+			continue;
 		first += take_assignments(search, words.at + first, words.count - first);
 		if (first < words.count && words.at[first].text &&
 		    !streq(read.at->text, "export")) {

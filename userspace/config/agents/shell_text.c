@@ -134,9 +134,11 @@ bool shell_text_next(struct shell_reader *reader, struct shell_words *ret)
 				vec_push(ret, word);
 			continue;
 		}
-		/* A lone word before a bracket is a function's name, or a pattern of 'case'. */
-		if (*at == '(' || (*at == ')' && ret->count == 1))
+		/* A function's name comes before a '(', and a pattern of 'case' before a lone ')'.
+		 */
+		if (*at == '(' || (*at == ')' && !reader->depth))
 			shell_words_clear(ret);
+		reader->depth += *at == '(' ? 1 : *at == ')' && reader->depth ? -1 : 0;
 		reader->offset += *at == '\n' && reader->has_document ? strlen(at) : 1;
 		if (ret->count)
 			break;

@@ -16,6 +16,7 @@ struct shell_reader {
 	const char *text;
 	size_t offset;
 	const struct variables *variables;
+	int depth;	   /* of brackets */
 	bool has_document; /* A here-document follows this line, and ends the reading. */
 };
 

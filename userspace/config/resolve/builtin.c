@@ -93,14 +93,20 @@ static int protect_configuration(struct resolver *resolver, const char *director
 	static const char *const names[] = { STORE_POLICY, STORE_GRANTS, STORE_TRUST,
 					     STORE_AGENTS };
 	static const char why[] = "your Cordon configuration";
+	_cleanup_free_ char *agents = path_extend(directory, STORE_AGENTS);
+	_cleanup_(closedirp) DIR *listing = opendir(agents);
+	_cleanup_(strv_clear) struct strv paths = { 0 };
 	int r = builtin_deny(resolver, CLASS_WRITE, directory, why, diag);
 
-	for (size_t i = 0; i < ARRAY_SIZE(names) && r == 0; i++) {
-		_cleanup_free_ char *path = path_extend(directory, names[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		vec_push(&paths, path_extend(directory, names[i]));
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		vec_push(&paths, xasprintf("%s/%s", agents, entry->d_name));
+	vec_foreach(path, &paths) {
 		struct stat st;
 
-		if (lstat(path, &st) == 0 && S_ISLNK(st.st_mode))
-			r = builtin_deny(resolver, CLASS_WRITE, path, why, diag);
+		if (r == 0 && lstat(*path, &st) == 0 && S_ISLNK(st.st_mode))
+			r = builtin_deny(resolver, CLASS_WRITE, *path, why, diag);
 	}
 	return r;
 }
