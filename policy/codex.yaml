@@ -98,6 +98,9 @@ write:
     - match: ${CODEX_HOME:-~/.codex}/skills/
       except: ${CODEX_HOME:-~/.codex}/skills/*
       why: the directory alone, for the skills that Codex ships
+    - match: ${CODEX_HOME:-~/.codex}/memories/
+      except: ${CODEX_HOME:-~/.codex}/memories/*
+      why: the directory alone, without which older versions do not start
     - match: /tmp/codex-daemon-*/
       except: /tmp/codex-daemon-*/*
       why: the directory alone, which Codex's sandbox hides

@@ -165,15 +165,13 @@ only() {
 }
 
 @test "both judge the key 'agent' alike" {
-	mkdir ~/agents
-	cd ~/agents
 	write_policies <<-'END'
 		agent:
 		agent: {names: a, packages: [b], paths: "*/c"}
 		agent: {settings: [{file: ~/a}, {option: [-c]}, {variable: A}, {values: {a: 1}}]}
 		agent: {hosts: {url: "https://example.org", if: {variable: A}}, keys: {setting: a.*.b}}
 		agent: {launch: {option: -s, json: {a: [null]}, otherwise: {note: a, fix: b}}}
-		agent: {launch: {files: {a/b: "${"}, unless: {setting: a, is: true, in: b, base: strict}}}
+		agent: {launch: {files: {a/b: "${"}, unless: {setting: [a, c], is: true, in: b, base: strict}}}
 		agent: {transcripts: [{by: name, match: ~/a}, {by: marker, match: ~/b, marker: c}]}
 		agent: [a]
 		agent: {name: a}
@@ -192,7 +190,8 @@ only() {
 		agent: {transcripts: {by: name, match: a, marker: b}}
 		agent: {transcripts: {by: date, match: a}}
 	END
-	cd -
+	mkdir ~/agents
+	mv "${files[@]}" ~/agents
 	files=("${files[@]/#/$HOME/agents/}")
 	only "$(printf '%s\n' "${files[@]:0:7}")" "$(check_accepts "${files[@]}")"
 	only "$(printf '%s\n' "${files[@]:0:7}")" "$(schema_accepts "${files[@]}")"

@@ -36,7 +36,7 @@ static size_t count_of(const char *text, const char *bytes)
 static char *pattern_from(const char *text)
 {
 	static const struct variables variables = { "/home/*",	"/ws", "/tmp/t", "git",
-						    "/ws/.git", NULL,  "/c" };
+						    "/ws/.git", NULL,  "/c",	 NULL };
 	_cleanup_(buf_clear) struct buf expanded = { 0 };
 	_cleanup_(glob_clear) struct glob glob = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };

@@ -23,7 +23,7 @@ static void check_pattern(const char *pattern)
 }
 
 static const struct variables variables = { "/home/*",	"/ws", "/tmp/t", "git",
-					    "/ws/.git", NULL,  "/c" };
+					    "/ws/.git", NULL,  "/c",	 NULL };
 
 static void try_path(const char *text, struct diag *diag)
 {

@@ -26,8 +26,11 @@ load ../lib/confine
 	as_user mkdir -p ~/bin ~/.config
 	install -m 755 /dev/stdin ~/bin/novel <<-'END'
 		#!/bin/sh -e
-		mkdir -p ~/.novel && echo "$NOVEL_API_KEY$OTHER_API_KEY" >~/.novel/state
-		mkdir -p ~/.config/novel
+		umask 077
+		mkdir -p ~/.novel/logins
+		echo "$NOVEL_API_KEY$OTHER_API_KEY" >~/.novel/logins/a
+		touch ~/.config/elsewhere
+		cat ~/.novel/logins/a
 		cat ~/.ssh/id_ed25519 2>&- || echo finished
 	END
 	as_user sh -c 'mkdir ~/.ssh && echo key >~/.ssh/id_ed25519'
@@ -38,9 +41,9 @@ load ../lib/confine
 		[[ $output == 'Added to /home/alice/.config/cordon/agents/novel.yaml'*OTHER_API_KEY* ]]
 	done
 	run -0 as_user NOVEL_API_KEY=own OTHER_API_KEY=other cordon run -- ~/bin/novel
-	[[ $output == finished* && $output != *'cordon learn'* && $(<~/.novel/state) == own ]]
+	[[ $output == $'own\nfinished'* && $output != *'cordon learn'* ]]
 
-	run -1 as_user cordon run -- touch ~/.novel/state
+	run -1 as_user cordon run -- cat ~/.novel/logins/a
 	[[ $output != *'cordon learn'* ]]
 }
 

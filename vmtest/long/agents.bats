@@ -3,6 +3,7 @@
 # vmtest: append=agents=1
 # shellcheck disable=SC2016,SC2088 # the agent's shell expands them
 # shellcheck disable=SC2034 # lib/agents.bash reads VARIABLES
+# shellcheck disable=SC2030,SC2031 # setup gives each case its own SESSION and VARIABLES
 load ../lib/common
 load ../lib/confine
 load ../lib/network
@@ -255,7 +256,6 @@ second_turn_is_read_only() {
 	model_runs 'echo "$CORDON_SESSION" >made'
 	terminal cordon run --name "$SESSION" -- codex -s danger-full-access first-prompt
 	see 'MOCK-FINISHED 1'
-	screen >&3
 	[[ $(<made) == ???????? ]]
 	say /quit
 	see 'exited with 0'

@@ -1,11 +1,13 @@
 /* Learned rules as an agent's profile among the user's own. */
+#include "base/path.h"
 #include "cli/learn/learn.h"
 #include "config/load/profile.h"
 #include "config/load/store.h"
 #include "config/parse/document.h"
 #include "config/parse/text.h"
 
-/* Adds one line to a list in block style, or the whole class if the file has none. */
+/* Adds an entry in block style, and leaves the rest of the text as it is, with the user's comments.
+ */
 static int add_entry(const char *path, struct buf *text, enum access_class class,
 		     const char *effect, const char *entry, struct diag *diag)
 {
@@ -14,6 +16,7 @@ static int add_entry(const char *path, struct buf *text, enum access_class class
 	int r = document_parse(path, text->at, text->count, &document, diag);
 	const struct node *rules = node_member(&document.root, class_names[class]);
 	const struct node *list = node_member(rules, effect);
+	struct position at;
 	size_t start;
 
 	if (r < 0)
@@ -23,13 +26,16 @@ static int add_entry(const char *path, struct buf *text, enum access_class class
 			 class_names[class], effect, entry);
 		return 0;
 	}
-	if (!list || list->kind != NODE_LIST || text->at[text_offset(text->at, list->at)] != '-')
-		return diag_refuse_at(diag, rules->at,
-				      "this is no longer as 'cordon learn' wrote it",
+	at = list ? list->at : rules->at;
+	start = text_offset(text->at, at);
+	if (list ? list->kind != NODE_LIST || text->at[start] != '-' :
+		   rules->kind != NODE_MAP || text->at[start] == '{')
+		return diag_refuse_at(diag, at, "this is no longer as 'cordon learn' wrote it",
 				      "add the entry %s under '%s' yourself", entry, effect);
-	start = text_offset(text->at, list->at);
 	buf_add(&out, text->at, start);
-	buf_addf(&out, "- %s\n%*s%s", entry, (int)list->at.column - 1, "", text->at + start);
+	if (!list)
+		buf_addf(&out, "%s:\n%*s", effect, (int)at.column + 1, "");
+	buf_addf(&out, "- %s\n%*s%s", entry, (int)at.column - 1, "", text->at + start);
 	buf_clear(text);
 	buf_add_str(text, out.at);
 	return 0;
@@ -50,7 +56,7 @@ static int add_rules(const char *path, struct buf *text, const struct learned *l
 	int r = document_parse(path, text->at, text->count, &old, diag);
 
 	vec_foreach(rule, &learned->rules) {
-		const char *effect = rule->class == CLASS_ENV ? "grant" : "allow";
+		const char *effect = rule->is_grant ? "grant" : "allow";
 		_cleanup_free_ char *entry = learn_rule_text(rule);
 
 		if (r < 0 || has_clause(&old, rule->class, rule->match))
@@ -59,6 +65,48 @@ static int add_rules(const char *path, struct buf *text, const struct learned *l
 		vec_push(added, xasprintf("%s %s %s", effect, class_names[rule->class], entry));
 	}
 	return r ?: document_parse(path, text->at, text->count, &new, diag);
+}
+
+static bool drop_rules_below(struct learned *learned, enum access_class class,
+			     const char *directory)
+{
+	size_t before = learned->rules.count;
+
+	for (size_t i = before; i-- > 0;) {
+		struct learned_rule *rule = &learned->rules.at[i];
+
+		if (rule->class != class || !path_below(rule->match, directory))
+			continue;
+		free(rule->match);
+		strv_clear(&rule->except);
+		vec_remove(&learned->rules, i);
+	}
+	return learned->rules.count < before;
+}
+
+bool learn_agent_open_directories(const char *name, const struct needs *needs,
+				  const struct records *refused, struct learned *learned)
+{
+	static const char *const places[] = { "~/.", "~/.cache/", "~/.config/", "~/.local/share/",
+					      "~/.local/state/" };
+	bool writes_any = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		_cleanup_free_ char *directory = xasprintf("%s%s", places[i], name);
+		_cleanup_free_ char *path = path_extend(needs->home, directory + 1);
+		bool writes = drop_rules_below(learned, CLASS_WRITE, directory);
+		bool reads = drop_rules_below(learned, CLASS_READ, directory);
+
+		vec_foreach(record, refused)
+			reads |= record->refusal.access.class == CLASS_READ &&
+				 path_below(record->refusal.access.target, path);
+		if (writes)
+			learned_add(learned, CLASS_WRITE, xstrdup(directory));
+		if (writes || reads)
+			learned_add(learned, CLASS_READ, xstrdup(directory))->is_grant = true;
+		writes_any |= writes;
+	}
+	return writes_any;
 }
 
 char *learn_agent_path(const char *home, const char *name)

@@ -288,7 +288,7 @@ static int learn_variables(struct reading *reading, struct diag *diag)
 	environment_list_secrets(&plan.policy, environ, &names);
 	vec_foreach(name, &names)
 		if (is_agents_variable(*name))
-			learned_add(&reading->learned, CLASS_ENV, xstrdup(*name));
+			learned_add(&reading->learned, CLASS_ENV, xstrdup(*name))->is_grant = true;
 		else
 			strv_add(&others, *name);
 	list = shell_join(others.at, others.count);
@@ -311,6 +311,11 @@ static int save_agent(struct reading *reading, bool json, struct diag *diag)
 
 	if (reading->start.session.uid != getuid())
 		return diag_refuse(diag, "the session is another user's", "run this as that user");
+	if (learn_agent_open_directories(agent_name, &reading->needs, &reading->report.refused,
+					 &reading->learned))
+		strv_add(&reading->report.warnings,
+			 "the agent may write its whole directory; list its settings and hooks "
+			 "under 'deny:' in 'write:', as they steer its runs outside a session");
 	if (learn_variables(reading, diag) < 0 ||
 	    learn_agent_save(home, agent_name, &reading->learned, &added, diag) < 0)
 		return -ECANCELED;
@@ -327,6 +332,7 @@ static int save_agent(struct reading *reading, bool json, struct diag *diag)
 		printf("  %s\n", *line);
 	learn_add_omissions(&omissions, &reading->learned, &reading->report);
 	fputs(omissions.at ?: "", stdout);
+	fflush(stdout);
 	vec_foreach(warning, &reading->report.warnings)
 		print_diag("warning", NULL, "%s", *warning);
 	return 0;

@@ -26,6 +26,7 @@ struct learned_rule {
 	enum access_class class;
 	char *match;
 	struct strv except;
+	bool is_grant; /* Only an agent's profile gets these. */
 };
 
 struct learned_gap {
@@ -77,6 +78,12 @@ void learn_add_omissions(struct buf *out, const struct learned *learned,
 
 /* Where the user's own profile of an agent is. */
 char *learn_agent_path(const char *home, const char *name) _allocates_;
-/* Adds the rules that this file lacks, and lists them. A rule of the class env becomes a grant. */
+/*
+ * Puts each directory that is named after the agent in place of the rules below it, with a grant
+ * for the login in it. Returns whether the agent may then write one.
+ */
+bool learn_agent_open_directories(const char *name, const struct needs *needs,
+				  const struct records *refused, struct learned *learned);
+/* Adds the rules that this file lacks, and lists them. */
 int learn_agent_save(const char *home, const char *name, const struct learned *learned,
 		     struct strv *added, struct diag *diag);

@@ -186,7 +186,7 @@ static bool has_argument(const struct strv *arguments, const char *wanted)
 	return false;
 }
 
-/* The files under 'in' may be a repository's, because a condition on them opens no host or key. */
+/* The files under 'in' may be a repository's: they choose among what the profile names, no more. */
 static bool has_setting(const struct agent_context *context, const struct node *condition,
 			const char *key)
 {

@@ -227,6 +227,7 @@ static void set_command(const struct steps *steps, struct strv *out)
 	_cleanup_(strv_clear) struct strv words = { 0 }, added = { 0 };
 	const struct agent_command *found = steps->found;
 
+	vec_reserve(&words, count_words(steps->command));
 	for (char *const *word = steps->command; *word; word++)
 		strv_add(&words, *word);
 	strv_add_all(&added, &steps->arguments);

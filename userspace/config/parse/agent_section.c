@@ -40,7 +40,7 @@ static const struct shape condition = {
 		{ "subcommand", .kind = VALUE_WORD, .many = true },
 		{ "variable", .kind = VALUE_VARIABLE, .many = true },
 		{ "file", .kind = VALUE_EXPANDED, .many = true },
-		{ "setting", .kind = VALUE_EXPANDED },
+		{ "setting", .kind = VALUE_EXPANDED, .many = true },
 		{ "is", .kind = VALUE_WORD, .many = true, .needs = { "setting" } },
 		{ "in", .kind = VALUE_EXPANDED, .many = true, .needs = { "setting" } },
 	},
