@@ -38,6 +38,7 @@ $(GUEST_TOOLS): $(BUILD)/vmtest/bin/%: $(BUILD)/release/vmtest/tools/%.o $(BUILD
 	$(CC) -pthread $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
 $(BUILD)/vmtest/bin/become: LIBS := -static
+$(BUILD)/vmtest/bin/emulator: LIBS += -lvterm
 $(BUILD)/vmtest/bin/differential: $(addprefix $(BUILD)/release/tests/support/,reference.o sample.o)
 $(BUILD)/tests/cli/test_watch_notify: | $(BUILD)/vmtest/bin/notifier
 

@@ -50,7 +50,7 @@ static void await_prompt(const char *id)
 
 static void settle(void)
 {
-	standin_advance(WATCH_SETTLE_USEC);
+	standin_advance(PROMPT_SETTLE_USEC);
 	child_expect(LIVE);
 }
 
@@ -134,9 +134,9 @@ static void test_a_held_key_answers_one_request(void **state)
 	settle();
 	child_type("s");
 	await_prompt("2");
-	standin_advance(WATCH_SETTLE_USEC - 1);
+	standin_advance(PROMPT_SETTLE_USEC - 1);
 	type_in_vain("s");
-	standin_advance(WATCH_SETTLE_USEC - 1);
+	standin_advance(PROMPT_SETTLE_USEC - 1);
 	assert_keys_held("3", "1 more queued.");
 	settle();
 }
@@ -151,7 +151,7 @@ static void test_a_key_for_a_vanished_prompt_is_ignored(void **state)
 	standin_end("1", "cancelled", "caller-gone");
 	child_expect("cancelled, as the caller has gone");
 	await_prompt("2");
-	standin_advance(WATCH_VANISHED_USEC - 1);
+	standin_advance(PROMPT_VANISHED_USEC - 1);
 	assert_keys_held("3", "1 more queued.");
 	type_in_vain("a");
 	settle();

@@ -116,7 +116,7 @@ static void test_a_click_after_a_notice_vanished_approves_nothing(void **state)
 	child_expect("close 1");
 	child_type("2 session\n");
 	child_expect("was ignored");
-	standin_advance(WATCH_VANISHED_USEC);
+	standin_advance(PROMPT_VANISHED_USEC);
 	child_expect("show 3|Cordon request 2: read (answer refused)");
 	assert_int_equal(json_array_size(standin.answers), 0);
 	child_type("3 session\n");

@@ -4,6 +4,14 @@
 
 #define ROUNDS 300
 
+static char *prompt_for_terminal(struct request *request, size_t columns, size_t rows)
+{
+	_cleanup_(prompt_clear) struct prompt prompt;
+
+	prompt_compose(&(struct request_list){ request, 1, 1 }, true, columns, rows, &prompt);
+	return xasprintf("%s[q] quit\n", prompt.text);
+}
+
 static void test_a_prompt_has_every_part(void **state)
 {
 	_cleanup_(request_clear) struct request request = standin_decode(standin_request(

@@ -167,12 +167,13 @@ static const struct field {
 	const char *label;
 	char *(*word)(const struct request *request);
 	size_t rows;
+	bool is_shared; /* It is the same for all requests of a burst. */
 } fields[] = {
-	{ "Session", word_session, 2 }, { "Workspace", word_workspace, 1 },
-	{ "Program", word_program, 2 }, { "Arguments", word_arguments, 2 },
-	{ "Asked by", word_cause, 3 },	{ "Directory", word_directory, 3 },
-	{ "Access", word_access, 2 },	{ "Grants", word_grants, 3 },
-	{ "Warning", word_loss, 6 },
+	{ "Session", word_session, 2, true },  { "Workspace", word_workspace, 1, true },
+	{ "Program", word_program, 2, false }, { "Arguments", word_arguments, 2, false },
+	{ "Asked by", word_cause, 3, true },   { "Directory", word_directory, 3, false },
+	{ "Access", word_access, 2, false },   { "Grants", word_grants, 3, true },
+	{ "Warning", word_loss, 6, true },
 };
 
 /* Indents all lines but the first, so that no text can pose as a label. Returns the rows used. */
@@ -218,32 +219,194 @@ static void add_change(struct buf *out, const struct request *request, size_t co
 			 lines.count - shown);
 }
 
-char *prompt_for_terminal(const struct request *request, size_t columns, size_t rows)
+/* Returns the rows used. For a burst, it leaves out the fields that tell its requests apart. */
+static size_t add_fields(struct buf *out, const struct request *request, bool is_burst,
+			 size_t width)
 {
-	size_t width = MAX(columns, LABEL_COLUMNS + MIN_VALUE_COLUMNS + 1) - LABEL_COLUMNS - 1;
-	_cleanup_free_ char *target = escape_terminal(request->access.target), *shown = NULL;
-	size_t used = FRAME_ROWS;
-	struct buf out = { 0 };
+	size_t used = 0;
 
-	buf_addf(&out, "\nRequest %" PRIu64 "\n", request->id);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		_cleanup_free_ char *whole = fields[i].word(request);
 		/* A wide character can leave a row's last column empty. */
 		_cleanup_free_ char *value = prompt_shorten(whole, (width - 1) * fields[i].rows);
 
-		used += add_field(&out, fields[i].label, value, width);
+		if (!is_burst || fields[i].is_shared)
+			used += add_field(out, fields[i].label, value, width);
 	}
-	shown = prompt_shorten(target, (width - 1) * (MAX(rows, used + TARGET_MIN_ROWS) - used));
-	used += add_field(&out, "Target", shown, width);
-	if (!streq(shown, target))
-		buf_add_str(&out, "The target is cut short. 'cordon requests' prints all of it.\n");
-	add_change(&out, request, width, MAX(rows, used + 1) - used);
+	return used;
+}
 
-	for (size_t i = 0; i < PROMPT_CHOICES; i++)
-		if (prompt_offers(request, &prompt_choices[i]))
+static void add_single(struct buf *out, const struct request *request, size_t width, size_t rows)
+{
+	_cleanup_free_ char *target = escape_terminal(request->access.target), *shown = NULL;
+	size_t used = FRAME_ROWS;
+
+	buf_addf(out, "\nRequest %" PRIu64 "\n", request->id);
+	used += add_fields(out, request, false, width);
+	shown = prompt_shorten(target, (width - 1) * (MAX(rows, used + TARGET_MIN_ROWS) - used));
+	used += add_field(out, "Target", shown, width);
+	if (!streq(shown, target))
+		buf_add_str(out, "The target is cut short. 'cordon requests' prints all of it.\n");
+	add_change(out, request, width, MAX(rows, used + 1) - used);
+}
+
+static bool words_agree(char *(*word)(const struct request *), const struct request *one,
+			const struct request *other)
+{
+	_cleanup_free_ char *first = word(one), *second = word(other);
+
+	return streq(first ?: "", second ?: "");
+}
+
+/* A command, a change to a watched file and whatever has a warning need a look of their own. */
+static bool request_joins(const struct request *request, const struct request *first)
+{
+	_cleanup_free_ char *warning = word_loss(request);
+
+	if (*warning || request->access.class == CLASS_COMMAND || request_is_change(request) ||
+	    request->access.class != first->access.class || request->held != first->held ||
+	    !streq(request->caller.program, first->caller.program))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (fields[i].is_shared && !words_agree(fields[i].word, request, first))
+			return false;
+	return true;
+}
+
+struct burst VEC_OF(const struct request *);
+
+/* The length of the directory that holds all of the targets, with its slash. */
+static size_t burst_directory_length(const struct burst *burst)
+{
+	const char *first = burst->at[0]->access.target;
+	size_t length = *first == '/' ? strlen(first) : 0;
+
+	vec_foreach(request, burst)
+		while (length &&
+		       (first[length - 1] != '/' || strlen((*request)->access.target) <= length ||
+			strncmp((*request)->access.target, first, length) != 0))
+			length--;
+	return length;
+}
+
+/* Each target is a word as for a shell, so that none can pose as two. Returns the rows used. */
+static size_t add_targets(struct buf *out, const struct burst *burst, size_t width)
+{
+	size_t length = burst_directory_length(burst), used = 0;
+	_cleanup_free_ char *directory = xstrndup(burst->at[0]->access.target, length);
+	_cleanup_free_ char *shown = escape_terminal(directory);
+	_cleanup_(buf_clear) struct buf line = { 0 };
+	const char *label = "Targets";
+
+	used += add_field(out, "In", shown, width);
+	vec_foreach(request, burst) {
+		_cleanup_free_ char *quoted = escape_shell((*request)->access.target + length);
+		_cleanup_free_ char *word = escape_terminal(quoted);
+		_cleanup_free_ char *longer = xasprintf("%s  %s", line.at ?: "", word);
+
+		if (line.count && longer[fitting(longer, width)]) {
+			used += add_field(out, label, line.at, width);
+			buf_clear(&line);
+			label = "";
+		}
+		buf_addf(&line, "%s%s", line.count ? "  " : "", word);
+	}
+	return used + add_field(out, label, line.at ?: "", width);
+}
+
+/* Returns whether all of it fits. */
+static bool add_burst(struct buf *out, const struct burst *burst, size_t width, size_t rows)
+{
+	const struct request *first = burst->at[0];
+	_cleanup_free_ char *program = escape_terminal(first->caller.program);
+	_cleanup_free_ char *directory = word_directory(first);
+	size_t used = FRAME_ROWS;
+
+	buf_addf(out, "\n%zu requests\n", burst->count);
+	used += add_fields(out, first, true, width);
+	used += add_field(out, "Program", program, width);
+	vec_foreach(request, burst)
+		if (!words_agree(word_directory, *request, first))
+			*directory = '\0';
+	used += add_field(out, "Directory", directory, width);
+	return used + add_targets(out, burst, width) <= rows;
+}
+
+/* The longest run that fits is sought by halves. */
+static void burst_fit(struct burst *burst, size_t width, size_t rows)
+{
+	size_t fits = 1, limit = burst->count;
+
+	while (fits < limit) {
+		_cleanup_(buf_clear) struct buf trial = { 0 };
+
+		burst->count = (fits + limit + 1) / 2;
+		if (add_burst(&trial, burst, width, rows))
+			fits = burst->count;
+		else
+			limit = burst->count - 1;
+	}
+	burst->count = fits;
+}
+
+static bool burst_offers(const struct burst *burst, const struct choice *choice)
+{
+	vec_foreach(request, burst)
+		if (!prompt_offers(*request, choice) ||
+		    (choice->scope == SCOPE_DIRECTORY &&
+		     !words_agree(word_directory, *request, burst->at[0])))
+			return false;
+	return true;
+}
+
+void prompt_compose(const struct request_list *pending, bool joins, size_t columns, size_t rows,
+		    struct prompt *ret)
+{
+	size_t width = MAX(columns, LABEL_COLUMNS + MIN_VALUE_COLUMNS + 1) - LABEL_COLUMNS - 1;
+	struct burst burst = { 0 };
+	struct buf out = { 0 };
+
+	*ret = (struct prompt){ 0 };
+	if (!pending->count)
+		return;
+	vec_push(&burst, pending->at);
+	joins = joins && pending->count > 1 && request_joins(pending->at, pending->at);
+	for (size_t i = 1; joins && i < pending->count; i++)
+		if (request_joins(&pending->at[i], pending->at))
+			vec_push(&burst, &pending->at[i]);
+	burst_fit(&burst, width, rows);
+	if (burst.count > 1)
+		add_burst(&out, &burst, width, rows);
+	else
+		add_single(&out, pending->at, width, rows);
+
+	for (size_t i = 0; i < PROMPT_CHOICES; i++) {
+		ret->offers[i] = burst_offers(&burst, &prompt_choices[i]);
+		if (ret->offers[i])
 			buf_addf(&out, "[%c] %s  ", prompt_choices[i].key, prompt_choices[i].label);
-	buf_add_str(&out, "[q] quit\n");
-	return buf_take(&out);
+	}
+	vec_foreach(request, &burst)
+		vec_push(&ret->ids, (*request)->id);
+	ret->text = buf_take(&out);
+	vec_clear(&burst);
+}
+
+void prompt_clear(struct prompt *prompt)
+{
+	free(prompt->text);
+	vec_clear(&prompt->ids);
+	*prompt = (struct prompt){ 0 };
+}
+
+void prompt_split(const char *text, size_t columns, struct strv *out)
+{
+	while (*text) {
+		size_t length = fitting(text, MAX(columns, 2));
+
+		length = MIN(length, strcspn(text, "\n"));
+		vec_push(out, xstrndup(text, length));
+		text += length + (text[length] == '\n');
+	}
 }
 
 char *prompt_for_notification(const struct request *request)

@@ -83,3 +83,20 @@ bool request_offers(const struct request *request, enum scope scope)
 			return true;
 	return false;
 }
+
+void request_list_update(struct request_list *pending, struct request *request)
+{
+	size_t place = 0;
+
+	while (place < pending->count && pending->at[place].id != request->id)
+		place++;
+	if (place == pending->count)
+		vec_push(pending, (struct request){ 0 });
+	request_clear(&pending->at[place]);
+	if (request->outcome) {
+		vec_remove(pending, place);
+	} else {
+		pending->at[place] = *request;
+		*request = (struct request){ 0 };
+	}
+}

@@ -96,6 +96,9 @@ extern const struct codec logged_request_codec, answer_codec;
 DECLARE_CODEC(request)
 DECLARE_CODEC(request_list)
 
+/* Adds a pending request, replaces one, or removes one that has ended. It may take the contents
+ * over. */
+void request_list_update(struct request_list *pending, struct request *request);
 bool request_offers(const struct request *request, enum scope scope);
 
 /* Whether it is about a change to a watched file, and not about an access. */

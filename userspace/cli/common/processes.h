@@ -13,3 +13,9 @@ struct processes {
 /* Appends those in a cgroup and below it, as far as it can. A cgroup that has gone has none. */
 int processes_list(const char *cgroup, struct processes *out);
 void processes_clear(struct processes *processes);
+int processes_await_frozen(const char *cgroup, uint64_t span);
+
+/* Whether it is the process's controlling terminal, or is open in it. */
+bool process_holds_terminal(pid_t pid, dev_t terminal);
+/* Returns -1 if the process has gone. */
+pid_t process_parent(pid_t pid);

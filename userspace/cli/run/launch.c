@@ -4,6 +4,7 @@
 #include "base/tree.h"
 #include "cli/common/print.h"
 #include "cli/run/agent.h"
+#include "cli/run/asking.h"
 #include "cli/run/child.h"
 #include "cli/run/identity.h"
 #include "cli/run/parent.h"
@@ -32,6 +33,7 @@ struct launch {
 	struct run_supervisor supervisor;
 	struct run_vetting vetting;
 	struct run_saving saving;
+	struct run_asking asking;
 	struct moves moves;
 	char *tmp;
 	bool has_tmp; /* The directory is yet to be removed. */
@@ -247,6 +249,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	if (r < 0)
 		return r;
 	guard_tmp(NULL);
+	run_asking_start(&launch->asking, options, session);
 	child = fork();
 	if (child < 0)
 		return diag_set_errno(diag, -errno, "cannot start the command");
@@ -260,12 +263,14 @@ static int execute(struct launch *launch, struct diag *diag)
 
 	run_streams_release(&streams, options);
 	run_saving_serve(&launch->saving, &launch->loop);
+	run_asking_serve(&launch->asking, &launch->loop);
 	run_supervise_start(&launch->supervisor, &launch->loop, child);
 	run_vetting_serve(&launch->vetting, &launch->loop, &launch->supervisor);
 	run_loop_serve(&launch->loop);
 
 	/* Nothing that the session could undo is cleaned up before it is empty. */
 	r = run_session_end(session, diag);
+	run_asking_end(&launch->asking);
 	run_streams_restore(&streams);
 	vet_end(&launch->vetting.vet);
 	run_saving_end(&launch->saving);

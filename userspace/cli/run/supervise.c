@@ -4,10 +4,10 @@
 
 #include "cli/run/signals.h"
 
-/* Whether the terminal sent this to the launcher's whole process group. */
+/* Whether the terminal sent this to the launcher's whole process group, or the prompt for it. */
 static bool sent_by_terminal(const struct signalfd_siginfo *info)
 {
-	if (info->ssi_code != SI_KERNEL)
+	if (info->ssi_code != SI_KERNEL && (pid_t)info->ssi_pid != getpid())
 		return false;
 
 	switch (info->ssi_signo) {

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/timestamp.h"
 #include "cli/common/print.h"
+#include "cli/common/processes.h"
 #include "config/workspace/workspace.h"
 #include "undo/changes/survey.h"
 #include "undo/store/store.h"
@@ -150,21 +151,6 @@ static int saver_exchange(int saver, char word)
 	return read(saver, &word, 1) == 1 ? 0 : -ECONNRESET;
 }
 
-static int cgroup_await_frozen(const char *cgroup)
-{
-	_cleanup_free_ char *path = path_join(cgroup, "cgroup.events");
-	uint64_t deadline = timestamp_monotonic() + FREEZE_USEC;
-
-	do {
-		_cleanup_(buf_clear) struct buf events = { 0 };
-
-		if (io_read_file(AT_FDCWD, path, PATH_MAX, &events) < 0 ||
-		    strstr(events.at, "frozen 1"))
-			return 0;
-	} while (usleep(PAUSE_USEC) == 0 && timestamp_monotonic() < deadline);
-	return -ETIMEDOUT;
-}
-
 /* Returns -ESRCH if the session has ended. */
 static int review_freeze(struct review *review, struct diag *diag)
 {
@@ -173,7 +159,7 @@ static int review_freeze(struct review *review, struct diag *diag)
 			       &(struct call){ METHOD_FREEZE, .session = review->id }, &reply,
 			       diag);
 
-	if (r == 0 && cgroup_await_frozen(reply.cgroup) < 0)
+	if (r == 0 && processes_await_frozen(reply.cgroup, FREEZE_USEC) < 0)
 		r = diag_set(diag, -ETIMEDOUT, "one of its processes does not stop");
 	if (r == 0)
 		return 0;

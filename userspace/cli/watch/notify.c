@@ -3,17 +3,16 @@
 #include "base/timestamp.h"
 #include "cli/common/answer.h"
 #include "cli/common/print.h"
-#include "cli/watch/bus.h"
+#include "cli/common/bus.h"
 #include "cli/watch/watch.h"
 #include "explain/prompt.h"
 
-#define SERVICE "org.freedesktop.Notifications"
-#define OBJECT "/org/freedesktop/Notifications"
-#define SIGNAL_MATCH(member) \
-	"type='signal',path='" OBJECT "',interface='" SERVICE "',member='" member "'"
+#define SIGNAL_MATCH(member)                                                      \
+	"type='signal',path='" NOTIFICATIONS_OBJECT "',interface='" NOTIFICATIONS \
+	"',member='" member "'"
 #define BUS_DRIVER "org.freedesktop.DBus"
 #define OWNER_MATCH \
-	"type='signal',sender='" BUS_DRIVER "',member='NameOwnerChanged',arg0='" SERVICE "'"
+	"type='signal',sender='" BUS_DRIVER "',member='NameOwnerChanged',arg0='" NOTIFICATIONS "'"
 #define ELSE_ADVICE "or run 'cordon watch' in a terminal"
 
 #define CALL_TIMEOUT_USEC (10 * USEC_PER_SEC)
@@ -44,18 +43,6 @@ static struct {
 	VEC(struct notice) notices;
 } desktop;
 
-static void message_release(sd_bus_message **message)
-{
-	sdbus.message_unref(*message);
-}
-
-#define _cleanup_message_ _cleanup_(message_release)
-
-static int new_call(const char *server, const char *method, sd_bus_message **ret)
-{
-	return sdbus.message_new_method_call(desktop.bus, ret, server, OBJECT, SERVICE, method);
-}
-
 static int call(sd_bus_message *message, sd_bus_message **reply)
 {
 	return sdbus.call(desktop.bus, message, CALL_TIMEOUT_USEC, NULL, reply);
@@ -65,7 +52,7 @@ static int read_capabilities(void)
 {
 	_cleanup_message_ sd_bus_message *message = NULL, *reply = NULL;
 	_cleanup_(strv_clear) struct strv names = { 0 };
-	int r = new_call(SERVICE, "GetCapabilities", &message);
+	int r = notifications_new_call(desktop.bus, NOTIFICATIONS, "GetCapabilities", &message);
 
 	if (r >= 0)
 		r = call(message, &reply);
@@ -136,7 +123,7 @@ static int notice_show(struct notice *notice)
 	_cleanup_message_ sd_bus_message *message = NULL, *reply = NULL;
 	/* The notice expires with its request, so it goes even if the watch is killed. */
 	int milliseconds = 1000 * ((int)prompt_seconds_left(&notice->request) + 1);
-	int r = new_call(SERVICE, "Notify", &message);
+	int r = notifications_new_call(desktop.bus, NOTIFICATIONS, "Notify", &message);
 
 	if (r >= 0)
 		r = add_text(message, notice);
@@ -152,7 +139,7 @@ static int notice_show(struct notice *notice)
 	if (r < 0)
 		return r;
 	free(notice->server);
-	notice->server = xstrdup(sdbus.message_get_sender(reply) ?: SERVICE);
+	notice->server = xstrdup(sdbus.message_get_sender(reply) ?: NOTIFICATIONS);
 	notice->state = NOTICE_VISIBLE;
 	return 0;
 }
@@ -162,7 +149,8 @@ static void notice_close(struct notice *notice)
 	_cleanup_message_ sd_bus_message *message = NULL;
 
 	if (notice->state == NOTICE_VISIBLE &&
-	    new_call(notice->server, "CloseNotification", &message) >= 0 &&
+	    notifications_new_call(desktop.bus, notice->server, "CloseNotification", &message) >=
+		    0 &&
 	    sdbus.message_append(message, "u", notice->number) >= 0)
 		sdbus.send(desktop.bus, message, NULL);
 	notice->state = NOTICE_DISMISSED;
@@ -262,7 +250,7 @@ static void take_end(const struct request *request)
 		if (request->id != notice->request.id)
 			continue;
 		if (notice->state == NOTICE_VISIBLE)
-			desktop.unsteady = timestamp_monotonic() + WATCH_VANISHED_USEC;
+			desktop.unsteady = timestamp_monotonic() + PROMPT_VANISHED_USEC;
 		notice_close(notice);
 		request_clear(&notice->request);
 		free(notice->server);

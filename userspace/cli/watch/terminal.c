@@ -92,7 +92,7 @@ static void take_end(const struct request *request)
 		erase_status();
 		puts(line);
 		if (screen.keys != KEYS_ANSWERED)
-			hold_keys(WATCH_VANISHED_USEC);
+			hold_keys(PROMPT_VANISHED_USEC);
 		screen.shown = 0;
 	} else if (screen.news.count < NEWS_MAX) {
 		strv_add(&screen.news, line);
@@ -109,20 +109,21 @@ static int check_holders(struct diag *diag)
 							  watch_check_terminal(STDOUT_FILENO, diag);
 }
 
-static int show(const struct request *request, struct diag *diag)
+static int show(const struct request_list *pending, struct diag *diag)
 {
 	struct winsize size = screen_size();
-	_cleanup_free_ char *prompt = prompt_for_terminal(request, size.ws_col, size.ws_row);
+	_cleanup_(prompt_clear) struct prompt prompt = { 0 };
 	int r = check_holders(diag);
 
 	if (r < 0)
 		return r;
+	prompt_compose(pending, false, size.ws_col, size.ws_row, &prompt);
 	/* The bell is for a user who is not at the keys already. */
-	printf("%s%s", timestamp_monotonic() >= screen.settles ? "\a" : "", prompt);
+	printf("%s%s[q] quit\n", timestamp_monotonic() >= screen.settles ? "\a" : "", prompt.text);
 	fflush(stdout);
-	screen.shown = request->id;
+	screen.shown = pending->at[0].id;
 	screen.keys = KEYS_HELD;
-	hold_keys(WATCH_SETTLE_USEC);
+	hold_keys(PROMPT_SETTLE_USEC);
 	return 0;
 }
 
@@ -172,7 +173,7 @@ static int take_key(struct watch *watch, struct diag *diag)
 		watch->done = got == 0 || (errno != EAGAIN && errno != EINTR);
 		return 0;
 	}
-	hold_keys(WATCH_SETTLE_USEC);
+	hold_keys(PROMPT_SETTLE_USEC);
 	watch->done = single && (keys[0] == 'q' || keys[0] == (char)screen.saved.c_cc[VEOF]);
 	if (!screen.shown || screen.keys == KEYS_ANSWERED)
 		return 0;
@@ -216,7 +217,7 @@ static int step(struct watch *watch, bool readable, struct diag *diag)
 		r = take_key(watch, diag);
 	}
 	if (r == 0 && oldest && !screen.shown && !watch->done)
-		r = show(oldest, diag);
+		r = show(&watch->pending, diag);
 	watch->wake = oldest ? timestamp_monotonic() + TICK_USEC : 0;
 	if (screen.shown) {
 		if (screen.keys < KEYS_LIVE && timestamp_monotonic() >= screen.settles) {

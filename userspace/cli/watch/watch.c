@@ -36,20 +36,13 @@ static void detach(struct watch *watch)
 /* It may take the request's contents over. */
 static void take_request(struct watch *watch, struct request *request)
 {
-	struct request *known = watch_find(watch, request->id);
+	bool is_known = watch_find(watch, request->id);
 
-	if (request->outcome && known) {
-		request_clear(known);
-		vec_remove(&watch->pending, known - watch->pending.at);
+	if (!is_known && !request->outcome && watch->front->raised)
+		watch->front->raised(request);
+	request_list_update(&watch->pending, request);
+	if (is_known && request->outcome)
 		watch->front->ended(request);
-	} else if (known) {
-		known->expires = request->expires;
-	} else if (!request->outcome) {
-		if (watch->front->raised)
-			watch->front->raised(request);
-		vec_push(&watch->pending, *request);
-		*request = (struct request){ 0 };
-	}
 }
 
 /* Fails only in a way that a restart of the daemon does not explain. */

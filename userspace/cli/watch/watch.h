@@ -3,11 +3,6 @@
 
 #include "client/client.h"
 
-/* Input that comes sooner after a prompt, or after other input, was not meant for the prompt. */
-#define WATCH_SETTLE_USEC 750000
-/* The pause is longer after a prompt has vanished unanswered, because a session can time that. */
-#define WATCH_VANISHED_USEC 2000000
-
 struct watch {
 	const struct watch_front *front;
 	struct client_stream stream;

@@ -1,4 +1,4 @@
-#include "cli/watch/bus.h"
+#include "cli/common/bus.h"
 
 #include <dlfcn.h>
 

@@ -18,3 +18,20 @@ extern struct sdbus {
 } sdbus;
 
 int sdbus_load(struct diag *diag);
+
+#define NOTIFICATIONS "org.freedesktop.Notifications"
+#define NOTIFICATIONS_OBJECT "/org/freedesktop/Notifications"
+
+static inline int notifications_new_call(sd_bus *bus, const char *server, const char *method,
+					 sd_bus_message **ret)
+{
+	return sdbus.message_new_method_call(bus, ret, server, NOTIFICATIONS_OBJECT, NOTIFICATIONS,
+					     method);
+}
+
+static inline void message_release(sd_bus_message **message)
+{
+	sdbus.message_unref(*message);
+}
+
+#define _cleanup_message_ _cleanup_(message_release)
