@@ -24,12 +24,12 @@ static const char *const fixed_advice[REASON_COUNT] = {
 };
 
 static const char *const hints[REASON_COUNT] = {
-	[REASON_NO_APPROVER] = "to be asked instead, keep 'cordon watch' open in another terminal",
-	[REASON_EXPIRED] = "answer in 'cordon watch'; --ask-timeout gives you longer",
+	[REASON_NO_APPROVER] =
+		"to be asked instead, launch in a terminal, or keep 'cordon watch' open in one",
+	[REASON_EXPIRED] = "--ask-timeout gives you longer to answer",
 	[REASON_CANNOT_WAIT] =
 		"a call that cannot wait passes if it is repeated after the approval",
-	[REASON_TOO_MANY_REQUESTS] =
-		"answer pending requests in 'cordon watch', to make room for more",
+	[REASON_TOO_MANY_REQUESTS] = "answer the pending requests, to make room for more",
 };
 
 const char *refusal_hint(const struct access_record *refusal)
@@ -90,10 +90,10 @@ void refusal_find_remedy(const struct access_record *refusal, const struct layer
 			"the file could not be vetted then; try again, with cordond running and without io_uring";
 	else if (refusal->cause.layer == CAUSE_VET)
 		advice =
-			"the file could run outside the session, so the user has to approve the change: in 'cordon watch', or later with 'cordon apply'";
+			"the file could run outside the session, so the user has to approve the change: when asked, or later with 'cordon apply'";
 	else if (refusal->cause.layer == CAUSE_UNDO)
 		advice =
-			"the user can make room, change the policy's 'undo' key, approve the change in 'cordon watch', or launch with --no-undo";
+			"the user can make room, change the policy's 'undo' key, approve the change when asked, or launch with --no-undo";
 	*ret = (struct remedy){ 0 };
 	if (advice)
 		ret->advice = xstrdup(advice);

@@ -221,7 +221,7 @@ static char *advise_managed(const struct layer *layer, const struct access *acce
 	    finding.fixed)
 		return NULL;
 	return xstrdup(finding.verdict == VERDICT_ASK ?
-			       "the managed policy asks in each session: answer in 'cordon watch'" :
+			       "the managed policy asks in each session: answer its request" :
 			       "none: only your administrator can change the managed policy");
 }
 

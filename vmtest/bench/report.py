@@ -112,6 +112,7 @@ ROWS = [
     Row("Elapsed: a warm launch", "ms", raw("launch.cordon.elapsed", MILLION)),
     Row("Elapsed: a first launch", "ms", raw("launch.first.elapsed", MILLION)),
     Row("Elapsed: from an ask to its prompt", "ms", raw("ask.elapsed", MILLION)),
+    Row("… in the launcher's terminal", "ms", raw("prompt.elapsed", MILLION), fixed(50), fixed(25)),
     Row("Elapsed: one `git config`", "ms added", added("config.cordon", 1 / MILLION),
         fixed(5), fixed(2)),
     Row("… the first in its session", "ms added", added("first-config.cordon", 1 / MILLION),

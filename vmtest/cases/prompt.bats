@@ -9,6 +9,7 @@ load ../lib/ask
 load ../lib/screen
 
 RUN='cordon run --name work --ask-read ~/notes'
+TARGET="Target     /home/alice/notes/"
 
 setup() {
 	daemon_ensure
@@ -56,7 +57,7 @@ full_asks() {
 	screen_await bottom
 	BEFORE=$(screen_text)
 	screen_type r
-	screen_await /home/alice/notes/a
+	screen_await "$TARGETa"
 }
 
 is_still_pending() {
@@ -67,9 +68,9 @@ is_still_pending() {
 @test "a plain command's ask is answered in its terminal, and with no terminal it fails at once" {
 	screen_open vterm
 	screen_enter "$RUN -- cat ~/notes/a ~/notes/b; echo status \$?"
-	screen_await /home/alice/notes/a
+	screen_await "$TARGETa"
 	screen_answer o
-	screen_await /home/alice/notes/b
+	screen_await "$TARGETb"
 	screen_answer n
 	screen_await 'status 1'
 	screen_has $'the plan\ncat: /home/alice/notes/b: Permission denied'
@@ -77,14 +78,14 @@ is_still_pending() {
 	same $'approved answer\ndenied answer' "$(outcomes work)"
 	same run "$(as_user cordon log --json --session work | jq -r '.by.via // empty' | uniq)"
 
-	screen_enter "clear; $RUN --ask never -- cat ~/notes/a; $RUN -- cat ~/notes/a </dev/null >log 2>&1; echo status \$?"
-	screen_await 'status 1'
+	screen_enter "clear; $RUN --ask never -- cat ~/notes/a; $RUN -- cat ~/notes/a </dev/null >log 2>&1; echo again \$?"
+	screen_await 'again 1'
 	grep -F 'Permission denied' log
 	same 2 "$(outcomes work | wc -l)"
 }
 
 @test "a pty that nobody sits at is no terminal" {
-	run as_user timeout 60 script -qec "$RUN -- cat ~/notes/a ~/notes/b" /dev/null < <(sleep 30 3>&-)
+	run as_user TERM=xterm timeout 60 script -qec "$RUN -- cat ~/notes/a ~/notes/b" /dev/null < <(sleep 30 3>&-)
 	[[ $status == 1 && $output == *'notes/b: Permission denied'* ]]
 	same 'cancelled no-approver' "$(outcomes work)"
 }
@@ -132,7 +133,7 @@ is_still_pending() {
 @test "no session on the terminal runs while the prompt shows, and a key counts only while none has" {
 	screen_open vterm
 	screen_enter "cordon run -- sh -c 'while sleep 0.1; do printf \"\\033[Hfalse\"; done' &"
-	screen_await false
+	wait_until grep -q ^false ~/vterm.screen
 	screen_enter "$RUN -- sh -c '(until sleep 0.1; false; do printf \"\\033[Hfalse\"; done) & cat ~/notes/a >result; sleep 100'"
 	screen_await 'Your answer:'
 	is_still_pending
@@ -179,7 +180,7 @@ is_still_pending() {
 	screen_await Stopped
 	screen_enter fg
 	screen_answer o
-	screen_await /home/alice/notes/b
+	screen_await "$TARGETb"
 	screen_answer o
 	screen_await $'the plan\nthe plan'
 

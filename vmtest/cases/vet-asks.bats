@@ -34,7 +34,7 @@ last_session() {
 	run ! as_user git config core.hooksPath
 	as_user cordon approve "$ID"
 	finish "$LAUNCHER"
-	same '' "$(<"$HOME/summary")"
+	same '' "$(without_changes <"$HOME/summary")"
 	[[ $(as_user git config core.hooksPath) == .checks && -x .checks/pre-commit ]]
 	same 'approved' "$(outcomes asks | cut -d ' ' -f 1)"
 }

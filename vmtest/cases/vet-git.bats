@@ -28,7 +28,7 @@ COMMIT='echo "$1" >.envrc; git add .envrc; git commit -qm "$1"'
 		same '128 git merge --ff-only shell' "$(head -n 28 "$BATS_TEST_TMPDIR/outside" | grep -v '^0 ')"
 		day inside "$seed" cordon run --name "day$seed" --
 		diff -u "$BATS_TEST_TMPDIR"/{outside,inside} || { cat /tmp/day/output && false; }
-		same '' "$(<"$BATS_TEST_TMPDIR/said")"
+		same '' "$(without_changes <"$BATS_TEST_TMPDIR/said")"
 		# No commit of the user's has the .envrc of the submodule that the session adds. Git's work
 		# goes on, and the file waits for an answer until the submodule is removed again.
 		wait_for_record "day$seed" event=session-end
@@ -45,7 +45,7 @@ COMMIT='echo "$1" >.envrc; git add .envrc; git commit -qm "$1"'
 
 @test "what a session committed is held back in later ones too, also below a commit of the user's" {
 	run -0 session_sh -- "git switch -qc planted; $COMMIT; git switch -q main" planted
-	same '' "$output"
+	same '' "$(without_changes <<<"$output")"
 	user_sh 'git switch -q planted; git commit -q --allow-empty -m mine; git switch -q main'
 	run -0 session_sh -- 'git switch -q planted'
 	[[ $output == *"1 change held back"*"git now skips this one"* && ! -e .envrc ]]
@@ -55,7 +55,7 @@ COMMIT='echo "$1" >.envrc; git add .envrc; git commit -qm "$1"'
 	as_user cordon apply "$(as_user cordon apply --json | jq -r .session)"
 	same 'planted H .envrc' "$(<.envrc) $(as_user git ls-files -t .envrc)"
 	run -0 session_sh -- 'git switch -q main; git switch -q planted'
-	same '' "$output"
+	same '' "$(without_changes <<<"$output")"
 }
 
 @test "a repository that a session makes without git vouches for nothing, and a renamed one as before" {

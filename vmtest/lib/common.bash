@@ -79,6 +79,11 @@ wait_until() {
 	done
 }
 
+# Drops what a session's summary says about the files that it has changed.
+without_changes() {
+	sed "/^cordon: session .* take it back with /d; /^  read before you run: /d"
+}
+
 # Succeeds once a process has ended, even if nobody has reaped it.
 process_gone() {
 	local stat

@@ -1,7 +1,8 @@
 /*
  * emulator NAME COMMAND...  runs a command in a terminal of 24 rows and 80 columns, on libvterm
  *
- * The file NAME.screen has its text, and then a line with the title, the cursor and the bells.
+ * The file NAME.screen has its text, a line about the cursor, and one with the time of the first
+ * bell, in monotonic microseconds, and the title.
  * What is written to the FIFO NAME.keys is typed. SIGUSR1 makes it 30 rows and 100 columns.
  */
 #include <poll.h>
@@ -10,10 +11,12 @@
 #include <vterm.h>
 
 #include "base/io.h"
+#include "base/timestamp.h"
 
 static struct winsize size = { .ws_row = 24, .ws_col = 80 };
 static struct buf title;
-static int master, bells, is_alternate;
+static int master, is_alternate;
+static bool has_rung;
 
 static void send_reply(const char *bytes, size_t length, void *context)
 {
@@ -33,7 +36,7 @@ static int take_property(VTermProp property, VTermValue *value, void *context)
 
 static int take_bell(void *context)
 {
-	return ++bells;
+	return has_rung = true;
 }
 
 /* Text that has the colour of its background cannot be read, and so is left out. */
@@ -61,13 +64,16 @@ static void screen_save(VTerm *terminal, const char *name)
 			    *draft = xasprintf("%s.new", name);
 	_cleanup_close_ int fd = creat(draft, 0644);
 	_cleanup_(buf_clear) struct buf text = { 0 };
+	static uint64_t rang;
 	VTermPos cursor;
 
 	for (int row = 0; row < size.ws_row; row++)
 		row_add(&text, vterm_obtain_screen(terminal), row);
 	vterm_state_get_cursorpos(vterm_obtain_state(terminal), &cursor);
-	buf_addf(&text, "%d,%d alternate=%d\n%d bells, title %s\n", cursor.col, cursor.row,
-		 is_alternate, bells, title.at ?: "");
+	if (has_rung && !rang)
+		rang = timestamp_monotonic();
+	buf_addf(&text, "%d,%d alternate=%d\n%" PRIu64 " title %s\n", cursor.col, cursor.row,
+		 is_alternate, rang, title.at ?: "");
 	io_write_fd(fd, text.at, text.count);
 	rename(draft, path);
 }

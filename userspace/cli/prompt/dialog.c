@@ -204,10 +204,15 @@ void dialog_read(struct dialog *dialog)
 	}
 }
 
-static bool dialog_is_stale(const struct dialog *dialog)
+/* A script may have launched another session on the terminal since the freeze. */
+static bool dialog_is_stale(struct dialog *dialog)
 {
 	struct winsize window = terminal_window(dialog->terminal);
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
+	if (dialog->chosen &&
+	    freezer_extend(&dialog->freezer, dialog->terminal->device, &ignored) < 0)
+		return true;
 	return dialog->usage != freezer_usage(&dialog->freezer) ||
 	       memcmp(&window, &dialog->window, sizeof(window)) != 0;
 }
@@ -252,10 +257,12 @@ uint64_t dialog_advance(struct dialog *dialog)
 
 int dialog_open(struct dialog *dialog, struct diag *diag)
 {
-	int r = freezer_start(&dialog->freezer, dialog->terminal->device, diag);
+	int r = freezer_extend(&dialog->freezer, dialog->terminal->device, diag);
 
-	if (r < 0)
+	if (r < 0) {
+		freezer_stop(&dialog->freezer);
 		return r;
+	}
 	terminal_take(dialog->terminal);
 	dialog->probed = timestamp_monotonic();
 	return 0;

@@ -12,10 +12,14 @@ static int freezer_add(struct freezer *freezer, const struct session_info *sessi
 {
 	_cleanup_(reply_clear) struct reply reply = { 0 };
 	struct frozen frozen = { .stream.fd = -1 };
-	int r = client_call_on(&frozen.stream,
-			       &(struct call){ METHOD_FREEZE, .session = session->self.id }, &reply,
-			       diag);
+	int r;
 
+	vec_foreach(known, freezer)
+		if (streq(known->cgroup, session->cgroup))
+			return 0;
+	r = client_call_on(&frozen.stream,
+			   &(struct call){ METHOD_FREEZE, .session = session->self.id }, &reply,
+			   diag);
 	if (r < 0) {
 		client_stream_close(&frozen.stream);
 		return r == -ESRCH ? 0 : r;
@@ -26,7 +30,7 @@ static int freezer_add(struct freezer *freezer, const struct session_info *sessi
 }
 
 /* All launchers go in the same order, so that one of two gets all. */
-int freezer_start(struct freezer *freezer, unsigned int terminal, struct diag *diag)
+int freezer_extend(struct freezer *freezer, unsigned int terminal, struct diag *diag)
 {
 	_cleanup_(reply_clear) struct reply reply = { 0 };
 	int r = client_call(&(struct call){ .method = METHOD_PS }, &reply, diag);
@@ -36,8 +40,6 @@ int freezer_start(struct freezer *freezer, unsigned int terminal, struct diag *d
 		    (session->launcher == getpid() ||
 		     process_holds_terminal(session->launcher, terminal)))
 			r = freezer_add(freezer, session, diag);
-	if (r < 0)
-		freezer_stop(freezer);
 	vec_foreach(frozen, freezer)
 		processes_await_frozen(frozen->cgroup, STOP_USEC);
 	return r;

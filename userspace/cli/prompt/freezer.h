@@ -10,8 +10,8 @@ struct frozen {
 
 struct freezer VEC_OF(struct frozen);
 
-/* Fails with -EBUSY while another prompt, or an undo, has one of them frozen. */
-int freezer_start(struct freezer *freezer, unsigned int terminal, struct diag *diag);
+/* Adds those that it lacks. Fails with -EBUSY while another prompt, or an undo, has one frozen. */
+int freezer_extend(struct freezer *freezer, unsigned int terminal, struct diag *diag);
 /*
  * The processor time that those sessions have used. It grows if one acts although it is frozen, as
  * by work that it has queued with io_uring.

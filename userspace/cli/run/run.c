@@ -58,8 +58,8 @@ static const struct command_option run_options[] = {
 	{ "name", 0, "NAME", "Name the session, for other commands and for prompts",
 	  .take = take_name },
 	{ "ask", 0, "auto|wait|never",
-	  "Whether a call that meets an ask waits for your answer: while you have a "
-	  "'cordon watch' open (the default), always, or never",
+	  "Whether a call that meets an ask waits for your answer: while this terminal or a "
+	  "'cordon watch' can show it (the default), always and with no prompt here, or never",
 	  .take = take_ask },
 	{ "ask-timeout", 0, "SPAN", "The longest wait, such as 500ms, 30s or 5m (default: 60s)",
 	  .take = take_ask_timeout },

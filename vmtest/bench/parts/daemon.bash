@@ -100,8 +100,20 @@ ask_latency() {
 	echo $((shown - asked))
 }
 
+# The bell comes in one write with the prompt, and is timed once the emulator has drawn all of that.
+prompt_latency() {
+	local asked shown
+
+	rm -f /tmp/terminal.*
+	user emulator /tmp/terminal sh -c "cordon run -q --ask-timeout 1s --ask-read $FILE -- bench stamp $FILE >/tmp/terminal.asked"
+	read -r shown _ < <(tail -n 1 /tmp/terminal.screen)
+	read -r asked </tmp/terminal.asked
+	((shown)) && echo $((shown * 1000 - asked))
+}
+
 measure_ask() {
 	figure ask.elapsed "$(ask_latency)"
+	figure prompt.elapsed "$(prompt_latency)"
 }
 
 # Starts from the rate that the cost of one denial allows, and lowers it until 10,000 are all logged.
