@@ -7,7 +7,7 @@ PROBE_SOURCES := $(wildcard vmtest/probe/*.c)
 GUEST_TOOLS := $(patsubst vmtest/tools/%.c,$(BUILD)/vmtest/bin/%,$(wildcard vmtest/tools/*.c))
 
 .PHONY: unit-tests fuzzers sanitized guest fleet-guest fleet-builds
-.PHONY: check test test-long test-fleet bench demo shell
+.PHONY: check test test-long test-fleet bench demo picture shell
 
 $(BUILD)/checked/tests/%.o $(BUILD)/release/tests/%.o $(BUILD)/release/vmtest/%.o: C_BASE += -Itests
 
@@ -107,6 +107,12 @@ demo:
 	+@$(SUBMAKE) -s guest
 	@echo "Booting a virtual machine, so that nothing is loaded into this one's kernel..."
 	@BUILD=$(BUILD) vmtest/run $(GUEST_OPTIONS) $(if $(KERNEL),,--kernel newest) --exec /opt/vmtest/demo/run
+
+picture:
+	@$(SETUP) demo
+	+@$(SUBMAKE) -s guest
+	@BUILD=$(BUILD) vmtest/run --kernel oldest --exec /opt/vmtest/demo/picture >$(BUILD)/picture.log
+	sed -n '/^<svg/,/^<\/svg/p' $(BUILD)/picture.log >docs/prompt.svg
 
 shell:
 	@$(SETUP) demo

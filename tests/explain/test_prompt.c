@@ -175,6 +175,51 @@ static void test_no_text_breaks_the_layout(void **state)
 	}
 }
 
+static void pending_add(struct request_list *pending, const char *members)
+{
+	_cleanup_free_ char *id = xasprintf("%zu", pending->count + 1);
+
+	vec_push(pending, standin_decode(standin_request(id, members)));
+}
+
+static void test_a_burst_has_only_requests_that_are_alike(void **state)
+{
+	_cleanup_(request_list_clear) struct request_list pending = { 0 };
+	_cleanup_(prompt_clear) struct prompt prompt, single;
+
+	pending_add(&pending, NULL);
+	pending_add(&pending, "{\"exe\": \"/usr/bin/curl\"}");
+	pending_add(&pending, "{\"rule\": \"~/keys\"}");
+	pending_add(&pending, "{\"class\": \"write\"}");
+	pending_add(&pending, "{\"target\": \"/home/u/notes/sub/a  b\"}");
+	prompt_compose(&pending, true, 80, 24, &prompt);
+	prompt_compose(&pending, false, 80, 24, &single);
+	assert_int_equal(prompt.ids.count, 2);
+	assert_int_equal(prompt.ids.at[1], 5);
+	assert_contains(prompt.text, "  In         /home/u/notes/\n  Targets    1  'sub/a  b'\n");
+	assert_null(strstr(prompt.text, "[d]"));
+	assert_int_equal(single.ids.count, 1);
+}
+
+static void test_a_burst_answers_no_more_than_it_shows(void **state)
+{
+	_cleanup_(request_list_clear) struct request_list pending = { 0 };
+	_cleanup_(prompt_clear) struct prompt prompt;
+
+	for (int i = 0; i < 100; i++) {
+		_cleanup_free_ char *members =
+			xasprintf("{\"target\": \"/home/u/notes/a-long-name-%03d\"}", i);
+
+		pending_add(&pending, members);
+	}
+	prompt_compose(&pending, true, 80, 24, &prompt);
+	assert_in_range(prompt.ids.count, 30, 99);
+	assert_in_range(check_text(prompt.text, 79), 20, 23);
+	for (size_t i = 0; i < pending.count; i++)
+		assert_int_equal(!strstr(prompt.text, basename(pending.at[i].access.target)),
+				 i >= prompt.ids.count);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -182,6 +227,8 @@ int main(void)
 		cmocka_unit_test(test_a_prompt_offers_only_its_scopes),
 		cmocka_unit_test(test_a_long_target_keeps_both_ends),
 		cmocka_unit_test(test_no_text_breaks_the_layout),
+		cmocka_unit_test(test_a_burst_has_only_requests_that_are_alike),
+		cmocka_unit_test(test_a_burst_answers_no_more_than_it_shows),
 	};
 
 	setenv("HOME", "/home/u", 1);

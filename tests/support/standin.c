@@ -194,7 +194,8 @@ static json_t *reply_to(json_t *call)
 		return json_pack("{sO}", "sessions", standin.sessions);
 	if (streq(method, "log"))
 		return select_records(json_member_text(call, "event"));
-	assert_string_equal(method, "watch");
+	if (!streq(method, "prolong"))
+		assert_string_equal(method, "watch");
 	return json_object();
 }
 

@@ -57,7 +57,7 @@ full_asks() {
 	screen_await bottom
 	BEFORE=$(screen_text)
 	screen_type r
-	screen_await "$TARGETa"
+	screen_await "${TARGET}a"
 }
 
 is_still_pending() {
@@ -68,9 +68,9 @@ is_still_pending() {
 @test "a plain command's ask is answered in its terminal, and with no terminal it fails at once" {
 	screen_open vterm
 	screen_enter "$RUN -- cat ~/notes/a ~/notes/b; echo status \$?"
-	screen_await "$TARGETa"
+	screen_await "${TARGET}a"
 	screen_answer o
-	screen_await "$TARGETb"
+	screen_await "${TARGET}b"
 	screen_answer n
 	screen_await 'status 1'
 	screen_has $'the plan\ncat: /home/alice/notes/b: Permission denied'
@@ -180,7 +180,7 @@ is_still_pending() {
 	screen_await Stopped
 	screen_enter fg
 	screen_answer o
-	screen_await "$TARGETb"
+	screen_await "${TARGET}b"
 	screen_answer o
 	screen_await $'the plan\nthe plan'
 
@@ -284,4 +284,19 @@ is_still_pending() {
 	wait_until grep -q '^show 1|Cordon has a request|Session [0-9a-f]*/work waits' shown
 	screen_answer o
 	wait_until grep -qx 'close 1' shown
+}
+
+@test "over ssh, a full-screen program is asked, and gets its screen back" {
+	as_user sh -c 'ssh-keygen -q -t ed25519 -N "" -f ~/key'
+	spawn alice /usr/sbin/sshd -D -f /dev/null -p 7022 -h ~/key -o PidFile=none \
+		-o ListenAddress=127.0.0.1 -o AuthorizedKeysFile=key.pub -o KexAlgorithms=curve25519-sha256
+	wait_until sh -c 'ss -ltn | grep -q :7022'
+	screen_open vterm ssh -qt -i ~/key -p 7022 -o StrictHostKeyChecking=no 127.0.0.1 \
+		"cd ws; PATH=$PATH $RUN -- bash full '\e[?1049h'"
+	screen_await bottom
+	BEFORE=$(screen_text)
+	screen_type r
+	screen_answer o
+	wait_until result_is 'the plan'
+	screen_returns_to "$BEFORE"
 }

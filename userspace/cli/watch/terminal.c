@@ -44,6 +44,14 @@ static void hold_keys(uint64_t usec)
 	screen.settles = MAX(screen.settles, timestamp_monotonic() + usec);
 }
 
+/* A user who is reading a prompt should not run out of time. */
+static void prolong(void)
+{
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+
+	client_call(&(struct call){ .method = METHOD_PROLONG }, NULL, &ignored);
+}
+
 static void erase_status(void)
 {
 	if (screen.status)
@@ -179,6 +187,8 @@ static int take_key(struct watch *watch, struct diag *diag)
 		return 0;
 	if (single && screen.keys == KEYS_LIVE && choice_of(watch, keys[0]))
 		return choose(choice_of(watch, keys[0]), diag);
+	if (screen.keys == KEYS_LIVE)
+		prolong();
 	screen.keys = KEYS_IGNORED;
 	return 0;
 }
