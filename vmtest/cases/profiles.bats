@@ -62,7 +62,7 @@ setup() {
 	run -0 as_user cordon run --name new --allow-write "$HOME/remote.git" -- sh -ec '
 		git init -q; git remote add origin ~/remote.git; git commit -q --allow-empty -m first
 		git push -q origin main main:theirs; git clone -q "file://$HOME/remote.git" copy'
-	[[ $output != *cordon:* ]]
+	[[ $(without_changes <<<"$output") != *cordon:* ]]
 	refusals_are new class target </dev/null
 
 	run -0 as_user cordon run -q --name known --allow-write "$HOME/remote.git" -- sh -ec '

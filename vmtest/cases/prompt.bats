@@ -81,7 +81,7 @@ is_still_pending() {
 	screen_enter "clear; $RUN --ask never -- cat ~/notes/a; $RUN -- cat ~/notes/a </dev/null >log 2>&1; echo again \$?"
 	screen_await 'again 1'
 	grep -F 'Permission denied' log
-	same 2 "$(outcomes work | wc -l)"
+	same '' "$(outcomes work)"
 }
 
 @test "a pty that nobody sits at is no terminal" {
@@ -271,6 +271,15 @@ is_still_pending() {
 	screen_type r
 	screen_answer o
 	wait_until result_is 'the plan'
+}
+
+@test "a terminal that is closed during a prompt ends its session, and approves nothing" {
+	full_asks vterm ''
+	tmp=$(as_user cordon ps --json | jq -r 'select(.name == "work") | .tmp')
+	[[ -d $tmp ]]
+	screen_close
+	wait_until test ! -e "$tmp"
+	[[ $(outcomes work) == cancelled* ]]
 }
 
 @test "the desktop says that a prompt waits" {

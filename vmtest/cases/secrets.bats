@@ -62,7 +62,7 @@ why_is() {
 
 	user_sh 'rm -f .env; printf "%s\n" "KEY=<your key>" PORT=1 >.env.example; git add .; git commit -qm example'
 	run -0 session_sh -- 'sed s/PORT=1/PORT=2/ .env.example >.env'
-	same '' "$output"
+	same '' "$(without_changes <<<"$output")"
 	same $'KEY=<your key>\nPORT=2' "$(<.env)"
 	run -0 session_sh -- 'echo "sh x" >>.env.example; cp .env.example .env.local'
 	[[ $output == *"1 change held back"*"sh x"* ]]

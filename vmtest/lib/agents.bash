@@ -105,6 +105,35 @@ press() {
 	as_user tmux send-keys "$@"
 }
 
+screen_is_still() {
+	local earlier=${STILL:-}
+
+	sleep 3
+	STILL=$(as_user tmux capture-pane -pe \; display -p '#{cursor_x},#{cursor_y} #{alternate_on}')
+	[[ $STILL == "$earlier" ]]
+}
+
+screen_is_again() {
+	screen_is_still && [[ $STILL == "$1" ]]
+}
+
+# Over a terminal UI that waits for input. The call is not the agent's, which would show it.
+# shellcheck disable=SC2016 # The inner shell expands it.
+prompt_keeps_screen() {
+	local cgroup before
+
+	cgroup=$(as_user cordon ps --json | jq -r --arg name "$SESSION" 'select(.name == $name) | .cgroup')
+	wait_until screen_is_still
+	before=$STILL
+	sh -c 'echo $$ >"$1/run/cgroup.procs"; exec setpriv --reuid alice --regid alice --clear-groups touch "$2"' \
+		- "$cgroup" ~/asked 3>&- &
+	see 'Your answer:'
+	shows 'Target +/home/alice/asked'
+	press s
+	wait $!
+	WAIT_TIMEOUT=60 wait_until screen_is_again "$before" || same "$before" "$STILL"
+}
+
 # choose TEXT: picks that entry of a dialog, where it is the second.
 choose() {
 	see "$1"

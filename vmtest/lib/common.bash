@@ -60,7 +60,9 @@ has_lines() {
 # results WORD...: the lines of $output are these words.
 results() {
 	# shellcheck disable=SC2154 # bats sets it.
-	[[ ${output//$'\n'/ } == "$*" ]] && return
+	local words=${output%%$'\n'cordon: session ???????? [acrw]*"take it back with"*}
+
+	[[ ${words//$'\n'/ } == "$*" ]] && return
 	printf 'expected: %s\n     got: %s\n' "$*" "${output//$'\n'/ }" >&2
 	return 1
 }
