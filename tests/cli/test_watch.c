@@ -2,7 +2,7 @@
 #include <pty.h>
 #include <sys/resource.h>
 
-#include "cli/watch/watch.h"
+#include "explain/prompt.h"
 #include "support/rows.h"
 #include "support/standin.h"
 

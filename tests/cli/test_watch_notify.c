@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "cli/watch/watch.h"
+#include "explain/prompt.h"
 #include "support/rows.h"
 #include "support/standin.h"
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The prompt in the launcher's own terminal, in two terminal emulators.
 # shellcheck disable=SC2016 # The shell on the terminal expands what is in single quotes.
+# shellcheck disable=SC2030,SC2031 # Each case sets BEFORE for itself.
 # vmtest: quick=oldest sanitized
 
 load ../lib/common

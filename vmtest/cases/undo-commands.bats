@@ -248,13 +248,11 @@ make_repository() {
 }
 
 @test "output that is rebuilt at each checkpoint leaves room for the user's files" {
-	local round
-
 	outside 'head -c 400K /dev/urandom >precious'
 	remember
 	echo 'undo: {max_session: 2M}' >../policy.yaml
 	session_start work -q -p ~/policy.yaml
-	for round in 1 2 3 4 5 6 7 8; do
+	for _ in 1 2 3 4 5 6 7 8; do
 		session_do work 'head -c 400K /dev/urandom >output'
 		as_user cordon checkpoint work
 	done

@@ -52,7 +52,7 @@ static int run_for_line(const char *program, char *const arguments[], char *line
 int tmux_is_alternate(unsigned int device)
 {
 	const char *server = getenv("TMUX");
-	char *pane = getenv("TMUX_PANE"), line[PATH_MAX];
+	char *pane = getenv("TMUX_PANE"), line[PATH_MAX] = "";
 	_cleanup_free_ char *path = server ? xstrndup(server, strcspn(server, ",")) : NULL;
 	_cleanup_free_ char *program = path && pane ? server_program(server) : NULL;
 	char *arguments[] = { "tmux", "-S", path, "display-message",
