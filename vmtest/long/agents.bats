@@ -251,7 +251,9 @@ second_turn_is_read_only() {
 
 @test "Codex's terminal UI leaves a shared daemon that runs outside alone" {
 	codex_with_key
-	spawn alice MOCK_KEY=dummy-key codex app-server --listen unix://
+	# Without the package's wrapper, it is one process to end.
+	spawn alice MOCK_KEY=dummy-key "$AGENTS"/node_modules/@openai/codex-linux-x64/vendor/*/bin/codex \
+		app-server --listen unix://
 	wait_until test -S ~/.codex/app-server-control/app-server-control.sock
 	model_runs 'echo "$CORDON_SESSION" >made'
 	terminal cordon run --name "$SESSION" -- codex -s danger-full-access first-prompt
@@ -259,6 +261,7 @@ second_turn_is_read_only() {
 	[[ $(<made) == ???????? ]]
 	say /quit
 	see 'exited with 0'
+	end_spawned
 	refusals_are "$SESSION" class target <<<'write ~/.codex/config.toml'
 }
 
