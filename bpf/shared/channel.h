@@ -16,6 +16,7 @@
 #define CHANNEL_REPLIES 128
 #define CHANNEL_PLACES 1024
 #define CHANNEL_LABELS 8
+#define CHANNEL_RETRIES 16
 #define LABEL_BYTES 104
 
 /* The doorbell is a ring buffer whose records mean nothing. It is there to be polled. */
@@ -120,8 +121,9 @@ struct channel {
 	__u64 lost; /* counts those that found no room, of calls that could not wait for it */
 	__u64 seen_progress;
 	__u64 seen_at;
-	__u64 retried_call;
-	__u32 cpu; /* on which the latest call waits */
+	__u64 retried_at[CHANNEL_RETRIES]; /* when a thread that hashes here was last given ESTALE
+					    */
+	__u32 cpu;			   /* on which the latest call waits */
 	/* The saver writes these. The kernel resets 'sleep' when it rings. */
 	__u32 sleep;
 	__u64 tail;

@@ -13,6 +13,9 @@
 #define RESTART_NS 5000000ULL
 #define NOTICED_RESTART_NS 500000000ULL
 
+/* A wait that begins this soon after the thread's ESTALE may be that of the same system call. */
+#define RETRY_NS 10000000000ULL
+
 enum progress {
 	PROGRESS_DONE,
 	PROGRESS_MADE,
@@ -185,6 +188,27 @@ __noinline int saving_should_restart(const struct saving *saving)
 	       !thread_notices_interrupt();
 }
 
+static __always_inline __u64 *thread_retried_at(struct channel *channel)
+{
+	return &channel->retried_at[bpf_get_current_pid_tgid() % CHANNEL_RETRIES];
+}
+
+/* On ESTALE, a call lets go of its locks and tries again. A second one would reach the program. */
+__noinline int saving_should_retry(const struct saving *saving)
+{
+	struct channel *channel = saving ? channel_at(saving->news.channel) : NULL;
+	__u64 now = bpf_ktime_get_ns(), *retried_at;
+
+	if (!channel || !(saving->news.flags & NOTICE_LOCKS_DIRECTORY) ||
+	    saving->site == SITE_CREATE || now - saving->since <= NOTICED_RESTART_NS)
+		return false;
+	retried_at = thread_retried_at(channel);
+	if (*retried_at && (__s64)(saving->since - *retried_at) < (__s64)RETRY_NS)
+		return false;
+	*retried_at = now;
+	return true;
+}
+
 __noinline int saving_wait_step(struct saving *saving)
 {
 	int progress = saving_advance(saving, SPARE_NOTICES);
@@ -206,10 +230,7 @@ __noinline int saving_wait_step(struct saving *saving)
 	if (saving->news.flags & NOTICE_CAN_RESTART) {
 		if (saving_should_restart(saving) && thread_interrupt())
 			saving->result = -ERESTARTNOINTR;
-	} else if ((saving->news.flags & NOTICE_LOCKS_DIRECTORY) &&
-		   channel->retried_call != saving->news.call && saving->site != SITE_CREATE &&
-		   bpf_ktime_get_ns() - saving->since > NOTICED_RESTART_NS) {
-		channel->retried_call = saving->news.call;
+	} else if (saving_should_retry(saving)) {
 		saving->result = -ESTALE;
 	}
 	return saving->result != 0;

@@ -225,3 +225,16 @@ refused_as() {
 	changes_are --session newer <<<'removed 3'
 	changes_are --session running <<<'removed 1'
 }
+
+@test "a slow saver only delays the rename of a watched file" {
+	outside 'git init -q'
+	session_start work -q
+	session_do work 'git config user.name Old; cp .git/config .git/config.lock; sed -i s/Old/New/ .git/config.lock'
+	as_user cordon checkpoint work
+	saver=$(pgrep -x -r RS cordon-saver)
+	kill -STOP "$saver"
+	(sleep 3 && kill -CONT "$saver") 3>&- &
+	session_do work 'mv .git/config.lock .git/config'
+	session_finish work
+	same New "$(outside 'git config user.name')"
+}

@@ -154,6 +154,18 @@ static void move_clear(struct move *move)
 	free(move->to);
 }
 
+/*
+ * Tools make their own caches, but expect these to be there. If the session made them, every launch
+ * would have to start a saver.
+ */
+static void move_make_in_tmp(const struct move *move, const char *tmp)
+{
+	const char *inside = path_below(move->to, tmp);
+
+	if (inside && *inside && !strchr(inside + 1, '/'))
+		mkdir(move->to, 0700);
+}
+
 void caches_prepare(struct plan *plan, const struct opened *session, const char *tmp,
 		    struct moves *ret)
 {
@@ -171,6 +183,7 @@ void caches_prepare(struct plan *plan, const struct opened *session, const char 
 		if (move.from && can_move && !place_stays(plan, managed, &move)) {
 			move.may_read =
 				access(move.from, F_OK) == 0 && move_may_read(plan, managed, &move);
+			move_make_in_tmp(&move, tmp);
 			vec_push(ret, move);
 			continue;
 		}

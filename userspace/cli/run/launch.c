@@ -255,7 +255,7 @@ static int execute(struct launch *launch, struct diag *diag)
 		return diag_set_errno(diag, -errno, "cannot start the command");
 	if (child == 0) {
 		run_child_enter(options, session, &launch->signals, launcher);
-		seeds_plant(&launch->moves, launch->plan.workspace, launch->tmp);
+		seeds_plant(&launch->moves, launch->plan.workspace);
 		run_agent_write_files(&launch->plan, launch->tmp);
 		run_child_exec(launch->plan.command.at ?: options->command,
 			       make_environment(launch));

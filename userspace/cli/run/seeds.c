@@ -173,14 +173,9 @@ static void gnupg_plant(const struct move *move, const char *workspace)
 	file_link(extra, socket);
 }
 
-void seeds_plant(const struct moves *moves, const char *workspace, const char *tmp)
+void seeds_plant(const struct moves *moves, const char *workspace)
 {
 	vec_foreach(move, moves) {
-		const char *in_tmp = path_below(move->to, tmp);
-
-		/* Tools make their own caches, but expect these to be there. */
-		if (in_tmp && *in_tmp && !strchr(in_tmp + 1, '/'))
-			mkdir(move->to, 0700);
 		if (streq(move->variable, "GNUPGHOME"))
 			gnupg_plant(move, workspace);
 		else if (move->may_read)

@@ -6,4 +6,4 @@
 
 #include "cli/run/caches.h"
 
-void seeds_plant(const struct moves *moves, const char *workspace, const char *tmp);
+void seeds_plant(const struct moves *moves, const char *workspace);
