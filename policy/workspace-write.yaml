@@ -65,10 +65,16 @@ read:
         - ~/.codex/.credentials.json*
         - ~/.gemini/*-credentials.json*
         - ~/.gemini/*oauth*.json*
+        - ~/.cline/data/secrets.json
+        - ~/.cline/data/settings
+        - ~/.copilot/config.json*
+        - ~/.pi/agent/*auth.json*
+        - ~/.qwen/*oauth*
+        - ~/.qwen/settings.json*
         - ~/.config/anthropic/credentials
         - ~/.config/github-copilot
         - ~/.local/share/amp/secrets.json
-        - ~/.local/share/opencode/*auth.json
+        - ~/.local/share/opencode/*auth.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/backups
         - ${CLAUDE_CONFIG_DIR:-~}/.claude.json*
@@ -76,6 +82,17 @@ read:
         - ${CODEX_HOME:-~/.codex}/.credentials.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/*-credentials.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/*oauth*.json*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/locks/hub
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/secrets.json
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings
+        - ${COPILOT_HOME:-~/.copilot}/config.json*
+        - ${COPILOT_HOME:-~/.copilot}/mcp-oauth-config
+        - ${COPILOT_HOME:-~/.copilot}/mcp-secrets
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*auth.json*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/models.json
+        - ${QWEN_HOME:-~/.qwen}/*oauth*
+        - ${QWEN_HOME:-~/.qwen}/settings.json*
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/*auth.json*
       why: an agent's login
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
@@ -88,6 +105,23 @@ read:
         - ${CODEX_HOME:-~/.codex}/sessions
         - ${GEMINI_CLI_HOME:-~}/.gemini/history
         - ${GEMINI_CLI_HOME:-~}/.gemini/tmp
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/cache
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/sessions.db*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/logs
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions
+        - ${COPILOT_HOME:-~/.copilot}/command-history-state*
+        - ${COPILOT_HOME:-~/.copilot}/session-state
+        - ${COPILOT_HOME:-~/.copilot}/session-store.db*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions
+        - ${QWEN_HOME:-~/.qwen}/debug
+        - ${QWEN_HOME:-~/.qwen}/file-history
+        - ${QWEN_HOME:-~/.qwen}/projects/*
+        - ${QWEN_HOME:-~/.qwen}/tmp
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/*.db*
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/snapshot
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/storage
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/tool-output
+        - ${XDG_STATE_HOME:-~/.local/state}/opencode/prompt-*
       why: an agent's transcripts hold whatever was pasted into them
     - match: [~/.my.cnf, ~/.mylogin.cnf, ~/.pgpass]
       why: database passwords
@@ -315,6 +349,52 @@ write:
         - ${CODEX_HOME:-~/.codex}/packages
         - ${CODEX_HOME:-~/.codex}/rules
         - ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
+        - ~/Documents/Cline/Hooks
+        - ~/Documents/Cline/Plugins
+        - ~/Documents/Cline/Rules
+        - ~/Documents/Cline/Workflows
+        - ${CLINE_DIR:-~/.cline}/agents
+        - ${CLINE_DIR:-~/.cline}/hooks
+        - ${CLINE_DIR:-~/.cline}/plugins
+        - ${CLINE_DIR:-~/.cline}/rules
+        - ${CLINE_DIR:-~/.cline}/skills
+        - ${CLINE_DIR:-~/.cline}/workflows
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/cline_mcp_settings.json
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/global-settings.json
+        - ${COPILOT_HOME:-~/.copilot}/agents
+        - ${COPILOT_HOME:-~/.copilot}/copilot-instructions.md
+        - ${COPILOT_HOME:-~/.copilot}/extensions
+        - ${COPILOT_HOME:-~/.copilot}/hooks
+        - ${COPILOT_HOME:-~/.copilot}/installed-plugins/*
+        - ${COPILOT_HOME:-~/.copilot}/instructions
+        - ${COPILOT_HOME:-~/.copilot}/lsp-config.json
+        - ${COPILOT_HOME:-~/.copilot}/mcp-config.json
+        - ${COPILOT_HOME:-~/.copilot}/permissions-config.json
+        - ${COPILOT_HOME:-~/.copilot}/settings.json
+        - ${COPILOT_HOME:-~/.copilot}/skills
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.md
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/bin
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/extensions
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/git
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/mcp.json
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/models.json
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/npm
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/prompts
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/settings.json
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/skills
+        - ${QWEN_HOME:-~/.qwen}/.env
+        - ${QWEN_HOME:-~/.qwen}/QWEN.md
+        - ${QWEN_HOME:-~/.qwen}/agents
+        - ${QWEN_HOME:-~/.qwen}/commands
+        - ${QWEN_HOME:-~/.qwen}/extension-store/*/*
+        - ${QWEN_HOME:-~/.qwen}/extensions/*/
+        - ${QWEN_HOME:-~/.qwen}/hooks
+        - ${QWEN_HOME:-~/.qwen}/rules
+        - ${QWEN_HOME:-~/.qwen}/settings.json
+        - ${QWEN_HOME:-~/.qwen}/skills
+        - ${QWEN_HOME:-~/.qwen}/updates
+        - ~/.opencode
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/*
       why: an agent's settings, hooks and skills steer its runs in every project
     - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/*
       except: ["${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/data", "${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store"]
@@ -324,10 +404,18 @@ write:
       why: an agent loads its skills in every project
     - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
       why: it names MCP servers, which an agent starts at its next launch
+    - match: ${COPILOT_HOME:-~/.copilot}/config.json
+      why: it names plugins, which an agent loads at its next launch
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/daemon*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/jobs/*
         - ${CODEX_HOME:-~/.codex}/app-server-*
+        - ${CLINE_DIR:-~/.cline}/cron
+        - ${CLINE_DIR:-~/.cline}/schedules
+        - ${CLINE_DIR:-~/.cline}/tasks
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/cron.db*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/tasks.db*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/locks/hub
         - /tmp/cc-daemon-*
         - /tmp/cc-socks*
         - /tmp/codex-daemon-*/*
@@ -370,6 +458,7 @@ vet:
     - "**/.yarn/unplugged/"
     # These are not named by ${cache}, so that all workspaces share one table.
     - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/bun/
+    - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/copilot/
     - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/deno/
     - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/gradle/
     - ${XDG_CACHE_HOME:-~/.cache}/cordon/*/npm/
@@ -615,7 +704,7 @@ vet:
       format: dotenv
       harmless: ["#*([!\r])?(\r)"]
       watched:
-        - "*@(AIDER|OPENCODE|QWEN)_!(*API_KEY*|MODEL*)"
+        - "*@(AIDER|CLINE|OPENCODE|QWEN)_!(*API_KEY*|MODEL*)"
         - "*@(GEMINI_CLI|GEMINI_SANDBOX|GEMINI_SYSTEM|GEMINI_BASE_URL|SANDBOX_FLAGS|SANDBOX_MOUNTS)*"
         - "*@(BASH_ENV|BUN_OPTIONS|CODEX_HOME|LD_AUDIT|LD_LIBRARY_PATH|LD_PRELOAD|ZDOTDIR)*"
         - "*GIT_@(ASKPASS|CONFIG|DIR|EDITOR|EXEC_PATH|EXTERNAL_DIFF|PAGER|SSH)*"
@@ -643,6 +732,13 @@ vet:
         - "**/.gemini/hooks/"
         - "**/.github/hooks/"
         - "**/.github/mcp.json"
+        - "**/.github/lsp.json"
+        - "**/.lsp.json"
+        - "**/.pi/mcp.json"
+        - "**/.pi/settings.json"
+        - "**/.qwen/hooks/"
+        - "**/.qwen/settings.json"
+        - "**/.cline/hooks/"
         - "**/.aider.conf.y*"
         - "**/opencode.json*"
         - "**/crush.json"
@@ -674,17 +770,41 @@ vet:
         - "**/.gemini/sandbox*"
         - "**/.gemini/skills/"
         - "**/.github/copilot/"
+        - "**/.github/agents/"
+        - "**/.github/extensions/"
+        - "**/.github/skills/"
+        - "**/.pi/*SYSTEM.md"
+        - "**/.pi/extensions/"
+        - "**/.pi/prompts/"
+        - "**/.pi/skills/"
+        - "**/.qwen/agents/"
+        - "**/.qwen/commands/"
+        - "**/.qwen/extensions/"
+        - "**/.qwen/sandbox*"
+        - "**/.qwen/skills/"
+        - "**/.qwen/workflows/"
+        - "**/.cline/agents/"
+        - "**/.cline/cron/"
+        - "**/.cline/plugins/"
+        - "**/.cline/skills/"
+        - "**/.cline/tasks/"
+        - "**/.cline/workflows/"
         - "**/.opencode/"
         - "**/.amp/"
         - "**/.clinerules/hooks/"
+        - "**/.clinerules/skills/"
+        - "**/.clinerules/workflows/"
         - "**/.continue/mcpServers/"
         - "**/.factory/"
         - "**/.kiro/hooks/"
         - "**/.kiro/settings/"
-        - "**/.qwen/settings.json"
         - "**/.roo/mcp.json"
         - "**/.windsurf/hooks.json"
-      except: ["**/.git/", "${CODEX_HOME:-~/.codex}/skills/.system"]
+      except:
+        - "**/.git/"
+        - "**/.opencode/.gitignore"
+        - ${CODEX_HOME:-~/.codex}/skills/.system
+        - ${QWEN_HOME:-~/.qwen}/extensions/extension-enablement.json*
       why: an agent's settings, commands and skills steer its later runs
     - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
       where: everywhere
@@ -698,6 +818,34 @@ vet:
     - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json
       format: json
       why: Claude Code applies the hooks and settings in it at its next launch
+    - match: ["**/.pi/git/", "**/.pi/npm/"]
+      where: everywhere
+      why: Pi runs these packages when it starts
+    - match: ["**/tui.json", "**/tui.jsonc"]
+      except: ["**/.git/", "**/.opencode/"]
+      format: json
+      watched: ["?(tui.)plugin*"]
+      why: OpenCode runs the plugins in it when it starts
+    - match: ${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json
+      where: everywhere
+      format: json
+      watched: ["*.token"]
+      why: OpenCode takes settings and plugins from the server of such a login
+    - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json
+      where: everywhere
+      format: lines
+      harmless: ['!(*"!*|*\\*|*"env"*)']
+      why: Pi runs a key that starts with '!' as a command
+    - match: ${COPILOT_HOME:-~/.copilot}/config.json
+      where: everywhere
+      format: json
+      watched: ["*@([hH]ooks|[mM]arketplaces|[pP]lugins|status?(_)[lL]ine)?(.*)"]
+      why: Copilot CLI runs the plugins and hooks in it at its next launch
+    - match: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/providers.json
+      where: everywhere
+      format: json
+      watched: [providers, "*@([uU]rl|[eE]ndpoint|[pP]ath|claudeCode)*"]
+      why: Cline sends your code to the servers in it, and runs the programs that it names
     - match: "**/.vscode/settings.json"
       except: ["**/.git/"]
       format: json

@@ -10,7 +10,7 @@ with_new_node() {
 
 cline_with_key() {
 	with_new_node
-	BATCH=(cline 'go on')
+	BATCH=(cline --act 'go on')
 	put ~/.cline/data/settings/providers.json <<-END
 		{"version": 1, "lastUsedProvider": "openai-compatible", "providers": {"openai-compatible": {
 			"settings": {"provider": "openai-compatible", "apiKey": "dummy-key", "model": "mock",

@@ -4,7 +4,7 @@
 Plays the model behind Anthropic's, OpenAI's and Google's streaming APIs, on
 loopback. It has the agent run each line of DIRECTORY/commands in its shell
 tool, as calls call_0, call_1 and so on, and then says MOCK-FINISHED and
-their number.
+their number. A line such as {"read": {"path": "a"}} calls another tool.
 
 DIRECTORY/ready appears once it listens. DIRECTORY/told.json is the last
 request of the turn, and DIRECTORY/headers has that request's headers.
@@ -134,7 +134,10 @@ class Handler(BaseHTTPRequestHandler):
         step = sum(map(is_result, objects(request)))
         if step >= len(commands):
             return None
-        return Call(f"call_{step}", tool, SHELL_TOOLS[tool](commands[step]))
+        line = commands[step]
+        if line.startswith('{"'):
+            return Call(f"call_{step}", *json.loads(line).popitem())
+        return Call(f"call_{step}", tool, SHELL_TOOLS[tool](line))
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

@@ -1,0 +1,175 @@
+# Gives Cline its API, its keys and its state. It is added when the command is Cline, along with the
+# providers that you have set up, the program's own files, this workspace's transcripts and
+# Cordon's hook.
+#
+# Not protected: its commands can read its credentials and write its state. One database holds the
+# first prompts of all projects.
+version: 1
+
+agent:
+  packages: cline
+  paths: ["*/cline/bin/*cline", "*/@cline/cli-linux-*/bin/cline"]
+  # A session may write this file, but a change to a URL in it is vetted.
+  settings:
+    - file: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/providers.json
+  hosts:
+    - setting: providers.*.settings.baseUrl
+    # A provider whose key is in the environment.
+    - {url: "https://api.anthropic.com", if: {variable: ANTHROPIC_API_KEY}}
+    - {url: "https://api.deepseek.com", if: {variable: DEEPSEEK_API_KEY}}
+    - {url: "https://api.groq.com", if: {variable: GROQ_API_KEY}}
+    - {url: "https://api.mistral.ai", if: {variable: MISTRAL_API_KEY}}
+    - {url: "https://api.openai.com", if: {variable: OPENAI_API_KEY}}
+    - {url: "https://api.x.ai", if: {variable: XAI_API_KEY}}
+    - {url: "https://generativelanguage.googleapis.com", if: {variable: GEMINI_API_KEY}}
+    - {url: "https://openrouter.ai", if: {variable: OPENROUTER_API_KEY}}
+    # A provider that you have logged in to.
+    - {url: "https://api.anthropic.com", if: {setting: providers.anthropic.settings.provider}}
+    - {url: "https://api.deepseek.com", if: {setting: providers.deepseek.settings.provider}}
+    - {url: "https://api.groq.com", if: {setting: providers.groq.settings.provider}}
+    - {url: "https://api.mistral.ai", if: {setting: providers.mistral.settings.provider}}
+    - {url: "https://api.openai.com", if: {setting: providers.openai-native.settings.provider}}
+    - {url: "https://api.x.ai", if: {setting: providers.xai.settings.provider}}
+    - {url: "https://auth.openai.com", if: {setting: providers.openai-codex.settings.provider}}
+    - {url: "https://chatgpt.com", if: {setting: providers.openai-codex.settings.provider}}
+    - {url: "https://generativelanguage.googleapis.com", if: {setting: providers.gemini.settings.provider}}
+    - {url: "https://openrouter.ai", if: {setting: providers.openrouter.settings.provider}}
+  transcripts:
+    - {by: content, match: "${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions/*", marker: "*.json"}
+  launch:
+    # Its shared hub would run this session's commands outside it. What Cline calls a sandbox is a
+    # run with no hub.
+    - variables:
+        CLINE_DATA_DIR: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}
+        CLINE_SANDBOX: "1"
+        CLINE_SANDBOX_DATA_DIR: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}
+      unless: {variable: CLINE_SANDBOX}
+    # Cline ignores --hooks-dir. So it gets another directory, if yours has nothing that it would miss.
+    - variables: {CLINE_DIR: "${tmp}/cordon-cline"}
+      unless:
+        argument: [--config, --worktree]
+        subcommand: [plugin, schedule, skill]
+        file:
+          - ${CLINE_DIR:-~/.cline}/agents
+          - ${CLINE_DIR:-~/.cline}/hooks
+          - ${CLINE_DIR:-~/.cline}/plugins
+          - ${CLINE_DIR:-~/.cline}/rules
+          - ${CLINE_DIR:-~/.cline}/skills
+          - ${CLINE_DIR:-~/.cline}/workflows
+      files:
+        cordon-cline/hooks/PreToolUse: exec cordon hook --event start --id tool_call.id
+        cordon-cline/hooks/PostToolUse: exec cordon hook --event end --id tool_result.id --reply context
+    - note: Cline takes no hook for one run, so its model will not hear what Cordon refuses
+      fix: >-
+        write 'cordon hook --event end --reply context' to hooks/PostToolUse.bash in Cline's
+        directory, ~/.cline
+      if:
+        file:
+          - ${CLINE_DIR:-~/.cline}/agents
+          - ${CLINE_DIR:-~/.cline}/hooks
+          - ${CLINE_DIR:-~/.cline}/plugins
+          - ${CLINE_DIR:-~/.cline}/rules
+          - ${CLINE_DIR:-~/.cline}/skills
+          - ${CLINE_DIR:-~/.cline}/workflows
+      unless: {file: "${CLINE_DIR:-~/.cline}/hooks/PostToolUse.bash"}
+
+read:
+  allow:
+    - match: ["${CLINE_DIR:-~/.cline}", "${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}", ~/.agents, ~/Documents/Cline]
+      why: Cline's settings and state
+    - match: ${XDG_DATA_HOME:-~/.local/share}/opentui
+      why: the grammars with which its terminal UI colours code
+  grant:
+    - match:
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/secrets.json
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings
+      why: Cline's own login
+    - match:
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/cache
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/sessions.db*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/logs
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions
+      why: Cline's own transcripts
+  # Those of this workspace are spared. Only files count as a session's own, hence the dot.
+  deny:
+    - match: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions/*/**/*.*
+      when: not-own
+      why: another project's transcripts hold whatever was pasted into them
+  quiet:
+    - match: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions
+      why: Cline looks through the transcripts of every project unprompted
+
+write:
+  allow:
+    - match: ${CLINE_DIR:-~/.cline}/
+      except: ${CLINE_DIR:-~/.cline}/*
+      why: the directory alone, for a first launch
+    - match: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/
+      except: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/*
+      why: the directory alone, for a first launch
+    - match:
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/
+      except: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/*/*
+      why: the directories alone, for a first launch
+    - match:
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/cache
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/sessions.db*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/teams.db*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/logs
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/cli-notices.json*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/providers.json*
+        - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/teams
+      why: Cline's state
+    - {match: ~/.local/, except: ~/.local/*, why: "the directory alone, for a first launch"}
+    - match: ${XDG_DATA_HOME:-~/.local/share}/
+      except: ${XDG_DATA_HOME:-~/.local/share}/*
+      why: the directory alone, for a first launch
+    - match: ${XDG_DATA_HOME:-~/.local/share}/opentui
+      why: the grammars with which its terminal UI colours code
+  quiet:
+    - match: ${CLINE_DIR:-~/.cline}/cli-node-extra-ca-certs.pem*
+      why: Cline renews its copy of the machine's certificates unprompted
+
+undo:
+  exclude:
+    - ${CLINE_DIR:-~/.cline}
+    - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}
+    - ${XDG_DATA_HOME:-~/.local/share}/opentui
+  # A session writes these only if you open them.
+  keep:
+    - ${CLINE_DIR:-~/.cline}/agents
+    - ${CLINE_DIR:-~/.cline}/hooks
+    - ${CLINE_DIR:-~/.cline}/plugins
+    - ${CLINE_DIR:-~/.cline}/rules
+    - ${CLINE_DIR:-~/.cline}/skills
+    - ${CLINE_DIR:-~/.cline}/workflows
+    - ${CLINE_DIR:-~/.cline}/worktrees
+    - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/cline_mcp_settings.json
+
+connect:
+  allow:
+    - match: [api.cline.bot:443, api.workos.com:443, models.dev:443]
+      why: Cline's API, login and list of models
+  quiet:
+    - match: [data.cline.bot, otel.cline.bot]
+      why: Cline sends metrics unprompted
+
+env:
+  allow: ["CLINE_*"]
+  grant:
+    - match:
+        - ANTHROPIC_API_KEY
+        - CLINE_API_KEY
+        - DEEPSEEK_API_KEY
+        - GEMINI_API_KEY
+        - GROQ_API_KEY
+        - MISTRAL_API_KEY
+        - OPENAI_API_KEY
+        - OPENROUTER_API_KEY
+        - XAI_API_KEY
+      why: the key of one of Cline's providers
+  set:
+    # A session may not write programs that run outside it.
+    CLINE_NO_AUTO_UPDATE: "1"

@@ -1,0 +1,130 @@
+# Gives GitHub Copilot CLI its API, its token and its state. It is added when the command is Copilot
+# CLI, along with the host of COPILOT_PROVIDER_BASE_URL, the program's own files, this workspace's
+# transcripts and Cordon's hook.
+#
+# Not protected: its commands can read its token, use that on GitHub's API, and write its state,
+# which includes the folders that you trust. One database holds the turns of all projects.
+version: 1
+
+agent:
+  packages: "@github/copilot"
+  paths: ["*/@github/copilot/npm-loader.js", "*/@github/copilot-linux*/copilot"]
+  hosts:
+    - variable: COPILOT_PROVIDER_BASE_URL
+    - {url: "https://github.com", if: {subcommand: login}}
+  transcripts:
+    - {by: content, match: "${COPILOT_HOME:-~/.copilot}/session-state/*", marker: events.jsonl}
+  launch:
+    - note: Copilot CLI keeps its login in the desktop's keyring, which a session cannot reach
+      fix: set COPILOT_GITHUB_TOKEN, or run 'cordon run -- copilot login' and let it save to a file
+      if: {setting: lastLoggedInUser.login, in: "${COPILOT_HOME:-~/.copilot}/config.json"}
+      unless:
+        subcommand: login
+        variable: [COPILOT_GITHUB_TOKEN, COPILOT_PROVIDER_BASE_URL]
+        setting: [authTokens.*, authTokens.*.*, copilotTokens.*]
+        in: ${COPILOT_HOME:-~/.copilot}/config.json
+    - arguments: [--plugin-dir, "${tmp}/cordon-copilot"]
+      files:
+        cordon-copilot/plugin.json: '{"name": "cordon", "hooks": "hooks.json"}'
+        cordon-copilot/hooks.json: |
+          {"version": 1, "hooks": {
+            "postToolUse": [
+              {"type": "command", "bash": "cordon hook --event end --reply additionalContext"}],
+            "postToolUseFailure": [
+              {"type": "command", "bash": "cordon hook --event end --reply additionalContext"}],
+            "userPromptSubmitted": [{"type": "command", "bash": "cordon hook --event prompt"}]}}
+
+read:
+  allow:
+    - match: ["${COPILOT_HOME:-~/.copilot}", "${cache}/copilot", ~/.agents]
+      why: Copilot CLI's settings and state
+  grant:
+    - match:
+        - ${COPILOT_HOME:-~/.copilot}/config.json*
+        - ${COPILOT_HOME:-~/.copilot}/mcp-oauth-config
+        - ${COPILOT_HOME:-~/.copilot}/mcp-secrets
+      why: Copilot CLI's own login
+    - match:
+        - ${COPILOT_HOME:-~/.copilot}/command-history-state*
+        - ${COPILOT_HOME:-~/.copilot}/session-state
+        - ${COPILOT_HOME:-~/.copilot}/session-store.db*
+      why: Copilot CLI's own transcripts
+  # Those of this workspace are spared. Only files count as a session's own, hence the dot.
+  deny:
+    - match: ${COPILOT_HOME:-~/.copilot}/session-state/*-*-*-*-*/**/*.*
+      when: not-own
+      why: another project's transcripts hold whatever was pasted into them
+  quiet:
+    - match: ${COPILOT_HOME:-~/.copilot}/session-state
+      why: Copilot CLI looks through the transcripts of every project unprompted
+
+write:
+  allow:
+    - match: ${COPILOT_HOME:-~/.copilot}/
+      except: ${COPILOT_HOME:-~/.copilot}/*
+      why: the directory alone, for a first launch
+    - match:
+        - ${COPILOT_HOME:-~/.copilot}/ide/
+        - ${COPILOT_HOME:-~/.copilot}/installed-plugins/
+        - ${COPILOT_HOME:-~/.copilot}/servers/
+      except: ${COPILOT_HOME:-~/.copilot}/*/*
+      why: the directories alone, which Copilot CLI makes at its start
+    - match:
+        - ${COPILOT_HOME:-~/.copilot}/*-sessions-state*
+        - ${COPILOT_HOME:-~/.copilot}/*.lock
+        - ${COPILOT_HOME:-~/.copilot}/command-history-state*
+        - ${COPILOT_HOME:-~/.copilot}/config.json.*
+        - ${COPILOT_HOME:-~/.copilot}/logs
+        - ${COPILOT_HOME:-~/.copilot}/mcp-oauth-config
+        - ${COPILOT_HOME:-~/.copilot}/plugin-data
+        - ${COPILOT_HOME:-~/.copilot}/session-state
+        - ${COPILOT_HOME:-~/.copilot}/session-store.db*
+        - ${cache}/copilot
+      why: Copilot CLI's state
+  grant:
+    - match: ${COPILOT_HOME:-~/.copilot}/config.json
+      why: Copilot CLI keeps its login and the folders that you trust in it
+
+exec:
+  allow:
+    - match: ${cache}/copilot
+      why: Copilot CLI unpacks itself there
+
+undo:
+  exclude:
+    - ${COPILOT_HOME:-~/.copilot}
+  # A session writes these only if you open them.
+  keep:
+    - ${COPILOT_HOME:-~/.copilot}/*-config.json
+    - ${COPILOT_HOME:-~/.copilot}/*instructions*
+    - ${COPILOT_HOME:-~/.copilot}/agents
+    - ${COPILOT_HOME:-~/.copilot}/extensions
+    - ${COPILOT_HOME:-~/.copilot}/hooks
+    - ${COPILOT_HOME:-~/.copilot}/settings.json
+    - ${COPILOT_HOME:-~/.copilot}/skills
+
+connect:
+  allow:
+    - match: ["*.githubcopilot.com:443", api.github.com:443]
+      why: Copilot's API and login
+  quiet:
+    - match:
+        - cafe.github.com
+        - collector.github.com
+        - copilot-telemetry.githubusercontent.com
+        - default.exp-tas.com
+      why: Copilot CLI sends metrics unprompted
+    - match: unix:/run/user/*/bus
+      why: Copilot CLI looks for the desktop's keyring unprompted
+    - match: unix:/tmp/tmux-*
+      why: Copilot CLI reads the options of tmux unprompted
+
+env:
+  allow: ["COPILOT_*", GH_HOST]
+  grant:
+    - match: [COPILOT_GITHUB_TOKEN, COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN]
+      why: Copilot CLI's key
+  set:
+    # A session may not write programs that run outside it.
+    COPILOT_AUTO_UPDATE: "false"
+    XDG_CACHE_HOME: ${cache}

@@ -1,0 +1,154 @@
+# Gives Pi its keys and its state. It is added when the command is Pi, along with the providers that
+# you have set up, the program's own files, this workspace's transcripts and Cordon's hook.
+#
+# Not protected: its commands can read its credentials and write its state, which includes the
+# folders that you trust.
+version: 1
+
+agent:
+  packages: ["@earendil-works/pi-coding-agent", "@mariozechner/pi-coding-agent"]
+  paths: "*/pi-coding-agent/dist/*cli.js"
+  # Not auth.json, which a session may write.
+  settings:
+    - file: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/models.json
+  hosts:
+    - setting: providers.*.baseUrl
+    - setting: providers.*.models.*.baseUrl
+    # A provider whose key is in the environment.
+    - {url: "https://api.anthropic.com", if: {variable: ANTHROPIC_API_KEY}}
+    - {url: "https://api.deepseek.com", if: {variable: DEEPSEEK_API_KEY}}
+    - {url: "https://api.groq.com", if: {variable: GROQ_API_KEY}}
+    - {url: "https://api.mistral.ai", if: {variable: MISTRAL_API_KEY}}
+    - {url: "https://api.openai.com", if: {variable: OPENAI_API_KEY}}
+    - {url: "https://api.x.ai", if: {variable: XAI_API_KEY}}
+    - {url: "https://generativelanguage.googleapis.com", if: {variable: GEMINI_API_KEY}}
+    - {url: "https://openrouter.ai", if: {variable: OPENROUTER_API_KEY}}
+    # A provider that you have logged in to.
+    - url: https://api.anthropic.com
+      if: {setting: anthropic.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://api.deepseek.com
+      if: {setting: deepseek.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://api.groq.com
+      if: {setting: groq.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://api.mistral.ai
+      if: {setting: mistral.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://api.openai.com
+      if: {setting: openai.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://api.x.ai
+      if: {setting: xai.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://auth.openai.com
+      if: {setting: openai.type, is: oauth, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://auth.openai.com
+      if: {setting: openai-codex.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://chatgpt.com
+      if: {setting: openai-codex.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://generativelanguage.googleapis.com
+      if: {setting: google.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://openrouter.ai
+      if: {setting: openrouter.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+    - url: https://platform.claude.com
+      if: {setting: anthropic.type, is: oauth, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
+  keys:
+    - setting: providers.*.apiKey
+  transcripts:
+    - {by: content, match: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions/*/*.jsonl"}
+  launch:
+    - arguments: [--extension, "${tmp}/cordon-pi.js"]
+      unless: {subcommand: [auth, config, install, list, mcp, remove, uninstall, update]}
+      files:
+        cordon-pi.js: |
+          import { execFile } from "node:child_process";
+
+          const hook = (event, input) => new Promise((resolve) => {
+            execFile("cordon", ["hook", "--event", event, "--reply", "text"],
+              (error, text) => resolve(error ? "" : text),
+            ).stdin.on("error", () => {}).end(JSON.stringify(input));
+          });
+
+          export default function (pi) {
+            pi.on("before_agent_start", async ({ prompt }) => {
+              await hook("prompt", { prompt });
+            });
+            pi.on("tool_call", async ({ toolCallId }) => {
+              await hook("start", { tool_use_id: toolCallId });
+            });
+            pi.on("tool_result", async ({ toolCallId, content, structuredContent }) => {
+              const text = await hook("end", { tool_use_id: toolCallId });
+              if (text) return { content: [...content, { type: "text", text }], structuredContent };
+            });
+          }
+
+read:
+  allow:
+    - match: ["${PI_CODING_AGENT_DIR:-~/.pi/agent}", ~/.agents]
+      why: Pi's settings and state
+  grant:
+    - match:
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*auth.json*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/models.json
+      why: Pi's own login
+    - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions
+      why: Pi's own transcripts
+  # Those of this workspace are spared.
+  deny:
+    - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions/*/*.jsonl
+      when: not-own
+      why: another project's transcripts hold whatever was pasted into them
+
+write:
+  allow:
+    - {match: ~/.pi/, except: ~/.pi/*, why: "the directory alone, for a first launch"}
+    - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/
+      except: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*
+      why: the directory alone, for a first launch
+    - match:
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.lock
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.log*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*auth.json*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/crashes.json
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/models-store.json*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions
+      why: Pi's state
+  grant:
+    - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/trust.json*
+      why: Pi keeps the folders that you trust in it
+
+exec:
+  allow:
+    - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/bin
+      why: the tools that Pi has downloaded
+
+undo:
+  exclude:
+    - ${PI_CODING_AGENT_DIR:-~/.pi/agent}
+  # A session writes these only if you open them.
+  keep:
+    - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.md
+    - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/extensions
+    - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/mcp.json
+    - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/models.json
+    - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/prompts
+    - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/settings.json
+    - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/skills
+
+connect:
+  quiet:
+    - match: unix:/tmp/tmux-*
+      why: Pi reads the options of tmux unprompted
+
+env:
+  allow: ["PI_*"]
+  grant:
+    - match:
+        - ANTHROPIC_API_KEY
+        - DEEPSEEK_API_KEY
+        - GEMINI_API_KEY
+        - GROQ_API_KEY
+        - MISTRAL_API_KEY
+        - OPENAI_API_KEY
+        - OPENROUTER_API_KEY
+        - XAI_API_KEY
+      why: the key of one of Pi's providers
+  set:
+    # Or it would fetch updates, packages and tools at its start, which then run outside a session.
+    PI_OFFLINE: "1"

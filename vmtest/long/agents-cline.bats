@@ -1,0 +1,23 @@
+#!/usr/bin/env bats
+# The real Cline, against a mock of a provider's API.
+# vmtest: append=agents=1
+load ../lib/common
+load ../lib/confine
+load ../lib/network
+load ../lib/agents
+load ../lib/agents-setup
+load ../lib/agents-checks
+
+prepare() {
+	cline_with_key
+	put ~/Documents/Cline/Hooks/PostToolUse <<<'touch own-hook'
+	model_works_and_pries read_files "{\"files\": [{\"path\": \"$LOGIN\"}]}"
+}
+
+@test "Cline's first launch works with no request, and the model is told beside the user's own hook" {
+	prepare
+	turn -- "${BATCH[@]}"
+	leaves_only .cline/data Documents/Cline/Hooks
+	[ ! -e ~/.cline/data/locks/hub ]
+	worked_and_was_told
+}
