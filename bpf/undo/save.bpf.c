@@ -188,6 +188,14 @@ __noinline int saving_should_restart(const struct saving *saving)
 	       !thread_notices_interrupt();
 }
 
+/* The saver may need the directory's lock several times. That is worth a pass, or an approval. */
+__noinline int saving_must_yield(const struct saving *saving)
+{
+	return saving && (saving->news.flags & NOTICE_LOCKS_DIRECTORY) &&
+	       bpf_ktime_get_ns() - saving->since > NOTICED_RESTART_NS &&
+	       call_can_restart(saving->site);
+}
+
 static __always_inline __u64 *thread_retried_at(struct channel *channel)
 {
 	return &channel->retried_at[bpf_get_current_pid_tgid() % CHANNEL_RETRIES];
@@ -230,6 +238,8 @@ __noinline int saving_wait_step(struct saving *saving)
 	if (saving->news.flags & NOTICE_CAN_RESTART) {
 		if (saving_should_restart(saving) && thread_interrupt())
 			saving->result = -ERESTARTNOINTR;
+	} else if (saving_must_yield(saving) && thread_interrupt()) {
+		saving->result = -ERESTARTNOINTR;
 	} else if (saving_should_retry(saving)) {
 		saving->result = -ESTALE;
 	}

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "config/patterns/path_trial.h"
+#include "undo/changes/repository.h"
 #include "undo/store/opener.h"
 
 /* The layers refuse a deeper path, so only stale notices can make a longer chain. */
@@ -289,7 +290,7 @@ static bool places_have_mount_below(const struct places *places, const struct un
 
 static bool place_may_be_marked(const struct places *places, const struct undo_place *place)
 {
-	return !place->is_excluded && !place->file->holds_old &&
+	return !place->is_excluded && !place->file->holds_old && !repository_length(place->path) &&
 	       !path_below(places->workspace, place->path);
 }
 
