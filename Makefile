@@ -23,7 +23,7 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_x86 -Ibpf \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-SOURCES := $(wildcard userspace/*/*.c userspace/*/*/*.c)
+SOURCES := $(wildcard userspace/*/*.c userspace/*/*/*.c userspace/*/*/*/*.c)
 LIBRARY_SOURCES := $(filter-out %/main.c,$(SOURCES))
 BPF_SOURCES := $(sort $(wildcard bpf/*/*.bpf.c))
 PROFILES := $(wildcard policy/*.yaml)

@@ -24,7 +24,11 @@ refused() {
 	refused 2 "--name takes 1 to 64" --name ''
 	refused 2 "--name takes 1 to 64" --name a/b
 	refused 2 "--name takes 1 to 64" --name "$(printf %065d 0)"
-	refused 2 "--ask takes auto, wait or never, not 'often'" --ask often
+	refused 2 "--ask takes auto, wait, never or acp, not 'often'" --ask often
+	refused 2 "--acp-allow needs '--ask acp'" --acp-allow _x/y
+	for method in '' fs/read_text_file terminal/create; do
+		refused 2 "--acp-allow takes a method outside fs/ and terminal/" --ask acp --acp-allow "$method"
+	done
 	for span in '' 0 0ms soon -5s 1.5s 25h 99999999999999999999; do
 		refused 2 "--ask-timeout takes a span from 1ms to 24h" --ask-timeout "$span"
 	done

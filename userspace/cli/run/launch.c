@@ -5,6 +5,7 @@
 #include "cli/common/print.h"
 #include "cli/run/agent.h"
 #include "cli/run/asking.h"
+#include "cli/run/acp/service.h"
 #include "cli/run/child.h"
 #include "cli/run/identity.h"
 #include "cli/run/parent.h"
@@ -34,6 +35,7 @@ struct launch {
 	struct run_vetting vetting;
 	struct run_saving saving;
 	struct run_asking asking;
+	struct run_acp acp;
 	struct moves moves;
 	char *tmp;
 	bool has_tmp; /* The directory is yet to be removed. */
@@ -175,6 +177,7 @@ static int prepare(struct launch *launch, struct diag *diag)
 	options->policy.command = options->command;
 	if (check_kept_fds(options, diag) < 0 || run_identity_assume(options, diag) < 0 ||
 	    make_tmp(launch, diag) < 0 ||
+	    (options->acp && acp_streams_check(options, launch->parent.tmp, diag) < 0) ||
 	    plan_load(&options->policy, launch->tmp, &launch->plan, diag) < 0 ||
 	    run_streams_close_others(options, diag) < 0)
 		return -ECANCELED;
@@ -245,15 +248,19 @@ static int execute(struct launch *launch, struct diag *diag)
 	int r;
 
 	run_streams_save(&streams);
-	r = run_signals_start(&launch->signals, &launch->loop, diag);
+	r = options->acp ? run_acp_start(&launch->acp, options, session->id, diag) : 0;
+	r = r ?: run_signals_start(&launch->signals, &launch->loop, diag);
 	if (r < 0)
 		return r;
 	guard_tmp(NULL);
-	run_asking_start(&launch->asking, options, session);
+	if (!options->acp)
+		run_asking_start(&launch->asking, options, session);
 	child = fork();
 	if (child < 0)
 		return diag_set_errno(diag, -errno, "cannot start the command");
 	if (child == 0) {
+		if (options->acp)
+			acp_streams_enter(&launch->acp.streams);
 		run_child_enter(options, session, &launch->signals, launcher);
 		seeds_plant(&launch->moves, launch->plan.workspace);
 		run_agent_write_files(&launch->plan, launch->tmp);
@@ -264,6 +271,8 @@ static int execute(struct launch *launch, struct diag *diag)
 	run_streams_release(&streams, options);
 	run_saving_serve(&launch->saving, &launch->loop);
 	run_asking_serve(&launch->asking, &launch->loop);
+	for (size_t i = 0; options->acp && i < ACP_WAITS; i++)
+		run_loop_add(&launch->loop, &launch->acp.services[i]);
 	run_supervise_start(&launch->supervisor, &launch->loop, child);
 	run_vetting_serve(&launch->vetting, &launch->loop, &launch->supervisor);
 	run_loop_serve(&launch->loop);
@@ -276,6 +285,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	run_saving_end(&launch->saving);
 	remove_tmp(launch);
 	run_signals_end(&launch->signals);
+	run_acp_end(&launch->acp);
 
 	if (options->quiet)
 		return 0;
@@ -295,6 +305,7 @@ static int execute(struct launch *launch, struct diag *diag)
 static void launch_clear(struct launch *launch)
 {
 	remove_tmp(launch);
+	run_acp_clear(&launch->acp);
 	vet_clear(&launch->vetting.vet);
 	moves_clear(&launch->moves);
 	reply_clear(&launch->reply);

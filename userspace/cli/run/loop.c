@@ -26,7 +26,7 @@ static void wait_for_input(struct run_loop *loop, uint64_t due)
 
 	for (size_t i = 0; i < loop->services.count; i++)
 		fds[i] = (struct pollfd){ services[i]->take_input ? services[i]->fd : -1,
-					  .events = POLLIN };
+					  .events = services[i]->writes ? POLLOUT : POLLIN };
 	ppoll(fds, loop->services.count, due == UINT64_MAX ? NULL : &timeout, NULL);
 	for (size_t i = 0; i < loop->services.count; i++)
 		if (fds[i].revents && services[i]->take_input)

@@ -18,6 +18,7 @@ struct run_service {
 	/* The loop calls this when fd can be read. */
 	void (*take_input)(void *context);
 	int fd;
+	bool writes;  /* The loop then calls take_input() when fd can be written instead. */
 	bool is_busy; /* The loop runs for as long as some service is busy. */
 };
 

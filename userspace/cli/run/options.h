@@ -16,6 +16,8 @@ struct run_options {
 	const char *user;
 	enum ask_mode ask;
 	uint64_t ask_timeout; /* or 0 */
+	bool acp; /* The editor on the standard streams is asked. The mode is then ASK_AUTO. */
+	struct strv acp_allowed;
 	bool allow_root;
 	bool learn;
 	bool quiet;

@@ -1,6 +1,7 @@
 /* cordon run: its command line. launch.c has what it does. */
 #include "base/timestamp.h"
 #include "cli/common/policy_options.h"
+#include "cli/run/acp/withhold.h"
 #include "cli/run/launch.h"
 #include "proto/wire.h"
 #include "usage/usage.h"
@@ -29,7 +30,17 @@ static int take_fd(const char *name, const char *value)
 
 static int take_ask(const char *name, const char *value)
 {
-	given.ask = name_index(ask_mode_names, value);
+	given.acp = streq(value, "acp");
+	given.ask = given.acp ? ASK_AUTO : name_index(ask_mode_names, value);
+	return 0;
+}
+
+static int take_acp_allow(const char *name, const char *value)
+{
+	if (!*value || acp_withhold_always(value))
+		return usage_error("--acp-allow takes a method outside fs/ and terminal/, not '%s'",
+				   value);
+	strv_add(&given.acp_allowed, value);
 	return 0;
 }
 
@@ -47,6 +58,8 @@ static int run_command(const struct invocation *invocation)
 {
 	if (!invocation->count)
 		return usage_error("no command to run");
+	if (given.acp_allowed.count && !given.acp)
+		return usage_error("--acp-allow needs '--ask acp'");
 	given.policy = policy_options_given;
 	given.json = invocation->json;
 	given.arguments = invocation->arguments;
@@ -57,12 +70,16 @@ static int run_command(const struct invocation *invocation)
 static const struct command_option run_options[] = {
 	{ "name", 0, "NAME", "Name the session, for other commands and for prompts",
 	  .take = take_name },
-	{ "ask", 0, "auto|wait|never",
+	{ "ask", 0, "auto|wait|never|acp",
 	  "Whether a call that meets an ask waits for your answer: while this terminal or a "
-	  "'cordon watch' can show it (the default), always and with no prompt here, or never",
+	  "'cordon watch' can show it (the default), always and with no prompt here, or never. "
+	  "With acp, the editor on the standard streams is asked, in the Agent Client Protocol",
 	  .take = take_ask },
 	{ "ask-timeout", 0, "SPAN", "The longest wait, such as 500ms, 30s or 5m (default: 60s)",
 	  .take = take_ask_timeout },
+	{ "acp-allow", 0, "METHOD",
+	  "With '--ask acp', let the agent call this method of the editor too. May be repeated",
+	  .take = take_acp_allow },
 	{ "learn",
 	  .help = "Allow and record what only a default would refuse, so that 'cordon learn' "
 		  "can print a policy. Use it for commands that you trust",

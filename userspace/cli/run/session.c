@@ -21,6 +21,9 @@ static void list_losses(const struct run_options *options, const struct plan *pl
 		vec_push(out,
 			 xasprintf("--keep-fd %u: what is read or written through it is not judged",
 				   *fd));
+	vec_foreach(method, &options->acp_allowed)
+		vec_push(out, xasprintf("--acp-allow %s: what the editor does for it is not judged",
+					*method));
 }
 
 int run_session_open(const struct run_options *options, const struct plan *plan, const char *tmp,
