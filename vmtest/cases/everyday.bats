@@ -110,7 +110,7 @@ paste_remedy() {
 	run -0 session_sh -q --name own -- 'git stash -qu; git stash pop -q; git clean -fdn'
 	results Would remove new
 	refusals_are own class target </dev/null
-	run ! session_sh -q -- 'git reset -q --hard --no-recurse-submodules'
+	run ! session_sh -q --no-undo -- 'git reset -q --hard --no-recurse-submodules'
 	grep -q change file
 	user_sh 'git reset -q --hard --no-recurse-submodules'
 	same first "$(<file)"

@@ -5,6 +5,11 @@
 
 load ../lib/common
 
+# These cases look for directories that a launch has left, and other files kill their launchers.
+setup_file() {
+	rm -rf /tmp/cordon-session.*
+}
+
 setup() {
 	daemon_ensure
 	case_setup

@@ -28,7 +28,8 @@ setup() {
 		printf "$1"
 		draw
 		while :; do
-			if ! IFS= read -rn1 -t 0.1 key; then
+			if ! read -t 0 || ! IFS= read -rn1 key; then
+				sleep 0.1
 				[[ $1 != *1049* ]] || draw
 			elif [[ $key == r ]]; then
 				printf "$2"

@@ -294,6 +294,24 @@ static bool place_may_be_marked(const struct places *places, const struct undo_p
 	       !path_below(places->workspace, place->path);
 }
 
+/* A call that cannot be restarted keeps its directory locked until the saver has got to its notice.
+ */
+static bool places_may_look(const struct places *places)
+{
+	const struct channel *channel = places->channel;
+
+	for (size_t i = 0; i < CHANNEL_NOTICES; i++) {
+		const struct notice *notice = &channel->notices[i];
+
+		if (__atomic_load_n(&notice->sequence, __ATOMIC_ACQUIRE) > channel->tail + 1 &&
+		    notice->call &&
+		    (notice->facts.flags & (NOTICE_LOCKS_DIRECTORY | NOTICE_CAN_RESTART)) ==
+			    NOTICE_LOCKS_DIRECTORY)
+			return false;
+	}
+	return true;
+}
+
 /* A marker that the session has put there counts only in a directory that it has just made. */
 static bool place_has_marker(const struct places *places, const struct undo_place *place)
 {
@@ -301,6 +319,9 @@ static bool place_has_marker(const struct places *places, const struct undo_plac
 		_cleanup_free_ char *path = path_join(place->path, *marker);
 		struct stat st;
 
+		place->file->is_probed = places_may_look(places);
+		if (!place->file->is_probed)
+			break;
 		if (lstat(path, &st) == 0 && S_ISREG(st.st_mode) &&
 		    (place->file->is_imported ||
 		     (uint64_t)timespec_nanoseconds(st.st_ctim) / 1000 + TICK_USEC <

@@ -37,6 +37,7 @@ struct places {
 	struct undo_tree *tree;
 	const char *workspace;
 	const struct undo_settings *settings;
+	const struct channel *channel;
 	uint32_t checkpoint;
 	uint64_t locked[3]; /* The call that waits has locked the directories with these ids. */
 	bool locks_all;	    /* It is unknown which those are. */

@@ -328,7 +328,8 @@ static int saver_start(struct saver *saver)
 	watchlist_for_kernel(setup->watched, &watched);
 	tree_begin(&saver->tree, &setup->session, &watched);
 	saver->notices = (struct notices){
-		{ &saver->tree, setup->session.workspace, .settings = setup->settings },
+		{ &saver->tree, setup->session.workspace, .settings = setup->settings,
+		  saver->channel },
 		saver->channel,
 		saver_open_store,
 		saver,
