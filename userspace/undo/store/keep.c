@@ -94,7 +94,10 @@ static int original_open(struct original *original)
 	mode_t type = order->file->type;
 	int fd = -EACCES;
 
-	if (S_ISREG(type) || S_ISDIR(type))
+	/* On btrfs, to open a directory takes its lock. */
+	if (S_ISREG(type) ||
+	    (S_ISDIR(type) &&
+	     (may_take_lock(order) || filesystem_type(order->directory) != BTRFS_SUPER_MAGIC)))
 		fd = name_open(order->directory, order->name, O_RDONLY, false);
 	if (fd == -EACCES && (S_ISREG(type) || S_ISDIR(type)) && may_take_lock(order)) {
 		want_lock(order, true);
