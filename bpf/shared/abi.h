@@ -11,7 +11,7 @@
 #include "shared/mark.h"
 #include "shared/placeholder.h"
 
-#define ABI_VERSION 7
+#define ABI_VERSION 8
 
 /* All sessions lie below one cgroup, which is a child of the root. */
 #define TREE_LEVEL 1
@@ -328,4 +328,6 @@ struct answer_entry {
 	__u64 expires; /* boot time */
 	__u32 reason;  /* why it refuses, or REASON_POLICY for an approval */
 	__u32 used;    /* a bit for each enum site that it has passed */
+	__u32 tid;     /* with a task in the key, as a later thread may get that address */
+	__u32 unused;
 };

@@ -67,6 +67,9 @@ __noinline int answer_take(const struct answer_key *wanted, __u64 call, __u32 si
 
 	if (!answer || now >= answer->expires || (answer->call && answer->call != call))
 		return NO_ANSWER;
+	/* An approval is bound to its call instead, since an exec may change the thread's id. */
+	if (key.task && !answer->call && answer->tid != (__u32)bpf_get_current_pid_tgid())
+		return NO_ANSWER;
 	used = __sync_fetch_and_or(&answer->used, bit);
 	if (answer->reason != REASON_POLICY) {
 		if (key.task)

@@ -31,7 +31,7 @@ static bool answer_belongs_to_call(const struct left_answer *left, const struct 
 	enum operation operation = event->event.refusal.operation;
 	const struct ask *ask = &event->ask;
 
-	if (left->answer.call != ask->call || left->tid != (pid_t)ask->tid ||
+	if (left->answer.call != ask->call || left->answer.tid != ask->tid ||
 	    left->key.digest == digest_with_operation(ask->digest, operation))
 		return false;
 	/* Vetting and undo come after all that a call asks for. */
@@ -125,8 +125,8 @@ void holds_answer(struct holds *holds, const struct session *session, const stru
 		.key = { session->entry.id, digest, waiter ? waiter->task : 0 },
 		.answer = { .call = waiter && reason == REASON_POLICY ? waiter->call : 0,
 			    .expires = (now + (waiter ? THAWED_USEC : RETRY_USEC)) * 1000,
-			    .reason = reason },
-		.tid = waiter ? waiter->tid : 0,
+			    .reason = reason,
+			    .tid = waiter ? waiter->tid : 0 },
 	};
 
 	sessions_foreach(other, holds->sessions) {

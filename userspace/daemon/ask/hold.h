@@ -7,7 +7,6 @@
 struct left_answer {
 	struct answer_key key;
 	struct answer_entry answer;
-	pid_t tid;
 	uint64_t time;
 };
 
