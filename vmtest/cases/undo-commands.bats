@@ -211,6 +211,15 @@ make_repository() {
 	same $'Mine\nstaged' "$(outside 'git fsck --no-dangling; git log -1 --format=%s; git show HEAD:src/a.c')"
 }
 
+@test "a lock that git has removed is stored nowhere, and one that is left is taken back" {
+	make_repository
+	in_session 'echo >.git/index.lock; sleep 0.1; rm .git/index.lock'
+	same '' "$(find "$STORE/" -name journal 2>&1)"
+	in_session 'echo >.git/index.lock'
+	as_user cordon undo --yes
+	[[ ! -e .git/index.lock ]]
+}
+
 @test "what someone stages while the session runs stays staged, and a mere rewrite of the index does not count" {
 	make_repository
 	session_start work -q
@@ -256,8 +265,13 @@ make_repository() {
 		session_do work 'head -c 400K /dev/urandom >output'
 		as_user cordon checkpoint work
 	done
-	session_do work 'rm precious'
+	cp output ../latest
+	session_do work 'rm precious output'
 	session_finish work
-	same false "$(as_user cordon diff --since 7 --json output | jq .kept)"
+	same false "$(as_user cordon diff --since 1 --json output | jq .kept)"
+	same true "$(as_user cordon diff --since 7 --json output | jq .kept)"
+	(($(du -sk "$STORE" | cut -f 1) <= 2048 + 64))
+	as_user cordon undo --yes --to 8
+	cmp output ../latest
 	undo_restores
 }

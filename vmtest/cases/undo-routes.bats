@@ -12,14 +12,14 @@ ROUTES=(write append trunc truncate map unlink over one two moved linked source 
 	received)
 
 fill_workspace() {
-	make_tree "${ROUTES[@]}" tree/a/b/file tree/file removed/a/file empty/ left/file right/other
+	make_tree "${ROUTES[@]}" tree/a/b/file tree/file removed/a/file empty/ uring-empty/ left/file right/other
 	outside 'ln -s unlink link; mkfifo fifo; chmod 750 removed/a; touch -d 2001-02-03 unlink removed/a
 		for large in large-write large-unlink large-moved uring-large; do
 			yes $large | head -c 400000 >$large
 		done
 		echo secret >unreadable; chmod 200 unreadable'
 	# Linux 6.1 has no user attributes on tmpfs.
-	setfattr -n user.note -v kept unlink unxattr removed || [[ $PWD == */tmpfs/* ]]
+	setfattr -n user.note -v kept unlink unxattr removed uring-empty || [[ $PWD == */tmpfs/* ]]
 }
 
 takes_every_route() {
@@ -31,7 +31,7 @@ takes_every_route() {
 			removexattr unxattr user.note setacl acl unlink link unlink fifo rmdir empty \
 			uring-open-trunc uring-trunc uring-unlink uring-unlink uring-unlink uring-large \
 			uring-rename uring-from uring-over uring-setxattr uring-xattr uring-mkdir uring-new \
-			uring-symlink x uring-link uring-link uring-write uring-second \
+			uring-symlink x uring-link uring-link uring-write uring-second uring-rmdir uring-empty \
 			link linked other-name mkfifo new-fifo symlink /etc new-link \
 			unlink large-unlink rename large-moved large-arrived unlink unreadable >results
 		echo more >>append; echo more >>second; echo more >>uring-second; echo more >>large-write

@@ -12,6 +12,7 @@
 #include "base/timestamp.h"
 #include "undo/changes/survey.h"
 #include "undo/saver/doorbell.h"
+#include "undo/saver/locks.h"
 #include "undo/saver/notices.h"
 #include "undo/store/store.h"
 
@@ -72,7 +73,11 @@ static int saver_open_store(void *context)
 /* A session that has changed nothing, and has no checkpoint, leaves no journal. */
 static int saver_flush(struct saver *saver)
 {
-	if (!saver->tree.has_changes && saver->tree.checkpoints.count == 1)
+	const struct undo_tree *tree = &saver->tree;
+
+	if (tree->checkpoints.count == 1 &&
+	    (!tree->has_changes ||
+	     (tree->journal.fd < 0 && tree_has_only_locks(tree, saver->is_over))))
 		return 0;
 	return saver_open_store(saver) ?: undo_journal_flush(&saver->tree.journal);
 }

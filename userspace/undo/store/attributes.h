@@ -7,5 +7,7 @@
 #include "base/buf.h"
 
 int attributes_read(int fd, struct buf *out);
+/* The same for a descriptor that was opened with O_PATH. */
+int attributes_read_unopened(int handle, struct buf *out);
 /* Gives the file exactly these. */
 int attributes_write(int fd, const struct buf *packed);

@@ -24,6 +24,7 @@ enum entry_kind {
 	ENTRY_LEFT,
 	ENTRY_END,
 	ENTRY_UNDONE,
+	ENTRY_PRUNED,
 };
 
 /* The body follows, with zeroes up to a multiple of eight bytes. */

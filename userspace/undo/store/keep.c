@@ -8,6 +8,7 @@
 #include "undo/store/attributes.h"
 #include "undo/store/extent.h"
 #include "undo/store/opener.h"
+#include "undo/store/room.h"
 
 #define DRAFT "draft"
 
@@ -16,6 +17,7 @@ struct original {
 	const struct keep_order *order;
 	struct stat st;
 	struct extent extent;
+	bool is_unopened; /* The extent has a directory as O_PATH. */
 };
 
 static void original_close(struct original *original)
@@ -95,10 +97,11 @@ static int original_open(struct original *original)
 	int fd = -EACCES;
 
 	/* On btrfs, to open a directory takes its lock. */
-	if (S_ISREG(type) ||
-	    (S_ISDIR(type) &&
-	     (may_take_lock(order) || filesystem_type(order->directory) != BTRFS_SUPER_MAGIC)))
-		fd = name_open(order->directory, order->name, O_RDONLY, false);
+	original->is_unopened = S_ISDIR(type) && !may_take_lock(order) &&
+				filesystem_type(order->directory) == BTRFS_SUPER_MAGIC;
+	if (S_ISREG(type) || S_ISDIR(type))
+		fd = name_open(order->directory, order->name,
+			       original->is_unopened ? O_PATH : O_RDONLY, false);
 	if (fd == -EACCES && (S_ISREG(type) || S_ISDIR(type)) && may_take_lock(order)) {
 		want_lock(order, true);
 		fd = name_open(order->directory, order->name, O_RDONLY, true);
@@ -196,28 +199,14 @@ static const struct version *original_find_copy(const struct undo_tree *tree,
 	return NULL;
 }
 
-static int original_check_limits(const struct undo_tree *tree, const struct original *original)
+static int original_check_limits(struct undo_tree *tree, const struct original *original)
 {
 	const struct keep_order *order = original->order;
 	uint64_t size = original->extent.size;
 
 	if (order->max_file && size > order->max_file)
 		return -EFBIG;
-	if (order->max_store && tree->journal.length + tree->copy_bytes + size > order->max_store)
-		return -EDQUOT;
-	return 0;
-}
-
-/* Copies that only later checkpoints need must leave room for those of the start. */
-static bool original_can_be_spared(const struct undo_tree *tree, const struct original *original)
-{
-	const struct keep_order *order = original->order;
-	uint64_t size = original->extent.size;
-
-	if (!order->file->born && !file_version_since(order->file, 0, KEEPS_NOTHING))
-		return false;
-	return (order->max_file && size > order->max_file) ||
-	       (order->max_store && tree->copy_bytes + size > order->max_store / 2);
+	return order->max_store ? room_make(tree, size, order->max_store, order->checkpoint) : 0;
 }
 
 static int store_error(int error)
@@ -229,16 +218,12 @@ static int original_copy(struct undo_tree *tree, const struct original *original
 			 struct file_state *state)
 {
 	const struct version *same = original_find_copy(tree, original);
-	_cleanup_free_ char *name = copy_name(tree->copies + 1);
+	_cleanup_free_ char *name = copy_name(tree->last_copy + 1);
 	int store = tree->journal.directory, r;
 	_cleanup_close_ int copy = -1;
 
-	if (!same && original_can_be_spared(tree, original)) {
-		state->keeping = KEEPS_NOTHING;
-		return 0;
-	}
 	state->keeping = KEEPS_COPY;
-	state->copy = same ? same->state.copy : tree->copies + 1;
+	state->copy = same ? same->state.copy : tree->last_copy + 1;
 	r = same ? 0 : original_check_limits(tree, original);
 	if (same || r < 0)
 		return r;
@@ -307,7 +292,9 @@ int keep_file(struct undo_tree *tree, const struct keep_order *order)
 	body.count = 0;
 	buf_add(&body, &state, sizeof(state));
 	/* Only one who may read a file can read its attributes, even through a descriptor. */
-	if (original.extent.fd >= 0 && attributes_read(original.extent.fd, &body) < 0)
+	if (original.extent.fd >= 0 &&
+	    (original.is_unopened ? attributes_read_unopened : attributes_read)(original.extent.fd,
+										&body) < 0)
 		body.count = sizeof(state);
 	state.attribute_bytes = body.count - sizeof(state);
 	r = original_add_contents(tree, &original, &state, &body);
@@ -315,7 +302,7 @@ int keep_file(struct undo_tree *tree, const struct keep_order *order)
 		return r;
 	memcpy(body.at, &state, sizeof(state));
 	r = tree_add_state(tree, order->file, order->checkpoint, &body);
-	if (r < 0 && state.copy > tree->copies) {
+	if (r < 0 && state.copy > tree->last_copy) {
 		orphan = copy_name(state.copy);
 		unlinkat(tree->journal.directory, orphan, 0);
 	}

@@ -185,12 +185,32 @@ static bool replay_state(const struct replay *replay)
 	*version = (struct version){ replay->file->versions, replay->head->checkpoint,
 				     replay->offset + sizeof(*state), *state };
 	replay->file->versions = version;
-	if (state->keeping >= KEEPS_COPY && state->copy > tree->copies) {
-		tree->copies = state->copy;
+	if (state->keeping >= KEEPS_COPY && state->copy > tree->last_copy) {
+		tree->last_copy = state->copy;
 		tree->copy_bytes += state->size;
+		vec_push(&tree->copies, (struct copy){ state->copy, state->size, replay->file });
 	}
 	tree->has_changes |= state->keeping != KEEPS_TIME;
 	return true;
+}
+
+static bool replay_pruned(const struct replay *replay)
+{
+	struct undo_tree *tree = replay->tree;
+	uint64_t number;
+
+	memcpy(&number, replay->body, sizeof(number));
+	vec_foreach(copy, &tree->copies) {
+		if (copy->number != number)
+			continue;
+		for (struct version *at = copy->file->versions; at; at = at->earlier)
+			if (version_has_copy(at, number))
+				at->state.keeping = KEEPS_NOTHING;
+		tree->copy_bytes -= copy->size;
+		vec_remove(&tree->copies, copy - tree->copies.at);
+		return true;
+	}
+	return false;
 }
 
 static bool replay_left_out(const struct replay *replay)
@@ -255,6 +275,7 @@ static const struct {
 	[ENTRY_LEFT] = { replay_left, ABOUT_NAME, sizeof(struct look) },
 	[ENTRY_END] = { replay_end, ABOUT_NOTHING, sizeof(uint64_t) },
 	[ENTRY_UNDONE] = { replay_undone, ABOUT_NOTHING, 0 },
+	[ENTRY_PRUNED] = { replay_pruned, ABOUT_NOTHING, sizeof(uint64_t) },
 };
 
 bool tree_replay(void *context, const struct entry_head *head, const char *body, uint64_t offset)

@@ -43,6 +43,7 @@ static void tree_forget(struct undo_tree *tree)
 	vec_clear(&tree->files);
 	vec_clear(&tree->names);
 	vec_clear(&tree->anchors);
+	vec_clear(&tree->copies);
 	vec_clear(&tree->checkpoints);
 	free(tree->session.id);
 	free(tree->session.name);
@@ -258,6 +259,12 @@ int tree_add_state(struct undo_tree *tree, struct undo_file *file, uint32_t chec
 	else
 		tree_replay(tree, &head, body->at, offset);
 	return r;
+}
+
+void tree_prune_copy(struct undo_tree *tree, const struct copy *copy)
+{
+	tree_add(tree, (struct entry_head){ 0, sizeof(copy->number), .kind = ENTRY_PRUNED },
+		 &copy->number);
 }
 
 static char *name_path_within(const struct undo_name *name, int depth)

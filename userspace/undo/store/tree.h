@@ -16,7 +16,7 @@
 enum kept_part {
 	KEEPS_TIME, /* Only 'modified' is known. It is a directory's, before an entry changed. */
 	KEEPS_ATTRIBUTES,
-	KEEPS_NOTHING, /* The user let the change go on, although the file could not be kept. */
+	KEEPS_NOTHING, /* The file could not be kept, or its copy has been pruned. */
 	KEEPS_INLINE,  /* The contents follow the extended attributes in the entry. */
 	KEEPS_COPY,    /* They are in a file of the store, whose name is the number 'copy'. */
 	KEEPS_LINK,    /* The same, but that file began as a hard link. */
@@ -120,6 +120,13 @@ struct undo_name {
 	bool is_unexpected;
 };
 
+/* A numbered file of the store. Several versions of its file may share it. */
+struct copy {
+	uint64_t number;
+	uint64_t size;
+	struct undo_file *file;
+};
+
 enum checkpoint_kind {
 	CHECKPOINT_START,
 	CHECKPOINT_PROMPT,
@@ -155,8 +162,9 @@ struct undo_tree {
 	VEC(struct undo_name *) names;
 	VEC(struct undo_file *) anchors;
 	uint64_t order;
-	uint64_t copies;     /* the highest number that a file of the store has */
-	uint64_t copy_bytes; /* in all of those */
+	VEC(struct copy) copies; /* the oldest first */
+	uint64_t last_copy;	 /* the highest number that one has had */
+	uint64_t copy_bytes;	 /* in all of them */
 	bool has_changes;
 	uint64_t ended;	    /* the time, or 0 if no saver has seen the session end */
 	bool is_incomplete; /* Some notices never reached the journal. */
@@ -204,6 +212,8 @@ void tree_add_bare_state(struct undo_tree *tree, struct undo_file *file, uint32_
 /* Adds the body of an ENTRY_STATE, and flushes. If that fails, the tree does not get it. */
 int tree_add_state(struct undo_tree *tree, struct undo_file *file, uint32_t checkpoint,
 		   const struct buf *body);
+/* The versions that have this copy keep nothing from now on. */
+void tree_prune_copy(struct undo_tree *tree, const struct copy *copy);
 
 /* The path that the name has if no call has failed. */
 char *name_expected_path(const struct undo_name *name) _allocates_;
@@ -216,6 +226,11 @@ const struct version *file_version_since(const struct undo_file *file, uint32_t 
 					 enum kept_part least);
 const struct before *name_before_since(const struct undo_name *name, uint32_t checkpoint);
 const struct checkpoint *tree_find_checkpoint(const struct undo_tree *tree, uint32_t number);
+
+static inline bool version_has_copy(const struct version *version, uint64_t number)
+{
+	return version->state.keeping >= KEEPS_COPY && version->state.copy == number;
+}
 
 static inline int64_t timespec_nanoseconds(struct timespec time)
 {

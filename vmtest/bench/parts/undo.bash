@@ -12,7 +12,7 @@ changing() {
 	for _ in 1 2; do
 		user sh -c "$2"
 		sync
-		read -ra result < <(user "${@:4}" bench cost 1 sh -c "$3")
+		read -ra result < <(user "${@:4}" bench cost 1 sh -c "$3" | tail -n 1)
 	done
 	figure "$1" "${result[1]:-}"
 }
