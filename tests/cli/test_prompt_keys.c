@@ -18,6 +18,7 @@ static const struct input_case {
 	{ "a letter outside ASCII", "\303\266", "??" },
 	{ "a paste", "\033[200~s\033[115u\033[201~o", "????o" },
 	{ "the mouse", "\033[Msss\033[<0;1;1M\033[<0;1;1m\033[32;1;1M", "" },
+	{ "the mouse in UTF-8", "\033[M \302\200o", "??o" },
 	{ "the focus", "\033[I\033[O", "" },
 	{ "replies", "\033[?62;4c\033[0n\033[?31u\033[8;24;80t", "" },
 	{ "replies with text", "\033]lso\033\\\033]10;s\a\033P>|so\033\\\033_Gs\033\\n", "n" },

@@ -258,8 +258,7 @@ static bool words_agree(char *(*word)(const struct request *), const struct requ
 	return streq(first ?: "", second ?: "");
 }
 
-/* A command, a change to a watched file and whatever has a warning need a look of their own. */
-static bool request_joins(const struct request *request, const struct request *first)
+bool prompt_joins(const struct request *request, const struct request *first)
 {
 	_cleanup_free_ char *warning = word_loss(request);
 
@@ -370,9 +369,9 @@ void prompt_compose(const struct request_list *pending, bool joins, size_t colum
 	if (!pending->count)
 		return;
 	vec_push(&burst, pending->at);
-	joins = joins && pending->count > 1 && request_joins(pending->at, pending->at);
+	joins = joins && pending->count > 1 && prompt_joins(pending->at, pending->at);
 	for (size_t i = 1; joins && i < pending->count; i++)
-		if (request_joins(&pending->at[i], pending->at))
+		if (prompt_joins(&pending->at[i], pending->at))
 			vec_push(&burst, &pending->at[i]);
 	burst_fit(&burst, width, rows);
 	if (burst.count > 1)
@@ -385,6 +384,8 @@ void prompt_compose(const struct request_list *pending, bool joins, size_t colum
 		if (ret->offers[i])
 			buf_addf(&out, "[%c] %s  ", prompt_choices[i].key, prompt_choices[i].label);
 	}
+	if (burst.count > 1)
+		buf_addf(&out, "[%c] each by itself  ", PROMPT_KEY_EACH);
 	vec_foreach(request, &burst)
 		vec_push(&ret->ids, (*request)->id);
 	ret->text = buf_take(&out);
@@ -396,6 +397,14 @@ void prompt_clear(struct prompt *prompt)
 	free(prompt->text);
 	vec_clear(&prompt->ids);
 	*prompt = (struct prompt){ 0 };
+}
+
+const struct choice *prompt_choice(const struct prompt *prompt, unsigned int key)
+{
+	for (size_t i = 0; i < PROMPT_CHOICES; i++)
+		if (key == (unsigned int)prompt_choices[i].key && prompt->offers[i])
+			return &prompt_choices[i];
+	return NULL;
 }
 
 void prompt_split(const char *text, size_t columns, struct strv *out)

@@ -4,6 +4,7 @@
 #include "model/request.h"
 
 #define PROMPT_CHOICES 5
+#define PROMPT_KEY_EACH 'e'
 
 /* Input that comes sooner after a prompt, or after other input, was not meant for the prompt. */
 #define PROMPT_SETTLE_USEC 750000
@@ -31,7 +32,11 @@ struct prompt {
 void prompt_compose(const struct request_list *pending, bool joins, size_t columns, size_t rows,
 		    struct prompt *ret);
 void prompt_clear(struct prompt *prompt);
+/* Returns NULL unless the prompt offers the key. */
+const struct choice *prompt_choice(const struct prompt *prompt, unsigned int key);
 
+/* A command, a change to a watched file and whatever has a warning need a look of their own. */
+bool prompt_joins(const struct request *request, const struct request *first);
 bool prompt_offers(const struct request *request, const struct choice *choice);
 unsigned int prompt_seconds_left(const struct request *request);
 /* Cuts the middle out of escaped text that would take more than about this many columns. */

@@ -113,7 +113,7 @@ is_still_pending() {
 	full_asks vterm '\e[?1049h' '\e[6n\e[c\e[5n\eP$qm\e\\\\\e[?1$p'
 	screen_type s
 	screen_await 'Key ignored'
-	for input in $'\e[200~s\e[201~' 'so' $'\e]ls\e\\' $'\e[115;1:3u' $'\e[Msss' $'\es'; do
+	for input in $'\e[200~s\e[201~' 'so' $'\e]ls\e\\' $'\e[115;1:3u' $'\e[Msss' $'\es' $'x\003'; do
 		screen_answer "$input"
 		is_still_pending
 	done
@@ -125,7 +125,7 @@ is_still_pending() {
 }
 
 @test "the session cannot hide the prompt by what it has written before" {
-	full_asks vterm '' '\e[2;3r\e[?6h\e[?69h\e[2;4s\e[8;30;40m\e(0\e)0\016\e[?7l\e[4h\e]2;open'
+	full_asks vterm '' '\e[2;3r\e[?6h\e[?69h\e[2;4s\e[8;30;40m\e(0\e)0\016\e[?7l\e[4h\e G\e[2h\e]2;open'
 	screen_has '  Target     /home/alice/notes/a'
 	screen_has '[o] once  [s] session  [n] no'
 	screen_answer n
@@ -150,6 +150,71 @@ is_still_pending() {
 	echo 1 >"$cgroup/cgroup.freeze"
 	screen_answer s
 	wait_until result_is 'the plan'
+}
+
+@test "what comes late through a pipe is drawn over, and makes a key count for nothing" {
+	mkfifo -m 666 go
+	screen_open vterm
+	screen_enter "$RUN -- sh -c 'echo false; cat ~/notes/a >result' | { read -r _ <go; cat; }"
+	screen_await 'Your answer:'
+	screen_type s
+	echo >go
+	is_still_pending
+	! screen_has false || false
+	screen_answer s
+	wait_until result_is 'the plan'
+}
+
+@test "a session that gives the terminal away is asked all the same, as is one under timeout" {
+	cat >away.py <<-'END'
+		import os, signal
+		signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+		os.tcsetpgrp(0, os.getsid(0))
+		os.system("cat ~/notes/a >result")
+	END
+	screen_open vterm
+	screen_enter "$RUN -- python3 -S away.py; echo status \$?"
+	screen_answer o
+	screen_await 'status 0'
+	result_is 'the plan'
+
+	screen_enter "sh -c 'timeout 100 $RUN -- cat ~/notes/b; echo again \$?'"
+	screen_answer o
+	screen_await $'the plan\nagain 0'
+}
+
+@test "a program keeps its screen where the terminal does not say which that is" {
+	for modes in '' '\e[?1049h'; do
+		RUN="env -u TMUX $RUN" full_asks tmux "$modes"
+		screen_answer o
+		screen_returns_to "$BEFORE"
+		as_user cordon kill work
+		screen_close
+	done
+}
+
+@test "hosts in a row take two keys, which approve nothing for another process" {
+	local count=4
+
+	[[ ! ${CORDON_LONG:-} ]] || count=40
+	cat >install.py <<-'END'
+		import os, socket, sys
+		for number in range(1, int(sys.argv[1]) + 1):
+		    socket.socket(type=socket.SOCK_DGRAM).connect_ex((f"192.0.2.{number}", 443))
+		os.system("probe tcp 192.0.2.99 443")
+	END
+	screen_open vterm
+	screen_enter "$RUN --ask-connect 192.0.2.0/24 -- python3 -S install.py $count; echo status \$?"
+	screen_await 'Your answer:'
+	! screen_has '[r]' || false
+	screen_answer s
+	screen_await '[r] this and the next hosts'
+	screen_answer r
+	WAIT_TIMEOUT=200 screen_await 'Target     192.0.2.99'
+	! screen_has '[r]' || false
+	screen_answer n
+	screen_await 'status 0'
+	same "$count approved answer 1 denied answer" "$(outcomes work | uniq -c | xargs)"
 }
 
 @test "a resize draws the prompt anew, and the program gets the new size" {

@@ -5,6 +5,7 @@
 
 load ../lib/common
 load ../lib/confine
+load ../lib/ask
 
 setup() {
 	daemon_ensure
@@ -126,6 +127,39 @@ answers() {
 	[[ $output == *"read: rule $NOTES (command line)"* ]]
 	run -0 as bob cordon stats
 	[[ $output == *'Prompts: 0 '* ]]
+}
+
+@test "one key answers a burst, and e takes one apart" {
+	party tty TERM=dumb SHELL=/bin/sh script -qfc 'cordon watch; echo ended' /dev/null
+	hear tty 'watching for requests'
+	# The watch then finds all three at once, however slowly they start.
+	burst() {
+		local watch
+
+		watch=$(pgrep -xf 'cordon watch')
+		kill -STOP "$watch"
+		party "$1" cordon run --quiet --ask-read "$NOTES" -- sh -c \
+			'for note; do probe open-read "$0/$note" & done; wait; echo done' "$NOTES" a b c
+		wait_until requests_are 3
+		kill -CONT "$watch"
+		hear tty '3 requests'
+		hear tty 'Your answer: '
+	}
+
+	burst together
+	press tty o
+	hear together 'done'
+	same $'OK\nOK\nOK\ndone' "$HEARD"
+
+	burst apart
+	press tty e
+	for key in n o n; do
+		hear tty "Target     $NOTES/"
+		hear tty 'Your answer: '
+		press tty $key
+	done
+	hear apart 'done'
+	same 'EACCES EACCES OK done' "$(LC_ALL=C sort <<<"$HEARD" | xargs)"
 }
 
 @test "Ctrl-Z, Ctrl-C and a hang-up each fail the waiting call, and no prompt shares a session's terminal" {

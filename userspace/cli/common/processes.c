@@ -7,6 +7,7 @@
 /* The spaces in /proc/PID/stat between the command's name and these fields. */
 #define STAT_SPACES_BEFORE_PARENT 2
 #define STAT_SPACES_BEFORE_TTY 5
+#define STAT_SPACES_BEFORE_IGNORED 31
 
 int processes_list(const char *cgroup, struct processes *out)
 {
@@ -70,6 +71,13 @@ static long stat_field(pid_t pid, int spaces)
 pid_t process_parent(pid_t pid)
 {
 	return (pid_t)stat_field(pid, STAT_SPACES_BEFORE_PARENT);
+}
+
+bool process_ignores(pid_t pid, int signal)
+{
+	long mask = stat_field(pid, STAT_SPACES_BEFORE_IGNORED);
+
+	return mask > 0 && (mask >> (signal - 1) & 1);
 }
 
 static bool has_open(pid_t pid, dev_t terminal)

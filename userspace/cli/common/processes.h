@@ -19,3 +19,4 @@ int processes_await_frozen(const char *cgroup, uint64_t span);
 bool process_holds_terminal(pid_t pid, dev_t terminal);
 /* Returns -1 if the process has gone. */
 pid_t process_parent(pid_t pid);
+bool process_ignores(pid_t pid, int signal);

@@ -14,7 +14,10 @@
 #define REPLY_USEC (3 * USEC_PER_SEC)
 /* No sequence has such a gap in it. */
 #define SEQUENCE_USEC USEC_PER_SEC
-#define KEY_ONE_BY_ONE 'e'
+
+static const struct choice rest_choice = { 'r',
+					   "this and the next hosts of this process, for 2 min",
+					   .scope = SCOPE_SESSION };
 
 static void dialog_hold_keys(struct dialog *dialog, uint64_t usec)
 {
@@ -31,14 +34,43 @@ static void dialog_prolong(struct dialog *dialog)
 		    &ignored);
 }
 
+static struct request *dialog_find(const struct dialog *dialog, uint64_t id)
+{
+	vec_foreach(request, dialog->pending)
+		if (request->id == id)
+			return request;
+	return NULL;
+}
+
+/* Returns NULL if the prompt has none, or if that has ended. */
+static const struct request *dialog_first(const struct dialog *dialog)
+{
+	return dialog->prompt.ids.count ? dialog_find(dialog, dialog->prompt.ids.at[0]) : NULL;
+}
+
+static bool dialog_offers_rest(const struct dialog *dialog)
+{
+	return dialog_first(dialog) && series_continues(dialog->series, dialog_first(dialog));
+}
+
+static uint64_t dialog_activity(const struct dialog *dialog)
+{
+	return freezer_usage(&dialog->freezer) + relays_traffic(&dialog->relays);
+}
+
 static char *dialog_text(const struct dialog *dialog)
 {
-	if (!dialog->prompt.ids.count)
-		return xasprintf("The request has ended.\n%s", dialog->complaint ?: "");
-	return xasprintf("Cordon has paused the session, and needs your answer.\n%s%s\n%s",
-			 dialog->prompt.text,
-			 dialog->prompt.ids.count > 1 ? "[e] each by itself" : "",
-			 dialog->complaint ?: "");
+	struct buf text = { 0 };
+
+	if (dialog->prompt.ids.count)
+		buf_addf(&text, "Cordon has paused the session, and needs your answer.\n%s\n",
+			 dialog->prompt.text);
+	else
+		buf_add_str(&text, "The request has ended.\n");
+	if (dialog_offers_rest(dialog))
+		buf_addf(&text, "[%c] %s\n", rest_choice.key, rest_choice.label);
+	buf_add_str(&text, dialog->complaint ?: "");
+	return buf_take(&text);
 }
 
 void dialog_refresh(struct dialog *dialog)
@@ -47,20 +79,12 @@ void dialog_refresh(struct dialog *dialog)
 
 	if (!dialog->size.row)
 		return;
-	dialog->usage = freezer_usage(&dialog->freezer);
+	dialog->activity = dialog_activity(dialog);
 	dialog->window = terminal_window(dialog->terminal);
 	dialog->chosen = NULL;
 	free(TAKE_PTR(dialog->status));
 	terminal_show(dialog->terminal, text);
 	dialog->probed = dialog->probed ?: timestamp_monotonic();
-}
-
-static struct request *dialog_find(const struct dialog *dialog, uint64_t id)
-{
-	vec_foreach(request, dialog->pending)
-		if (request->id == id)
-			return request;
-	return NULL;
 }
 
 /* Returns whether the prompt has changed. */
@@ -91,9 +115,9 @@ static bool dialog_is_live(const struct dialog *dialog)
 
 static void dialog_show_status(struct dialog *dialog)
 {
-	const struct request *first =
-		dialog->prompt.ids.count ? dialog_find(dialog, dialog->prompt.ids.at[0]) : NULL;
-	size_t queued = dialog->pending->count - dialog->prompt.ids.count;
+	const struct request *first = dialog_first(dialog);
+	size_t queued =
+		dialog->pending->count - MIN(dialog->pending->count, dialog->prompt.ids.count);
 	_cleanup_free_ char *text = dialog_text(dialog), *queue = NULL, *status = NULL;
 
 	if (!first)
@@ -124,6 +148,7 @@ static void dialog_complain(struct dialog *dialog, const struct diag *diag)
 static void dialog_answer(struct dialog *dialog, enum scope scope)
 {
 	free(TAKE_PTR(dialog->complaint));
+	series_clear(dialog->series);
 	vec_foreach(id, &dialog->prompt.ids) {
 		const struct answer answer = { *id, scope != SCOPE_NONE, scope, .via = "run" };
 		_cleanup_(request_clear) struct request ended = { 0 };
@@ -137,7 +162,11 @@ static void dialog_answer(struct dialog *dialog, enum scope scope)
 			request_clear(request);
 			vec_remove(dialog->pending, request - dialog->pending->at);
 		}
+		if (r == 0 && answer.approve)
+			series_note_approval(dialog->series, &ended);
 	}
+	if (dialog->chosen == &rest_choice)
+		series_approve_rest(dialog->series);
 	prompt_clear(&dialog->prompt);
 	dialog->chosen = NULL;
 	dialog->was_ignored = false;
@@ -149,14 +178,15 @@ static bool dialog_take_control_key(struct dialog *dialog, unsigned int key)
 {
 	bool sends_signals = dialog->terminal->settings.c_lflag & ISIG;
 
-	if (key != CINTR && key != CSUSP)
-		return false;
-	if (sends_signals) {
+	if (sends_signals && (key == CINTR || key == CSUSP)) {
 		dialog->signal = key == CINTR ? SIGINT : SIGTSTP;
 		dialog->end = DIALOG_INTERRUPTED;
-	} else if (key == CINTR && dialog->prompt.ids.count && !dialog->probed) {
-		dialog_answer(dialog, SCOPE_NONE);
+		return true;
 	}
+	if (key != CINTR || !dialog_is_live(dialog))
+		return false;
+	dialog->chosen = NULL;
+	dialog_answer(dialog, SCOPE_NONE);
 	return true;
 }
 
@@ -168,12 +198,13 @@ static void dialog_take_key(struct dialog *dialog, unsigned int key)
 	if (dialog_take_control_key(dialog, key))
 		return;
 	dialog_hold_keys(dialog, PROMPT_SETTLE_USEC);
-	for (size_t i = 0; was_live && i < PROMPT_CHOICES; i++)
-		if (key == (unsigned int)prompt_choices[i].key && dialog->prompt.offers[i])
-			dialog->chosen = &prompt_choices[i];
+	dialog->chosen = was_live ? prompt_choice(&dialog->prompt, key) : NULL;
+	if (was_live && key == (unsigned int)rest_choice.key && dialog_offers_rest(dialog))
+		dialog->chosen = &rest_choice;
 	dialog->confirms = now + CONFIRM_USEC;
-	dialog->is_one_by_one |= was_live && key == KEY_ONE_BY_ONE;
-	dialog->was_ignored = !dialog->chosen && key != ' ' && !(was_live && key == KEY_ONE_BY_ONE);
+	dialog->is_one_by_one |= was_live && key == PROMPT_KEY_EACH;
+	dialog->was_ignored =
+		!dialog->chosen && key != ' ' && !(was_live && key == PROMPT_KEY_EACH);
 	if (now - dialog->prolonged > USEC_PER_SEC)
 		dialog_prolong(dialog);
 }
@@ -213,7 +244,7 @@ static bool dialog_is_stale(struct dialog *dialog)
 	if (dialog->chosen &&
 	    freezer_extend(&dialog->freezer, dialog->terminal->device, &ignored) < 0)
 		return true;
-	return dialog->usage != freezer_usage(&dialog->freezer) ||
+	return dialog->activity != dialog_activity(dialog) ||
 	       memcmp(&window, &dialog->window, sizeof(window)) != 0;
 }
 
@@ -242,9 +273,8 @@ uint64_t dialog_advance(struct dialog *dialog)
 
 	if (tcgetpgrp(dialog->terminal->fd) != getpgrp())
 		dialog->end = DIALOG_INTERRUPTED;
-	else if (dialog->probed && now > dialog->probed + REPLY_USEC &&
-		 (!dialog->size.row || !dialog->pending->count))
-		dialog->end = dialog->size.row ? DIALOG_DONE : DIALOG_UNHEARD;
+	else if (dialog->probed && now > dialog->probed + REPLY_USEC)
+		dialog->end = dialog->size.row ? DIALOG_INTERRUPTED : DIALOG_UNHEARD;
 	if (dialog->end)
 		return now;
 	if (!dialog->probed)
@@ -263,6 +293,8 @@ int dialog_open(struct dialog *dialog, struct diag *diag)
 		freezer_stop(&dialog->freezer);
 		return r;
 	}
+	if (dialog->is_piped)
+		job_list_relays(&dialog->relays);
 	terminal_take(dialog->terminal);
 	dialog->probed = timestamp_monotonic();
 	return 0;
@@ -290,6 +322,7 @@ bool dialog_close(struct dialog *dialog)
 	if (dialog->signal)
 		killpg(dialog->terminal->foreground, dialog->signal);
 	freezer_stop(&dialog->freezer);
+	processes_clear(&dialog->relays);
 	prompt_clear(&dialog->prompt);
 	free(dialog->complaint);
 	free(dialog->status);

@@ -1,12 +1,15 @@
 /*
  * The prompt in the launcher's terminal, from the freeze to the thaw.
  *
- * A key answers only if the terminal has shown the prompt for a moment in which no session has run
- * and no other key has come, and if no further key follows it at once.
+ * A key answers only if the terminal has shown the prompt for a moment in which no session has run,
+ * nothing has passed on what one wrote, and no other key has come, and if no further key follows it
+ * at once.
  */
 #pragma once
 
 #include "cli/prompt/freezer.h"
+#include "cli/prompt/job.h"
+#include "cli/prompt/series.h"
 #include "cli/prompt/terminal.h"
 #include "explain/prompt.h"
 
@@ -21,8 +24,12 @@ enum dialog_end {
 struct dialog {
 	struct terminal *terminal;
 	struct request_list *pending;
+	struct series *series;
 	const char *session;
+	bool is_piped; /* Another program may carry bytes between the session and the terminal. */
+
 	struct freezer freezer;
+	struct processes relays;
 	struct keys keys;
 	enum dialog_end end;
 	int signal; /* A key has asked for it, and it is sent when the dialog closes. */
@@ -33,7 +40,7 @@ struct dialog {
 	char *status;
 	struct cell size;      /* The prompt was made for this. */
 	struct winsize window; /* The kernel had this size then. */
-	uint64_t usage;
+	uint64_t activity;
 	bool was_ignored;
 	const struct choice *chosen;
 
@@ -46,7 +53,7 @@ struct dialog {
 	uint64_t lingers;
 };
 
-/* The caller fills in the first three members, and zeroes the rest. */
+/* The caller fills in the first five members, and zeroes the rest. */
 int dialog_open(struct dialog *dialog, struct diag *diag);
 void dialog_read(struct dialog *dialog);
 /* Returns when to call it again. */

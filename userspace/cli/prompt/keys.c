@@ -85,7 +85,9 @@ struct input keys_feed(struct keys *keys, unsigned char byte)
 {
 	if (keys->skipped) {
 		keys->skipped--;
-		return nothing;
+		/* If the mouse reports in UTF-8, more bytes follow. They must not come as the first
+		 * key. */
+		return byte > SCHAR_MAX ? other_key : nothing;
 	}
 	switch (keys->state) {
 	case KEYS_GROUND:

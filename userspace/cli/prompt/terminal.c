@@ -8,14 +8,18 @@
 
 #define WRITE_MSEC 1000
 
-/* Ends a half-written sequence, printing, the Tektronix and VT52 modes, and a held-back update. */
-#define ATTENTION "\030\033\\\033[4i\033[?38l\033<\033[?2026l"
+/*
+ * Ends a half-written sequence, printing, the Tektronix and VT52 modes, a held-back update, replies
+ * in eight bits, and a lock on the keyboard.
+ */
+#define ATTENTION "\030\033\\\033[4i\033[?38l\033<\033[?2026l\033 F\033[2l"
 /* These two also keep the cursor's attributes, character set and origin mode. */
 #define SAVE_CURSOR "\0337"
 #define RESTORE_CURSOR "\0338"
 /* With no origin mode and no side margins, a position does not depend on the scrolling region. */
 #define WHOLE_SCREEN "\033[?6l\033[?69l"
 #define ASK_FOR_SCREEN "\033[?1049$p\033[?1047$p\033[?47$p"
+#define ASK_FOR_POSITION "\033[6n"
 #define ENTER_ALTERNATE "\033[?1049h"
 #define LEAVE_ALTERNATE "\033[?1049l"
 /* The session can change the palette, but not a direct colour. Old terminals take the first pair.
@@ -83,10 +87,10 @@ static void terminal_add_probe(struct terminal *terminal, struct buf *out)
 	for (size_t i = 0; i < PROBE_POSITIONS; i++) {
 		terminal->asked[i] =
 			(struct cell){ 1 + arc4random_uniform(4), 1 + arc4random_uniform(16) };
-		buf_addf(out, "\033[%u;%uH\033[6n", terminal->asked[i].row,
+		buf_addf(out, "\033[%u;%uH" ASK_FOR_POSITION, terminal->asked[i].row,
 			 terminal->asked[i].column);
 	}
-	buf_add_str(out, "\033[999;999H\033[6n");
+	buf_add_str(out, "\033[999;999H" ASK_FOR_POSITION);
 }
 
 void terminal_take(struct terminal *terminal)
@@ -109,7 +113,9 @@ void terminal_take(struct terminal *terminal)
 bool terminal_hear(struct terminal *terminal, struct input input)
 {
 	const struct cell position = { input.first, input.second };
-	bool is_last = memcmp(terminal->heard, terminal->asked, sizeof(terminal->asked)) == 0;
+	struct cell *heard = terminal->heard;
+	bool is_last =
+		memcmp(heard + TRIAL_POSITIONS, terminal->asked, sizeof(terminal->asked)) == 0;
 
 	if (input.kind == INPUT_MODE && !terminal->is_covered &&
 	    (input.first == 1049 || input.first == 1047 || input.first == 47)) {
@@ -120,9 +126,11 @@ bool terminal_hear(struct terminal *terminal, struct input input)
 	}
 	if (input.kind != INPUT_POSITION)
 		return false;
-	memmove(terminal->heard, terminal->heard + 1,
-		sizeof(terminal->heard) - sizeof(*terminal->heard));
-	terminal->heard[PROBE_POSITIONS - 1] = position;
+	if (is_last && terminal->is_on_trial && memcmp(&heard[0], &heard[1], sizeof(*heard)) != 0)
+		terminal->screen = SCREEN_ALTERNATE;
+	terminal->is_on_trial &= !is_last;
+	memmove(heard, heard + 1, sizeof(terminal->heard) - sizeof(*heard));
+	heard[ARRAY_SIZE(terminal->heard) - 1] = position;
 	if (!is_last || position.row < 2 || position.column < 2)
 		return false;
 	terminal->size = position;
@@ -136,6 +144,11 @@ static void terminal_cover(struct terminal *terminal, struct buf *out)
 
 	if (alternate >= 0)
 		terminal->screen = alternate ? SCREEN_ALTERNATE : SCREEN_MAIN;
+	/* In tmux and screen, this moves the cursor only if the session was on the second already.
+	 */
+	terminal->is_on_trial = !terminal->screen;
+	if (terminal->is_on_trial)
+		buf_add_str(out, ASK_FOR_POSITION ENTER_ALTERNATE LEAVE_ALTERNATE ASK_FOR_POSITION);
 	buf_add_str(out, terminal->screen == SCREEN_ALTERNATE ? "\a" : "\a" ENTER_ALTERNATE);
 	terminal->is_covered = true;
 }

@@ -13,6 +13,8 @@
 
 /* A probe has the terminal report so many random positions, and then its size. */
 #define PROBE_POSITIONS 6
+/* So many come before those, if the terminal does not say which screen the session uses. */
+#define TRIAL_POSITIONS 2
 
 struct cell {
 	unsigned int row, column;
@@ -32,9 +34,10 @@ struct terminal {
 		SCREEN_ALTERNATE,
 	} screen; /* The session uses this one. */
 	bool is_covered;
+	bool is_on_trial;
 	struct cell size;
 	struct cell asked[PROBE_POSITIONS];
-	struct cell heard[PROBE_POSITIONS];
+	struct cell heard[TRIAL_POSITIONS + PROBE_POSITIONS];
 };
 
 /* Fails unless a standard stream is the controlling terminal, and that is no dumb one. */

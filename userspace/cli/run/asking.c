@@ -1,15 +1,11 @@
 #include "cli/run/asking.h"
 
+#include <sys/wait.h>
+
 #include "base/timestamp.h"
-#include "cli/common/processes.h"
 #include "explain/text.h"
 
 #define RETRY_USEC 250000
-/* The freeze would cut a burst short. So the prompt waits for a gap, and a longer one in a burst.
- */
-#define GAP_USEC 15000
-#define BURST_GAP_USEC 250000
-#define GATHER_USEC (2 * USEC_PER_SEC)
 
 #define PUSH_TITLE "\033[22;2t"
 #define POP_TITLE "\033[23;2t"
@@ -44,24 +40,14 @@ static void asking_close(struct run_asking *asking)
 	asking->has_been_heard |= asking->dialog.size.row != 0;
 	if (dialog_close(&asking->dialog))
 		redraw_start(&asking->redraw, &asking->terminal, asking->session->cgroup);
-	asking->closed = timestamp_monotonic();
-	asking->opens = asking->closed + (end == DIALOG_DONE ? 0 : USEC_PER_SEC);
+	asking->gathering.closed = timestamp_monotonic();
+	asking->gathering.opens =
+		asking->gathering.closed + (end == DIALOG_DONE ? 0 : USEC_PER_SEC);
 	/* Nobody sits at a terminal that has never replied, as in a script or in CI. */
 	if (end == DIALOG_UNHEARD && !asking->has_been_heard) {
 		asking_detach(asking);
 		asking->news.take_input = NULL;
 	}
-}
-
-static void asking_gather(struct run_asking *asking)
-{
-	uint64_t now = timestamp_monotonic();
-	bool is_burst = asking->pending.count > 1 || now - asking->closed < BURST_GAP_USEC;
-
-	if (asking->pending.count == 1)
-		asking->first_raised = now;
-	asking->opens = MAX(asking->opens, MIN(now + (is_burst ? BURST_GAP_USEC : GAP_USEC),
-					       asking->first_raised + GATHER_USEC));
 }
 
 static void take_news(void *context)
@@ -77,7 +63,7 @@ static void take_news(void *context)
 		if (r == 0)
 			request_list_update(&asking->pending, &request);
 		if (asking->pending.count > count)
-			asking_gather(asking);
+			gathering_add(&asking->gathering, asking->pending.count);
 	}
 	if (r != -EAGAIN) {
 		asking_close(asking);
@@ -90,19 +76,14 @@ static void take_keys(void *context)
 	dialog_read(&((struct run_asking *)context)->dialog);
 }
 
-/* A shell in the session gives the terminal to jobs of its own. */
-static bool asking_is_in_foreground(const struct run_asking *asking)
+static bool session_is_piped(const struct run_options *options)
 {
-	_cleanup_(processes_clear) struct processes inside = { 0 };
-	pid_t foreground = tcgetpgrp(asking->terminal.fd);
+	struct stat st;
 
-	if (foreground == getpgrp())
-		return true;
-	processes_list(asking->session->cgroup, &inside);
-	vec_foreach(pid, &inside)
-		if (*pid > 0 && foreground > 0 && getpgid(*pid) == foreground)
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fstat(fd, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)))
 			return true;
-	return false;
+	return options->kept_fds.count;
 }
 
 static void asking_open(struct run_asking *asking)
@@ -110,12 +91,12 @@ static void asking_open(struct run_asking *asking)
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
 	redraw_finish(&asking->redraw);
-	asking->dialog = (struct dialog){ &asking->terminal, &asking->pending,
-					  .session = asking->session->id };
+	asking->dialog = (struct dialog){ &asking->terminal, &asking->pending, &asking->series,
+					  asking->session->id, .is_piped = asking->is_piped };
 	if (dialog_open(&asking->dialog, &ignored) == 0)
 		asking->keys.take_input = take_keys;
 	else
-		asking->opens = timestamp_monotonic() + RETRY_USEC;
+		asking->gathering.opens = timestamp_monotonic() + RETRY_USEC;
 }
 
 static void asking_drop_title(struct run_asking *asking)
@@ -165,9 +146,9 @@ static uint64_t asking_offer(struct run_asking *asking)
 	if (!asking->pending.count)
 		return asking->news.take_input && asking->stream.fd < 0 ? now + RETRY_USEC :
 									  UINT64_MAX;
-	if (now < asking->opens)
-		return asking->opens;
-	is_in_foreground = asking_is_in_foreground(asking);
+	if (now < asking->gathering.opens)
+		return asking->gathering.opens;
+	is_in_foreground = job_is_in_foreground(&asking->job);
 	if (vec_last(&asking->pending).is_watched || asking->options->ask == ASK_WAIT) {
 		asking_announce(asking, is_in_foreground);
 		return UINT64_MAX;
@@ -191,6 +172,7 @@ static uint64_t advance(void *context)
 		if (asking->stream.fd >= 0)
 			take_news(asking);
 	}
+	series_answer(&asking->series, &asking->pending);
 	if (asking_is_open(asking)) {
 		due = dialog_advance(&asking->dialog);
 		if (asking->dialog.end)
@@ -208,17 +190,28 @@ static uint64_t advance(void *context)
 	return MIN(due, redrawn);
 }
 
+/* The launcher then stops too. One SIGCHLD may stand for several events. */
+static bool command_has_stopped(void)
+{
+	siginfo_t change = { 0 };
+
+	return waitid(P_ALL, 0, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 && change.si_pid;
+}
+
 /* The session cannot handle a signal while it is frozen. */
 static bool take_signal(void *context, const struct signalfd_siginfo *signal)
 {
 	struct run_asking *asking = context;
+	int number = (int)signal->ssi_signo;
 
-	if (signal->ssi_signo == SIGTSTP || signal->ssi_code == CLD_STOPPED)
+	if (number == SIGCHLD && command_has_stopped())
+		number = SIGTSTP;
+	job_take_signal(&asking->job, number);
+	if (number == SIGTSTP)
 		redraw_finish(&asking->redraw);
-	if (!asking_is_open(asking) || signal->ssi_signo == SIGCHLD ||
-	    signal->ssi_signo == SIGWINCH)
+	if (!asking_is_open(asking) || number == SIGCHLD || number == SIGWINCH)
 		return false;
-	if (signal->ssi_signo == SIGCONT && tcgetpgrp(asking->terminal.fd) == getpgrp()) {
+	if (number == SIGCONT && tcgetpgrp(asking->terminal.fd) == getpgrp()) {
 		dialog_refresh(&asking->dialog);
 	} else {
 		asking->dialog.end = DIALOG_INTERRUPTED;
@@ -234,7 +227,10 @@ void run_asking_start(struct run_asking *asking, const struct run_options *optio
 		return;
 	asking->options = options;
 	asking->session = session;
+	asking->is_piped = session_is_piped(options);
 	asking->stream.fd = -1;
+	asking->job = (struct job){ asking->terminal.fd, session->cgroup,
+				    tcgetpgrp(asking->terminal.fd) == getpgrp() };
 	asking->news =
 		(struct run_service){ asking, advance, take_signal, .take_input = take_news };
 	asking->keys = (struct run_service){ asking, .fd = asking->terminal.fd };
@@ -258,5 +254,6 @@ void run_asking_end(struct run_asking *asking)
 	asking_drop_title(asking);
 	desktop_note_close(&asking->note);
 	asking_detach(asking);
+	series_clear(&asking->series);
 	closep(&asking->terminal.fd);
 }

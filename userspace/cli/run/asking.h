@@ -8,6 +8,7 @@
 #include "cli/run/options.h"
 #include "cli/prompt/desktop.h"
 #include "cli/prompt/dialog.h"
+#include "cli/prompt/gathering.h"
 #include "cli/prompt/redraw.h"
 
 struct run_asking {
@@ -16,18 +17,17 @@ struct run_asking {
 	const struct opened *session; /* It is NULL if there is no terminal to ask on. */
 	struct client_stream stream;
 	struct request_list pending;
+	struct gathering gathering; /* The freeze would cut a burst short. */
+	struct series series;
 	struct terminal terminal;
+	struct job job;
 	struct dialog dialog; /* It is open while 'keys' takes input. */
 	struct redraw redraw;
 	struct desktop_note note;
 	bool has_been_heard; /* The terminal has replied at some time. */
 	bool has_title;
+	bool is_piped;
 	uint64_t announced; /* This is the id of the latest request that is said to wait. */
-
-	/* These are monotonic times. */
-	uint64_t first_raised; /* of the requests that are being gathered */
-	uint64_t opens;
-	uint64_t closed;
 };
 
 /* This comes before the command starts, so that its first ask waits. */

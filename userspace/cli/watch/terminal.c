@@ -16,7 +16,8 @@ static struct {
 	struct termios saved;
 	volatile sig_atomic_t changed;
 
-	uint64_t shown; /* This is the id of the request on the screen, or 0. */
+	struct prompt prompt; /* It has no text unless it is on the screen. */
+	bool is_one_by_one;
 	enum {
 		KEYS_HELD,
 		KEYS_IGNORED,
@@ -64,11 +65,11 @@ static void draw_status(const struct watch *watch)
 	static const char *const hints[KEYS_ANSWERED + 1] = {
 		[KEYS_IGNORED] = " Key ignored.", [KEYS_LIVE] = " Your answer: "
 	};
-	size_t queued = watch->pending.count - 1;
+	size_t queued = watch->pending.count - screen.prompt.ids.count;
 	_cleanup_free_ char *queue = queued ? xasprintf(", %zu more queued", queued) : NULL;
-	_cleanup_free_ char *status =
-		xasprintf("%u s left%s.%s", prompt_seconds_left(watch_find(watch, screen.shown)),
-			  queue ?: "", hints[screen.keys] ?: "");
+	_cleanup_free_ char *status = xasprintf(
+		"%u s left%s.%s", prompt_seconds_left(watch_find(watch, screen.prompt.ids.at[0])),
+		queue ?: "", hints[screen.keys] ?: "");
 
 	if (screen.status && streq(screen.status, status))
 		return;
@@ -88,6 +89,18 @@ static void print_news(void)
 	screen.news_dropped = 0;
 }
 
+/* Returns whether the prompt had the request. */
+static bool forget_shown(uint64_t id)
+{
+	vec_foreach(shown, &screen.prompt.ids) {
+		if (*shown == id) {
+			vec_remove(&screen.prompt.ids, shown - screen.prompt.ids.at);
+			return true;
+		}
+	}
+	return false;
+}
+
 static void take_end(const struct request *request)
 {
 	_cleanup_free_ char *access = access_text(&request->access);
@@ -96,18 +109,19 @@ static void take_end(const struct request *request)
 	_cleanup_free_ char *line = xasprintf("Request %" PRIu64 ", %s: %s", request->id, brief,
 					      end ?: "no longer watched");
 
-	if (request->id == screen.shown) {
+	if (forget_shown(request->id)) {
 		erase_status();
 		puts(line);
 		if (screen.keys != KEYS_ANSWERED)
 			hold_keys(PROMPT_VANISHED_USEC);
-		screen.shown = 0;
+		if (screen.keys != KEYS_ANSWERED || !screen.prompt.ids.count)
+			prompt_clear(&screen.prompt);
 	} else if (screen.news.count < NEWS_MAX) {
 		strv_add(&screen.news, line);
 	} else {
 		screen.news_dropped++;
 	}
-	if (!screen.shown)
+	if (!screen.prompt.text)
 		print_news();
 }
 
@@ -120,51 +134,51 @@ static int check_holders(struct diag *diag)
 static int show(const struct request_list *pending, struct diag *diag)
 {
 	struct winsize size = screen_size();
-	_cleanup_(prompt_clear) struct prompt prompt = { 0 };
 	int r = check_holders(diag);
 
 	if (r < 0)
 		return r;
-	prompt_compose(pending, false, size.ws_col, size.ws_row, &prompt);
+	prompt_compose(pending, !screen.is_one_by_one, size.ws_col, size.ws_row, &screen.prompt);
 	/* The bell is for a user who is not at the keys already. */
-	printf("%s%s[q] quit\n", timestamp_monotonic() >= screen.settles ? "\a" : "", prompt.text);
+	printf("%s%s[q] quit\n", timestamp_monotonic() >= screen.settles ? "\a" : "",
+	       screen.prompt.text);
 	fflush(stdout);
-	screen.shown = pending->at[0].id;
+	prolong();
 	screen.keys = KEYS_HELD;
 	hold_keys(PROMPT_SETTLE_USEC);
 	return 0;
 }
 
-static int choose(const struct choice *choice, struct diag *diag)
+/* Returns whether the request has ended. One answer of a burst may have covered the others. */
+static bool answer_request(uint64_t id, enum scope scope)
 {
 	_cleanup_(diag_clear) struct diag failure = { 0 };
-	struct answer answer = { screen.shown, choice->scope != SCOPE_NONE, choice->scope,
-				 .via = "watch" };
+	const struct answer answer = { id, scope != SCOPE_NONE, scope, .via = "watch" };
 	_cleanup_(request_clear) struct request ended = { 0 };
-	int r = check_holders(diag);
+	int r = answer_give(&answer, &ended, &failure);
 
-	if (r < 0)
-		return r;
-	r = answer_give(&answer, &ended, &failure);
-	if (ended.outcome || r == -EALREADY)
-		screen.keys = KEYS_ANSWERED;
-	if (r < 0) {
+	if (r < 0 && (r != -EALREADY || id == screen.prompt.ids.at[0])) {
 		erase_status();
 		diag_print(&failure, "error", stdout);
 	}
-	/* The message may have pushed the prompt away. */
-	if (screen.keys != KEYS_ANSWERED)
-		screen.shown = 0;
-	return 0;
+	return ended.outcome || r == -EALREADY;
 }
 
-static const struct choice *choice_of(const struct watch *watch, char key)
+static int choose(const struct choice *choice, struct diag *diag)
 {
-	for (size_t i = 0; i < PROMPT_CHOICES; i++)
-		if (key == prompt_choices[i].key &&
-		    prompt_offers(watch_find(watch, screen.shown), &prompt_choices[i]))
-			return &prompt_choices[i];
-	return NULL;
+	int r = check_holders(diag);
+	bool have_ended = true;
+
+	if (r < 0)
+		return r;
+	vec_foreach(id, &screen.prompt.ids)
+		have_ended &= answer_request(*id, choice->scope);
+	/* The message may have pushed the prompt away. */
+	if (have_ended)
+		screen.keys = KEYS_ANSWERED;
+	else
+		prompt_clear(&screen.prompt);
+	return 0;
 }
 
 /*
@@ -176,6 +190,7 @@ static int take_key(struct watch *watch, struct diag *diag)
 	char keys[4096];
 	ssize_t got = read(STDIN_FILENO, keys, sizeof(keys));
 	bool single = got == 1 || (got == 2 && keys[1] == '\n');
+	unsigned int key;
 
 	if (got <= 0) {
 		watch->done = got == 0 || (errno != EAGAIN && errno != EINTR);
@@ -183,12 +198,18 @@ static int take_key(struct watch *watch, struct diag *diag)
 	}
 	hold_keys(PROMPT_SETTLE_USEC);
 	watch->done = single && (keys[0] == 'q' || keys[0] == (char)screen.saved.c_cc[VEOF]);
-	if (!screen.shown || screen.keys == KEYS_ANSWERED)
+	if (!screen.prompt.text || screen.keys == KEYS_ANSWERED)
 		return 0;
-	if (single && screen.keys == KEYS_LIVE && choice_of(watch, keys[0]))
-		return choose(choice_of(watch, keys[0]), diag);
+	key = single && screen.keys == KEYS_LIVE ? (unsigned char)keys[0] : 0;
+	if (prompt_choice(&screen.prompt, key))
+		return choose(prompt_choice(&screen.prompt, key), diag);
 	if (screen.keys == KEYS_LIVE)
 		prolong();
+	if (key == PROMPT_KEY_EACH && screen.prompt.ids.count > 1) {
+		screen.is_one_by_one = true;
+		erase_status();
+		prompt_clear(&screen.prompt);
+	}
 	screen.keys = KEYS_IGNORED;
 	return 0;
 }
@@ -216,20 +237,23 @@ static bool terminal_was_lost(void)
 
 static int step(struct watch *watch, bool readable, struct diag *diag)
 {
-	const struct request *oldest = watch->pending.count ? watch->pending.at : NULL;
+	bool has_requests = watch->pending.count;
 	int r = 0;
 
 	if (terminal_was_lost()) {
 		erase_status();
-		screen.shown = 0;
+		prompt_clear(&screen.prompt);
 		r = take_terminal(diag);
 	} else if (readable) {
 		r = take_key(watch, diag);
 	}
-	if (r == 0 && oldest && !screen.shown && !watch->done)
+	screen.is_one_by_one &= has_requests;
+	if (r == 0 && has_requests && !screen.prompt.text && !watch->done &&
+	    timestamp_monotonic() >= watch->gathering.opens)
 		r = show(&watch->pending, diag);
-	watch->wake = oldest ? timestamp_monotonic() + TICK_USEC : 0;
-	if (screen.shown) {
+	watch->wake = has_requests ? watch->gathering.opens : 0;
+	if (screen.prompt.text) {
+		watch->wake = timestamp_monotonic() + TICK_USEC;
 		if (screen.keys < KEYS_LIVE && timestamp_monotonic() >= screen.settles) {
 			tcflush(STDIN_FILENO, TCIFLUSH);
 			screen.keys = KEYS_LIVE;

@@ -38,8 +38,11 @@ static void take_request(struct watch *watch, struct request *request)
 {
 	bool is_known = watch_find(watch, request->id);
 
-	if (!is_known && !request->outcome && watch->front->raised)
-		watch->front->raised(request);
+	if (!is_known && !request->outcome) {
+		gathering_add(&watch->gathering, watch->pending.count + 1);
+		if (watch->front->raised)
+			watch->front->raised(request);
+	}
 	request_list_update(&watch->pending, request);
 	if (is_known && request->outcome)
 		watch->front->ended(request);
@@ -162,7 +165,8 @@ const struct command_spec command_watch = {
 		"\n"
 		"  o  approve once               a  approve, and save the grant for this workspace\n"
 		"  s  approve for the session    n  no\n"
-		"  d  approve the directory      q  quit\n",
+		"  d  approve the directory      e  show the requests of a burst one by one\n"
+		"  q  quit\n",
 	.options = watch_options,
 	.json = "Print one object a line, and read answers on standard input, such as "
 		"{\"id\": \"7\", \"answer\": \"approve\", \"scope\": \"once\"}",

@@ -1,12 +1,14 @@
 /* What cordon watch shares with its front ends, which show requests and take answers. */
 #pragma once
 
+#include "cli/prompt/gathering.h"
 #include "client/client.h"
 
 struct watch {
 	const struct watch_front *front;
 	struct client_stream stream;
 	struct request_list pending; /* The oldest comes first. */
+	struct gathering gathering;
 
 	/* The front end sets these. */
 	int input;     /* A descriptor to wait on, or -1. */
