@@ -311,13 +311,13 @@ ended_with() {
 
 	touch go
 	got signal written
+	wait_until cmp -s shown sent
 	agent_reads a
 	wait_until grep -q request_permission shown
 	SEEN=3000
 	asked notes/a
 	editor_says "$(selection once)"
 	got signal written OK
-	head -n 3000 shown | cmp - sent
 	agent_runs 'kill -CONT $LISTENER'
 	wait_until eval 'tail -n +2 heard | cmp -s - sent'
 }

@@ -132,6 +132,35 @@ refused_as() {
 	refused_as full 'the session has reached undo.max_session'
 }
 
+@test "what was kept survives a power cut that loses what was not on the disk" {
+	disk_mount /mnt/files/disk commit=600 mkfs.ext4 -qF
+	install -d -o alice -g alice /mnt/files/disk/{ws,store}
+	outside "mkdir -p $STORE"
+	host_mount --bind /mnt/files/disk/store $STORE
+	cd /mnt/files/disk/ws
+	make_tree written removed directory/file
+	outside 'for name in large-written large-removed; do head -c 400K /dev/urandom >$name; done'
+	remember
+	sync
+	session_start work -q
+	session_do work 'echo new | tee written large-written; rm -r removed large-removed directory; sync written large-written .; sleep 3'
+	saver=$(pgrep -x -r RSD cordon-saver)
+	kill -STOP "$saver"
+	echo control >../unsynced
+	# EXT4_IOC_SHUTDOWN drops all that the disk does not have yet.
+	python3 -Sc 'import fcntl, os; fcntl.ioctl(os.open("..", os.O_RDONLY), 0x8004587d, b"\2\0\0\0")'
+	kill -KILL "$saver"
+	session_finish work
+	cd /
+	wait_until umount $STORE
+	wait_until umount /mnt/files/disk
+	mount -o loop /tmp/files.img /mnt/files/disk
+	mount --bind /mnt/files/disk/store $STORE
+	cd /mnt/files/disk/ws
+	[[ ! -e ../unsynced && ! -e removed && $(<written) == new ]]
+	undo_restores --session work
+}
+
 @test "with a full disk, no store or no saver, old files are refused and new ones are not" {
 	make_tree small other
 	outside 'head -c 200000 /dev/urandom >large; mkdir -p ~/.local/state/cordon/undo'
