@@ -127,6 +127,7 @@ void run_saving_serve(struct run_saving *saving, struct run_loop *loop)
 {
 	if (!saving->setup.channel)
 		return;
+	saver_prepare();
 	saving->service = (struct run_service){ saving, .take_signal = take_signal, take_input,
 						saving->setup.doorbell };
 	run_loop_add(loop, &saving->service);

@@ -140,10 +140,12 @@ static int add_watchlist(struct resolver *resolver, struct diag *diag)
 static int add_undo(struct resolver *resolver, struct diag *diag)
 {
 	struct plan *plan = resolver->plan;
-	struct source *usual;
-	int r = stack_add_profile(&plan->stack, PROFILE_DEFAULT, (struct position){ 0 }, &usual,
-				  diag);
+	struct source *usual = plan->stack.base;
+	int r = 0;
 
+	if (!streq(plan->stack.profile, PROFILE_DEFAULT))
+		r = stack_add_profile(&plan->stack, PROFILE_DEFAULT, (struct position){ 0 }, &usual,
+				      diag);
 	r = r ?: undo_settings_add(resolver, &usual->document.undo, diag);
 	vec_foreach(source, &plan->stack.order) {
 		resolver->variables.more = (*source)->assigned;

@@ -59,6 +59,8 @@ static struct node profile_take_node(struct profile *left, const char *file)
 		node.text = xstrdup(left->texts);
 		left->texts += strlen(node.text) + 1;
 	}
+	if (flat->item_count)
+		vec_reserve(&node.items, flat->item_count);
 	for (size_t i = 0; i < flat->item_count; i++)
 		vec_push(&node.items, profile_take_node(left, file));
 	return node;

@@ -39,7 +39,8 @@ int glob_parse(const char *text, const char *workspace, struct glob *ret, struct
 		if (streq(name, "."))
 			continue;
 		if (tail.count || has_wildcard(name)) {
-			buf_addf(&tail, "/%s", name);
+			buf_add_char(&tail, '/');
+			buf_add_str(&tail, name);
 		} else {
 			buf_add_char(&prefix, '/');
 			add_unquoted(&prefix, name);

@@ -309,7 +309,7 @@ static void saver_wait(struct saver *saver, bool was_busy)
 }
 
 /* From Linux 6.12 on, a task with a short slice takes the CPU from the call that has woken it. */
-static void ask_for_short_slice(void)
+void saver_prepare(void)
 {
 	struct {
 		uint32_t size, policy;
@@ -348,7 +348,6 @@ static int saver_start(struct saver *saver)
 	saver_watch(saver, setup->doorbell, FROM_DOORBELL);
 	saver_watch(saver, saver->timer, FROM_TIMER);
 	saver_watch(saver, setup->link, FROM_LAUNCHER);
-	ask_for_short_slice();
 	return doorbell_open(setup->doorbell, &saver->doorbell);
 }
 

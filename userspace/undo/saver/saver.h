@@ -27,3 +27,5 @@ struct saver_setup {
 void saver_run(const struct saver_setup *setup);
 /* Does the saver's last steps, in place of one that has died. */
 void saver_stand_in(const struct saver_setup *setup, struct undo_summary *ret);
+/* Has the caller, and the saver that it forks, run as soon as a call waits for them. */
+void saver_prepare(void);
