@@ -65,6 +65,19 @@ static __always_inline bool restart_is_costly(void)
 	return hold_current() || thread_notices_interrupt();
 }
 
+/* Even `git status` makes a file like .git/index.lock. Nothing is lost if no saver ever hears of
+ * it. */
+__noinline int dentry_is_lock(__u64 address)
+{
+	struct dentry *dentry = (struct dentry *)address;
+	__u32 length = BPF_CORE_READ(dentry, d_name.len);
+	__u64 end = (__u64)BPF_CORE_READ(dentry, d_name.name) + length;
+
+	return length > 5 && kernel_read(char, end - 5) == '.' &&
+	       kernel_read(__be32, end - 4) == bpf_htonl('l' << 24 | 'o' << 16 | 'c' << 8 | 'k') &&
+	       kernel_read(char, (__u64)BPF_CORE_READ(dentry, d_parent, d_name.name)) == '.';
+}
+
 __noinline int saving_start(struct saving *saving)
 {
 	const struct channel *channel = saving ? channel_at(saving->news.channel) : NULL;
@@ -74,7 +87,8 @@ __noinline int saving_start(struct saving *saving)
 	saving->thread_flags = thread_flags();
 	/* Waiting for the saver's start is not worth such a restart. */
 	if (!saving->needs_reply &&
-	    (channel->has_started || (saving->site == SITE_BUSY && restart_is_costly())))
+	    (channel->has_started || dentry_is_lock(saving->news.names[0].dentry) ||
+	     (saving->site == SITE_BUSY && restart_is_costly())))
 		return 0;
 	saving->news.call = saving_key(saving);
 	return saving_assess(saving);
