@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
-# What the profiles of Cline, Copilot CLI, OpenCode and Pi decide, as 'cordon why' tells it.
+# What the profiles of Cline, Copilot CLI, OpenCode, Pi and Qwen Code decide, as 'cordon why' tells it.
 # shellcheck disable=SC2016,SC2088 # settings hold $NAME, and rows hold ~
 load scratch
 load verdicts
 
-AGENTS=(cline copilot opencode pi)
+AGENTS=(cline copilot opencode pi qwen)
 
 # save FILE TEXT
 save() {
@@ -26,6 +26,7 @@ forget_variables() {
 		[copilot]='.copilot/config.json .copilot/session-store.db-wal'
 		[opencode]='.local/share/opencode/auth.json .local/share/opencode/opencode.db'
 		[pi]='.pi/agent/auth.json .pi/agent/models.json .pi/agent/sessions/'
+		[qwen]='.qwen/settings.json .qwen/oauth_creds.json .qwen/.env .qwen/file-history/a'
 	)
 
 	for agent in workspace-write claude "${AGENTS[@]}"; do
@@ -68,6 +69,11 @@ forget_variables() {
 			deny write ~/.pi/agent/extensions/a.ts
 			deny write ~/.pi/agent/bin/rg
 		EOF
+		verdicts -p $base -p qwen <<-EOF
+			allow write ~/.qwen/projects/${PWD//[^a-zA-Z0-9]/-}/chats/a.jsonl
+			deny write ~/.qwen/settings.json
+			deny write ~/.qwen/updates/npm/a
+		EOF
 	done
 	verdicts -p opencode <<<$'ask write ~/.cache/opencode/bin/rg\nask write ~/.config/a\nask write ~/.local/bin/a'
 	verdicts -p copilot <<<'ask write ~/.cache/copilot/pkg/a'
@@ -88,6 +94,7 @@ forget_variables() {
 		verdicts <<<"deny read ~/moved/$login"
 		unset "$variable"
 	done
+	QWEN_HOME=~/moved verdicts -p qwen <<<$'allow read ~/moved/settings.json\ndeny read ~/.qwen/settings.json'
 }
 
 @test "a provider is open only once it has a key or a login" {
@@ -118,12 +125,13 @@ forget_variables() {
 
 	save ~/.pi/agent/auth.json "$pi"
 	save ~/.local/share/opencode/auth.json "$opencode"
-	for agent in opencode pi; do
+	for agent in opencode pi qwen; do
 		verdicts -p $agent <<<$'ask connect a.example:443\ndeny env A_KEY'
 	done
 	save ~/.pi/agent/models.json "$pi"
 	save ~/.config/opencode/opencode.jsonc "$opencode"
-	for agent in opencode pi; do
+	save ~/.qwen/settings.json '{"modelProviders": {"openai": [{"baseUrl": "https://a.example", "envKey": "A_KEY"}]}}'
+	for agent in opencode pi qwen; do
 		verdicts -p $agent <<<$'allow connect a.example:443\nallow env A_KEY'
 	done
 }
@@ -134,7 +142,8 @@ forget_variables() {
 
 	for row in 'cline .cline/data/sessions/1/1.json .cline/data/sessions/2/2.json' \
 		"copilot .copilot/session-state/$id-1/events.jsonl .copilot/session-state/$id-2/events.jsonl" \
-		'pi .pi/agent/sessions/--a--/1.jsonl .pi/agent/sessions/--b--/2.jsonl'; do
+		'pi .pi/agent/sessions/--a--/1.jsonl .pi/agent/sessions/--b--/2.jsonl' \
+		"qwen .qwen/projects/${PWD//[^a-zA-Z0-9]/-}/chats/1.jsonl .qwen/projects/-srv/chats/2.jsonl"; do
 		read -r agent ours theirs <<<"$row"
 		save ~/"$ours" "{\"cwd\": \"$PWD\"}"
 		save ~/"$theirs" '{"cwd": "/srv"}'
