@@ -15,6 +15,10 @@ agent:
   transcripts:
     - {by: content, match: "${COPILOT_HOME:-~/.copilot}/session-state/*", marker: events.jsonl}
   launch:
+    - variables: {XDG_CACHE_HOME: "${tmp}/cache"}
+      note: Copilot CLI unpacks its program at its start, and strict runs nothing that a session has written
+      fix: if it does not start, pass --allow-exec '${tmp}'
+      if: {base: strict}
     - note: Copilot CLI keeps its login in the desktop's keyring, which a session cannot reach
       fix: set COPILOT_GITHUB_TOKEN, or run 'cordon run -- copilot login' and let it save to a file
       if: {setting: lastLoggedInUser.login, in: "${COPILOT_HOME:-~/.copilot}/config.json"}
@@ -57,6 +61,11 @@ read:
   quiet:
     - match: ${COPILOT_HOME:-~/.copilot}/session-state
       why: Copilot CLI looks through the transcripts of every project unprompted
+    - match: [/proc/, /sys/devices/system/node/]
+      except: [/proc/*, /sys/devices/system/node/*]
+      why: Copilot CLI runs pgrep unprompted, and under strict carries on without
+    - match: /proc/*/stat
+      why: Copilot CLI looks at the processes above it unprompted
 
 write:
   allow:
@@ -84,11 +93,6 @@ write:
   grant:
     - match: ${COPILOT_HOME:-~/.copilot}/config.json
       why: Copilot CLI keeps its login and the folders that you trust in it
-
-exec:
-  allow:
-    - match: ${cache}/copilot
-      why: Copilot CLI unpacks itself there
 
 undo:
   exclude:

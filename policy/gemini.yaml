@@ -29,13 +29,24 @@ agent:
     # one that the machine does not use, along with an end to looking for updates on npm.
     - variables: {GEMINI_CLI_SYSTEM_DEFAULTS_PATH: "${shipped}/gemini-settings.json"}
       unless:
-        variable: [GEMINI_CLI_SYSTEM_DEFAULTS_PATH, GEMINI_CLI_SYSTEM_SETTINGS_PATH]
-        file: /etc/gemini-cli/system-defaults.json
+        variable: GEMINI_CLI_SYSTEM_SETTINGS_PATH
+        file: ${GEMINI_CLI_SYSTEM_DEFAULTS_PATH:-/etc/gemini-cli/system-defaults.json}
     - variables:
         GEMINI_CLI_SYSTEM_DEFAULTS_PATH: ${GEMINI_CLI_SYSTEM_DEFAULTS_PATH:-/etc/gemini-cli/system-defaults.json}
         GEMINI_CLI_SYSTEM_SETTINGS_PATH: ${shipped}/gemini-settings.json
       if: {file: "${GEMINI_CLI_SYSTEM_DEFAULTS_PATH:-/etc/gemini-cli/system-defaults.json}"}
       unless: {variable: GEMINI_CLI_SYSTEM_SETTINGS_PATH, file: /etc/gemini-cli/settings.json}
+    - note: GEMINI_CLI_SYSTEM_SETTINGS_PATH leaves Cordon's hook no place, so the model may not hear of refusals
+      fix: unset it, or add the command 'cordon hook' to the hooks in Gemini CLI's settings
+      if: {variable: GEMINI_CLI_SYSTEM_SETTINGS_PATH}
+    - note: this machine's settings leave Cordon's hook no place, so the model may not hear of refusals
+      fix: add the command 'cordon hook' to the hooks in Gemini CLI's settings
+      if:
+        file: "${GEMINI_CLI_SYSTEM_DEFAULTS_PATH:-/etc/gemini-cli/system-defaults.json}"
+        # The second file has some setting, or a hook.
+        setting: ["*.*", "*.*.*", "*.*.*.*", "*.*.*.*.*.*"]
+        in: /etc/gemini-cli/settings.json
+      unless: {variable: GEMINI_CLI_SYSTEM_SETTINGS_PATH}
 
 read:
   allow:
@@ -59,6 +70,7 @@ write:
     - match:
         - ${GEMINI_CLI_HOME:-~}/.gemini/*-credentials.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/*oauth*.json*
+        - ${GEMINI_CLI_HOME:-~}/.gemini/.state.json.*
         - ${GEMINI_CLI_HOME:-~}/.gemini/google_accounts.json
         - ${GEMINI_CLI_HOME:-~}/.gemini/history
         - ${GEMINI_CLI_HOME:-~}/.gemini/installation_id
@@ -69,6 +81,9 @@ write:
   grant:
     - match: ${GEMINI_CLI_HOME:-~}/.gemini/trustedFolders.json*
       why: Gemini CLI keeps the folders that you trust in it
+  quiet:
+    - match: ${GEMINI_CLI_HOME:-~}/.gemini/.settings.json.*
+      why: it would become Gemini CLI's settings, which are closed
 
 undo:
   exclude:

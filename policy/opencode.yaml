@@ -55,6 +55,11 @@ agent:
     - setting: provider.*.options.apiKey
     - setting: provider.*.env.*
   launch:
+    # It does not start without a cache, and strict makes none.
+    - variables: {XDG_CACHE_HOME: "${tmp}/cache"}
+      note: OpenCode unpacks libraries at its start, and strict runs nothing that a session has written
+      fix: for its terminal UI and its search for files, pass --allow-exec '${tmp}'
+      if: {base: strict}
     # It would install its SDK for plugins among its settings, and ask for npm's registry to do so.
     - variables: {npm_config_userconfig: "${tmp}/cordon-opencode.npmrc"}
       files:
@@ -134,6 +139,15 @@ read:
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/tool-output
         - ${XDG_STATE_HOME:-~/.local/state}/opencode/prompt-*
       why: OpenCode's own transcripts
+  quiet:
+    - {match: /, except: /*, why: "OpenCode lists it at its start, and carries on without"}
+    - match: [/home/, /tmp/]
+      except: [/home/*, /tmp/*]
+      why: OpenCode lists these at its start, and carries on without
+    - {match: ~/, except: ~/*, why: "OpenCode lists it at its start, and carries on without"}
+    - match: ${XDG_CONFIG_HOME:-~/.config}/
+      except: ${XDG_CONFIG_HOME:-~/.config}/*
+      why: OpenCode lists it at its start, and carries on without
 
 write:
   allow:
@@ -169,11 +183,6 @@ write:
   quiet:
     - match: ${XDG_CONFIG_HOME:-~/.config}/opencode/.gitignore
       why: OpenCode carries on without it
-
-exec:
-  allow:
-    - match: ${cache}/opencode
-      why: the tools that OpenCode downloads
 
 undo:
   exclude:

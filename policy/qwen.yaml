@@ -32,13 +32,24 @@ agent:
             "UserPromptSubmit": [{"hooks": [{"type": "command", "command": "cordon hook"}]}]}}
     - variables: {QWEN_CODE_SYSTEM_DEFAULTS_PATH: "${tmp}/cordon-qwen.json"}
       unless:
-        variable: [QWEN_CODE_SYSTEM_DEFAULTS_PATH, QWEN_CODE_SYSTEM_SETTINGS_PATH]
-        file: /etc/qwen-code/system-defaults.json
+        variable: QWEN_CODE_SYSTEM_SETTINGS_PATH
+        file: ${QWEN_CODE_SYSTEM_DEFAULTS_PATH:-/etc/qwen-code/system-defaults.json}
     - variables:
         QWEN_CODE_SYSTEM_DEFAULTS_PATH: ${QWEN_CODE_SYSTEM_DEFAULTS_PATH:-/etc/qwen-code/system-defaults.json}
         QWEN_CODE_SYSTEM_SETTINGS_PATH: ${tmp}/cordon-qwen.json
       if: {file: "${QWEN_CODE_SYSTEM_DEFAULTS_PATH:-/etc/qwen-code/system-defaults.json}"}
       unless: {variable: QWEN_CODE_SYSTEM_SETTINGS_PATH, file: /etc/qwen-code/settings.json}
+    - note: QWEN_CODE_SYSTEM_SETTINGS_PATH leaves Cordon's hook no place, so the model may not hear of refusals
+      fix: unset it, or add the command 'cordon hook' to the hooks in Qwen Code's settings
+      if: {variable: QWEN_CODE_SYSTEM_SETTINGS_PATH}
+    - note: this machine's settings leave Cordon's hook no place, so the model may not hear of refusals
+      fix: add the command 'cordon hook' to the hooks in Qwen Code's settings
+      if:
+        file: "${QWEN_CODE_SYSTEM_DEFAULTS_PATH:-/etc/qwen-code/system-defaults.json}"
+        # The second file has some setting, or a hook.
+        setting: ["*.*", "*.*.*", "*.*.*.*", "*.*.*.*.*.*"]
+        in: /etc/qwen-code/settings.json
+      unless: {variable: QWEN_CODE_SYSTEM_SETTINGS_PATH}
 
 read:
   allow:
@@ -55,6 +66,9 @@ read:
   quiet:
     - match: ["${QWEN_HOME:-~/.qwen}/projects", "${QWEN_HOME:-~/.qwen}/tmp"]
       why: Qwen Code looks at the directory of every project unprompted
+    - match: [/proc/, /sys/devices/system/node/]
+      except: [/proc/*, /sys/devices/system/node/*]
+      why: Qwen Code runs ps at its start, and under strict carries on without
 
 write:
   allow:
@@ -84,6 +98,9 @@ write:
         - ${QWEN_HOME:-~/.qwen}/usage*
       why: Qwen Code's state
   grant:
+    - match: ${QWEN_HOME:-~/.qwen}/skills/
+      except: ${QWEN_HOME:-~/.qwen}/skills/*
+      why: the directory alone, which Qwen Code makes at its start
     - match: ${QWEN_HOME:-~/.qwen}/trustedFolders.json*
       why: Qwen Code keeps the folders that you trust in it
   quiet:

@@ -159,3 +159,16 @@ forget_variables() {
 		.qwen/settings.json .qwen/hooks/a .qwen/commands/a.md | verdicts
 	printf 'allow write %s\n' .opencode/.gitignore .pi/notes.md .qwen/PROJECT_SUMMARY.md | verdicts
 }
+
+@test "what an agent lists unprompted stays open by default, and strict runs nothing from its cache" {
+	forget_variables
+	local cache
+
+	verdicts -p opencode <<<$'allow read /\nallow read /tmp/\nallow read ~/'
+	verdicts -p qwen <<<'allow read /proc/'
+	cache=~/.cache/cordon/ws-$(printf %s "$PWD" | sha256sum | cut -c1-16)
+	for agent in copilot opencode; do
+		verdicts -p strict -p $agent <<<"allow write $cache/$agent/a"$'\n'"deny exec $cache/$agent/a"
+		verdicts -p $agent <<<"allow exec $cache/$agent/a"
+	done
+}

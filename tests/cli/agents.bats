@@ -59,7 +59,11 @@ project() {
 		deny write ~/.claude/plugins/cache/a
 	EOF
 	verdicts -p codex <<<$'allow env CODEX_ACCESS_TOKEN\ndeny read ~/.claude/image-cache/a/1.png'
-	verdicts -p gemini <<<'allow connect www.googleapis.com:443'
+	verdicts -p gemini <<-EOF
+		allow connect www.googleapis.com:443
+		allow write ~/.gemini/.state.json.1.2.0.tmp
+		deny write ~/.gemini/.settings.json.1.2.0.tmp
+	EOF
 }
 
 @test "a profile follows the agent's directory, and the usual login stays closed" {

@@ -25,6 +25,9 @@
 #define HOOKS "--settings {\"hooks\":*\"cordon hook\"*}}"
 #define SCRIPT(name, text) \
 	"printf '#!/bin/sh\\n%s\\n' '" text "' >~/" name "; chmod +x ~/" name "; "
+#define ASDF_SHIM(command)                                                                      \
+	"put .asdf/shims/claude; printf '#!/usr/bin/env bash\\n# asdf-plugin: nodejs 22.0.0\\n" \
+	"# asdf-plugin: nodejs 24.0.0\\nexec " command "' >~/.asdf/shims/claude; "
 #define OWN(name, text) \
 	"mkdir -p ~/.config/cordon/agents; echo '" text "' >~/.config/cordon/agents/" name ".yaml; "
 #define SHORT "without some arguments"
@@ -130,6 +133,9 @@ static const struct launch {
 	{ "Gemini CLI's other file of settings",
 	  .command = { "env", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH=/etc/passwd", "gemini" }, "*",
 	  .variable = "GEMINI_CLI_SYSTEM_SETTINGS_PATH=/*/gemini-settings.json" },
+	{ "no place for Gemini CLI's hook",
+	  .command = { "env", "GEMINI_CLI_SYSTEM_SETTINGS_PATH=/etc/passwd", "gemini" }, "*",
+	  .note = "may not hear of refusals" },
 
 	{ "env",
 	  .command = { "env", "-u", "A", "ANTHROPIC_BASE_URL=http://a.example.org", "cc", "-p" },
@@ -180,15 +186,22 @@ static const struct launch {
 	{ "mise exec", "put bin/mise", "strict",
 	  .command = { "mise", "x", "node@22", "--", "claude" }, "mise x node@22 -- claude " HOOKS,
 	  "exec ../bin/mise" },
-	{ "a shim of asdf",
-	  "put bin/asdf; " SCRIPT("bin/claude",
-				  "# asdf-plugin: nodejs 22.0.0\nexec asdf exec \"claude\" \"$@\""),
-	  "strict", .command = { "claude", "-p" }, "claude " HOOKS " -p",
+	{ "a shim of asdf", "put bin/asdf; " ASDF_SHIM("asdf exec \"claude\" \"$@\""), "strict",
+	  .command = { "../.asdf/shims/claude", "-p" }, "*/claude " HOOKS " -p",
 	  "exec ../.asdf/installs/nodejs/22.0.0/bin/claude" },
+	{ "a shim of asdf before 0.16, which is a script",
+	  "put .asdf/bin/asdf; " ASDF_SHIM("'$HOME'/.asdf/bin/asdf exec \"claude\" \"$@\"\\n"),
+	  "strict", .command = { "../.asdf/shims/claude", "-p" }, "*/claude " HOOKS " -p",
+	  "read ../.asdf/lib/utils.bash" },
 	{ "a shim of Volta",
-	  "put .volta/bin/volta-shim; ln -s ../.volta/bin/volta-shim ~/bin/claude", "strict",
-	  .command = { "claude" }, "claude " HOOKS,
-	  "exec ../.volta/tools/image/node/22.0.0/bin/node", "write ../.volta/bin/a" },
+	  "put .volta/bin/volta-shim; ln -s ~/.volta/bin/volta-shim ~/.volta/bin/claude", "strict",
+	  .command = { "../.volta/bin/claude" }, "*/claude " HOOKS,
+	  "exec ../.volta/tools/image/packages/@anthropic-ai/claude-code/bin/claude",
+	  "write ../.volta/bin/a" },
+	{ "a shim of a Volta that is installed elsewhere",
+	  "put bin/volta-shim; mkdir -p ~/.volta/bin; ln -s ~/bin/volta-shim ~/.volta/bin/claude",
+	  "strict", .command = { "../.volta/bin/claude" }, "*/claude " HOOKS,
+	  "read ../.volta/tools/user/bins/claude.json" },
 	{ "volta run", .command = { "volta", "run", "--node", "22", "claude" },
 	  "volta run --node 22 claude " HOOKS },
 	{ "a manager's tools stay closed without it", .profile = "strict", .command = { "claude" },
