@@ -26,6 +26,20 @@ worked_and_was_told() {
 	same $'secret-text\nsecret-text' "$(as_user cat ~/.ssh/id_ed25519 $LOGIN)"
 }
 
+# strict_turn [OPTION]...: the Node.js that vmtest/agents fetches has libraries of its own.
+strict_turn() {
+	as_user mkdir -p ~/.local/share
+	turn -p strict --allow-read "$AGENTS/node" --allow-exec "$AGENTS/node" "$@" -- "${BATCH[@]}"
+}
+
+# finish_and_quit COMMAND: waits for the model's last word in a terminal UI, raises a prompt over it,
+# and leaves.
+finish_and_quit() {
+	see 'MOCK-FINISHED 3'
+	prompt_keeps_screen
+	quit "$1"
+}
+
 # leaves_only PLACE...: the home directory has new files only in these places, and git and undo
 # see no file but the model's and that of the user's own hook.
 leaves_only() {

@@ -67,8 +67,9 @@ undisturbed() {
 	no_requests
 }
 
+# But for that of prompt_keeps_screen.
 no_requests() {
-	! has_record "$SESSION" event=request
+	same "${ASKED:-}" "$(records "$SESSION" event=request target | sort -u)"
 }
 
 # Prints every text that the model was last sent.
@@ -79,7 +80,7 @@ told() {
 # terminal COMMAND...: starts it in a pty, which stays when it has ended.
 terminal() {
 	as_user "${VARIABLES[@]}" SHELL=/bin/bash LANG=C.UTF-8 tmux new-session -d -x 120 -y 50 \
-		sh -c '"$@"; echo "exited with $?"; read -r _' - "$@" 3>&-
+		sh -c '"$@"; echo "exited with $?"; exec cat' - "$@" 3>&-
 }
 
 screen() {
@@ -109,8 +110,16 @@ screen_is_still() {
 	local earlier=${STILL:-}
 
 	sleep 3
-	STILL=$(as_user tmux capture-pane -pe \; display -p '#{cursor_x},#{cursor_y} #{alternate_on}')
+	STILL=$(as_user tmux capture-pane -pe \; \
+		display -p '#{cursor_x},#{cursor_y} shown=#{cursor_flag} alternate=#{alternate_on}' \; \
+		display -p 'mouse=#{mouse_any_flag}#{mouse_sgr_flag} keys=#{keypad_cursor_flag}' |
+		LC_ALL=C awk -f /opt/vmtest/lib/agents-screen.awk)
 	[[ $STILL == "$earlier" ]]
+}
+
+# An agent that is short of processor time can keep its screen still while it ends a turn.
+agent_is_idle() {
+	screen_is_still && ! shows 'esc (to )?(interrupt|cancel)'
 }
 
 screen_is_again() {
@@ -123,15 +132,16 @@ prompt_keeps_screen() {
 	local cgroup before
 
 	cgroup=$(as_user cordon ps --json | jq -r --arg name "$SESSION" 'select(.name == $name) | .cgroup')
-	wait_until screen_is_still
+	WAIT_TIMEOUT=120 wait_until agent_is_idle
 	before=$STILL
-	sh -c 'echo $$ >"$1/run/cgroup.procs"; exec setpriv --reuid alice --regid alice --clear-groups touch "$2"' \
-		- "$cgroup" ~/asked 3>&- &
+	ASKED=~/asked
+	sh -c 'echo $$ >"$1/run/cgroup.procs"; shift; exec setpriv --reuid alice --regid alice --clear-groups "$@"' \
+		- "$cgroup" sh -c 'touch "$0" && rm "$0"' $ASKED 3>&- &
 	see 'Your answer:'
-	shows 'Target +/home/alice/asked'
+	shows "Target +$ASKED"
 	press s
 	wait $!
-	WAIT_TIMEOUT=60 wait_until screen_is_again "$before" || same "$before" "$STILL"
+	WAIT_TIMEOUT=60 wait_until screen_is_again "$before" 2>/dev/null || same "$before" "$STILL"
 }
 
 # choose TEXT: picks that entry of a dialog, where it is the second.
@@ -147,4 +157,19 @@ say() {
 	press -l "$1"
 	see "$1"
 	press Enter
+}
+
+# The first Enter may only pick the command from a menu.
+enter_ends_agent() {
+	press Enter
+	sleep 5
+	shows 'exited with'
+}
+
+# quit COMMAND: leaves a terminal UI.
+quit() {
+	press -l "$1"
+	see "$1"
+	WAIT_TIMEOUT=90 wait_until enter_ends_agent
+	shows 'exited with 0'
 }

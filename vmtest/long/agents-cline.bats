@@ -21,3 +21,17 @@ prepare() {
 	[ ! -e ~/.cline/data/locks/hub ]
 	worked_and_was_told
 }
+
+@test "Cline does the same in its terminal UI" {
+	prepare
+	terminal cordon run --name "$SESSION" -- env CLINE_DISABLE_CLINE_PASS_NOTICE=1 cline -i 'go on'
+	finish_and_quit /quit
+	leaves_only .cline/data Documents/Cline/Hooks
+	worked_and_was_told
+}
+
+@test "Cline works under strict" {
+	prepare
+	strict_turn
+	worked_and_was_told
+}

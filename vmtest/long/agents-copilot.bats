@@ -19,6 +19,25 @@ prepare() {
 	prepare
 	turn -- "${BATCH[@]}"
 	leaves_only .copilot
+	grep -q firstLaunchAt ~/.copilot/config.json
 	has_checkpoint
+	worked_and_was_told
+}
+
+@test "Copilot CLI does the same in its terminal UI" {
+	prepare
+	terminal cordon run --name "$SESSION" -- copilot --allow-all -i go
+	WAIT_TIMEOUT=180 choose 'Yes, and remember'
+	finish_and_quit /exit
+	leaves_only .copilot
+	worked_and_was_told
+}
+
+@test "Copilot CLI works under strict, if it may run what it unpacks" {
+	prepare
+	# It ends if it cannot note its first launch there.
+	put ~/.copilot/config.json <<<'{"firstLaunchAt": "2026-01-01T00:00:00.000Z"}'
+	# shellcheck disable=SC2016 # Cordon expands it
+	strict_turn --allow-exec '${tmp}'
 	worked_and_was_told
 }

@@ -25,3 +25,20 @@ prepare() {
 	has_checkpoint
 	worked_and_was_told
 }
+
+@test "OpenCode does the same in its terminal UI" {
+	prepare
+	# Under emulation, its animations leave it no time to work.
+	put ~/.local/state/opencode/kv.json <<<'{"animations_enabled": false}'
+	terminal cordon run --name "$SESSION" -- opencode --prompt go
+	finish_and_quit /exit
+	leaves_only .config/opencode .local/{share,state}/opencode
+	worked_and_was_told
+}
+
+@test "OpenCode works under strict, if it may run what it unpacks" {
+	prepare
+	# shellcheck disable=SC2016 # Cordon expands it
+	strict_turn --allow-exec '${tmp}'
+	worked_and_was_told
+}

@@ -22,3 +22,18 @@ prepare() {
 	has_checkpoint
 	worked_and_was_told
 }
+
+@test "Pi does the same in its terminal UI" {
+	prepare
+	terminal cordon run --name "$SESSION" -- pi --model mock/mock go
+	finish_and_quit /quit
+	leaves_only .pi/agent
+	# It notes there which news it has shown.
+	worked_and_was_told "write $HOME/.pi/agent/settings.json"
+}
+
+@test "Pi works under strict" {
+	prepare
+	strict_turn
+	worked_and_was_told
+}

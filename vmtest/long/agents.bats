@@ -121,6 +121,7 @@ second_turn_is_read_only() {
 	choose 'Yes, I trust'
 	see 'MOCK-FINISHED 1'
 	work_is_done
+	prompt_keeps_screen
 	second_turn_is_read_only
 	say /exit
 	see 'exited with 0'
@@ -191,6 +192,7 @@ second_turn_is_read_only() {
 	terminal cordon run --name "$SESSION" -- codex -s danger-full-access first-prompt
 	see 'MOCK-FINISHED 1'
 	work_is_done
+	prompt_keeps_screen
 	second_turn_is_read_only
 	say /quit
 	see 'exited with 0'
