@@ -7,6 +7,7 @@
 version: 1
 
 agent:
+  common_names: copilot
   packages: "@github/copilot"
   paths: ["*/@github/copilot/npm-loader.js", "*/@github/copilot-linux*/copilot"]
   hosts:

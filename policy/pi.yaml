@@ -6,6 +6,7 @@
 version: 1
 
 agent:
+  common_names: pi
   packages: ["@earendil-works/pi-coding-agent", "@mariozechner/pi-coding-agent"]
   paths: "*/pi-coding-agent/dist/*cli.js"
   # Not auth.json, which a session may write.

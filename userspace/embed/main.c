@@ -28,7 +28,7 @@ static void texts_print(const struct node *node)
 /* A launch tells the agents apart by these, without building the tree of any profile. */
 static void marks_print(const struct node *agent)
 {
-	static const char *const keys[] = { "names", "packages", "paths" };
+	static const char *const keys[] = { "names", "packages", "paths", "common_names" };
 
 	fputs(",\n&(const struct profile_marks){ ", stdout);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {

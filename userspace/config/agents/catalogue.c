@@ -25,6 +25,7 @@ void catalogue_add_shipped(struct catalogue *catalogue)
 		known.profile = xstrdup(name);
 		strv_add(&known.names, name);
 		add_words(&known.names, marks->names);
+		add_words(&known.common_names, marks->common_names);
 		add_words(&known.packages, marks->packages);
 		add_words(&known.paths, marks->paths);
 		vec_push(catalogue, known);
@@ -38,6 +39,8 @@ static struct known_agent *add_file(struct catalogue *catalogue, const char *pat
 
 	node_foreach_item(name, node_member(section, "names"))
 		strv_add(&known.names, name->text);
+	node_foreach_item(name, node_member(section, "common_names"))
+		strv_add(&known.common_names, name->text);
 	node_foreach_item(package, node_member(section, "packages"))
 		strv_add(&known.packages, package->text);
 	node_foreach_item(glob, node_member(section, "paths"))
@@ -97,6 +100,7 @@ void catalogue_clear(struct catalogue *catalogue)
 	vec_foreach(known, catalogue) {
 		free(known->profile);
 		strv_clear(&known->names);
+		strv_clear(&known->common_names);
 		strv_clear(&known->packages);
 		strv_clear(&known->paths);
 	}

@@ -6,6 +6,7 @@
 struct known_agent {
 	char *profile; /* A shipped profile's name, or a file's path. */
 	struct strv names;
+	struct strv common_names; /* Other programs have these too. */
 	struct strv packages;
 	struct strv paths; /* fnmatch() globs */
 };

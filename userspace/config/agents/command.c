@@ -265,9 +265,10 @@ static bool search_command(struct search *search, const struct word *words, size
 	if (operand) {
 		found = search_operand(search, kind, words + operand, count - operand);
 	} else {
-		profile = program_agent_by_name(search->catalogue, words->text) ?:
-				  program_agent_by_links(search->catalogue, program,
-							 search->workspace);
+		profile =
+			program_agent_by_name(search->catalogue, program ?: words->text, search->workspace) ?:
+				program_agent_by_links(search->catalogue, program,
+						       search->workspace);
 		found = search_file(search, program, false, words, count);
 		/* A wrapper that has an agent's name is that agent, whatever it runs. */
 		if (profile && found && !streq(profile, search->found->profile)) {

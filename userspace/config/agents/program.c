@@ -66,10 +66,26 @@ char *program_read_wrapper(const char *real, const struct workspace *workspace)
 	return io_read_file(AT_FDCWD, real, WRAPPER_MAX_BYTES, &text) < 0 ? NULL : buf_take(&text);
 }
 
-const char *program_agent_by_name(const struct catalogue *catalogue, const char *path)
+/* One that is absent may be about to be built. */
+static bool is_repository_program(const char *path, const struct workspace *workspace)
+{
+	const char *repository = program_repository(workspace), *inside;
+	_cleanup_free_ char *real = NULL;
+
+	if (!strchr(path, '/'))
+		return false;
+	real = realpath(path, NULL);
+	inside = real && repository ? path_below(real, repository) : NULL;
+	return !real || (inside && !strstr(inside, "/node_modules/"));
+}
+
+const char *program_agent_by_name(const struct catalogue *catalogue, const char *path,
+				  const struct workspace *workspace)
 {
 	vec_foreach(known, catalogue) {
-		if (strv_contains(&known->names, basename(path)))
+		if (strv_contains(&known->names, basename(path)) &&
+		    !(strv_contains(&known->common_names, basename(path)) &&
+		      is_repository_program(path, workspace)))
 			return known->profile;
 		vec_foreach(glob, &known->paths)
 			if (fnmatch(*glob, path, 0) == 0)
@@ -88,10 +104,10 @@ const char *program_agent_by_links(const struct catalogue *catalogue, const char
 	if (!path || trail_follow(path, &trail, NULL) < 0)
 		return NULL;
 	vec_foreach(hop, &trail.hops)
-		if (program_agent_by_name(catalogue, hop->path) ||
+		if (program_agent_by_name(catalogue, hop->path, workspace) ||
 		    (repository && path_below(hop->link, repository)))
-			return program_agent_by_name(catalogue, hop->path);
-	return program_agent_by_name(catalogue, trail.end);
+			return program_agent_by_name(catalogue, hop->path, workspace);
+	return program_agent_by_name(catalogue, trail.end, workspace);
 }
 
 const char *program_agent_by_package(const struct catalogue *catalogue, const char *word)

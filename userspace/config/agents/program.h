@@ -13,8 +13,9 @@ char *program_real_path(const char *path, const struct workspace *workspace);
 /* The text of a small file that no session can have written, or NULL. */
 char *program_read_wrapper(const char *real, const struct workspace *workspace);
 
-/* These return the agent's profile, or NULL. The first looks at the text of the path alone. */
-const char *program_agent_by_name(const struct catalogue *catalogue, const char *path);
+/* These return the agent's profile, or NULL. The first follows no link. */
+const char *program_agent_by_name(const struct catalogue *catalogue, const char *path,
+				  const struct workspace *workspace);
 const char *program_agent_by_links(const struct catalogue *catalogue, const char *path,
 				   const struct workspace *workspace);
 /* The word is "PACKAGE", "PACKAGE@VERSION", or the command of a package. */

@@ -14,6 +14,7 @@ struct profile_marks {
 	const char *const *names;
 	const char *const *packages;
 	const char *const *paths;
+	const char *const *common_names;
 };
 
 /* Whether an argument of -p or 'extends' names a profile and not a file. */

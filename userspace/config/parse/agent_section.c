@@ -108,6 +108,7 @@ static const struct shape transcripts = {
 static const struct shape
 	section = { .members = {
 			    { "names", .kind = VALUE_WORD, .many = true },
+			    { "common_names", .kind = VALUE_WORD, .many = true },
 			    { "packages", .kind = VALUE_WORD, .many = true },
 			    { "paths", .kind = VALUE_WORD, .many = true },
 			    { "settings", .kind = VALUE_SHAPE, .many = true, .shape = &settings },
