@@ -44,33 +44,28 @@ agent:
         CLINE_SANDBOX: "1"
         CLINE_SANDBOX_DATA_DIR: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}
       unless: {variable: CLINE_SANDBOX}
-    # Cline ignores --hooks-dir. So it gets another directory, if yours has nothing that it would miss.
+    # Cline ignores --hooks-dir. So it gets another directory, with links to yours. It takes no
+    # link for a hook, so yours must have none.
     - variables: {CLINE_DIR: "${tmp}/cordon-cline"}
       unless:
         argument: [--config, --worktree]
         subcommand: [plugin, schedule, skill]
-        file:
-          - ${CLINE_DIR:-~/.cline}/agents
-          - ${CLINE_DIR:-~/.cline}/hooks
-          - ${CLINE_DIR:-~/.cline}/plugins
-          - ${CLINE_DIR:-~/.cline}/rules
-          - ${CLINE_DIR:-~/.cline}/skills
-          - ${CLINE_DIR:-~/.cline}/workflows
+        file: ${CLINE_DIR:-~/.cline}/hooks
       files:
         cordon-cline/hooks/PreToolUse: exec cordon hook --event start --id tool_call.id
         cordon-cline/hooks/PostToolUse: exec cordon hook --event end --id tool_result.id --reply context
+      links:
+        cordon-cline/agents: ${CLINE_DIR:-~/.cline}/agents
+        cordon-cline/plugins: ${CLINE_DIR:-~/.cline}/plugins
+        cordon-cline/rules: ${CLINE_DIR:-~/.cline}/rules
+        cordon-cline/skills: ${CLINE_DIR:-~/.cline}/skills
+        cordon-cline/workflows: ${CLINE_DIR:-~/.cline}/workflows
     - note: Cline takes no hook for one run, so its model will not hear what Cordon refuses
       fix: >-
         write 'cordon hook --event end --reply context' to hooks/PostToolUse.bash in Cline's
         directory, ~/.cline
       if:
-        file:
-          - ${CLINE_DIR:-~/.cline}/agents
-          - ${CLINE_DIR:-~/.cline}/hooks
-          - ${CLINE_DIR:-~/.cline}/plugins
-          - ${CLINE_DIR:-~/.cline}/rules
-          - ${CLINE_DIR:-~/.cline}/skills
-          - ${CLINE_DIR:-~/.cline}/workflows
+        file: ${CLINE_DIR:-~/.cline}/hooks
       unless: {file: "${CLINE_DIR:-~/.cline}/hooks/PostToolUse.bash"}
 
 read:

@@ -49,10 +49,11 @@ load ../lib/confine
 
 @test "a profile's files and the hook reach an agent behind a wrapper, and one prompt is one checkpoint" {
 	as_user mkdir -p ~/bin ~/.config/cordon/agents
-	echo 'agent: {launch: {arguments: "${tmp}/a/b", files: {a/b: text}}}' >~/.config/cordon/agents/novel.yaml
+	echo 'agent: {launch: {arguments: "${tmp}/a/b", files: {a/b: text}, links: {a/c: ~/bin, a/d: ~/absent}}}' >~/.config/cordon/agents/novel.yaml
 	install -m 755 /dev/stdin ~/bin/novel <<-'END'
 		#!/bin/sh -e
 		cat "$1"
+		test "${1%b}c" -ef ~/bin -a ! -L "${1%b}d"
 		for _ in 1 2; do echo '{"prompt": "twice"}' | cordon hook --event prompt; done
 		touch made
 		cat ~/.ssh/id_ed25519 2>&- || echo {} | cordon hook --event end --reply text

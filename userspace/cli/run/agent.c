@@ -8,20 +8,36 @@
 #include "explain/refusal.h"
 #include "proto/wire.h"
 
-void run_agent_write_files(const struct plan *plan, const char *tmp)
+static int make_file(const char *path, const char *text)
 {
-	for (size_t i = 0; i < plan->files.count; i += 2) {
-		_cleanup_free_ char *path = xasprintf("%s/%s", tmp, plan->files.at[i]);
+	return io_replace_file(path, 0600, text, strlen(text));
+}
+
+static int make_link(const char *path, const char *target)
+{
+	return symlink(target, path) < 0 ? -errno : 0;
+}
+
+static void make_each(const struct strv *pairs, const char *tmp,
+		      int (*make)(const char *path, const char *text))
+{
+	for (size_t i = 0; i < pairs->count; i += 2) {
+		_cleanup_free_ char *path = xasprintf("%s/%s", tmp, pairs->at[i]);
 		_cleanup_free_ char *directory = xstrndup(path, strrchr(path, '/') - path);
-		const char *text = plan->files.at[i + 1];
-		int r = io_make_directories(directory) ?:
-				io_replace_file(path, 0600, text, strlen(text));
+		int r = io_make_directories(directory) ?: make(path, pairs->at[i + 1]);
 
 		if (r < 0)
 			print_diag("warning", "let the session write ${tmp}",
 				   "cannot write %s, which the agent's profile gives it: %s", path,
 				   strerror(-r));
 	}
+}
+
+/* The links come last, so that no file is written through one. */
+void run_agent_write_files(const struct plan *plan, const char *tmp)
+{
+	make_each(&plan->files, tmp, make_file);
+	make_each(&plan->links, tmp, make_link);
 }
 
 void run_agent_extend_path(const struct plan *plan, struct strv *environment)

@@ -146,6 +146,25 @@ static int take_variables(const struct agent_context *context, const struct node
 	return 0;
 }
 
+static int take_links(const struct agent_context *context, const struct node *map,
+		      struct diag *diag)
+{
+	if (!map)
+		return 0;
+	node_foreach_key(name, map) {
+		_cleanup_(buf_clear) struct buf target = { 0 };
+		int r = expand(context, name + 1, &target, diag);
+
+		if (r < 0)
+			return r;
+		if (!target.count || access(target.at, F_OK) < 0)
+			continue;
+		strv_add(&context->plan->links, name->text);
+		strv_add(&context->plan->links, target.at);
+	}
+	return 0;
+}
+
 static bool can_take(struct steps *steps, const struct agent_context *context,
 		     const struct node *step)
 {
@@ -184,6 +203,7 @@ static int take_step(struct steps *steps, const struct agent_context *context,
 	if (node_member(step, "note"))
 		add_note(context->plan, node_member_text(step, "note"),
 			 node_member_text(step, "fix"));
+	r = r ?: take_links(context, node_member(step, "links"), diag);
 	r = r ?: take_variables(context, node_member(step, "variables"), diag);
 	return r ?: take_json(steps, context, step, diag);
 }

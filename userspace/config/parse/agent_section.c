@@ -3,7 +3,7 @@
 #include "config/parse/document.h"
 #include "config/patterns/variables.h"
 
-#define MAX_MEMBERS 12
+#define MAX_MEMBERS 13
 
 enum value_kind {
 	VALUE_WORD,	/* any text */
@@ -15,6 +15,7 @@ enum value_kind {
 	VALUE_JSON,
 	VALUE_VARIABLES,
 	VALUE_FILES,
+	VALUE_LINKS,
 };
 
 struct shape_member {
@@ -82,6 +83,7 @@ static const struct shape step = {
 		{ "arguments", .kind = VALUE_EXPANDED, .many = true },
 		{ "variables", .kind = VALUE_VARIABLES },
 		{ "files", .kind = VALUE_FILES },
+		{ "links", .kind = VALUE_LINKS },
 		{ "json", .kind = VALUE_JSON, .needs = { "option", "variable" } },
 		{ "option", .kind = VALUE_WORD, .needs = { "json" } },
 		{ "variable", .kind = VALUE_VARIABLE, .needs = { "json" } },
@@ -92,7 +94,7 @@ static const struct shape step = {
 		{ "if", .kind = VALUE_SHAPE, .shape = &condition },
 		{ "unless", .kind = VALUE_SHAPE, .shape = &condition },
 	},
-	{ "arguments", "variables", "files", "json", "note" },
+	{ "arguments", "variables", "files", "links", "json", "note" },
 };
 
 static const struct shape transcripts = {
@@ -194,7 +196,7 @@ static int check_shape(const struct shape *shape, const struct node *map, struct
 static int check_value(const struct shape_member *member, const struct node *value,
 		       struct diag *diag)
 {
-	bool files = member->kind == VALUE_FILES;
+	bool files = member->kind == VALUE_FILES, variables = member->kind == VALUE_VARIABLES;
 	size_t choices = count_words(member->choices);
 	int r = 0;
 
@@ -212,7 +214,7 @@ static int check_value(const struct shape_member *member, const struct node *val
 	if (member->kind == VALUE_JSON)
 		return check_json(value, diag);
 	node_foreach_key(key, value) {
-		r = r ?: check_text(files ? VALUE_FILE_NAME : VALUE_VARIABLE, key, diag);
+		r = r ?: check_text(variables ? VALUE_VARIABLE : VALUE_FILE_NAME, key, diag);
 		r = r ?: check_text(files ? VALUE_WORD : VALUE_EXPANDED, key + 1, diag);
 	}
 	return r;

@@ -93,6 +93,7 @@ void plan_clear(struct plan *plan)
 	strv_clear(&plan->command);
 	free(plan->program);
 	strv_clear(&plan->files);
+	strv_clear(&plan->links);
 	free(plan->cache);
 	strv_clear(&plan->env_set);
 	strv_clear(&plan->shipped_env_set);

@@ -31,6 +31,7 @@ struct plan {
 	struct strv command;
 	char *program;	     /* the file that the command runs, behind env and the like, or NULL */
 	struct strv files;   /* NAME, TEXT, NAME, TEXT... for an agent to find in ${tmp} */
+	struct strv links;   /* NAME, TARGET... likewise */
 	struct strv env_set; /* NAME=VALUE */
 	struct strv shipped_env_set; /* those of them that a profile sets */
 	struct strv git_config;	     /* KEY, VALUE, KEY, VALUE... */
