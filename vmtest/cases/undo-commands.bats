@@ -168,6 +168,9 @@ make_repository() {
 	in_session 'rm debug.log; rm -r node_modules' -p ~/policy.yaml
 	as_user cordon undo --yes
 	same node_modules/patched/file "$(find node_modules debug.log -type f 2>/dev/null)"
+	# A directory that holds only what is left out is no change.
+	run -0 as_user cordon run -- mkdir -p new/node_modules/a
+	same '' "$output"
 	echo 'undo: {enabled: false}' >../policy.yaml
 	in_session 'rm src/file' -p ~/policy.yaml
 	run -1 as_user cordon diff

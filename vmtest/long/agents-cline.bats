@@ -16,8 +16,10 @@ prepare() {
 
 @test "Cline's first launch works with no request, and the model is told beside the user's own hook" {
 	prepare
+	put ~/.cline/rules/own.md <<<'Follow the own-rule.'
 	turn -- "${BATCH[@]}"
-	leaves_only .cline/data Documents/Cline/Hooks
+	[[ $(told) == *own-rule* ]]
+	leaves_only .cline/{data,rules} Documents/Cline/Hooks
 	[ ! -e ~/.cline/data/locks/hub ]
 	worked_and_was_told
 }

@@ -290,6 +290,7 @@ static void walk_entry(const struct walk *walk, const struct step *parent, const
 					     change->file ?:
 					     name	  ? name->holder :
 							    NULL);
+		above->has_shown_below |= !above->state.mode;
 		change_free(change);
 		return;
 	}
