@@ -40,6 +40,14 @@ static bool is_restored(void)
 	       memcmp(now.c_cc, original.c_cc, sizeof(now.c_cc)) == 0;
 }
 
+/* A rule of its own keeps the request out of any burst. */
+static void raise_alone(const char *id)
+{
+	_cleanup_free_ char *members = xasprintf("{\"rule\": \"~/notes/%s\"}", id);
+
+	standin_raise(id, members);
+}
+
 static void await_prompt(const char *id)
 {
 	_cleanup_free_ char *title = xasprintf("Request %s\r\n", id);
@@ -69,7 +77,7 @@ static void assert_keys_held(const char *id, const char *queued)
 {
 	size_t from = child.seen;
 
-	standin_raise(id, NULL);
+	raise_alone(id);
 	child_expect(queued);
 	assert_null(strstr(child.text.at + from, LIVE));
 }
@@ -85,7 +93,7 @@ static void test_each_key(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
-		standin_raise(steps[i][0], NULL);
+		raise_alone(steps[i][0]);
 	start();
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		await_prompt(steps[i][0]);
@@ -102,7 +110,7 @@ static void test_each_key(void **state)
 static void test_type_ahead_answers_nothing(void **state)
 {
 	child_type("s\n");
-	standin_raise("1", NULL);
+	raise_alone("1");
 	start();
 	await_prompt("1");
 	type_in_vain("s");
@@ -127,8 +135,8 @@ static void test_other_input_answers_nothing(void **state)
 
 static void test_a_held_key_answers_one_request(void **state)
 {
-	standin_raise("1", NULL);
-	standin_raise("2", NULL);
+	raise_alone("1");
+	raise_alone("2");
 	start();
 	await_prompt("1");
 	settle();
@@ -143,8 +151,8 @@ static void test_a_held_key_answers_one_request(void **state)
 
 static void test_a_key_for_a_vanished_prompt_is_ignored(void **state)
 {
-	standin_raise("1", NULL);
-	standin_raise("2", NULL);
+	raise_alone("1");
+	raise_alone("2");
 	start();
 	await_prompt("1");
 	settle();
@@ -159,8 +167,8 @@ static void test_a_key_for_a_vanished_prompt_is_ignored(void **state)
 
 static void test_other_outcomes_leave_the_prompt_in_place(void **state)
 {
-	standin_raise("1", NULL);
-	standin_raise("2", NULL);
+	raise_alone("1");
+	raise_alone("2");
 	start();
 	await_prompt("1");
 	standin_end("2", "expired", "timeout");
@@ -169,6 +177,27 @@ static void test_other_outcomes_leave_the_prompt_in_place(void **state)
 	child_type("n");
 	child_expect("denied");
 	child_expect("notes/2: expired");
+}
+
+static void test_a_burst_that_loses_a_request_is_shown_anew(void **state)
+{
+	start();
+	kill(child.pid, SIGSTOP);
+	assert_int_equal(child_wait(), -SIGSTOP);
+	standin_raise("1", NULL);
+	standin_raise("2", NULL);
+	standin_raise("3", NULL);
+	kill(child.pid, SIGCONT);
+	child_expect("3 requests");
+	settle();
+	standin_end("2", "cancelled", "caller-gone");
+	child_expect("2 requests");
+	type_in_vain("s");
+	standin_advance(PROMPT_VANISHED_USEC);
+	child_expect(LIVE);
+	child_type("n");
+	child_expect("notes/1: denied");
+	child_expect("notes/3: denied");
 }
 
 static void test_a_refused_answer_asks_again(void **state)
@@ -191,7 +220,7 @@ static void test_every_signal_restores_the_terminal(void **state)
 				       SIGPIPE, SIGALRM, SIGABRT, SIGSEGV };
 
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-	standin_raise("1", NULL);
+	raise_alone("1");
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		start();
 		await_prompt("1");
@@ -204,7 +233,7 @@ static void test_every_signal_restores_the_terminal(void **state)
 
 static void test_a_suspended_watch_is_no_approver(void **state)
 {
-	standin_raise("1", NULL);
+	raise_alone("1");
 	start();
 	for (int round = 0; round < 2; round++) {
 		await_prompt("1");
@@ -220,7 +249,7 @@ static void test_a_suspended_watch_is_no_approver(void **state)
 
 static void test_sigstop_brings_a_new_prompt(void **state)
 {
-	standin_raise("1", NULL);
+	raise_alone("1");
 	start();
 	await_prompt("1");
 	settle();
@@ -237,21 +266,21 @@ static void test_sigstop_brings_a_new_prompt(void **state)
 
 static void test_it_outlasts_the_daemon(void **state)
 {
-	standin_raise("1", NULL);
+	raise_alone("1");
 	start();
 	await_prompt("1");
 	standin_stop();
 	child_expect("no longer watched");
 	child_expect("cordond has gone");
 	standin_start();
-	standin_raise("2", NULL);
+	raise_alone("2");
 	await_prompt("2");
 }
 
 /* This process has the terminal open, and poses as the session's launcher. */
 static void test_no_prompt_on_a_terminal_of_a_session(void **state)
 {
-	standin_raise("1", NULL);
+	raise_alone("1");
 	start();
 	await_prompt("1");
 	settle();
@@ -277,6 +306,7 @@ int main(void)
 		TEST(test_a_held_key_answers_one_request),
 		TEST(test_a_key_for_a_vanished_prompt_is_ignored),
 		TEST(test_other_outcomes_leave_the_prompt_in_place),
+		TEST(test_a_burst_that_loses_a_request_is_shown_anew),
 		TEST(test_a_refused_answer_asks_again),
 		TEST(test_every_signal_restores_the_terminal),
 		TEST(test_a_suspended_watch_is_no_approver),

@@ -7,6 +7,7 @@ load ../lib/confine
 load ../lib/network
 load ../lib/names
 load ../lib/ask
+load ../lib/screen
 
 ask_for_the_network() {
 	echo 'connect: {default: ask}' >ask.yaml
@@ -33,6 +34,35 @@ ask_for_the_network() {
 	heard 1
 	same 'denied answer' "$(outcomes deny)"
 	same 'approved answer' "$(outcomes approve)"
+}
+
+@test "hosts in a row take two keys, which approve no address and nothing for another process" {
+	local count
+
+	count=$(amount 3 40)
+	ask_for_the_network
+	cat >install.py <<-END
+		import os, socket
+		for number in range($count):
+		    socket.create_connection((f"host{number}.wild.test", 7000))
+		socket.socket().connect_ex(("192.0.2.3", 7000))
+		os.system("curl -s other.test:7000")
+	END
+	screen_open vterm
+	screen_enter 'cordon run -q --name row -p ./ask.yaml -- python3 -S install.py; echo status $?'
+	screen_await 'Your answer:'
+	! screen_has '[r]' || false
+	screen_answer s
+	screen_await '[r] this and the next hosts'
+	screen_answer r
+	for target in 192.0.2.3 other.test; do
+		WAIT_TIMEOUT=200 screen_await "Target     $target"
+		! screen_has '[r]' || false
+		screen_answer n
+	done
+	screen_await 'status 0'
+	screen_close
+	same "$count approved answer 2 denied answer" "$(outcomes row | uniq -c | xargs)"
 }
 
 @test "an approved name reaches only what an allowed one would" {

@@ -193,30 +193,6 @@ is_still_pending() {
 	done
 }
 
-@test "hosts in a row take two keys, which approve nothing for another process" {
-	local count=4
-
-	[[ ! ${CORDON_LONG:-} ]] || count=40
-	cat >install.py <<-'END'
-		import os, socket, sys
-		for number in range(1, int(sys.argv[1]) + 1):
-		    socket.socket(type=socket.SOCK_DGRAM).connect_ex((f"192.0.2.{number}", 443))
-		os.system("probe tcp 192.0.2.99 443")
-	END
-	screen_open vterm
-	screen_enter "$RUN --ask-connect 192.0.2.0/24 -- python3 -S install.py $count; echo status \$?"
-	screen_await 'Your answer:'
-	! screen_has '[r]' || false
-	screen_answer s
-	screen_await '[r] this and the next hosts'
-	screen_answer r
-	WAIT_TIMEOUT=200 screen_await 'Target     192.0.2.99'
-	! screen_has '[r]' || false
-	screen_answer n
-	screen_await 'status 0'
-	same "$count approved answer 1 denied answer" "$(outcomes work | uniq -c | xargs)"
-}
-
 @test "a resize draws the prompt anew, and the program gets the new size" {
 	full_asks tmux '\e[?1049h'
 	screen_grow

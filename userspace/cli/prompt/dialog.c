@@ -50,7 +50,11 @@ static const struct request *dialog_first(const struct dialog *dialog)
 
 static bool dialog_offers_rest(const struct dialog *dialog)
 {
-	return dialog_first(dialog) && series_continues(dialog->series, dialog_first(dialog));
+	vec_foreach(id, &dialog->prompt.ids)
+		if (!dialog_find(dialog, *id) ||
+		    !series_continues(dialog->series, dialog_find(dialog, *id)))
+			return false;
+	return dialog->prompt.ids.count;
 }
 
 static uint64_t dialog_activity(const struct dialog *dialog)

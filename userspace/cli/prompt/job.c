@@ -51,7 +51,8 @@ bool job_is_in_foreground(struct job *job)
 	if (foreground < 0)
 		return false;
 	keeper = find_keeper(foreground);
-	return keeper == KEEPER_NONE || (keeper == KEEPER_SHELL && job->had_foreground) ||
+	return (keeper == KEEPER_NONE && job->has_input) ||
+	       (keeper != KEEPER_GONE && job->had_foreground) ||
 	       session_has_group(job->cgroup, foreground);
 }
 
@@ -80,11 +81,12 @@ uint64_t relays_traffic(const struct processes *relays)
 	vec_foreach(pid, relays) {
 		_cleanup_free_ char *path = xasprintf("/proc/%d/io", *pid);
 		_cleanup_(buf_clear) struct buf text = { 0 };
+		const char *written;
 
 		if (io_read_file(AT_FDCWD, path, PATH_MAX, &text) < 0 || !text.count)
 			continue;
-		for (const char *at = text.at; (at = strstr(at, "char: ")); at++)
-			sum += strtoull(at + strlen("char: "), NULL, 10);
+		written = strstr(text.at, "wchar: ");
+		sum += written ? strtoull(written + strlen("wchar: "), NULL, 10) : 0;
 	}
 	return sum;
 }

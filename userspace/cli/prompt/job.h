@@ -8,6 +8,7 @@ struct job {
 	int terminal;
 	const char *cgroup;  /* of the session */
 	bool had_foreground; /* It has not been suspended since. */
+	bool has_input; /* A script gives the terminal as input only to a job that it waits for. */
 };
 
 /*
@@ -20,5 +21,5 @@ void job_take_signal(struct job *job, int signal);
 
 /* Lists the other processes of the launcher's pipeline, which no freeze stops. */
 void job_list_relays(struct processes *out);
-/* The sum changes whenever one of them reads or writes. */
+/* The sum changes whenever one of them writes. */
 uint64_t relays_traffic(const struct processes *relays);

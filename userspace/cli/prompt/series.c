@@ -15,13 +15,20 @@ void series_note_approval(struct series *series, struct request *request)
 	*request = (struct request){ 0 };
 }
 
+/* An address or a socket may lead to a service of this machine, which no host name opens. */
+static bool request_is_for_name(const struct request *request)
+{
+	const char *target = request->access.target;
+
+	return request->access.class == CLASS_CONNECT && !startswith(target, "unix:") &&
+	       *target != '[' && strspn(target, "0123456789.") < strcspn(target, ":");
+}
+
 bool series_continues(const struct series *series, const struct request *request)
 {
 	const struct request *latest = &series->latest;
 
-	/* A socket with a path leads to a program outside, and needs a look of its own. */
-	return latest->id && request->access.class == CLASS_CONNECT &&
-	       !startswith(request->access.target, "unix:") &&
+	return latest->id && request_is_for_name(request) &&
 	       request->caller.pid == latest->caller.pid &&
 	       request->raised < latest->raised + latest->waited + PAUSE_USEC &&
 	       prompt_joins(request, latest);

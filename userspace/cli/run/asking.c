@@ -229,8 +229,9 @@ void run_asking_start(struct run_asking *asking, const struct run_options *optio
 	asking->session = session;
 	asking->is_piped = session_is_piped(options);
 	asking->stream.fd = -1;
-	asking->job = (struct job){ asking->terminal.fd, session->cgroup,
-				    tcgetpgrp(asking->terminal.fd) == getpgrp() };
+	asking->job =
+		(struct job){ asking->terminal.fd, session->cgroup,
+			      tcgetpgrp(asking->terminal.fd) == getpgrp(), isatty(STDIN_FILENO) };
 	asking->news =
 		(struct run_service){ asking, advance, take_signal, .take_input = take_news };
 	asking->keys = (struct run_service){ asking, .fd = asking->terminal.fd };

@@ -39,7 +39,9 @@ static void take_request(struct watch *watch, struct request *request)
 	bool is_known = watch_find(watch, request->id);
 
 	if (!is_known && !request->outcome) {
-		gathering_add(&watch->gathering, watch->pending.count + 1);
+		/* One that was there before the watch has waited long enough. */
+		if (request->raised + USEC_PER_SEC > timestamp_now())
+			gathering_add(&watch->gathering, watch->pending.count + 1);
 		if (watch->front->raised)
 			watch->front->raised(request);
 	}

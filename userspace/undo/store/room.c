@@ -2,15 +2,27 @@
 
 #include "undo/store/extent.h"
 
-static bool file_has_others(const struct undo_file *file)
+static bool checkpoint_is_undo(const struct undo_tree *tree, uint32_t number)
 {
+	const struct checkpoint *checkpoint = tree_find_checkpoint(tree, number);
+
+	return checkpoint &&
+	       (checkpoint->kind == CHECKPOINT_UNDO || checkpoint->kind == CHECKPOINT_REDO);
+}
+
+/* Nothing notices the user's edits to a file that an undo has touched. */
+static bool file_may_be_edited(const struct undo_tree *tree, const struct undo_file *file)
+{
+	for (const struct version *version = file->versions; version; version = version->earlier)
+		if (checkpoint_is_undo(tree, version->checkpoint))
+			return true;
 	for (const struct name_list *link = file->names; link; link = link->next)
 		if (link->name->others_at)
 			return true;
-	return false;
+	return file->is_imported || (file->born && checkpoint_is_undo(tree, file->born - 1));
 }
 
-/* Neither a whole undo, nor a redo, nor an undo to the present checkpoint may need the copy. */
+/* Neither a whole undo nor an undo to the present checkpoint may need the copy. */
 static bool copy_can_be_spared(const struct undo_tree *tree, const struct copy *copy,
 			       uint32_t checkpoint)
 {
@@ -18,18 +30,11 @@ static bool copy_can_be_spared(const struct undo_tree *tree, const struct copy *
 	const struct version *first =
 		file->born ? NULL : file_version_since(file, 0, KEEPS_NOTHING);
 
-	for (const struct version *version = file->versions; version; version = version->earlier) {
-		const struct checkpoint *kept_at;
-
-		if (!version_has_copy(version, copy->number))
-			continue;
-		kept_at = tree_find_checkpoint(tree, version->checkpoint);
-		if (version == first || version->checkpoint >= checkpoint ||
-		    (kept_at &&
-		     (kept_at->kind == CHECKPOINT_UNDO || kept_at->kind == CHECKPOINT_REDO)))
+	for (const struct version *version = file->versions; version; version = version->earlier)
+		if (version_has_copy(version, copy->number) &&
+		    (version == first || version->checkpoint >= checkpoint))
 			return false;
-	}
-	return !file->is_imported && !file_has_others(file);
+	return !file_may_be_edited(tree, file);
 }
 
 int room_make(struct undo_tree *tree, uint64_t bytes, uint64_t limit, uint32_t checkpoint)
