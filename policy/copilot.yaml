@@ -28,7 +28,9 @@ agent:
         variable: [COPILOT_GITHUB_TOKEN, COPILOT_PROVIDER_BASE_URL]
         setting: [authTokens.*, authTokens.*.*, copilotTokens.*]
         in: ${COPILOT_HOME:-~/.copilot}/config.json
+    # Most previews refuse to start with this option.
     - arguments: [--plugin-dir, "${tmp}/cordon-copilot"]
+      unless: {setting: version, is: "0.*", in: "${program_directory}/package.json"}
       files:
         cordon-copilot/plugin.json: '{"name": "cordon", "hooks": "hooks.json"}'
         cordon-copilot/hooks.json: |

@@ -18,6 +18,9 @@
 	"'base_url = \"https://a.example.org/v1\"' 'env_key = \"A_KEY\"' " \
 	"'[model_providers.b]' 'base_url = \"http://b.example.org:81\"' "  \
 	"'env_key = \"*\"' >~/.codex/config.toml; "
+#define COPILOT(version)                                                  \
+	"put copilot/index.js; ln -s ../copilot/index.js ~/bin/copilot; " \
+	"echo '{\"version\": \"" version "\"}' >~/copilot/package.json"
 #define CODEX_HOOKS "-c hooks.PreToolUse=* -c hooks.state={*}}"
 #define TRUST(level)                                                                      \
 	"-c features.daemon_auto_start=false -c projects={\"*/ws\"={trust_level=\"" level \
@@ -70,6 +73,10 @@ static const struct launch {
 	  "exec ../bin/node", "read ../lib/a" },
 	{ "strict runs no agent of the repository", .profile = "strict", .command = { "./claude" },
 	  "*", .refused = "exec ./claude" },
+	{ "Copilot CLI gets the hook", COPILOT("1.0.1"), .command = { "copilot", "a" },
+	  "copilot --plugin-dir * a" },
+	{ "its previews get no option that they would refuse", COPILOT("0.0.400"),
+	  .command = { "copilot", "a" }, "copilot a" },
 	{ "a project's own pi", "put ws/pi", .command = { "./pi", "1000" },
 	  .refused = "env GROQ_API_KEY" },
 	{ "one that is yet to be built", .command = { "sh", "-c", "make && ./pi" },

@@ -135,6 +135,15 @@ static int load_stack(struct agents *agents, struct plan *plan, const char *cons
 	return 0;
 }
 
+static char *find_real_directory(const char *path)
+{
+	char *real = path ? realpath(path, NULL) : NULL;
+
+	if (real)
+		*strrchr(real, '/') = '\0';
+	return real;
+}
+
 /* Where 'make install' puts the files that come with the profiles. */
 static char *find_shipped(void)
 {
@@ -154,7 +163,10 @@ static struct variables make_variables(struct agents *agents, const struct varia
 		agents->shipped = find_shipped();
 		agents->more[0] =
 			(struct variable){ AGENT_SHIPPED, agents->shipped, &agents->more[1] };
-		agents->more[1] =
+		agents->program_directory = find_real_directory(agents->found.program);
+		agents->more[1] = (struct variable){ AGENT_PROGRAM_DIRECTORY,
+						     agents->program_directory, &agents->more[2] };
+		agents->more[2] =
 			(struct variable){ AGENT_QUOTED_WORKSPACE, agents->quoted_workspace,
 					   agents->found.assigned };
 	}
@@ -217,6 +229,7 @@ void agents_clear(struct agents *agents)
 	}
 	vec_clear(&agents->contexts);
 	free(agents->shipped);
+	free(agents->program_directory);
 	free(agents->quoted_workspace);
 }
 

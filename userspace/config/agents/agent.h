@@ -12,7 +12,8 @@ struct agents {
 	VEC(struct agent_context) contexts;
 	char *shipped;
 	char *quoted_workspace;
-	struct variable more[2];
+	char *program_directory;
+	struct variable more[3];
 };
 
 /*

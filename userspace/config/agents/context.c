@@ -202,8 +202,9 @@ static bool has_setting(const struct agent_context *context, const struct node *
 	}
 	settings_find(context, files ? &settings : &context->settings, key, &values);
 	node_foreach_item(wanted, is)
-		if (strv_contains(&values, wanted->text))
-			return true;
+		vec_foreach(value, &values)
+			if (fnmatch(wanted->text, *value, 0) == 0)
+				return true;
 	return !is && values.count;
 }
 

@@ -6,6 +6,7 @@
 /* The names that only the texts of this section may use, besides those of a rule. */
 #define AGENT_SHIPPED "shipped"
 #define AGENT_QUOTED_WORKSPACE "quoted_workspace"
+#define AGENT_PROGRAM_DIRECTORY "program_directory"
 #define AGENT_VALUE "value"
 
 int agent_section_check(const struct node *map, struct diag *diag);
