@@ -217,7 +217,7 @@ make_repository() {
 @test "a lock that git has removed is stored nowhere, and one that is left is taken back" {
 	make_repository
 	in_session 'echo >.git/index.lock; sleep 0.1; rm .git/index.lock'
-	same '' "$(find "$STORE/" -name journal 2>&1)"
+	same '' "$(find ~/.local/state/cordon/undo -name journal 2>&1)"
 	in_session 'echo >.git/index.lock'
 	as_user cordon undo --yes
 	[[ ! -e .git/index.lock ]]
@@ -273,7 +273,7 @@ make_repository() {
 	session_finish work
 	same false "$(as_user cordon diff --since 1 --json output | jq .kept)"
 	same true "$(as_user cordon diff --since 7 --json output | jq .kept)"
-	(($(du -sk "$STORE" | cut -f 1) <= 2048 + 64))
+	(($(du -sk ~/.local/state/cordon/undo | cut -f 1) <= 2048 + 64))
 	as_user cordon undo --yes --to 8
 	cmp output ../latest
 	undo_restores

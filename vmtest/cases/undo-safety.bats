@@ -8,6 +8,8 @@ load ../lib/files
 load ../lib/undo
 load ../lib/ask
 
+STORE=/home/alice/.local/state/cordon/undo
+
 teardown() {
 	end_spawned
 	files_teardown

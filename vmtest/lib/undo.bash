@@ -1,9 +1,6 @@
 # shellcheck shell=bash
 # Helpers for cases about undo. Load common and files first.
 
-# shellcheck disable=SC2034 # For the cases.
-STORE=/home/alice/.local/state/cordon/undo
-
 declare -gA LIVE_IN LIVE_OUT LIVE_PID
 
 # in_session SCRIPT [OPTION]...: runs a shell script under the default profile.
