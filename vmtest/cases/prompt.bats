@@ -154,13 +154,24 @@ is_still_pending() {
 
 @test "what comes late through a pipe is drawn over, and makes a key count for nothing" {
 	mkfifo -m 666 go
+	cat >relay <<-'END'
+		read -r line
+		read -r _ <go
+		echo "$line" | tee relaying
+		while [[ -e relaying ]]; do echo "$line"; read -rt 0.1 _ <>go; done
+		: >relayed
+		read -r _
+	END
 	screen_open vterm
-	screen_enter "$RUN -- sh -c 'echo false; cat ~/notes/a >result' | { read -r _ <go; cat; }"
+	screen_enter "$RUN -- sh -c 'echo false; cat ~/notes/a >result' | bash relay"
 	screen_await 'Your answer:'
-	screen_type s
 	echo >go
+	wait_until test -e relaying
+	screen_type s
 	is_still_pending
-	! screen_has false || false
+	rm relaying
+	wait_until test -e relayed
+	wait_until eval '! screen_has false'
 	screen_answer s
 	wait_until result_is 'the plan'
 }

@@ -81,7 +81,7 @@ npm_publish() {
 		git clone -q "file://$PWD" copy; git clone -q . scrap; rm -rf scrap/.git scrap
 		git -C copy log --format=%s origin/main'
 	results fourth third first
-	same '' "$stderr"
+	same '' "$(without_changes <<<"$stderr")"
 }
 
 @test "a submodule and a worktree commit, but their hooks and settings are vetted" {
@@ -107,18 +107,20 @@ npm_publish() {
 	results "${files[@]}"
 }
 
-@test "make builds, tests and cleans, and only rm of the repository asks" {
+@test "make builds, tests and cleans, and rm of the repository asks only with no undo" {
 	as_user sh -ec 'git init -q; echo "int puts(const char *); int main(void) { puts(\"built\"); }" >main.c
 		printf "%b\n" "check: build/main" "\t@build/main" "build/main: main.c" "\t@mkdir -p build" \
 			"\t@\$(CC) -o \$@ \$<" "clean:" "\t@rm -rf build" "purge:" "\t@rm -rf build .git" >Makefile'
 	work make 'make -j2; make clean; ls'
 	results built Makefile main.c
 
-	run -2 as_user cordon run -q --name purge -- make purge
+	run -2 as_user cordon run -q --no-undo --name purge -- make purge
 	refusals_are purge class rule <<<'command rm -r ** .git'
 	[[ -d .git ]]
-	as_user make purge
+	as_user cordon run -q -- make purge
 	[[ ! -e .git ]]
+	as_user cordon undo --yes
+	as_user git status
 }
 
 @test "a library in LD_PRELOAD stays confined" {
