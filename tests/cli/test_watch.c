@@ -189,9 +189,11 @@ static void test_a_burst_that_loses_a_request_is_shown_anew(void **state)
 	standin_raise("3", NULL);
 	kill(child.pid, SIGCONT);
 	child_expect("3 requests");
+	child_expect(" s left");
 	settle();
 	standin_end("2", "cancelled", "caller-gone");
 	child_expect("2 requests");
+	child_expect(" s left");
 	type_in_vain("s");
 	standin_advance(PROMPT_VANISHED_USEC);
 	child_expect(LIVE);
