@@ -42,12 +42,6 @@ static struct request *dialog_find(const struct dialog *dialog, uint64_t id)
 	return NULL;
 }
 
-/* Returns NULL if the prompt has none, or if that has ended. */
-static const struct request *dialog_first(const struct dialog *dialog)
-{
-	return dialog->prompt.ids.count ? dialog_find(dialog, dialog->prompt.ids.at[0]) : NULL;
-}
-
 static bool dialog_offers_rest(const struct dialog *dialog)
 {
 	vec_foreach(id, &dialog->prompt.ids)
@@ -119,7 +113,8 @@ static bool dialog_is_live(const struct dialog *dialog)
 
 static void dialog_show_status(struct dialog *dialog)
 {
-	const struct request *first = dialog_first(dialog);
+	const struct request *first =
+		dialog->prompt.ids.count ? dialog_find(dialog, dialog->prompt.ids.at[0]) : NULL;
 	size_t queued =
 		dialog->pending->count - MIN(dialog->pending->count, dialog->prompt.ids.count);
 	_cleanup_free_ char *text = dialog_text(dialog), *queue = NULL, *status = NULL;

@@ -66,7 +66,7 @@ char *program_read_wrapper(const char *real, const struct workspace *workspace)
 	return io_read_file(AT_FDCWD, real, WRAPPER_MAX_BYTES, &text) < 0 ? NULL : buf_take(&text);
 }
 
-/* One that is absent may be about to be built. */
+/* A program that is absent may be about to be built. */
 static bool is_repository_program(const char *path, const struct workspace *workspace)
 {
 	const char *repository = program_repository(workspace), *inside;

@@ -13,7 +13,7 @@ char *program_real_path(const char *path, const struct workspace *workspace);
 /* The text of a small file that no session can have written, or NULL. */
 char *program_read_wrapper(const char *real, const struct workspace *workspace);
 
-/* These return the agent's profile, or NULL. The first follows no link. */
+/* These return the agent's profile, or NULL. The first tries no link's target as a name. */
 const char *program_agent_by_name(const struct catalogue *catalogue, const char *path,
 				  const struct workspace *workspace);
 const char *program_agent_by_links(const struct catalogue *catalogue, const char *path,

@@ -196,12 +196,10 @@ static bool step_may_be_unvetted(const struct walk *walk, const struct step *ste
 {
 	const struct change *change = step->change;
 	const struct undo_tree *tree = walk->changes->tree;
-	const struct checkpoint *kept_at =
-		change->contents ? tree_find_checkpoint(tree, change->contents->checkpoint) : NULL;
 
 	if (!step->was_touched || walk->has_ended_before || !change->has_other_contents ||
 	    !change->state.mode || S_ISDIR(change->state.mode) ||
-	    (kept_at && (kept_at->kind == CHECKPOINT_UNDO || kept_at->kind == CHECKPOINT_REDO)))
+	    (change->contents && tree_checkpoint_is_undo(tree, change->contents->checkpoint)))
 		return false;
 	return watchlist_covers(&tree->session.watched, change->path,
 				S_ISLNK(change->state.mode) ? WATCH_LINK : 0);

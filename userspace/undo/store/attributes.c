@@ -6,31 +6,30 @@
 #include "undo/store/replay.h"
 
 /* A descriptor that was opened with O_PATH has to be named by a path. */
-struct holder {
+struct attributed {
 	int fd;
 	const char *path;
 };
 
-static ssize_t holder_list(struct holder holder, char *names, size_t size)
+static ssize_t attributed_list(struct attributed file, char *names, size_t size)
 {
-	return holder.path ? listxattr(holder.path, names, size) :
-			     flistxattr(holder.fd, names, size);
+	return file.path ? listxattr(file.path, names, size) : flistxattr(file.fd, names, size);
 }
 
-static ssize_t holder_get(struct holder holder, const char *name, char *value, size_t size)
+static ssize_t attributed_get(struct attributed file, const char *name, char *value, size_t size)
 {
-	return holder.path ? getxattr(holder.path, name, value, size) :
-			     fgetxattr(holder.fd, name, value, size);
+	return file.path ? getxattr(file.path, name, value, size) :
+			   fgetxattr(file.fd, name, value, size);
 }
 
-static int attributes_list(struct holder holder, struct strv *out)
+static int attributes_list(struct attributed file, struct strv *out)
 {
 	static char names[XATTR_LIST_MAX];
 	/* The kernel allocates as much as it is offered, and most files have none. */
-	ssize_t length = holder_list(holder, NULL, 0);
+	ssize_t length = attributed_list(file, NULL, 0);
 
 	if (length > 0)
-		length = holder_list(holder, names, sizeof(names));
+		length = attributed_list(file, names, sizeof(names));
 	if (length < 0)
 		return errno == EOPNOTSUPP ? 0 : -errno;
 	for (const char *name = names; name < names + length; name += strlen(name) + 1)
@@ -41,14 +40,14 @@ static int attributes_list(struct holder holder, struct strv *out)
 	return 0;
 }
 
-static int holder_read(struct holder holder, struct buf *out)
+static int attributed_read(struct attributed file, struct buf *out)
 {
 	static char value[XATTR_SIZE_MAX];
 	_cleanup_(strv_clear) struct strv names = { 0 };
-	int r = attributes_list(holder, &names);
+	int r = attributes_list(file, &names);
 
 	vec_foreach(name, &names) {
-		ssize_t length = holder_get(holder, *name, value, sizeof(value));
+		ssize_t length = attributed_get(file, *name, value, sizeof(value));
 
 		if (length < 0 && errno != ENODATA)
 			return -errno;
@@ -63,20 +62,20 @@ static int holder_read(struct holder holder, struct buf *out)
 
 int attributes_read(int fd, struct buf *out)
 {
-	return holder_read((struct holder){ .fd = fd }, out);
+	return attributed_read((struct attributed){ .fd = fd }, out);
 }
 
 int attributes_read_unopened(int handle, struct buf *out)
 {
 	_cleanup_free_ char *path = xasprintf("/proc/self/fd/%d", handle);
 
-	return holder_read((struct holder){ .path = path }, out);
+	return attributed_read((struct attributed){ .path = path }, out);
 }
 
 int attributes_write(int fd, const struct buf *packed)
 {
 	_cleanup_(strv_clear) struct strv present = { 0 };
-	int r = attributes_list((struct holder){ .fd = fd }, &present);
+	int r = attributes_list((struct attributed){ .fd = fd }, &present);
 
 	vec_foreach(name, &present)
 		if (fremovexattr(fd, *name) < 0)

@@ -2,24 +2,16 @@
 
 #include "undo/store/extent.h"
 
-static bool checkpoint_is_undo(const struct undo_tree *tree, uint32_t number)
-{
-	const struct checkpoint *checkpoint = tree_find_checkpoint(tree, number);
-
-	return checkpoint &&
-	       (checkpoint->kind == CHECKPOINT_UNDO || checkpoint->kind == CHECKPOINT_REDO);
-}
-
 /* Nothing notices the user's edits to a file that an undo has touched. */
 static bool file_may_be_edited(const struct undo_tree *tree, const struct undo_file *file)
 {
 	for (const struct version *version = file->versions; version; version = version->earlier)
-		if (checkpoint_is_undo(tree, version->checkpoint))
+		if (tree_checkpoint_is_undo(tree, version->checkpoint))
 			return true;
 	for (const struct name_list *link = file->names; link; link = link->next)
 		if (link->name->others_at)
 			return true;
-	return file->is_imported || (file->born && checkpoint_is_undo(tree, file->born - 1));
+	return file->is_imported || (file->born && tree_checkpoint_is_undo(tree, file->born - 1));
 }
 
 /* Neither a whole undo nor an undo to the present checkpoint may need the copy. */

@@ -321,3 +321,11 @@ const struct checkpoint *tree_find_checkpoint(const struct undo_tree *tree, uint
 			return checkpoint;
 	return NULL;
 }
+
+bool tree_checkpoint_is_undo(const struct undo_tree *tree, uint32_t number)
+{
+	const struct checkpoint *checkpoint = tree_find_checkpoint(tree, number);
+
+	return checkpoint &&
+	       (checkpoint->kind == CHECKPOINT_UNDO || checkpoint->kind == CHECKPOINT_REDO);
+}

@@ -226,6 +226,8 @@ const struct version *file_version_since(const struct undo_file *file, uint32_t 
 					 enum kept_part least);
 const struct before *name_before_since(const struct undo_name *name, uint32_t checkpoint);
 const struct checkpoint *tree_find_checkpoint(const struct undo_tree *tree, uint32_t number);
+/* Whether an undo or a redo began the checkpoint. */
+bool tree_checkpoint_is_undo(const struct undo_tree *tree, uint32_t number);
 
 static inline bool version_has_copy(const struct version *version, uint64_t number)
 {
