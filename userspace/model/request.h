@@ -112,3 +112,12 @@ static inline bool request_is_undo(const struct request *request)
 {
 	return request->cause.layer == CAUSE_UNDO;
 }
+
+/* The request with this id, or NULL. */
+static inline struct request *request_list_find(const struct request_list *list, uint64_t id)
+{
+	vec_foreach(request, list)
+		if (request->id == id)
+			return request;
+	return NULL;
+}

@@ -34,19 +34,11 @@ static void dialog_prolong(struct dialog *dialog)
 		    &ignored);
 }
 
-static struct request *dialog_find(const struct dialog *dialog, uint64_t id)
-{
-	vec_foreach(request, dialog->pending)
-		if (request->id == id)
-			return request;
-	return NULL;
-}
-
 static bool dialog_offers_rest(const struct dialog *dialog)
 {
 	vec_foreach(id, &dialog->prompt.ids)
-		if (!dialog_find(dialog, *id) ||
-		    !series_continues(dialog->series, dialog_find(dialog, *id)))
+		if (!request_list_find(dialog->pending, *id) ||
+		    !series_continues(dialog->series, request_list_find(dialog->pending, *id)))
 			return false;
 	return dialog->prompt.ids.count;
 }
@@ -93,7 +85,7 @@ static bool dialog_compose(struct dialog *dialog)
 	bool has_changed;
 
 	vec_foreach(id, &old.ids) {
-		if (!dialog_find(dialog, *id)) {
+		if (!request_list_find(dialog->pending, *id)) {
 			dialog_hold_keys(dialog, PROMPT_VANISHED_USEC);
 			dialog->lingers = timestamp_monotonic() + LINGER_USEC;
 		}
@@ -114,7 +106,9 @@ static bool dialog_is_live(const struct dialog *dialog)
 static void dialog_show_status(struct dialog *dialog)
 {
 	const struct request *first =
-		dialog->prompt.ids.count ? dialog_find(dialog, dialog->prompt.ids.at[0]) : NULL;
+		dialog->prompt.ids.count ?
+			request_list_find(dialog->pending, dialog->prompt.ids.at[0]) :
+			NULL;
 	size_t queued =
 		dialog->pending->count - MIN(dialog->pending->count, dialog->prompt.ids.count);
 	_cleanup_free_ char *text = dialog_text(dialog), *queue = NULL, *status = NULL;
@@ -152,7 +146,7 @@ static void dialog_answer(struct dialog *dialog, enum scope scope)
 		const struct answer answer = { *id, scope != SCOPE_NONE, scope, .via = "run" };
 		_cleanup_(request_clear) struct request ended = { 0 };
 		_cleanup_(diag_clear) struct diag diag = { 0 };
-		struct request *request = dialog_find(dialog, *id);
+		struct request *request = request_list_find(dialog->pending, *id);
 		int r = answer_give(&answer, &ended, &diag);
 
 		if (r < 0 && r != -EALREADY)

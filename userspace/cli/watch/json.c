@@ -89,7 +89,7 @@ static void take_answer(const struct watch *watch, json_t *object)
 	if (r == 0 || r == -EALREADY)
 		return;
 	complain(&diag);
-	if (watch_find(watch, answer.id))
+	if (request_list_find(&watch->pending, answer.id))
 		print_event("error",
 			    json_pack("{so so so*}", "request",
 				      codec_encode(&codec_digits, &answer.id), "message",

@@ -68,7 +68,8 @@ static void draw_status(const struct watch *watch)
 	size_t queued = watch->pending.count - screen.prompt.ids.count;
 	_cleanup_free_ char *queue = queued ? xasprintf(", %zu more queued", queued) : NULL;
 	_cleanup_free_ char *status = xasprintf(
-		"%u s left%s.%s", prompt_seconds_left(watch_find(watch, screen.prompt.ids.at[0])),
+		"%u s left%s.%s",
+		prompt_seconds_left(request_list_find(&watch->pending, screen.prompt.ids.at[0])),
 		queue ?: "", hints[screen.keys] ?: "");
 
 	if (screen.status && streq(screen.status, status))

@@ -36,7 +36,7 @@ static void detach(struct watch *watch)
 /* It may take the request's contents over. */
 static void take_request(struct watch *watch, struct request *request)
 {
-	bool is_known = watch_find(watch, request->id);
+	bool is_known = request_list_find(&watch->pending, request->id);
 
 	if (!is_known && !request->outcome) {
 		/* One that was there before the watch has waited long enough. */

@@ -33,14 +33,6 @@ struct watch_front {
 
 extern const struct watch_front watch_json, watch_notify, watch_terminal;
 
-/* The pending request with this id, or NULL. */
-static inline struct request *watch_find(const struct watch *watch, uint64_t id)
-{
-	vec_foreach(request, &watch->pending)
-		if (request->id == id)
-			return request;
-	return NULL;
-}
 /* Fails with -EBUSY if the descriptor is a terminal that a running session holds. */
 int watch_check_terminal(int fd, struct diag *diag);
 
