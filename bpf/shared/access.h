@@ -36,7 +36,8 @@
 	X(OP_KEYRING, "keyring")             \
 	X(OP_IPC, "ipc")                     \
 	X(OP_BPF, "bpf")                     \
-	X(OP_PERF, "perf")
+	X(OP_PERF, "perf")                   \
+	X(OP_HTTP, "http")
 
 /*
  * Why an access was refused. The kernel reports REASON_POLICY for all that a table decides, and the
@@ -67,6 +68,7 @@
 	X(REASON_MONITOR, "monitor")                     \
 	X(REASON_LEARN, "learn")                         \
 	X(REASON_REQUIRE, "require")                     \
+	X(REASON_FAULT, "fault")                         \
 	X(REASON_FREE, "free")
 
 #define AS_ENUMERATOR(enumerator, name) enumerator,

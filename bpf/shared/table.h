@@ -61,6 +61,8 @@ enum access_class {
 	CLASS_COUNT,
 	/* No rule can name this class. Records use it for what is closed to every session. */
 	CLASS_SYSTEM = CLASS_COUNT,
+	/* The relay judges this class: an HTTP request that would carry a credential. */
+	CLASS_CREDENTIAL,
 };
 
 /* The policies of one session. A nested session is also judged by those of each enclosing one. */

@@ -195,12 +195,16 @@ static bool method_may_compile(enum method method)
 	       method == METHOD_MODE || method == METHOD_ANSWER || method == METHOD_VET_MORE;
 }
 
-static int stream_open(struct client_stream *stream, const struct call *call, json_t **reply,
-		       struct diag *diag)
+static uint64_t call_deadline(const struct call *call)
 {
 	uint64_t seconds =
 		method_may_compile(call->method) ? COMPILE_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
-	uint64_t deadline = timestamp_monotonic() + seconds * USEC_PER_SEC;
+
+	return timestamp_monotonic() + seconds * USEC_PER_SEC;
+}
+
+int client_send(struct client_stream *stream, const struct call *call, struct diag *diag)
+{
 	_cleanup_(buf_clear) struct buf request = { 0 };
 	int r;
 
@@ -220,9 +224,33 @@ static int stream_open(struct client_stream *stream, const struct call *call, js
 		return r;
 
 	/* A daemon that hangs up on a request may have said why first. */
-	r = send_all(stream->fd, &request, deadline);
-	if (r == 0 || r == -EPIPE || r == -ECONNRESET)
-		r = receive_reply(stream, deadline, reply);
+	r = send_all(stream->fd, &request, call_deadline(call));
+	return r == 0 || r == -EPIPE || r == -ECONNRESET ? 0 : explain_transport(r, diag);
+}
+
+int client_receive_reply(struct client_stream *stream, enum method method, struct reply *reply,
+			 struct diag *diag)
+{
+	json_auto_t *json = NULL;
+	int r = stream_receive(stream, &json);
+
+	reply_init(reply, method);
+	if (r < 0)
+		return r == -EAGAIN ? r : explain_transport(r, diag);
+	if (json_object_get(json, "error"))
+		return failure_from_json(json, diag);
+	return codec_decode(&reply_codec, json, reply) < 0 ? explain_transport(-EPROTO, diag) : 0;
+}
+
+static int stream_open(struct client_stream *stream, const struct call *call, json_t **reply,
+		       struct diag *diag)
+{
+	uint64_t deadline = call_deadline(call);
+	int r = client_send(stream, call, diag);
+
+	if (r < 0)
+		return r;
+	r = receive_reply(stream, deadline, reply);
 	if (r < 0)
 		return explain_transport(r, diag);
 	return json_object_get(*reply, "error") ? failure_from_json(*reply, diag) : 0;

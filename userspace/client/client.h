@@ -27,6 +27,12 @@ struct client_stream {
 int client_call_on(struct client_stream *stream, const struct call *call, struct reply *reply,
 		   struct diag *diag);
 
+/* The two halves of that, for a reply that takes long. The second gives -EAGAIN until it is there.
+ */
+int client_send(struct client_stream *stream, const struct call *call, struct diag *diag);
+int client_receive_reply(struct client_stream *stream, enum method method, struct reply *reply,
+			 struct diag *diag);
+
 /*
  * Becomes an approver until the stream is closed: the user's, or that of one outermost session and
  * those in it. A pending request comes again when its time or its 'is_watched' changes.

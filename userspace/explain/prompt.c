@@ -95,6 +95,9 @@ static char *word_program(const struct request *request)
 {
 	_cleanup_free_ char *program = escape_terminal(request->caller.program);
 
+	/* The relay sees a connection, and no process. */
+	if (request_is_relayed(request))
+		return xstrdup("");
 	return xasprintf("%s (pid %d)", program, request->caller.pid);
 }
 
@@ -127,6 +130,8 @@ static char *word_access(const struct request *request)
 
 	if (request_is_change(request))
 		return xstrdup("");
+	if (request_is_relayed(request))
+		return xstrdup("an HTTP request with a credential");
 	buf_add_str(&text, class);
 	if (!streq(operation, class))
 		buf_addf(&text, " (%s)", operation);
@@ -143,6 +148,13 @@ static char *word_grants(const struct request *request)
 
 	if (request_is_undo(request))
 		return xstrdup("no undo for this file; 'session' covers all that cannot be kept");
+	if (request_is_relayed(request)) {
+		_cleanup_free_ char *name = escape_terminal(request->access.credential ?: "");
+
+		return xasprintf(
+			"the use of %s; 'session' covers this method and path, with any query and body",
+			name);
+	}
 	vec_foreach(class, &request->grants)
 		buf_addf(&text, "%s%s", text.count ? " and " : "", class_names[*class]);
 	if (request->access.directory)

@@ -31,6 +31,17 @@ static void add_access(struct buf *out, const struct access_record *refusal, uin
 	add_caller_and_cause(out, &refusal->caller, &refusal->cause, refusal);
 }
 
+static void add_relayed(struct buf *out, const struct access *access, uint64_t count)
+{
+	if (!access->target) {
+		buf_addf(out, "requests relayed but not recorded: %" PRIu64, count);
+		return;
+	}
+	add(out, "relayed ", access_text(access), "");
+	if (count > 1)
+		buf_addf(out, " (%" PRIu64 " times)", count);
+}
+
 static void add_request(struct buf *out, const struct request *request)
 {
 	buf_addf(out, "request %" PRIu64 " ", request->id);
@@ -118,6 +129,9 @@ static const struct strv *add_event(struct buf *out, const struct record *record
 	case RECORD_LOST:
 		buf_addf(out, "refusals enforced but not recorded: %" PRIu64 " (%s)", record->count,
 			 loss_names[record->loss]);
+		break;
+	case RECORD_RELAYED:
+		add_relayed(out, &record->relayed, record->count);
 		break;
 	default:
 		add(out, "", escape_terminal(record->unknown_event), "");

@@ -1,5 +1,6 @@
 #include "explain/refusal.h"
 
+#include "base/escape.h"
 #include "base/path.h"
 #include "config/patterns/variables.h"
 #include "shared/mark.h"
@@ -21,6 +22,7 @@ static const char *const fixed_advice[REASON_COUNT] = {
 	[REASON_TOO_LONG] =
 		"a rule names this program, and its arguments exceed 256 KiB; pass fewer at once",
 	[REASON_UNSTABLE_PATH] = "the path kept being renamed; try again",
+	[REASON_FAULT] = "no rule refused this; remove the cause and try again",
 };
 
 static const char *const hints[REASON_COUNT] = {
@@ -36,6 +38,8 @@ const char *refusal_hint(const struct access_record *refusal)
 {
 	if (refusal->daemon_down)
 		return "'cordon doctor' says whether cordond runs now";
+	if (refusal->access.class == CLASS_CREDENTIAL && refusal->reason == REASON_CANNOT_WAIT)
+		return "a path of more than 1 KiB raises no request";
 	return refusal->cause.layer == CAUSE_VET ? NULL : hints[refusal->reason];
 }
 
@@ -79,6 +83,24 @@ static const char *explain_allowed(const struct cause *cause, const char *sessio
 	return "none: the rules allow this target itself";
 }
 
+/* A credential's rules are fixed at launch, and no grant or flag changes them. */
+static char *advise_credential(const struct access_record *refusal)
+{
+	const char *target = refusal->access.target, *name = refusal->access.credential ?: "";
+	_cleanup_free_ char *rule =
+		xasprintf("%.*s %s", (int)strcspn(target, " "), target, strchr(target, '/') ?: "/");
+	_cleanup_free_ char *quoted = escape_shell(rule);
+
+	if (streq(refusal->cause.source, "default"))
+		return xasprintf("add %s to 'allow' of the credential %s, and launch anew", quoted,
+				 name);
+	if (refusal->reason == REASON_POLICY)
+		return xasprintf("remove or narrow that rule of the credential %s, and launch anew",
+				 name);
+	return xasprintf("approve it when asked, or move that rule of the credential %s to 'allow'",
+			 name);
+}
+
 void refusal_find_remedy(const struct access_record *refusal, const struct layers *layers,
 			 const char *session, const char *tmp, struct remedy *ret)
 {
@@ -97,7 +119,9 @@ void refusal_find_remedy(const struct access_record *refusal, const struct layer
 	*ret = (struct remedy){ 0 };
 	if (advice)
 		ret->advice = xstrdup(advice);
-	if (advice || access.class == CLASS_SYSTEM || refusal->reason == REASON_QUIET)
+	else if (access.class == CLASS_CREDENTIAL)
+		ret->advice = advise_credential(refusal);
+	if (ret->advice || access.class == CLASS_SYSTEM || refusal->reason == REASON_QUIET)
 		return;
 
 	remedy_find_meant(layers, NULL, &access, ret);
@@ -113,6 +137,8 @@ void refusal_find_remedy(const struct access_record *refusal, const struct layer
 
 bool refusal_lacked_rule(const struct access_record *refusal)
 {
+	if (refusal->access.class == CLASS_CREDENTIAL)
+		return false;
 	if (refusal->reason == REASON_LEARN)
 		return true;
 	return (refusal->reason == REASON_DEFAULT || refusal->reason == REASON_NO_APPROVER) &&

@@ -58,8 +58,10 @@ char *access_text(const struct access *access)
 {
 	/* No rule names the class "system", and the operation says more. */
 	const char *verb = access->class == CLASS_SYSTEM ? operation_names[access->operation] :
-							   class_names[access->class];
+							   access_class_names[access->class];
 
+	if (access->credential)
+		return escaped(xasprintf("%s with %s", access->target, access->credential));
 	return *access->target && !streq(access->target, verb) ?
 		       escaped(xasprintf("%s %s", verb, access->target)) :
 		       xstrdup(verb);

@@ -2,7 +2,7 @@
 
 #define AS_NAME(enumerator, name) [enumerator] = (name),
 
-const char *const access_class_names[] = { CLASS_NAMES, [CLASS_SYSTEM] = "system" };
+const char *const access_class_names[] = { CLASS_NAMES, [CLASS_SYSTEM] = "system", "credential" };
 const char *const operation_names[] = { OPERATIONS(AS_NAME) };
 const char *const reason_names[] = { REASONS(AS_NAME) };
 const char *const cause_layer_names[] = { "built-in", "managed", "parent", "own",
@@ -18,6 +18,7 @@ const struct codec access_codec = OBJECT_CODEC(access,
 	{ "op", FIELD(access, operation), &operation_codec, ALWAYS },
 	{ "target", FIELD(access, target), &codec_text, ALWAYS },
 	{ "address", FIELD(access, address), &codec_text, OPTIONAL },
+	{ "credential", FIELD(access, credential), &codec_text, OPTIONAL },
 	{ "directory", FIELD(access, directory), &codec_flag, OPTIONAL },
 );
 

@@ -10,7 +10,8 @@ struct access {
 	char *target;
 	bool directory;
 	enum operation operation;
-	char *address; /* This is the other end, if the target does not name it. */
+	char *address;	  /* This is the other end, if the target does not name it. */
+	char *credential; /* With CLASS_CREDENTIAL, this is its name. */
 };
 
 struct caller {
@@ -46,7 +47,7 @@ struct tool_label {
 	struct strv ids;
 };
 
-extern const char *const access_class_names[CLASS_SYSTEM + 1];
+extern const char *const access_class_names[CLASS_CREDENTIAL + 1];
 extern const char *const operation_names[OP_COUNT];
 extern const char *const reason_names[REASON_COUNT];
 extern const char *const cause_layer_names[CAUSE_LAYERS];

@@ -4,7 +4,8 @@
 
 const char *const record_event_names[] = { NULL,      "session-start", "session-end", "access",
 					   "managed", "request",       "grant",	      "revoke",
-					   "mode",    "limit",	       "lookup",      "lost" };
+					   "mode",    "limit",	       "lookup",      "lost",
+					   "relayed" };
 const char *const end_reason_names[] = { "unknown",	  "exited",	  "killed",
 					 "launcher-died", "parent-ended", "policy-failed" };
 const char *const loss_names[] = { "overflow", "restart", "log-full", "log-removed" };
@@ -74,6 +75,11 @@ static const struct codec events[RECORD_EVENTS] = {
 	[RECORD_LOST] = OBJECT_CODEC(record,
 		{ "count", FIELD(record, count), &codec_u64, ALWAYS },
 		{ "reason", FIELD(record, loss), &loss_codec, ALWAYS },
+	),
+	[RECORD_RELAYED] = OBJECT_CODEC(record,
+		{ "credential", FIELD(record, relayed.credential), &codec_text, OPTIONAL },
+		{ "target", FIELD(record, relayed.target), &codec_text, OPTIONAL },
+		{ "count", FIELD(record, count), &codec_u64, ALWAYS },
 	),
 };
 /* clang-format on */

@@ -17,6 +17,7 @@ enum record_event {
 	RECORD_LIMIT,
 	RECORD_LOOKUP,
 	RECORD_LOST,
+	RECORD_RELAYED,
 	RECORD_EVENTS,
 };
 
@@ -70,7 +71,7 @@ struct record {
 	enum record_event event;
 	struct identity session;
 	struct tool_label tools;
-	uint64_t count; /* An access, a limit and a loss have one. */
+	uint64_t count; /* An access, a limit, a loss and a relayed request have one. */
 	union {
 		char *unknown_event;
 		struct {
@@ -93,6 +94,7 @@ struct record {
 		} limit;
 		char *looked_up;
 		enum loss loss;
+		struct access relayed;
 	};
 };
 

@@ -113,6 +113,12 @@ static inline bool request_is_undo(const struct request *request)
 	return request->cause.layer == CAUSE_UNDO;
 }
 
+/* Whether it is about an HTTP request that the relay holds, and not about a system call. */
+static inline bool request_is_relayed(const struct request *request)
+{
+	return request->access.class == CLASS_CREDENTIAL;
+}
+
 /* The request with this id, or NULL. */
 static inline struct request *request_list_find(const struct request_list *list, uint64_t id)
 {

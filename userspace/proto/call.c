@@ -13,9 +13,9 @@
 #define GRANT_MAX_SECONDS (3650 * 86400ULL)
 
 static const char *const method_names[METHOD_COUNT] = {
-	"open",	 "enter",    "kill",	"ps",	      "status", "policy",  "log",
-	"grant", "revoke",   "mode",	"requests",   "watch",	"answer",  "tool",
-	"vet",	 "vet-more", "watched", "checkpoint", "freeze", "prolong",
+	"open",	   "enter",	 "kill",     "ps",	"status",  "policy",	"log", "grant",
+	"revoke",  "mode",	 "requests", "watch",	"answer",  "tool",	"vet", "vet-more",
+	"watched", "checkpoint", "freeze",   "prolong", "relayed", "relay-ask",
 };
 static const char *const layer_keys[LAYER_KINDS] = { "policy", "project", "mode" };
 static const char *const tool_phase_names[] = { "start", "end", "reset" };
@@ -71,6 +71,12 @@ static const struct codec methods[METHOD_COUNT] = {
 	),
 	[METHOD_VET] = OBJECT_CODEC(call,
 		{ NULL, FIELD(call, vet), &vet_action_codec, ALWAYS },
+	),
+	[METHOD_RELAYED] = OBJECT_CODEC(call,
+		{ NULL, FIELD(call, relayed), &relayed_codec, ALWAYS },
+	),
+	[METHOD_RELAY_ASK] = OBJECT_CODEC(call,
+		{ NULL, FIELD(call, relayed), &relayed_codec, ALWAYS },
 	),
 };
 /* clang-format on */
@@ -207,6 +213,9 @@ static bool call_is_valid(struct call *call, const json_t *object)
 	case METHOD_VET:
 		return call->session && (call->vet.target ||
 					 (call->vet.verb != VET_ASK && call->vet.verb != VET_KEEP));
+	case METHOD_RELAYED:
+	case METHOD_RELAY_ASK:
+		return call->session && relayed_is_valid(&call->relayed);
 	case METHOD_ENTER:
 	case METHOD_KILL:
 	case METHOD_MODE:

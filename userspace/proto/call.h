@@ -4,6 +4,7 @@
 #include "base/buf.h"
 #include "base/diag.h"
 #include "model/record.h"
+#include "proto/relayed.h"
 #include "proto/vet_action.h"
 #include "proto/wire.h"
 
@@ -66,6 +67,7 @@ struct call {
 		struct answer answer;
 		struct tool_report tool;
 		struct vet_action vet;
+		struct relayed relayed; /* client/relayed.h makes its two calls. */
 	};
 };
 

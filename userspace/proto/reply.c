@@ -60,6 +60,9 @@ static const struct codec methods[METHOD_COUNT] = {
 	[METHOD_WATCHED] = OBJECT_CODEC(reply,
 		{ NULL, FIELD(reply, watched), &policy_codec, ALWAYS },
 	),
+	[METHOD_RELAY_ASK] = OBJECT_CODEC(reply,
+		{ NULL, FIELD(reply, relayed), &relayed_answer_codec, ALWAYS },
+	),
 };
 /* clang-format on */
 

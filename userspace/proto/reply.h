@@ -3,6 +3,7 @@
 
 #include "base/diag.h"
 #include "model/counters.h"
+#include "proto/relayed.h"
 #include "proto/vet_action.h"
 #include "proto/wire.h"
 
@@ -61,6 +62,7 @@ struct reply {
 		struct policy watched;		   /* METHOD_WATCHED */
 		struct checkpoint_made checkpoint; /* METHOD_CHECKPOINT */
 		char *cgroup;			   /* METHOD_FREEZE */
+		struct relayed_answer relayed;	   /* METHOD_RELAY_ASK */
 	};
 };
 

@@ -69,5 +69,12 @@ enum method {
 	METHOD_FREEZE,
 	/* Gives the user's pending requests, or those within one session, their whole time anew. */
 	METHOD_PROLONG,
+	/* The relay of an outermost session reports what became of an HTTP request. */
+	METHOD_RELAYED,
+	/*
+	 * It raises a request for one. The reply comes when that has ended, and to close the
+	 * connection cancels it.
+	 */
+	METHOD_RELAY_ASK,
 	METHOD_COUNT,
 };

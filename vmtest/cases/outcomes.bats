@@ -158,3 +158,29 @@ ends() {
 	finish "$launcher"
 	same OK "$(tail -n 1 out)"
 }
+
+@test "a relay's ask is answered when its request ends, and is cancelled when the relay hangs up" {
+	local relay call='{"v":1,"method":"relay-ask","session":"a","credential":"KEY","http_method":"POST","host":"api.test","port":443,"path":"/x"}'
+	local client='import socket, sys
+s = socket.socket(socket.AF_UNIX)
+s.connect("/run/cordon/control.sock")
+s.sendall(sys.argv[1].encode() + b"\n")
+print(s.makefile().readline(), end="")'
+
+	spawn alice "${ASKING[@]}" --name a -- sh -c 'echo ready; exec sleep infinity' >out
+	wait_until grep -q ready out
+	spawn alice python3 -Sc "$client" "$call"
+	relay=$!
+	await_request
+	kill "$relay"
+	wait_until requests_are 0
+	spawn alice python3 -Sc "$client" "$call" >reply
+	relay=$!
+	await_request
+	[[ $(as_user cordon requests) == *'POST api.test:443/x with KEY'* ]]
+	as_user cordon approve --scope once "$ID"
+	finish "$relay"
+	same '{"allowed":true}' "$(<reply)"
+	same $'cancelled caller-gone\napproved answer' "$(outcomes a)"
+	as_user cordon kill a
+}

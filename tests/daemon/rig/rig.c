@@ -226,6 +226,7 @@ static int peer_call(const struct peer *peer, const struct call *call)
 
 	reply_clear(&rig.reply);
 	rig.reply.method = call->method;
+	rig.awaited = result.request;
 	if (r == 0)
 		assert_int_equal(codec_decode(&reply_codec, result.reply, &rig.reply), 0);
 	json_decref(result.reply);

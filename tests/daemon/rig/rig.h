@@ -15,6 +15,7 @@
 extern struct rig {
 	struct daemon *daemon;
 	struct reply reply; /* This is the reply to the last call. */
+	uint64_t awaited;   /* Unless it is 0, the true reply comes when this request ends. */
 	struct diag diag;
 	struct records log; /* rig_log() fills this. */
 } rig;

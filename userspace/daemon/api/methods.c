@@ -3,7 +3,9 @@
 #include "daemon/ask/answer.h"
 #include "daemon/ask/janitor.h"
 #include "daemon/ask/publish.h"
+#include "daemon/ask/relayed.h"
 #include "daemon/audit/reader.h"
+#include "daemon/audit/relayed.h"
 #include "daemon/kernel/loader.h"
 #include "daemon/managed/descriptors.h"
 #include "daemon/session/change.h"
@@ -367,6 +369,45 @@ static int method_freeze(struct serving *serving)
 	return 0;
 }
 
+/* Finds the session that has sent a relayed request. Not even root speaks for another's relay. */
+static int serving_find_sender(const struct serving *serving, struct session **ret)
+{
+	struct session *outermost = serving->target;
+	struct session *sender =
+		sessions_find_by_cgroup(outermost->sessions, serving->call->relayed.cgroup);
+
+	*ret = sender && session_encloses(outermost, sender) ? sender : outermost;
+	if (serving->own || outermost->uid != serving->uid || outermost->parent)
+		return diag_set(
+			serving->diag, -EPERM,
+			"only the relay of your own outermost session reports its requests");
+	return 0;
+}
+
+static int method_relayed(struct serving *serving)
+{
+	struct session *sender;
+	int r = serving_find_sender(serving, &sender);
+
+	if (r == 0)
+		relayed_log(serving->services->audit, sender, &serving->call->relayed);
+	return r;
+}
+
+static int method_relay_ask(struct serving *serving)
+{
+	struct session *sender;
+	int r = serving_find_sender(serving, &sender);
+
+	if (r < 0)
+		return r;
+	serving->result->request =
+		requests_ask_relayed(serving->services->requests, sender, &serving->call->relayed,
+				     &serving->reply.relayed);
+	return serving_await(serving, serving->result->request ? AWAITS_ANSWER : AWAITS_NOTHING,
+			     NULL);
+}
+
 /* What a session may do with a method. */
 enum inside {
 	INSIDE_NOTHING, /* The method needs the control socket, from outside every session. */
@@ -401,6 +442,8 @@ static const struct {
 	[METHOD_CHECKPOINT] = { method_checkpoint, .targeted = true },
 	[METHOD_FREEZE] = { method_freeze, .targeted = true },
 	[METHOD_PROLONG] = { method_prolong, .may_target = true },
+	[METHOD_RELAYED] = { method_relayed, .targeted = true },
+	[METHOD_RELAY_ASK] = { method_relay_ask, .targeted = true },
 };
 
 static int refuse_inside(struct diag *diag)

@@ -23,14 +23,16 @@ enum awaited {
 	AWAITS_SESSION, /* The session starts, or has gone. */
 	AWAITS_CHANGE,	/* A change to the session is in force. */
 	AWAITS_LOG,	/* The log grows, and the call is then made again. */
+	AWAITS_ANSWER,	/* A request ends. */
 };
 
 struct method_result {
 	json_t *reply;
 	enum awaited awaits;
 	struct session *session;
-	__u64 frozen;  /* The call has frozen the session that has this cgroup. */
-	__u64 watched; /* The call watches only the session that has this cgroup. */
+	uint64_t request; /* With AWAITS_ANSWER, this is its id. */
+	__u64 frozen;	  /* The call has frozen the session that has this cgroup. */
+	__u64 watched;	  /* The call watches only the session that has this cgroup. */
 };
 
 /* The result is zeroed, unless the call is made again. It may take values over from the call. */

@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "base/timestamp.h"
 #include "daemon/ask/publish.h"
+#include "daemon/ask/relayed.h"
 #include "daemon/kernel/channel_maps.h"
 #include "daemon/session/undo.h"
 #include "proto/message.h"
@@ -63,6 +64,9 @@ static void client_free(struct client *client)
 	closep(&client->passed[1]);
 	if (client->watching)
 		watcher_count(client, -1);
+	if (client->result.awaits == AWAITS_ANSWER)
+		requests_withdraw_relayed(client->server->services.requests,
+					  client->result.request);
 	json_decref(client->result.reply);
 	sd_event_source_disable_unref(client->io);
 	sd_event_source_disable_unref(client->deadline);
@@ -216,7 +220,8 @@ static size_t call_max_bytes(enum method method)
 {
 	if (method == METHOD_OPEN || method == METHOD_VET_MORE)
 		return WIRE_MAX_MESSAGE;
-	if (method == METHOD_GRANT || method == METHOD_REVOKE || method == METHOD_VET)
+	if (method == METHOD_GRANT || method == METHOD_REVOKE || method == METHOD_VET ||
+	    method == METHOD_RELAYED || method == METHOD_RELAY_ASK)
 		return RULES_MESSAGE;
 	return SMALL_MESSAGE;
 }
@@ -408,10 +413,22 @@ void server_pass_channel(struct server *server, const struct session *session)
 					  session_envelope(session)->channel, (*client)->passed);
 }
 
+static void relay_answer(struct client *client, enum outcome outcome)
+{
+	const struct reply reply = { METHOD_RELAY_ASK,
+				     .relayed = request_outcome_for_relay(outcome) };
+	json_auto_t *json = codec_encode(&reply_codec, &reply);
+
+	client_queue(client, json);
+}
+
 void server_broadcast(struct server *server, const struct request *request)
 {
-	vec_foreach(client, &server->clients)
+	vec_foreach(client, &server->clients) {
 		watcher_offer(*client, request);
+		if (request->outcome && (*client)->result.request == request->id)
+			relay_answer(*client, request->outcome);
+	}
 }
 
 /* The mark comes before the socket has a name, so the kernel never sees it without one. */

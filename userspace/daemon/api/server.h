@@ -19,5 +19,5 @@ void server_settle(struct server *server, const struct session *session, enum aw
 		   json_t *reply);
 /* Adds a session's channel, if it has its own, to the reply for which its launcher waits. */
 void server_pass_channel(struct server *server, const struct session *session);
-/* Sends a request to its user's watchers, and to root's. */
+/* Sends a request to its user's watchers, and to root's. A relay may await its end. */
 void server_broadcast(struct server *server, const struct request *request);

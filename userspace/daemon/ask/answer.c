@@ -4,6 +4,7 @@
 #include "base/timestamp.h"
 #include "daemon/ask/approval.h"
 #include "daemon/ask/publish.h"
+#include "daemon/ask/relayed.h"
 #include "daemon/session/change.h"
 #include "daemon/session/grants.h"
 #include "daemon/session/state.h"
@@ -51,6 +52,8 @@ static int answer_apply(struct requests *requests, const struct queue_entry *ent
 	bool grants = is_access && !is_undo && answer->scope > SCOPE_ONCE;
 	int r = 0;
 
+	if (request_is_relayed(&entry->detail->request))
+		return requests_remember_relayed(requests, entry, answer, diag);
 	if (is_access)
 		approval_add_rules(entry->session, target, answer, &rules);
 	if (is_undo && answer->scope == SCOPE_SESSION)

@@ -10,7 +10,7 @@ void request_from_entry(const struct queue_entry *entry, struct request *ret)
 	request.id = entry->id;
 	request.session = session_identity(entry->session, parents);
 	request.workspace = entry->outermost->description.workspace;
-	request.held = entry->held;
+	request.held = entry->held || request_is_relayed(&request);
 	request.expires = request.raised + (entry->expires - entry->raised);
 	request.count = entry->count;
 	request.ending = entry->ending;

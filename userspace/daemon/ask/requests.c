@@ -17,6 +17,18 @@
 #define CALL_STARTS_AGAIN REASON_POLICY
 #define CALL_WAITS (-1)
 
+static const enum reason reasons[OUTCOME_COUNT] = {
+	[OUTCOME_APPROVED] = REASON_POLICY,
+	[OUTCOME_DENIED] = REASON_DENIED,
+	[OUTCOME_EXPIRED] = REASON_EXPIRED,
+	[OUTCOME_CANCELLED] = REASON_CANCELLED,
+};
+
+struct relayed_answer request_outcome_for_relay(enum outcome outcome)
+{
+	return (struct relayed_answer){ outcome == OUTCOME_APPROVED, reasons[outcome] };
+}
+
 static void on_end(void *context, struct queue_entry *entry)
 {
 	struct requests *requests = context;
@@ -29,7 +41,7 @@ static void on_end(void *context, struct queue_entry *entry)
 	loop_advance_soon();
 }
 
-static void detail_clear(struct request_detail *detail)
+void request_detail_clear(struct request_detail *detail)
 {
 	request_clear(&detail->request);
 	target_clear(&detail->target);
@@ -37,7 +49,7 @@ static void detail_clear(struct request_detail *detail)
 
 static void entry_release(struct requests *requests, struct queue_entry *entry)
 {
-	detail_clear(entry->detail);
+	request_detail_clear(entry->detail);
 	free(entry->detail);
 	queue_release(&requests->queue, entry);
 }
@@ -50,7 +62,7 @@ bool requests_are_watched(const struct requests *requests, uid_t uid)
 	return false;
 }
 
-static bool session_may_ask(const struct requests *requests, struct session *session)
+bool requests_may_ask(const struct requests *requests, struct session *session)
 {
 	bool has_approver = requests_are_watched(requests, session->uid) ||
 			    session_outermost(session)->approvers;
@@ -61,7 +73,7 @@ static bool session_may_ask(const struct requests *requests, struct session *ses
 
 void requests_review(struct requests *requests, struct session *session)
 {
-	bool may_ask = session_may_ask(requests, session);
+	bool may_ask = requests_may_ask(requests, session);
 
 	if (session->phase != SESSION_RUNNING)
 		return;
@@ -123,9 +135,8 @@ void requests_prolong(struct requests *requests, uid_t uid, const struct session
 	}
 }
 
-/* Joins the identical request, or else raises a new one that takes the detail over. */
-static int requests_raise(struct requests *requests, struct session *session, uint64_t digest,
-			  struct request_detail *detail, const struct waiter *waiter)
+int requests_raise(struct requests *requests, struct session *session, uint64_t digest,
+		   struct request_detail *detail, const struct waiter *waiter)
 {
 	const struct queue_entry model = { .session = session,
 					   .digest = digest,
@@ -180,7 +191,7 @@ static bool event_is_stale(const struct requests *requests, const struct ask_eve
 static int requests_consider(struct requests *requests, struct session *session,
 			     const struct ask_event *event, const struct waiter *waiter)
 {
-	_cleanup_(detail_clear) struct request_detail detail = { 0 };
+	_cleanup_(request_detail_clear) struct request_detail detail = { 0 };
 	const struct target *target = &detail.target;
 
 	if (session_has_refused(session, event->ask.digest))
@@ -191,7 +202,7 @@ static int requests_consider(struct requests *requests, struct session *session,
 		return REASON_CANNOT_WAIT;
 
 	detail.verdict = approval_judge(session, target);
-	if (!session_may_ask(requests, session) || !event_matches_digest(session, event) ||
+	if (!requests_may_ask(requests, session) || !event_matches_digest(session, event) ||
 	    event_is_stale(requests, event) ||
 	    holds_answered_since(requests->holds, session, &event->ask) ||
 	    (detail.verdict != VERDICT_ASK &&
@@ -243,9 +254,9 @@ int requests_raise_change(struct requests *requests, struct session *session,
 			  const struct request *request, uint64_t subject,
 			  const struct waiter *waiter, uint64_t digest)
 {
-	_cleanup_(detail_clear) struct request_detail detail = { .answer_digest = digest };
+	_cleanup_(request_detail_clear) struct request_detail detail = { .answer_digest = digest };
 
-	if (!session_may_ask(requests, session))
+	if (!requests_may_ask(requests, session))
 		return -ENOTCONN;
 	codec_copy(&request_codec, request, &detail.request);
 	if (!request->tools.id && !request->tools.ids.count)
@@ -273,7 +284,8 @@ void requests_judge_again(struct requests *requests, const struct session *sessi
 		enum verdict verdict;
 
 		if ((*entry)->session != session || (*entry)->outcome ||
-		    request_is_change(&detail->request) || request_is_undo(&detail->request))
+		    request_is_change(&detail->request) || request_is_undo(&detail->request) ||
+		    request_is_relayed(&detail->request))
 			continue;
 		/* The kernel knows a program's other names, and so may ask where this allows. */
 		verdict = approval_judge(session, &detail->target);
@@ -302,19 +314,15 @@ static bool outcome_is_in_force(const struct requests *requests, const struct qu
 
 static void entry_let_go(struct requests *requests, struct queue_entry *entry)
 {
-	static const enum reason reasons[OUTCOME_COUNT] = {
-		[OUTCOME_APPROVED] = REASON_POLICY,
-		[OUTCOME_DENIED] = REASON_DENIED,
-		[OUTCOME_EXPIRED] = REASON_EXPIRED,
-		[OUTCOME_CANCELLED] = REASON_CANCELLED,
-	};
 	const struct request_detail *detail = entry->detail;
 	const struct session *session = entry->session;
 	/*
 	 * An approval by a person passes each waiting call as it is, whatever its scope. The
 	 * exception is a change to a watched file, on which the launcher decides anew.
+	 * A relay has had its answer as news.
 	 */
-	bool passes = detail->request.scope && !request_is_change(&detail->request);
+	bool passes = detail->request.scope && !request_is_change(&detail->request) &&
+		      !request_is_relayed(&detail->request);
 
 	if (passes && entry->unheld && detail->request.scope == SCOPE_ONCE)
 		holds_answer(requests->holds, session, NULL, detail->answer_digest, REASON_POLICY);
@@ -353,6 +361,8 @@ void requests_end_session(struct requests *requests, const struct session *sessi
 	for (size_t i = requests->queue.entries.count; i--;)
 		if (requests->queue.entries.at[i]->session == session)
 			entry_release(requests, requests->queue.entries.at[i]);
+	if (session->entry.id)
+		vec_clear(&requests->relayed[session->entry.slot]);
 }
 
 void requests_start(struct requests *requests)

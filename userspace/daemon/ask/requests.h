@@ -5,6 +5,18 @@
 #include "daemon/audit/audit.h"
 #include "daemon/dns/queries.h"
 
+/* The credential, the method, the host and the path of an HTTP request. */
+struct relayed_subject {
+	unsigned char digest[16];
+};
+
+struct relayed_outcome {
+	struct relayed_subject subject;
+	enum outcome outcome;
+};
+
+struct relayed_outcomes VEC_OF(struct relayed_outcome);
+
 /* What the queue does not know about an entry. */
 struct request_detail {
 	struct request request; /* publish.h adds what changes with time. */
@@ -12,6 +24,7 @@ struct request_detail {
 	uint64_t ask_digest;	/* A "no" is kept under this. */
 	uint64_t answer_digest; /* A waiting thread looks for its answer under this. */
 	enum verdict verdict;	/* approval_judge() gave this when the request was raised. */
+	struct relayed_subject relayed;
 };
 
 struct requests {
@@ -31,12 +44,21 @@ struct requests {
 	struct timer patrol;
 	size_t patrolled; /* This counts waiters, and says whose turn is next. */
 	uint64_t started;
+	struct relayed_outcomes relayed[SESSION_SLOTS]; /* These answers last for a session. */
 };
+
+void request_detail_clear(struct request_detail *detail);
+/* What a relay is told about a request that has ended so. */
+struct relayed_answer request_outcome_for_relay(enum outcome outcome);
 
 /* Comes after sessions are adopted, and ends what an earlier daemon left pending. */
 void requests_start(struct requests *requests);
 void requests_stop(struct requests *requests);
 
+bool requests_may_ask(const struct requests *requests, struct session *session);
+/* Joins the identical request, or else raises a new one that takes the detail over. */
+int requests_raise(struct requests *requests, struct session *session, uint64_t digest,
+		   struct request_detail *detail, const struct waiter *waiter);
 void requests_take_ask(struct requests *requests, struct session *session,
 		       const struct ask_event *event);
 /*

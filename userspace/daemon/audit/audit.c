@@ -12,7 +12,8 @@ void audit_label(struct audit *audit, const struct session *session, struct tool
 uint64_t audit_record(struct audit *audit, struct session *session, const struct record *given)
 {
 	bool is_caused = given->event == RECORD_ACCESS || given->event == RECORD_LOOKUP ||
-			 given->event == RECORD_LIMIT || given->event == RECORD_LOST;
+			 given->event == RECORD_LIMIT || given->event == RECORD_LOST ||
+			 given->event == RECORD_RELAYED;
 	struct session_name parents[SESSION_MAX_DEPTH];
 	struct tool_label label = { 0 };
 	struct record record = *given;
@@ -54,6 +55,7 @@ void audit_forget(struct audit *audit, const struct session *session)
 	struct session_audit *own = audit_of(audit, session);
 
 	tool_calls_clear(&own->tools);
+	records_clear(&own->relayed.recent);
 	for (size_t i = 0; i < TALLY_REPEATS; i++)
 		record_free(own->repeats[i].first);
 	*own = (struct session_audit){ 0 };

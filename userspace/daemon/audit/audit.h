@@ -16,7 +16,17 @@ struct repeat {
 	unsigned int interval;
 };
 
+#define RELAYED_BURST 500
+
+/* Relayed requests that the log does not have yet. Each pair has the refused, then the allowed. */
+struct relayed_counts {
+	struct records recent; /* The count of each is that of its repeats. */
+	uint64_t spent[2];     /* At this boot time, the budget is full again. */
+	uint64_t omitted[2];   /* These were beyond the budget. */
+};
+
 struct session_audit {
+	struct relayed_counts relayed;
 	struct tool_calls tools;
 	struct repeat repeats[TALLY_REPEATS];
 	bool has_overflowed; /* Its share of the ring was full at some time since the last sweep. */
@@ -36,6 +46,7 @@ struct audit {
 	uint64_t started; /* This is a boot time. */
 	struct ring ring;
 	struct timer sweep;
+	struct timer relayed_sweep;
 	struct session_audit by_slot[SESSION_SLOTS];
 };
 

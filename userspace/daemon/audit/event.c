@@ -60,7 +60,7 @@ bool event_describe(const struct event *event, size_t size, const struct layer *
 	target_from_event(event, &naming, target);
 	ret->access = (struct access){ target->class, target_text(target),
 				       refusal->flags & REFUSAL_DIRECTORY, refusal->operation,
-				       target_address(target) };
+				       .address = target_address(target) };
 	ret->reason = reason_refine(refusal, naming.rule);
 	cause = cause_find(refusal, layer, naming.rule);
 	codec_copy(&cause_codec, &cause, &ret->cause);

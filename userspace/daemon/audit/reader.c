@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include "base/timestamp.h"
+#include "daemon/audit/relayed.h"
 #include "daemon/audit/repeats.h"
 
 /* So much of the ring is read before clients get a turn. */
@@ -111,6 +112,7 @@ void audit_stop(struct audit *audit)
 	sweep_all(audit, true);
 	/* The second pass empties the words, so that later repeats are sent in full. */
 	sweep_all(audit, true);
+	relayed_flush_all(audit);
 }
 
 bool audit_catch_up(struct audit *audit, const struct session *session)
@@ -126,6 +128,7 @@ bool audit_catch_up(struct audit *audit, const struct session *session)
 void audit_session_end(struct audit *audit, struct session *session)
 {
 	repeats_sweep(audit, session, true);
+	relayed_flush(audit, session);
 	audit_record(
 		audit, session,
 		&(struct record){ .event = RECORD_SESSION_END, .end_reason = session->end.reason });
@@ -141,6 +144,7 @@ struct tool_news audit_report_tool(struct audit *audit, struct session *session,
 		if (inner->entry.id && session_encloses(session, inner)) {
 			audit_catch_up(audit, inner);
 			repeats_flush(audit, inner);
+			relayed_flush(audit, inner);
 		}
 	}
 	if (report->phase == TOOL_END)

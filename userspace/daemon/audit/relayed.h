@@ -1,0 +1,16 @@
+/*
+ * Logs the HTTP requests that a relay reports. The first of a kind is logged at once, and its
+ * repeats are counted. A budget bounds the rest, so that a loop cannot flood the log.
+ */
+#pragma once
+
+#include "daemon/audit/audit.h"
+
+/* The record names the session that has sent the request, which may be a nested one. */
+void relayed_log(struct audit *audit, struct session *session, const struct relayed *relayed);
+/* Logs all counts so far. The next repeat is then logged at once. */
+void relayed_flush(struct audit *audit, struct session *session);
+void relayed_flush_all(struct audit *audit);
+/* The access and the cause, as a record or a request of this session has them. */
+void relayed_describe_in(const struct session *session, const struct relayed *relayed,
+			 struct access *access, struct cause *cause);
