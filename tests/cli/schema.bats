@@ -74,6 +74,9 @@ only() {
 		undo: {enabled: false, exclude: ["**/*.log", dist], keep: node_modules/a, markers: [.rebuilt]}
 		undo: {max_file: 1.5G, max_session: max, max_total: 1048576, max_age: 2w, keep: null}
 		command: {ask: {match: make clean, when: no-undo}}
+		credentials: {A: {from: {env: B}, hosts: a.example, allow: null, deny: "* /a/**"}}
+		credentials: {A: {from: {command: [echo, 1]}, hosts: [a.example], ask: [GET /]}}
+		credentials: {A: {from: {file: ~/a}, hosts: ["http://localhost:1", "[::1]:2"]}}
 		vet: {packages: "**/third_party/", files: [deploy.sh, {match: "**/a/", except: [b], why: c}]}
 		vet: {files: {match: a, format: json, harmless: b, watched: [c], where: everywhere}}
 		vet: {files: [{format: git-config, harmless: [a.b]}, {match: a, names_scripts: True}]}
@@ -108,6 +111,16 @@ only() {
 		undo: {max_age: 0d}
 		command: {ask: {match: a, when: private}}
 		read: {deny: {match: a, when: no-undo}}
+		credentials: [A]
+		credentials: {A: b}
+		credentials: {A-b: {from: {env: A}, hosts: a}}
+		credentials: {A: {from: {env: A, file: /a}, hosts: a}}
+		credentials: {A: {from: {command: gh auth token}, hosts: a}}
+		credentials: {A: {from: {file: a}, hosts: a}}
+		credentials: {A: {from: {env: A}, hosts: []}}
+		credentials: {A: {from: {env: A}, host: a}}
+		credentials: {A: {from: {env: A}, hosts: a, allow: [/a]}}
+		credentials: {A: {from: {env: A}, hosts: a, deny: ["GET /a?b"]}}
 		vet: [a]
 		vet: {file: [a]}
 		vet: {files: [{why: a}]}
@@ -198,7 +211,7 @@ only() {
 }
 
 @test "the schema has exactly the keys that cordon lists for a wrong one" {
-	for key in '' $(jq -r '.properties | del(.version, .extends, .monitor, .require) | keys[]' "$SCHEMA"); do
+	for key in '' $(jq -r '.properties | del(.version, .extends, .monitor, .require, .credentials) | keys[]' "$SCHEMA"); do
 		echo "${key:+$key: }{zzzzzzzzzzzz: 1}" >managed.yaml
 		run -1 cordon check managed.yaml
 		[[ $output == *'use one of: '* ]]

@@ -138,6 +138,20 @@ static void show_grants(const char *label, const struct grants *grants)
 	}
 }
 
+static void show_credentials(const struct credentials *credentials)
+{
+	vec_foreach(credential, credentials) {
+		_cleanup_free_ char *hosts = credential_hosts_text(credential);
+
+		show_line("credential",
+			  xasprintf("%s, from %s, %sto %s", credential->name, credential->from,
+				    credential->for_agent ? "by the agent alone, " : "", hosts));
+		vec_foreach(rule, &credential->rules)
+			show_line("", xasprintf("%s %s (%s)", verdict_names[rule->verdict],
+						rule->text, rule->source));
+	}
+}
+
 static void show_limits(const struct session_info *session, bool inherited)
 {
 	const uint64_t *limits = session->description.limits;
@@ -187,6 +201,7 @@ static void print_text(const struct report *report)
 		show_limits(parent, true);
 	vec_foreach(layer, &view->layers)
 		show_layer(layer);
+	show_credentials(&view->info.description.credentials);
 	show_grants("grant", &view->grants);
 	if (!view->grants.count)
 		show_line("grant", xstrdup("none"));

@@ -43,6 +43,20 @@ static void add_settings(json_t *list, const char *name, const struct node *map)
 	}
 }
 
+static void add_credential(json_t *list, const struct credential_entry *entry)
+{
+	_cleanup_free_ char *class = xasprintf("credentials.%s", entry->name->text);
+	_cleanup_free_ char *from = credential_entry_from_text(entry);
+	const struct texts *allowed = &entry->rules[VERDICT_ALLOW];
+
+	if (entry->from.count)
+		add_opening(list, class, "from", from, entry->from.at->at);
+	for (size_t i = 0; i < entry->hosts.count; i++)
+		add_opening(list, class, "hosts", entry->hosts.at[i].text, entry->hosts.at[i].at);
+	for (size_t i = 0; i < allowed->count; i++)
+		add_opening(list, class, "allow", allowed->at[i].text, allowed->at[i].at);
+}
+
 static bool uses_environment(const struct clause *clause, const char *text)
 {
 	return clause->class == CLASS_COMMAND ? command_text_uses_environment(text) :
@@ -78,6 +92,8 @@ static json_t *list_openings(const struct project *project)
 			add_clause(list, clause);
 		add_settings(list, "set", document->env_set);
 		add_settings(list, "git_config", document->git_config);
+		vec_foreach(entry, &document->credentials.entries)
+			add_credential(list, entry);
 	}
 	return list;
 }

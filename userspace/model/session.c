@@ -27,6 +27,8 @@ const struct codec description_codec = OBJECT_CODEC(description,
 	{ "lost", FIELD(description, lost), &codec_texts, ALWAYS },
 	{ "limits", FIELD(description, limits), &limits_codec, OPTIONAL },
 	{ "learn", FIELD(description, learn), &codec_flag, OPTIONAL },
+	{ "credentials", FIELD(description, credentials), &credentials_codec, OPTIONAL },
+	{ "roots", FIELD(description, roots), &codec_text, OPTIONAL },
 );
 
 const struct codec session_info_codec = OBJECT_CODEC(session_info,

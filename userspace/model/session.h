@@ -1,7 +1,7 @@
 /* A session and its grants, as clients and the audit log see them. */
 #pragma once
 
-#include "model/policy.h"
+#include "model/credential.h"
 
 #define SESSION_ID_LENGTH 8
 #define SESSION_NAME_MAX 64
@@ -44,6 +44,8 @@ struct description {
 	struct strv lost; /* Each guarantee that is given up, as "CAUSE: WHAT IS LOST". */
 	uint64_t limits[LIMIT_KINDS];
 	bool learn;
+	struct credentials credentials;
+	char *roots; /* This directory has the certificates by which clients trust the relay. */
 };
 
 /* A row of 'cordon ps'. */

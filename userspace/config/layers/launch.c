@@ -8,6 +8,7 @@
 #include "config/lint/secrets.h"
 #include "config/load/profile.h"
 #include "config/resolve/builtin.h"
+#include "config/resolve/credentials.h"
 #include "config/workspace/cache.h"
 
 static int check_workspace(const struct policy_options *options, struct plan *plan,
@@ -110,6 +111,23 @@ static int add_all_settings(const struct resolver *resolver, struct diag *diag)
 	return r;
 }
 
+/* As with settings, the user's word comes after that of a trusted project. */
+static int add_credentials(struct resolver *resolver, struct diag *diag)
+{
+	const struct plan *plan = resolver->plan;
+	VEC(const struct source *) sources = { 0 };
+	int r;
+
+	vec_foreach(source, &plan->project_files.stack.order)
+		if (project_layer_widens(plan) && source_may_widen(*source))
+			vec_push(&sources, *source);
+	vec_foreach(source, &plan->stack.order)
+		vec_push(&sources, *source);
+	r = credentials_resolve(resolver, sources.at, sources.count, diag);
+	vec_clear(&sources);
+	return r;
+}
+
 /* A file that arrives with a clone must not say what is harmless. A profile that it names may. */
 static int add_watchlist(struct resolver *resolver, struct diag *diag)
 {
@@ -196,6 +214,7 @@ static int fill(const struct policy_options *options, struct resolver *resolver,
 	plan->undo.enabled &= !options->no_undo;
 	r = r ?: add_rules(resolver, options, diag);
 	r = r ?: add_all_settings(resolver, diag);
+	r = r ?: add_credentials(resolver, diag);
 	r = r ?: add_watchlist(resolver, diag);
 	r = r ?: add_mode(resolver, diag);
 	if (r == 0 && plan->project_files.state != PROJECT_ABSENT)
@@ -211,6 +230,8 @@ int plan_load(const struct policy_options *options, const char *tmp, struct plan
 
 	*ret = (struct plan){ 0 };
 	r = workspace_find(options->workspace, &ret->found, diag) ?: fill(options, &resolver, diag);
+	ret->writable = resolver.links.writable;
+	resolver.links.writable = (struct policy){ 0 };
 	links_clear(&resolver.links);
 	if (r < 0) {
 		plan_clear(ret);

@@ -4,6 +4,7 @@
 #include "config/load/profile.h"
 #include "config/load/store.h"
 #include "config/resolve/builtin.h"
+#include "config/resolve/credentials.h"
 
 /* An untrusted file must not scroll other notes out of sight. */
 #define MAX_NOTES 8
@@ -13,6 +14,7 @@ enum withheld {
 	WITHHELD_OPENINGS,
 	WITHHELD_SETTINGS,
 	WITHHELD_QUIET,
+	WITHHELD_CREDENTIALS,
 	/* Withholding these two may leave the session wider than the project meant. */
 	WITHHELD_VARIABLES,
 	WITHHELD_FILES,
@@ -23,6 +25,7 @@ static const char *const withheld_texts[WITHHELD_KINDS] = {
 	[WITHHELD_OPENINGS] = "its allows and grants open nothing",
 	[WITHHELD_SETTINGS] = "it sets no variable",
 	[WITHHELD_QUIET] = "it silences nothing",
+	[WITHHELD_CREDENTIALS] = "it defines no credential",
 	[WITHHELD_VARIABLES] = "its denies and asks cannot use ${VAR}",
 	[WITHHELD_FILES] = "the files that it extends are not read",
 };
@@ -114,6 +117,7 @@ static void find_withheld_keys(const struct plan *plan, const struct source *sou
 	if (!source_may_widen(source) || project_layer_widens(plan))
 		return;
 	withheld[WITHHELD_SETTINGS] |= document->env_set || document->git_config;
+	withheld[WITHHELD_CREDENTIALS] |= document->credentials.entries.count > 0;
 	for (size_t i = 0; i < document->extends_count && !plan->project_files.in_full; i++)
 		withheld[WITHHELD_FILES] |= !profile_is_name(document->extends[i].text);
 }
@@ -223,6 +227,7 @@ int project_layer_add(struct resolver *resolver, struct diag *diag)
 		find_withheld_keys(plan, *source, withheld);
 		vec_foreach(clause, &(*source)->document.clauses)
 			r = r ?: add_clause(resolver, *source, clause, withheld, diag);
+		r = r ?: credentials_open_hosts(resolver, *source, diag);
 	}
 	vec_foreach(source, &stack->order)
 		if ((*source)->origin == ORIGIN_USER)

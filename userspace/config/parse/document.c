@@ -315,15 +315,16 @@ int document_read_version(const struct node *value, const char *format, struct d
 
 static int unknown_top_key(const struct node *key, bool managed, struct diag *diag)
 {
-	const char *keys[6 + CLASS_COUNT + MANAGED_KEYS] = { "version", "extends", "limits",
-							     "vet",	"undo",	   "agent" };
+	const char *keys[7 + CLASS_COUNT + MANAGED_KEYS] = { "version",	   "extends", "limits",
+							     "vet",	   "undo",    "agent",
+							     "credentials" };
 
 	if (name_index(managed_key_names, key->text) >= 0) {
 		diag_set_at(diag, key->at, "only a managed file has '%s'", key->text);
 		return diag_fix(diag, -EINVAL, "remove it: here it would not be enforced");
 	}
-	memcpy(keys + 6, class_names, sizeof(class_names));
-	memcpy(keys + 6 + CLASS_COUNT, managed_key_names, sizeof(managed_key_names));
+	memcpy(keys + 7, class_names, sizeof(class_names));
+	memcpy(keys + 7 + CLASS_COUNT, managed_key_names, sizeof(managed_key_names));
 	document_unknown_word(diag, key, "key", keys,
 			      ARRAY_SIZE(keys) - (managed ? 0 : MANAGED_KEYS));
 	if (name_index(effect_names, key->text) >= 0 || streq(key->text, "default"))
@@ -357,6 +358,8 @@ int document_read(bool managed, struct document *ret, struct diag *diag)
 			r = vet_section_read(key, &ret->vet, diag);
 		else if (streq(key->text, "undo"))
 			r = undo_section_read(key, &ret->undo, diag);
+		else if (streq(key->text, "credentials"))
+			r = credentials_section_read(key, &ret->credentials, diag);
 		else if (streq(key->text, "agent"))
 			r = agent_section_check(ret->agent = key + 1, diag);
 		else if (!streq(key->text, "extends"))
@@ -382,4 +385,5 @@ void document_clear(struct document *document)
 	node_clear(&document->root);
 	vec_clear(&document->clauses);
 	vec_clear(&document->vet.files);
+	vec_clear(&document->credentials.entries);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/parse/agent_section.h"
+#include "config/parse/credentials_section.h"
 #include "config/parse/limit.h"
 #include "config/parse/undo_section.h"
 #include "rules/policy.h"
@@ -44,6 +45,7 @@ struct document {
 	const struct node *git_config;
 	struct vet_section vet;
 	struct undo_section undo;
+	struct credentials_section credentials;
 	const struct node *agent;		  /* the value of that key, or NULL */
 	const struct node *managed[MANAGED_KEYS]; /* unchecked, or NULL */
 };

@@ -116,6 +116,10 @@ static int check_document(const struct document *document, struct diag *diag)
 	if (document->undo.key)
 		return diag_refuse_at(diag, document->undo.key->at, "a managed file has no 'undo'",
 				      "remove it: what undo keeps belongs to each user");
+	if (document->credentials.key)
+		return diag_refuse_at(diag, document->credentials.key->at,
+				      "a managed file has no 'credentials'",
+				      "remove it: keys belong to each user");
 	if (document->agent)
 		return diag_refuse_at(diag, document->agent[-1].at, "a managed file has no 'agent'",
 				      "remove it: the user's launcher starts the agent");

@@ -98,6 +98,11 @@ void plan_clear(struct plan *plan)
 	strv_clear(&plan->env_set);
 	strv_clear(&plan->shipped_env_set);
 	strv_clear(&plan->git_config);
+	credentials_clear(&plan->credentials);
+	vec_foreach(source, &plan->credential_sources)
+		strv_clear(&source->words);
+	vec_clear(&plan->credential_sources);
+	policy_clear(&plan->writable);
 	vec_foreach(note, &plan->notes)
 		diag_clear(note);
 	vec_clear(&plan->notes);

@@ -4,11 +4,20 @@
 #include "config/load/project.h"
 #include "config/resolve/undo_settings.h"
 #include "config/resolve/watchlist.h"
+#include "model/credential.h"
 #include "proto/wire.h"
 #include "rules/layer.h"
 
 /* Stands for ${tmp} when there is no session. */
 #define PLAN_EXAMPLE_TMP "/tmp/" SESSION_TMP_PREFIX "example"
+
+/* Where the value of a credential comes from. */
+struct credential_source {
+	enum credential_origin origin;
+	struct strv words; /* a command, a variable's name or a path */
+	struct position at;
+	const struct source *names_hosts; /* the file that its hosts are from, or NULL */
+};
 
 struct plan {
 	struct policy policy; /* the own layer */
@@ -35,6 +44,11 @@ struct plan {
 	struct strv env_set; /* NAME=VALUE */
 	struct strv shipped_env_set; /* those of them that a profile sets */
 	struct strv git_config;	     /* KEY, VALUE, KEY, VALUE... */
+	/* Each credential has the source of the same index. */
+	struct credentials credentials;
+	VEC(struct credential_source) credential_sources;
+	/* The write allows and grants, as struct links has them. */
+	struct policy writable;
 	/* These are shown before the launch. The last warning_count of them are warnings. */
 	VEC(struct diag) notes;
 	size_t warning_count;
