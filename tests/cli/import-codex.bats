@@ -201,3 +201,31 @@ load import
 	END
 	grep -A 2 "match: '/tmp'" policy.yaml | grep -F '${tmp}'
 }
+
+@test "the broker's providers become credentials, with the paths of their prefixes" {
+	import config.toml <<-'END'
+		sandbox_workspace_write.network_access = true
+		[features.network_proxy]
+		credential_broker = true
+		[features.network_proxy.credentials.a]
+		env = ["A"]
+		patterns = ["a_[a-z]+"]
+		url_prefixes = ["https://a.test/v1", "http://plain.test"]
+		url_prefix_from_env = "A_HOST"
+		[features.network_proxy.credentials.b]
+		env = ["B"]
+		url_prefixes = ["b.test:8443", "https://c.test/x/"]
+	END
+	diff - <(sed -n '/^credentials:/,$p' policy.yaml | tr -d " '" | xargs) <<-END
+		credentials: A: from:{env:A} hosts: -a.test:443 allow: -*/v1/** B: from:{env:B} hosts: -b.test:8443 -c.test:443
+	END
+	reported note 'a.env: A' 'no plain https URL'
+	reported note url_prefix_from_env 'yourself'
+	reported warning 'b.env: B' 'each path is open on all of its hosts'
+	reported note credential_broker '-p github'
+
+	sed -i 's/credential_broker = true/credential_broker = false/' config.toml
+	import_files config.toml
+	run -1 grep ^credentials: policy.yaml
+	reported note network_proxy.credentials 'not enabled'
+}

@@ -427,3 +427,36 @@ denying() {
 	reported note .aws/config 'the profile denies ~/.aws'
 	run ! grep notes findings
 }
+
+@test "a masked variable becomes a credential for the hosts that are open, and the rest is denied" {
+	import settings.json <<-'END'
+		{"sandbox": {"network": {"allowedDomains": ["*.example.org", "example.net:8443"], "tlsTerminate": {}},
+		"credentials": {"allowPlaintextInject": true, "awsPairs": [{"accessKeyIdVar": "ID"}], "envVars": [
+		{"name": "ONE", "mode": "mask", "injectHosts": ["api.example.org", "closed.test", "*"]},
+		{"name": "ALL", "mode": "mask"}, {"name": "NONE", "mode": "mask", "injectHosts": []},
+		{"name": "PART", "mode": "mask", "extract": ":(.*)@"}, {"name": "ID", "mode": "mask"},
+		{"name": "BOTH", "mode": "mask"}, {"name": "BOTH", "mode": "deny"},
+		{"name": "ANTHROPIC_API_KEY", "mode": "mask"}]}}}
+	END
+	diff - <(sed -n '/^credentials:/,$p' policy.yaml | tr -d " '" | xargs) <<-END
+		credentials: ONE: from:{env:ONE} hosts: -api.example.org:443 ALL: from:{env:ALL} hosts: -*.example.org:443 -example.net:8443
+	END
+	verdicts <<<$'deny env NONE\ndeny env PART\ndeny env ID\ndeny env BOTH\nask connect closed.test:443'
+	reported note 'envVars: ONE' 'closed.test:443 gets no key'
+	reported note 'envVars: ONE' "'*' is not one host"
+	reported note 'envVars: PART' 'replaces the whole value'
+	reported note 'envVars: ID' 'signs no request'
+	reported note 'envVars: ANTHROPIC_API_KEY' 'for the agent alone'
+	reported note allowPlaintextInject 'only over TLS'
+	warnings_are 0
+}
+
+@test "a project's settings do not say where a key goes, and your own do" {
+	mkdir .claude ~/.claude
+	import .claude/settings.json <<<'{"sandbox": {"network": {"allowedDomains": ["a.test"]},
+		"credentials": {"envVars": [{"name": "KEY", "mode": "mask"}]}}}'
+	run -1 grep ^credentials: policy.yaml
+	reported note 'envVars: KEY' "a project's settings"
+	import ~/.claude/settings.json <.claude/settings.json
+	grep -q ^credentials: policy.yaml
+}

@@ -4,6 +4,7 @@
 
 #include "config/parse/document.h"
 #include "import/agent.h"
+#include "import/credentials.h"
 #include "import/render.h"
 #include "import/settings.h"
 
@@ -20,6 +21,7 @@ static void check_policy(struct draft *draft)
 	size_t count = 0;
 
 	draft_settle(draft);
+	credentials_settle(draft);
 	agent_spare(draft);
 	policy = render_policy(draft);
 	for (const char *at = policy; *at; at++)

@@ -7,6 +7,7 @@
 #include "cli/common/print.h"
 #include "config/layers/launch.h"
 #include "import/agent.h"
+#include "import/credentials.h"
 #include "import/render.h"
 #include "import/settings.h"
 #include "usage/usage.h"
@@ -128,6 +129,7 @@ static int convert(struct draft *draft, char **files)
 	draft->file = NULL;
 	draft_settle(draft);
 	choose_agents(draft, given.agent);
+	credentials_settle(draft);
 	agent_spare(draft);
 	policy = render_policy(draft);
 	r = draft->error.message ? -EINVAL : verify(draft, given.workspace, policy);

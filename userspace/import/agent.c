@@ -146,6 +146,19 @@ static void spare_agent(struct draft *draft, enum agent_kind kind)
 	spare_state(&agent, agent_names[kind]);
 }
 
+bool agent_has_key(const struct draft *draft, const char *variable)
+{
+	for (size_t i = 0; i < AGENT_KINDS; i++) {
+		bool has = strv_contains(&draft->agents[i].keys, variable);
+
+		for (const char *const *key = all_needs[i].keys; *key; key++)
+			has |= streq(*key, variable);
+		if (has && draft->agents[i].wanted)
+			return true;
+	}
+	return false;
+}
+
 void agent_spare(struct draft *draft)
 {
 	for (size_t i = 0; i < AGENT_KINDS; i++)

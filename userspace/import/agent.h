@@ -8,5 +8,7 @@
 
 extern const char *const agent_names[AGENT_KINDS];
 
+/* Whether a wanted agent keeps its key in this variable. */
+bool agent_has_key(const struct draft *draft, const char *variable);
 /* After draft_settle(): opens what the wanted agents need, and cuts it out of each restriction. */
 void agent_spare(struct draft *draft);

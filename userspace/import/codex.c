@@ -1,6 +1,7 @@
 /* Codex's config.toml and .rules files, as to_json.py gives them. */
 #include "config/parse/agent_section.h"
 #include "import/convert.h"
+#include "import/credentials.h"
 #include "import/readers.h"
 
 static const char *const modes[] = { "read-only", "workspace-write", "danger-full-access" };
@@ -133,6 +134,13 @@ static void read_provider(struct section *root)
 	}
 }
 
+static void read_features(struct section *root)
+{
+	_section_ features = section_open(root, "features", false);
+
+	credentials_read_codex(&features);
+}
+
 void codex_read(struct draft *draft, json_t *settings)
 {
 	_section_ root = section_root(draft, settings);
@@ -142,4 +150,5 @@ void codex_read(struct draft *draft, json_t *settings)
 	read_sandbox(&root);
 	codex_read_environment(&root);
 	read_provider(&root);
+	read_features(&root);
 }

@@ -329,6 +329,13 @@ void draft_clear(struct draft *draft)
 		strv_clear(&draft->agents[i].hosts);
 		strv_clear(&draft->agents[i].keys);
 	}
+	vec_foreach(credential, &draft->credentials) {
+		free(credential->name);
+		free(credential->key);
+		strv_clear(&credential->hosts);
+		strv_clear(&credential->allow);
+	}
+	vec_clear(&draft->credentials);
 	vec_clear(&draft->rules);
 	vec_clear(&draft->openings);
 	vec_clear(&draft->findings);

@@ -63,6 +63,18 @@ struct draft_rule {
 	bool idle; /* an opening that should have cut a hole by now */
 };
 
+/* A variable that the session gets a stand-in for. */
+struct draft_credential {
+	char *name;
+	const char *file;
+	char *key;
+	struct strv hosts; /* Each is "HOST:PORT". */
+	struct strv allow;
+	bool takes_all_hosts; /* It goes to each host that the policy opens. */
+	bool signs;	      /* Requests are signed with it, and do not carry it. */
+	bool removed;
+};
+
 struct finding {
 	struct place place;
 	char *message;
@@ -74,6 +86,7 @@ struct draft {
 	const struct workspace *workspace;
 	/* The file being read. Its name outlives the draft. */
 	const char *file;
+	bool is_projects; /* It lies in a project's .claude or .codex. */
 	/* Openings act on the rules of the same scope: the files that one tool merges. */
 	unsigned int scope;
 	unsigned int scope_count;
@@ -88,6 +101,7 @@ struct draft {
 	VEC(struct draft_rule) rules;
 	VEC(struct draft_rule) openings;
 	json_t *env_set;
+	VEC(struct draft_credential) credentials;
 	/* Hosts and keys are set where the settings replace the maker's own. */
 	struct draft_agent {
 		bool wanted;

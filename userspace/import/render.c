@@ -72,6 +72,24 @@ static void add_class(struct buf *out, const struct draft *draft, enum access_cl
 	}
 }
 
+static void add_credentials(struct buf *out, const struct draft *draft)
+{
+	size_t count = 0;
+
+	vec_foreach(credential, &draft->credentials) {
+		if (credential->removed)
+			continue;
+		buf_addf(out, "%s  '%s':\n    from: {env: '%s'}\n    hosts:\n",
+			 count++ ? "" : "\ncredentials:\n", credential->name, credential->name);
+		vec_foreach(host, &credential->hosts)
+			add_quoted(out, "      - ", *host);
+		if (credential->allow.count)
+			buf_add_str(out, "    allow:\n");
+		vec_foreach(rule, &credential->allow)
+			add_quoted(out, "      - ", *rule);
+	}
+}
+
 /* The warnings stay with the policy, also when nobody saw standard error. */
 static void add_warnings(struct buf *out, const struct draft *draft)
 {
@@ -106,5 +124,6 @@ char *render_policy(const struct draft *draft)
 		if (body.count)
 			buf_addf(&out, "\n%s:\n%s", class_names[class], body.at);
 	}
+	add_credentials(&out, draft);
 	return buf_take(&out);
 }

@@ -1,5 +1,6 @@
 /* The settings of sandbox-runtime, which Claude Code's hold under "sandbox". */
 #include "import/convert.h"
+#include "import/credentials.h"
 #include "import/readers.h"
 
 struct path_list {
@@ -64,46 +65,11 @@ static void read_network(struct section *sandbox)
 			draft_set_default(sandbox->draft, CLASS_CONNECT, VERDICT_DENY);
 	section_skip(&network, "allowLocalBinding", EFFECT_ALLOW,
 		     "a session may bind any port, which only this machine can reach");
+	section_skip(&network, "tlsTerminate", EFFECT_ALLOW,
+		     "the relay ends TLS by itself, for the hosts of credentials alone");
 	section_skip(&network, "allowMachLookup", EFFECT_ALLOW, "it is for macOS");
 	for (size_t i = 0; i < ARRAY_SIZE(proxies); i++)
 		section_skip(&network, proxies[i], EFFECT_DENY, "Cordon uses no proxy");
-}
-
-/* Each entry is {FIELD: TEXT, "mode": "deny" or "mask"}. Other members say how to mask. */
-static void read_credential_list(struct section *credentials, const char *name, const char *field,
-				 const char *const *anchors)
-{
-	const struct item model = section_item(credentials, name, NULL, EFFECT_DENY);
-	const json_t *list = section_take(credentials, name);
-
-	if (list && !json_is_array(list))
-		draft_fail(&model, "a value of the wrong type", "write a list");
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		const json_t *entry = json_array_get(list, i);
-		struct item item = model;
-
-		if (json_is_null(entry))
-			continue;
-		item.text = json_string_value(entry) ?: json_member_text(entry, field);
-		if (!item.text) {
-			draft_skip(&item, "entry %zu has no '%s'", i + 1, field);
-			continue;
-		}
-		if (!anchors)
-			draft_add(&item, CLASS_ENV, item.text);
-		for (const char *const *anchor = anchors; anchor && *anchor; anchor++)
-			paths_add(&item, CLASS_READ, *anchor, item.text);
-		if (streq(json_member_text(entry, "mode") ?: "", "mask"))
-			draft_report(&item, false, "stricter here: it is denied, not masked");
-	}
-}
-
-static void read_credentials(struct section *sandbox, const char *const *anchors)
-{
-	_section_ credentials = section_open(sandbox, "credentials", true);
-
-	read_credential_list(&credentials, "files", "path", anchors);
-	read_credential_list(&credentials, "envVars", "name", NULL);
 }
 
 void sandbox_read(struct section *sandbox, const char *const *anchors)
@@ -122,7 +88,7 @@ void sandbox_read(struct section *sandbox, const char *const *anchors)
 
 	read_filesystem(sandbox, anchors);
 	read_network(sandbox);
-	read_credentials(sandbox, anchors);
+	credentials_read_sandbox(sandbox, anchors);
 	section_each(sandbox, "excludedCommands", EFFECT_ALLOW, skip_excluded, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(own_workings); i++)
 		section_skip(sandbox, own_workings[i], EFFECT_ALLOW,

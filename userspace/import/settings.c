@@ -1,5 +1,6 @@
 #include "import/settings.h"
 
+#include "base/path.h"
 #include "config/parse/text.h"
 #include "import/python.h"
 #include "import/readers.h"
@@ -74,6 +75,14 @@ static int parse_json(const char *file, const char *text, json_t **ret, struct d
 				"correct it; JSON has no comments, and no comma before ']' or '}'");
 }
 
+static bool is_projects(const char *path, const char *home)
+{
+	const char *rest = path_below(path, home) ?: path;
+	const char *inside = strstr(rest, "/.claude/") ?: strstr(rest, "/.codex/");
+
+	return inside && inside != path_below(path, home);
+}
+
 int settings_read_value(struct draft *draft, enum settings_format format, const char *file,
 			json_t *value)
 {
@@ -81,6 +90,7 @@ int settings_read_value(struct draft *draft, enum settings_format format, const 
 	_cleanup_free_ char *path = realpath(file, NULL);
 
 	draft->file = file;
+	draft->is_projects = path && is_projects(path, draft->workspace->home);
 	if (!json_object_size(value) && !json_array_size(value))
 		draft_report(&whole, false, "it holds no settings");
 	/* Claude Code merges all its files. */
