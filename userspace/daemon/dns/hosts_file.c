@@ -1,7 +1,7 @@
 #include "daemon/dns/hosts_file.h"
 
 #include "base/strv.h"
-#include "daemon/dns/admissible.h"
+#include "rules/admissible.h"
 #include "rules/name.h"
 
 #define BLANKS " \t\r"

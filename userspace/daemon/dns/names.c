@@ -4,7 +4,7 @@
 
 #include "base/io.h"
 #include "base/timestamp.h"
-#include "daemon/dns/admissible.h"
+#include "rules/admissible.h"
 #include "rules/name.h"
 
 #define HOSTS_MAX_BYTES (64U << 20)

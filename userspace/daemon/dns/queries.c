@@ -4,7 +4,7 @@
 
 #include "base/ipv4.h"
 #include "base/timestamp.h"
-#include "daemon/dns/admissible.h"
+#include "rules/admissible.h"
 
 #define QUERY_USEC (20 * USEC_PER_SEC)
 /* To the resolver, a query is a session with this id. No cgroup has such an id. */

@@ -1,6 +1,6 @@
 #include <netinet/in.h>
 
-#include "daemon/dns/admissible.h"
+#include "rules/admissible.h"
 #include "support/rows.h"
 
 static const struct address_case {

@@ -1,4 +1,4 @@
-#include "daemon/dns/admissible.h"
+#include "rules/admissible.h"
 
 #include <arpa/inet.h>
 #include <string.h>
