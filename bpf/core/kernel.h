@@ -482,8 +482,35 @@ struct unix_sock {
 	struct sock *peer;
 };
 
+enum iter_type {
+	ITER_IOVEC,
+	ITER_UBUF,
+};
+
+struct iov_iter {
+	__u8 iter_type;
+	unsigned long count;
+	void *ubuf; /* shares its place with the pointer to the vector */
+};
+
+struct iovec {
+	void *iov_base;
+	unsigned long iov_len;
+};
+
 struct msghdr {
 	void *msg_name;
+	struct iov_iter msg_iter;
+};
+
+struct skb_shared_info {
+	__u8 flags;
+	unsigned short gso_size;
+};
+
+struct sk_buff {
+	unsigned int end;
+	unsigned char *head;
 };
 
 #pragma clang attribute pop

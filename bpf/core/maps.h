@@ -74,10 +74,11 @@ socket_marks __weak SEC(".maps");
 
 /* What the programs remember about one of a session's IP sockets. */
 struct socket_state {
-	struct destination dns_server; /* the server that the client believes it is asking */
-	struct destination approved;   /* the latest approved target, which may reply */
-	__u16 resolver_port;
-	__u8 has_sent; /* whether it has sent to another machine without connecting */
+	struct destination believed; /* the peer that a redirected client believes it has */
+	struct destination approved; /* the latest approved target, which may reply */
+	__u16 real_port;	     /* that of the resolver or the relay, where it really leads */
+	__u8 has_sent;		     /* whether it has sent to another machine without connecting */
+	__u8 uses_name;		     /* whether a host name alone has opened one of its UDP peers */
 	__u8 client_count;
 	struct destination clients[SOCKET_CLIENTS]; /* the latest UDP peers that were let in */
 };

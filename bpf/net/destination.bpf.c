@@ -145,19 +145,23 @@ __noinline int destination_judge_in(const struct session_entry *session, struct 
 				    __u64 layer)
 {
 	struct naming naming = { 0 };
+	__u32 by_address = 0;
 	int r = -EAGAIN;
 
 	if (!refusal)
 		return 0;
-	for (int tries = 0; tries < 3 && r; tries++) {
+	for_rolled(int tries = 0; tries < 3 && r; tries++) {
 		naming = (struct naming){ 0 };
 		r = host_judge(session, TABLE_SLOT(layer), &refusal->destination, &naming);
 	}
-	if (r)
+	if (r) {
 		naming.decision = 0;
-	else if (!destination_is_placeholder(&refusal->destination))
-		naming.decision = decision_with_name(
-			address_decide(TABLE_SLOT(layer), &refusal->destination), naming.decision);
+	} else if (!destination_is_placeholder(&refusal->destination)) {
+		by_address = address_decide(TABLE_SLOT(layer), &refusal->destination);
+		naming.decision = decision_with_name(by_address, naming.decision);
+	}
+	if (naming.length && !decision_allows(by_address) && !layer_watches(layer))
+		refusal->flags |= REFUSAL_BY_NAME;
 	if (layer_merge(refusal, layer, naming.decision) || !LAYER_NUMBER(layer)) {
 		refusal->object = naming.text;
 		refusal->text_length = naming.length;
@@ -173,6 +177,7 @@ __noinline int destination_judge(const struct session_entry *session, struct ref
 	refusal->kind = TARGET_DESTINATION;
 	refusal->class = CLASS_CONNECT;
 	refusal->decision = DECISION_FREE;
+	refusal->flags &= ~REFUSAL_BY_NAME;
 	if (destination_is_placeholder(&refusal->destination))
 		destination_set_ipv4(&refusal->destination,
 				     destination_words(&refusal->destination)[3]);
@@ -200,6 +205,38 @@ __noinline int destination_watch(const struct session_entry *session, struct ref
 	return 0;
 }
 
+static __always_inline __u32 sent_name_decide(__u32 slot, const struct refusal *refusal)
+{
+	__u32 by_name =
+		name_decide(slot, refusal->object, refusal->text_length, &refusal->destination);
+
+	if (destination_is_placeholder(&refusal->destination))
+		return by_name;
+	return decision_with_name(address_decide(slot, &refusal->destination), by_name);
+}
+
+__noinline int sent_name_judge(const struct session_entry *session, struct refusal *refusal)
+{
+	if (!refusal)
+		return false;
+	refusal->decision = DECISION_FREE;
+	for_each_layer(layer, session)
+		layer_merge(refusal, layer, sent_name_decide(TABLE_SLOT(layer), refusal));
+	return decision_allows(refusal->decision);
+}
+
+__noinline int sent_name_watch(const struct session_entry *session, struct refusal *refusal)
+{
+	if (!refusal)
+		return 0;
+	for_each_watcher(layer, session) {
+		refusal->layer = LAYER_NUMBER(layer);
+		refusal->decision = sent_name_decide(TABLE_SLOT(layer), refusal);
+		report_watched(session, refusal);
+	}
+	return 0;
+}
+
 /* Judges the real address behind a placeholder. A rule for it wins, as after a real lookup. */
 __noinline int destination_judge_real(const struct session_entry *session, struct refusal *refusal)
 {
@@ -212,6 +249,23 @@ __noinline int destination_judge_real(const struct session_entry *session, struc
 			decision_with_name(address_decide(TABLE_SLOT(layer), &refusal->destination),
 					   DECISION_FREE));
 	return decision_allows(refusal->decision);
+}
+
+__noinline int destination_is_relayed(const struct session_entry *session,
+				      const struct destination *destination)
+{
+	const struct envelope *envelope = session ? envelope_of(session) : NULL;
+	struct naming naming = { 0 };
+	__u32 slot;
+
+	if (!envelope || !envelope->relay.port)
+		return false;
+	slot = TABLE_SLOT(layer_at(envelope, RELAY_LAYER));
+	for_rolled(int tries = 0; tries < 3; tries++)
+		if (host_judge(session, slot, destination, &naming) == 0)
+			break;
+	return decision_allows(naming.decision) ||
+	       decision_allows(address_decide(slot, destination));
 }
 
 __noinline int socket_knows_client(const struct socket_state *state,

@@ -3,7 +3,7 @@
  * TCP and UDP on the sockets that a session made. These are cgroup programs because only those can
  * look up who listens at a destination. socket.bpf.c judges sockets from elsewhere.
  */
-#include "net/net.h"
+#include "net/flow.h"
 
 #define REUSEPORT_MAX_GROUP 64
 #define PORT_MAX_CHAIN 4096
@@ -147,8 +147,8 @@ static __always_inline int inet_redirect(struct bpf_sock_addr *ctx, struct desti
 
 	if (!state)
 		return inet_refuse(-ENOMEM);
-	state->dns_server = *destination;
-	state->resolver_port = destination->port = port;
+	state->believed = *destination;
+	state->real_port = destination->port = port;
 	if (destination_is_ipv4(destination)) {
 		words[3] = IPV4_LOOPBACK;
 	} else {
@@ -172,10 +172,40 @@ static __always_inline void inet_undo_redirect(struct bpf_sock_addr *ctx,
 {
 	const struct socket_state *state = bpf_sk_storage_get(&socket_states, ctx->sk, NULL, 0);
 
-	if (state && state->resolver_port == destination->port &&
+	if (state && state->real_port == destination->port && state->believed.port == DNS_PORT &&
 	    destination_words(destination)[3] == IPV4_LOOPBACK &&
-	    destination_is_ipv4(&state->dns_server))
-		*destination = state->dns_server;
+	    destination_is_ipv4(&state->believed))
+		*destination = state->believed;
+}
+
+/* The address is always made anew, so that a session cannot choose what the relay reads in it. */
+static __always_inline int inet_relay(struct bpf_sock_addr *ctx,
+				      const struct session_entry *session,
+				      struct destination *destination, __u16 meant, bool ipv6)
+{
+	const struct envelope *envelope = envelope_of(session);
+	struct socket_state *state = inet_state(ctx);
+
+	if (!state || !envelope)
+		return inet_refuse(-ENOMEM);
+	state->believed = *destination;
+	state->real_port = envelope->relay.port;
+	destination_set_ipv4(destination, bpf_htonl(RELAY_ADDRESS(RELAY_FOR_COMMAND, meant)));
+	inet_aim(ctx, destination, ipv6);
+	ctx->user_port = bpf_htons(state->real_port);
+	return CGROUP_PROCEED;
+}
+
+static __always_inline bool inet_start_check(struct bpf_sock_addr *ctx,
+					     const struct session_entry *session,
+					     const struct refusal *refusal, enum flow_peer peer,
+					     bool approved)
+{
+	struct flow_check *check =
+		bpf_sk_storage_get(&flow_checks, ctx->sk, NULL, BPF_SK_STORAGE_GET_F_CREATE);
+
+	flow_check_start(check, session, refusal, peer, approved);
+	return check;
 }
 
 /* Lets an allowed or approved call go on, and replaces a placeholder with the real address. */
@@ -184,7 +214,19 @@ static __always_inline int inet_proceed(struct bpf_sock_addr *ctx,
 					struct refusal *refusal, bool approved, bool ipv6)
 {
 	struct destination *destination = &refusal->destination;
+	enum flow_peer peer = flow_peer_of(session, refusal, bpf_get_netns_cookie(ctx));
 
+	if (peer && !inet_start_check(ctx, session, refusal, peer, approved))
+		return inet_refuse(-ENOMEM);
+	if (peer == PEER_RELAY)
+		return inet_relay(ctx, session, destination, destination->port, ipv6);
+	if (destination->udp && (refusal->flags & REFUSAL_BY_NAME)) {
+		struct socket_state *state = inet_state(ctx);
+
+		if (!state)
+			return inet_refuse(-ENOMEM);
+		state->uses_name = true;
+	}
 	if (destination_is_placeholder(destination)) {
 		if (!destination_make_real(session, destination, ipv6))
 			return inet_refuse(-EHOSTUNREACH);
@@ -248,6 +290,15 @@ static __always_inline int inet_check(struct bpf_sock_addr *ctx, struct refusal 
 	    (!resolver->port || resolver->network_namespace == bpf_get_netns_cookie(ctx)))
 		return inet_redirect(ctx, destination, resolver->port, ipv6);
 
+	/* A socket can connect again, once it has been disconnected. */
+	if (!destination->udp)
+		bpf_sk_storage_delete(&flow_checks, ctx->sk);
+	if (destination_is_relay(session, destination) && resolver &&
+	    resolver->network_namespace == bpf_get_netns_cookie(ctx))
+		return inet_start_check(ctx, session, NULL, PEER_PROXY, false) ?
+			       inet_relay(ctx, session, destination, 0, ipv6) :
+			       inet_refuse(-ENOMEM);
+
 	if (destination_judge(session, refusal, SESSION_MAX_DEPTH)) {
 		inet_watch(ctx, session, refusal);
 		return inet_proceed(ctx, session, refusal, false, ipv6);
@@ -269,7 +320,7 @@ static __always_inline int inet_check(struct bpf_sock_addr *ctx, struct refusal 
 		return CGROUP_PROCEED;
 
 	if (destination_is_probe(refusal))
-		refusal->flags = REFUSAL_QUIET;
+		refusal->flags |= REFUSAL_QUIET;
 	/* This program cannot wait. socket.bpf.c has already held the call if it could. */
 	if (hold_arm(session, refusal, SITE_INET))
 		return inet_refuse(-EACCES);

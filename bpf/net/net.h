@@ -37,6 +37,9 @@ int destination_specify(struct destination *destination, __u64 sk);
  * a host name that led to it. Fills in the rest of the refusal, except for its operation.
  */
 int destination_judge(const struct session_entry *session, struct refusal *refusal, __u32 reach);
+/* Whether the table of RELAY_LAYER covers the destination, by its address or by a name for it. */
+int destination_is_relayed(const struct session_entry *session,
+			   const struct destination *destination);
 int destination_is_placeholder(const struct destination *destination);
 /*
  * Replaces a placeholder with an address that its name really has: IPv6 if there is one and the
@@ -47,6 +50,9 @@ int destination_make_real(const struct session_entry *session, struct destinatio
 /* Tells the watchers about a destination that has been judged and let through. */
 int destination_watch(const struct session_entry *session, struct refusal *refusal);
 int destination_judge_real(const struct session_entry *session, struct refusal *refusal);
+/* These two take the refusal's own text for the name, and no name that led to its address. */
+int sent_name_judge(const struct session_entry *session, struct refusal *refusal);
+int sent_name_watch(const struct session_entry *session, struct refusal *refusal);
 /* Returns a TCP socket that seems to listen at this local destination, or 0. It is only a hint. */
 __u64 listener_guess(__u64 sk, const struct destination *destination);
 int socket_knows_client(const struct socket_state *state, const struct destination *client);
@@ -97,6 +103,16 @@ static __always_inline void destination_to_context6(const struct destination *de
 	ctx->user_ip6[1] = words[1];
 	ctx->user_ip6[2] = words[2];
 	ctx->user_ip6[3] = words[3];
+}
+
+static __always_inline bool destination_is_relay(const struct session_entry *session,
+						 const struct destination *destination)
+{
+	const struct envelope *envelope = envelope_of(session);
+
+	return envelope && destination->port && destination->port == envelope->relay.port &&
+	       !destination->udp && destination_is_ipv4(destination) &&
+	       destination_is_loopback(destination);
 }
 
 /* getaddrinfo() connects a UDP socket to each of a name's addresses, only to sort them. */

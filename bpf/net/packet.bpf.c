@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Filters the packets of the sockets that a session made. */
-#include "net/net.h"
+#include "net/flow.h"
+#include "net/packet.h"
 
-#define ETH_P_IP 0x0800
-#define IPV4_BARE_HEADER 0x45
-#define IPV6_HOP_OPTIONS 0
-#define IPV6_ROUTING 43
-#define IPV6_DESTINATION_OPTIONS 60
 #define LOOPBACK_INDEX 1
 #define PACKET_LOOPBACK 5
 /*
@@ -15,49 +11,15 @@
  */
 #define PRIORITY_FROM_SESSION 0xc07d0000
 
+#define UDP_HEADER_BYTES 8
+#define QUIC_FIRST_DATAGRAM_BYTES 1200
+#define QUIC_LONG_HEADER 0x80
+#define QUIC_1 1
+#define QUIC_2 0x6b3343cf
+
 /* The resolver's socket is shared, so one session must not be able to fill its queue. */
 #define DNS_WINDOW_SHIFT 30 /* about a second */
 #define DNS_QUERIES_PER_WINDOW 4096
-
-struct packet {
-	struct destination source;
-	struct destination target;
-	__u8 protocol;
-	__u8 has_options;
-};
-
-/* Returns false for a packet that is too short. With IPv6 options the ports are not found. */
-static __always_inline bool packet_read(struct __sk_buff *skb, struct packet *packet)
-{
-	__u8 header[40] __attribute__((aligned(4)));
-	const __u32 *words = (const __u32 *)header;
-	__u32 length = sizeof(header);
-	__be16 ports[2] = { 0 };
-
-	if (skb->protocol == bpf_htons(ETH_P_IP)) {
-		if (bpf_skb_load_bytes(skb, 0, header, 20))
-			return false;
-		length = (header[0] & 0xf) * 4;
-		packet->protocol = header[9];
-		packet->has_options = length != 20;
-		destination_set_ipv4(&packet->source, words[3]);
-		destination_set_ipv4(&packet->target, words[4]);
-	} else {
-		if (bpf_skb_load_bytes(skb, 0, header, sizeof(header)))
-			return false;
-		packet->protocol = header[6];
-		packet->has_options = header[6] == IPV6_ROUTING || header[6] == IPV6_HOP_OPTIONS ||
-				      header[6] == IPV6_DESTINATION_OPTIONS;
-		__builtin_memcpy(destination_words(&packet->source), words + 2, 16);
-		__builtin_memcpy(destination_words(&packet->target), words + 6, 16);
-	}
-	if (packet->protocol == IPPROTO_TCP || packet->protocol == IPPROTO_UDP)
-		bpf_skb_load_bytes(skb, length, ports, sizeof(ports));
-	packet->source.port = bpf_ntohs(ports[0]);
-	packet->target.port = bpf_ntohs(ports[1]);
-	packet->source.udp = packet->target.udp = packet->protocol == IPPROTO_UDP;
-	return true;
-}
 
 /* Notes which session sent a query, because the resolver sees only its source address. */
 static __always_inline int dns_note_client(const struct session_entry *session,
@@ -87,7 +49,7 @@ static __always_inline __u64 packet_namespace(struct __sk_buff *skb)
 	return BPF_CORE_READ(sk, __sk_common.skc_net.net, net_cookie);
 }
 
-/* TCP without IP options to another machine needs no check. That covers bulk transfers. */
+/* TCP without IP options to another machine needs only the name check. */
 static __always_inline bool packet_is_plain(const struct __sk_buff *skb)
 {
 	const __u8 *header = (const __u8 *)(long)skb->data;
@@ -99,28 +61,118 @@ static __always_inline bool packet_is_plain(const struct __sk_buff *skb)
 		       header[6] == IPPROTO_TCP;
 }
 
-/* Drops what no verdict covers: datagrams to port 0, and source routes set by control message. */
-SEC("cgroup_skb/egress")
-int cordon_egress(struct __sk_buff *skb)
+static __always_inline int packet_check_name(struct __sk_buff *skb)
 {
-	const struct resolver *resolver;
-	struct packet packet;
+	struct bpf_sock *sk = skb->sk;
+	struct flow_check *check;
+	__u32 verdict;
 
-	if (packet_is_plain(skb))
+	sk = sk ? bpf_sk_fullsock(sk) : NULL;
+	check = sk ? bpf_sk_storage_get(&flow_checks, sk, NULL, 0) : NULL;
+	if (!check || (check->reading.flow.phase == FLOW_OVER && !check->cut_at))
 		return CGROUP_PROCEED;
-	resolver = resolver_current();
-	packet = (struct packet){ 0 };
+	verdict = segment_read(skb, check);
+	if (verdict == SEGMENT_PASS)
+		return CGROUP_PROCEED;
+	segment_cut(skb, check, verdict);
+	return CGROUP_REFUSE;
+}
+
+/*
+ * QUIC encrypts its hello, and starts with a long header. On the port of HTTPS, any version counts,
+ * and so does a packet that will be split or that the sender can still change.
+ */
+static __always_inline bool packet_is_quic(struct __sk_buff *skb, const struct packet *packet)
+{
+	struct skb_shared_info *info = packet_shared_info(skb);
+	bool is_https = packet->target.port == HTTPS_PORT;
+	struct {
+		__u8 first;
+		__be32 version;
+	} __attribute__((packed)) head;
+
+	if (skb->len < QUIC_FIRST_DATAGRAM_BYTES ||
+	    bpf_skb_load_bytes(skb, packet_header_bytes(skb) + UDP_HEADER_BYTES, &head,
+			       sizeof(head)))
+		return false;
+	if (is_https && (BPF_CORE_READ(info, gso_size) || packet_is_shared(skb)))
+		return true;
+	return (head.first & QUIC_LONG_HEADER) &&
+	       (is_https || head.version == bpf_htonl(QUIC_1) || head.version == bpf_htonl(QUIC_2));
+}
+
+__noinline int packet_find_target(struct __sk_buff *skb, struct destination *ret)
+{
+	struct packet packet = { 0 };
+
+	if (ret && packet_read(skb, &packet))
+		*ret = packet.target;
+	return 0;
+}
+
+/* Clients try QUIC by themselves and fall back on TCP, so the refusal is quiet. */
+__noinline int quic_refuse(struct __sk_buff *skb)
+{
+	const struct session_entry *session = session_find(bpf_skb_cgroup_id(skb));
+	struct refusal refusal = { .operation = OP_SEND,
+				   .flags = REFUSAL_NO_ACTOR | REFUSAL_QUIET };
+
+	packet_find_target(skb, &refusal.destination);
+	destination_judge(session, &refusal, SESSION_MAX_DEPTH);
+	refusal.decision = refusal.layer = 0;
+	refusal.reason = REASON_QUIC;
+	return report(session, &refusal);
+}
+
+static __always_inline bool packet_uses_name(struct __sk_buff *skb)
+{
+	struct bpf_sock *sk = skb->sk;
+	const struct socket_state *state;
+
+	sk = sk ? bpf_sk_fullsock(sk) : NULL;
+	state = sk ? bpf_sk_storage_get(&socket_states, sk, NULL, 0) : NULL;
+	return state && state->uses_name;
+}
+
+enum packet_kind {
+	PACKET_DROPPED,
+	PACKET_DATAGRAM,
+	PACKET_SEGMENT,
+	PACKET_QUIC,
+};
+
+/* Drops what no verdict covers: datagrams to port 0, and source routes set by control message. */
+__noinline __u32 packet_classify(struct __sk_buff *skb)
+{
+	const struct resolver *resolver = resolver_current();
+	struct packet packet = { 0 };
+
 	if (!packet_read(skb, &packet) || packet.has_options ||
 	    (packet.target.udp && !packet.target.port))
-		return CGROUP_REFUSE;
+		return PACKET_DROPPED;
+	if (packet.target.udp && packet_uses_name(skb) && packet_is_quic(skb, &packet))
+		return PACKET_QUIC;
 	if (packet.target.udp && skb->ifindex == LOOPBACK_INDEX)
 		skb->priority = PRIORITY_FROM_SESSION;
 	/* In a network namespace of its own, a session could forge any client's address. */
 	if (resolver && packet.target.port == resolver->port &&
 	    destination_is_loopback(&packet.target) &&
-	    packet_namespace(skb) == resolver->network_namespace)
-		return dns_note_client(session_find(bpf_skb_cgroup_id(skb)), &packet);
-	return CGROUP_PROCEED;
+	    packet_namespace(skb) == resolver->network_namespace &&
+	    dns_note_client(session_find(bpf_skb_cgroup_id(skb)), &packet) == CGROUP_REFUSE)
+		return PACKET_DROPPED;
+	return packet.target.udp ? PACKET_DATAGRAM : PACKET_SEGMENT;
+}
+
+SEC("cgroup_skb/egress")
+int cordon_egress(struct __sk_buff *skb)
+{
+	__u32 kind = packet_is_plain(skb) ? PACKET_SEGMENT : packet_classify(skb);
+
+	if (kind == PACKET_SEGMENT)
+		return packet_check_name(skb);
+	if (kind == PACKET_QUIC)
+		quic_refuse(skb);
+	return kind == PACKET_DATAGRAM ? CGROUP_PROCEED : CGROUP_REFUSE;
 }
 
 __noinline __u32 listen_decide(__u32 slot, const struct destination *destination)

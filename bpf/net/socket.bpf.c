@@ -3,7 +3,7 @@
  * Which sockets a session may make, and what it may do with those that it did not make. The cgroup
  * programs judge its own sockets but cannot hold a call, so the holding is done here.
  */
-#include "net/net.h"
+#include "net/flow.h"
 
 #define NETLINK_ROUTE 0
 #define IPPROTO_MPTCP 262
@@ -95,8 +95,9 @@ static __always_inline int socket_check_foreign(const struct session_entry *sess
 	bool unspecified = destination_specify(&refusal->destination, sk);
 	bool allowed = destination_judge(session, refusal, SESSION_MAX_DEPTH);
 
-	/* An LSM program cannot replace such an address, and so cannot know where it leads. */
-	if ((unspecified || destination_is_placeholder(&refusal->destination)) &&
+	/* An LSM program can neither replace such an address, nor check the name in the packets. */
+	if ((unspecified || destination_is_placeholder(&refusal->destination) ||
+	     (refusal->flags & REFUSAL_BY_NAME)) &&
 	    DECISION_VERDICT(refusal->decision) != VERDICT_DENY)
 		refusal->reason = REASON_CLOSED;
 	else if (allowed)
@@ -111,11 +112,12 @@ __noinline int socket_will_ask(const struct session_entry *session, __u64 sk,
 	struct destination *destination;
 	__u64 listener;
 
-	if (!refusal)
+	if (!session || !refusal)
 		return false;
 	destination = &refusal->destination;
 	destination_specify(destination, sk);
 	if (!destination->port || destination->port == DNS_PORT ||
+	    destination_is_relay(session, destination) ||
 	    destination_judge(session, refusal, SESSION_MAX_DEPTH) || destination_is_probe(refusal))
 		return false;
 	if (destination_is_loopback(destination) || destination_is_local(sk, destination)) {
@@ -197,7 +199,18 @@ int BPF_PROG(cordon_socket_connect, struct socket *socket, void *address)
 SEC("lsm/socket_sendmsg")
 int BPF_PROG(cordon_socket_sendmsg, struct socket *socket, struct msghdr *message)
 {
-	return message->msg_name ? socket_hook(socket, message->msg_name, OP_SEND) : 0;
+	struct flow_check *check;
+	struct sock *sk;
+
+	if (!task_may_be_in_session())
+		return 0;
+	if (message->msg_name)
+		return socket_hook(socket, message->msg_name, OP_SEND);
+	sk = socket->sk;
+	check = sk ? bpf_sk_storage_get(&flow_checks, sk, NULL, 0) : NULL;
+	if (!check || check->reading.flow.phase != FLOW_START)
+		return 0;
+	return hook_result(send_check(session_find(check->session), check, address_of(message)));
 }
 
 /* A connected socket is judged by its peer. Any other is judged when it is used. */

@@ -160,7 +160,7 @@ __noinline int shortcut_fill(const struct envelope *envelope, const struct route
 		return false;
 	filled = shortcut_fill_layer(route, LAYER_TABLE(layer_at(envelope, 0)));
 	left = other_layers(envelope, wanted);
-	for (int i = 1; i < ENVELOPE_TABLES && left; i++, left &= left - 1)
+	for (int i = 1; i <= VET_LAYER && left; i++, left &= left - 1)
 		filled |= shortcut_fill_layer(route,
 					      LAYER_TABLE(layer_at(envelope, lowest_bit(left))));
 	return filled;

@@ -98,7 +98,7 @@ __noinline int shortcut_judge_others(const struct envelope *envelope, const stru
 	if (!envelope || !query)
 		return false;
 	left = other_layers(envelope, query->wanted);
-	for (int i = 1; i < ENVELOPE_TABLES && left; i++, left &= left - 1)
+	for (int i = 1; i <= VET_LAYER && left; i++, left &= left - 1)
 		if (!shortcut_judge_layer(query, LAYER_TABLE(layer_at(envelope, lowest_bit(left)))))
 			return false;
 	return true;

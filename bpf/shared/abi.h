@@ -10,8 +10,9 @@
 #include "shared/layers.h"
 #include "shared/mark.h"
 #include "shared/placeholder.h"
+#include "shared/relay.h"
 
-#define ABI_VERSION 8
+#define ABI_VERSION 9
 
 /* All sessions lie below one cgroup, which is a child of the root. */
 #define TREE_LEVEL 1
@@ -97,6 +98,7 @@ struct envelope {
 	__u64 saver;
 	__u32 channel;
 	__u32 saver_parent; /* the pid of that launcher */
+	struct relay_ports relay;
 	/* Only cordond reads these, after a restart. */
 	__u64 revision;
 	__u64 oldest_request;
@@ -193,6 +195,9 @@ struct host {
 #define REFUSAL_NO_ACTOR (1U << 2) /* the current task did not cause the refusal */
 #define REFUSAL_PRIVATE (1U << 3)
 #define REFUSAL_OWN (1U << 4)
+#define REFUSAL_BY_NAME (1U << 5) /* some layer does not allow the destination's address alone */
+/* The name is the one that the connection's own bytes gave, and numbers[5] is its hash. */
+#define REFUSAL_SENT_NAME (1U << 6)
 
 /* The arguments after argv[0], in the caller's memory. */
 struct command {
@@ -230,6 +235,8 @@ struct event_name {
 #define EVENT_UNCOUNTED 0xffffffffU
 /* As a repeat_index, this says that the record is a struct ask_event. */
 #define EVENT_ASKS 0xfffffffeU
+/* Likewise for a struct cut_event. */
+#define EVENT_CUTS 0xfffffffdU
 
 /* A refusal in the ring. The bytes of the target's name and then of the program's follow it. */
 struct event {
@@ -242,6 +249,16 @@ struct event {
 	__u32 unused;
 	struct event_name target;
 	struct event_name program;
+};
+
+/* A connection whose packets are now dropped. No program can reset one, so cordond does. */
+struct cut_event {
+	struct event event;
+	struct destination source;
+	struct destination target;
+	__u64 cookie;
+	__u32 interface;
+	__u32 unused;
 };
 
 /* The payload holds two paths of PATH_MAX. Its last name may run past the end by NAME_BYTES. */
@@ -312,7 +329,7 @@ MATCH_INLINE __u64 digest_with_operation(__u64 digest, __u32 operation)
 		operation = OP_OPEN;
 	else if (operation == OP_MAP || operation == OP_EXEC_KILL)
 		operation = OP_EXEC;
-	else if (operation == OP_SEND)
+	else if (operation == OP_SEND || operation == OP_NAME)
 		operation = OP_CONNECT;
 	return digest + 1 + operation;
 }

@@ -24,6 +24,7 @@
 	X(OP_MAP, "map")                     \
 	X(OP_CONNECT, "connect")             \
 	X(OP_SEND, "send")                   \
+	X(OP_NAME, "name")                   \
 	X(OP_SOCKET, "socket")               \
 	X(OP_SOCKET_OPTION, "socket-option") \
 	X(OP_SIGNAL, "signal")               \
@@ -56,6 +57,8 @@
 	X(REASON_TOO_MANY_NAMES, "too-many-names")       \
 	X(REASON_UNFOLDABLE_NAME, "unfoldable-name")     \
 	X(REASON_UNSTABLE_PATH, "unstable-path")         \
+	X(REASON_NO_NAME, "no-name")                     \
+	X(REASON_QUIC, "quic")                           \
 	X(REASON_DENIED, "denied")                       \
 	X(REASON_EXPIRED, "expired")                     \
 	X(REASON_CANCELLED, "cancelled")                 \

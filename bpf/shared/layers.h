@@ -20,11 +20,13 @@
 #define MAX_LAYERS (LEARNING_LAYER + 1)
 /* The table of the files that are vetted. It is asked only about writes that the layers allow. */
 #define VET_LAYER MAX_LAYERS
-#define ENVELOPE_TABLES (VET_LAYER + 1)
+/* The destinations that go through the session's relay. This table gives no verdict. */
+#define RELAY_LAYER (VET_LAYER + 1)
+#define ENVELOPE_TABLES (RELAY_LAYER + 1)
 /* A call whose old contents cannot be kept is an ask of this layer, which has no table. */
 #define UNDO_LAYER ENVELOPE_TABLES
 
-_Static_assert(ENVELOPE_TABLES <= 32, "a set of layers is a 32-bit mask");
+_Static_assert(VET_LAYER < 32, "a set of layers is a 32-bit mask");
 
 /* The strictest layer wins. The kernel and user space share these functions so that they agree. */
 MATCH_INLINE bool verdict_is_stricter(__u32 verdict, __u32 than)

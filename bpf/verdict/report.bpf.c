@@ -125,7 +125,9 @@ __noinline __u32 refusal_hash(const struct refusal *refusal)
 	}
 	if (refusal->kind == TARGET_PORT)
 		return (__u32)hash_mix(hash, refusal->numbers[4]) ?: 1;
-	hash = hash_mix(hash, object);
+	/* Such a name lies in memory that the next one reuses. */
+	if (!(refusal->flags & REFUSAL_SENT_NAME))
+		hash = hash_mix(hash, object);
 	for (__u32 i = 1; i < sizeof(*refusal) / sizeof(*words); i++)
 		hash = hash_mix(hash, words[i]);
 	return (__u32)hash ?: 1;
@@ -204,6 +206,27 @@ __noinline int report(const struct session_entry *session, struct refusal *refus
 	else
 		__sync_fetch_and_add(&tally->lost, 1);
 	return sent > 0;
+}
+
+__noinline int report_cut(const struct session_entry *session, const struct destination *source,
+			  const struct destination *target, __u64 cookie, __u32 interface)
+{
+	struct tally *tally = session ? tally_of(session) : NULL;
+	struct cut_event *record;
+
+	if (!tally || !source || !target || !tally_has_room(tally, 0))
+		return false;
+	record = bpf_ringbuf_reserve(&events, sizeof(*record), 0);
+	if (!record)
+		return false;
+	*record = (struct cut_event){ { .session = session->id, .repeat_index = EVENT_CUTS },
+				      *source,
+				      *target,
+				      cookie,
+				      .interface = interface };
+	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
+	__sync_fetch_and_add(&tally->bytes_sent, sizeof(*record));
+	return true;
 }
 
 static __always_inline void event_fill_change(struct ask_event *record, const struct hold *hold)

@@ -9,6 +9,8 @@ int report(const struct session_entry *session, struct refusal *refusal);
 struct hold;
 int report_ask(const struct session_entry *session, const struct refusal *refusal,
 	       const struct hold *hold);
+int report_cut(const struct session_entry *session, const struct destination *source,
+	       const struct destination *target, __u64 cookie, __u32 interface);
 
 /* Reports what a watcher would refuse. For --learn only defaults count, as rules still apply. */
 static __always_inline void report_watched(const struct session_entry *session,

@@ -86,6 +86,11 @@ static void on_ask(struct daemon *daemon, struct session *session, const struct 
 		requests_take_ask(&daemon->requests, session, event);
 }
 
+static void on_cut(struct daemon *daemon, struct session *session, const struct cut_event *event)
+{
+	resets_start(&daemon->resets, session->uid, event);
+}
+
 static void on_stall(struct daemon *daemon, struct session *session)
 {
 	requests_review(&daemon->requests, session);
@@ -152,6 +157,7 @@ int daemon_init(struct daemon *daemon, const struct daemon_directories *director
 	audit->sessions = sessions;
 	audit->mounts = &daemon->mounts.mounts;
 	audit->on_ask = on_ask;
+	audit->on_cut = on_cut;
 	audit->on_stall = on_stall;
 	audit->daemon = daemon;
 	daemon->names.sessions = sessions;

@@ -6,6 +6,7 @@
 
 #include "daemon/api/server.h"
 #include "daemon/dns/names.h"
+#include "daemon/dns/resets.h"
 
 struct daemon {
 	struct server server;
@@ -14,6 +15,7 @@ struct daemon {
 	struct holds holds;
 	struct managed_files managed;
 	struct names names;
+	struct resets resets;
 	struct audit audit;
 	struct sessions sessions;
 	struct table_store tables;

@@ -23,6 +23,9 @@ static const char *const fixed_advice[REASON_COUNT] = {
 		"a rule names this program, and its arguments exceed 256 KiB; pass fewer at once",
 	[REASON_UNSTABLE_PATH] = "the path kept being renamed; try again",
 	[REASON_FAULT] = "no rule refused this; remove the cause and try again",
+	[REASON_NO_NAME] =
+		"the connection names no host that Cordon can read; have the client send the name (SNI), or allow the address",
+	[REASON_QUIC] = "QUIC hides the host's name; use TCP, or allow the address",
 };
 
 static const char *const hints[REASON_COUNT] = {

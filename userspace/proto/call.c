@@ -41,6 +41,9 @@ static const struct codec methods[METHOD_COUNT] = {
 		{ "undo", FIELD(call, open.undo), &codec_flag, OPTIONAL },
 		{ "ask", FIELD(call, open.ask), &ask_mode_codec, OPTIONAL },
 		{ "ask_timeout", FIELD(call, open.ask_timeout), &codec_u64, OPTIONAL },
+		{ "relay_port", FIELD(call, open.relay.port), &codec_u32, OPTIONAL },
+		{ "proxy_port", FIELD(call, open.relay.proxy_ports[0]), &codec_u32, OPTIONAL },
+		{ "other_proxy_port", FIELD(call, open.relay.proxy_ports[1]), &codec_u32, OPTIONAL },
 	),
 	[METHOD_LOG] = OBJECT_CODEC(call,
 		{ "after", FIELD(call, log.after), &codec_u64, OPTIONAL },
@@ -105,14 +108,20 @@ void session_policies_attach(const struct session_policies *policies, struct buf
 	if (policies->watched.rules.count)
 		json_object_set_new(object, "watched",
 				    message_attach(attached, &policies->watched));
+	if (policies->relayed.rules.count)
+		json_object_set_new(object, "relayed",
+				    message_attach(attached, &policies->relayed));
 }
 
 int session_policies_detach(const char *bytes, size_t length, const json_t *object,
 			    struct session_policies *ret, struct diag *diag)
 {
 	const json_t *watched = json_object_get(object, "watched");
+	const json_t *relayed = json_object_get(object, "relayed");
 	int r = watched ? message_detach(bytes, length, watched, &ret->watched, diag) : 0;
 
+	if (r == 0 && relayed)
+		r = message_detach(bytes, length, relayed, &ret->relayed, diag);
 	for (size_t kind = 0; kind < LAYER_KINDS && r == 0; kind++) {
 		const json_t *layer = json_object_get(object, layer_keys[kind]);
 
@@ -128,6 +137,7 @@ void session_policies_clear(struct session_policies *policies)
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		policy_clear(&policies->layers[kind]);
 	policy_clear(&policies->watched);
+	policy_clear(&policies->relayed);
 }
 
 void call_pack(const struct call *call, struct buf *out)
@@ -182,7 +192,7 @@ static bool open_is_valid(struct open_call *open, const struct session_policies 
 	       (!open->name || session_name_is_valid(open->name)) &&
 	       strlen(description->profile ?: "") <= PROFILE_MAX_BYTES &&
 	       open->ask_timeout <= ASK_TIMEOUT_MAX_SECONDS * USEC_PER_SEC &&
-	       policies->has_layer[LAYER_OWN] &&
+	       open->relay.port <= UINT16_MAX && policies->has_layer[LAYER_OWN] &&
 	       (!open->read_only || policies->has_layer[LAYER_MODE]);
 }
 

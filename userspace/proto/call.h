@@ -7,12 +7,14 @@
 #include "proto/relayed.h"
 #include "proto/vet_action.h"
 #include "proto/wire.h"
+#include "shared/relay.h"
 
 /* The policies of one session. In 'watched', a write that asks is one that the launcher vets. */
 struct session_policies {
 	struct policy layers[LAYER_KINDS];
 	bool has_layer[LAYER_KINDS];
 	struct policy watched;
+	struct policy relayed; /* It allows the destinations that go through the relay. */
 };
 
 struct open_call {
@@ -24,6 +26,7 @@ struct open_call {
 	/* A nested session inherits each of these two that is 0. */
 	enum ask_mode ask;
 	uint64_t ask_timeout;
+	struct relay_ports relay; /* A nested session has that of the outermost one. */
 };
 
 /* 'session' in the call may also be one that has ended. A name selects all that have had it. */

@@ -282,12 +282,6 @@ load ../lib/names
 	hang_up
 }
 
-@test "limit: another site on an allowed name's address is reachable" {
-	run -0 as_user "${CONFINE[@]}" --allow-connect good.test:7000 -- \
-		curl -sS -H 'Host: other.test' good.test:7000
-	grep -F 'Host: other.test' "$HEARD"
-}
-
 @test "limit: under a default of allow, a denied name's address is reachable" {
 	echo 'connect: {default: allow, deny: [other.test]}' >open.yaml
 	run -0 as_user cordon run --quiet -p open.yaml -- \

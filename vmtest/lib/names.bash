@@ -46,7 +46,7 @@ dnsmasq_start() {
 	wait_until grep -qs started "$1"
 }
 
-setup_file() {
+names_start() {
 	network_start
 	ip address add 169.254.7.1/24 dev near
 	nsenter -n -t "$FAR" ip -batch - <<-END
@@ -62,6 +62,10 @@ setup_file() {
 	zone_write
 	SERVE_IN=$FAR dnsmasq_start $QUERIES --conf-file=$ZONE/config --listen-address=$DNS,$DNS6
 	export DNSMASQ=$!
+}
+
+setup_file() {
+	names_start
 }
 
 teardown_file() {

@@ -67,7 +67,8 @@ static int answer_apply(struct requests *requests, const struct queue_entry *ent
 		session_add_refused(entry->session, rules.rules.at, entry->detail->ask_digest);
 		state_save(entry->session);
 	}
-	if (r == 0 && answer->approve && target->kind == TARGET_DESTINATION && target->name)
+	if (r == 0 && answer->approve && target->kind == TARGET_DESTINATION && target->name &&
+	    !(target->flags & REFUSAL_SENT_NAME))
 		queries_start(requests->queries, entry->session, target->destination.address,
 			      target->name);
 	return r ?: grants;

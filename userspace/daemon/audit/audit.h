@@ -39,6 +39,8 @@ struct audit {
 	/* A call waits for an answer, or for a launcher's verdict. */
 	void (*on_ask)(struct daemon *daemon, struct session *session,
 		       const struct ask_event *event);
+	void (*on_cut)(struct daemon *daemon, struct session *session,
+		       const struct cut_event *event);
 	/* The kernel has stopped holding the session's calls, because the daemon was too slow. */
 	void (*on_stall)(struct daemon *daemon, struct session *session);
 	struct daemon *daemon;

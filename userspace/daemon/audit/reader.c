@@ -60,6 +60,10 @@ static bool on_event(void *context, const struct event *event, size_t size)
 		audit->on_ask(audit->daemon, session, (const struct ask_event *)event);
 		return true;
 	}
+	if (event->repeat_index == EVENT_CUTS && size == sizeof(struct cut_event)) {
+		audit->on_cut(audit->daemon, session, (const struct cut_event *)event);
+		return true;
+	}
 	repeats_take_event(audit, session, event, size);
 	timer_within(&audit->sweep, USEC_PER_SEC, on_sweep, audit);
 	if (event->refusal.reason == REASON_CANNOT_WAIT)

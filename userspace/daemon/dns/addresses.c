@@ -6,11 +6,11 @@ struct name_verdict session_judge_name(const struct session *session, const char
 {
 	struct name_verdict all = { .allowed = envelope_table(session, 0) };
 
-	for (size_t i = 0; i < MAX_LAYERS; i++) {
+	for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
 		const struct table *table = envelope_table(session, i);
 		struct name_verdict one;
 
-		if (!table)
+		if (!table || i == VET_LAYER)
 			continue;
 		one = query_name_verdict(table, name);
 		all.allowed &= one.allowed || i >= FIRST_WATCHING_LAYER;

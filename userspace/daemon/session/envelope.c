@@ -42,6 +42,7 @@ static struct stored_table *table_want(const struct session *session, size_t num
 	_cleanup_(layers_clear) struct layers layers = { 0 };
 	const struct session *owner = session_layer_owner(session, number);
 	struct job_queue queue = { session->uid, LANE_USER };
+	bool is_fixed = layer_number_is_fixed(number);
 	const struct layer *layer;
 	struct layer base;
 
@@ -49,20 +50,19 @@ static struct stored_table *table_want(const struct session *session, size_t num
 		return NULL;
 	/* The parent's table serves for an outer layer, unless an approval here acts on it. */
 	if (owner != session) {
-		int row = number == VET_LAYER ? ROW_ALL : table_set_row_for(session->parent, from);
+		int row = is_fixed ? ROW_ALL : table_set_row_for(session->parent, from);
 		size_t outer = number < FIRST_MANAGED_LAYER ? number - LAYER_KINDS : number;
 
-		if (number == VET_LAYER || (row >= 0 && !session_has_approval(session)))
+		if (is_fixed || (row >= 0 && !session_has_approval(session)))
 			return stored_table_share(tables_latest(session->parent)->rows[row][outer]);
 	}
 	if (layer_number_is_managed(number))
 		queue.lane = LANE_MANAGED;
 	else if (session->parent && session->phase == SESSION_COMPILING)
 		queue.lane = LANE_SESSION;
-	/* The usual launch needs no copy of its rules, and no grant acts on what is watched. */
-	if ((number == VET_LAYER || (number == LAYER_OWN && !session->grants.count)) &&
-	    session_base_layer(session, number, NEVER, &base))
-		layer = &base;
+	/* The usual launch needs no copy of its rules. */
+	if (is_fixed || (number == LAYER_OWN && !session->grants.count))
+		layer = session_base_layer(session, number, NEVER, &base) ? &base : NULL;
 	else
 		layer = session_add_layer(session, number, from, &layers);
 	if (!layer)
@@ -230,12 +230,12 @@ int envelope_adopt(struct session *session)
 {
 	const struct envelope *envelope = session_envelope(session);
 	struct table_set *current = &session->tables.current;
-	__u32 layers = envelope->layers | (envelope->vetter ? 1U << VET_LAYER : 0);
 	int r = 0;
 
 	for (int row = 0; row < ENVELOPE_ROWS; row++) {
 		for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
-			if (!(layers & 1U << i))
+			if (i < MAX_LAYERS ? !(envelope->layers & 1U << i) :
+					     !envelope->tables[ROW_ALL][i])
 				continue;
 			current->rows[row][i] = table_store_adopt(
 				session->sessions->tables, session->uid, envelope->tables[row][i]);

@@ -8,6 +8,8 @@ const struct session *session_layer_owner(const struct session *session, size_t 
 {
 	if (number == VET_LAYER)
 		return session_vetter(session);
+	if (number == RELAY_LAYER)
+		return session_outermost(session);
 	if (number >= FIRST_MANAGED_LAYER)
 		return layer_number_is_managed(number) ? session_outermost(session) :
 							 session_learner(session);
@@ -49,6 +51,10 @@ bool session_base_layer(const struct session *session, size_t number, uint64_t t
 	if (number == VET_LAYER) {
 		*ret = (struct layer){ .kind = LAYER_VET, .policy = owner->policies.watched };
 		return true;
+	}
+	if (number == RELAY_LAYER) {
+		*ret = (struct layer){ .policy = owner->policies.relayed };
+		return ret->policy.rules.count;
 	}
 	*ret = (struct layer){ number < FIRST_MANAGED_LAYER ? kind : LAYER_LEARNING,
 			       owner == session ? NULL : (char *)owner->id,

@@ -8,6 +8,12 @@ static inline bool layer_number_is_managed(size_t number)
 	return number >= FIRST_MANAGED_LAYER && number < LEARNING_LAYER;
 }
 
+/* Whether the table only tells the kernel something, so that no grant acts on it. */
+static inline bool layer_number_is_fixed(size_t number)
+{
+	return number == VET_LAYER || number == RELAY_LAYER;
+}
+
 /* The session that the layer comes from, or NULL. */
 const struct session *session_layer_owner(const struct session *session, size_t number);
 /*

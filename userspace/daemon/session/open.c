@@ -55,6 +55,7 @@ static void session_take_call(struct session *session, struct call *call)
 	session->mode = open->read_only ? MODE_READ_ONLY : MODE_NORMAL;
 	session->mode_is_pinned = open->read_only;
 	session->wants_undo = open->undo;
+	session->relay = open->relay;
 
 	/* A nested session may ask less readily than its parent, and never more. */
 	session->ask = open->ask ?: parent ? parent->ask : ASK_AUTO;
@@ -66,7 +67,8 @@ static void session_take_call(struct session *session, struct call *call)
 
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		session->weight += policy_weight(&session->policies.layers[kind]);
-	session->weight += policy_weight(&session->policies.watched);
+	session->weight += policy_weight(&session->policies.watched) +
+			   policy_weight(&session->policies.relayed);
 }
 
 int session_create(struct sessions *sessions, struct session *parent, const struct ucred *caller,
@@ -172,7 +174,10 @@ int session_install(struct session *session, struct diag *diag)
 		entry->line[at->entry.depth - 1] = at->entry.id;
 
 	envelope = session_envelope(session);
-	*envelope = (struct envelope){ .session = entry->id };
+	*envelope = (struct envelope){ .session = entry->id,
+				       .relay = session->parent ?
+							session_envelope(session->parent)->relay :
+							session->relay };
 	/* With one key for a whole tree, a "no" also holds in nested sessions. */
 	if (session->parent)
 		memcpy(envelope->digest_key, session_envelope(session->parent)->digest_key,

@@ -101,7 +101,8 @@ struct session {
 	size_t approvers; /* These watch this outermost session alone, as its launcher does. */
 	enum session_mode mode; /* The one in force is that of the current tables. */
 	bool mode_is_pinned;
-	bool wants_undo; /* Once it has started, its envelope says whether undo is on. */
+	bool wants_undo;	  /* Once it has started, its envelope says whether undo is on. */
+	struct relay_ports relay; /* Likewise. */
 	uint64_t refusals;
 	size_t weight; /* These bytes count against the user's quota, besides tables and grants. */
 

@@ -5,7 +5,7 @@
 #include "proto/message.h"
 
 /* Raise ABI_VERSION with this: the package then knows that an upgrade would end sessions. */
-#define STATE_VERSION 7
+#define STATE_VERSION 8
 
 static const struct codec entry_codec = OBJECT_CODEC(session_grant,
 	{ "rule", FIELD(session_grant, rule), &rule_codec, REQUIRED },
