@@ -13,12 +13,12 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 JOBS ?= $(shell nproc)
 
-PACKAGES := libbpf yaml-0.1 jansson libsystemd libsodium libcares libgit2 libxxhash
+PACKAGES := libbpf yaml-0.1 jansson libsystemd libsodium libcares libgit2 libxxhash openssl
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR)
 INCLUDES := -Iuserspace -Ibpf -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 C_BASE := -std=gnu11 -D_GNU_SOURCE -DCORDON_VERSION='"$(VERSION)"' $(INCLUDES) $(WARNINGS)
-LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lresolv
+LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lresolv -lhttp_parser
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_x86 -Ibpf \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -30,7 +30,7 @@ PROFILES := $(wildcard policy/*.yaml)
 SKELETON := $(BUILD)/gen/cordon.skel.h
 GENERATED := $(if $(BPF_SOURCES),$(SKELETON)) $(BUILD)/gen/profiles.inc
 HELPERS := $(BUILD)/bin/cordon-worker $(BUILD)/bin/cordon-resolver $(BUILD)/bin/cordon-history \
-	$(BUILD)/bin/cordon-patch
+	$(BUILD)/bin/cordon-patch $(BUILD)/bin/cordon-relay
 PROGRAMS := $(BUILD)/bin/cordon $(BUILD)/bin/cordond $(HELPERS)
 DOCS := $(filter-out docs/testing.md,$(wildcard docs/*.md))
 REFERENCE := $(wildcard docs/reference/*.md)
@@ -60,7 +60,7 @@ endif
 dependencies:
 	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES) && command -v $(CLANG) >/dev/null && \
 		command -v $(BPFTOOL) >/dev/null && command -v lowdown >/dev/null || { \
-		echo "Building needs clang, bpftool, lowdown and these libraries: $(PACKAGES)."; \
+		echo "Building needs clang, bpftool, lowdown and these libraries: $(PACKAGES) http-parser."; \
 		echo "On Debian 12, 'scripts/setup build' installs them."; exit 1; } >&2
 
 $(BUILD)/bpf/%.o: bpf/%.bpf.c | dependencies
@@ -115,6 +115,7 @@ $(BUILD)/bin/cordon-worker: $(BUILD)/release/userspace/worker/main.o
 $(BUILD)/bin/cordon-resolver: $(BUILD)/release/userspace/resolver/main.o
 $(BUILD)/bin/cordon-history: $(BUILD)/release/userspace/history/main.o
 $(BUILD)/bin/cordon-patch: $(BUILD)/release/userspace/patch/main.o
+$(BUILD)/bin/cordon-relay: $(BUILD)/release/userspace/relay/main.o
 $(PROGRAMS): $(BUILD)/release/libcordon.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@

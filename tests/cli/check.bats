@@ -124,9 +124,12 @@ load scratch
 	[[ $output == "Usage: cordon check"* ]]
 }
 
-@test "check warns that allowing the proxy allows every host" {
+@test "check warns of a rule for a proxy whose requests the kernel cannot read" {
 	echo 'connect: {allow: ["proxy.example.org:3128"]}' >p.yaml
 	run -0 cordon check --strict p.yaml
-	https_proxy=http://proxy.example.org:3128 run -1 cordon check --strict p.yaml
-	[[ $output == *"p.yaml:1:19: warning: "*"allowing the proxy allows every host"* ]]
+	https_proxy=http://proxy.example.org:3128 run -0 cordon check --strict p.yaml
+	https_proxy=https://a:b@proxy.example.org:3128 run -1 cordon check --strict p.yaml
+	[[ $output == *"p.yaml:1:19: warning: "*"allows every host"*"through its relay"* ]]
+	ALL_PROXY=socks5h://proxy.example.org:3128 run -1 cordon check --strict p.yaml
+	[[ $output == *"p.yaml:1:19: warning: "*"allows every host"*"name an http:// proxy"* ]]
 }

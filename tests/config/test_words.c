@@ -196,16 +196,19 @@ static const struct proxy_case {
 	const char *name, *proxy, *policy;
 	size_t warnings;
 } proxies[] = {
-	{ "by name", "http://me:x@proxy.example:3128/", "connect: {allow: ['proxy.example:3128']}",
+	{ "by name", "https://me:x@proxy.example:3128/", "connect: {allow: ['proxy.example:3128']}",
 	  1 },
-	{ "by wildcard", "proxy.example:3128", "connect: {allow: ['*.example']}", 1 },
-	{ "by network", "http://192.0.2.1", "connect: {grant: ['192.0.2.0/24:80']}", 1 },
+	{ "by wildcard", "socks5h://proxy.example:3128", "connect: {allow: ['*.example']}", 1 },
+	{ "by network", "https://192.0.2.1", "connect: {grant: ['192.0.2.0/24:443']}", 1 },
 	{ "on loopback", "socks5://localhost", "connect: {allow: ['127.0.0.1:1080']}", 1 },
-	{ "over IPv6", "http://[2001:db8::1]", "connect: {allow: ['[2001:db8::1]:80']}", 1 },
+	{ "over IPv6", "https://[2001:db8::1]", "connect: {allow: ['[2001:db8::1]:443']}", 1 },
 	{ "set by the policy", "",
-	  "{env: {set: {http_proxy: 'p.example:1'}}, connect: {allow: p.example}}", 1 },
-	{ "another port", "proxy.example:3128", "connect: {allow: ['proxy.example:443']}", 0 },
-	{ "not allowed", "proxy.example:3128", "connect: {deny: [proxy.example]}", 0 },
+	  "{env: {set: {http_proxy: 'https://p.example:1'}}, connect: {allow: p.example}}", 1 },
+	{ "another port", "https://proxy.example:3128", "connect: {allow: ['proxy.example:443']}",
+	  0 },
+	{ "one that the kernel reads", "proxy.example:3128", "connect: {allow: [proxy.example]}",
+	  0 },
+	{ "not allowed", "https://proxy.example:3128", "connect: {deny: [proxy.example]}", 0 },
 };
 
 static void test_proxy(void **state)

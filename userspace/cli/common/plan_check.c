@@ -3,6 +3,7 @@
 #include "compile/compile.h"
 #include "config/lint/copies.h"
 #include "config/lint/lint.h"
+#include "secrets/source.h"
 
 static void tables_clear(struct layer_tables *tables)
 {
@@ -29,5 +30,11 @@ int plan_check(const struct policy_options *options, struct plan *ret, struct di
 	lint_anchors(ret, LAYER_OWN);
 	lint_anchors(ret, LAYER_PROJECT);
 	copies_lint(ret, &tables);
+	for (size_t i = 0; i < ret->credentials.count; i++) {
+		struct diag warning = { 0 };
+
+		if (source_check(ret, i, &warning) < 0)
+			plan_warn(ret, NULL, &warning);
+	}
 	return 0;
 }

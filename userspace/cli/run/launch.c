@@ -9,6 +9,7 @@
 #include "cli/run/child.h"
 #include "cli/run/identity.h"
 #include "cli/run/parent.h"
+#include "cli/run/relaying.h"
 #include "cli/run/saving.h"
 #include "cli/run/seeds.h"
 #include "cli/run/streams.h"
@@ -36,6 +37,7 @@ struct launch {
 	struct run_saving saving;
 	struct run_asking asking;
 	struct run_acp acp;
+	struct run_relay relay;
 	struct moves moves;
 	char *tmp;
 	bool has_tmp; /* The directory is yet to be removed. */
@@ -189,8 +191,10 @@ static int prepare(struct launch *launch, struct diag *diag)
 			diag_print(note, plan_note_level(&launch->plan, note), stderr);
 
 	survey(launch);
-	if (run_session_open(options, &launch->plan, launch->tmp, &launch->reply, passed, diag) <
-		    0 ||
+	if (relay_plan_make(&launch->plan, &launch->parent, launch->tmp, &launch->relay.plan,
+			    diag) < 0 ||
+	    run_session_open(options, &launch->plan, &launch->relay.plan, launch->tmp,
+			     &launch->reply, passed, diag) < 0 ||
 	    run_saving_start(&launch->saving, options, &launch->plan, session, passed, diag) < 0)
 		return -ECANCELED;
 	if (!options->quiet)
@@ -227,6 +231,7 @@ static char **make_environment(const struct launch *launch)
 
 	plan_environment(&launch->plan, environ, &filtered);
 	run_agent_extend_path(&launch->plan, &filtered);
+	relay_plan_set_variables(&launch->relay.plan, &launch->plan, &filtered);
 	apply_managed(&launch->reply.opened.managed, &filtered);
 	vec_foreach(variable, &filtered)
 		if (!startswith(*variable, "TMPDIR=") && !startswith(*variable, "CORDON_SESSION="))
@@ -250,6 +255,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	run_streams_save(&streams);
 	r = options->acp ? run_acp_start(&launch->acp, options, session->id, diag) : 0;
 	r = r ?: run_signals_start(&launch->signals, &launch->loop, diag);
+	r = r ?: relay_plan_write_files(&launch->relay.plan, diag);
 	if (r < 0)
 		return r;
 	guard_tmp(NULL);
@@ -270,6 +276,7 @@ static int execute(struct launch *launch, struct diag *diag)
 
 	run_streams_release(&streams, options);
 	run_saving_serve(&launch->saving, &launch->loop);
+	run_relay_serve(&launch->relay, &launch->loop, session);
 	run_asking_serve(&launch->asking, &launch->loop);
 	for (size_t i = 0; options->acp && i < ACP_WAITS; i++)
 		run_loop_add(&launch->loop, &launch->acp.services[i]);
@@ -279,6 +286,7 @@ static int execute(struct launch *launch, struct diag *diag)
 
 	/* Nothing that the session could undo is cleaned up before it is empty. */
 	r = run_session_end(session, diag);
+	run_relay_clear(&launch->relay);
 	run_asking_end(&launch->asking);
 	run_streams_restore(&streams);
 	vet_end(&launch->vetting.vet);
@@ -306,6 +314,7 @@ static void launch_clear(struct launch *launch)
 {
 	remove_tmp(launch);
 	run_acp_clear(&launch->acp);
+	run_relay_clear(&launch->relay);
 	vet_clear(&launch->vetting.vet);
 	moves_clear(&launch->moves);
 	reply_clear(&launch->reply);

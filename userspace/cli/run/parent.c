@@ -26,6 +26,8 @@ void run_parent_find(struct run_parent *ret)
 	if (!seems_nested() || view_load(NULL, &parent, &ignored) < 0)
 		return;
 	ret->tmp = TAKE_PTR(parent.info.description.tmp);
+	ret->roots = TAKE_PTR(parent.info.description.roots);
+	codec_copy(&credentials_codec, &parent.info.description.credentials, &ret->credentials);
 	ret->ask = parent.info.ask;
 	ret->own = parent.layers.at[0].policy;
 	parent.layers.at[0].policy = (struct policy){ 0 };
@@ -35,6 +37,8 @@ void run_parent_clear(struct run_parent *parent)
 {
 	free(TAKE_PTR(parent->tmp));
 	policy_clear(&parent->own);
+	credentials_clear(&parent->credentials);
+	free(TAKE_PTR(parent->roots));
 }
 
 int run_parent_layers(const struct opened *session, struct layers *out, struct diag *diag)

@@ -7,6 +7,8 @@ struct run_parent {
 	char *tmp;	   /* It is NULL outside a session. */
 	enum ask_mode ask; /* A session that is launched here can have no looser one. */
 	struct policy own;
+	struct credentials credentials;
+	char *roots;
 };
 
 void run_parent_find(struct run_parent *ret);

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "cli/common/processes.h"
+#include "cli/run/relay/prepare.h"
 #include "client/client.h"
 
 #define SWEEP_USEC (10 * USEC_PER_SEC)
@@ -26,8 +27,9 @@ static void list_losses(const struct run_options *options, const struct plan *pl
 					*method));
 }
 
-int run_session_open(const struct run_options *options, const struct plan *plan, const char *tmp,
-		     struct reply *reply, int passed[static 2], struct diag *diag)
+int run_session_open(const struct run_options *options, const struct plan *plan,
+		     const struct relay_plan *relay, const char *tmp, struct reply *reply,
+		     int passed[static 2], struct diag *diag)
 {
 	_cleanup_(client_stream_close) struct client_stream stream = { -1, .passed = passed };
 	struct call call = { METHOD_OPEN,
@@ -56,7 +58,9 @@ int run_session_open(const struct run_options *options, const struct plan *plan,
 	list_losses(options, plan, &description->lost);
 	if (plan->watchlist.entries.count)
 		watchlist_for_kernel(&plan->watchlist, &call.policies.watched);
+	relay_plan_describe(relay, &call);
 	r = client_call_on(&stream, &call, reply, diag);
+	policy_clear(&call.policies.relayed);
 	policy_clear(&call.policies.watched);
 	strv_clear(&description->lost);
 	return r;

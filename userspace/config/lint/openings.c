@@ -4,6 +4,7 @@
 #include "config/lint/lint.h"
 #include "config/load/profile.h"
 #include "config/patterns/address.h"
+#include "config/patterns/proxy.h"
 #include "config/resolve/resolve.h"
 #include "rules/command.h"
 
@@ -25,10 +26,6 @@ static const char *const account_hosts[] = {
 	"huggingface.co",   "registry-1.docker.io",   "registry.npmjs.org", "rubygems.org",
 	"s3.amazonaws.com", "storage.googleapis.com", "upload.pypi.org",    "uploads.github.com",
 };
-
-/* Tools read these names in upper and in lower case. */
-static const char *const proxy_variables[] = { "https_proxy", "HTTPS_PROXY", "http_proxy",
-					       "HTTP_PROXY",  "all_proxy",   "ALL_PROXY" };
 
 static bool is_own_opening(const struct rule *rule)
 {
@@ -203,39 +200,24 @@ static void lint_idle_allows(struct plan *plan, enum access_class class)
 	}
 }
 
-/* "HOST:PORT/tcp" from "SCHEME://USER@HOST:PORT/". */
-static char *proxy_destination(const char *url)
+/*
+ * "HOST:PORT/tcp" of a proxy whose traffic the kernel cannot read, or NULL. For one that speaks
+ * plain HTTP, it judges each request's target whatever rule has opened the proxy.
+ */
+static char *find_opaque_proxy(const char *variable, const char *url, bool *is_relayed)
 {
-	const char *host = strstr(url, "://") ? strstr(url, "://") + 3 : url;
-	const char *at = memrchr(host, '@', strcspn(host, "/"));
-	const char *port = startswith(url, "https:") ? ":443" :
-			   startswith(url, "socks")  ? ":1080" :
-						       ":80";
-	const char *colon;
-	size_t length;
+	_cleanup_(proxy_clear) struct proxy proxy = { 0 };
+	int r = url ? proxy_parse(variable, url, &proxy) : -EINVAL;
 
-	host = at ? at + 1 : host;
-	length = strcspn(host, "/");
-	colon = memrchr(host, ':', length);
-	if (colon && !memchr(colon, ']', host + length - colon))
-		port = "";
-	return xasprintf("%.*s%s/tcp", (int)length, host, port);
+	*is_relayed = r == 0;
+	if (r == -EINVAL || (r == 0 && !proxy.tls))
+		return NULL;
+	return xasprintf(strchr(proxy.host, ':') ? "[%s]:%u/tcp" : "%s:%u/tcp", proxy.host,
+			 proxy.port);
 }
 
-static const char *proxy_setting(const struct plan *plan, const char *variable)
-{
-	const char *value = getenv(variable);
-
-	vec_foreach(entry, &plan->env_set) {
-		const char *rest = startswith(*entry, variable);
-
-		if (rest && *rest == '=')
-			value = rest + 1;
-	}
-	return value;
-}
-
-static void lint_proxy(struct plan *plan, const char *variable, const char *destination)
+static void lint_proxy(struct plan *plan, const char *variable, const char *destination,
+		       bool is_relayed)
 {
 	_cleanup_(strv_clear) struct strv targets = { 0 };
 	struct address_ranges ranges;
@@ -255,12 +237,14 @@ static void lint_proxy(struct plan *plan, const char *variable, const char *dest
 		vec_foreach(target, &targets)
 			reaches = reaches || rule_covers_pattern(rule, *target);
 		if (reaches)
-			lint_warn(plan, rule,
-				  "limit the hosts at the proxy, or allow them directly and "
-				  "remove this rule",
-				  "this rule opens the proxy in $%s, and allowing the proxy allows "
-				  "every host that it reaches",
-				  variable);
+			lint_warn(
+				plan, rule,
+				is_relayed ?
+					"remove this rule: a session reaches the proxy through its relay" :
+					"limit the hosts at the proxy, or name an http:// proxy and remove this rule",
+				"this rule opens the proxy in $%s, and allowing the proxy allows "
+				"every host that it reaches",
+				variable);
 	}
 }
 
@@ -269,13 +253,15 @@ static void lint_proxies(struct plan *plan)
 	_cleanup_(strv_clear) struct strv seen = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(proxy_variables); i++) {
-		const char *url = proxy_setting(plan, proxy_variables[i]);
-		_cleanup_free_ char *destination = url && *url ? proxy_destination(url) : NULL;
+		const char *url = plan_variable(plan, proxy_variables[i]);
+		bool is_relayed;
+		_cleanup_free_ char *destination =
+			find_opaque_proxy(proxy_variables[i], url, &is_relayed);
 
 		if (!destination || strv_contains(&seen, destination))
 			continue;
 		strv_add(&seen, destination);
-		lint_proxy(plan, proxy_variables[i], destination);
+		lint_proxy(plan, proxy_variables[i], destination, is_relayed);
 	}
 }
 

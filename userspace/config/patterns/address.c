@@ -214,6 +214,19 @@ int address_parse(const char *text, struct address_ranges *ret, struct diag *dia
 	return 0;
 }
 
+char *address_name(const struct address_ranges *ranges)
+{
+	const __u8 *address = ranges->at[0].address;
+	bool is_ipv4 = address_is_ipv4(address);
+	char name[INET6_ADDRSTRLEN];
+
+	if (*ranges->name || ranges->count > 1)
+		return xstrdup(*ranges->name ? ranges->name : "localhost");
+	inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address + (is_ipv4 ? IPV4_OFFSET : 0), name,
+		  sizeof(name));
+	return xstrdup(name);
+}
+
 void address_add_patterns(struct strv *patterns, const struct address_ranges *ranges)
 {
 	for (size_t i = 0; i < ranges->count; i++) {

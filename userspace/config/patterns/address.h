@@ -15,6 +15,8 @@ struct address_ranges {
 int address_parse(const char *text, struct address_ranges *ret, struct diag *diag);
 /* "HOST:PORT" for an http or https URL of one host, or NULL. The caller frees it. */
 char *address_from_url(const char *url);
+/* The name, "localhost" or the first address of what address_parse() gave. The caller frees it. */
+char *address_name(const struct address_ranges *ranges) _allocates_;
 /* Adds the patterns of what address_parse() gave. */
 void address_add_patterns(struct strv *patterns, const struct address_ranges *ranges);
 /* The rules of listen: PORT[-PORT][/tcp|/udp]. */

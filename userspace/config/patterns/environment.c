@@ -116,6 +116,17 @@ static int compare_slots(const void *left, const void *right)
 	return compare_names(*a, *b) ?: (a > b) - (a < b);
 }
 
+const char *environment_find(const struct strv *entries, const char *name)
+{
+	for (size_t i = entries->count; i-- > 0;) {
+		const char *rest = startswith(entries->at[i], name);
+
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
+}
+
 void environment_override(struct strv *environment, const struct strv *entries)
 {
 	size_t first_new = environment->count, kept = 0;

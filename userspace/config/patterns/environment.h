@@ -13,6 +13,8 @@ __u32 environment_decide(const struct policy *policy, const char *name, const ch
 /* Adds the names that only a shipped profile denies, so that a grant would pass them. */
 void environment_list_secrets(const struct policy *policy, char *const *environment,
 			      struct strv *out);
+/* The value of the last NAME=VALUE entry with this name, or NULL. */
+const char *environment_find(const struct strv *entries, const char *name);
 /* Adds NAME=VALUE entries, in place of any others with these names. The last one wins. */
 void environment_override(struct strv *environment, const struct strv *entries);
 /* Passes KEY, VALUE, KEY, VALUE... to git, after the settings that the environment has already. */

@@ -1,27 +1,11 @@
 #include "config/resolve/credentials.h"
 
-#include <arpa/inet.h>
-
-#include "base/ipv4.h"
 #include "base/redact.h"
 #include "config/patterns/address.h"
 #include "config/patterns/environment.h"
 #include "config/resolve/builtin.h"
 
 #define HOST_FORM "write it like api.example.org, api.example.org:8443 or http://localhost:8080"
-
-static char *name_of(const struct address_ranges *ranges)
-{
-	const __u8 *address = ranges->at[0].address;
-	bool is_ipv4 = address_is_ipv4(address);
-	char name[INET6_ADDRSTRLEN];
-
-	if (*ranges->name || ranges->count > 1)
-		return xstrdup(*ranges->name ? ranges->name : "localhost");
-	inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address + (is_ipv4 ? IPV4_OFFSET : 0), name,
-		  sizeof(name));
-	return xstrdup(name);
-}
 
 /* The caller frees the name in ret. */
 static int host_parse(const char *text, struct credential_host *ret, struct diag *diag)
@@ -44,7 +28,7 @@ static int host_parse(const char *text, struct credential_host *ret, struct diag
 	has_port = range->first_port || range->last_port != UINT16_MAX || strstr(authority, ":*");
 	if (has_port && (range->first_port != range->last_port || !range->first_port))
 		return diag_refuse(diag, "a credential's host has one port", HOST_FORM);
-	ret->name = name_of(&ranges);
+	ret->name = address_name(&ranges);
 	ret->port = has_port ? range->first_port : plain ? 80 : 443;
 	ret->tls = !plain;
 	ret->plain = plain || (!secure && credential_name_is_loopback(ret->name));
@@ -272,14 +256,6 @@ int credentials_resolve(struct resolver *resolver, const struct source *const *s
 	return r;
 }
 
-static bool is_set_by_policy(const struct plan *plan, const char *variable)
-{
-	vec_foreach(setting, &plan->env_set)
-		if (*(startswith(*setting, variable) ?: "") == '=')
-			return true;
-	return false;
-}
-
 static bool is_in_agent_profile(struct plan *plan, const struct rule *rule)
 {
 	vec_foreach(source, &plan->stack.order)
@@ -316,7 +292,7 @@ int credentials_add_for_agent(struct plan *plan, const char *variable, const str
 	int r = 0;
 
 	if (!value || !*value || (credential && !credential->for_agent) ||
-	    !reaches_session(plan, variable, value) || is_set_by_policy(plan, variable) ||
+	    !reaches_session(plan, variable, value) || environment_find(&plan->env_set, variable) ||
 	    is_granted_by_person(plan, variable))
 		return 0;
 	if (!credential) {

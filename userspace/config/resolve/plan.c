@@ -74,6 +74,13 @@ void plan_environment(const struct plan *plan, char *const *environment, struct 
 	environment_add_git_config(ret, &plan->git_config);
 }
 
+const char *plan_variable(const struct plan *plan, const char *name)
+{
+	const char *value = environment_find(&plan->env_set, name) ?: getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
 const char *plan_note_level(const struct plan *plan, const struct diag *note)
 {
 	return note < plan->notes.at + plan->notes.count - plan->warning_count ? "note" : "warning";

@@ -154,7 +154,7 @@ bool links_place_is_shared(const struct workspace *workspace, const char *link)
  * Denies are disregarded, as a grant may have lifted one. A write allow covers the very name that
  * it gives, so a link there counts as planted: a session could swap the directory for it.
  */
-static bool is_plantable(const struct links *links, const char *link)
+bool links_could_be_planted(const struct links *links, const char *link)
 {
 	_cleanup_free_ char *quoted = pattern_quote(link);
 
@@ -187,7 +187,7 @@ static bool is_plantable_cached(struct links *links, const char *link)
 
 	if (plantable || tfind(link, &links->safe, compare_links))
 		return plantable;
-	plantable = is_plantable(links, link);
+	plantable = links_could_be_planted(links, link);
 	if (!tsearch(xstrdup(link), plantable ? &links->plantable : &links->safe, compare_links))
 		abort();
 	return plantable;
@@ -202,7 +202,7 @@ int links_add_opening(struct links *links, const struct glob *glob, struct strv 
 	if (r < 0)
 		return r;
 	vec_foreach(hop, &trail.hops) {
-		bool plantable = links->suspect_all ? is_plantable(links, hop->link) :
+		bool plantable = links->suspect_all ? links_could_be_planted(links, hop->link) :
 						      is_plantable_cached(links, hop->link);
 
 		if (plantable || (streq(hop->link, hop->path) && !*glob->tail))
