@@ -56,6 +56,8 @@ read:
         - ~/.config/glab-cli
         - ~/.config/hub
       why: git and forge credentials
+    - match: [/var/crash, /var/lib/apport/coredump, /var/lib/systemd/coredump, /var/spool/abrt]
+      why: a core dump holds whatever its program knew
     # Each agent's profile grants its own.
     - match:
         - ~/.claude/.credentials.json*

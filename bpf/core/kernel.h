@@ -46,6 +46,9 @@
 #define ERESTARTNOINTR 513
 #define SYS_X32 0x40000000 /* set in the number of a call in that ABI */
 
+#define SIGKILL 9
+#define SIGUSR1 10
+
 #define AF_UNSPEC 0
 #define AF_UNIX 1
 #define AF_INET 2
@@ -220,6 +223,7 @@ struct linux_binprm {
 	unsigned long p;
 	struct file *file;
 	int argc;
+	int envc;
 	const char *filename;
 	const char *interp;
 	unsigned int interp_flags;
@@ -304,6 +308,8 @@ struct cred {
 };
 
 struct fdtable {
+	unsigned int max_fds;
+	unsigned long *open_fds;
 	struct file **fd;
 };
 
@@ -352,6 +358,10 @@ struct thread_info {
 	unsigned long flags;
 };
 
+struct seccomp {
+	struct seccomp_filter *filter; /* with CONFIG_SECCOMP */
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int flags;
@@ -369,6 +379,9 @@ struct task_struct {
 	sigset_t blocked;
 	unsigned int ptrace;
 	struct task_struct *real_parent;
+	struct task_struct *group_leader;
+	struct seccomp seccomp;
+	int pdeath_signal;
 	struct css_set *cgroups;
 };
 

@@ -4,22 +4,31 @@
 __noinline __u64 layer_from(const struct session_entry *session, __u32 first, __u32 reach)
 {
 	const volatile struct envelope *envelope = session ? envelope_of(session) : NULL;
+	__u64 number;
 	__u32 left;
 
-	if (!envelope)
+	if (!session || !envelope)
 		return first ? 0 : LAYER_PRESENT;
-	left = (envelope->layers | 1) & -(1U << first);
+	left = envelope->layers | 1;
 	if (reach < SESSION_MAX_DEPTH)
 		left &= (1U << reach * LAYER_KINDS) - 1;
 	else if (reach < REACH_WATCHERS)
 		left &= (1U << FIRST_WATCHING_LAYER) - 1;
+	if (left && session->role == ROLE_ANEW)
+		left |= 1U << AGENT_LAYER;
+	left &= -(1U << first);
 	if (!left)
 		return 0;
-	return layer_at(envelope, left & 1 ? 0 : lowest_bit(left));
+	number = left & 1 ? 0 : lowest_bit(left);
+	/* The two tables change places, and the numbers stay. */
+	if (session_uses_agent_table(session) && (!number || number == AGENT_LAYER))
+		return layer_at(envelope, number ^ AGENT_LAYER) ^ (__u64)AGENT_LAYER << 16;
+	return layer_at(envelope, number);
 }
 
 __noinline int layer_merge(struct refusal *refusal, __u64 layer, __u32 decision)
 {
+	decision = decision_in_layer(decision, LAYER_NUMBER(layer));
 	if (!refusal || !decision_is_stricter(decision, refusal->decision))
 		return false;
 	refusal->decision = decision;

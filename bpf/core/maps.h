@@ -16,7 +16,7 @@
 	}
 
 /* The key is a cgroup id. A session has a second entry, for the cgroup of its parked threads. */
-MAP(BPF_MAP_TYPE_HASH, __u64, struct session_entry, 2 * SESSION_SLOTS, BPF_F_NO_PREALLOC)
+MAP(BPF_MAP_TYPE_HASH, __u64, struct session_roles, 2 * SESSION_SLOTS, BPF_F_NO_PREALLOC)
 sessions __weak SEC(".maps");
 
 MAP(BPF_MAP_TYPE_ARRAY, __u32, struct envelope, SESSION_SLOTS, BPF_F_MMAPABLE)

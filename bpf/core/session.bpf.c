@@ -8,7 +8,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 const volatile __u64 tree_id;
 const volatile __u64 hash_seed;
 
-struct session_entry unknown_session = { .id = SESSION_UNKNOWN };
+struct session_roles unknown_session = { { [0 ... ROLES - 1] = { .id = SESSION_UNKNOWN } } };
 
 static __always_inline __u64 session_of_cgroup(struct cgroup *cgroup)
 {

@@ -17,13 +17,45 @@ extern const volatile __u64 tree_id;
 extern const volatile __u64 hash_seed;
 
 /* Stands in for a session that the maps do not know. Its slot has no table, so all is denied. */
-extern struct session_entry unknown_session;
+extern struct session_roles unknown_session;
 
 #define SESSION_UNKNOWN (~0ULL)
 
+/* The entry is that for a command. */
 static __always_inline struct session_entry *session_find(__u64 id)
 {
 	return bpf_map_lookup_elem(&sessions, &id) ?: &unknown_session;
+}
+
+static __always_inline struct session_entry *session_as(struct session_entry *commands, __u64 role)
+{
+	struct session_entry *session = commands + role % ROLES;
+
+	/* Otherwise the compiler keeps both terms, and the deepest programs have no stack for that.
+	 */
+	barrier_var(session);
+	return session;
+}
+
+static __always_inline struct session_entry *session_find_as(__u64 id, __u64 role)
+{
+	return session_as(session_find(id), role);
+}
+
+/* The role of the current process in this session (core/role.h). */
+__u64 role_current(const struct session_entry *session);
+
+static __always_inline struct session_entry *session_find_as_current(__u64 id)
+{
+	struct session_entry *session = session_find(id);
+
+	return session_as(session, role_current(session));
+}
+
+static __always_inline bool session_uses_agent_table(const struct session_entry *session)
+{
+	_Static_assert(ROLE_AGENT & ROLE_ANEW & ~ROLE_WRAPPER, "these two are the odd roles");
+	return session->role & 1;
 }
 
 static __always_inline struct tally *tally_of(const struct session_entry *session)
@@ -35,6 +67,15 @@ static __always_inline struct tally *tally_of(const struct session_entry *sessio
 
 /* Returns NULL outside a session. Every process on the machine pays for the first test. */
 static __always_inline struct session_entry *session_current(void)
+{
+	if (bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) != tree_id)
+		return NULL;
+	return session_find_as_current(bpf_get_current_cgroup_id());
+}
+
+/* The same with a command's entry. This takes no call, for where the stack is deep and no rule is
+ * asked. */
+static __always_inline struct session_entry *session_without_role(void)
 {
 	if (bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) != tree_id)
 		return NULL;

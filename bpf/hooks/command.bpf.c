@@ -10,7 +10,6 @@
 #include "verdict/hold.h"
 #include "shared/command.h"
 
-#define SIGKILL 9
 #define BINPRM_PRESERVES_ARGV0 (1U << 3)
 
 #define BLOCK_BYTES 16

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Running a file, or mapping it as code. */
+#include "core/role.h"
 #include "verdict/subject.h"
 
 #define PROT_EXEC 0x4
@@ -10,7 +11,13 @@ int BPF_PROG(cordon_bprm_check_security, struct linux_binprm *bprm)
 {
 	const struct session_entry *session = session_current();
 
-	return session ? open_file_check(session, bprm->file, OP_EXEC, ACCESS_EXEC, SITE_EXEC) : 0;
+	if (!session)
+		return 0;
+	/* Whichever thread makes the exec becomes the first of its process, and so needs the role.
+	 */
+	if (role_pass(session, bpf_get_current_task()))
+		return -EAGAIN;
+	return open_file_check(session, bprm->file, OP_EXEC, ACCESS_EXEC, SITE_EXEC);
 }
 
 /*

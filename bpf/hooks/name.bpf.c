@@ -28,19 +28,26 @@ static __noinline int name_judge(struct dentry *dentry, __u16 type, enum operati
 	return vet_and_settle(session, &subject, name_pass(operation, site), site);
 }
 
+/* A core file would show the agent's commands all that it knows. */
+__noinline int agent_dumps_core(const struct session_entry *session)
+{
+	return (bpf_get_current_task_btf()->flags & PF_DUMPCORE) &&
+	       role_current(session) == ROLE_AGENT;
+}
+
 /* A new dentry is negative. Judging it, not its parent, lets a rule cover a name yet to exist. */
 static __always_inline int name_check(struct dentry *dentry, __u16 type, enum operation operation,
 				      enum site site)
 {
-	const struct session_entry *session = session_acting();
+	const struct session_entry *session = session_without_role();
 	bool is_plain = !type || type == S_IFREG || type == S_IFDIR, is_closed = false;
 
-	if (!session)
+	if (!session || task_acts_for_filesystem())
 		return 0;
 	hold_disarm();
 	/* A device node would give a disk, or a free device's number, a writable name. */
 	if (operation == OP_CREATE)
-		is_closed = type == S_IFCHR || type == S_IFBLK;
+		is_closed = type == S_IFCHR || type == S_IFBLK || agent_dumps_core(session);
 	else if (operation == OP_MKDIR)
 		is_closed = vet_forbids_directory(session, address_of(dentry));
 	if (is_plain && !is_closed && shortcut_allows(dentry, ACCESS_NAME, type))

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Reaching a process outside the session, and the interfaces that see into all of them. */
+/* Reaching the agent or a process outside the session, and the interfaces that see into all. */
+#include "core/role.h"
 #include "verdict/report.h"
 
 #define PTRACE_MODE_ATTACH 0x02
@@ -7,10 +8,28 @@
 
 #define SIGNAL_OWNERS_PER_SESSION 8
 
+/*
+ * A bit for each signal that makes a program give its memory away. SIGUSR1 opens Node's inspector,
+ * SIGUSR2 may ask for a heap snapshot, and the others dump core: 3 to 8, 11, 24, 25 and 31.
+ */
+#define REVEALING_SIGNALS 0x83001df8ULL
+
 static __always_inline bool task_is_outside(const struct session_entry *session,
 					    struct task_struct *task)
 {
 	return session && session_distance(session, session_of_task(address_of(task)));
+}
+
+static __always_inline bool task_is_closed(const struct session_entry *session,
+					   struct task_struct *task)
+{
+	return task_is_outside(session, task) ||
+	       (session && role_guards(session, address_of(task)));
+}
+
+static __always_inline bool signal_reveals(int signal)
+{
+	return (__u32)signal < 32 && (REVEALING_SIGNALS >> signal & 1);
 }
 
 static __always_inline int task_refuse(const struct session_entry *session,
@@ -27,7 +46,7 @@ static __always_inline int task_check(struct task_struct *task, enum operation o
 {
 	const struct session_entry *session = session_current();
 
-	return task_is_outside(session, task) ? task_refuse(session, task, operation, 0) : 0;
+	return task_is_closed(session, task) ? task_refuse(session, task, operation, 0) : 0;
 }
 
 /* Read access is refused too, or the launcher's environment would reveal what env rules hide. */
@@ -36,7 +55,7 @@ int BPF_PROG(cordon_ptrace_access_check, struct task_struct *task, unsigned int 
 {
 	const struct session_entry *session = session_current();
 
-	if (!task_is_outside(session, task))
+	if (!task_is_closed(session, task))
 		return 0;
 	if (mode & PTRACE_MODE_NOAUDIT)
 		return -EPERM;
@@ -49,7 +68,9 @@ int BPF_PROG(cordon_ptrace_access_check, struct task_struct *task, unsigned int 
 SEC("lsm/ptrace_traceme")
 int BPF_PROG(cordon_ptrace_traceme, struct task_struct *parent)
 {
-	return task_check(parent, OP_TRACE);
+	const struct session_entry *session = session_current();
+
+	return task_is_outside(session, parent) ? task_refuse(session, parent, OP_TRACE, 0) : 0;
 }
 
 /* If cred is set, the kernel sends on behalf of someone who need not be the current task. */
@@ -60,7 +81,8 @@ int BPF_PROG(cordon_task_kill, struct task_struct *task, void *info, int signal,
 	const struct session_entry *session = session_current();
 	struct task_struct *self = bpf_get_current_task_btf();
 
-	if (!task_is_outside(session, task) || address_of(cred))
+	if (address_of(cred) || !(signal_reveals(signal) ? task_is_closed(session, task) :
+							   task_is_outside(session, task)))
 		return 0;
 	/* These are quiet: signal 0 only probes, and the caller's group includes the launcher. */
 	if (!signal || task->signal->pids[PIDTYPE_PGID] == self->signal->pids[PIDTYPE_PGID])
@@ -208,14 +230,17 @@ static __always_inline __u64 flood_find(__u32 uid, struct task_struct *task)
 }
 
 SEC("lsm/file_send_sigiotask")
-int BPF_PROG(cordon_file_send_sigiotask, struct task_struct *task, struct fown_struct *owner)
+int BPF_PROG(cordon_file_send_sigiotask, struct task_struct *task, struct fown_struct *owner,
+	     int signal)
 {
+	__u64 leader = task_leader(address_of(task));
 	__u64 key = address_of(owner);
 	const __u64 *known = bpf_map_lookup_elem(&signal_owners, &key);
 	__u64 id = known ? *known & ~OWNER_ON_STREAM : flood_find(owner->euid.val, task);
 	const struct session_entry *session = bpf_map_lookup_elem(&sessions, &id);
 
-	if (known && !session)
+	/* F_SETSIG can choose any signal, and nothing tells who chose it for an owner inside. */
+	if ((known && !session) || (signal_reveals(signal) && bpf_map_lookup_elem(&roles, &leader)))
 		return -EPERM;
 	if (!task_is_outside(session, task) || session->uid != owner->euid.val)
 		return 0;

@@ -10,7 +10,7 @@
 
 static __always_inline int wait_if_armed(enum site site)
 {
-	const struct session_entry *session = session_current();
+	const struct session_entry *session = session_without_role();
 	struct hold *hold = session ? hold_current() : NULL;
 
 	return hold && hold->armed == site ? hook_result(hold_sleep(session, hold)) : 0;
@@ -107,7 +107,7 @@ SEC("lsm.s/file_receive")
 int BPF_PROG(cordon_wait_receive, struct file *file)
 {
 	if (!(file->f_mode & FMODE_WRITE) || inode_type(file->f_inode) != S_IFREG ||
-	    !session_current())
+	    !session_without_role())
 		return 0;
 	return wait_result(save_change(NOTICE_WRITE, file->f_path.dentry, file->f_inode, OP_RECEIVE,
 				       SITE_RECEIVE));

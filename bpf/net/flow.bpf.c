@@ -75,6 +75,8 @@ __noinline int flow_check_start(struct flow_check *check, const struct session_e
 	else
 		destination_forget_address(&check->dialled);
 	check->session = session->id;
+	/* No packet can ask to be the agent. */
+	check->role = session->role == ROLE_AGENT ? ROLE_AGENT : ROLE_COMMAND;
 	check->approved = approved ? flow_name_hash(refusal) : 0;
 	if (peer == PEER_SERVER)
 		check->reading.bare_host = flow_hash_until(refusal, '.');

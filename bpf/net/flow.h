@@ -37,6 +37,7 @@ struct flow_check {
 	__u64 approved; /* the hash of a name and port that a person has let through once */
 	__u64 cut_at;	/* when cordond was last told to reset the connection, or 0 */
 	__u32 has_started;
+	__u32 role; /* of the process that has connected */
 };
 
 MAP(BPF_MAP_TYPE_SK_STORAGE, int, struct flow_check, 0, BPF_F_NO_PREALLOC)

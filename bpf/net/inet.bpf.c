@@ -184,13 +184,14 @@ static __always_inline int inet_relay(struct bpf_sock_addr *ctx,
 				      struct destination *destination, __u16 meant, bool ipv6)
 {
 	const struct envelope *envelope = envelope_of(session);
+	__u32 who = session->role == ROLE_AGENT ? RELAY_FOR_AGENT : RELAY_FOR_COMMAND;
 	struct socket_state *state = inet_state(ctx);
 
 	if (!state || !envelope)
 		return inet_refuse(-ENOMEM);
 	state->believed = *destination;
 	state->real_port = envelope->relay.port;
-	destination_set_ipv4(destination, bpf_htonl(RELAY_ADDRESS(RELAY_FOR_COMMAND, meant)));
+	destination_set_ipv4(destination, bpf_htonl(RELAY_ADDRESS(who, meant)));
 	inet_aim(ctx, destination, ipv6);
 	ctx->user_port = bpf_htons(state->real_port);
 	return CGROUP_PROCEED;
@@ -274,7 +275,7 @@ static __always_inline int inet_check(struct bpf_sock_addr *ctx, struct refusal 
 	struct destination *destination = &refusal->destination;
 	const struct resolver *resolver = resolver_current();
 	__u64 sk = address_of(ctx->sk), listener;
-	const struct session_entry *session = session_find(session_of_socket(sk));
+	const struct session_entry *session = session_find_as_current(session_of_socket(sk));
 	bool loopback;
 	__u32 reach;
 

@@ -48,7 +48,7 @@ __noinline int segment_step(struct __sk_buff *skb, struct flow_check *check,
 		return false;
 
 	flow_aim(reading);
-	sent_name_judge(session_find(check->session), &reading->refusal);
+	sent_name_judge(session_find_as(check->session, check->role), &reading->refusal);
 	if (reading->result == FLOW_UNREADABLE)
 		reading->flow.phase = FLOW_OVER;
 	segment->is_refused = !flow_accept(reading, check->approved);
@@ -134,7 +134,7 @@ __noinline int segment_cut(struct __sk_buff *skb, struct flow_check *check, __u3
 		       (!check->cut_at || now - check->cut_at < CUT_REMINDER_NS)))
 		return 0;
 	check->cut_at = now;
-	session = session_find(check->session);
+	session = session_find_as(check->session, check->role);
 	if (verdict == SEGMENT_REFUSE) {
 		if (flow_is_unnamed(&check->reading))
 			flow_blame(session, &check->reading.refusal, &check->dialled);

@@ -210,7 +210,8 @@ int BPF_PROG(cordon_socket_sendmsg, struct socket *socket, struct msghdr *messag
 	check = sk ? bpf_sk_storage_get(&flow_checks, sk, NULL, 0) : NULL;
 	if (!check || check->reading.flow.phase != FLOW_START)
 		return 0;
-	return hook_result(send_check(session_find(check->session), check, address_of(message)));
+	return hook_result(send_check(session_find_as(check->session, check->role), check,
+				      address_of(message)));
 }
 
 /* A connected socket is judged by its peer. Any other is judged when it is used. */

@@ -11,6 +11,7 @@
 #include "shared/mark.h"
 #include "shared/placeholder.h"
 #include "shared/relay.h"
+#include "shared/role.h"
 
 #define ABI_VERSION 9
 
@@ -57,8 +58,15 @@ struct session_entry {
 	__u32 slot;
 	__u32 uid;
 	struct launch launch;
-	__u64 depth;		       /* 1 for an outermost session */
+	__u32 depth; /* 1 for an outermost session */
+	__u16 has_agent;
+	__u16 role;		       /* of the process that is being judged */
 	__u64 line[SESSION_MAX_DEPTH]; /* the ids from the outermost session to this one */
+};
+
+/* The map holds an entry once for each role, so that one pointer tells a program both. */
+struct session_roles {
+	struct session_entry as[ROLES];
 };
 
 /* A table never changes. It is named by its slot and by a serial that no later table gets. */
@@ -151,7 +159,12 @@ struct tally {
 	__u64 bytes_withheld; /* taken off the quota by cordond if the session floods the ring */
 	__u64 lost;	      /* refusals that did not fit in the ring */
 	__u64 signal_owners;
-	__u64 made_ipc; /* whether ipc_makers may have entries for the session */
+	__u64 made_ipc;	    /* whether ipc_makers may have entries for the session */
+	__u64 has_launched; /* whether the launcher's child has made its exec */
+	/* Hashes of how the agent was started: of its namespaces and filters, and of some
+	 * variables. */
+	__u64 agent_surroundings;
+	__u64 agent_variables;
 	__u32 dns_window;
 	__u32 dns_queries;
 };
@@ -198,6 +211,7 @@ struct host {
 #define REFUSAL_BY_NAME (1U << 5) /* some layer does not allow the destination's address alone */
 /* The name is the one that the connection's own bytes gave, and numbers[5] is its hash. */
 #define REFUSAL_SENT_NAME (1U << 6)
+#define REFUSAL_AS_AGENT (1U << 7) /* the table of AGENT_LAYER stood in for layer 0 */
 
 /* The arguments after argv[0], in the caller's memory. */
 struct command {
@@ -280,6 +294,7 @@ struct ask {
 struct digest_head {
 	struct destination destination; /* without the address if the target has a host name */
 	__u32 device;
+	__u32 process; /* for AGENT_LAYER, whose approval makes that one process the agent */
 	__u32 class;
 	__u16 kind;
 	__u16 is_undo; /* an approval of the access itself does not waive its undo */
@@ -289,6 +304,9 @@ MATCH_INLINE void digest_head_fill(struct digest_head *head, const struct refusa
 				   __u32 device)
 {
 	*head = (struct digest_head){ .device = device,
+				      .process = refusal->layer == AGENT_LAYER ?
+							 refusal->numbers[5] :
+							 0,
 				      .class = refusal->class,
 				      .kind = refusal->kind,
 				      .is_undo = refusal->layer == UNDO_LAYER };

@@ -20,6 +20,7 @@
 	X(OP_RECEIVE, "receive")             \
 	X(OP_EXEC, "exec")                   \
 	X(OP_EXEC_KILL, "exec-kill")         \
+	X(OP_INHERIT, "inherit")             \
 	X(OP_ACCEPT, "accept")               \
 	X(OP_MAP, "map")                     \
 	X(OP_CONNECT, "connect")             \

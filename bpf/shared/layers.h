@@ -9,11 +9,16 @@
 
 /*
  * The session's own layers come first, in the order of enum layer_kind, then its parent's, and so
- * on outwards. One layer for each managed file follows. The rest are watchers, which refuse nothing
- * and only record what they would have refused.
+ * on outwards. AGENT_LAYER and one layer for each managed file follow. The rest are watchers, which
+ * refuse nothing and only record what they would have refused.
  */
 #define MANAGED_LAYERS 2
-#define FIRST_MANAGED_LAYER (SESSION_MAX_DEPTH * LAYER_KINDS)
+/*
+ * Its table is the own layer with the rules for the agent alone, and stands in for layer 0 in the
+ * agent. As a layer it exists only for ROLE_ANEW, and asks wherever a command would be refused.
+ */
+#define AGENT_LAYER (SESSION_MAX_DEPTH * LAYER_KINDS)
+#define FIRST_MANAGED_LAYER (AGENT_LAYER + 1)
 #define FIRST_WATCHING_LAYER (FIRST_MANAGED_LAYER + MANAGED_LAYERS)
 /* The session's own layer under --learn, with the defaults that it would otherwise have. */
 #define LEARNING_LAYER (FIRST_WATCHING_LAYER + MANAGED_LAYERS)
@@ -22,7 +27,9 @@
 #define VET_LAYER MAX_LAYERS
 /* The destinations that go through the session's relay. This table gives no verdict. */
 #define RELAY_LAYER (VET_LAYER + 1)
-#define ENVELOPE_TABLES (RELAY_LAYER + 1)
+/* Nor does this one, which tells the agent from its commands (shared/role.h). */
+#define PROGRAM_LAYER (RELAY_LAYER + 1)
+#define ENVELOPE_TABLES (PROGRAM_LAYER + 1)
 /* A call whose old contents cannot be kept is an ask of this layer, which has no table. */
 #define UNDO_LAYER ENVELOPE_TABLES
 
@@ -40,6 +47,15 @@ MATCH_INLINE bool decision_is_stricter(__u32 decision, __u32 than)
 	if (DECISION_VERDICT(decision) != DECISION_VERDICT(than))
 		return verdict_is_stricter(DECISION_VERDICT(decision), DECISION_VERDICT(than));
 	return !decision_allows(than) && DECISION_RANK(decision) > DECISION_RANK(than);
+}
+
+/* The one rule of AGENT_LAYER ranks lowest, so that an ordinary ask of another layer comes first.
+ */
+MATCH_INLINE __u32 decision_in_layer(__u32 decision, __u32 number)
+{
+	return number == (__u32)AGENT_LAYER && !decision_allows(decision) ?
+		       DECISION(RANK_DEFAULT, VERDICT_ASK, 1) :
+		       decision;
 }
 
 MATCH_INLINE __u32 decision_stricter(__u32 own, __u32 other)

@@ -342,7 +342,7 @@ __noinline int saving_report_other(__u64 key, __u64 successor_key)
 				bpf_map_update_elem(&changed_files, &successor_key, &file, BPF_ANY);
 			return 0;
 		}
-		if (!session_current() &&
+		if (!session_without_role() &&
 		    envelope->saver_parent == (__u32)BPF_CORE_READ(task, real_parent, tgid))
 			return 0;
 		if (!notice_send_others(file.channel, file.file))

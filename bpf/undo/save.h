@@ -131,7 +131,7 @@ static __always_inline bool site_can_sleep(enum site site)
 static __always_inline int saving_ask(__u64 dentry, __u32 failure, enum operation operation,
 				      enum site site)
 {
-	const struct session_entry *session = session_current();
+	const struct session_entry *session = session_without_role();
 	const struct envelope *envelope = session ? envelope_of(session) : NULL;
 	const struct channel *channel = envelope ? channel_at(envelope->channel) : NULL;
 	struct refusal refusal = {
@@ -242,14 +242,14 @@ SAVING_PART int saving_ask_and_sleep(__u64 dentry, __u32 failure, __u32 operatio
 {
 	int r = saving_ask(dentry, failure, operation, site);
 
-	return r == HOLD_ARMED ? hold_sleep(session_current(), hold_current()) : r;
+	return r == HOLD_ARMED ? hold_sleep(session_without_role(), hold_current()) : r;
 }
 
 SAVING_PART int saving_ask_and_restart(__u64 dentry, __u32 failure, __u32 operation, __u32 site)
 {
 	int r = saving_ask(dentry, failure, operation, site);
 
-	return r == HOLD_ARMED ? hold_signal_self(session_current(), hold_current()) : r;
+	return r == HOLD_ARMED ? hold_signal_self(session_without_role(), hold_current()) : r;
 }
 
 static __always_inline int saving_conclude(enum notice_kind kind, const struct dentry *dentry,

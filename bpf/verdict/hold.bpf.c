@@ -2,6 +2,8 @@
 /* Finds the answer to an ask, or prepares to wait for one. */
 #include "verdict/hold.h"
 
+#include "core/role.h"
+
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 #define PF_KTHREAD 0x200000
@@ -107,6 +109,8 @@ __noinline int hold_decide(const struct session_entry *session, struct refusal *
 	call = call_hash();
 	if (hold->ask.call != call || hold->thaws != envelope->thaws)
 		hold->sent = hold->ask.since = 0;
+	if (refusal->layer == AGENT_LAYER)
+		refusal->numbers[5] = bpf_get_current_pid_tgid() >> 32;
 	/* The top bit differs for vetting, so that an approved write must still be vetted. */
 	digest = digest_refusal(&hold->digest, envelope, refusal) ^ (__u64)is_change << 63;
 	key = (struct answer_key){ session->id, digest_with_operation(digest, refusal->operation),
@@ -120,6 +124,8 @@ __noinline int hold_decide(const struct session_entry *session, struct refusal *
 	key.digest = digest;
 	if (reason == NO_ANSWER)
 		reason = answer_take(&key, call, site, false, is_change);
+	if (reason == REASON_POLICY && refusal->layer == AGENT_LAYER)
+		role_promote(session);
 	if (reason == REASON_POLICY)
 		return 0;
 	if (reason != NO_ANSWER) {
@@ -155,6 +161,7 @@ int BPF_PROG(cordon_task_free, struct task_struct *task)
 	__u64 key = address_of(task);
 	const struct hold *hold = bpf_map_lookup_elem(&holds, &key);
 
+	role_drop(key);
 	if (!hold)
 		return 0;
 	if (hold->counted == HOLD_COUNTED)

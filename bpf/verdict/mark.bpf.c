@@ -56,7 +56,7 @@ static __always_inline bool task_saves_for(__u64 session)
 /* Linux 6.1 may fail to find the token. The launcher then waits one turn, and tries again. */
 __noinline int mark_bars_current(const struct mark *mark)
 {
-	const struct session_entry *session = session_current();
+	const struct session_entry *session = session_without_role();
 	const struct envelope *envelope;
 	const __u64 *token;
 	__u32 slot;
@@ -132,7 +132,7 @@ __noinline __u32 mark_survey(__u64 dentry)
  */
 __noinline int mark_bars(__u64 dentry)
 {
-	bool shuns_temporary = mark_summary.temporary && task_is_git() && !session_current();
+	bool shuns_temporary = mark_summary.temporary && task_is_git() && !session_without_role();
 	struct climb climb = { .at = dentry, .wants_bar = true };
 
 	climb.wants_ancestors = shuns_temporary || mark_summary.directories;

@@ -49,7 +49,7 @@ __noinline int own_check_writer(__u64 inode)
 {
 	struct inode_key key = inode_key_of(inode);
 	const __u64 *owner = bpf_map_lookup_elem(&own_files, &key);
-	const struct session_entry *session = owner ? session_current() : NULL;
+	const struct session_entry *session = owner ? session_without_role() : NULL;
 
 	if (owner && (!session || session->line[0] != *owner))
 		bpf_map_delete_elem(&own_files, &key);

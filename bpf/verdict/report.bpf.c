@@ -67,6 +67,7 @@ static __always_inline void event_fill(struct event *event, const struct session
 	event->boot_time = bpf_ktime_get_boot_ns();
 	event->refusal = *refusal;
 	event->refusal.object = 0;
+	event->refusal.flags |= session_uses_agent_table(session) * REFUSAL_AS_AGENT;
 	event->pid = 0;
 	if (!(refusal->flags & REFUSAL_NO_ACTOR))
 		event->pid = BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), tgid);

@@ -192,7 +192,8 @@ __noinline int subject_check(const struct session_entry *session, struct subject
 		decision = subject_decide_code(session, subject, &judgement, access);
 	}
 	if (!decision_allows(decision))
-		subject_object(subject, class, subject->location.fault, decision);
+		subject_object(subject, class, subject->location.fault,
+			       decision_in_layer(decision, subject->layer));
 	if (access == ACCESS_NAME && subject->type == S_IFLNK)
 		return subject_check_symlink(subject);
 	return 0;

@@ -32,6 +32,7 @@ static const char *const linux_6_1[] = {
 	HOOK "inode_symlink inode* dentry* u8*",
 	HOOK "inode_rmdir inode* dentry*",
 	HOOK "inode_rename inode* dentry* inode* dentry*",
+	HOOK "task_alloc task_struct* u64",
 	HOOK "task_free task_struct*",
 	HOOK "inode_setattr dentry* iattr*",
 	HOOK "inode_setxattr user_namespace* dentry* u8* u8* u64 u32",

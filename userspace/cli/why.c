@@ -20,6 +20,7 @@
 static const int exit_statuses[] = { [VERDICT_ALLOW] = 0, [VERDICT_DENY] = 1, [VERDICT_ASK] = 3 };
 
 static const char *session;
+static bool as_agent;
 
 struct explanation {
 	struct access access;
@@ -28,6 +29,7 @@ struct explanation {
 	const struct grant *refusal; /* The user's "no" to this target. */
 	struct remedy remedy;
 	bool is_vetted;
+	bool is_agents;	 /* The agent may, and its commands may not. */
 	char *monitored; /* A remark on what a managed file that only monitors would refuse. */
 };
 
@@ -190,6 +192,8 @@ static const char *find_remark(const struct explanation *explanation)
 		return "a change is vetted, and one that could run outside the session needs your approval";
 	if (finding->verdict == VERDICT_ALLOW || finding->fixed)
 		return explanation->monitored;
+	if (explanation->is_agents)
+		return "this holds for the agent's commands; the agent itself may, as --agent shows";
 	if (explanation->refusal)
 		return "a person answered no, which holds for the session until a grant lifts it";
 	if (explanation->remedy.runs_outside)
@@ -279,12 +283,27 @@ static bool target_is_vetted(const struct access *access, const struct session_v
 				   watchlist_covers(watchlist, access->target, 0);
 }
 
+/* This turns the view into the agent's. Findings that point into it stay valid. */
+static bool agent_is_allowed(enum access_class class, const char *typed, struct session_view *view)
+{
+	_cleanup_(explanation_clear) struct explanation explanation = { 0 };
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	struct policy *own = &view->layers.at[0].policy;
+
+	if (!policy_has_agent_rules(own))
+		return false;
+	policy_view_as_agent(own);
+	return explain(class, typed, view, &explanation, &ignored) == 0 &&
+	       explanation_verdict(&explanation) == VERDICT_ALLOW;
+}
+
 static int why_run(const struct invocation *invocation)
 {
 	_cleanup_(explanation_clear) struct explanation explanation = { 0 };
 	_cleanup_(session_view_clear) struct session_view view = { 0 };
 	_cleanup_(watchlist_clear) struct watchlist watchlist = { 0 };
 	enum access_class class;
+	int r;
 
 	if (invocation->count != 2)
 		return usage_error("expected a class and a target, such as: read .env");
@@ -294,7 +313,10 @@ static int why_run(const struct invocation *invocation)
 	if (policy_options_read_class(invocation->operands[0], &class) != 0)
 		return EXIT_USAGE;
 
-	if (load_view(class, &view, &watchlist, invocation->diag) < 0 ||
+	r = load_view(class, &view, &watchlist, invocation->diag);
+	if (r == 0 && as_agent)
+		policy_view_as_agent(&view.layers.at[0].policy);
+	if (r < 0 ||
 	    explain(class, invocation->operands[1], &view, &explanation, invocation->diag) != 0) {
 		diag_print(invocation->diag, "error", stderr);
 		return EXIT_CANNOT_TELL;
@@ -302,6 +324,8 @@ static int why_run(const struct invocation *invocation)
 	explanation.is_vetted = class == CLASS_WRITE &&
 				explanation_verdict(&explanation) == VERDICT_ALLOW &&
 				target_is_vetted(&explanation.access, &view, &watchlist);
+	explanation.is_agents = explanation_verdict(&explanation) != VERDICT_ALLOW &&
+				agent_is_allowed(class, invocation->operands[1], &view);
 	if (invocation->json)
 		print_object(&explanation);
 	else
@@ -311,6 +335,8 @@ static int why_run(const struct invocation *invocation)
 
 static const struct command_option why_options[] = {
 	{ "session", 0, "SESSION", "Ask about a running session's policy", .text = &session },
+	{ "agent", .help = "Ask about the agent's own process, and not about its commands",
+	  .flag = &as_agent },
 	{ 0 },
 };
 

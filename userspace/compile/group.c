@@ -86,6 +86,11 @@ static uint32_t sorter_file(struct sorter *sorter, uint32_t index, enum level le
 	return number;
 }
 
+static bool rule_is_compiled(const struct rule *rule)
+{
+	return rule->class < TABLE_CLASSES && !rule->for_agent;
+}
+
 static bool rule_is_grant(const struct rule *rule)
 {
 	return rule->effect == EFFECT_GRANT && rule->origin != ORIGIN_BUILTIN;
@@ -141,11 +146,11 @@ void groups_build(const struct policy *policy, bool with_forks, struct groups *r
 			vec_push(&liftable, i);
 
 	for (uint32_t i = 0; i < policy->rules.count; i++)
-		if (rules[i].class < TABLE_CLASSES && rule_is_grant(&rules[i]))
+		if (rule_is_compiled(&rules[i]) && rule_is_grant(&rules[i]))
 			sorter_file_grant(&sorter, i, &liftable, lifters);
 
 	for (uint32_t i = 0; i < policy->rules.count; i++) {
-		if (rules[i].class < TABLE_CLASSES && !rule_is_grant(&rules[i])) {
+		if (rule_is_compiled(&rules[i]) && !rule_is_grant(&rules[i])) {
 			uint32_t group =
 				sorter_file(&sorter, i, rule_level(&rules[i]), &lifters[i]);
 

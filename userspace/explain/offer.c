@@ -33,7 +33,7 @@ static char *request_home(const struct request *request)
 static bool request_is_write(const struct request *request)
 {
 	return request->access.class == CLASS_WRITE && !request_is_change(request) &&
-	       !request_is_undo(request);
+	       !request_is_undo(request) && !request_is_for_role(request);
 }
 
 char *offer_directory(const struct request *request)

@@ -146,6 +146,8 @@ static char *word_grants(const struct request *request)
 {
 	struct buf text = { 0 };
 
+	if (request_is_for_role(request))
+		return xstrdup("all that the agent has, with its login, to this one process");
 	if (request_is_undo(request))
 		return xstrdup("no undo for this file; 'session' covers all that cannot be kept");
 	if (request_is_relayed(request)) {

@@ -116,6 +116,12 @@ void refusal_find_remedy(const struct access_record *refusal, const struct layer
 	else if (refusal->cause.layer == CAUSE_VET)
 		advice =
 			"the file could run outside the session, so the user has to approve the change: when asked, or later with 'cordon apply'";
+	else if (refusal->cause.layer == CAUSE_AGENT)
+		advice =
+			"a command has started the agent anew, which the user has to approve when asked";
+	else if (access.operation == OP_INHERIT)
+		advice =
+			"the agent left its own file or connection open for a command, which was killed; it has to close that on exec";
 	else if (refusal->cause.layer == CAUSE_UNDO)
 		advice =
 			"the user can make room, change the policy's 'undo' key, approve the change when asked, or launch with --no-undo";

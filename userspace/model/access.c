@@ -5,8 +5,8 @@
 const char *const access_class_names[] = { CLASS_NAMES, [CLASS_SYSTEM] = "system", "credential" };
 const char *const operation_names[] = { OPERATIONS(AS_NAME) };
 const char *const reason_names[] = { REASONS(AS_NAME) };
-const char *const cause_layer_names[] = { "built-in", "managed", "parent", "own",
-					  "mode",     "project", "vet",	   "undo" };
+const char *const cause_layer_names[] = { "built-in", "managed", "parent", "own",  "mode",
+					  "project",  "vet",	 "undo",   "agent" };
 
 static const struct codec operation_codec = NAME_CODEC(operation_names);
 static const struct codec cause_layer_codec = NAME_CODEC(cause_layer_names);
@@ -48,6 +48,7 @@ enum cause_layer cause_layer_of(const struct layer *layer)
 		[LAYER_MODE] = CAUSE_MODE,    [LAYER_MANAGED] = CAUSE_MANAGED,
 		[LAYER_VET] = CAUSE_VET,      [LAYER_MONITOR] = CAUSE_MANAGED,
 		[LAYER_LEARNING] = CAUSE_OWN, [LAYER_UNDO] = CAUSE_UNDO,
+		[LAYER_AGENT] = CAUSE_AGENT,
 	};
 
 	return layer->session ? CAUSE_PARENT : by_kind[layer->kind];

@@ -29,6 +29,7 @@ enum cause_layer {
 	CAUSE_PROJECT,
 	CAUSE_VET,
 	CAUSE_UNDO,
+	CAUSE_AGENT,
 	CAUSE_LAYERS,
 };
 

@@ -23,6 +23,7 @@ const struct codec rule_codec = OBJECT_CODEC(rule,
 	{ "match", FIELD(rule, match), &codec_texts, REQUIRED },
 	{ "except", FIELD(rule, except), &codec_texts, OPTIONAL },
 	{ "when", FIELD(rule, when), &condition_codec, OPTIONAL },
+	{ "for_agent", FIELD(rule, for_agent), &codec_flag, OPTIONAL },
 );
 const struct codec rules_codec = LIST_CODEC(rule_codec);
 

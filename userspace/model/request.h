@@ -108,6 +108,12 @@ static inline bool request_is_change(const struct request *request)
 }
 
 /* Whether it is about a call that is allowed, but whose old contents cannot be kept. */
+/* A command has started the agent anew, and an approval makes that process the agent. */
+static inline bool request_is_for_role(const struct request *request)
+{
+	return request->cause.layer == CAUSE_AGENT;
+}
+
 static inline bool request_is_undo(const struct request *request)
 {
 	return request->cause.layer == CAUSE_UNDO;

@@ -98,6 +98,21 @@ static const struct codec call_codec =
 	{ NULL, WHOLE, &method_choice, ALWAYS },
 );
 
+/* The policies that are no layer. One that has no rule is left out. */
+static const struct {
+	const char *key;
+	size_t offset;
+} others[] = {
+	{ "watched", offsetof(struct session_policies, watched) },
+	{ "programs", offsetof(struct session_policies, programs) },
+	{ "relayed", offsetof(struct session_policies, relayed) },
+};
+
+static struct policy *other_policy(const struct session_policies *policies, size_t index)
+{
+	return (struct policy *)((const char *)policies + others[index].offset);
+}
+
 void session_policies_attach(const struct session_policies *policies, struct buf *attached,
 			     json_t *object)
 {
@@ -105,23 +120,23 @@ void session_policies_attach(const struct session_policies *policies, struct buf
 		if (policies->has_layer[kind])
 			json_object_set_new(object, layer_keys[kind],
 					    message_attach(attached, &policies->layers[kind]));
-	if (policies->watched.rules.count)
-		json_object_set_new(object, "watched",
-				    message_attach(attached, &policies->watched));
-	if (policies->relayed.rules.count)
-		json_object_set_new(object, "relayed",
-				    message_attach(attached, &policies->relayed));
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (other_policy(policies, i)->rules.count)
+			json_object_set_new(object, others[i].key,
+					    message_attach(attached, other_policy(policies, i)));
 }
 
 int session_policies_detach(const char *bytes, size_t length, const json_t *object,
 			    struct session_policies *ret, struct diag *diag)
 {
-	const json_t *watched = json_object_get(object, "watched");
-	const json_t *relayed = json_object_get(object, "relayed");
-	int r = watched ? message_detach(bytes, length, watched, &ret->watched, diag) : 0;
+	int r = 0;
 
-	if (r == 0 && relayed)
-		r = message_detach(bytes, length, relayed, &ret->relayed, diag);
+	for (size_t i = 0; i < ARRAY_SIZE(others) && r == 0; i++) {
+		const json_t *other = json_object_get(object, others[i].key);
+
+		if (other)
+			r = message_detach(bytes, length, other, other_policy(ret, i), diag);
+	}
 	for (size_t kind = 0; kind < LAYER_KINDS && r == 0; kind++) {
 		const json_t *layer = json_object_get(object, layer_keys[kind]);
 
@@ -136,8 +151,8 @@ void session_policies_clear(struct session_policies *policies)
 {
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		policy_clear(&policies->layers[kind]);
-	policy_clear(&policies->watched);
-	policy_clear(&policies->relayed);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		policy_clear(other_policy(policies, i));
 }
 
 void call_pack(const struct call *call, struct buf *out)

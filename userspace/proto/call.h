@@ -14,7 +14,8 @@ struct session_policies {
 	struct policy layers[LAYER_KINDS];
 	bool has_layer[LAYER_KINDS];
 	struct policy watched;
-	struct policy relayed; /* It allows the destinations that go through the relay. */
+	struct policy programs; /* It tells the agent from its commands, as in shared/role.h. */
+	struct policy relayed;	/* It allows the destinations that go through the relay. */
 };
 
 struct open_call {

@@ -31,6 +31,8 @@ void policy_pack(const struct policy *policy, struct buf *out)
 			pack_text(out, 'W', rule->why);
 		if (rule->when)
 			pack_text(out, 'C', condition_names[rule->when]);
+		if (rule->for_agent)
+			pack_text(out, 'A', "");
 		vec_foreach(pattern, &rule->match)
 			pack_text(out, 'M', *pattern);
 		vec_foreach(pattern, &rule->except)
@@ -63,6 +65,10 @@ static bool unpack_text(char *text, struct policy *policy, char ***next)
 		return false;
 	if (*text == 'S' || *text == 'W') {
 		*(*text == 'S' ? &rule->source : &rule->why) = text + 1;
+		return true;
+	}
+	if (*text == 'A') {
+		rule->for_agent = true;
 		return true;
 	}
 	if (*text == 'C' && name_index(condition_names, text + 1) >= 0) {

@@ -1,7 +1,7 @@
 #include "rules/layer.h"
 
-const char *const layer_kind_names[] = { "own", "project", "mode",    "managed",
-					 "vet", "undo",	   "monitor", "learning" };
+const char *const layer_kind_names[] = { "own",	 "project", "mode",    "managed", "vet",
+					 "undo", "agent",   "monitor", "learning" };
 
 /* The matcher lets no default allow a unix socket, which is meant for the own layer only. */
 static void policy_allow_sockets(struct policy *policy)

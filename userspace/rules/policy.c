@@ -63,6 +63,20 @@ bool policy_seems_to_allow(const struct policy *policy, enum access_class class,
 	return is_open;
 }
 
+bool policy_has_agent_rules(const struct policy *policy)
+{
+	vec_foreach(rule, &policy->rules)
+		if (rule->for_agent)
+			return true;
+	return false;
+}
+
+void policy_view_as_agent(struct policy *policy)
+{
+	vec_foreach(rule, &policy->rules)
+		rule->for_agent = false;
+}
+
 struct rule rule_copy(const struct rule *rule)
 {
 	struct rule copy = *rule;

@@ -48,6 +48,7 @@ struct rule {
 	struct strv match;
 	struct strv except;
 	enum condition when;
+	bool for_agent; /* It counts only in a policy that policy_view_as_agent() has made. */
 };
 
 struct policy {
@@ -72,6 +73,9 @@ bool rule_covers_pattern(const struct rule *rule, const char *target);
 /* Guesses the verdict on one path for this class alone, where compiling would be too slow. */
 bool policy_seems_to_allow(const struct policy *policy, enum access_class class,
 			   const char *target);
+bool policy_has_agent_rules(const struct policy *policy);
+/* Turns a policy into the agent's, in which the rules for the agent alone count. */
+void policy_view_as_agent(struct policy *policy);
 struct rule rule_copy(const struct rule *rule);
 void rule_clear(struct rule *rule);
 void policy_clear(struct policy *policy);

@@ -27,9 +27,11 @@ def serve(certificate, key, log_path):
         try:
             if port == 443:
                 peer = context.wrap_socket(peer, server_side=True)
+            tail = b""
             while data := peer.recv(1 << 16):
                 log.write(data.translate(None, b"\0"))
-                if data.endswith(b"\r\n\r\n"):
+                tail = (tail + data)[-4:]
+                if tail == b"\r\n\r\n":
                     peer.sendall(REPLY)
         except OSError:
             pass

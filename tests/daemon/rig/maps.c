@@ -189,7 +189,7 @@ void fake_maps_reset(struct maps *ret)
 		buf_clear(event);
 	vec_clear(&queued);
 	*ret = (struct maps){
-		.sessions = HASH(__u64, struct session_entry),
+		.sessions = HASH(__u64, struct session_roles),
 		.tables = HASH(__u32, int),
 		.own_pages = HASH(__u32, struct own_page),
 		.launchers = bpf_map_create(BPF_MAP_TYPE_TASK_STORAGE, "", sizeof(int),

@@ -46,6 +46,7 @@ int run_session_open(const struct run_options *options, const struct plan *plan,
 		.has_layer = { [LAYER_OWN] = true,
 			       [LAYER_PROJECT] = plan->has_project,
 			       [LAYER_MODE] = true },
+		.programs = plan->programs,
 	};
 	*description = (struct description){ (char *)plan->profile,
 					     plan->workspace,

@@ -1,6 +1,7 @@
 #include "config/agents/agent.h"
 
 #include "base/path.h"
+#include "config/agents/identity.h"
 #include "config/agents/program.h"
 #include "config/agents/settings.h"
 #include "config/agents/steps.h"
@@ -216,6 +217,8 @@ int agents_launch(const struct agents *agents, struct plan *plan, struct diag *d
 		r = r ?: steps_take(&steps, context, diag);
 	if (r == 0)
 		steps_finish(&steps, plan);
+	if (r == 0)
+		identity_describe(agents->command, &agents->found, plan);
 	return r;
 }
 

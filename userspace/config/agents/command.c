@@ -58,6 +58,22 @@ static void add_program(const struct search *search, const char *path)
 	strv_take_unique(&search->found->programs, real);
 }
 
+/* A version manager's shim has the agent's name, and is a wrapper. */
+static void add_file(const struct search *search, const char *word, const char *path, bool is_entry)
+{
+	struct agent_command *found = search->found;
+	char *real = path ? realpath(path, NULL) : NULL;
+	bool is_shim = real && runner_profile(real);
+	struct strv *list = is_entry && !is_shim ? &found->entries : &found->wrappers;
+
+	found->is_opaque |= is_shim || !real;
+	if (!real)
+		return;
+	strv_take_unique(list, real);
+	strv_take_unique(list, xstrdup(path));
+	strv_take_unique(list, xstrdup(word));
+}
+
 /* Takes the agent that the first word starts. A later one takes the place of an earlier. */
 static bool take_agent(struct search *search, const char *profile, const struct word *words,
 		       size_t count)
@@ -205,6 +221,7 @@ static bool search_file(struct search *search, const char *path, bool is_shell,
 			return false;
 	search->entered = &entered;
 	found = search_script(search, &(struct script){ text, NULL, true, words + 1, count - 1 });
+	search->found->is_opaque |= found;
 	search->entered = entered.outer;
 	search->variables.more = before;
 	return found;
@@ -226,17 +243,21 @@ static bool search_operand(struct search *search, enum runner_kind kind, const s
 	if (kind == RUNS_SHELL_TEXT)
 		return search_script(search, &(struct script){ words->text, words->given, false,
 							       words + first, count - first });
-	if (kind == RUNS_PACKAGE)
+	if (kind == RUNS_PACKAGE) {
+		search->found->is_opaque = search->found->has_package = true;
 		return take_agent(search, program_agent_by_package(search->catalogue, words->text),
 				  words, count);
+	}
 	found = kind == RUNS_SHELL_SCRIPT ?
 			search_file(search, path, true, words, count) :
 			take_agent(
 				search,
 				program_agent_by_links(search->catalogue, path, search->workspace),
 				words, count);
-	if (found)
+	if (found) {
 		add_program(search, path);
+		add_file(search, words->text, path, kind == RUNS_SCRIPT);
+	}
 	return found;
 }
 
@@ -255,8 +276,8 @@ static bool search_command(struct search *search, const struct word *words, size
 	_cleanup_free_ char *program = NULL;
 	enum runner_kind kind;
 	const char *profile;
+	bool found, is_entry = false;
 	size_t operand;
-	bool found;
 
 	if (!words->text || ++search->commands > MAX_COMMANDS)
 		return false;
@@ -275,12 +296,16 @@ static bool search_command(struct search *search, const struct word *words, size
 			free(TAKE_PTR(search->found->profile));
 			found = search->is_ambiguous = false;
 		}
+		is_entry = !found;
 		found = found || take_agent(search, profile, words, count);
 		if (words->given && !search->entered && !search->found->program)
 			search->found->program = program ? xstrdup(program) : NULL;
 	}
 	if (found)
 		add_program(search, program);
+	/* These two are built into the shell. */
+	if (found && !streq(words->text, "exec") && !streq(words->text, "command"))
+		add_file(search, words->text, program, is_entry);
 	return found;
 }
 
@@ -307,6 +332,8 @@ void agent_command_clear(struct agent_command *command)
 	free(command->program);
 	strv_clear(&command->arguments);
 	strv_clear(&command->programs);
+	strv_clear(&command->entries);
+	strv_clear(&command->wrappers);
 	strv_clear(&command->managers);
 	vec_foreach(variable, &command->assignments)
 		free(*variable);

@@ -18,6 +18,12 @@ struct agent_command {
 	size_t offset;
 	/* The real files and directories that it runs from. */
 	struct strv programs;
+	/* The agent's own files and the wrappers before it, each as it is written and by its paths.
+	 */
+	struct strv entries;
+	struct strv wrappers;
+	bool is_opaque;	      /* A wrapper runs further programs, which no word names. */
+	bool has_package;     /* That wrapper is npx. */
 	struct strv managers; /* the profiles of the version managers on the way */
 	/* What the wrappers on the way assign. The second owns them. */
 	const struct variable *assigned;

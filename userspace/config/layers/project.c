@@ -61,6 +61,9 @@ static int add_clause(struct resolver *resolver, const struct source *source,
 	bool lent = lendable && project_layer_widens(plan);
 	int r;
 
+	if (clause->for_agent && source->origin == ORIGIN_USER)
+		return diag_refuse_at(diag, clause->at, "a project's policy has no 'for: agent'",
+				      "put the rule in your own policy, or remove 'for'");
 	withheld[WITHHELD_OPENINGS] |= lendable && !lent && would_open(plan, clause);
 	/* An untrusted quiet rule would keep refusals out of the exit summary. */
 	if (distrusted && clause->effect == EFFECT_QUIET) {

@@ -113,6 +113,7 @@ static const struct shape
 			    { "common_names", .kind = VALUE_WORD, .many = true },
 			    { "packages", .kind = VALUE_WORD, .many = true },
 			    { "paths", .kind = VALUE_WORD, .many = true },
+			    { "programs", .kind = VALUE_WORD, .many = true },
 			    { "settings", .kind = VALUE_SHAPE, .many = true, .shape = &settings },
 			    { "hosts", .kind = VALUE_SHAPE, .many = true, .shape = &host },
 			    { "keys", .kind = VALUE_SHAPE, .many = true, .shape = &key_setting },

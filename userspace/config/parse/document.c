@@ -150,10 +150,35 @@ static int read_when(struct clause *clause, const struct node *value, struct dia
 	return 0;
 }
 
+static int read_for(struct clause *clause, const struct node *value, struct diag *diag)
+{
+	static const char *const words[] = { "agent" };
+
+	if (value->kind != NODE_TEXT)
+		return wrong_type(diag, value, "text", "write 'for: agent'");
+	if (!streq(value->text, words[0]))
+		return document_unknown_word(diag, value, "value of 'for'", words,
+					     ARRAY_SIZE(words));
+	if (clause->class == CLASS_ENV)
+		return diag_refuse_at(diag, value->at,
+				      "an agent hands its environment to its commands",
+				      "list the variable under the key 'agent', in 'keys'");
+	if (clause->class > CLASS_WRITE && clause->class != CLASS_CONNECT)
+		return diag_refuse_at(diag, value->at,
+				      "only read, write and connect can have 'for: agent'",
+				      "remove 'for'");
+	if (clause->effect == EFFECT_DENY || clause->effect == EFFECT_ASK)
+		return diag_refuse_at(diag, value->at,
+				      "the agent could get round this rule by running a command",
+				      "remove 'for', or use it in allow, grant or quiet");
+	clause->for_agent = true;
+	return 0;
+}
+
 static int read_long_rule(struct document *document, struct clause clause, const struct node *map,
 			  struct diag *diag)
 {
-	static const char *const keys[] = { "match", "except", "why", "when" };
+	static const char *const keys[] = { "match", "except", "why", "when", "for" };
 	const struct node *match = NULL;
 
 	node_foreach_key(key, map) {
@@ -167,6 +192,8 @@ static int read_long_rule(struct document *document, struct clause clause, const
 						&clause.except, &clause.except_count, diag);
 		else if (streq(key->text, "when"))
 			r = read_when(&clause, value, diag);
+		else if (streq(key->text, "for"))
+			r = read_for(&clause, value, diag);
 		else if (!streq(key->text, "why"))
 			r = document_unknown_word(diag, key, "key", keys, ARRAY_SIZE(keys));
 		else

@@ -19,6 +19,7 @@ struct clause {
 	size_t except_count;
 	const char *why;
 	enum condition when;
+	bool for_agent;
 	bool needs_open_umask; /* 'made-private': a mode tells nothing if every file gets it */
 	bool needs_no_undo;    /* 'no-undo': undo can take back what the command does */
 };

@@ -96,6 +96,9 @@ static int check_clause(const struct clause *clause, struct diag *diag)
 {
 	int r = check_variables(clause->match, clause->at, diag);
 
+	if (clause->for_agent)
+		return diag_refuse_at(diag, clause->at, "a managed file has no 'for: agent'",
+				      "remove it: the user's launcher says who the agent is");
 	if (clause->effect == EFFECT_GRANT)
 		return diag_refuse_at(diag, clause->at,
 				      "a managed file only narrows, so it has no 'grant'",

@@ -91,6 +91,7 @@ void plan_clear(struct plan *plan)
 	policy_clear(&plan->policy);
 	policy_clear(&plan->project);
 	policy_clear(&plan->mode);
+	policy_clear(&plan->programs);
 	watchlist_clear(&plan->watchlist);
 	undo_settings_clear(&plan->undo);
 	workspace_clear(&plan->found);

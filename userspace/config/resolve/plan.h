@@ -26,6 +26,7 @@ struct plan {
 	struct policy project; /* with the own layer's grants */
 	bool read_only;	       /* the mode layer is in force from the start */
 	struct policy mode;
+	struct policy programs; /* who the agent is (shared/role.h); it has no rule if none is */
 	struct watchlist watchlist;
 	struct undo_settings undo;
 	/* A limit of 0 means none. */

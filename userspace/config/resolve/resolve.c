@@ -247,6 +247,7 @@ static int resolve(struct resolver *resolver, const struct source *source,
 						   xstrdup("command line"),
 		.why = clause->why ? xstrdup(clause->why) : NULL,
 		.when = clause->when,
+		.for_agent = clause->for_agent && !survey,
 	};
 	for (size_t i = 0; i < clause->except_count && r == 0; i++) {
 		term.text = clause->except[i].text;
@@ -330,6 +331,9 @@ struct rule *resolver_push(struct resolver *resolver, struct rule rule, struct p
 {
 	struct policy *policy = plan_policy(resolver->plan, resolver->layer);
 
+	/* Only the own layer tells the agent from its commands. The others must let it pass. */
+	if (resolver->layer != LAYER_OWN && effect_opens(rule.effect))
+		rule.for_agent = false;
 	vec_push(&resolver->plan->places[resolver->layer], at);
 	vec_push(&policy->rules, rule);
 	return &vec_last(&policy->rules);

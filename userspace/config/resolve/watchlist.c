@@ -68,7 +68,7 @@ bool watchlist_is_granted(const struct watchlist *list, const struct policy *own
 
 	vec_foreach(rule, &own->rules) {
 		if (rule->class != CLASS_WRITE || rule->effect != EFFECT_GRANT ||
-		    rule->origin != ORIGIN_USER || rule->except.count)
+		    rule->origin != ORIGIN_USER || rule->except.count || rule->for_agent)
 			continue;
 		vec_foreach(grant, &rule->match)
 			if (patterns_cover(&(struct strv){ grant, 1, 1 }, quoted) &&

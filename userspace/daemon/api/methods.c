@@ -200,7 +200,8 @@ static int method_policy(struct serving *serving)
 
 	session_describe(serving->target, &view->info);
 	for (size_t number = 0; number < LEARNING_LAYER; number++)
-		session_add_layer(serving->target, number, 0, &view->layers);
+		if (number != AGENT_LAYER)
+			session_add_layer(serving->target, number, 0, &view->layers);
 	grants_describe(&serving->target->grants, &view->grants);
 	grants_describe(&serving->target->refused, &view->refused);
 	return 0;

@@ -41,6 +41,23 @@ static void requests_waive_undo(struct requests *requests, const struct queue_en
 				  ENDING_GRANT);
 }
 
+/* The process becomes the agent when one of its calls passes, so its other threads need no answer.
+ */
+static void requests_pass_process(struct requests *requests, const struct queue_entry *answered)
+{
+	vec_foreach(entry, &requests->queue.entries) {
+		struct request *request = &(*entry)->detail->request;
+
+		if (*entry == answered || (*entry)->outcome || !request_is_for_role(request) ||
+		    (*entry)->session != answered->session ||
+		    request->caller.pid != answered->detail->request.caller.pid)
+			continue;
+		request->scope = SCOPE_ONCE;
+		queue_end(&requests->queue, timestamp_boot(), *entry, OUTCOME_APPROVED,
+			  ENDING_GRANT);
+	}
+}
+
 /* Returns 1 if the session is changing. An approval of a change to a file grants nothing. */
 static int answer_apply(struct requests *requests, const struct queue_entry *entry,
 			const struct answer *answer, struct diag *diag)
@@ -49,7 +66,8 @@ static int answer_apply(struct requests *requests, const struct queue_entry *ent
 	_cleanup_(policy_clear) struct policy rules = { 0 };
 	bool is_access = !request_is_change(&entry->detail->request);
 	bool is_undo = request_is_undo(&entry->detail->request);
-	bool grants = is_access && !is_undo && answer->scope > SCOPE_ONCE;
+	bool is_for_role = request_is_for_role(&entry->detail->request);
+	bool grants = is_access && !is_undo && !is_for_role && answer->scope > SCOPE_ONCE;
 	int r = 0;
 
 	if (request_is_relayed(&entry->detail->request))
@@ -58,6 +76,8 @@ static int answer_apply(struct requests *requests, const struct queue_entry *ent
 		approval_add_rules(entry->session, target, answer, &rules);
 	if (is_undo && answer->scope == SCOPE_SESSION)
 		requests_waive_undo(requests, entry);
+	if (is_for_role && answer->approve)
+		requests_pass_process(requests, entry);
 	if (grants) {
 		r = session_grant(entry->session, &rules, 0, &answer->lost, diag);
 	} else if (answer->approve && answer->lost.count) {

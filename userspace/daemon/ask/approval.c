@@ -68,12 +68,13 @@ static __u32 table_decide(const struct table *table, const struct target *target
 static enum verdict layers_judge(const struct session *session, size_t first,
 				 const struct target *target, enum access_class class)
 {
+	size_t unused = target->flags & REFUSAL_AS_AGENT ? LAYER_OWN : AGENT_LAYER;
 	__u32 decision = DECISION_FREE;
 
 	if (!target_is_nameable(target))
 		return VERDICT_ASK;
 	for (size_t i = first; i < FIRST_WATCHING_LAYER; i++)
-		if (envelope_table(session, i))
+		if (i != unused && envelope_table(session, i))
 			decision = decision_stricter(
 				decision, table_decide(envelope_table(session, i), target, class));
 	return DECISION_VERDICT(decision);
@@ -105,8 +106,8 @@ static bool session_reads_saved_grants(const struct session *session)
 void approval_offer(const struct session *session, const struct target *target,
 		    struct request *request)
 {
-	/* The call is allowed already. The session's scope waives undo wherever it fails. */
-	if (request_is_undo(request)) {
+	/* Neither makes a grant. The session's scope waives undo wherever it fails. */
+	if (request_is_undo(request) || request_is_for_role(request)) {
 		vec_push(&request->scopes, SCOPE_ONCE);
 		vec_push(&request->scopes, SCOPE_SESSION);
 		return;

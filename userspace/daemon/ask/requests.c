@@ -201,7 +201,8 @@ static int requests_consider(struct requests *requests, struct session *session,
 	    target->class == CLASS_SYSTEM || (target->is_cut && target->kind != TARGET_COMMAND))
 		return REASON_CANNOT_WAIT;
 
-	detail.verdict = approval_judge(session, target);
+	detail.verdict = request_is_for_role(&detail.request) ? VERDICT_ASK :
+								approval_judge(session, target);
 	if (!requests_may_ask(requests, session) || !event_matches_digest(session, event) ||
 	    event_is_stale(requests, event) ||
 	    holds_answered_since(requests->holds, session, &event->ask) ||
@@ -285,7 +286,7 @@ void requests_judge_again(struct requests *requests, const struct session *sessi
 
 		if ((*entry)->session != session || (*entry)->outcome ||
 		    request_is_change(&detail->request) || request_is_undo(&detail->request) ||
-		    request_is_relayed(&detail->request))
+		    request_is_relayed(&detail->request) || request_is_for_role(&detail->request))
 			continue;
 		/* The kernel knows a program's other names, and so may ask where this allows. */
 		verdict = approval_judge(session, &detail->target);
@@ -324,7 +325,8 @@ static void entry_let_go(struct requests *requests, struct queue_entry *entry)
 	bool passes = detail->request.scope && !request_is_change(&detail->request) &&
 		      !request_is_relayed(&detail->request);
 
-	if (passes && entry->unheld && detail->request.scope == SCOPE_ONCE)
+	if (passes && entry->unheld &&
+	    (detail->request.scope == SCOPE_ONCE || request_is_for_role(&detail->request)))
 		holds_answer(requests->holds, session, NULL, detail->answer_digest, REASON_POLICY);
 	vec_foreach(waiter, &entry->waiters) {
 		if (passes || entry->outcome != OUTCOME_APPROVED)

@@ -106,6 +106,8 @@ static char *numbers_describe(const struct refusal *refusal)
 {
 	const __u32 *numbers = refusal->numbers;
 
+	if (refusal->operation == OP_INHERIT)
+		return xasprintf("descriptor %u", numbers[0]);
 	if (refusal->operation == OP_TERMINAL)
 		return xasprintf("ioctl %#x", numbers[0]);
 	if (refusal->operation == OP_SOCKET_OPTION)

@@ -10,10 +10,13 @@ struct name_verdict session_judge_name(const struct session *session, const char
 		const struct table *table = envelope_table(session, i);
 		struct name_verdict one;
 
-		if (!table || i == VET_LAYER)
+		if (!table || i == VET_LAYER || i == PROGRAM_LAYER)
 			continue;
 		one = query_name_verdict(table, name);
-		all.allowed &= one.allowed || i >= FIRST_WATCHING_LAYER;
+		/* Nothing tells who has asked, and the agent may have more names than its commands.
+		 */
+		all.allowed &= one.allowed || i >= FIRST_WATCHING_LAYER ||
+			       (i == LAYER_OWN && session_has_agent(session));
 		all.has_rule |= one.has_rule;
 		all.ports = 31 * all.ports + one.ports;
 	}

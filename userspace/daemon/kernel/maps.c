@@ -64,7 +64,12 @@ int maps_open(struct maps *maps, struct diag *diag)
 
 int maps_get_session(const struct maps *maps, __u64 cgroup, struct session_entry *ret)
 {
-	return bpf_map_lookup_elem(maps->sessions, &cgroup, ret);
+	struct session_roles roles;
+	int r = bpf_map_lookup_elem(maps->sessions, &cgroup, &roles);
+
+	if (r == 0)
+		*ret = roles.as[ROLE_COMMAND];
+	return r;
 }
 
 void maps_drop_cgroup(const struct maps *maps, __u64 cgroup)
@@ -74,7 +79,13 @@ void maps_drop_cgroup(const struct maps *maps, __u64 cgroup)
 
 int maps_put_session(const struct maps *maps, __u64 cgroup, const struct session_entry *session)
 {
-	return bpf_map_update_elem(maps->sessions, &cgroup, session, BPF_ANY);
+	struct session_roles roles;
+
+	for (size_t role = 0; role < ROLES; role++) {
+		roles.as[role] = *session;
+		roles.as[role].role = role;
+	}
+	return bpf_map_update_elem(maps->sessions, &cgroup, &roles, BPF_ANY);
 }
 
 /* Returns how many entries the map had. */

@@ -114,6 +114,12 @@ static void envelope_write_row(struct envelope *envelope, const struct table_set
 					 __ATOMIC_SEQ_CST);
 }
 
+/* The other tables stay for as long as the session does, if it has them. */
+static bool is_in_mask(size_t number)
+{
+	return number < MAX_LAYERS && number != AGENT_LAYER;
+}
+
 /* While a row changes, the earlier of its deadlines holds, so no grant outlasts its own. */
 static void envelope_write(const struct session *session, const struct table_set *set)
 {
@@ -123,7 +129,7 @@ static void envelope_write(const struct session *session, const struct table_set
 	__u32 layers = 0;
 
 	for (size_t i = 0; i < MAX_LAYERS; i++)
-		layers |= set->rows[ROW_ALL][i] ? 1U << i : 0;
+		layers |= set->rows[ROW_ALL][i] && is_in_mask(i) ? 1U << i : 0;
 	envelope_write_row(envelope, set, ROW_LASTING);
 	if (later < envelope->later_deadline)
 		__atomic_store_n(&envelope->later_deadline, later, __ATOMIC_SEQ_CST);
@@ -234,8 +240,8 @@ int envelope_adopt(struct session *session)
 
 	for (int row = 0; row < ENVELOPE_ROWS; row++) {
 		for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
-			if (i < MAX_LAYERS ? !(envelope->layers & 1U << i) :
-					     !envelope->tables[ROW_ALL][i])
+			if (is_in_mask(i) ? !(envelope->layers & 1U << i) :
+					    !envelope->tables[ROW_ALL][i])
 				continue;
 			current->rows[row][i] = table_store_adopt(
 				session->sessions->tables, session->uid, envelope->tables[row][i]);

@@ -4,10 +4,20 @@
 
 _Static_assert(MANAGED_FILES == MANAGED_LAYERS, "each managed file has a layer");
 
+static struct rule anew = {
+	.effect = EFFECT_ASK,
+	.origin = ORIGIN_SHIPPED,
+	.text = "agent",
+	.source = "built-in",
+	.why = "this is for the agent alone, and a command has started the agent anew",
+};
+
 const struct session *session_layer_owner(const struct session *session, size_t number)
 {
 	if (number == VET_LAYER)
 		return session_vetter(session);
+	if (number == AGENT_LAYER || number == PROGRAM_LAYER)
+		return session_has_agent(session) ? session : NULL;
 	if (number == RELAY_LAYER)
 		return session_outermost(session);
 	if (number >= FIRST_MANAGED_LAYER)
@@ -52,8 +62,13 @@ bool session_base_layer(const struct session *session, size_t number, uint64_t t
 		*ret = (struct layer){ .kind = LAYER_VET, .policy = owner->policies.watched };
 		return true;
 	}
-	if (number == RELAY_LAYER) {
-		*ret = (struct layer){ .policy = owner->policies.relayed };
+	if (number == AGENT_LAYER) {
+		*ret = (struct layer){ LAYER_AGENT, .policy.rules = { &anew, .count = 1 } };
+		return true;
+	}
+	if (number == RELAY_LAYER || number == PROGRAM_LAYER) {
+		*ret = (struct layer){ .policy = number == RELAY_LAYER ? owner->policies.relayed :
+									 owner->policies.programs };
 		return ret->policy.rules.count;
 	}
 	*ret = (struct layer){ number < FIRST_MANAGED_LAYER ? kind : LAYER_LEARNING,
@@ -85,11 +100,15 @@ const struct layer *session_add_layer(const struct session *session, size_t numb
 	const struct session *owner = session_layer_owner(session, number);
 	struct layer base, *layer;
 
-	if (!owner || !session_base_layer(session, number, NEVER, &base) ||
+	if (!owner ||
+	    !session_base_layer(session, number == AGENT_LAYER ? 0 : number, NEVER, &base) ||
 	    (base.kind == LAYER_MODE && owner->mode != MODE_READ_ONLY))
 		return NULL;
 	layer = layers_add(layers, base.kind, base.session, &base.policy);
 	layer->pinned = base.pinned;
+	/* Learning must not offer what the agent's profile opens already. */
+	if (number == AGENT_LAYER || number == LEARNING_LAYER)
+		policy_view_as_agent(&layer->policy);
 	layer_add_grants(layer, session, owner, from);
 	return layer;
 }

@@ -11,7 +11,7 @@ static inline bool layer_number_is_managed(size_t number)
 /* Whether the table only tells the kernel something, so that no grant acts on it. */
 static inline bool layer_number_is_fixed(size_t number)
 {
-	return number == VET_LAYER || number == RELAY_LAYER;
+	return number >= VET_LAYER;
 }
 
 /* The session that the layer comes from, or NULL. */
@@ -22,7 +22,10 @@ const struct session *session_layer_owner(const struct session *session, size_t 
  */
 bool session_base_layer(const struct session *session, size_t number, uint64_t time,
 			struct layer *ret);
-/* Adds the layer, if it is wanted, with the grants that last until this boot time or longer. */
+/*
+ * Adds the layer, if it is wanted, with the grants that last until this boot time or longer. For
+ * AGENT_LAYER that is the own layer as the agent has it.
+ */
 const struct layer *session_add_layer(const struct session *session, size_t number, uint64_t from,
 				      struct layers *layers);
 

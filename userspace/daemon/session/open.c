@@ -68,6 +68,7 @@ static void session_take_call(struct session *session, struct call *call)
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		session->weight += policy_weight(&session->policies.layers[kind]);
 	session->weight += policy_weight(&session->policies.watched) +
+			   policy_weight(&session->policies.programs) +
 			   policy_weight(&session->policies.relayed);
 }
 
@@ -170,6 +171,7 @@ int session_install(struct session *session, struct diag *diag)
 	session->started = timestamp_now();
 	r = session_create_cgroup(session, copies);
 	entry->depth = session_depth(session);
+	entry->has_agent = session_has_agent(session);
 	for (const struct session *at = session; at; at = at->parent)
 		entry->line[at->entry.depth - 1] = at->entry.id;
 

@@ -187,6 +187,11 @@ void session_put_answer(const struct session *session, const struct answer_key *
 /* Makes the frozen cgroup for threads that wait, or takes over an earlier daemon's. */
 int session_prepare_held_cgroup(struct session *session);
 
+static inline bool session_has_agent(const struct session *session)
+{
+	return session->policies.programs.rules.count;
+}
+
 static inline struct envelope *session_envelope(const struct session *session)
 {
 	return &session->sessions->maps->envelopes[session->entry.slot];

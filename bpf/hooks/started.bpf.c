@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * Reads what an exec has started. The words are those on the new program's stack, which no other
+ * thread can change. A page that cannot be read ends the scan, and the program is then a command.
+ */
+#include "hooks/agent.h"
+#include "verdict/subject.h"
+
+#define STARTED_MAX_STEPS (1U << 23)
+#define DOTS 0x2f2e2e2f /* "/../" */
+#define BIT(class) (1U << (class))
+
+enum stage {
+	STAGE_NAME,
+	STAGE_SCRIPT, /* an interpreter's options, up to its script */
+	STAGE_ARGUMENTS,
+	STAGE_VARIABLES,
+	STAGE_DONE,
+};
+
+struct word_scan {
+	struct started result;
+	__u64 at;
+	__u64 filename; /* the script's, if the kernel has read a "#!" line */
+	__u64 hash;
+	__u32 slot;
+	__u32 cursor;
+	__u32 index;
+	__u32 argc;
+	__u32 count;
+	__u32 length;
+	__u32 recent; /* the word's latest bytes */
+	__u8 stage;
+	__u8 file; /* the kinds of the file that runs */
+	__u8 by_wrapper;
+	__u8 first;
+	__u8 has_dots;
+	__u8 differs; /* from the filename */
+	__u8 in_value;
+	__u8 after_option;
+};
+
+static __always_inline __u32 kinds_of(const __u32 *decisions)
+{
+	__u32 kinds = 0;
+
+	for (int i = 0; i < PATH_CLASSES; i++)
+		kinds |= decision_allows(decisions[i]) << i;
+	return kinds & BIT(IS_PLANTED) ? 0 : kinds;
+}
+
+__noinline __u32 kinds_of_word(__u32 slot, __u32 cursor)
+{
+	struct judgement judgement = { 0 };
+
+	matcher_judge(slot, cursor, FILE_ORDINARY, &judgement);
+	return kinds_of(judgement.decisions);
+}
+
+__noinline __u32 word_feed(__u32 slot, __u32 cursor, __u32 byte)
+{
+	return cursor == STATE_DEAD ? cursor :
+				      matcher_feed_word(slot, cursor, byte) & ~CURSOR_SKIPS;
+}
+
+static __always_inline __u32 word_start(const struct word_scan *scan, __u8 mark)
+{
+	__u32 cursor = word_feed(scan->slot, matcher_start(scan->slot, false), '/');
+
+	return mark ? word_feed(scan->slot, cursor, mark) : cursor;
+}
+
+__noinline int word_take(struct word_scan *scan, __u32 byte)
+{
+	if (!scan || scan->stage == STAGE_ARGUMENTS)
+		return 0;
+	if (!scan->length) {
+		scan->first = byte;
+		scan->cursor = word_start(scan, scan->stage == STAGE_NAME   ? MARK_NAME :
+						scan->stage == STAGE_SCRIPT ? MARK_WORD :
+									      MARK_VARIABLE);
+	}
+	scan->recent = scan->recent << 8 | byte;
+	scan->has_dots |= scan->recent == DOTS;
+	scan->in_value |= scan->stage == STAGE_VARIABLES && byte == '=';
+	if (scan->in_value)
+		return 0;
+	if (byte != '/' || (scan->stage == STAGE_SCRIPT && scan->first == '/' && scan->length))
+		scan->cursor = word_feed(scan->slot, scan->cursor, byte);
+	else if (scan->stage == STAGE_NAME)
+		scan->cursor = word_start(scan, MARK_NAME);
+	else if (!scan->length)
+		scan->cursor = word_start(scan, 0);
+	else
+		scan->cursor = word_feed(scan->slot, scan->cursor, WORD_SLASH);
+	return 0;
+}
+
+/* Returns the next stage. A wrapper's "env" is not yet the interpreter, and stays a wrapper. */
+__noinline __u32 word_end_before_script(struct word_scan *scan, __u32 kinds)
+{
+	struct started *result;
+	bool after_option;
+
+	if (!scan)
+		return STAGE_DONE;
+	result = &scan->result;
+	after_option = scan->after_option;
+	scan->after_option = scan->first == '-';
+	/* This word is from the script's own first line. */
+	if (scan->filename && scan->index == 1 && scan->differs) {
+		scan->after_option = false;
+		return STAGE_SCRIPT;
+	}
+	if (scan->first == '-' && scan->by_wrapper)
+		return kinds & BIT(IS_TEXT_OPTION) ? STAGE_DONE : STAGE_SCRIPT;
+	if (scan->first == '-')
+		return kinds & BIT(IS_HARMLESS) ? STAGE_SCRIPT : STAGE_DONE;
+	if (!scan->by_wrapper)
+		return (kinds & BIT(IS_PROGRAM)) && !scan->has_dots ? STAGE_ARGUMENTS : STAGE_DONE;
+
+	if (kinds & BIT(IS_PROGRAM)) {
+		result->is_wrapper = true;
+		return scan->file & BIT(IS_INTERPRETER) ? STAGE_ARGUMENTS : STAGE_DONE;
+	}
+	/* After an option the word may be its value, but it may also be what runs. */
+	result->is_wrapper &= (kinds & BIT(IS_WRAPPER)) != 0;
+	return after_option ? STAGE_SCRIPT : STAGE_DONE;
+}
+
+__noinline int word_end(struct word_scan *scan)
+{
+	__u32 kinds;
+
+	if (!scan)
+		return true;
+	kinds = scan->length && scan->stage != STAGE_ARGUMENTS ?
+			kinds_of_word(scan->slot, scan->cursor) :
+			0;
+	if (scan->stage == STAGE_NAME && (scan->file & BIT(IS_PROGRAM))) {
+		scan->result.is_named =
+			(kinds & BIT(IS_PROGRAM)) && !(scan->file & BIT(IS_INTERPRETER));
+		scan->stage = STAGE_ARGUMENTS;
+	} else if (scan->stage == STAGE_NAME) {
+		scan->result.is_named = true;
+		scan->stage = STAGE_SCRIPT;
+	} else if (scan->stage == STAGE_SCRIPT) {
+		scan->stage = word_end_before_script(scan, kinds);
+	} else if (scan->stage == STAGE_ARGUMENTS) {
+		scan->result.arguments = hash_mix(scan->result.arguments, scan->hash);
+	} else if (kinds & BIT(IS_PROGRAM)) {
+		/* A sum does not depend on the order, which shells change. */
+		scan->result.variables += scan->hash;
+	}
+
+	if (++scan->index == scan->argc)
+		scan->stage = scan->stage == STAGE_ARGUMENTS ? STAGE_VARIABLES : STAGE_DONE;
+	scan->result.is_program = scan->stage == STAGE_VARIABLES && scan->index == scan->count;
+	scan->hash = hash_seed;
+	scan->length = scan->recent = 0;
+	scan->first = scan->has_dots = scan->differs = scan->in_value = 0;
+	return scan->stage == STAGE_DONE || scan->index == scan->count;
+}
+
+__noinline int word_step(struct word_scan *scan)
+{
+	__u8 byte;
+
+	if (!scan)
+		return true;
+	if (bpf_probe_read_user(&byte, 1, (const void *)scan->at++)) {
+		scan->result.is_wrapper = false;
+		return true;
+	}
+	if (scan->filename && scan->index == 1 && !scan->differs)
+		scan->differs = byte != kernel_read(__u8, scan->filename + scan->length);
+	if (!byte)
+		return word_end(scan);
+	scan->hash = hash_mix(scan->hash, byte);
+	word_take(scan, byte);
+	scan->length++;
+	return false;
+}
+
+static long word_callback(__u32 index, struct word_scan **scan)
+{
+	return word_step(*scan) != 0;
+}
+
+__noinline int started_scan(struct started *started, __u32 slot, __u64 binprm, __u32 file,
+			    __u32 by_wrapper)
+{
+	struct linux_binprm *bprm = (struct linux_binprm *)binprm;
+	struct word_scan scan = { .hash = hash_seed, .slot = slot, .file = file }, *context = &scan;
+
+	if (!started)
+		return 0;
+	if (BPF_CORE_READ(bprm, interp) != BPF_CORE_READ(bprm, filename))
+		scan.filename = (__u64)BPF_CORE_READ(bprm, filename);
+	scan.at = BPF_CORE_READ(bprm, p);
+	scan.argc = BPF_CORE_READ(bprm, argc);
+	scan.count = scan.argc + BPF_CORE_READ(bprm, envc);
+	scan.by_wrapper = by_wrapper;
+	scan.result.is_wrapper = (file & BIT(IS_WRAPPER)) != 0;
+	if (file & (BIT(IS_PROGRAM) | BIT(IS_INTERPRETER)) || (file && scan.filename))
+		bpf_loop(STARTED_MAX_STEPS, word_callback, &context, 0);
+	*started = scan.result;
+	return 0;
+}
+
+__noinline __u32 kinds_of_file(__u64 layer, __u64 dentry)
+{
+	struct judgement judgement = { 0 };
+	struct subject subject = { 0 };
+
+	subject_begin_at(&subject, dentry, S_IFREG, OP_EXEC);
+	subject_locate(&subject, layer);
+	subject_judge(&subject, S_IFREG, &judgement);
+	return kinds_of(judgement.decisions);
+}
