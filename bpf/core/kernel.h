@@ -362,6 +362,10 @@ struct seccomp {
 	struct seccomp_filter *filter; /* with CONFIG_SECCOMP */
 };
 
+struct nameidata {
+	int total_link_count;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int flags;
@@ -382,6 +386,7 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct seccomp seccomp;
 	int pdeath_signal;
+	struct nameidata *nameidata;
 	struct css_set *cgroups;
 };
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* Opening a file, or getting at an open one. */
+#include "hooks/link.h"
 #include "verdict/vet.h"
 
 /* /dev/stdout and its kin open the real file again, whatever the policy says about its path. */
@@ -91,11 +92,20 @@ static __noinline bool file_open_is_plain(const struct file *file)
 	       shortcut_allows(file->f_path.dentry, file_access(file, type), type);
 }
 
+__noinline __u64 role_for_open(const struct session_entry *session)
+{
+	__u64 role = role_current(session);
+
+	return role == ROLE_AGENT && link_was_planted() ? ROLE_COMMAND : role;
+}
+
 static __noinline int file_open_check(struct file *file)
 {
-	const struct session_entry *session = session_acting();
+	struct session_entry *session = session_without_role();
 
-	return session ? file_check(session, file, OP_OPEN) : 0;
+	if (!session || task_acts_for_filesystem())
+		return 0;
+	return file_check(session_as(session, role_for_open(session)), file, OP_OPEN);
 }
 
 SEC("lsm/file_open")
@@ -140,6 +150,11 @@ int BPF_PROG(cordon_file_receive, struct file *file)
 SEC("lsm/inode_follow_link")
 int BPF_PROG(cordon_inode_follow_link, struct dentry *dentry)
 {
+	const struct session_entry *session =
+		task_may_be_in_session() ? session_without_role() : NULL;
+
+	if (session && role_current(session) == ROLE_AGENT)
+		link_note(session, address_of(dentry));
 	return mark_may_bar(dentry) ? mark_result(mark_bars(address_of(dentry))) : 0;
 }
 

@@ -74,6 +74,7 @@ only() {
 		undo: {enabled: false, exclude: ["**/*.log", dist], keep: node_modules/a, markers: [.rebuilt]}
 		undo: {max_file: 1.5G, max_session: max, max_total: 1048576, max_age: 2w, keep: null}
 		command: {ask: {match: make clean, when: no-undo}}
+		{read: {grant: {match: a, for: agent}}, connect: {quiet: {match: a.test, for: agent}}}
 		credentials: {A: {from: {env: B}, hosts: a.example, allow: null, deny: "* /a/**"}}
 		credentials: {A: {from: {command: [echo, 1]}, hosts: [a.example], ask: [GET /]}}
 		credentials: {A: {from: {file: ~/a}, hosts: ["http://localhost:1", "[::1]:2"]}}

@@ -39,6 +39,8 @@ static const struct form_case {
 	{ "one in a value", "env: {set: {A: '${B}'}}", .error = "no such variable" },
 	{ "an escaped one", "read: {deny: ['\\${HOME}']}", .error = NULL },
 	{ "a grant", "read: {grant: [a]}", .error = "no 'grant'" },
+	{ "a rule for the agent", "read: {allow: {match: a, for: agent}}",
+	  .error = "no 'for: agent'" },
 	{ "extends", "extends: [node]", .error = "extends nothing" },
 	{ "a bad rule", "connect: {deny: ['https://example.org']}", .error = "URL" },
 };

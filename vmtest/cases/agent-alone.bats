@@ -47,6 +47,17 @@ setup() {
 	run -0 as_user cordon why -p $PROFILE --agent write ~/.novel/state
 }
 
+# needs: cordon_inode_follow_link
+@test "a link that a command could have made does not lead the agent to its login" {
+	as_user sh -ec 'ln -s ~/.novel/login AGENTS.md; ln -s ~/.novel notes; ln -s .novel ~/dotfiles'
+	set -- novel -c 'for file in AGENTS.md notes/login ~/ws/notes/../dotfiles/login ~/dotfiles/login; do
+		read -r line 2>/dev/null <$file && echo $line || echo refused; done'
+	run -0 "${RUN[@]}" -- "$@"
+	results refused refused refused login
+	run -0 as_user PATH="$HOME/bin" "$@"
+	results login{,,,}
+}
+
 @test "with a policy and no profile, the agent is the program that is launched" {
 	mv $PROFILE ~/own.yaml
 	run -0 "${RUN[@]}" -p ~/own.yaml -- env A=b sh -c "$OWN"'; sh -c "$OWN"'
