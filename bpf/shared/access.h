@@ -72,6 +72,7 @@
 	X(REASON_MONITOR, "monitor")                     \
 	X(REASON_LEARN, "learn")                         \
 	X(REASON_REQUIRE, "require")                     \
+	X(REASON_FILE_TOOL, "file-tool")                 \
 	X(REASON_FAULT, "fault")                         \
 	X(REASON_FREE, "free")
 

@@ -22,6 +22,7 @@ bats_require_minimum_version 1.5.0
 		||standard input is not a JSON object
 		|{"tool_name":"Bash"}|standard input is not a JSON object
 		--frob|{}|unknown option '--frob'
+		--block=[]|{}|--block takes a JSON object
 		claude|{}|unexpected argument 'claude'
 	END
 }

@@ -75,11 +75,11 @@ static const struct dialect_row {
 	  "a",
 	  "{'hookSpecificOutput':{'hookEventName':'AfterTool','additionalContext':'no'}}\n" },
 	{ "nested members",
-	  { "end", "call.id", "b.c" },
+	  { "end", "call.id", .reply = "b.c" },
 	  "{'call':{'id':'d'}}",
 	  "d",
 	  "{'b':{'c':'no'}}\n" },
-	{ "bare text", { "end", "call.id", "text" }, "{'call':7}", NULL, "no\n" },
+	{ "bare text", { "end", "call.id", .reply = "text" }, "{'call':7}", NULL, "no\n" },
 };
 
 static void test_dialect(void **state)

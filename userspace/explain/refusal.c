@@ -122,6 +122,8 @@ void refusal_find_remedy(const struct access_record *refusal, const struct layer
 	else if (access.operation == OP_INHERIT)
 		advice =
 			"the agent left its own file or connection open for a command, which was killed; it has to close that on exec";
+	else if (refusal->reason == REASON_FILE_TOOL && startswith(access.target, "/proc/"))
+		advice = "none: no file tool looks into a process; name the file by its own path";
 	else if (refusal->cause.layer == CAUSE_UNDO)
 		advice =
 			"the user can make room, change the policy's 'undo' key, approve the change when asked, or launch with --no-undo";

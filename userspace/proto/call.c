@@ -68,6 +68,8 @@ static const struct codec methods[METHOD_COUNT] = {
 		{ "tool_use_id", FIELD(call, tool.id), &codec_text, OPTIONAL },
 		{ "alone", FIELD(call, tool.alone), &codec_flag, OPTIONAL },
 		{ "prompt", FIELD(call, tool.prompt), &codec_text, OPTIONAL },
+		{ "blocked", FIELD(call, tool.blocked), &codec_text, OPTIONAL },
+		{ "blocked_write", FIELD(call, tool.blocked_write), &codec_flag, OPTIONAL },
 	),
 	[METHOD_CHECKPOINT] = OBJECT_CODEC(call,
 		{ "label", FIELD(call, label), &codec_text, OPTIONAL },
@@ -234,7 +236,8 @@ static bool call_is_valid(struct call *call, const json_t *object)
 		list_shorten(&call->answer.lost);
 		return !call->answer.via || session_name_is_valid(call->answer.via);
 	case METHOD_TOOL:
-		return !call->tool.id || tool_use_id_is_valid(call->tool.id);
+		return (!call->tool.id || tool_use_id_is_valid(call->tool.id)) &&
+		       (!call->tool.blocked || *call->tool.blocked == '/');
 	case METHOD_VET:
 		return call->session && (call->vet.target ||
 					 (call->vet.verb != VET_ASK && call->vet.verb != VET_KEEP));

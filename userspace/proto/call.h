@@ -53,9 +53,11 @@ enum tool_phase {
 
 struct tool_report {
 	enum tool_phase phase;
-	char *id;     /* or NULL */
-	bool alone;   /* The agent runs nothing beside this call, and may not report its end. */
-	char *prompt; /* Unless it is NULL, the user has sent a prompt that starts so. */
+	char *id;      /* or NULL */
+	bool alone;    /* The agent runs nothing beside this call, and may not report its end. */
+	char *prompt;  /* Unless it is NULL, the user has sent a prompt that starts so. */
+	char *blocked; /* Unless it is NULL, the hook has stopped the call for this file. */
+	bool blocked_write;
 };
 
 struct call {

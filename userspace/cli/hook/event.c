@@ -24,9 +24,17 @@ static const struct {
 	{ "AfterAgent", TOOL_RESET, false },
 	/* Those of --event. */
 	{ "start", TOOL_START, false },
+	{ "check", TOOL_START, false },
 	{ "end", TOOL_END, false },
 	{ "prompt", TOOL_RESET, true },
 	{ "stop", TOOL_RESET, false },
+};
+
+/* Where an event has the tool's name and its input: usually, for Copilot CLI and for Cline. */
+static const char *const call_members[][2] = {
+	{ "tool_name", "tool_input" },
+	{ "toolName", "toolArgs" },
+	{ "tool_call.name", "tool_call.input" },
 };
 
 /* Codex runs nothing beside this tool, and reports no end if it fails. */
@@ -70,14 +78,26 @@ static char *prompt_label(const char *prompt)
 	return buf_take(&label);
 }
 
-/* The text at a path of members, such as "a.b", or NULL. */
-static const char *text_at(const json_t *json, const char *path)
+/* The value at a path of members, such as "a.b", or NULL. */
+static const json_t *value_at(const json_t *json, const char *path)
 {
 	_cleanup_free_ char *copy = xstrdup(path);
 
 	for (char *rest = copy, *name; (name = strsep(&rest, "."));)
 		json = json_object_get(json, name);
-	return json_string_value(json);
+	return json;
+}
+
+static void find_files(const json_t *event, struct hook_files *ret)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(call_members) && !ret->directory; i++) {
+		const json_t *input = value_at(event, call_members[i][1]);
+
+		if (input)
+			hook_files_find(json_string_value(value_at(event, call_members[i][0])) ?:
+												 "",
+					input, json_member_text(event, "cwd"), ret);
+	}
 }
 
 int hook_event_parse(const struct hook_dialect *dialect, struct buf *input, struct hook_event *ret,
@@ -97,7 +117,7 @@ int hook_event_parse(const struct hook_dialect *dialect, struct buf *input, stru
 		return diag_set(diag, -EINVAL, "standard input is not a JSON object%s",
 				dialect->event ? "" : " with a \"hook_event_name\"");
 
-	id = text_at(json, dialect->id ?: "tool_use_id");
+	id = json_string_value(value_at(json, dialect->id ?: "tool_use_id"));
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		if (!streq(name, events[i].name))
 			continue;
@@ -105,6 +125,9 @@ int hook_event_parse(const struct hook_dialect *dialect, struct buf *input, stru
 		ret->report.phase = events[i].phase;
 		ret->report.id = id && tool_use_id_is_valid(id) ? xstrdup(id) : NULL;
 		ret->report.alone = streq(json_member_text(json, "tool_name") ?: "", LONE_TOOL);
+		ret->only_checks = streq(name, "check");
+		if (events[i].phase == TOOL_START)
+			find_files(json, &ret->files);
 		if (events[i].is_prompt)
 			ret->report.prompt = prompt_label(json_member_text(json, "prompt") ?: "");
 	}
@@ -115,8 +138,17 @@ char *hook_reply(const struct hook_dialect *dialect, const struct hook_event *ev
 		 const char *text)
 {
 	_cleanup_free_ char *path = NULL;
-	json_auto_t *reply = NULL;
+	json_auto_t *reply = NULL, *block = NULL;
+	bool blocks = event->report.phase == TOOL_START;
 
+	if (blocks && !dialect->reply) {
+		reply = streq(event->name, "BeforeTool") ?
+				json_pack("{ss ss}", "decision", "deny", "reason", text) :
+				json_pack("{s{ss ss ss}}", "hookSpecificOutput", "hookEventName",
+					  "PreToolUse", "permissionDecision", "deny",
+					  "permissionDecisionReason", text);
+		return json_line(reply);
+	}
 	if (!dialect->reply) {
 		reply = json_pack("{s{ss ss}}", "hookSpecificOutput", "hookEventName",
 				  streq(event->name, "end") ? "PostToolUse" : event->name,
@@ -129,6 +161,8 @@ char *hook_reply(const struct hook_dialect *dialect, const struct hook_event *ev
 	reply = json_string(text);
 	for (char *dot; (dot = strrchr(path, '.')); *dot = '\0')
 		reply = json_pack("{so}", dot + 1, reply);
+	block = blocks && dialect->block ? json_loads(dialect->block, 0, NULL) : NULL;
+	json_object_update_recursive(reply, block);
 	return reply ? json_line(reply) : xstrdup("");
 }
 
@@ -136,4 +170,5 @@ void hook_event_clear(struct hook_event *event)
 {
 	free(TAKE_PTR(event->report.id));
 	free(TAKE_PTR(event->report.prompt));
+	hook_files_clear(&event->files);
 }

@@ -9,6 +9,9 @@
 #define AGENT_PROGRAM_DIRECTORY "program_directory"
 #define AGENT_VALUE "value"
 
+/* The rules that 'notes' makes have this reason, by which the hook knows them. */
+#define AGENT_NOTES_WHY "the agent's file tools keep their notes here"
+
 int agent_section_check(const struct node *map, struct diag *diag);
 /* Whether the text names one variable, with no wildcard. */
 bool agent_is_variable(const char *name);

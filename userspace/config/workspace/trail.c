@@ -90,6 +90,7 @@ int trail_follow_from(struct trail_memo *memo, const char *path, struct trail *r
 		char target[PATH_MAX], *next;
 		int r;
 
+		ret->climbs_proc |= startswith(real.at, "/proc/") && startswith(rest, "..");
 		rest = step(&real, rest);
 		errno = 0;
 		r = read_link(memo, &real, target);

@@ -18,6 +18,7 @@ struct trail {
 	char *end;
 	bool hidden; /* the mode of one of the caller's own directories stopped a lookup */
 	bool loops;
+	bool climbs_proc; /* a ".." in /proc may have followed a link, so the end is a guess */
 };
 
 /* The last path that turned out to hold no link. Rules that follow each other share most of one. */

@@ -157,5 +157,8 @@ struct tool_news audit_report_tool(struct audit *audit, struct session *session,
 		tool_calls_start(calls, report->id, report->alone);
 	else
 		tool_calls_clear(calls);
-	return (struct tool_news){ 0 };
+	if (!report->blocked)
+		return (struct tool_news){ 0 };
+	relayed_log_blocked(audit, session, report);
+	return tool_calls_end(calls, report->id);
 }

@@ -23,7 +23,8 @@ static bool records_are_alike(const struct record *a, const struct record *b)
 	const struct access *of_b = b->event == RECORD_RELAYED ? &b->relayed : &b->refusal.access;
 
 	return a->event == b->event && streq(of_a->target, of_b->target) &&
-	       streq(of_a->credential, of_b->credential) &&
+	       of_a->class == of_b->class &&
+	       streq(of_a->credential ?: "", of_b->credential ?: "") &&
 	       (a->event == RECORD_RELAYED || a->refusal.reason == b->refusal.reason);
 }
 
@@ -106,24 +107,49 @@ static void record_fill(const struct session *session, const struct relayed *rel
 	refusal->reason = relayed->reason;
 }
 
-void relayed_log(struct audit *audit, struct session *session, const struct relayed *relayed)
+static void record_take(struct audit *audit, struct session *session, const struct record *record)
 {
 	struct relayed_counts *counts = &audit_of(audit, session)->relayed;
-	_cleanup_(record_clear) struct record record;
+	bool is_allowed = record->event == RECORD_RELAYED;
 
-	record_fill(session, relayed, &record);
 	timer_within(&audit->relayed_sweep, SWEEP_USEC, on_sweep, audit);
 	vec_foreach(recent, &counts->recent) {
-		if (records_are_alike(recent, &record)) {
+		if (records_are_alike(recent, record)) {
 			recent->count++;
 			return;
 		}
 	}
-	if (!budget_take(audit, session, relayed->is_allowed)) {
-		counts->omitted[relayed->is_allowed]++;
+	if (!budget_take(audit, session, is_allowed)) {
+		counts->omitted[is_allowed]++;
 		return;
 	}
 	if (counts->recent.count == RECENT_MAX)
 		recent_drop(audit, session, 0);
-	recent_log(audit, session, records_add(&counts->recent, &record));
+	recent_log(audit, session, records_add(&counts->recent, record));
+}
+
+void relayed_log(struct audit *audit, struct session *session, const struct relayed *relayed)
+{
+	_cleanup_(record_clear) struct record record;
+
+	record_fill(session, relayed, &record);
+	record_take(audit, session, &record);
+}
+
+/* Any process of the session can report this, so it chooses nothing but the file. */
+void relayed_log_blocked(struct audit *audit, struct session *session,
+			 const struct tool_report *report)
+{
+	struct record record = { .event = RECORD_ACCESS, .count = 1 };
+
+	record.refusal = (struct access_record){
+		.caller.program = "",
+		.access = { report->blocked_write ? CLASS_WRITE : CLASS_READ, report->blocked,
+			    .operation = OP_OPEN },
+		.verdict = VERDICT_DENY,
+		.reason = REASON_FILE_TOOL,
+		.cause = { CAUSE_BUILT_IN, NULL, (char *)reason_names[REASON_FILE_TOOL], "built-in",
+			   "this is for the agent alone, and not for its tools" },
+	};
+	record_take(audit, session, &record);
 }

@@ -8,6 +8,9 @@
 
 /* The record names the session that has sent the request, which may be a nested one. */
 void relayed_log(struct audit *audit, struct session *session, const struct relayed *relayed);
+/* A call that the hook has blocked is no event of the kernel either, and shares the budget. */
+void relayed_log_blocked(struct audit *audit, struct session *session,
+			 const struct tool_report *report);
 /* Logs all counts so far. The next repeat is then logged at once. */
 void relayed_flush(struct audit *audit, struct session *session);
 void relayed_flush_all(struct audit *audit);
