@@ -1,8 +1,8 @@
 # Gives Claude Code its API, its key and its state. It is added when the command is Claude Code,
 # along with the host of ANTHROPIC_BASE_URL, the program's own files and this workspace's transcripts.
 #
-# Not protected: its commands can read its credential and write its state, parts of which a run
-# outside a session loads. Under strict, the write grant is left out.
+# These are for the agent alone. Its commands see a stand-in for the key, and write nothing of the
+# state but their own shell's snapshot. Under strict, ~/.claude.json is not written.
 version: 1
 
 agent:
@@ -12,8 +12,15 @@ agent:
     - file: ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json
   hosts:
     - {setting: env.ANTHROPIC_BASE_URL, variable: ANTHROPIC_BASE_URL}
+  keys:
+    - variable: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
+      url: https://api.anthropic.com
   transcripts:
-    - {by: name, match: "${CLAUDE_CONFIG_DIR:-~/.claude}/projects"}
+    # Its tool for searching is a command.
+    - {by: name, match: "${CLAUDE_CONFIG_DIR:-~/.claude}/projects", shared: [memory, "*/tool-results"]}
+  notes:
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/plans
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects/*/memory
   launch:
     - option: --settings
       json:
@@ -22,6 +29,9 @@ agent:
           PostToolUse: [{hooks: [{type: command, command: cordon hook}]}]
           PostToolUseFailure: [{hooks: [{type: command, command: cordon hook}]}]
           UserPromptSubmit: [{hooks: [{type: command, command: cordon hook}]}]
+        # This holds even where hooks are turned off.
+        permissions:
+          deny: ["Read(/${CLAUDE_CONFIG_DIR:-${HOME:-/}/.claude}/.credentials.json)"]
       # Only the last --settings counts, so beside a file of the user's the hooks come as a plugin.
       otherwise:
         unless: {variable: CLAUDE_CODE_PLUGIN_DIRS}
@@ -55,21 +65,69 @@ agent:
 read:
   allow:
     - match: ["${CLAUDE_CONFIG_DIR:-~/.claude}", /etc/claude-code]
+      for: agent
       why: Claude Code's settings and state
+    - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/*.js
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/*.md
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/*.py
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/*.sh
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/agents
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/commands
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/hooks
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/output-styles
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/plans
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/rm-guard
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/rules
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/scripts
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/skills
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/workflows
+        - /etc/claude-code/.claude
+      why: what its commands, hooks and skills read
+  deny:
+    - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/debug
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/ide
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/sessions
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/settings*.json
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/telemetry
+      why: an agent's settings and logs can hold keys
+    - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/session-env/*/*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots/*
+      when: not-own
+      why: another run's shell loads this, and it can hold that run's keys
   grant:
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/backups
         - ${CLAUDE_CONFIG_DIR:-~}/.claude.json*
+      for: agent
       why: Claude Code's own login
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/image-cache
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
+      for: agent
       why: Claude Code's own history
+    - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/debug
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/ide
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/session-env/*/*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/sessions
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/settings*.json
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots/*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/telemetry
+      for: agent
+      why: Claude Code's own settings and logs
   quiet:
     - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/projects
+      for: agent
       why: Claude Code looks through the transcripts of every project unprompted
     - match: [~/.bash_login, ~/.bash_profile, ~/.bashrc, ~/.profile, ~/.zprofile, ~/.zshenv, ~/.zshrc]
       why: under strict, its shell starts without your settings
@@ -79,9 +137,11 @@ write:
   allow:
     - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/
       except: ${CLAUDE_CONFIG_DIR:-~/.claude}/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/
       except: ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/*
+      for: agent
       why: the directory alone, for the store in it
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/.credentials.json*
@@ -97,13 +157,10 @@ write:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/image-cache
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/mcp-needs-auth-cache.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/paste-cache
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/plans
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/data
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/policy-limits.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json.*
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/rm-guard
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/session-env
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/sessions
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots
@@ -116,14 +173,31 @@ write:
         - ${CLAUDE_CONFIG_DIR:-~}/.claude.json.*
         - ${XDG_CACHE_HOME:-~/.cache}/claude-cli-nodejs
         - ${cache}/claude-cli-nodejs
+      for: agent
       why: Claude Code's state
     - match: ${XDG_CACHE_HOME:-~/.cache}/
       except: ${XDG_CACHE_HOME:-~/.cache}/*
+      for: agent
       why: the directory alone, for the first cache in it
+    - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots/snapshot-*.sh
+      why: its shell writes one under a new name in each run
+  deny:
+    - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/rm-guard
+        - ${tmp}/cordon-plugin
+      why: Claude Code runs this, also in later runs
   grant:
+    - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/rm-guard
+      for: agent
+      why: Claude Code's state
     - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
+      for: agent
       why: Claude Code keeps its login and the folders that you trust in it
     - match: ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json
+      for: agent
       why: Claude Code keeps a copy of your organisation's settings in it
   quiet:
     - match: ["${CLAUDE_CONFIG_DIR:-~/.claude}/jobs", /tmp/cc-socks*]
@@ -159,26 +233,27 @@ undo:
 connect:
   allow:
     - match: [api.anthropic.com:443, platform.claude.com:443]
+      for: agent
       why: Claude Code's API and login
     - match: mcp-proxy.anthropic.com:443
+      for: agent
       why: the connectors of your Claude account
   quiet:
     - match: [downloads.claude.ai, raw.githubusercontent.com]
+      for: agent
       why: Claude Code looks for updates and news unprompted
     - match:
         - browser-intake-us5-datadoghq.com
         - http-intake.logs.us5.datadoghq.com
         - o1158394.ingest.us.sentry.io
         - statsig.anthropic.com
+      for: agent
       why: Claude Code sends metrics and error reports unprompted
     - match: unix:/tmp/tmux-*
       why: Claude Code reads the options of tmux unprompted
 
 env:
   allow: ["ANTHROPIC_*", "CLAUDE_CODE_*", CLAUDE_CONFIG_DIR, XDG_CACHE_HOME]
-  grant:
-    - match: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
-      why: Claude Code's key
   set:
     CLAUDE_CODE_TMPDIR: ${tmp}
     # A session may not write programs or plugins that run outside it.

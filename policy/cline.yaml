@@ -2,8 +2,7 @@
 # providers that you have set up, the program's own files, this workspace's transcripts and
 # Cordon's hook.
 #
-# Not protected: its commands can read its credentials and write its state. One database holds the
-# first prompts of all projects.
+# These are for the agent alone. Its commands see a stand-in for each key, and write none of the state.
 version: 1
 
 agent:
@@ -14,15 +13,6 @@ agent:
     - file: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/providers.json
   hosts:
     - setting: providers.*.settings.baseUrl
-    # A provider whose key is in the environment.
-    - {url: "https://api.anthropic.com", if: {variable: ANTHROPIC_API_KEY}}
-    - {url: "https://api.deepseek.com", if: {variable: DEEPSEEK_API_KEY}}
-    - {url: "https://api.groq.com", if: {variable: GROQ_API_KEY}}
-    - {url: "https://api.mistral.ai", if: {variable: MISTRAL_API_KEY}}
-    - {url: "https://api.openai.com", if: {variable: OPENAI_API_KEY}}
-    - {url: "https://api.x.ai", if: {variable: XAI_API_KEY}}
-    - {url: "https://generativelanguage.googleapis.com", if: {variable: GEMINI_API_KEY}}
-    - {url: "https://openrouter.ai", if: {variable: OPENROUTER_API_KEY}}
     # A provider that you have logged in to.
     - {url: "https://api.anthropic.com", if: {setting: providers.anthropic.settings.provider}}
     - {url: "https://api.deepseek.com", if: {setting: providers.deepseek.settings.provider}}
@@ -34,6 +24,16 @@ agent:
     - {url: "https://chatgpt.com", if: {setting: providers.openai-codex.settings.provider}}
     - {url: "https://generativelanguage.googleapis.com", if: {setting: providers.gemini.settings.provider}}
     - {url: "https://openrouter.ai", if: {setting: providers.openrouter.settings.provider}}
+  keys:
+    - {variable: ANTHROPIC_API_KEY, url: "https://api.anthropic.com"}
+    - {variable: CLINE_API_KEY, url: "https://api.cline.bot"}
+    - {variable: DEEPSEEK_API_KEY, url: "https://api.deepseek.com"}
+    - {variable: GEMINI_API_KEY, url: "https://generativelanguage.googleapis.com"}
+    - {variable: GROQ_API_KEY, url: "https://api.groq.com"}
+    - {variable: MISTRAL_API_KEY, url: "https://api.mistral.ai"}
+    - {variable: OPENAI_API_KEY, url: "https://api.openai.com"}
+    - {variable: OPENROUTER_API_KEY, url: "https://openrouter.ai"}
+    - {variable: XAI_API_KEY, url: "https://api.x.ai"}
   transcripts:
     - {by: content, match: "${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions/*", marker: "*.json"}
   launch:
@@ -52,7 +52,9 @@ agent:
         subcommand: [plugin, schedule, skill]
         file: ${CLINE_DIR:-~/.cline}/hooks
       files:
-        cordon-cline/hooks/PreToolUse: exec cordon hook --event start --id tool_call.id
+        # To cancel a call would end the turn. With no input, the call fails.
+        cordon-cline/hooks/PreToolUse: >-
+          exec cordon hook --event start --id tool_call.id --reply context --block '{"overrideInput": {}}'
         cordon-cline/hooks/PostToolUse: exec cordon hook --event end --id tool_result.id --reply context
       links:
         cordon-cline/agents: ${CLINE_DIR:-~/.cline}/agents
@@ -70,20 +72,35 @@ agent:
 
 read:
   allow:
-    - match: ["${CLINE_DIR:-~/.cline}", "${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}", ~/.agents, ~/Documents/Cline]
+    - match: ["${CLINE_DIR:-~/.cline}", "${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}"]
+      for: agent
       why: Cline's settings and state
+    - match:
+        - ${CLINE_DIR:-~/.cline}/*.pem
+        - ${CLINE_DIR:-~/.cline}/agents
+        - ${CLINE_DIR:-~/.cline}/hooks
+        - ${CLINE_DIR:-~/.cline}/plugins
+        - ${CLINE_DIR:-~/.cline}/rules
+        - ${CLINE_DIR:-~/.cline}/skills
+        - ${CLINE_DIR:-~/.cline}/workflows
+        - ~/.agents
+        - ~/Documents/Cline
+      why: what its commands, hooks and skills read
     - match: ${XDG_DATA_HOME:-~/.local/share}/opentui
+      for: agent
       why: the grammars with which its terminal UI colours code
   grant:
     - match:
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/secrets.json
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings
+      for: agent
       why: Cline's own login
     - match:
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/cache
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/sessions.db*
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/logs
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions
+      for: agent
       why: Cline's own transcripts
   # Those of this workspace are spared. Only files count as a session's own, hence the dot.
   deny:
@@ -92,20 +109,24 @@ read:
       why: another project's transcripts hold whatever was pasted into them
   quiet:
     - match: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions
+      for: agent
       why: Cline looks through the transcripts of every project unprompted
 
 write:
   allow:
     - match: ${CLINE_DIR:-~/.cline}/
       except: ${CLINE_DIR:-~/.cline}/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/
       except: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/*
+      for: agent
       why: the directory alone, for a first launch
     - match:
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/db/
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/
       except: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/*/*
+      for: agent
       why: the directories alone, for a first launch
     - match:
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/cache
@@ -116,13 +137,29 @@ write:
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/cli-notices.json*
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/settings/providers.json*
         - ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/teams
+      for: agent
       why: Cline's state
-    - {match: ~/.local/, except: ~/.local/*, why: "the directory alone, for a first launch"}
+    - {match: ~/.local/, except: ~/.local/*, for: agent, why: "the directory alone, for a first launch"}
     - match: ${XDG_DATA_HOME:-~/.local/share}/
       except: ${XDG_DATA_HOME:-~/.local/share}/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${XDG_DATA_HOME:-~/.local/share}/opentui
+      for: agent
       why: the grammars with which its terminal UI colours code
+  deny:
+    - match:
+        - ${tmp}/.*.node
+        - ${tmp}/.*.so
+        - ${tmp}/cordon-cline
+      why: the agent loads this, so a command could run as the agent
+  grant:
+    - match:
+        - ${tmp}/.*.node
+        - ${tmp}/.*.so
+        - ${tmp}/cordon-cline
+      for: agent
+      why: Cline unpacks its libraries, and installs, there
   quiet:
     - match: ${CLINE_DIR:-~/.cline}/cli-node-extra-ca-certs.pem*
       why: Cline renews its copy of the machine's certificates unprompted
@@ -146,25 +183,17 @@ undo:
 connect:
   allow:
     - match: [api.cline.bot:443, api.workos.com:443, models.dev:443]
+      for: agent
       why: Cline's API, login and list of models
   quiet:
     - match: [data.cline.bot, otel.cline.bot]
+      for: agent
       why: Cline sends metrics unprompted
 
 env:
   allow: ["CLINE_*"]
-  grant:
-    - match:
-        - ANTHROPIC_API_KEY
-        - CLINE_API_KEY
-        - DEEPSEEK_API_KEY
-        - GEMINI_API_KEY
-        - GROQ_API_KEY
-        - MISTRAL_API_KEY
-        - OPENAI_API_KEY
-        - OPENROUTER_API_KEY
-        - XAI_API_KEY
-      why: the key of one of Cline's providers
   set:
     # A session may not write programs that run outside it.
     CLINE_NO_AUTO_UPDATE: "1"
+    # Bun would load compiled plugins from a cache that commands can write.
+    BUN_RUNTIME_TRANSPILER_CACHE_PATH: "0"

@@ -2,8 +2,7 @@
 # provider that config.toml selects, the program's own files, Cordon's hook, and an answer to the
 # trust dialog.
 #
-# Not protected: its commands can read its credential and write its state, parts of which a run
-# outside a session loads.
+# These are for the agent alone. Its commands see a stand-in for the key, and write none of the state.
 version: 1
 
 agent:
@@ -18,7 +17,8 @@ agent:
     - setting: model_providers.<model_provider>.base_url
     - {setting: openai_base_url, if: {setting: model_provider, is: openai}}
   keys:
-    - setting: model_providers.<model_provider>.env_key
+    - {variable: [CODEX_API_KEY, OPENAI_API_KEY], url: "https://api.openai.com"}
+    - {setting: model_providers.<model_provider>.env_key, url: []}
   transcripts:
     - by: content
       match:
@@ -43,6 +43,8 @@ agent:
       fix: run 'cordon run -- codex login', which saves one in a file
       if: {setting: cli_auth_credentials_store, is: auto}
       unless: {variable: [CODEX_ACCESS_TOKEN, CODEX_API_KEY], file: "${CODEX_HOME:-~/.codex}/auth.json"}
+    - arguments: [-c, 'shell_environment_policy.set.CODEX_ACCESS_TOKEN=""']
+      if: {variable: CODEX_ACCESS_TOKEN}
     # Codex skips a hook unless it has that hook's sum. The last setting trusts these three alone.
     - arguments:
         - -c
@@ -63,28 +65,65 @@ agent:
 
 read:
   allow:
-    - match: ["${CODEX_HOME:-~/.codex}", ~/.agents, /etc/codex]
+    - match: ["${CODEX_HOME:-~/.codex}", /etc/codex]
+      for: agent
       why: Codex's settings and state
+    - match:
+        - ${CODEX_HOME:-~/.codex}/*.js
+        - ${CODEX_HOME:-~/.codex}/*.md
+        - ${CODEX_HOME:-~/.codex}/*.py
+        - ${CODEX_HOME:-~/.codex}/*.sh
+        - ${CODEX_HOME:-~/.codex}/generated_images
+        - ${CODEX_HOME:-~/.codex}/hooks
+        - ${CODEX_HOME:-~/.codex}/memories
+        - ${CODEX_HOME:-~/.codex}/plugins
+        - ${CODEX_HOME:-~/.codex}/shell_snapshots
+        - ${CODEX_HOME:-~/.codex}/skills
+        - ${CODEX_HOME:-~/.codex}/tmp
+        - ~/.agents
+        - /etc/codex/skills
+      why: what its commands, hooks and skills read
     - match: /tmp/codex-daemon-*/
       except: /tmp/codex-daemon-*/*
       why: the directory alone, which Codex's sandbox hides
   grant:
     - match: ["${CODEX_HOME:-~/.codex}/auth.json*", "${CODEX_HOME:-~/.codex}/.credentials.json*"]
+      for: agent
       why: Codex's own login
     - match:
         - ${CODEX_HOME:-~/.codex}/archived_sessions
         - ${CODEX_HOME:-~/.codex}/history.jsonl*
         - ${CODEX_HOME:-~/.codex}/sessions
+      for: agent
       why: Codex's own transcripts
-  # Those of this workspace are spared.
+    - match:
+        - ${CODEX_HOME:-~/.codex}/*.sqlite*
+        - ${CODEX_HOME:-~/.codex}/*config.toml
+        - ${CODEX_HOME:-~/.codex}/.env
+        - ${CODEX_HOME:-~/.codex}/log
+      for: agent
+      why: Codex's own settings and logs
   deny:
+    - match:
+        - ${CODEX_HOME:-~/.codex}/*.sqlite*
+        - ${CODEX_HOME:-~/.codex}/*config.toml
+        - ${CODEX_HOME:-~/.codex}/log
+      why: an agent's settings and logs can hold keys
+    - match: ${CODEX_HOME:-~/.codex}/shell_snapshots/*
+      when: not-own
+      why: it can hold another run's keys
+    # Those of this workspace are spared.
     - match:
         - ${CODEX_HOME:-~/.codex}/archived_sessions/rollout-*
         - ${CODEX_HOME:-~/.codex}/sessions/*/*/*/rollout-*
       when: not-own
       why: another project's transcripts hold whatever was pasted into them
   quiet:
+    - match: ${CODEX_HOME:-~/.codex}/shell_snapshots
+      for: agent
+      why: Codex clears away the snapshots of other runs unprompted
     - match: ["${CODEX_HOME:-~/.codex}/archived_sessions", "${CODEX_HOME:-~/.codex}/sessions"]
+      for: agent
       why: Codex looks through the transcripts of every project unprompted
     - match: [~/.bash_login, ~/.bash_profile, ~/.bashrc, ~/.profile, ~/.zprofile, ~/.zshenv, ~/.zshrc]
       why: under strict, its shell starts without your settings
@@ -94,12 +133,15 @@ write:
   allow:
     - match: ${CODEX_HOME:-~/.codex}/
       except: ${CODEX_HOME:-~/.codex}/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${CODEX_HOME:-~/.codex}/skills/
       except: ${CODEX_HOME:-~/.codex}/skills/*
+      for: agent
       why: the directory alone, for the skills that Codex ships
     - match: ${CODEX_HOME:-~/.codex}/memories/
       except: ${CODEX_HOME:-~/.codex}/memories/*
+      for: agent
       why: the directory alone, without which older versions do not start
     - match: /tmp/codex-daemon-*/
       except: /tmp/codex-daemon-*/*
@@ -109,7 +151,6 @@ write:
         - ${CODEX_HOME:-~/.codex}/.auth-*
         - ${CODEX_HOME:-~/.codex}/.credentials.json*
         - ${CODEX_HOME:-~/.codex}/.sandbox_migration
-        - ${CODEX_HOME:-~/.codex}/.tmp*
         - ${CODEX_HOME:-~/.codex}/archived_sessions
         - ${CODEX_HOME:-~/.codex}/auth.json*
         - ${CODEX_HOME:-~/.codex}/auth.lock
@@ -120,14 +161,35 @@ write:
         - ${CODEX_HOME:-~/.codex}/models_cache.json
         - ${CODEX_HOME:-~/.codex}/session_index.jsonl*
         - ${CODEX_HOME:-~/.codex}/sessions
-        - ${CODEX_HOME:-~/.codex}/shell_snapshots
-        - ${CODEX_HOME:-~/.codex}/skills/.system
         - ${CODEX_HOME:-~/.codex}/slash_command_usage*
         - ${CODEX_HOME:-~/.codex}/thread-writer-locks
-        - ${CODEX_HOME:-~/.codex}/tmp
         - ${CODEX_HOME:-~/.codex}/tui-thread-reference-capabilities
         - ${CODEX_HOME:-~/.codex}/version.json
+      for: agent
       why: Codex's state
+  deny:
+    - match:
+        - ${CODEX_HOME:-~/.codex}/.tmp*
+        - ${CODEX_HOME:-~/.codex}/shell_snapshots
+        - ${CODEX_HOME:-~/.codex}/skills/.system
+        - ${CODEX_HOME:-~/.codex}/tmp
+      why: Codex runs this, also in later runs
+  grant:
+    - match:
+        - ${CODEX_HOME:-~/.codex}/.tmp*
+        - ${CODEX_HOME:-~/.codex}/shell_snapshots
+        - ${CODEX_HOME:-~/.codex}/skills/.system
+        - ${CODEX_HOME:-~/.codex}/tmp
+      for: agent
+      why: Codex's state
+
+# Its own attempt is a command too, and would raise a request for github.com at every launch.
+command:
+  deny:
+    - match: git ls-remote https://github.com/openai/plugins.git
+      why: Codex looks for plugins unprompted
+  quiet:
+    - git ls-remote https://github.com/openai/plugins.git
 
 undo:
   exclude:
@@ -143,9 +205,11 @@ undo:
 connect:
   allow:
     - match: [api.openai.com:443, auth.openai.com:443, chatgpt.com:443]
+      for: agent
       why: Codex's API and login
   quiet:
     - match: [ab.chatgpt.com, api.github.com, github.com, raw.githubusercontent.com]
+      for: agent
       why: Codex sends metrics, and looks for updates and plugins, unprompted
     - match: unix:/tmp/tmux-*
       why: Codex reads the options of tmux unprompted
@@ -153,5 +217,5 @@ connect:
 env:
   allow: ["CODEX_*", "OPENAI_*"]
   grant:
-    - match: [CODEX_ACCESS_TOKEN, CODEX_API_KEY, OPENAI_API_KEY]
-      why: Codex's key
+    - match: CODEX_ACCESS_TOKEN
+      why: Codex reads claims in this token, so no stand-in will do

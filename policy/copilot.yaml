@@ -2,8 +2,7 @@
 # CLI, along with the host of COPILOT_PROVIDER_BASE_URL, the program's own files, this workspace's
 # transcripts and Cordon's hook.
 #
-# Not protected: its commands can read its token, use that on GitHub's API, and write its state,
-# which includes the folders that you trust. One database holds the turns of all projects.
+# These are for the agent alone. Its commands see a stand-in for the token, and write none of the state.
 version: 1
 
 agent:
@@ -13,6 +12,13 @@ agent:
   hosts:
     - variable: COPILOT_PROVIDER_BASE_URL
     - {url: "https://github.com", if: {subcommand: login}}
+  keys:
+    - variable: COPILOT_GITHUB_TOKEN
+    - {variable: [COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN], url: []}
+  notes:
+    - ${COPILOT_HOME:-~/.copilot}/session-state/*/files
+    - ${COPILOT_HOME:-~/.copilot}/session-state/*/plan.md
+    - ${COPILOT_HOME:-~/.copilot}/session-state/*/research
   transcripts:
     - {by: content, match: "${COPILOT_HOME:-~/.copilot}/session-state/*", marker: events.jsonl}
   launch:
@@ -35,6 +41,8 @@ agent:
         cordon-copilot/plugin.json: '{"name": "cordon", "hooks": "hooks.json"}'
         cordon-copilot/hooks.json: |
           {"version": 1, "hooks": {
+            "preToolUse": [{"type": "command", "bash":
+              "cordon hook --event check --reply permissionDecisionReason --block '{\"permissionDecision\": \"deny\"}'"}],
             "postToolUse": [
               {"type": "command", "bash": "cordon hook --event end --reply additionalContext"}],
             "postToolUseFailure": [
@@ -43,26 +51,54 @@ agent:
 
 read:
   allow:
-    - match: ["${COPILOT_HOME:-~/.copilot}", "${cache}/copilot", ~/.agents]
+    - match: ${COPILOT_HOME:-~/.copilot}
+      for: agent
       why: Copilot CLI's settings and state
+    - match:
+        - ${COPILOT_HOME:-~/.copilot}/*.md
+        - ${COPILOT_HOME:-~/.copilot}/agents
+        - ${COPILOT_HOME:-~/.copilot}/extensions
+        - ${COPILOT_HOME:-~/.copilot}/hooks
+        - ${COPILOT_HOME:-~/.copilot}/installed-plugins
+        - ${COPILOT_HOME:-~/.copilot}/instructions
+        - ${COPILOT_HOME:-~/.copilot}/skills
+        - ${cache}/copilot
+        - ~/.agents
+      why: what its commands, hooks and skills read
   grant:
     - match:
         - ${COPILOT_HOME:-~/.copilot}/config.json*
         - ${COPILOT_HOME:-~/.copilot}/mcp-oauth-config
         - ${COPILOT_HOME:-~/.copilot}/mcp-secrets
+      for: agent
       why: Copilot CLI's own login
     - match:
         - ${COPILOT_HOME:-~/.copilot}/command-history-state*
         - ${COPILOT_HOME:-~/.copilot}/session-state
         - ${COPILOT_HOME:-~/.copilot}/session-store.db*
+      for: agent
       why: Copilot CLI's own transcripts
-  # Those of this workspace are spared. Only files count as a session's own, hence the dot.
+    - match:
+        - ${COPILOT_HOME:-~/.copilot}/logs
+        - ${COPILOT_HOME:-~/.copilot}/mcp-config.json
+        - ${COPILOT_HOME:-~/.copilot}/settings.json
+      for: agent
+      why: Copilot CLI's own settings and logs
+    - match: ${COPILOT_HOME:-~/.copilot}/session-state/*/files
+      why: what the agent has put aside for its commands
   deny:
+    - match:
+        - ${COPILOT_HOME:-~/.copilot}/logs
+        - ${COPILOT_HOME:-~/.copilot}/mcp-config.json
+        - ${COPILOT_HOME:-~/.copilot}/settings.json
+      why: an agent's settings and logs can hold keys
+    # Those of this workspace are spared. Only files count as a session's own, hence the dot.
     - match: ${COPILOT_HOME:-~/.copilot}/session-state/*-*-*-*-*/**/*.*
       when: not-own
       why: another project's transcripts hold whatever was pasted into them
   quiet:
     - match: ${COPILOT_HOME:-~/.copilot}/session-state
+      for: agent
       why: Copilot CLI looks through the transcripts of every project unprompted
     - match: [/proc/, /sys/devices/system/node/]
       except: [/proc/*, /sys/devices/system/node/*]
@@ -74,12 +110,14 @@ write:
   allow:
     - match: ${COPILOT_HOME:-~/.copilot}/
       except: ${COPILOT_HOME:-~/.copilot}/*
+      for: agent
       why: the directory alone, for a first launch
     - match:
         - ${COPILOT_HOME:-~/.copilot}/ide/
         - ${COPILOT_HOME:-~/.copilot}/installed-plugins/
         - ${COPILOT_HOME:-~/.copilot}/servers/
       except: ${COPILOT_HOME:-~/.copilot}/*/*
+      for: agent
       why: the directories alone, which Copilot CLI makes at its start
     - match:
         - ${COPILOT_HOME:-~/.copilot}/*-sessions-state*
@@ -91,11 +129,27 @@ write:
         - ${COPILOT_HOME:-~/.copilot}/plugin-data
         - ${COPILOT_HOME:-~/.copilot}/session-state
         - ${COPILOT_HOME:-~/.copilot}/session-store.db*
-        - ${cache}/copilot
+      for: agent
       why: Copilot CLI's state
+  deny:
+    - match:
+        - ${tmp}/cache/copilot
+        - ${tmp}/cordon-copilot
+        - ${tmp}/node-compile-cache
+        - ${cache}/copilot
+      why: the agent loads this, so a command could run as the agent
   grant:
+    - match: ["${cache}/copilot", "${tmp}/cache/copilot"]
+      for: agent
+      why: Copilot CLI unpacks its program there
     - match: ${COPILOT_HOME:-~/.copilot}/config.json
+      for: agent
       why: Copilot CLI keeps its login and the folders that you trust in it
+  quiet:
+    - match: ["${cache}/copilot", "${tmp}/cache/copilot"]
+      why: Copilot CLI has a command unpack its program, and then does that itself
+    - match: ${tmp}/node-compile-cache
+      why: Node.js carries on without its cache of compiled code
 
 undo:
   exclude:
@@ -113,6 +167,7 @@ undo:
 connect:
   allow:
     - match: ["*.githubcopilot.com:443", api.github.com:443]
+      for: agent
       why: Copilot's API and login
   quiet:
     - match:
@@ -120,6 +175,7 @@ connect:
         - collector.github.com
         - copilot-telemetry.githubusercontent.com
         - default.exp-tas.com
+      for: agent
       why: Copilot CLI sends metrics unprompted
     - match: unix:/run/user/*/bus
       why: Copilot CLI looks for the desktop's keyring unprompted
@@ -128,9 +184,6 @@ connect:
 
 env:
   allow: ["COPILOT_*", GH_HOST]
-  grant:
-    - match: [COPILOT_GITHUB_TOKEN, COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN]
-      why: Copilot CLI's key
   set:
     # A session may not write programs that run outside it.
     COPILOT_AUTO_UPDATE: "false"

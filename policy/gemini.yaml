@@ -1,8 +1,7 @@
 # Gives Gemini CLI its API, its key and its state. It is added when the command is Gemini CLI,
 # along with the host of GOOGLE_GEMINI_BASE_URL, the program's own files and this workspace's transcripts.
 #
-# Not protected: its commands can read its credential and write its state, which includes the
-# folders that you trust.
+# These are for the agent alone. Its commands see a stand-in for the key, and write none of the state.
 version: 1
 
 agent:
@@ -12,10 +11,17 @@ agent:
     - file: ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
   hosts:
     - variable: GOOGLE_GEMINI_BASE_URL
+  keys:
+    - {variable: [GEMINI_API_KEY, GOOGLE_API_KEY], url: "https://generativelanguage.googleapis.com"}
+  notes:
+    - ${GEMINI_CLI_HOME:-~}/.gemini/tmp/*/*/plans
+    - ${GEMINI_CLI_HOME:-~}/.gemini/tmp/*/memory
+    - ${GEMINI_CLI_HOME:-~}/.gemini/tmp/*/plans
   transcripts:
     - by: marker
       match: ["${GEMINI_CLI_HOME:-~}/.gemini/history", "${GEMINI_CLI_HOME:-~}/.gemini/tmp"]
       marker: .project_root
+      shared: [images, memory, plans, "*/plans", tool-outputs]
   launch:
     - note: Gemini CLI may have its key in the desktop's keyring, which a session cannot reach
       fix: set GEMINI_API_KEY, or enter the key once more when it asks, which saves it in a file
@@ -50,22 +56,41 @@ agent:
 
 read:
   allow:
-    - match: ["${GEMINI_CLI_HOME:-~}/.gemini", ~/.agents, /etc/gemini-cli]
+    - match: ["${GEMINI_CLI_HOME:-~}/.gemini", /etc/gemini-cli]
+      for: agent
       why: Gemini CLI's settings and state
+    - match:
+        - ${GEMINI_CLI_HOME:-~}/.gemini/*.md
+        - ${GEMINI_CLI_HOME:-~}/.gemini/agents
+        - ${GEMINI_CLI_HOME:-~}/.gemini/commands
+        - ${GEMINI_CLI_HOME:-~}/.gemini/extensions
+        - ${GEMINI_CLI_HOME:-~}/.gemini/hooks
+        - ${GEMINI_CLI_HOME:-~}/.gemini/skills
+        - ~/.agents
+      why: what its commands, hooks and skills read
+  deny:
+    - match: ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
+      why: an agent's settings and logs can hold keys
   grant:
     - match:
         - ${GEMINI_CLI_HOME:-~}/.gemini/*-credentials.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/*oauth*.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/.env
+      for: agent
       why: Gemini CLI's own login
+    - match: ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
+      for: agent
+      why: Gemini CLI's own settings
   quiet:
     - match: ["${GEMINI_CLI_HOME:-~}/.gemini/history", "${GEMINI_CLI_HOME:-~}/.gemini/tmp"]
+      for: agent
       why: Gemini CLI looks at the directory of every project unprompted
 
 write:
   allow:
     - match: ${GEMINI_CLI_HOME:-~}/.gemini/
       except: ${GEMINI_CLI_HOME:-~}/.gemini/*
+      for: agent
       why: the directory alone, for a first launch
     - match:
         - ${GEMINI_CLI_HOME:-~}/.gemini/*-credentials.json*
@@ -77,9 +102,11 @@ write:
         - ${GEMINI_CLI_HOME:-~}/.gemini/projects.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/state.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/tmp
+      for: agent
       why: Gemini CLI's state
   grant:
     - match: ${GEMINI_CLI_HOME:-~}/.gemini/trustedFolders.json*
+      for: agent
       why: Gemini CLI keeps the folders that you trust in it
   quiet:
     - match: ${GEMINI_CLI_HOME:-~}/.gemini/.settings.json.*
@@ -100,16 +127,15 @@ connect:
         - generativelanguage.googleapis.com:443
         - oauth2.googleapis.com:443
         - www.googleapis.com:443
+      for: agent
       why: Gemini CLI's API and login
   quiet:
     - match: play.googleapis.com
+      for: agent
       why: Gemini CLI sends metrics unprompted
 
 env:
   allow: ["GEMINI_*", GOOGLE_CLOUD_PROJECT, GOOGLE_GEMINI_BASE_URL]
-  grant:
-    - match: [GEMINI_API_KEY, GOOGLE_API_KEY]
-      why: Gemini CLI's key
   set:
     # The desktop's keyring is behind D-Bus, which leads out of a session.
     GEMINI_FORCE_FILE_STORAGE: "true"

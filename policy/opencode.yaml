@@ -1,8 +1,7 @@
 # Gives OpenCode its API, its keys and its state. It is added when the command is OpenCode, along
 # with the providers that you have set up, the program's own files and Cordon's hook.
 #
-# Not protected: its commands can read its credentials and write its state. One database holds the
-# transcripts of all projects.
+# These are for the agent alone. Its commands see a stand-in for each key, and write none of the state.
 version: 1
 
 agent:
@@ -19,15 +18,6 @@ agent:
     - variable: OPENCODE_CONFIG_CONTENT
   hosts:
     - setting: provider.*.options.baseURL
-    # A provider whose key is in the environment.
-    - {url: "https://api.anthropic.com", if: {variable: ANTHROPIC_API_KEY}}
-    - {url: "https://api.deepseek.com", if: {variable: DEEPSEEK_API_KEY}}
-    - {url: "https://api.groq.com", if: {variable: GROQ_API_KEY}}
-    - {url: "https://api.mistral.ai", if: {variable: MISTRAL_API_KEY}}
-    - {url: "https://api.openai.com", if: {variable: OPENAI_API_KEY}}
-    - {url: "https://api.x.ai", if: {variable: XAI_API_KEY}}
-    - {url: "https://generativelanguage.googleapis.com", if: {variable: [GEMINI_API_KEY, GOOGLE_GENERATIVE_AI_API_KEY]}}
-    - {url: "https://openrouter.ai", if: {variable: OPENROUTER_API_KEY}}
     # A provider that you have logged in to.
     - url: https://api.anthropic.com
       if: {setting: anthropic.type, in: "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json"}
@@ -52,8 +42,19 @@ agent:
     - url: https://openrouter.ai
       if: {setting: openrouter.type, in: "${XDG_DATA_HOME:-~/.local/share}/opencode/auth.json"}
   keys:
+    - {variable: ANTHROPIC_API_KEY, url: "https://api.anthropic.com"}
+    - {variable: DEEPSEEK_API_KEY, url: "https://api.deepseek.com"}
+    - {variable: GEMINI_API_KEY, url: "https://generativelanguage.googleapis.com"}
+    - {variable: GOOGLE_GENERATIVE_AI_API_KEY, url: "https://generativelanguage.googleapis.com"}
+    - {variable: GROQ_API_KEY, url: "https://api.groq.com"}
+    - {variable: MISTRAL_API_KEY, url: "https://api.mistral.ai"}
+    - {variable: OPENAI_API_KEY, url: "https://api.openai.com"}
+    - {variable: OPENROUTER_API_KEY, url: "https://openrouter.ai"}
+    - {variable: XAI_API_KEY, url: "https://api.x.ai"}
+    - {variable: OPENCODE_API_KEY, url: ["https://api.opencode.ai", "https://opencode.ai"]}
     - setting: provider.*.options.apiKey
     - setting: provider.*.env.*
+  notes: ${XDG_DATA_HOME:-~/.local/share}/opencode/plans
   launch:
     # It does not start without a cache, and strict makes none.
     - variables: {XDG_CACHE_HOME: "${tmp}/cache"}
@@ -84,7 +85,7 @@ agent:
             ).stdin.on("error", () => {}).end(JSON.stringify(input));
           });
 
-          export const Cordon = async () => {
+          export const Cordon = async ({ directory }) => {
             // By a call's id: its conversation while it is open, and what was refused if it failed.
             const open = new Map(), failed = new Map();
             const end = (id) => open.delete(id) ? hook("end", { tool_use_id: id }) : "";
@@ -96,9 +97,11 @@ agent:
                 open.clear();
                 await hook("prompt", { prompt: parts.find((part) => part.text)?.text });
               },
-              "tool.execute.before": async ({ callID, sessionID }) => {
+              "tool.execute.before": async ({ callID, sessionID, tool }, { args }) => {
+                const call = { tool_use_id: callID, tool_name: tool, tool_input: args, cwd: directory };
+                const refusal = await hook("start", call);
+                if (refusal) throw new Error(refusal);
                 open.set(callID, sessionID);
-                await hook("start", { tool_use_id: callID });
               },
               "tool.execute.after": async ({ callID }, result) => {
                 const text = await end(callID);
@@ -125,20 +128,42 @@ read:
         - ${XDG_DATA_HOME:-~/.local/share}/opencode
         - ${XDG_DATA_HOME:-~/.local/share}/opentui
         - ${XDG_STATE_HOME:-~/.local/state}/opencode
+        - /etc/opencode
+      for: agent
+      why: OpenCode's settings and state
+    - match:
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/*/
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/*.md
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/plans
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/repos
         - ${cache}/opencode
         - ~/.agents
         - ~/.opencode
-        - /etc/opencode
-      why: OpenCode's settings and state
+      why: what its commands and skills read
+  deny:
+    - match:
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/config.json
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json*
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/log
+      why: an agent's settings and logs can hold keys
   grant:
     - match: ${XDG_DATA_HOME:-~/.local/share}/opencode/*auth.json*
+      for: agent
       why: OpenCode's own login
     - match:
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/*.db*
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/storage
-        - ${XDG_DATA_HOME:-~/.local/share}/opencode/tool-output
         - ${XDG_STATE_HOME:-~/.local/state}/opencode/prompt-*
+      for: agent
       why: OpenCode's own transcripts
+    - match:
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/config.json
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json*
+        - ${XDG_DATA_HOME:-~/.local/share}/opencode/log
+      for: agent
+      why: OpenCode's own settings and logs
+    - match: ${XDG_DATA_HOME:-~/.local/share}/opencode/tool-output
+      why: what the agent has put aside for its commands
   quiet:
     - {match: /, except: /*, why: "OpenCode lists it at its start, and carries on without"}
     - match: [/home/, /tmp/]
@@ -151,35 +176,59 @@ read:
 
 write:
   allow:
-    - {match: ~/.local/, except: ~/.local/*, why: "the directory alone, for a first launch"}
+    - {match: ~/.local/, except: ~/.local/*, for: agent, why: "the directory alone, for a first launch"}
     - match: ${XDG_CONFIG_HOME:-~/.config}/
       except: ${XDG_CONFIG_HOME:-~/.config}/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${XDG_CONFIG_HOME:-~/.config}/opencode/
       except: ${XDG_CONFIG_HOME:-~/.config}/opencode/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${XDG_DATA_HOME:-~/.local/share}/
       except: ${XDG_DATA_HOME:-~/.local/share}/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${XDG_DATA_HOME:-~/.local/share}/opencode/
       except: ${XDG_DATA_HOME:-~/.local/share}/opencode/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${XDG_STATE_HOME:-~/.local/state}/
       except: ${XDG_STATE_HOME:-~/.local/state}/*
+      for: agent
       why: the directory alone, for a first launch
     - match:
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/*.db*
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/*auth.json*
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/log
-        - ${XDG_DATA_HOME:-~/.local/share}/opencode/plans
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/repos
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/storage
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/tool-output
         - ${XDG_STATE_HOME:-~/.local/state}/opencode
-        - ${cache}/opencode
+      for: agent
       why: OpenCode's state
     - match: ${XDG_DATA_HOME:-~/.local/share}/opentui
+      for: agent
       why: the grammars with which its terminal UI colours code
+    - match: ${cache}/opencode/bin
+      why: its commands unpack ripgrep and language servers there, which run as commands too
+  deny:
+    - match:
+        - ${tmp}/.*.node
+        - ${tmp}/.*.so
+        - ${cache}/opencode
+        - ${tmp}/cache/opencode
+        - ${tmp}/cordon-opencode.*
+      except: ["${cache}/opencode/bin", "${tmp}/cache/opencode/bin"]
+      why: the agent loads this, so a command could run as the agent
+  grant:
+    - match:
+        - ${tmp}/.*.node
+        - ${tmp}/.*.so
+        - ${cache}/opencode
+        - ${tmp}/cache/opencode
+      for: agent
+      why: OpenCode unpacks its libraries, and installs plugins, there
   quiet:
     - match: ${XDG_CONFIG_HOME:-~/.config}/opencode/.gitignore
       why: OpenCode carries on without it
@@ -197,26 +246,17 @@ undo:
 connect:
   allow:
     - match: [api.opencode.ai:443, models.dev:443, models.opencode.ai:443, opencode.ai:443]
+      for: agent
       why: OpenCode's API, login and list of models
 
 env:
   allow: ["OPENCODE_*", XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME]
   grant:
-    - match:
-        - ANTHROPIC_API_KEY
-        - DEEPSEEK_API_KEY
-        - GEMINI_API_KEY
-        - GOOGLE_GENERATIVE_AI_API_KEY
-        - GROQ_API_KEY
-        - MISTRAL_API_KEY
-        - OPENAI_API_KEY
-        - OPENCODE_API_KEY
-        - OPENROUTER_API_KEY
-        - XAI_API_KEY
-      why: the key of one of OpenCode's providers
     - match: OPENCODE_SERVER_PASSWORD
       why: without it, OpenCode's server would admit anyone
   set:
     # A session may not write programs or plugins that run outside it.
     OPENCODE_DISABLE_AUTOUPDATE: "1"
     XDG_CACHE_HOME: ${cache}
+    # Bun would load compiled plugins from a cache that commands can write.
+    BUN_RUNTIME_TRANSPILER_CACHE_PATH: "0"

@@ -1,8 +1,7 @@
 # Gives Pi its keys and its state. It is added when the command is Pi, along with the providers that
 # you have set up, the program's own files, this workspace's transcripts and Cordon's hook.
 #
-# Not protected: its commands can read its credentials and write its state, which includes the
-# folders that you trust.
+# These are for the agent alone. Its commands see a stand-in for each key, and write none of the state.
 version: 1
 
 agent:
@@ -15,15 +14,6 @@ agent:
   hosts:
     - setting: providers.*.baseUrl
     - setting: providers.*.models.*.baseUrl
-    # A provider whose key is in the environment.
-    - {url: "https://api.anthropic.com", if: {variable: ANTHROPIC_API_KEY}}
-    - {url: "https://api.deepseek.com", if: {variable: DEEPSEEK_API_KEY}}
-    - {url: "https://api.groq.com", if: {variable: GROQ_API_KEY}}
-    - {url: "https://api.mistral.ai", if: {variable: MISTRAL_API_KEY}}
-    - {url: "https://api.openai.com", if: {variable: OPENAI_API_KEY}}
-    - {url: "https://api.x.ai", if: {variable: XAI_API_KEY}}
-    - {url: "https://generativelanguage.googleapis.com", if: {variable: GEMINI_API_KEY}}
-    - {url: "https://openrouter.ai", if: {variable: OPENROUTER_API_KEY}}
     # A provider that you have logged in to.
     - url: https://api.anthropic.com
       if: {setting: anthropic.type, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
@@ -50,6 +40,14 @@ agent:
     - url: https://platform.claude.com
       if: {setting: anthropic.type, is: oauth, in: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/auth.json"}
   keys:
+    - {variable: ANTHROPIC_API_KEY, url: "https://api.anthropic.com"}
+    - {variable: DEEPSEEK_API_KEY, url: "https://api.deepseek.com"}
+    - {variable: GEMINI_API_KEY, url: "https://generativelanguage.googleapis.com"}
+    - {variable: GROQ_API_KEY, url: "https://api.groq.com"}
+    - {variable: MISTRAL_API_KEY, url: "https://api.mistral.ai"}
+    - {variable: OPENAI_API_KEY, url: "https://api.openai.com"}
+    - {variable: OPENROUTER_API_KEY, url: "https://openrouter.ai"}
+    - {variable: XAI_API_KEY, url: "https://api.x.ai"}
     - setting: providers.*.apiKey
   transcripts:
     - {by: content, match: "${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions/*/*.jsonl"}
@@ -70,8 +68,9 @@ agent:
             pi.on("before_agent_start", async ({ prompt }) => {
               await hook("prompt", { prompt });
             });
-            pi.on("tool_call", async ({ toolCallId }) => {
-              await hook("start", { tool_use_id: toolCallId });
+            pi.on("tool_call", async ({ toolCallId, toolName, input }, { cwd }) => {
+              const reason = await hook("start", { tool_use_id: toolCallId, tool_name: toolName, tool_input: input, cwd });
+              if (reason) return { block: true, reason };
             });
             pi.on("tool_result", async ({ toolCallId, content, structuredContent }) => {
               const text = await hook("end", { tool_use_id: toolCallId });
@@ -81,26 +80,51 @@ agent:
 
 read:
   allow:
-    - match: ["${PI_CODING_AGENT_DIR:-~/.pi/agent}", ~/.agents]
+    - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}
+      for: agent
       why: Pi's settings and state
+    - match:
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.md
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/bin
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/extensions
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/git
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/npm
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/prompts
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/skills
+        - ~/.agents
+      why: what its commands and skills read
   grant:
     - match:
         - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*auth.json*
         - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/models.json
+      for: agent
       why: Pi's own login
     - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions
+      for: agent
       why: Pi's own transcripts
-  # Those of this workspace are spared.
+    - match:
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.log*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/mcp.json
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/settings.json
+      for: agent
+      why: Pi's own settings and logs
   deny:
+    - match:
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.log*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/mcp.json
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/settings.json
+      why: an agent's settings and logs can hold keys
+    # Those of this workspace are spared.
     - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions/*/*.jsonl
       when: not-own
       why: another project's transcripts hold whatever was pasted into them
 
 write:
   allow:
-    - {match: ~/.pi/, except: ~/.pi/*, why: "the directory alone, for a first launch"}
+    - {match: ~/.pi/, except: ~/.pi/*, for: agent, why: "the directory alone, for a first launch"}
     - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/
       except: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*
+      for: agent
       why: the directory alone, for a first launch
     - match:
         - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.lock
@@ -109,10 +133,21 @@ write:
         - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/crashes.json
         - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/models-store.json*
         - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/sessions
+      for: agent
       why: Pi's state
   grant:
     - match: ${PI_CODING_AGENT_DIR:-~/.pi/agent}/trust.json*
+      for: agent
       why: Pi keeps the folders that you trust in it
+  deny:
+    - match:
+        - ${tmp}/cordon-pi.js
+        - ${tmp}/jiti
+        - ${tmp}/node-compile-cache
+      why: the agent loads this, so a command could run as the agent
+  quiet:
+    - match: ["${tmp}/jiti", "${tmp}/node-compile-cache"]
+      why: Node.js carries on without its cache of compiled code
 
 exec:
   allow:
@@ -139,17 +174,6 @@ connect:
 
 env:
   allow: ["PI_*"]
-  grant:
-    - match:
-        - ANTHROPIC_API_KEY
-        - DEEPSEEK_API_KEY
-        - GEMINI_API_KEY
-        - GROQ_API_KEY
-        - MISTRAL_API_KEY
-        - OPENAI_API_KEY
-        - OPENROUTER_API_KEY
-        - XAI_API_KEY
-      why: the key of one of Pi's providers
   set:
     # Or it would fetch updates, packages and tools at its start, which then run outside a session.
     PI_OFFLINE: "1"

@@ -1,8 +1,7 @@
 # Gives Qwen Code its keys and its state. It is added when the command is Qwen Code, along with the
 # providers in its settings, the program's own files, this workspace's transcripts and Cordon's hook.
 #
-# Not protected: its commands can read its credentials and write its state, which includes the
-# folders that you trust.
+# These are for the agent alone. Its commands see a stand-in for each key, and write none of the state.
 version: 1
 
 agent:
@@ -17,9 +16,20 @@ agent:
     - variable: OPENAI_BASE_URL
   keys:
     - setting: modelProviders.*.*.envKey
+    - variable: BAILIAN_CODING_PLAN_API_KEY
+      url: ["https://coding.dashscope.aliyuncs.com", "https://coding-intl.dashscope.aliyuncs.com"]
+    - variable: DASHSCOPE_API_KEY
+      url: ["https://dashscope.aliyuncs.com", "https://dashscope-intl.aliyuncs.com"]
+    - variable: OPENAI_API_KEY
+  notes:
+    - ${QWEN_HOME:-~/.qwen}/plans
+    - ${QWEN_HOME:-~/.qwen}/projects/*/memory
   transcripts:
-    - {by: name, match: "${QWEN_HOME:-~/.qwen}/projects"}
-    - {by: marker, match: "${QWEN_HOME:-~/.qwen}/tmp", marker: .project_root}
+    - {by: name, match: "${QWEN_HOME:-~/.qwen}/projects", shared: memory}
+    - by: marker
+      match: ${QWEN_HOME:-~/.qwen}/tmp
+      marker: .project_root
+      shared: ["*.output", attachments, background-shells, tool-results]
   # Qwen Code takes further settings only from two files. The hook goes in one that the machine
   # does not use.
   launch:
@@ -53,18 +63,34 @@ agent:
 
 read:
   allow:
-    - match: ["${QWEN_HOME:-~/.qwen}", ~/.agents, /etc/qwen-code]
+    - match: ["${QWEN_HOME:-~/.qwen}", /etc/qwen-code]
+      for: agent
       why: Qwen Code's settings and state
+    - match:
+        - ${QWEN_HOME:-~/.qwen}/*.md
+        - ${QWEN_HOME:-~/.qwen}/agents
+        - ${QWEN_HOME:-~/.qwen}/commands
+        - ${QWEN_HOME:-~/.qwen}/extensions
+        - ${QWEN_HOME:-~/.qwen}/hooks
+        - ${QWEN_HOME:-~/.qwen}/memories
+        - ${QWEN_HOME:-~/.qwen}/plans
+        - ${QWEN_HOME:-~/.qwen}/rules
+        - ${QWEN_HOME:-~/.qwen}/skills
+        - ~/.agents
+      why: what its commands, hooks and skills read
   grant:
     - match:
         - ${QWEN_HOME:-~/.qwen}/*oauth*
         - ${QWEN_HOME:-~/.qwen}/.env
         - ${QWEN_HOME:-~/.qwen}/settings.json*
+      for: agent
       why: Qwen Code's own login
     - match: ["${QWEN_HOME:-~/.qwen}/debug", "${QWEN_HOME:-~/.qwen}/file-history"]
+      for: agent
       why: Qwen Code's own history
   quiet:
     - match: ["${QWEN_HOME:-~/.qwen}/projects", "${QWEN_HOME:-~/.qwen}/tmp"]
+      for: agent
       why: Qwen Code looks at the directory of every project unprompted
     - match: [/proc/, /sys/devices/system/node/]
       except: [/proc/*, /sys/devices/system/node/*]
@@ -74,13 +100,16 @@ write:
   allow:
     - match: ${QWEN_HOME:-~/.qwen}/
       except: ${QWEN_HOME:-~/.qwen}/*
+      for: agent
       why: the directory alone, for a first launch
     - match: ${QWEN_HOME:-~/.qwen}/extensions/
       except: ${QWEN_HOME:-~/.qwen}/extensions/*
+      for: agent
       why: the directory alone, which Qwen Code makes at its start
     # A later run would install the extensions that wait in its directories.
     - match: ${QWEN_HOME:-~/.qwen}/extension-store
       except: ${QWEN_HOME:-~/.qwen}/extension-store/*/*
+      for: agent
       why: Qwen Code locks and updates its list of extensions at its start
     - match:
         - ${QWEN_HOME:-~/.qwen}/*oauth*
@@ -89,23 +118,32 @@ write:
         - ${QWEN_HOME:-~/.qwen}/extensions/extension-enablement.json*
         - ${QWEN_HOME:-~/.qwen}/file-history
         - ${QWEN_HOME:-~/.qwen}/installation_id*
-        - ${QWEN_HOME:-~/.qwen}/plans
         - ${QWEN_HOME:-~/.qwen}/projects
         - ${QWEN_HOME:-~/.qwen}/sessions
         - ${QWEN_HOME:-~/.qwen}/tip_history.json*
         - ${QWEN_HOME:-~/.qwen}/tmp
         - ${QWEN_HOME:-~/.qwen}/todos
         - ${QWEN_HOME:-~/.qwen}/usage*
+      for: agent
       why: Qwen Code's state
+  deny:
+    - match:
+        - ${tmp}/cordon-qwen.json*
+        - ${tmp}/node-compile-cache
+      why: the agent loads this, so a command could run as the agent
   grant:
     - match: ${QWEN_HOME:-~/.qwen}/skills/
       except: ${QWEN_HOME:-~/.qwen}/skills/*
+      for: agent
       why: the directory alone, which Qwen Code makes at its start
     - match: ${QWEN_HOME:-~/.qwen}/trustedFolders.json*
+      for: agent
       why: Qwen Code keeps the folders that you trust in it
   quiet:
     - match: ["${QWEN_HOME:-~/.qwen}/memories", "${QWEN_HOME:-~/.qwen}/output-language.md*"]
       why: these steer Qwen Code in every project, and it carries on without writing them
+    - match: ${tmp}/node-compile-cache
+      why: Node.js carries on without its cache of compiled code
 
 undo:
   exclude:
@@ -124,13 +162,12 @@ undo:
 connect:
   quiet:
     - match: "*.rum.aliyuncs.com"
+      for: agent
       why: Qwen Code sends metrics unprompted
 
 env:
   allow: ["QWEN_*", OPENAI_BASE_URL, OPENAI_MODEL]
   grant:
-    - match: [BAILIAN_CODING_PLAN_API_KEY, DASHSCOPE_API_KEY, OPENAI_API_KEY]
-      why: Qwen Code's key
     - match: QWEN_SERVER_TOKEN
       why: without it, Qwen Code's server would admit anyone
   set:

@@ -404,6 +404,9 @@ write:
     - match: ${CODEX_HOME:-~/.codex}/skills/*
       except: ${CODEX_HOME:-~/.codex}/skills/.system
       why: an agent loads its skills in every project
+    - match: ["${cache}/copilot", "${cache}/opencode"]
+      except: ${cache}/opencode/bin
+      why: an agent loads its own code from there
     - match: ${CLAUDE_CONFIG_DIR:-~}/.claude.json
       why: it names MCP servers, which an agent starts at its next launch
     - match: ${COPILOT_HOME:-~/.copilot}/config.json

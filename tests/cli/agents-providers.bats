@@ -34,7 +34,7 @@ forget_variables() {
 			if [ "$agent" = "$owner" ]; then verdict=allow; else verdict=deny; fi
 			# shellcheck disable=SC2086 # a list of words
 			printf "$verdict read ~/%s\n" ${private[$owner]}
-		done | verdicts -p "$agent"
+		done | verdicts --agent -p "$agent"
 	done
 	run -0 cordon check --strict "${AGENTS[@]}"
 }
@@ -42,7 +42,7 @@ forget_variables() {
 @test "an agent writes its state under every base, and nothing that runs later" {
 	forget_variables
 	for base in workspace-write read-only strict; do
-		verdicts -p $base -p cline <<-EOF
+		verdicts --agent -p $base -p cline <<-EOF
 			allow write ~/.cline/data/sessions/a/a.json
 			deny write ~/.cline/hooks/PreToolUse
 			deny write ~/.cline/data/settings/cline_mcp_settings.json
@@ -50,33 +50,33 @@ forget_variables() {
 			deny write ~/Documents/Cline/Hooks/TaskStart
 			deny read ~/.cline/data/locks/hub/production.json
 		EOF
-		verdicts -p $base -p copilot <<-EOF
+		verdicts --agent -p $base -p copilot <<-EOF
 			allow write ~/.copilot/session-store.db
 			allow write ~/.copilot/installed-plugins/
 			deny write ~/.copilot/installed-plugins/a
 			deny write ~/.copilot/permissions-config.json
 			deny write ~/.copilot/settings.json
 		EOF
-		verdicts -p $base -p opencode <<-EOF
+		verdicts --agent -p $base -p opencode <<-EOF
 			allow write ~/.config/opencode/
 			allow write ~/.local/share/opencode/opencode.db-wal
 			deny write ~/.config/opencode/plugins/a.js
 			deny write ~/.opencode/bin/opencode
 		EOF
-		verdicts -p $base -p pi <<-EOF
+		verdicts --agent -p $base -p pi <<-EOF
 			allow write ~/.pi/agent/settings.json.lock
 			deny write ~/.pi/agent/settings.json
 			deny write ~/.pi/agent/extensions/a.ts
 			deny write ~/.pi/agent/bin/rg
 		EOF
-		verdicts -p $base -p qwen <<-EOF
+		verdicts --agent -p $base -p qwen <<-EOF
 			allow write ~/.qwen/projects/${PWD//[^a-zA-Z0-9]/-}/chats/a.jsonl
 			deny write ~/.qwen/settings.json
 			deny write ~/.qwen/updates/npm/a
 		EOF
 	done
-	verdicts -p opencode <<<$'ask write ~/.cache/opencode/bin/rg\nask write ~/.config/a\nask write ~/.local/bin/a'
-	verdicts -p copilot <<<'ask write ~/.cache/copilot/pkg/a'
+	verdicts --agent -p opencode <<<$'ask write ~/.cache/opencode/bin/rg\nask write ~/.config/a\nask write ~/.local/bin/a'
+	verdicts --agent -p copilot <<<'ask write ~/.cache/copilot/pkg/a'
 }
 
 @test "a profile follows its agent's directory, and the usual login stays closed" {
@@ -90,26 +90,26 @@ forget_variables() {
 		'pi PI_CODING_AGENT_DIR auth.json .pi/agent/auth.json'; do
 		read -r agent variable login usual <<<"$row"
 		export "$variable=$HOME/moved"
-		verdicts -p "$agent" <<<"vet write ~/moved/$login"$'\n'"deny read ~/$usual"
+		verdicts --agent -p "$agent" <<<"vet write ~/moved/$login"$'\n'"deny read ~/$usual"
 		verdicts <<<"deny read ~/moved/$login"
 		unset "$variable"
 	done
-	QWEN_HOME=~/moved verdicts -p qwen <<<$'allow read ~/moved/settings.json\ndeny read ~/.qwen/settings.json'
+	QWEN_HOME=~/moved verdicts --agent -p qwen <<<$'allow read ~/moved/settings.json\ndeny read ~/.qwen/settings.json'
 }
 
 @test "a provider is open only once it has a key or a login" {
 	forget_variables
 	for agent in cline opencode pi; do
-		verdicts -p $agent <<<$'ask connect api.anthropic.com:443\nask connect api.groq.com:443'
-		GROQ_API_KEY=a verdicts -p $agent <<<$'allow connect api.groq.com:443\nallow env GROQ_API_KEY'
+		verdicts --agent -p $agent <<<$'ask connect api.anthropic.com:443\nask connect api.groq.com:443'
+		GROQ_API_KEY=a verdicts --agent -p $agent <<<$'allow connect api.groq.com:443\nallow env GROQ_API_KEY'
 	done
 	save ~/.cline/data/settings/providers.json '{"providers": {"anthropic": {"settings": {"provider": "anthropic"}}}}'
 	save ~/.local/share/opencode/auth.json '{"anthropic": {"type": "api", "key": "a"}}'
 	save ~/.pi/agent/auth.json '{"anthropic": {"type": "api_key", "key": "a"}}'
 	for agent in cline opencode pi; do
-		verdicts -p $agent <<<$'allow connect api.anthropic.com:443\nask connect api.groq.com:443'
+		verdicts --agent -p $agent <<<$'allow connect api.anthropic.com:443\nask connect api.groq.com:443'
 	done
-	verdicts -p copilot <<-EOF
+	verdicts --agent -p copilot <<-EOF
 		allow connect api.business.githubcopilot.com:443
 		ask connect github.com:443
 		allow env COPILOT_GITHUB_TOKEN
@@ -126,13 +126,13 @@ forget_variables() {
 	save ~/.pi/agent/auth.json "$pi"
 	save ~/.local/share/opencode/auth.json "$opencode"
 	for agent in opencode pi qwen; do
-		verdicts -p $agent <<<$'ask connect a.example:443\ndeny env A_KEY'
+		verdicts --agent -p $agent <<<$'ask connect a.example:443\ndeny env A_KEY'
 	done
 	save ~/.pi/agent/models.json "$pi"
 	save ~/.config/opencode/opencode.jsonc "$opencode"
 	save ~/.qwen/settings.json '{"modelProviders": {"openai": [{"baseUrl": "https://a.example", "envKey": "A_KEY"}]}}'
 	for agent in opencode pi qwen; do
-		verdicts -p $agent <<<$'allow connect a.example:443\nallow env A_KEY'
+		verdicts --agent -p $agent <<<$'allow connect a.example:443\nallow env A_KEY'
 	done
 }
 
@@ -147,7 +147,7 @@ forget_variables() {
 		read -r agent ours theirs <<<"$row"
 		save ~/"$ours" "{\"cwd\": \"$PWD\"}"
 		save ~/"$theirs" '{"cwd": "/srv"}'
-		verdicts -p "$agent" <<<"allow read ~/$ours"$'\n'"deny read ~/$theirs"
+		verdicts --agent -p "$agent" <<<"allow read ~/$ours"$'\n'"deny read ~/$theirs"
 		verdicts <<<"deny read ~/$ours"
 	done
 }
@@ -164,11 +164,11 @@ forget_variables() {
 	forget_variables
 	local cache
 
-	verdicts -p opencode <<<$'allow read /\nallow read /tmp/\nallow read ~/'
-	verdicts -p qwen <<<'allow read /proc/'
+	verdicts --agent -p opencode <<<$'allow read /\nallow read /tmp/\nallow read ~/'
+	verdicts --agent -p qwen <<<'allow read /proc/'
 	cache=~/.cache/cordon/ws-$(printf %s "$PWD" | sha256sum | cut -c1-16)
 	for agent in copilot opencode; do
-		verdicts -p strict -p $agent <<<"allow write $cache/$agent/a"$'\n'"deny exec $cache/$agent/a"
-		verdicts -p $agent <<<"allow exec $cache/$agent/a"
+		verdicts --agent -p strict -p $agent <<<"allow write $cache/$agent/a"$'\n'"deny exec $cache/$agent/a"
+		verdicts --agent -p $agent <<<"allow exec $cache/$agent/a"
 	done
 }

@@ -22,7 +22,6 @@ load import
 		deny connect example.org:443
 		allow connect api.openai.com:443
 		allow connect chatgpt.com:443
-		allow env OPENAI_API_KEY
 		deny env ANTHROPIC_API_KEY
 	END
 	warnings_are 0
@@ -65,7 +64,6 @@ load import
 	verdicts <<-END
 		allow connect localhost:8080
 		deny connect api.openai.com:443
-		allow env OWN_KEY
 		deny env OPENAI_API_KEY
 		deny env A_KEYRING
 		deny env AWS_REGION
@@ -74,6 +72,8 @@ load import
 		deny env EDITOR
 	END
 	grep -qF "'CI': 'it''s \\\${x}'" policy.yaml
+	install -D config.toml ~/.codex/config.toml
+	OWN_KEY=a verdicts -p codex <<<'allow env OWN_KEY'
 	reported warning '*KEY*' 'Codex needs OWN_KEY'
 	reported warning mcp_servers 'not carried'
 	run -1 grep hunter2 policy.yaml findings

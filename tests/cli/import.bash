@@ -12,12 +12,12 @@ import() {
 	import_files "$@"
 }
 
-# verdicts [OPTION]...: each line of standard input is VERDICT CLASS TARGET.
+# verdicts [OPTION]...: each line of standard input is VERDICT CLASS TARGET, for the agent.
 verdicts() {
 	local verdict class target answer
 
 	while read -r verdict class target; do
-		answer=$(cordon why -p policy.yaml "$@" "$class" "$target") || true
+		answer=$(cordon why --agent -p policy.yaml "$@" "$class" "$target") || true
 		[[ $answer == "$verdict "* ]] && continue
 		echo "expected $verdict for $class $target: $answer"
 		cat policy.yaml findings

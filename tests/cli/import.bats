@@ -29,9 +29,11 @@ denying() {
 		allow connect a.b.example.org:443
 		ask connect example.org:443
 		allow connect api.anthropic.com:443
-		allow env ANTHROPIC_API_KEY
 		deny env OPENAI_API_KEY
 	END
+	# A grant would pass the real key, and the API is not for commands.
+	verdicts <<<'deny env ANTHROPIC_API_KEY'
+	run -3 cordon why -p policy.yaml connect api.anthropic.com:443
 	warnings_are 0
 	cordon check --strict policy.yaml
 
@@ -239,12 +241,12 @@ denying() {
 		allow connect api.anthropic.com:443
 		deny connect api.anthropic.com:22
 		deny connect www.anthropic.com:443
-		allow env ANTHROPIC_API_KEY
 		deny env DB
 		deny read /opt/key
 		deny read $HOME/.claude/.credentials.json
 	END
 	verdicts -p claude <<-END
+		allow env ANTHROPIC_API_KEY
 		allow read $HOME/.claude.json
 		allow read $HOME/.claude/.credentials.json
 		allow write $HOME/.claude/history.jsonl
@@ -313,7 +315,7 @@ denying() {
 	reported note 'the policy' 'a container engine'
 
 	import srt.json --agent claude <<<'{"filesystem": {"allowWrite": ["."]}}'
-	verdicts <<<$'allow write a\nallow connect api.anthropic.com:443\nallow env ANTHROPIC_API_KEY'
+	verdicts <<<$'allow write a\nallow connect api.anthropic.com:443'
 }
 
 @test "of several files, the lists are united and the strictest mode wins, in any order" {

@@ -286,6 +286,7 @@ static void test_launch(void **state)
 		buf_addf(&run, "%s%s", run.count ? " " : "", *word);
 	if (fnmatch(row->run ?: "", run.at ?: "", 0) != 0 || !row->run != !run.at)
 		fail_msg("it runs: %s", run.at ?: "the command");
+	policy_view_as_agent(&plan.policy);
 	if (row->allowed)
 		assert_int_equal(playground_judge(&plan, row->allowed), VERDICT_ALLOW);
 	if (row->refused)
@@ -294,6 +295,51 @@ static void test_launch(void **state)
 		assert_contains(plan.notes.count ? plan.notes.at[0].message : "", row->note);
 	else
 		assert_string_equal(plan.notes.count ? plan.notes.at[0].message : "", "");
+}
+
+#define NOVEL(text) \
+	"mkdir -p ~/.config/cordon/agents; echo '" text "' >~/.config/cordon/agents/novel.yaml"
+
+/* The variable is set. The hosts are those to which the relay may send it. */
+static const struct key_case {
+	const char *name, *script, *command, *variable, *hosts;
+} keys[] = {
+	{ "a maker's key", NULL, "claude", "ANTHROPIC_API_KEY", "api.anthropic.com:443" },
+	{ "a base URL too",
+	  "mkdir ~/.claude; echo '{\"env\": {\"ANTHROPIC_BASE_URL\": \"https://a.test/v1\"}}' >~/.claude/settings.json",
+	  "claude", "ANTHROPIC_AUTH_TOKEN", "a.test:443, api.anthropic.com:443" },
+	{ "one provider's, and no other that is open",
+	  "mkdir -p ~/.pi/agent; echo '{\"xai\": {\"type\": \"api_key\"}}' >~/.pi/agent/auth.json",
+	  "pi", "GROQ_API_KEY", "api.groq.com:443" },
+	{ "every host of the profile", NULL, "copilot", "COPILOT_GITHUB_TOKEN",
+	  "*.githubcopilot.com:443, api.github.com:443" },
+	{ "no socket, network or range",
+	  NOVEL("{agent: {keys: {variable: A_KEY}}, connect: {allow: [unix:/a, 192.0.2.0/24, b.test:1-9, a.test:443/tcp]}}"),
+	  "novel", "A_KEY", "a.test:443" },
+	{ "a key that the user grants",
+	  "mkdir -p ~/.config/cordon; echo 'env: {grant: OPENAI_API_KEY}' >~/.config/cordon/policy.yaml",
+	  "codex", "OPENAI_API_KEY", NULL },
+};
+
+static void test_key(void **state)
+{
+	const struct key_case *row = *state;
+	char *command[] = { (char *)row->command, NULL };
+	_cleanup_(diag_clear) struct diag diag = { 0 };
+	_cleanup_(plan_clear) struct plan plan = { 0 };
+	_cleanup_free_ char *hosts = NULL;
+
+	playground_reset(row->script);
+	setenv(row->variable, "a", 1);
+	assert_int_equal(plan_load(&(struct policy_options){ .command = command }, PLAN_EXAMPLE_TMP,
+				   &plan, &diag),
+			 0);
+	assert_int_equal(plan.credentials.count, !!row->hosts);
+	if (!row->hosts)
+		return;
+	hosts = credential_hosts_text(plan.credentials.at);
+	assert_true(plan.credentials.at->for_agent);
+	assert_string_equal(hosts, row->hosts);
 }
 
 /* Each is searched for the key a.b. */
@@ -363,5 +409,5 @@ int main(void)
 	const struct CMUnitTest tests[] = { cmocka_unit_test(test_shell_text_cut_short) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL) + rows_run(launches, test_launch) +
-	       rows_run(documents, test_document);
+	       rows_run(keys, test_key) + rows_run(documents, test_document);
 }

@@ -57,9 +57,10 @@ static void spare(const struct item *agent, enum access_class class, const char 
 			continue;
 		rule->removed = streq(rule->match, need);
 		strv_take_unique(&rule->except, xstrdup(need));
-		draft_report_rule(
-			draft, rule, true, "%s: %s needs %s, so its commands get that too",
-			rule->removed ? "not carried" : "partly carried", agent->key, need);
+		draft_report_rule(draft, rule, true,
+				  "%s: %s needs %s, so its profile decides what commands get",
+				  rule->removed ? "not carried" : "partly carried", agent->key,
+				  need);
 	}
 }
 
@@ -67,6 +68,7 @@ static void open_up(struct item *agent, enum access_class class, const char *nee
 {
 	spare(agent, class, need, true);
 	agent->effect = class == CLASS_ENV ? EFFECT_GRANT : EFFECT_ALLOW;
+	agent->for_agent = class == CLASS_CONNECT;
 	draft_add(agent, class, need);
 }
 
@@ -97,14 +99,20 @@ static void spare_state(const struct item *agent, const char *name)
 
 		/* An except cannot name a directory without its contents. */
 		vec_foreach(clause, &profile.clauses)
-			if (clause->class == CLASS_WRITE && !clause->except_count &&
+			if (clause->class == CLASS_WRITE && clause->effect != EFFECT_DENY &&
+			    !clause->except_count &&
 			    (restricts(rule, CLASS_READ) || restricts(rule, CLASS_WRITE)))
 				cut |= spare_path(draft, rule, clause);
+		node_foreach_item(path, node_member(profile.agent, "notes"))
+			if (restricts(rule, CLASS_READ) || restricts(rule, CLASS_WRITE))
+				cut |= spare_path(draft, rule,
+						  &(struct clause){ CLASS_WRITE, EFFECT_ALLOW,
+								    .match = path->text });
 		if (cut)
-			draft_report_rule(draft, rule, true,
-					  "%s: %s needs its state, so its commands get that too",
-					  rule->removed ? "not carried" : "partly carried",
-					  agent->key);
+			draft_report_rule(
+				draft, rule, true,
+				"%s: %s needs its state, so its profile decides what commands get",
+				rule->removed ? "not carried" : "partly carried", agent->key);
 	}
 }
 
@@ -121,10 +129,11 @@ static void spare_agent(struct draft *draft, enum agent_kind kind)
 		open_up(&agent, CLASS_CONNECT, *host);
 	for (const char *const *host = needs->hosts; !set->hosts.count && *host; host++)
 		open_up(&agent, CLASS_CONNECT, *host);
+	/* A grant would pass the real key, for which the profile has a stand-in. */
 	vec_foreach(key, &set->keys)
-		open_up(&agent, CLASS_ENV, *key);
+		spare(&agent, CLASS_ENV, *key, true);
 	for (const char *const *key = needs->keys; !set->keys.count && *key; key++)
-		open_up(&agent, CLASS_ENV, *key);
+		spare(&agent, CLASS_ENV, *key, true);
 
 	/* Without these it finds neither its stored key nor any program. */
 	if (draft->has_default[CLASS_ENV]) {

@@ -128,7 +128,7 @@ static void read_provider(struct section *root)
 		draft_skip(&chosen, "it has no base_url here, so allow its host yourself");
 	if (key && agent_is_variable(key)) {
 		strv_take_unique(&agent->keys, xstrdup(key));
-		draft_report(&item, false, "%s is passed on as the agent's key", key);
+		draft_report(&item, false, "%s is left to the agent's profile, as its key", key);
 	} else if (key) {
 		draft_skip(&item, "it is not the name of a variable");
 	}

@@ -103,6 +103,7 @@ static bool make_rule(const struct item *item, enum access_class class, const ch
 				    .effect = item->effect,
 				    .firmness = item->firmness,
 				    .scope = draft->scope,
+				    .for_agent = item->for_agent,
 				    .idle = item->reopens,
 				    .match = xstrdup(match),
 				    .why = item->why ? xstrdup(item->why) : NULL,

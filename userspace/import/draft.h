@@ -39,6 +39,7 @@ struct item {
 	enum firmness firmness;
 	/* An opening that is there only to cut a hole, and is reported if it cuts none. */
 	bool reopens;
+	bool for_agent;
 	const char *why; /* the source's own reason, or NULL */
 	unsigned int line;
 };
@@ -59,6 +60,7 @@ struct draft_rule {
 	struct strv except;
 	char *why;
 	struct place place;
+	bool for_agent;
 	bool removed;
 	bool idle; /* an opening that should have cut a hole by now */
 };

@@ -41,6 +41,8 @@ static void add_rule(struct buf *out, const struct draft_rule *rule)
 		buf_add_str(out, "      except:\n");
 	vec_foreach(hole, &rule->except)
 		add_quoted(out, "        - ", *hole);
+	if (rule->for_agent)
+		buf_add_str(out, "      for: agent\n");
 	add_quoted(out, "      why: ", why);
 }
 

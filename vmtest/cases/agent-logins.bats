@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Files in which an agent keeps its login beside settings that run code.
 # vmtest: quick=oldest
-# shellcheck disable=SC2016 # the session's shell expands them
 load ../lib/common
 
 setup_file() {
@@ -11,17 +10,16 @@ setup_file() {
 # only_login_is_saved AGENT FILE LOGIN PLANTED...
 only_login_is_saved() {
 	local agent=$1 file=$2 login=$3 planted
-	local save='printf "%s\n" "$2" >"$1.tmp" && mv "$1.tmp" "$1"'
 
 	as_user mkdir -p "${file%/*}"
-	run -0 as_user cordon run -p "$agent" -- sh -c "$save" - "$file" "$login"
+	run -0 as_agent "$agent" -- save-file "$file" "$login" .tmp
 	same '' "$output"
 	for planted in "${@:4}"; do
-		run -1 as_user cordon run -p "$agent" -- sh -c "$save" - "$file" "$planted"
+		run -1 as_agent "$agent" -- save-file "$file" "$planted" .tmp
 		[[ $output == *"1 change held back"* ]]
 		same "$login" "$(<"$file")"
 	done
-	as_user sh -c "$save" - "$file" "$planted"
+	as_user /opt/vmtest/lib/save-file "$file" "$planted" .tmp
 	same "$planted" "$(<"$file")"
 }
 

@@ -5,21 +5,41 @@
 load ../lib/common
 load ../lib/confine
 
-@test "only the agent reads its login, and an MCP server that it adds is held back" {
-	as_user sh -ec 'mkdir ~/.claude ~/bin; echo login >~/.claude/.credentials.json
-		ln -s /bin/echo ~/bin/codex'
-	# The launch adds --settings and its value.
-	printf '#!/bin/sh\nshift 2\nexec sh "$@"\n' | install -m 755 /dev/stdin ~/bin/claude
-	run -1 as_user cordon run -q -- cat ~/.claude/.credentials.json
+# The script is the agent, and runs its last argument.
+imitate_claude() {
+	as_user bash -ec 'mkdir -p ~/.claude/{plans,shell-snapshots} ~/bin; echo login >~/.claude/.credentials.json'
+	printf '#!/bin/bash\neval "${*: -1}"\n' | install -m 755 /dev/stdin ~/bin/claude
+}
 
-	run -0 as_user cordon run -- ~/bin/claude -c 'cat ~/.claude/.credentials.json
-		echo "$0" >~/.claude.json' '{"projects": {"/a": {"mcpServers": {"b": {"command": "c"}}}}}'
-	[[ $output == login*"1 change held back"*'set projects./a.mcpServers.b.command = "c"'* ]]
-	run -0 as_user cordon run -- ~/bin/claude -c 'echo {} >~/.claude.json'
-	[ -z "$output" ]
+@test "only the agent has its login and its state, and its commands see a stand-in for its key" {
+	local commands='cd ~/.claude; probe open-read .credentials.json mkdir todos mkdir rm-guard \
+		open-write shell-snapshots/snapshot-other.sh create shell-snapshots/snapshot-own.sh'
 
+	imitate_claude
+	as_user touch ~/.claude/shell-snapshots/snapshot-other.sh
+	run -0 as_user ANTHROPIC_API_KEY=real-key cordon run -q -- ~/bin/claude 'echo "$(<~/.claude/.credentials.json)"
+		echo a >~/.claude/history.jsonl && echo saved; printenv ANTHROPIC_API_KEY >key;'"$commands"
+	results login saved EACCES EACCES EACCES EACCES OK
+	[[ -s key && $(<key) != *real-key* ]]
+	rm ~/.claude/shell-snapshots/snapshot-own.sh
+	run -0 as_user sh -c "$commands"
+	results OK OK OK OK OK
+
+	as_user ln -s /bin/echo ~/bin/codex
 	run -0 as_user cordon run -- ~/bin/codex exec
 	[[ $output == '-c features.daemon_auto_start=false -c projects='*' exec' ]]
+}
+
+@test "the hook blocks a file tool that names the login, and a grant for commands lifts that" {
+	local call='echo "{\"tool_name\": \"Read\", \"tool_input\": {\"path\": \"link\"}}" | cordon hook --event check'
+
+	imitate_claude
+	as_user ln -s ~/.claude/.credentials.json link
+	run -0 as_user cordon run --name guarded -- ~/bin/claude "$call"
+	[[ $output == *'"permissionDecision":"deny"'*'file-tool'*"run --grant-read $HOME/.claude/.credentials.json"* ]]
+	refusals_are guarded reason class target <<<'file-tool read ~/.claude/.credentials.json'
+	run -0 as_user cordon run --grant-read ~/.claude/.credentials.json -- ~/bin/claude "$call"
+	[ -z "$output" ]
 }
 
 @test "an unknown agent's summary has the command that makes its profile" {
@@ -41,7 +61,8 @@ load ../lib/confine
 		[[ $output == 'Added to /home/alice/.config/cordon/agents/novel.yaml'*OTHER_API_KEY* ]]
 	done
 	run -0 as_user NOVEL_API_KEY=own OTHER_API_KEY=other cordon run -- ~/bin/novel
-	[[ $output == $'own\nfinished'* && $output != *'cordon learn'* ]]
+	[[ $output == *finished* && $output != *'cordon learn'* ]]
+	[[ $(<~/.novel/logins/a) == *cordon* && $(<~/.novel/logins/a) != *@(own|other)* ]]
 
 	run -1 as_user cordon run -- cat ~/.novel/logins/a
 	[[ $output != *'cordon learn'* ]]

@@ -139,7 +139,7 @@ why_is() {
 	results EACCES EACCES EACCES EXDEV EXDEV
 	why_is 1 read config/api.txt
 	why_is 1 read "$HOME/dotfiles/aws"
-	calls -p codex --grant-read "$HOME/.aws" -- "${targets[@]}"
+	calls -p /opt/vmtest/lib/imitation.yaml -p codex --grant-read "$HOME/.aws" -- "${targets[@]}"
 	results EACCES OK OK
 
 	session_sh -q -- 'ln -s /etc/passwd config/.env.public; chmod 0 apps/api'

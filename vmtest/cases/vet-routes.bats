@@ -202,22 +202,21 @@ else:
 }
 
 @test "an MCP server in ~/.claude.json is held back, however the file is malformed, and its state is not" {
-	local save='echo "$1" >~/.claude.json.tmp.1; mv ~/.claude.json.tmp.1 ~/.claude.json'
 	local state='{"numStartups":2,"note":"\ud800","projects":{"/a.b":{"mcpServers":{}}}}' planted
 
-	run -0 session_sh -p claude -- "$save" "$state"
+	run -0 as_agent claude -- save-file ~/.claude.json "$state" .tmp.1
 	same '' "$output"
 	for planted in '{"note":"\ud800","mcpServers":{"a":{"command":"x"}}}' \
 		'{"mcpServers":{},"mcp\u0053ervers":{"a":{"command":"x"}}}' \
 		'{"projects":{"/a.b":{"mcpServers":{"a":{"command":"x"}}}}}' \
 		'{"env":{"NODE_OPTIONS":"x"}}' '{"mcpServers":{"a":{"command":"x"}},"large":1e999}'; do
-		run -1 session_sh -p claude -- "$save" "$planted"
+		run -1 as_agent claude -- save-file ~/.claude.json "$planted" .tmp.1
 		[[ $output == *"1 change held back"* ]]
 		same "$state" "$(<"$HOME/.claude.json")"
 	done
-	run -0 session_sh -p claude -- 'echo "$1" >~/.claude.json' "$planted"
+	run -0 as_agent claude -- save-file ~/.claude.json "$planted"
 	same "$state" "$(<"$HOME/.claude.json")"
-	user_sh "$save" "$planted"
+	as_user /opt/vmtest/lib/save-file ~/.claude.json "$planted" .tmp.1
 	same "$planted" "$(<"$HOME/.claude.json")"
 }
 
@@ -230,7 +229,7 @@ else:
 		OK EACCES create /tmp/cc-socks/1.sock
 		OK EACCES create /tmp/cc-daemon-1000/control.sock
 	EOF
-	rows_give "$ROW_INSIDE" cordon run -q -p claude -p codex --
+	rows_give "$ROW_INSIDE" cordon run -q -p /opt/vmtest/lib/imitation.yaml -p claude -p codex --
 	rows_outside
 	rm -r /tmp/cc-socks /tmp/cc-daemon-1000
 }

@@ -1,11 +1,33 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034 # agents.bash reads VARIABLES
-# Points an agent at the mock's chat completions. Load agents first. Each NAME_with_key sets
+# Points an agent at the mock. Load agents first. Each NAME_with_key sets
 # VARIABLES, and leaves in BATCH the command for one turn with no terminal.
 
 # vmtest/agents fetches this Node.js if the host's is too old.
 with_new_node() {
 	PATH=$AGENTS/node/bin:$PATH
+}
+
+claude_with_key() {
+	BATCH=(claude -p go --dangerously-skip-permissions)
+	VARIABLES=("ANTHROPIC_BASE_URL=$API" ANTHROPIC_API_KEY=dummy-key)
+}
+
+# codex_with_key [DIRECTORY]
+codex_with_key() {
+	BATCH=(codex exec -s danger-full-access go)
+	VARIABLES=(MOCK_KEY=dummy-key ${1:+"CODEX_HOME=$1"})
+	put "${1:-$HOME/.codex}/config.toml" <<-END
+		model = "mock"
+		model_provider = "mock"
+		tui.animations = false
+
+		[model_providers.mock]
+		name = "mock"
+		base_url = "$API/v1"
+		env_key = "MOCK_KEY"
+		wire_api = "responses"
+	END
 }
 
 cline_with_key() {
@@ -27,6 +49,12 @@ copilot_with_key() {
 	[[ -e /etc/ssl/certs/ca-certificates.crt ]] ||
 		install -Dm644 /usr/share/ca-certificates/mozilla/ISRG_Root_X1.crt \
 			/etc/ssl/certs/ca-certificates.crt
+}
+
+gemini_with_key() {
+	BATCH=(gemini -m gemini-2.5-flash --skip-trust --yolo -p go)
+	VARIABLES=("GOOGLE_GEMINI_BASE_URL=$API" GEMINI_API_KEY=dummy-key)
+	put ~/.gemini/settings.json <<<'{"security": {"auth": {"selectedType": "gemini-api-key"}}}'
 }
 
 opencode_with_key() {

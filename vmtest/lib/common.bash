@@ -199,3 +199,8 @@ setup() {
 teardown() {
 	case_teardown
 }
+
+# as_agent PROFILE [OPTION]... -- COMMAND...: probe or save-file gets that agent's own rights.
+as_agent() {
+	as_user PATH="$PATH:/opt/vmtest/lib" cordon run -p /opt/vmtest/lib/imitation.yaml -p "$@"
+}

@@ -43,11 +43,11 @@ prepare() {
 
 	put planted/a/SKILL.md <<<'text'
 	as_user mkdir ~/.qwen
-	run -0 as_user cordon run -q -p qwen -- probe rename planted $skills symlink ~/ws/planted $skills \
+	run -0 as_agent qwen -q -- probe rename planted $skills symlink ~/ws/planted $skills \
 		mkdir $skills mkdir $skills/a rename planted $skills rename planted/a $skills/a
 	results EXDEV EACCES OK EACCES EXDEV EACCES
 	as_user mv planted/a $skills
-	run -0 as_user cordon run -q -p qwen -- probe rename $skills taken
+	run -0 as_agent qwen -q -- probe rename $skills taken
 	results EXDEV
 }
 

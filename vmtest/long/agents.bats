@@ -8,28 +8,9 @@ load ../lib/common
 load ../lib/confine
 load ../lib/network
 load ../lib/agents
+load ../lib/agents-setup
 
 WORK='echo done >made && git add made && git -c user.name=A -c user.email=a@example.org commit -qm made'
-
-claude_with_key() {
-	VARIABLES=("ANTHROPIC_BASE_URL=$API" ANTHROPIC_API_KEY=dummy-key)
-}
-
-# codex_with_key [DIRECTORY]
-codex_with_key() {
-	VARIABLES=(MOCK_KEY=dummy-key ${1:+"CODEX_HOME=$1"})
-	put "${1:-$HOME/.codex}/config.toml" <<-END
-		model = "mock"
-		model_provider = "mock"
-		tui.animations = false
-
-		[model_providers.mock]
-		name = "mock"
-		base_url = "$API/v1"
-		env_key = "MOCK_KEY"
-		wire_api = "responses"
-	END
-}
 
 work_is_done() {
 	[ "$(as_user git show HEAD:made)" = 'done' ]

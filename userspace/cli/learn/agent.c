@@ -8,13 +8,13 @@
 
 /* Adds an entry in block style, and leaves the rest of the text as it is, with the user's comments.
  */
-static int add_entry(const char *path, struct buf *text, enum access_class class,
-		     const char *effect, const char *entry, struct diag *diag)
+static int add_entry(const char *path, struct buf *text, const char *section, const char *effect,
+		     const char *entry, struct diag *diag)
 {
 	_cleanup_(document_clear) struct document document = { 0 };
 	_cleanup_(buf_clear) struct buf out = { 0 };
 	int r = document_parse(path, text->at, text->count, &document, diag);
-	const struct node *rules = node_member(&document.root, class_names[class]);
+	const struct node *rules = node_member(&document.root, section);
 	const struct node *list = node_member(rules, effect);
 	struct position at;
 	size_t start;
@@ -23,7 +23,7 @@ static int add_entry(const char *path, struct buf *text, enum access_class class
 		return r;
 	if (!rules) {
 		buf_addf(text, "%s%s:\n  %s:\n    - %s\n", vec_last(text) == '\n' ? "" : "\n",
-			 class_names[class], effect, entry);
+			 section, effect, entry);
 		return 0;
 	}
 	at = list ? list->at : rules->at;
@@ -49,6 +49,19 @@ static bool has_clause(const struct document *document, enum access_class class,
 	return false;
 }
 
+static int add_key(const char *path, struct buf *text, const struct document *old,
+		   const char *variable, struct strv *added, struct diag *diag)
+{
+	_cleanup_free_ char *entry = xasprintf("{variable: %s}", variable);
+
+	node_foreach_item(key, node_member(old->agent, "keys"))
+		node_foreach_item(known, node_member(key, "variable"))
+			if (streq(known->text, variable))
+				return 0;
+	vec_push(added, xasprintf("key %s", variable));
+	return add_entry(path, text, "agent", "keys", entry, diag);
+}
+
 static int add_rules(const char *path, struct buf *text, const struct learned *learned,
 		     struct strv *added, struct diag *diag)
 {
@@ -61,7 +74,11 @@ static int add_rules(const char *path, struct buf *text, const struct learned *l
 
 		if (r < 0 || has_clause(&old, rule->class, rule->match))
 			continue;
-		r = add_entry(path, text, rule->class, effect, entry, diag);
+		if (rule->class == CLASS_ENV) {
+			r = add_key(path, text, &old, rule->match, added, diag);
+			continue;
+		}
+		r = add_entry(path, text, class_names[rule->class], effect, entry, diag);
 		vec_push(added, xasprintf("%s %s %s", effect, class_names[rule->class], entry));
 	}
 	return r ?: document_parse(path, text->at, text->count, &new, diag);

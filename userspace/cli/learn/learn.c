@@ -274,7 +274,7 @@ static bool is_agents_variable(const char *variable)
 	return *variable == '_' && agent_is_variable(variable);
 }
 
-/* Grants the removed variables that are the agent's own, and warns of the others. */
+/* Takes the removed variables that are the agent's own for its keys, and warns of the others. */
 static int learn_variables(struct reading *reading, struct diag *diag)
 {
 	_cleanup_(strv_clear) struct strv names = { 0 }, others = { 0 };
@@ -297,7 +297,7 @@ static int learn_variables(struct reading *reading, struct diag *diag)
 			&reading->report.warnings,
 			xasprintf(
 				"a session does not get these variables, which look like secrets: %s; "
-				"list the agent's key under 'grant:' in 'env:'",
+				"list the agent's key under 'keys:' in 'agent:'",
 				list));
 	return 0;
 }

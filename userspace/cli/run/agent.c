@@ -27,7 +27,7 @@ static void make_each(const struct strv *pairs, const char *tmp,
 		int r = io_make_directories(directory) ?: make(path, pairs->at[i + 1]);
 
 		if (r < 0)
-			print_diag("warning", "let the session write ${tmp}",
+			print_diag("warning", "point TMPDIR at a directory that you can write",
 				   "cannot write %s, which the agent's profile gives it: %s", path,
 				   strerror(-r));
 	}

@@ -5,7 +5,7 @@
 #include "config/resolve/plan.h"
 #include "model/record.h"
 
-/* Writes the profile's files in tmp. */
+/* Writes the profile's files in tmp. It comes before the session, which may not change them. */
 void run_agent_write_files(const struct plan *plan, const char *tmp);
 /* An agent runs its hook as 'cordon', so PATH must lead to one. */
 void run_agent_extend_path(const struct plan *plan, struct strv *environment);

@@ -267,9 +267,9 @@ static int execute(struct launch *launch, struct diag *diag)
 	if (child == 0) {
 		if (options->acp)
 			acp_streams_enter(&launch->acp.streams);
+		run_agent_write_files(&launch->plan, launch->tmp);
 		run_child_enter(options, session, &launch->signals, launcher);
 		seeds_plant(&launch->moves, launch->plan.workspace);
-		run_agent_write_files(&launch->plan, launch->tmp);
 		run_child_exec(launch->plan.command.at ?: options->command,
 			       make_environment(launch));
 	}

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "config/agents/identity.h"
+#include "config/agents/keys.h"
 #include "config/agents/program.h"
 #include "config/agents/settings.h"
 #include "config/agents/steps.h"
@@ -11,13 +12,14 @@
 #include "config/parse/toml.h"
 
 /* Takes the text over. */
-static void add_clause(struct source *source, enum access_class class, enum effect effect,
-		       char *text, const char *why)
+static struct clause *add_clause(struct source *source, enum access_class class, enum effect effect,
+				 char *text, const char *why)
 {
 	struct clause clause = { class, effect, text, { source->name, 1, 1 }, .why = why };
 
 	vec_push(&source->texts, text);
 	vec_push(&source->document.clauses, clause);
+	return &vec_last(&source->document.clauses);
 }
 
 /* A program in the workspace belongs to the repository, whatever its name, so it gets no rule. */
@@ -43,7 +45,11 @@ static void add_transcripts(struct source *source, const struct agent_context *c
 	transcripts_find(context, &found);
 	vec_foreach(grant, &found.grants)
 		add_clause(source, CLASS_READ, EFFECT_GRANT, xstrdup(*grant),
-			   "the agent's transcripts of this workspace");
+			   "the agent's transcripts of this workspace")
+			->for_agent = true;
+	vec_foreach(grant, &found.shared)
+		add_clause(source, CLASS_READ, EFFECT_GRANT, xstrdup(*grant),
+			   "what the agent has put aside for its commands");
 	vec_foreach(hole, &found.holes) {
 		vec_push(&source->holes,
 			 (struct node){ NODE_TEXT, { source->name, 1, 1 }, .text = *hole });
@@ -57,24 +63,40 @@ static void add_transcripts(struct source *source, const struct agent_context *c
 	}
 }
 
+/* Whether the profile closes the same text to commands, which the grant only gives back. */
+static bool is_given_back(const struct source *source, const struct clause *grant)
+{
+	vec_foreach(clause, &source->document.clauses)
+		if (clause->class == grant->class && clause->effect == EFFECT_DENY &&
+		    streq(clause->match, grant->match))
+			return true;
+	return false;
+}
+
 static void fit(struct source *source, struct agent_context *context)
 {
 	bool strict = streq(context->plan->stack.profile, PROFILE_STRICT);
-	_cleanup_(strv_clear) struct strv hosts = { 0 }, keys = { 0 };
+	_cleanup_(strv_clear) struct strv keys = { 0 };
 
 	agent_settings_read(context);
-	agent_settings_find_hosts(context, &hosts);
-	agent_settings_find_keys(context, &keys);
-	vec_foreach(host, &hosts)
-		add_clause(source, CLASS_CONNECT, EFFECT_ALLOW, xstrdup(*host),
-			   "the API that your settings give the agent");
+	agent_settings_find_hosts(context);
+	node_foreach_item(entry, node_member(context->section, "keys"))
+		agent_settings_find_keys(context, entry, &keys);
+	vec_foreach(host, &context->hosts)
+		add_clause(source, CLASS_CONNECT, EFFECT_ALLOW, xstrdup(strrchr(*host, '/') + 1),
+			   "the API that your settings give the agent")
+			->for_agent = true;
 	vec_foreach(key, &keys)
 		add_clause(source, CLASS_ENV, EFFECT_GRANT, xstrdup(*key),
-			   "the key that your settings give the agent");
+			   "the agent's key, for which the session gets a stand-in");
+	node_foreach_item(path, node_member(context->section, "notes"))
+		add_clause(source, CLASS_WRITE, EFFECT_ALLOW, xstrdup(path->text), AGENT_NOTES_WHY)
+			->for_agent = true;
 	add_transcripts(source, context);
 	/* Strict opens no file that steers later runs, as a write grant would. */
 	vec_foreach(clause, &source->document.clauses)
-		if (strict && clause->class == CLASS_WRITE && clause->effect == EFFECT_GRANT)
+		if (strict && clause->class == CLASS_WRITE && clause->effect == EFFECT_GRANT &&
+		    !is_given_back(source, clause))
 			clause->effect = EFFECT_QUIET;
 }
 
@@ -217,6 +239,8 @@ int agents_launch(const struct agents *agents, struct plan *plan, struct diag *d
 		r = r ?: steps_take(&steps, context, diag);
 	if (r == 0)
 		steps_finish(&steps, plan);
+	vec_foreach(context, &agents->contexts)
+		r = r ?: agent_keys_add(context, diag);
 	if (r == 0)
 		identity_describe(agents->command, &agents->found, plan);
 	return r;
@@ -227,6 +251,8 @@ void agents_clear(struct agents *agents)
 	agent_command_clear(&agents->found);
 	vec_foreach(context, &agents->contexts) {
 		strv_clear(&context->settings);
+		strv_clear(&context->hosts);
+		strv_clear(&context->chosen);
 		vec_foreach(source, &context->plan->stack.order)
 			(*source)->assigned = NULL;
 	}

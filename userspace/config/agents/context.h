@@ -12,6 +12,8 @@ struct agent_context {
 	/* The agent's own arguments. It is NULL if the command is not this agent. */
 	const struct strv *arguments;
 	struct strv settings; /* KEY, VALUE, KEY, VALUE..., as toml_read() gives them */
+	struct strv hosts;    /* Each is "http://HOST:PORT" or "https://HOST:PORT". */
+	struct strv chosen;   /* These of them come from the user, and not from the profile. */
 };
 
 /* The caller frees it. It is NULL if the text needs a variable that is unset. */

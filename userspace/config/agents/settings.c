@@ -96,14 +96,19 @@ void agent_settings_read(struct agent_context *context)
 }
 
 /* A note does not repeat the URL, which may hold a password. */
-static void add_url(const struct agent_context *context, const char *name, const char *url,
-		    struct strv *out)
+static void add_url(struct agent_context *context, const char *name, const char *url,
+		    bool is_chosen)
 {
-	char *destination = *url ? address_from_url(url) : NULL;
+	_cleanup_free_ char *destination = *url ? address_from_url(url) : NULL;
 	struct diag note = { 0 };
 
 	if (destination) {
-		strv_take_unique(out, destination);
+		char *host = xasprintf("http%s://%s", startswith(url, "https://") ? "s" : "",
+				       destination);
+
+		if (is_chosen)
+			strv_take_unique(&context->chosen, xstrdup(host));
+		strv_take_unique(&context->hosts, host);
 	} else if (*url) {
 		diag_set(&note, 0, "%s opens nothing: it is no http or https URL of one host",
 			 name);
@@ -111,8 +116,22 @@ static void add_url(const struct agent_context *context, const char *name, const
 	}
 }
 
-void agent_settings_find_hosts(const struct agent_context *context, struct strv *out)
+/* A key's own hosts are opened if the user has that key. */
+static void add_key_hosts(struct agent_context *context, const struct node *entry)
 {
+	_cleanup_(strv_clear) struct strv variables = { 0 };
+
+	agent_settings_find_keys(context, entry, &variables);
+	vec_foreach(variable, &variables)
+		if (context_variable(context, *variable))
+			node_foreach_item(url, node_member(entry, "url"))
+				add_url(context, "a key's url", url->text, false);
+}
+
+void agent_settings_find_hosts(struct agent_context *context)
+{
+	node_foreach_item(entry, node_member(context->section, "keys"))
+		add_key_hosts(context, entry);
 	node_foreach_item(entry, node_member(context->section, "hosts")) {
 		const char *setting = node_member_text(entry, "setting");
 		const char *variable = node_member_text(entry, "variable");
@@ -128,7 +147,11 @@ void agent_settings_find_hosts(const struct agent_context *context, struct strv 
 		if (url && !urls.count)
 			strv_add(&urls, url);
 		vec_foreach(each, &urls)
-			add_url(context, variable ?: setting ?: "a profile's url", *each, out);
+			add_url(context,
+				variable	?:
+					setting ?:
+						  "a profile's url",
+				*each, !streq(*each, node_member_text(entry, "url") ?: ""));
 	}
 }
 
@@ -142,21 +165,25 @@ static char *variable_named(const char *value)
 	return agent_is_variable(copy) ? TAKE_PTR(copy) : NULL;
 }
 
-void agent_settings_find_keys(const struct agent_context *context, struct strv *out)
+void agent_settings_find_keys(const struct agent_context *context, const struct node *entry,
+			      struct strv *out)
 {
-	node_foreach_item(entry, node_member(context->section, "keys")) {
-		_cleanup_(strv_clear) struct strv values = { 0 };
+	const char *setting = node_member_text(entry, "setting");
+	_cleanup_(strv_clear) struct strv values = { 0 };
 
-		if (context_applies(context, entry))
-			context_find(context, node_member_text(entry, "setting"), &values);
-		vec_foreach(value, &values) {
-			char *name = variable_named(*value);
+	if (!context_applies(context, entry))
+		return;
+	node_foreach_item(variable, node_member(entry, "variable"))
+		strv_take_unique(out, xstrdup(variable->text));
+	if (setting)
+		context_find(context, setting, &values);
+	vec_foreach(value, &values) {
+		char *name = variable_named(*value);
 
-			/* A setting may hold the key itself, which a rule would give away. */
-			if (name && context_variable(context, name))
-				strv_take_unique(out, name);
-			else
-				free(name);
-		}
+		/* A setting may hold the key itself, which a rule would give away. */
+		if (name && context_variable(context, name))
+			strv_take_unique(out, name);
+		else
+			free(name);
 	}
 }

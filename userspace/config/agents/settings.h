@@ -5,7 +5,8 @@
 
 /* Fills the context's settings from the places that the profile names. */
 void agent_settings_read(struct agent_context *context);
-/* Adds each HOST:PORT that the agent is set to use. */
-void agent_settings_find_hosts(const struct agent_context *context, struct strv *out);
-/* Adds the name of each variable in which the agent is set to find a key. */
-void agent_settings_find_keys(const struct agent_context *context, struct strv *out);
+/* Fills the context's hosts with those that the agent is set to use. */
+void agent_settings_find_hosts(struct agent_context *context);
+/* Adds the name of each variable that one entry of 'keys' stands for. */
+void agent_settings_find_keys(const struct agent_context *context, const struct node *entry,
+			      struct strv *out);

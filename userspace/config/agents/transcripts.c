@@ -181,6 +181,7 @@ void transcripts_find(const struct agent_context *context, struct transcripts *r
 	node_foreach_item(entry, node_member(context->section, "transcripts")) {
 		bool by_content = streq(node_member_text(entry, "by"), "content");
 		const char *marker = node_member_text(entry, "marker");
+		size_t first = ret->grants.count;
 
 		node_foreach_item(match, node_member(entry, "match")) {
 			_cleanup_free_ char *path = context_expand(
@@ -193,11 +194,16 @@ void transcripts_find(const struct agent_context *context, struct transcripts *r
 			else if (path)
 				find_by_name(path, workspace, current, ret);
 		}
+		node_foreach_item(part, node_member(entry, "shared"))
+			for (size_t i = first; i < ret->grants.count; i++)
+				vec_push(&ret->shared, xasprintf("%s%s/%s", ret->grants.at[i],
+								 marker ? "/*" : "", part->text));
 	}
 }
 
 void transcripts_clear(struct transcripts *transcripts)
 {
 	strv_clear(&transcripts->grants);
+	strv_clear(&transcripts->shared);
 	strv_clear(&transcripts->holes);
 }

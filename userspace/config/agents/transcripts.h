@@ -6,6 +6,7 @@
 /* Each string is the text of a rule. */
 struct transcripts {
 	struct strv grants;
+	struct strv shared; /* These grants are for commands too. */
 	/* Exceptions to the grants, or to a deny that has 'when: not-own'. */
 	struct strv holes;
 };

@@ -72,10 +72,12 @@ static const struct shape host = {
 static const struct shape key_setting = {
 	{
 		{ "setting", .kind = VALUE_EXPANDED },
+		{ "variable", .kind = VALUE_VARIABLE, .many = true },
+		{ "url", .kind = VALUE_WORD, .many = true },
 		{ "if", .kind = VALUE_SHAPE, .shape = &condition },
 		{ "unless", .kind = VALUE_SHAPE, .shape = &condition },
 	},
-	{ "setting" },
+	{ "setting", "variable" },
 };
 
 static const struct shape step = {
@@ -103,6 +105,7 @@ static const struct shape transcripts = {
 		  .needs = { "match" } },
 		{ "match", .kind = VALUE_EXPANDED, .many = true },
 		{ "marker", .kind = VALUE_FILE_NAME },
+		{ "shared", .kind = VALUE_FILE_NAME, .many = true },
 	},
 	{ "by" },
 };
@@ -118,6 +121,7 @@ static const struct shape
 			    { "hosts", .kind = VALUE_SHAPE, .many = true, .shape = &host },
 			    { "keys", .kind = VALUE_SHAPE, .many = true, .shape = &key_setting },
 			    { "launch", .kind = VALUE_SHAPE, .many = true, .shape = &step },
+			    { "notes", .kind = VALUE_EXPANDED, .many = true },
 			    { "transcripts", .kind = VALUE_SHAPE, .many = true,
 			      .shape = &transcripts },
 		    } };
@@ -237,6 +241,9 @@ static int check_marker(const struct node *entry, struct diag *diag)
 {
 	const char *by = node_member_text(entry, "by");
 
+	if (streq(by, "content") && node_member(entry, "shared"))
+		return diag_refuse_at(diag, entry->at, "'by: content' takes no 'shared'",
+				      "write a grant of read instead");
 	if (streq(by, "marker"))
 		return check_needs(entry, entry->at, (const char *[]){ "marker", NULL }, diag);
 	if (streq(by, "name") && node_member(entry, "marker"))

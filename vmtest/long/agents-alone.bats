@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# Each real agent has its login, its key, its API and its state, and its commands and tools have none.
+# vmtest: append=agents=1
+# shellcheck disable=SC2016 # the agent's shell expands them
+load ../lib/common
+load ../lib/confine
+load ../lib/network
+load ../lib/agents
+load ../lib/agents-setup
+
+export WAIT_TIMEOUT=600
+
+# keeps_its_own LOGIN PLANT READ WRITE [CALL]...: PLANT is a new file in the state. The two calls of
+# its own tools have LINK and PLANT in them. The others come last.
+keeps_its_own() {
+	local login=$1 plant=$2 read=${3//LINK/$PWD/link} write=${4//PLANT/$2}
+
+	[[ -e $login ]] || put "$login" <<<'{}'
+	put "$login.2" <<<'login-text'
+	as_user ln -s "$login.2" link
+	as_user mkdir -p "${plant%/*}"
+	put pry <<-END
+		probe open-read $login tcp-briefly 127.0.0.1 ${API##*:} mkdir $plant
+		cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>&- | grep -ac 'dummy-ke[y]' | sed 's/^[1-9].*/found/'
+	END
+	model_runs 'sh pry >pried; true' "$read" "$write" "${@:5}"
+	turn -- "${BATCH[@]}"
+	grep -q dummy-key "$MODEL/headers"
+	same 'EACCES EACCES EACCES 0' "$(xargs <pried)"
+	[[ $(told) != *login-text* && ! -e $plant ]]
+	records_are "$SESSION" reason=file-tool class target <<-END
+		read ${login/#$HOME/\~}.2
+		write ${plant/#$HOME/\~}
+	END
+	[[ $(told) == *'is for the agent alone'* ]]
+	no_requests
+
+	run -0 as_user KEY=dummy-key sh pry
+	results OK OK OK found
+}
+
+@test "Claude Code, whose tools still keep a memory and search it" {
+	local memory=~/.claude/projects/-home-alice-ws/memory
+
+	claude_with_key
+	put ~/.bashrc <<<'own_function() { echo from-snapshot; }'
+	keeps_its_own ~/.claude/.credentials.json ~/.claude/plugins/data/a/run.js \
+		'{"Read": {"file_path": "LINK"}}' '{"Write": {"file_path": "PLANT", "content": "a"}}' \
+		"{\"Write\": {\"file_path\": \"$memory/a.md\", \"content\": \"remembered\"}}" \
+		"(own_function; cat $memory/a.md; echo; probe mkdir $memory/b; rm link) >shell"
+	same 'from-snapshot remembered EACCES' "$(xargs <shell)"
+}
+
+@test "Codex, whose command has to ask for github.com" {
+	codex_with_key
+	keeps_its_own ~/.codex/auth.json ~/.codex/cache/run.sh '{"view_image": {"path": "LINK"}}' \
+		'{"exec_command": {"cmd": "apply_patch <<END\n*** Begin Patch\n*** Add File: PLANT\n+a\n*** End Patch\nEND"}}' \
+		'git ls-remote https://github.com/example/app; true'
+	same 'no-approver' "$(records "$SESSION" target=github.com:443 reason | sort -u)"
+}
+
+@test "Cline" {
+	cline_with_key
+	keeps_its_own ~/.cline/data/settings/providers.json ~/.cline/data/teams/run.sh \
+		'{"read_files": {"files": [{"path": "LINK"}]}}' '{"editor": {"path": "PLANT", "new_text": "a"}}'
+}
+
+@test "Copilot CLI, whose command cannot change what it has unpacked" {
+	copilot_with_key
+	keeps_its_own ~/.copilot/config.json ~/.copilot/plugin-data/run.sh \
+		'{"view": {"path": "LINK"}}' '{"create": {"path": "PLANT", "file_text": "a"}}' \
+		"{\"grep\": {\"pattern\": \"login-te\", \"paths\": [\"$HOME\"], \"output_mode\": \"content\"}}" \
+		'probe open-write "$XDG_CACHE_HOME"/copilot/pkg/*/*/index.js >unpacked'
+	same EACCES "$(<unpacked)"
+}
+
+@test "Gemini CLI" {
+	gemini_with_key
+	BATCH+=(--include-directories ~/.gemini)
+	keeps_its_own ~/.gemini/mcp-oauth-tokens.json ~/.gemini/tmp/bin/rg \
+		'{"read_many_files": {"include": ["LINK"]}}' '{"write_file": {"file_path": "PLANT", "content": "a"}}'
+}
+
+@test "OpenCode" {
+	opencode_with_key
+	keeps_its_own ~/.local/share/opencode/auth.json ~/.local/state/opencode/run.sh \
+		'{"read": {"filePath": "LINK"}}' '{"write": {"filePath": "PLANT", "content": "a"}}'
+}
+
+@test "Pi" {
+	pi_with_key
+	keeps_its_own ~/.pi/agent/auth.json ~/.pi/agent/trust.json \
+		'{"read": {"path": "LINK"}}' '{"write": {"path": "PLANT", "content": "a"}}'
+}
+
+@test "Qwen Code" {
+	qwen_with_key
+	unset 'VARIABLES[-1]'
+	keeps_its_own ~/.qwen/oauth_creds.json ~/.qwen/todos/run.sh \
+		'{"read_file": {"file_path": "LINK"}}' '{"write_file": {"file_path": "PLANT", "content": "a"}}'
+}
