@@ -4,7 +4,7 @@
 __noinline __u64 layer_from(const struct session_entry *session, __u32 first, __u32 reach)
 {
 	const volatile struct envelope *envelope = session ? envelope_of(session) : NULL;
-	__u64 number;
+	__u64 number, table;
 	__u32 left;
 
 	if (!session || !envelope)
@@ -20,10 +20,13 @@ __noinline __u64 layer_from(const struct session_entry *session, __u32 first, __
 	if (!left)
 		return 0;
 	number = left & 1 ? 0 : lowest_bit(left);
-	/* The two tables change places, and the numbers stay. */
-	if (session_uses_agent_table(session) && (!number || number == AGENT_LAYER))
-		return layer_at(envelope, number ^ AGENT_LAYER) ^ (__u64)AGENT_LAYER << 16;
-	return layer_at(envelope, number);
+	table = number;
+	/* The agent's tables stand in for those of its commands, and the numbers stay. */
+	if (session_uses_agent_table(session))
+		table = number == LEARNING_LAYER	 ? AGENT_LEARNING_TABLE :
+			!number || number == AGENT_LAYER ? number ^ AGENT_LAYER :
+							   number;
+	return layer_at(envelope, table) ^ (table ^ number) << 16;
 }
 
 __noinline int layer_merge(struct refusal *refusal, __u64 layer, __u32 decision)

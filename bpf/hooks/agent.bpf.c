@@ -2,7 +2,7 @@
 /*
  * Who the agent is. The launcher's child starts as a wrapper, and the first of the agent's programs
  * that a line of wrappers runs is the agent. It stays so only when it runs itself again unchanged.
- * All else that it runs is a command, and no exec turns a command into the agent.
+ * All else that it runs is a command. One of those that starts the agent anew can only ask.
  */
 #include "hooks/agent.h"
 #include "core/layer.h"
@@ -22,10 +22,10 @@ int BPF_PROG(cordon_task_alloc, struct task_struct *task, __u64 flags)
 
 /* Whoever has made a mount namespace or a seccomp filter can choose the libraries that are loaded.
  */
-static __always_inline __u64 surroundings_hash(void)
+static __always_inline __u64 surroundings_hash(__u64 seed)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-	__u64 hash = hash_mix(hash_seed, (__u64)BPF_CORE_READ(task, nsproxy, mnt_ns));
+	__u64 hash = hash_mix(seed, (__u64)BPF_CORE_READ(task, nsproxy, mnt_ns));
 
 	if (bpf_core_field_exists(task->seccomp.filter))
 		hash = hash_mix(hash, (__u64)BPF_CORE_READ(task, seccomp.filter));
@@ -43,7 +43,7 @@ static __always_inline bool task_is_tied_to_command(void)
 __noinline __u32 role_decide(struct process_role *role, const struct started *started,
 			     struct tally *tally)
 {
-	__u64 surroundings = surroundings_hash();
+	__u64 surroundings;
 	bool is_unchanged;
 
 	if (!role || !started || !tally)
@@ -51,19 +51,24 @@ __noinline __u32 role_decide(struct process_role *role, const struct started *st
 	if (!started->is_program)
 		return role->role == ROLE_WRAPPER && started->is_wrapper ? ROLE_WRAPPER :
 									   ROLE_COMMAND;
+	surroundings = surroundings_hash(started->seed);
 	is_unchanged = role->arguments == started->arguments &&
 		       role->variables == started->variables && role->surroundings == surroundings;
 	role->arguments = started->arguments;
 	role->variables = started->variables;
 	role->surroundings = surroundings;
 	if (role->role == ROLE_WRAPPER) {
+		tally->agent_script = started->script;
 		tally->agent_variables = started->variables;
 		tally->agent_surroundings = surroundings;
 		return ROLE_AGENT;
 	}
 	if (role->role == ROLE_AGENT && is_unchanged)
 		return ROLE_AGENT;
-	if (!started->is_named || surroundings != tally->agent_surroundings ||
+	/* A script is known by its word alone, and a link on the way could lead to a planted one.
+	 */
+	if (!started->is_named || (started->script && started->script != tally->agent_script) ||
+	    surroundings != tally->agent_surroundings ||
 	    (started->variables && started->variables != tally->agent_variables) ||
 	    task_is_tied_to_command())
 		return ROLE_COMMAND;
@@ -77,11 +82,17 @@ __noinline int role_renew(const struct session_entry *session, __u32 slot, __u64
 	struct process_role role = { 0 };
 	const struct process_role *known;
 	struct started started = { 0 };
+	const struct envelope *envelope;
 	struct tally *tally;
 
-	tally = session ? tally_of(session) : NULL;
-	if (!session || !tally)
+	if (!session)
 		return false;
+	tally = tally_of(session);
+	envelope = envelope_of(session);
+	if (!tally || !envelope)
+		return false;
+	/* Unlike hash_seed, this lasts through an upgrade. */
+	started.seed = envelope->digest_key[0];
 	known = role_find(session, task);
 	if (known)
 		role = *known;

@@ -7,8 +7,6 @@
 #include "verdict/subject.h"
 
 #define STARTED_MAX_STEPS (1U << 23)
-#define DOTS 0x2f2e2e2f /* "/../" */
-#define BIT(class) (1U << (class))
 
 enum stage {
 	STAGE_NAME,
@@ -24,7 +22,7 @@ struct word_scan {
 	__u64 filename; /* the script's, if the kernel has read a "#!" line */
 	__u64 hash;
 	__u32 slot;
-	__u32 cursor;
+	struct place place;
 	__u32 index;
 	__u32 argc;
 	__u32 count;
@@ -46,54 +44,71 @@ static __always_inline __u32 kinds_of(const __u32 *decisions)
 
 	for (int i = 0; i < PATH_CLASSES; i++)
 		kinds |= decision_allows(decisions[i]) << i;
-	return kinds & BIT(IS_PLANTED) ? 0 : kinds;
+	kinds |= (DECISION_RANK(decisions[IS_PLANTED]) == RANK_DENY) << IS_LAUNCHED;
+	return kinds & BIT(IS_PLANTED) ?: kinds;
 }
 
-__noinline __u32 kinds_of_word(__u32 slot, __u32 cursor)
+__noinline __u32 kinds_of_word(const struct word_scan *scan)
 {
 	struct judgement judgement = { 0 };
 
-	matcher_judge(slot, cursor, FILE_ORDINARY, &judgement);
+	for_rolled(int i = 0; scan && i < PLACE_CURSORS && scan->place.cursors[i]; i++)
+		if (!matcher_judge(scan->slot, scan->place.cursors[i], FILE_ORDINARY, &judgement))
+			return 0;
 	return kinds_of(judgement.decisions);
 }
 
-__noinline __u32 word_feed(__u32 slot, __u32 cursor, __u32 byte)
+__noinline int word_feed(struct word_scan *scan, __u32 byte)
 {
-	return cursor == STATE_DEAD ? cursor :
-				      matcher_feed_word(slot, cursor, byte) & ~CURSOR_SKIPS;
-}
-
-static __always_inline __u32 word_start(const struct word_scan *scan, __u8 mark)
-{
-	__u32 cursor = word_feed(scan->slot, matcher_start(scan->slot, false), '/');
-
-	return mark ? word_feed(scan->slot, cursor, mark) : cursor;
-}
-
-__noinline int word_take(struct word_scan *scan, __u32 byte)
-{
-	if (!scan || scan->stage == STAGE_ARGUMENTS)
+	if (!scan)
 		return 0;
+	if (byte == '/' && matcher_has_forks(scan->slot) && !matcher_fork(scan->slot, &scan->place))
+		scan->place = (struct place){ { STATE_LOST } };
+	for_rolled(int i = 0; i < PLACE_CURSORS && scan->place.cursors[i]; i++) {
+		__u32 *cursor = &scan->place.cursors[i];
+
+		*cursor = matcher_feed_word(scan->slot, *cursor, byte) & ~CURSOR_SKIPS;
+	}
+	return 0;
+}
+
+static __always_inline void word_start(struct word_scan *scan, __u32 mark)
+{
+	scan->place = (struct place){ { matcher_start(scan->slot, false) } };
+	word_feed(scan, '/');
+	if (mark)
+		word_feed(scan, mark);
+}
+
+/* Whether the latest bytes are "//", "/./" or "/../", which could hide a planted place. */
+static __always_inline bool text_is_detour(__u32 recent)
+{
+	return (__u16)recent == 0x2f2f || (recent & 0xffffff) == 0x2f2e2f || recent == 0x2f2e2e2f;
+}
+
+static __always_inline void word_take(struct word_scan *scan, __u32 byte)
+{
+	if (scan->stage == STAGE_ARGUMENTS)
+		return;
 	if (!scan->length) {
 		scan->first = byte;
-		scan->cursor = word_start(scan, scan->stage == STAGE_NAME   ? MARK_NAME :
-						scan->stage == STAGE_SCRIPT ? MARK_WORD :
-									      MARK_VARIABLE);
+		word_start(scan, scan->stage == STAGE_NAME   ? MARK_NAME :
+				 scan->stage == STAGE_SCRIPT ? MARK_WORD :
+							       MARK_VARIABLE);
 	}
 	scan->recent = scan->recent << 8 | byte;
-	scan->has_dots |= scan->recent == DOTS;
+	scan->has_dots |= text_is_detour(scan->recent);
 	scan->in_value |= scan->stage == STAGE_VARIABLES && byte == '=';
 	if (scan->in_value)
-		return 0;
+		return;
 	if (byte != '/' || (scan->stage == STAGE_SCRIPT && scan->first == '/' && scan->length))
-		scan->cursor = word_feed(scan->slot, scan->cursor, byte);
+		word_feed(scan, byte);
 	else if (scan->stage == STAGE_NAME)
-		scan->cursor = word_start(scan, MARK_NAME);
+		word_start(scan, MARK_NAME);
 	else if (!scan->length)
-		scan->cursor = word_start(scan, 0);
+		word_start(scan, 0);
 	else
-		scan->cursor = word_feed(scan->slot, scan->cursor, WORD_SLASH);
-	return 0;
+		word_feed(scan, WORD_SLASH);
 }
 
 /* Returns the next stage. A wrapper's "env" is not yet the interpreter, and stays a wrapper. */
@@ -116,8 +131,11 @@ __noinline __u32 word_end_before_script(struct word_scan *scan, __u32 kinds)
 		return kinds & BIT(IS_TEXT_OPTION) ? STAGE_DONE : STAGE_SCRIPT;
 	if (scan->first == '-')
 		return kinds & BIT(IS_HARMLESS) ? STAGE_SCRIPT : STAGE_DONE;
+	result->script = kinds & BIT(IS_LAUNCHED) ? 0 : scan->hash;
 	if (!scan->by_wrapper)
-		return (kinds & BIT(IS_PROGRAM)) && !scan->has_dots ? STAGE_ARGUMENTS : STAGE_DONE;
+		return (kinds & BIT(IS_PROGRAM)) && scan->first == '/' && !scan->has_dots ?
+			       STAGE_ARGUMENTS :
+			       STAGE_DONE;
 
 	if (kinds & BIT(IS_PROGRAM)) {
 		result->is_wrapper = true;
@@ -134,9 +152,7 @@ __noinline int word_end(struct word_scan *scan)
 
 	if (!scan)
 		return true;
-	kinds = scan->length && scan->stage != STAGE_ARGUMENTS ?
-			kinds_of_word(scan->slot, scan->cursor) :
-			0;
+	kinds = scan->length && scan->stage != STAGE_ARGUMENTS ? kinds_of_word(scan) : 0;
 	if (scan->stage == STAGE_NAME && (scan->file & BIT(IS_PROGRAM))) {
 		scan->result.is_named =
 			(kinds & BIT(IS_PROGRAM)) && !(scan->file & BIT(IS_INTERPRETER));
@@ -156,7 +172,7 @@ __noinline int word_end(struct word_scan *scan)
 	if (++scan->index == scan->argc)
 		scan->stage = scan->stage == STAGE_ARGUMENTS ? STAGE_VARIABLES : STAGE_DONE;
 	scan->result.is_program = scan->stage == STAGE_VARIABLES && scan->index == scan->count;
-	scan->hash = hash_seed;
+	scan->hash = scan->result.seed;
 	scan->length = scan->recent = 0;
 	scan->first = scan->has_dots = scan->differs = scan->in_value = 0;
 	return scan->stage == STAGE_DONE || scan->index == scan->count;
@@ -191,18 +207,20 @@ __noinline int started_scan(struct started *started, __u32 slot, __u64 binprm, _
 			    __u32 by_wrapper)
 {
 	struct linux_binprm *bprm = (struct linux_binprm *)binprm;
-	struct word_scan scan = { .hash = hash_seed, .slot = slot, .file = file }, *context = &scan;
+	struct word_scan scan = { .slot = slot, .file = file }, *context = &scan;
 
 	if (!started)
 		return 0;
 	if (BPF_CORE_READ(bprm, interp) != BPF_CORE_READ(bprm, filename))
 		scan.filename = (__u64)BPF_CORE_READ(bprm, filename);
+	scan.hash = scan.result.seed = started->seed;
 	scan.at = BPF_CORE_READ(bprm, p);
 	scan.argc = BPF_CORE_READ(bprm, argc);
 	scan.count = scan.argc + BPF_CORE_READ(bprm, envc);
 	scan.by_wrapper = by_wrapper;
 	scan.result.is_wrapper = (file & BIT(IS_WRAPPER)) != 0;
-	if (file & (BIT(IS_PROGRAM) | BIT(IS_INTERPRETER)) || (file && scan.filename))
+	if (file & (BIT(IS_PROGRAM) | BIT(IS_INTERPRETER)) ||
+	    ((file & BIT(IS_WRAPPER)) && scan.filename))
 		bpf_loop(STARTED_MAX_STEPS, word_callback, &context, 0);
 	*started = scan.result;
 	return 0;

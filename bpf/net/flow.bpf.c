@@ -6,16 +6,14 @@
 struct name_hasher {
 	__u64 text;
 	__u64 hash;
-	__u32 end; /* the byte before which to stop, or none */
+	__u32 zero; /* what a NUL reads as */
 };
 
 __noinline int hasher_step(struct name_hasher *hasher)
 {
-	__u8 byte = hasher ? kernel_read(__u8, hasher->text++) : 0;
-
-	if (!hasher || byte == hasher->end)
-		return true;
-	hasher->hash = hash_mix(hasher->hash, byte);
+	if (hasher)
+		hasher->hash =
+			hash_mix(hasher->hash, kernel_read(__u8, hasher->text++) ?: hasher->zero);
 	return false;
 }
 
@@ -24,16 +22,15 @@ static long hasher_callback(__u32 index, struct name_hasher *hasher)
 	return hasher_step(hasher) != 0;
 }
 
-__noinline __u64 flow_hash_until(const struct refusal *refusal, __u32 end)
+__noinline __u64 flow_hash_of(const struct refusal *refusal, __u32 length)
 {
-	struct name_hasher hasher = { .end = end };
+	struct name_hasher hasher = { .zero = length ? '.' : 0 };
 
 	if (!refusal)
 		return 0;
-	hasher.text = refusal->text_length ? refusal->object : address_of(&refusal->destination);
+	hasher.text = length ? refusal->object : address_of(&refusal->destination);
 	hasher.hash = hash_mix(hash_seed, refusal->destination.port);
-	bpf_loop(refusal->text_length ?: sizeof(refusal->destination.address), hasher_callback,
-		 &hasher, 0);
+	bpf_loop(length ?: sizeof(refusal->destination.address), hasher_callback, &hasher, 0);
 	return hasher.hash | 1;
 }
 
@@ -59,37 +56,47 @@ __noinline __u32 flow_peer_of(const struct session_entry *session, const struct 
 	if (resolver && resolver->network_namespace == network_namespace &&
 	    destination_is_relayed(session, &refusal->destination))
 		return PEER_RELAY;
+	if (refusal->flags & REFUSAL_BY_NAME)
+		return PEER_SERVER;
 	for (int i = 0; i < RELAY_PROXIES; i++)
 		if (refusal->destination.port == envelope->relay.proxy_ports[i])
 			return PEER_PROXY;
-	return refusal->flags & REFUSAL_BY_NAME ? PEER_SERVER : PEER_UNCHECKED;
+	return PEER_UNCHECKED;
 }
 
 __noinline int flow_check_start(struct flow_check *check, const struct session_entry *session,
 				const struct refusal *refusal, __u32 peer, __u32 approved)
 {
+	__u8 other_length;
+
 	if (!check || !session)
 		return 0;
-	if (refusal)
-		check->dialled = refusal->destination;
-	else
-		destination_forget_address(&check->dialled);
 	check->session = session->id;
 	/* No packet can ask to be the agent. */
 	check->role = session->role == ROLE_AGENT ? ROLE_AGENT : ROLE_COMMAND;
-	check->approved = approved ? flow_name_hash(refusal) : 0;
-	if (peer == PEER_SERVER)
-		check->reading.bare_host = flow_hash_until(refusal, '.');
 	check->reading.peer = peer;
-	check->reading.target = check->dialled;
-	check->reading.flow.is_web = peer != PEER_SERVER || port_is_web(check->dialled.port);
+	destination_forget_address(&check->dialled);
+	if (refusal) {
+		check->dialled = refusal->destination;
+		check->approved = approved ? flow_name_hash(refusal) : 0;
+		/* The text is that of a struct host, where this length lies before it. */
+		other_length = refusal->text_length ? kernel_read(__u8, refusal->object - 1) : 0;
+		if (peer == PEER_SERVER && other_length)
+			check->reading.other_spelling = flow_hash_of(refusal, other_length);
+	}
+	check->reading.target = check->reading.far_end = check->dialled;
+	check->reading.flow.is_web =
+		!refusal || peer == PEER_RELAY || port_is_web(check->dialled.port);
 	return 0;
 }
 
 __noinline int flow_read(struct flow_reading *reading, __u32 byte)
 {
-	if (reading)
-		reading->result = flow_take(&reading->flow, byte);
+	if (!reading)
+		return 0;
+	if (reading->flow.phase == FLOW_START)
+		reading->target = reading->far_end;
+	reading->result = flow_take(&reading->flow, byte);
 	return 0;
 }
 
@@ -135,6 +142,10 @@ __noinline int flow_aim(struct flow_reading *reading)
 			destination_forget_address(&refusal->destination);
 		return 0;
 	}
+	/* A web server is no proxy, and takes a request's target for one more Host. */
+	if (reading->peer == PEER_SERVER && port_is_web(reading->far_end.port) &&
+	    !reading->has_tunnel)
+		flow->name.is_target = false;
 	if (flow->name.is_target)
 		refusal->destination.port = flow->name.port;
 	if (!flow_takes_address(reading, &refusal->destination)) {
@@ -153,7 +164,7 @@ static __always_inline bool flow_is_excused(const struct flow_reading *reading, 
 	__u32 decision = reading->refusal.decision;
 
 	return (hash == approved && DECISION_VERDICT(decision) == VERDICT_ASK) ||
-	       (hash == reading->bare_host && DECISION_RANK(decision) == RANK_DEFAULT);
+	       (hash == reading->other_spelling && DECISION_RANK(decision) == RANK_DEFAULT);
 }
 
 __noinline int flow_accept(struct flow_reading *reading, __u64 approved)
@@ -166,8 +177,11 @@ __noinline int flow_accept(struct flow_reading *reading, __u64 approved)
 	if (!decision_allows(refusal->decision) &&
 	    (reading->result != FLOW_NAME || !flow_is_excused(reading, approved)))
 		return false;
-	if (reading->flow.name.is_target) {
+	if (reading->flow.name.is_target)
 		reading->target = refusal->destination;
+	if (reading->flow.name.is_target && reading->flow.request.method == FLOW_CONNECT) {
+		reading->far_end = refusal->destination;
+		reading->has_tunnel = true;
 		reading->flow.is_web = port_is_web(refusal->destination.port);
 	}
 	return true;

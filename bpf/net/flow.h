@@ -14,7 +14,7 @@
 enum flow_peer {
 	PEER_UNCHECKED,
 	PEER_SERVER,
-	PEER_PROXY,
+	PEER_PROXY, /* the relay as a proxy, or an allowed address on the port of the real one */
 	PEER_RELAY, /* it goes by the names alone, whatever address the client has dialled */
 };
 
@@ -22,10 +22,11 @@ enum flow_peer {
 struct flow_reading {
 	struct flow flow;
 	struct refusal refusal;
-	struct destination target; /* the peer, or what the latest request line has named */
-	__u64 bare_host; /* the hash of the first label of the peer's name, as a search domain
-			    leaves it */
-	__u32 peer;
+	struct destination far_end; /* the peer, or the end of its tunnel */
+	struct destination target;  /* the same, or what this request's first line has named */
+	__u64 other_spelling; /* the hash of the peer's name with or without a search domain */
+	__u16 peer;
+	__u16 has_tunnel;
 	__u32 result;
 };
 
@@ -58,8 +59,8 @@ int flow_aim(struct flow_reading *reading);
 /* Whether the refusal, which has been judged, lets the flow go on. */
 int flow_accept(struct flow_reading *reading, __u64 approved);
 /* Like an answer, the hash covers the name and the port, or with no name the address. */
-__u64 flow_hash_until(const struct refusal *refusal, __u32 end);
-#define flow_name_hash(refusal) flow_hash_until(refusal, ~0U)
+__u64 flow_hash_of(const struct refusal *refusal, __u32 length);
+#define flow_name_hash(refusal) flow_hash_of(refusal, (refusal)->text_length)
 
 enum segment_verdict {
 	SEGMENT_DROP,

@@ -184,7 +184,9 @@ static __always_inline int inet_relay(struct bpf_sock_addr *ctx,
 				      struct destination *destination, __u16 meant, bool ipv6)
 {
 	const struct envelope *envelope = envelope_of(session);
-	__u32 who = session->role == ROLE_AGENT ? RELAY_FOR_AGENT : RELAY_FOR_COMMAND;
+	/* Any command can open a nested session, and say who the agent is there. */
+	__u32 who = session->role == ROLE_AGENT && session->depth == 1 ? RELAY_FOR_AGENT :
+									 RELAY_FOR_COMMAND;
 	struct socket_state *state = inet_state(ctx);
 
 	if (!state || !envelope)

@@ -161,10 +161,10 @@ struct tally {
 	__u64 signal_owners;
 	__u64 made_ipc;	    /* whether ipc_makers may have entries for the session */
 	__u64 has_launched; /* whether the launcher's child has made its exec */
-	/* Hashes of how the agent was started: of its namespaces and filters, and of some
-	 * variables. */
+	/* Hashes of how the agent was started (hooks/agent.bpf.c), or 0 until it is. */
 	__u64 agent_surroundings;
 	__u64 agent_variables;
+	__u64 agent_script;
 	__u32 dns_window;
 	__u32 dns_queries;
 };
@@ -195,7 +195,10 @@ struct host {
 	struct host_key key; /* lets a reader notice that the element's memory was reused */
 	struct {
 		__u8 length; /* 0 for none */
-		char text[255];
+		/* A search domain gives it a second spelling. If that is longer, its dot is a NUL.
+		 */
+		__u8 other_length;
+		char text[254];
 	} names[HOST_NAMES];
 	/* The IPv4 and the IPv6 address behind a placeholder whose name is approved, or zero. */
 	__u32 real[2][4];

@@ -59,10 +59,13 @@ MATCH_INLINE enum flow_result http_end_request_line(struct flow *flow)
 	bool has_target = flow->name.is_target && flow->name.part != NAME_BAD;
 
 	flow->phase = FLOW_OVER;
-	if (request->method == FLOW_HTTP2)
-		return flow->is_web ? FLOW_UNREADABLE : FLOW_MORE;
-	if (!request->has_version && !(flow->is_web && (request->has_path || has_target)) &&
-	    !(request->method == FLOW_GET && request->has_path) && !(request->method && has_target))
+	/* HTTP/2 compresses its fields, so it counts as a request with no name. */
+	if (request->method == FLOW_HTTP2) {
+		flow_name_start(flow);
+		return flow->is_web ? FLOW_NAME : FLOW_MORE;
+	}
+	if (!request->has_version && !(flow->is_web && request->has_path) &&
+	    !(has_target && (flow->is_web || request->method)))
 		return FLOW_MORE;
 	if (request->is_bad || !request->has_version || !(request->has_path || has_target))
 		return FLOW_UNREADABLE;

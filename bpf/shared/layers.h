@@ -29,7 +29,9 @@
 #define RELAY_LAYER (VET_LAYER + 1)
 /* Nor does this one, which tells the agent from its commands (shared/role.h). */
 #define PROGRAM_LAYER (RELAY_LAYER + 1)
-#define ENVELOPE_TABLES (PROGRAM_LAYER + 1)
+/* This table is to LEARNING_LAYER what that of AGENT_LAYER is to layer 0. */
+#define AGENT_LEARNING_TABLE (PROGRAM_LAYER + 1)
+#define ENVELOPE_TABLES (AGENT_LEARNING_TABLE + 1)
 /* A call whose old contents cannot be kept is an ask of this layer, which has no table. */
 #define UNDO_LAYER ENVELOPE_TABLES
 

@@ -34,6 +34,7 @@ static const struct codec events[RECORD_EVENTS] = {
 	),
 	[RECORD_SESSION_END] = OBJECT_CODEC(record,
 		{ "reason", FIELD(record, end_reason), &end_reason_codec, ALWAYS },
+		{ "no_agent", FIELD(record, lacked_agent), &codec_flag, OPTIONAL },
 	),
 	[RECORD_ACCESS] = OBJECT_CODEC(record,
 		{ NULL, FIELD(record, refusal.caller), &caller_codec, ALWAYS },

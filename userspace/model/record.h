@@ -79,7 +79,11 @@ struct record {
 			enum session_mode mode;
 			enum verdict defaults[TABLE_CLASSES];
 		} start;
-		enum end_reason end_reason;
+		struct {
+			enum end_reason end_reason;
+			bool lacked_agent; /* It had rules for the agent alone, and no process
+					      became that. */
+		};
 		struct access_record refusal;
 		struct managed_status managed;
 		struct request request;

@@ -33,5 +33,6 @@ struct lookup {
 	__u8 has_rule;
 	__u8 address_count;
 	char name[NAME_MAX_BYTES + 3];
+	char other[NAME_MAX_BYTES + 3]; /* the name with or without its search domain, or empty */
 	__u8 addresses[LOOKUP_MAX_ADDRESSES][16]; /* IPv4 as ::ffff:a.b.c.d */
 };

@@ -87,6 +87,17 @@ static bool search_finds_rule(const char *name, const struct strv *search, daemo
 	return bare.has_rule;
 }
 
+/* A client sends the name as the user has written it, and the rule may have the other spelling. */
+static void note_other_spelling(const char *asked, const char *judged, const struct strv *search,
+				struct lookup *lookup)
+{
+	size_t length = streq(asked, judged) ? 0 : strlen(asked);
+
+	vec_foreach(domain, search)
+		length = length ?: name_within(asked, *domain);
+	snprintf(lookup->other, sizeof(lookup->other), "%.*s", (int)length, asked);
+}
+
 bool question_plan(const struct dns_question *question, const struct strv *search,
 		   daemon_call_fn *call, struct lookup *lookup, struct dns_answer *answer)
 {
@@ -118,6 +129,7 @@ bool question_plan(const struct dns_question *question, const struct strv *searc
 		allowed = host && name_allowed(call, lookup, "%s", host);
 		go_on = !allowed && search_must_go_on(name, search, call, lookup);
 	}
+	note_other_spelling(question->name.text, name, search, lookup);
 	if (allowed && (address || type == ns_t_srv || type == ns_t_txt))
 		return true;
 

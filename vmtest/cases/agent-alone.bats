@@ -88,10 +88,20 @@ setup() {
 
 	run -0 "${RUN[@]}" -- timeout 99 env A=b sh -c 'true; novel -c "$OWN"; wrapper -c "$OWN"'
 	results login login
-	run -0 "${RUN[@]}" -- linked -c "$OWN"
+	# So many rules with wildcards make the kernel's table fork.
+	seq -f '{match: "~/*/dir%g/*.log"},' 70 | sed '1i write: {allow: [
+		$a ]}' >~/many.yaml
+	run -0 "${RUN[@]}" -p ~/many.yaml -- linked -c "$OWN"
 	results login login refused login
 	run -0 "${RUN[@]}" -p $PROFILE -- sh -c 'echo "$0" | xargs -d "\n" novel -c' "$OWN"
 	results login
+
+	install -D ~/bin/novel ~/nix/.novel-wrapped
+	script ~/nix/novel <<<$'#!/bin/sh\nPYTHONPATH=/ exec ~/nix/.novel-wrapped -e "$@"'
+	run -0 "${RUN[@]}" -- ~/nix/novel -c "$OWN || true"
+	results login
+	run -0 as_user cordon run -p $PROFILE --ask never -- sh -c "$OWN"
+	[[ $output == refused*'no process became the agent'* ]]
 
 	echo "$OWN"'; [ $# = 0 ] || [ "$AGAIN" ] || { export AGAIN=1
 		novel $0 same; novel $0 other; NODE_OPTIONS=-r novel $0 same; LD_PRELOAD= novel $0 same
@@ -129,12 +139,14 @@ setup() {
 		(exec -a rg novel -c "$OWN")
 		unshare -cm novel -c "$OWN"
 		cp ~/bin/novel . && ./novel -c "$OWN"
+		echo "$OWN" >novel; sh novel; sh /./$PWD/novel; sh ~/linked/novel
 	END
+	as_user ln -s ws ~/linked
 	run -0 "${RUN[@]}" --name code -- novel -c 'bash commands; true'
-	results refused{,,,,,}
+	results refused{,,,,,,,,}
 	same own "$(records code class=read layer | sort -u)"
 	run -0 as_user PATH="$HOME/bin:$PATH" OWN="$OWN" bash commands
-	results login{,,,,,}
+	results login{,,,,,,,,}
 }
 
 # needs: cordon_ptrace_access_check cordon_task_kill
@@ -171,11 +183,17 @@ setup() {
 	results login 0 OK 0 plain 0
 }
 
+@test "--learn records what commands need of the agent's own, and not what the agent uses" {
+	serve heard tcp 127.0.0.1 7300
+	run -0 "${RUN[@]}" --learn --name learning -- novel -c 'echo >~/.novel/state; probe tcp 127.0.0.1 7300; true'
+	same 127.0.0.1:7300 "$(records learning reason=learn target)"
+}
+
 @test "the agent keeps its rights through a grant and a restart of the daemon" {
 	mkfifo -m 666 go
 	spawn alice "${RUN[@]:1}" --name kept -- novel -c "read -r <go; $OWN"'; sh -c "$OWN"; echo >~/more' >out
 	launcher=$!
-	wait_until as_user cordon show kept >/dev/null
+	wait_until as_user cordon show kept &>/dev/null
 	daemon_stop
 	daemon_start
 	as_user cordon grant kept write ~/more

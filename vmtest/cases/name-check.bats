@@ -49,6 +49,7 @@ flows_give() {
 		OK http:good.test:80
 		EACCES http:5.other.test
 		EACCES http:192.0.2.2
+		EACCES http:good
 		OK second:good.test
 		CUT second:6.other.test
 		OK again:good.test
@@ -69,6 +70,7 @@ flows_give() {
 		name 4.other.test:443 default
 		name 5.other.test:80 default
 		name 192.0.2.2:80 default
+		name good:80 default
 		name 6.other.test:80 default
 		name 7.other.test:80 default
 		name good.test:80 no-name

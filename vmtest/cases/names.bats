@@ -224,6 +224,7 @@ load ../lib/names
 	same ok "$output"
 	upstream_saw db.one.test db.two.test
 	refusals_are bare target <<<$'db:7001\nother.one.test:7000'
+	run -0 as_user "${CONFINE[@]}" --allow-connect db:7000 -- curl -sS db.two.test:7000
 }
 
 @test "names in /etc/hosts work, also when it is edited or replaced during a session" {

@@ -29,6 +29,7 @@ struct summary {
 	uint64_t lost;	       /* Refusals that have no record. */
 	uint64_t learned;      /* Accesses that only --learn allowed. */
 	bool had_nested;
+	bool lacked_agent;
 	bool lacks_profile; /* Some access is one that an agent's profile would allow. */
 };
 
@@ -94,6 +95,8 @@ static void take_own(const struct record *record, void *context)
 		summary->lost += record->count;
 	else if (record->event == RECORD_ACCESS)
 		add_refusal(summary, record);
+	else if (record->event == RECORD_SESSION_END)
+		summary->lacked_agent = record->lacked_agent;
 }
 
 static void take_start(const struct record *record, void *context)
@@ -287,7 +290,12 @@ static void add_profile_hint(const struct summary *summary, struct buf *out)
 {
 	_cleanup_free_ char *command = profile_command(summary);
 
-	if (command)
+	if (summary->lacked_agent && summary->total)
+		buf_add_str(
+			out,
+			"cordon: no process became the agent, so none had the rules for it alone; "
+			"if it ran, name its program under 'agent.programs' in a policy\n");
+	else if (command)
 		buf_addf(out, "cordon: %s: %s\n",
 			 summary->plan->stack.agent ?
 				 "to add what it lacked to this agent's profile" :

@@ -4,7 +4,6 @@
 #include "config/agents/runners.h"
 #include "config/agents/shell_text.h"
 
-#define MODULES "/node_modules/"
 /* So many commands are looked at, in all the wrappers of one launch. */
 #define MAX_COMMANDS 64
 
@@ -58,12 +57,30 @@ static void add_program(const struct search *search, const char *path)
 	strv_take_unique(&search->found->programs, real);
 }
 
+/* Whether the file is node itself, and no shim or script that starts it. */
+static bool is_node(const struct search *search, const char *path)
+{
+	_cleanup_free_ char *real = realpath(path, NULL);
+	_cleanup_free_ char *text = program_read_wrapper(real, search->workspace);
+
+	return real && !text && startswith(basename(real), "node");
+}
+
+/* Nix renames a program, and puts a script or a binary that starts it in its place. */
+static bool is_nix_wrapper(const char *real)
+{
+	const char *name = basename(real);
+	_cleanup_free_ char *wrapped = xasprintf("%.*s.%s-wrapped", (int)(name - real), real, name);
+
+	return access(wrapped, F_OK) == 0;
+}
+
 /* A version manager's shim has the agent's name, and is a wrapper. */
 static void add_file(const struct search *search, const char *word, const char *path, bool is_entry)
 {
 	struct agent_command *found = search->found;
 	char *real = path ? realpath(path, NULL) : NULL;
-	bool is_shim = real && runner_profile(real);
+	bool is_shim = real && (runner_profile(real) || is_nix_wrapper(real));
 	struct strv *list = is_entry && !is_shim ? &found->entries : &found->wrappers;
 
 	found->is_opaque |= is_shim || !real;
@@ -101,6 +118,8 @@ static bool take_agent(struct search *search, const char *profile, const struct 
 	found->offset = words->end;
 	node = locate(search, "node");
 	add_program(search, node);
+	/* A script's first line leads there. */
+	found->is_opaque |= node && !is_node(search, node);
 	return true;
 }
 

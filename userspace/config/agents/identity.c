@@ -7,11 +7,10 @@
 #include "rules/pattern.h"
 #include "shared/role.h"
 
-#define MODULES "/node_modules/"
-
-static const char *const interpreters[] = { "node",  "nodejs", "bun",  "deno", "python*",
-					    "ruby*", "perl*",  "php*", "lua*", "sh",
-					    "bash",  "dash",   "ksh*", "zsh*", "busybox" };
+static const char *const interpreters[] = {
+	"node",	 "nodejs", "node-*", "node??", "bun",  "bun.exe", "deno", "python*",
+	"ruby*", "perl*",  "sh",     "bash",   "dash", "ksh*",	  "zsh*", "busybox",
+};
 /* Agents start themselves again with these. */
 static const char *const harmless_options[] = {
 	"--disable-warning=*", "--dns-result-order=*",	 "--enable-source-maps",
@@ -21,12 +20,29 @@ static const char *const harmless_options[] = {
 };
 static const char *const text_options[] = { "-c", "-?c", "-??c", "-???c", "-c?", "-c??" };
 static const char *const loading_variables[] = {
-	"LD_*",		"GCONV_PATH", "GLIBC_TUNABLES",	 "OPENSSL_*",
-	"NODE_OPTIONS", "NODE_PATH",  "NODE_REPL_*",	 "NODE_V8_COVERAGE",
-	"BUN_OPTIONS",	"BUN_BE_BUN", "BUN_CONFIG_FILE", "BUN_INSPECT*",
-	"BUN_JSC_*",	"JSC_*",      "DENO_*",		 "PYTHON*",
-	"PERL*",	"RUBY*",      "BASH_ENV",	 "BASH_FUNC_*",
-	"ENV",		"ZDOTDIR",
+	"LD_*",
+	"GCONV_PATH",
+	"GLIBC_TUNABLES",
+	"OPENSSL_*",
+	"NODE_OPTIONS",
+	"NODE_PATH",
+	"NODE_COMPILE_CACHE",
+	"NODE_REPL_*",
+	"NODE_V8_COVERAGE",
+	"BUN_OPTIONS",
+	"BUN_BE_BUN",
+	"BUN_CONFIG_FILE",
+	"BUN_INSPECT*",
+	"BUN_JSC_*",
+	"JSC_*",
+	"DENO_*",
+	"PYTHON*",
+	"PERL*",
+	"RUBY*",
+	"BASH_ENV",
+	"BASH_FUNC_*",
+	"ENV",
+	"ZDOTDIR",
 };
 /* A path through these leads wherever its process chooses. */
 static const char *const magic_places[] = { "/proc", "/dev" };
@@ -77,6 +93,12 @@ static void add_glob(struct identity_rules *rules, const char *glob)
 	_cleanup_free_ char *copy = xstrdup(glob);
 	const char *last = NULL;
 
+	/* A pattern has no classes of characters. */
+	for (char *open = copy, *close;
+	     (open = strchr(open, '[')) && (close = strchr(open, ']'));) {
+		*open = '?';
+		memmove(open + 1, close + 1, strlen(close));
+	}
 	for (char *rest = copy, *name; (name = strsep(&rest, "/"));) {
 		if (name == copy && *name == '*' && name[1])
 			buf_add_str(&pattern, "/**");
@@ -92,7 +114,7 @@ static void add_glob(struct identity_rules *rules, const char *glob)
 		add_marked(&rules->allowed[IS_PROGRAM], MARK_NAME, last);
 }
 
-/* Nix wraps a program in a script, and renames it. */
+/* The second is the name that Nix gives a program that it wraps. */
 static void add_name(struct identity_rules *rules, const char *name)
 {
 	_cleanup_free_ char *quoted = pattern_quote(name);

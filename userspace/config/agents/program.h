@@ -3,6 +3,8 @@
 
 #include "config/agents/catalogue.h"
 
+#define MODULES "/node_modules/"
+
 /* The absolute path that execvp() would try with this PATH, or without one open(). It may be NULL.
  */
 char *program_locate(const char *word, const char *path);

@@ -133,9 +133,11 @@ void audit_session_end(struct audit *audit, struct session *session)
 {
 	repeats_sweep(audit, session, true);
 	relayed_flush(audit, session);
-	audit_record(
-		audit, session,
-		&(struct record){ .event = RECORD_SESSION_END, .end_reason = session->end.reason });
+	audit_record(audit, session,
+		     &(struct record){ .event = RECORD_SESSION_END,
+				       .end_reason = session->end.reason,
+				       .lacked_agent = session_has_agent(session) &&
+						       !tally_of(session)->agent_surroundings });
 }
 
 struct tool_news audit_report_tool(struct audit *audit, struct session *session,

@@ -24,7 +24,8 @@ struct name_verdict session_judge_name(const struct session *session, const char
 }
 
 /* Puts the name first. It replaces one that gets the same verdicts, or else the oldest. */
-static void host_add_name(const struct session *session, struct host *host, const char *name)
+static void host_add_name(const struct session *session, struct host *host, const char *name,
+			  const char *other)
 {
 	uint64_t ports = host->names[0].length ? session_judge_name(session, name).ports : 0;
 	size_t replaced = 0;
@@ -35,7 +36,9 @@ static void host_add_name(const struct session *session, struct host *host, cons
 	memmove(host->names + 1, host->names, replaced * sizeof(*host->names));
 	memset(host->names, 0, sizeof(*host->names));
 	host->names[0].length = strlen(name);
-	memcpy(host->names[0].text, name, host->names[0].length);
+	host->names[0].other_length = strnlen(other, NAME_MAX_BYTES);
+	memcpy(host->names[0].text, other, host->names[0].other_length);
+	memcpy(host->names[0].text, name, host->names[0].length + 1);
 }
 
 static struct host_keys *list_for(struct addresses *addresses, const struct session *session,
@@ -82,7 +85,7 @@ static int list_renew(struct addresses *addresses, const struct session *session
 }
 
 int addresses_add(struct addresses *addresses, const struct session *session, const __u8 *address,
-		  const char *name)
+		  const char *name, const char *other)
 {
 	const struct maps *maps = session->sessions->maps;
 	struct host_key key = { .session = session->entry.id };
@@ -97,7 +100,7 @@ int addresses_add(struct addresses *addresses, const struct session *session, co
 	if (address_is_placeholder(address))
 		memset(&host, 0, sizeof(host));
 	host.key = key;
-	host_add_name(session, &host, name);
+	host_add_name(session, &host, name, other);
 	return maps_put_host(maps, &host) ?: 1;
 }
 

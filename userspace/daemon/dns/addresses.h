@@ -24,9 +24,12 @@ struct addresses {
 /* A name is allowed if each layer that refuses allows it on some port. */
 struct name_verdict session_judge_name(const struct session *session, const char *name);
 
-/* Returns 1 if the address is new to this name, 0 if it is not, or a negative errno. */
+/*
+ * 'other' is the name's second spelling, or empty. Returns 1 if the address is new to this name, 0
+ * if it is not, or a negative errno.
+ */
 int addresses_add(struct addresses *addresses, const struct session *session, const __u8 *address,
-		  const char *name);
+		  const char *name, const char *other);
 /* Gives each adopted session its entries in the map, and removes all others. */
 void addresses_adopt(struct addresses *addresses, const struct sessions *sessions);
 void addresses_forget(struct addresses *addresses, const struct session *session);

@@ -28,7 +28,7 @@ void names_admit_local(struct names *names, const struct session *session)
 		if (address_is_admissible(entry->address, interfaces) &&
 		    (session_judge_name(session, entry->name).has_rule ||
 		     without_rule++ < HOSTS_WITHOUT_RULE))
-			addresses_add(&names->addresses, session, entry->address, entry->name);
+			addresses_add(&names->addresses, session, entry->address, entry->name, "");
 	}
 }
 
@@ -97,7 +97,8 @@ static void lookup_refuse(struct names *names, struct session *session, struct l
 	memcpy(&number, hash, sizeof(number));
 	address_placeholders(number, lookup->addresses[0], lookup->addresses[1]);
 	lookup->address_count = 2;
-	if (addresses_add(&names->addresses, session, lookup->addresses[0], lookup->name) != 0)
+	if (addresses_add(&names->addresses, session, lookup->addresses[0], lookup->name,
+			  lookup->other) != 0)
 		audit_record(names->audit, session,
 			     &(struct record){ .event = RECORD_LOOKUP, .looked_up = lookup->name });
 }
@@ -115,8 +116,8 @@ static bool lookup_admit(struct names *names, struct session *session, const str
 		return false;
 	for (size_t i = 0; i < lookup->address_count; i++)
 		if (address_is_admissible(lookup->addresses[i], interfaces) &&
-		    addresses_add(&names->addresses, session, lookup->addresses[i], lookup->name) <
-			    0)
+		    addresses_add(&names->addresses, session, lookup->addresses[i], lookup->name,
+				  lookup->other) < 0)
 			return false;
 	/* No lookup renews the entries of /etc/hosts, so they would be evicted first. */
 	if (names->addresses.by_slot[session->entry.slot].real.count >= ADDRESSES_PER_SESSION)

@@ -106,8 +106,7 @@ const struct layer *session_add_layer(const struct session *session, size_t numb
 		return NULL;
 	layer = layers_add(layers, base.kind, base.session, &base.policy);
 	layer->pinned = base.pinned;
-	/* Learning must not offer what the agent's profile opens already. */
-	if (number == AGENT_LAYER || number == LEARNING_LAYER)
+	if (number == AGENT_LAYER || number == AGENT_LEARNING_TABLE)
 		policy_view_as_agent(&layer->policy);
 	layer_add_grants(layer, session, owner, from);
 	return layer;

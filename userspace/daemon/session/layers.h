@@ -11,7 +11,7 @@ static inline bool layer_number_is_managed(size_t number)
 /* Whether the table only tells the kernel something, so that no grant acts on it. */
 static inline bool layer_number_is_fixed(size_t number)
 {
-	return number >= VET_LAYER;
+	return number >= VET_LAYER && number <= PROGRAM_LAYER;
 }
 
 /* The session that the layer comes from, or NULL. */
