@@ -29,6 +29,12 @@ $(UNIT_TESTS) $(FUZZERS): $(BUILD)/%: $(BUILD)/checked/%.o $(BUILD)/checked/libs
 $(patsubst %.c,$(BUILD)/%,$(shell grep -l daemon/rig/rig.h tests/daemon/*.c)): \
 	$(patsubst %.c,$(BUILD)/checked/%.o,$(wildcard tests/daemon/rig/*.c))
 
+# tests/cli/relay.bats runs this one.
+RIGGED_RELAY := $(BUILD)/tests/relay/cordon-relay
+$(RIGGED_RELAY): $(addprefix $(BUILD)/checked/,userspace/relay/main.o tests/relay/rig.o libcordon.a)
+	@mkdir -p $(@D)
+	$(CLANG) $(SANITIZE) $^ $(LIBS) -o $@
+
 $(BUILD)/vmtest/bin/probe: $(PROBE_SOURCES:%.c=$(BUILD)/release/%.o)
 	@mkdir -p $(@D)
 	$(CC) -static -pthread $^ -o $@
@@ -50,7 +56,7 @@ $(SANITIZED): $(BUILD)/checked/vmtest/guest/sanitizer.o $(BUILD)/checked/libcord
 	$(CLANG) $(SANITIZE) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
 sanitized: $(SANITIZED)
-unit-tests: $(UNIT_TESTS)
+unit-tests: $(UNIT_TESTS) $(RIGGED_RELAY)
 fuzzers: $(FUZZERS)
 
 guest: all $(BUILD)/vmtest/bin/probe $(GUEST_TOOLS)

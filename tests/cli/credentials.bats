@@ -75,3 +75,54 @@ load verdicts
 	run -1 cordon check managed.yaml
 	[[ $output == *"a managed file has no 'credentials'"* ]]
 }
+
+# launch FROM: a launch reads its keys before it looks for cordond, which these tests do not need.
+launch() {
+	echo "credentials: {A: {from: $1, hosts: a.example}}" >~/p.yaml
+	cordon run --allow-root -p ~/p.yaml -- true
+}
+
+@test "a source's command sees nothing that a session could have written" {
+	mkdir bin ~/bin
+	printf '#!/bin/sh\ntouch ~/planted\n' >bin/token
+	printf '#!/bin/sh\n{ pwd; cat; env; } >~/seen\nexit 3\n' >~/bin/token
+	chmod +x bin/token ~/bin/token
+	PATH=$PWD/bin:bin::/tmp:~/bin:$PATH GIT_DIR=$PWD/.git NODE_OPTIONS="--require=$PWD/a.js" KEPT=/etc \
+		run -125 launch '{command: [token]}' <<<input
+	[[ $output == *"command token of the credential A has failed: exit status 3"*'$GIT_DIR'* ]]
+	[ ! -e ~/planted ]
+	[ "$(head -n 1 ~/seen)" = / ]
+	grep -qx KEPT=/etc ~/seen
+	grep -q "^PATH=$HOME/bin:" ~/seen
+	run -1 grep -e input -e "$PWD" ~/seen
+}
+
+@test "a source that is unsafe, missing or no key stops the launch, and its text is not shown" {
+	mkdir ~/bin
+	printf '#!%s/venv/python\n' "$PWD" >~/bin/script
+	install -m 755 /bin/true planted
+	ln -s "$PWD/planted" ~/bin/link
+	ln -s /etc/hostname link
+	printf 'hunter2\nmore\n' >~/lines
+	while IFS='|' read -r from cause; do
+		run -125 launch "$from"
+		[[ $output == *"p.yaml:1:"*": error: "*"$cause"*$'\n'*fix:* ]] || { echo "$output"; false; }
+		[[ $output != *hunter2* ]]
+	done <<-'END'
+		{command: ["${workspace}/planted"]}|a session could have written
+		{command: [~/bin/link]}|a session could have written
+		{command: [~/bin/script]}|venv/python, which a session could have written
+		{command: [sh, -c, "cat <~/ws/token"]}|ws/token, which a session could have written
+		{command: [no-such-program]}|no directory of PATH
+		{command: ["yes"]}|far more than a key
+		{command: ["true"]}|is empty
+		{file: ~/ws/link}|a session could have written
+		{file: /tmp/token}|a session could have written
+		{file: ~/absent}|No such file
+		{file: ~/lines}|several lines
+		{env: UNSET}|empty or unset
+	END
+	echo 'credentials: {A: {from: {file: ~/ws/token}, hosts: a.example}}' >~/p.yaml
+	run -1 cordon check --strict ~/p.yaml
+	[[ $output == *"warning: "*"a session could have written"* ]]
+}

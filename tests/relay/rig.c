@@ -1,0 +1,58 @@
+/*
+ * Takes the place of the kernel, of cordond and of DNS in a build of cordon-relay for cases.py. Each
+ * client is in the session, every name below .test is loopback, and records go to standard output.
+ * A request is approved if its path has "yes" in it, is never answered with "wait", and else denied.
+ */
+#include <dlfcn.h>
+#include <netdb.h>
+#include <sys/eventfd.h>
+
+#include "client/relayed.h"
+#include "relay/peer.h"
+
+static __thread const char *asked_path;
+
+int peer_check_client(int socket, const char *cgroup, uint64_t *ret, struct diag *diag)
+{
+	*ret = 1;
+	return 0;
+}
+
+int peer_check_server(int socket, const char *cgroup, struct diag *diag)
+{
+	return 0;
+}
+
+int client_record_relayed(const char *session, const struct relayed *relayed, struct diag *diag)
+{
+	json_auto_t *json = codec_encode(&relayed_codec, relayed);
+	_cleanup_free_ char *line = json_line(json);
+
+	if (!relayed_is_valid(relayed))
+		abort();
+	return write(STDOUT_FILENO, line, strlen(line)) < 0 ? -errno : 0;
+}
+
+int client_ask_relayed(struct client_stream *stream, const char *session,
+		       const struct relayed *relayed, struct diag *diag)
+{
+	stream->fd = eventfd(0, EFD_CLOEXEC);
+	asked_path = relayed->path;
+	return 0;
+}
+
+int client_receive_answer(struct client_stream *stream, struct relayed_answer *ret,
+			  struct diag *diag)
+{
+	*ret = (struct relayed_answer){ strstr(asked_path, "yes"), REASON_DENIED };
+	return strstr(asked_path, "wait") ? -EAGAIN : 0;
+}
+
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
+		struct addrinfo **ret)
+{
+	typeof(getaddrinfo) *real = dlsym(RTLD_NEXT, "getaddrinfo");
+
+	return streq(strrchr(name, '.') ?: "", ".test") ? real("127.0.0.1", service, hints, ret) :
+							  EAI_NONAME;
+}
