@@ -10,7 +10,6 @@ load verdicts
 		  B: {from: {file: ~/keys/b}, hosts: ["http://localhost:81", "https://[2001:db8::1]/"]}
 		connect: {deny: [bad.example.net]}
 		read: {grant: [~/keys/b]}
-		env: {grant: [PLAIN]}
 	END
 	verdicts -p ~/p.yaml <<-END
 		allow connect api.example.org:443
@@ -24,6 +23,8 @@ load verdicts
 		allow read ~/keys/c
 		deny env PLAIN
 	END
+	run -1 cordon why -p ~/p.yaml --grant-env PLAIN env PLAIN
+	[[ $output == *'warning: '*'this grant does not pass $PLAIN'* ]]
 }
 
 @test "a later file replaces the hosts, and may leave the rest to an earlier one" {

@@ -1,6 +1,7 @@
 /*
- * What the relay reads itself: the input as a request, as a response, and as lines that are a rule, a
- * path, a URL and a NO_PROXY. What it writes anew must read the same, however the input was cut up.
+ * What the relay reads itself: the input as a request, as a response, and as lines that are a rule,
+ * a path, a URL and a NO_PROXY. What it writes anew must read the same, however the input was cut
+ * up.
  */
 #include <assert.h>
 

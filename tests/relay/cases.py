@@ -76,7 +76,8 @@ class Keys(RelayCase):
         client, server, _ = self.exchange("GET /", f"Authorization: {basic('u:' + STAND_IN)}")
         sent = basic("u:" + KEY)
         server.send(f"HTTP/1.1 103 Hint\nLink: {KEY}\n\nHTTP/1.1 401 {KEY}\nA: {KEY}{KEY}\n"
-                    f"B: {sent}\nLocation: /?t={quote(KEY, safe='')}\nTransfer-Encoding: chunked\n\n")
+                    f"B: {sent}\nLocation: /?t={quote(KEY, safe='')}\n"
+                    "Transfer-Encoding: chunked\n\n")
         self.assertEqual(client.head(), f"HTTP/1.1 103 Hint\nLink: {STAND_IN}\n\n")
         self.assertRegex(client.head(), f"^HTTP/1.1 401 {STAND_IN}\nA: {STAND_IN}{STAND_IN}\n"
                          rf"B: Basic \[redacted]=*\nLocation: /\?t={STAND_IN}\n")
@@ -92,7 +93,8 @@ class Keys(RelayCase):
     def test_the_request_must_name_the_host_of_its_connection(self) -> None:
         self.start(self.credential(), self.credential("a.wild.test", name="B"))
         for text in ("/ HTTP/1.1\nHost: a.wild.test", "/ HTTP/1.1\nHost: api.test:1", "/ HTTP/1.0",
-                     "/ HTTP/1.1\nHost: api.test\nHost: x.test", "/ HTTP/1.1\nHost: api.test@x.test",
+                     "/ HTTP/1.1\nHost: api.test\nHost: x.test",
+                     "/ HTTP/1.1\nHost: api.test@x.test",
                      f"https://x.test:{self.port}/ HTTP/1.1\nHost: api.test"):
             client = self.dial().secure("api.test")
             client.send(f"GET {text}\n{BEARER}\n\n")
@@ -165,7 +167,7 @@ class Tls(RelayCase):
         self.start(self.credential())
         with self.assertRaises(OSError):
             self.dial().secure("proxy.test", ROOT)
-        self.assertIn("only local or private", self.records("why", count=1)[0][0])
+        self.assertIn("only local, private", self.records("why", count=1)[0][0])
         self.assertTrue(self.server.is_untouched())
 
     def test_a_hello_may_come_a_byte_a_record(self) -> None:

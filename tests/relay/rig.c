@@ -1,7 +1,8 @@
 /*
- * Takes the place of the kernel, of cordond and of DNS in a build of cordon-relay for cases.py. Each
- * client is in the session, every name below .test is loopback, and records go to standard output.
- * A request is approved if its path has "yes" in it, is never answered with "wait", and else denied.
+ * Takes the place of the kernel, of cordond and of DNS in a build of cordon-relay for cases.py.
+ * Each client is in the session, every name below .test is loopback, and records go to standard
+ * output. A request is approved if its path has "yes" in it, is never answered with "wait", and
+ * else denied.
  */
 #include <dlfcn.h>
 #include <netdb.h>
@@ -16,6 +17,11 @@ int peer_check_client(int socket, const char *cgroup, uint64_t *ret, struct diag
 {
 	*ret = 1;
 	return 0;
+}
+
+char *peer_find_session(const char *cgroup, uint64_t id)
+{
+	return NULL;
 }
 
 int peer_check_server(int socket, const char *cgroup, struct diag *diag)

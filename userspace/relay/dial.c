@@ -77,18 +77,20 @@ static bool is_private(const struct in6_addr *address)
 	       ipv4 >> 22 == 0x6440 >> 6 || ipv4 >> 17 == 0xc612 >> 1;
 }
 
-void dial_keep_passable(struct addresses *addresses, const struct addresses *shared)
+bool dial_keep_passable(struct addresses *addresses, const struct addresses *shared)
 {
 	struct addresses kept = { 0 };
 	struct ifaddrs *interfaces;
+	bool is_shared = false;
 
 	if (getifaddrs(&interfaces) == 0) {
 		vec_foreach(address, addresses)
 			if (address_is_admissible(address->s6_addr, interfaces) &&
 			    addresses_have(shared, address))
 				vec_push(&kept, *address);
+		is_shared = kept.count;
 		/* A CDN can give other addresses to each lookup. */
-		for (size_t i = 0, sharing = kept.count; !sharing && i < addresses->count; i++)
+		for (size_t i = 0; !is_shared && i < addresses->count; i++)
 			if (address_is_admissible(addresses->at[i].s6_addr, interfaces) &&
 			    !is_private(&addresses->at[i]))
 				vec_push(&kept, addresses->at[i]);
@@ -96,6 +98,7 @@ void dial_keep_passable(struct addresses *addresses, const struct addresses *sha
 	}
 	vec_clear(addresses);
 	*addresses = kept;
+	return is_shared;
 }
 
 static int attempt_start(const struct in6_addr *address, uint16_t port)

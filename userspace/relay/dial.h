@@ -14,8 +14,9 @@ void addresses_clear(struct addresses *addresses);
 int dial_look_up(const char *name, struct addresses *out, struct diag *diag);
 /*
  * Keeps those to which a connection may be passed through: first any that a credential's host
- * shares, and then the public ones. It drops all that no name may open.
+ * shares, and then the public ones. It drops all that no name may open. Returns whether those
+ * that are left are shared.
  */
-void dial_keep_passable(struct addresses *addresses, const struct addresses *shared);
+bool dial_keep_passable(struct addresses *addresses, const struct addresses *shared);
 /* Returns a socket that is connected to one of the addresses, which belong to the site. */
 int dial_connect(const struct addresses *addresses, const struct site *site, struct diag *diag);

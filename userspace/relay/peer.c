@@ -90,8 +90,11 @@ static int look_up(const struct inet_diag_req_v2 *wanted, struct found *ret)
 	return 0;
 }
 
-/* A cgroup's id is the number of its directory's inode. Returns 1, 0 or a negative errno. */
-static int subtree_has(const char *top, uint64_t id)
+/*
+ * A cgroup's id is the number of its directory's inode. Returns 1, 0 or a negative errno. With 1 it
+ * gives the cgroup's path, if that is wanted.
+ */
+static int subtree_has(const char *top, uint64_t id, char **path)
 {
 	FTS *walk = fts_open((char *[]){ (char *)top, NULL },
 			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
@@ -102,6 +105,8 @@ static int subtree_has(const char *top, uint64_t id)
 			r = entry->fts_ino == id;
 		else if (entry->fts_errno && (entry->fts_errno != ENOENT || !entry->fts_level))
 			r = -entry->fts_errno;
+		if (r > 0 && path)
+			*path = xstrdup(entry->fts_path);
 	}
 	if (walk)
 		fts_close(walk);
@@ -134,7 +139,7 @@ int peer_check_client(int socket, const char *cgroup, uint64_t *ret, struct diag
 			"the kernel cannot say whose a connection is; load its module tcp_diag");
 	if (r == -ENOENT || (r == 0 && (found.state == TCP_LISTEN || !found.cgroup)))
 		return -ENOTCONN;
-	r = r ?: subtree_has(cgroup, found.cgroup);
+	r = r ?: subtree_has(cgroup, found.cgroup, NULL);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot tell whose a connection is");
 	if (r == 0)
@@ -142,6 +147,19 @@ int peer_check_client(int socket, const char *cgroup, uint64_t *ret, struct diag
 				"a process outside the session tried to use its relay");
 	*ret = found.cgroup;
 	return 0;
+}
+
+/* A session's processes are in its cgroup "run", or below that. */
+char *peer_find_session(const char *cgroup, uint64_t id)
+{
+	_cleanup_free_ char *path = NULL;
+	char *run =
+		subtree_has(cgroup, id, &path) > 0 ? strstr(path + strlen(cgroup), "/run") : NULL;
+
+	if (!run)
+		return NULL;
+	*run = '\0';
+	return xstrdup(basename(path));
 }
 
 static char *find_tree(const char *cgroup)
@@ -183,7 +201,7 @@ int peer_check_server(int socket, const char *cgroup, struct diag *diag)
 	/* The port is forwarded, as into a container, or the server's socket is gone. */
 	if (r == -ENOENT)
 		return 0;
-	r = r ?: subtree_has(tree, found.cgroup);
+	r = r ?: subtree_has(tree, found.cgroup, NULL);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot tell who listens there");
 	if (r > 0)

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "relay/dial.h"
+#include "relay/passage.h"
 #include "relay/peer.h"
 #include "relay/pump.h"
 
@@ -133,42 +134,10 @@ int upstream_open_site(struct connection *connection, const struct site *site, s
 	return r;
 }
 
-static void find_shared(const struct relay_setup *setup, const struct site *site,
-			const struct addresses *own, struct addresses *out)
-{
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
-	_cleanup_(strv_clear) struct strv names = { 0 };
-
-	vec_foreach(credential, &setup->credentials) {
-		vec_foreach(host, &credential->hosts) {
-			if (site_is_host(site, host)) {
-				vec_foreach(address, own)
-					vec_push(out, *address);
-				return;
-			}
-			if (host->port == site->port && *host->name != '*')
-				strv_take_unique(&names, xstrdup(host->name));
-		}
-	}
-	vec_foreach(name, &names)
-		dial_look_up(*name, out, &ignored);
-}
-
-/* The kernel has judged an address as such. A name's addresses are looked up here, and unjudged. */
 int upstream_open_passage(struct connection *connection, const struct site *site, struct diag *diag)
 {
-	_cleanup_(addresses_clear) struct addresses addresses = { 0 }, shared = { 0 };
-	int r = dial_look_up(site->name, &addresses, diag);
+	_cleanup_(addresses_clear) struct addresses addresses = { 0 };
+	int r = passage_find_addresses(connection, site, &addresses, diag);
 
-	if (r == 0 && !site_name_is_literal(site->name)) {
-		find_shared(&connection->relay->setup, site, &addresses, &shared);
-		dial_keep_passable(&addresses, &shared);
-		if (!addresses.count)
-			r = diag_set(
-				diag, -EACCES,
-				"the connection went to the address of a credential's host, and "
-				"%s has only local or private addresses of its own",
-				site->name);
-	}
 	return r ?: open_socket(&connection->upstream, &addresses, site, diag);
 }

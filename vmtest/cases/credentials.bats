@@ -43,7 +43,7 @@ teardown_file() {
 		for process in $(cat pids); do probe open-read /proc/$process/mem; done
 	END
 	mkfifo -m 666 go
-	echo $KEY | with_key search -- '
+	echo "$KEY" | with_key search -- '
 		get -i https://good.test/echo >answer
 		cordon show --json >shown; cordon log --json >logged
 		probe open-write "$SSL_CERT_FILE" unlink "$SSL_CERT_FILE"
@@ -54,7 +54,7 @@ teardown_file() {
 	wait_until has_lines /tmp/found 4
 
 	# Outside, root finds it by the same search, and even the user cannot trace the relay.
-	run sh search <<<$KEY
+	run sh search <<<"$KEY"
 	[[ $output == *"/home/alice/keys/key"*"/environ"*$'OK\nOK' ]]
 	run -0 as_user probe open-read "/proc/$(relay_pid)/mem"
 	results EACCES

@@ -16,11 +16,11 @@ far() {
 }
 
 forge_start() {
-	git init -q --bare -b main $WEB/git/example/app.git
-	git -C $WEB/git/example/app.git config http.receivepack true
-	far fcgiwrap -s unix:$WEB/cgi
-	far python3 -IS /opt/vmtest/lib/mock-forge.py 8000 $WEB/pulls &>$WEB/forge
-	cat >$WEB/sites/forge <<-END
+	git init -q --bare -b main "$WEB"/git/example/app.git
+	git -C "$WEB"/git/example/app.git config http.receivepack true
+	far fcgiwrap -s unix:"$WEB"/cgi
+	far python3 -IS /opt/vmtest/lib/mock-forge.py 8000 "$WEB"/pulls &>"$WEB"/forge
+	cat >"$WEB"/sites/forge <<-END
 		server {
 			listen 443 ssl;
 			server_name github.com;
@@ -45,13 +45,13 @@ forge_start() {
 			location / { proxy_pass http://127.0.0.1:8000; }
 		}
 	END
-	wait_until grep -qs ready $WEB/forge
+	wait_until grep -qs ready "$WEB"/forge
 }
 
 squid_start() {
-	install -d -o nobody $WEB/squid
-	echo "me:$(openssl passwd -apr1 "$PASSWORD")" >$WEB/logins
-	cat >$WEB/squid.conf <<-END
+	install -d -o nobody "$WEB"/squid
+	echo "me:$(openssl passwd -apr1 "$PASSWORD")" >"$WEB"/logins
+	cat >"$WEB"/squid.conf <<-END
 		http_port 192.0.2.3:3128
 		auth_param basic program /usr/lib/squid/basic_ncsa_auth $WEB/logins
 		acl users proxy_auth REQUIRED
@@ -67,8 +67,8 @@ squid_start() {
 		max_filedescriptors 1024
 		visible_hostname proxy
 	END
-	far squid -N -f $WEB/squid.conf
-	WAIT_TIMEOUT=120 wait_until grep -qs 'Accepting HTTP' $WEB/squid/log
+	far squid -N -f "$WEB"/squid.conf
+	WAIT_TIMEOUT=120 wait_until grep -qs 'Accepting HTTP' "$WEB"/squid/log
 }
 
 setup_file() {
@@ -90,9 +90,9 @@ proxied() {
 	local expected
 
 	mapfile -t expected
-	WAIT_TIMEOUT=10 wait_until has_lines $PROXIED ${#expected[@]} || true
-	same "$(printf '%s\n' "${expected[@]}" | sort)" "$(sort $PROXIED)"
-	: >$PROXIED
+	WAIT_TIMEOUT=10 wait_until has_lines "$PROXIED" ${#expected[@]} || true
+	same "$(printf '%s\n' "${expected[@]}" | sort)" "$(sort "$PROXIED")"
+	: >"$PROXIED"
 }
 
 @test "curl, Node, Python, pip, Go and Cargo trust the relay with no set-up, and keep the system's roots" {
@@ -130,9 +130,9 @@ proxied() {
 		NETRC=$PWD/netrc GOPROXY=https://good.test GOFLAGS=-mod=mod /usr/bin/go mod download a.test/a@v1.0.0
 		/usr/bin/cargo init -q --vcs none --name a && echo "b = { version = \"1\", registry = \"own\" }" >>Cargo.toml
 		RUSTC=/usr/bin/rustc RUSTC_BOOTSTRAP=1 CARGO_REGISTRIES_OWN_INDEX=sparse+https://good.test/ /usr/bin/cargo -Z sparse-registry fetch'
-	grep -q "^good.test GET /a.test/a/@v/v1.0.0.info Basic $(printf %s:x $KEY | base64 -w 0)" $SERVED
-	grep -qE '^good.test GET /(config.json|1/b)' $SERVED
-	: >$SERVED
+	grep -q "^good.test GET /a.test/a/@v/v1.0.0.info Basic $(printf %s:x "$KEY" | base64 -w 0)" "$SERVED"
+	grep -qE '^good.test GET /(config.json|1/b)' "$SERVED"
+	: >"$SERVED"
 }
 
 @test "with the profile github, git pushes and gh opens a pull request, and neither has the token" {
@@ -154,8 +154,8 @@ proxied() {
 		gh auth token
 		! GH_TOKEN= GH_CONFIG_DIR=~/.config/gh gh auth token 2>/dev/null'
 	[[ $output == *$'https://github.com/example/app/pull/1\nghp_cordon'* && $output != *$KEY* ]]
-	same 'topic Large' "$(<$WEB/pulls)"
-	same "$(as_user git rev-parse topic)" "$(git -C $WEB/git/example/app.git rev-parse topic)"
+	same 'topic Large' "$(<"$WEB"/pulls)"
+	same "$(as_user git rev-parse topic)" "$(git -C "$WEB"/git/example/app.git rev-parse topic)"
 	has_record forge credential=GH_TOKEN 'target=POST github.com:443/example/app.git/git-receive-pack'
 	refusals_are forge op target <<<'open ~/.config/gh/hosts.yml'
 	[ ! -e ~/.git-credentials ]
@@ -163,7 +163,7 @@ proxied() {
 	echo '{extends: [github], credentials: {GH_TOKEN: {allow: ["GET /**", "POST /*/*/git-upload-pack"]}}}' >~/p.yaml
 	run ! as_user cordon run -p ~/p.yaml -- sh -c 'git fetch -q && echo fetched && git push -q origin topic:main'
 	[[ $output == fetched*403*"add 'POST /example/app.git/git-receive-pack' to 'allow' of the credential GH_TOKEN"* ]]
-	: >$SERVED
+	: >"$SERVED"
 }
 
 @test "a request that a rule asks for waits for its answer" {
@@ -177,20 +177,20 @@ proxied() {
 	as_user cordon deny "$ID"
 	wait $!
 	same $'good.test\ncordon: the credential TOKEN asks for \'POST /**\', and it was not approved (denied)' "$(<said)"
-	[ ! -s $SERVED ]
+	[ ! -s "$SERVED" ]
 }
 
 @test "a nested session inherits the stand-in and the relay, and can add or change no credential" {
 	credential 'hosts: [good.test]'
 	sed 's/TOKEN/OTHER/' ~/p.yaml >~/other.yaml
 	sed 's/hosts/deny: [GET \/**], hosts/' ~/p.yaml >~/stricter.yaml
-	echo 'curl -sS -H "Authorization: Bearer $TOKEN" https://good.test/$1' >get
+	echo 'curl -sS -H "Authorization: Bearer $TOKEN" https://good.test/$1' >get.sh
 	run with_key outer -- '
-		cordon run -q -p ~/p.yaml -- sh get declared
-		cordon run -q -p strict -p ~/p.yaml -- sh get strict
-		cordon run -q --allow-connect good.test -- sh get inherited
-		cordon run -q --allow-connect good.test --deny-env TOKEN -- sh get withheld
-		cordon run -q -- sh get unopened
+		cordon run -q -p ~/p.yaml -- sh get.sh declared
+		cordon run -q -p strict -p ~/p.yaml -- sh get.sh strict
+		cordon run -q --allow-connect good.test -- sh get.sh inherited
+		cordon run -q --allow-connect good.test --deny-env TOKEN -- sh get.sh withheld
+		cordon run -q -- sh get.sh unopened
 		cordon run -p ~/other.yaml -- true
 		cordon run -p ~/stricter.yaml -- true'
 	[[ $output == *"has no credential OTHER"*"defines the credential TOKEN otherwise"* ]]
@@ -224,14 +224,54 @@ proxied() {
 @test "a server that the user does not trust gets no key, and the summary says why" {
 	credential 'hosts: [good.test]'
 	mv "$SYSTEM_ROOTS" ~/roots.pem
-	cat $WEB/authority.key >>~/roots.pem
-	run as_user REAL=$KEY cordon run -p ~/p.yaml -- sh -c 'curl -so /dev/null -H "Api-Key: $TOKEN" https://good.test/'
+	cat "$WEB"/authority.key >>~/roots.pem
+	run as_user REAL="$KEY" cordon run -p ~/p.yaml -- sh -c 'curl -so /dev/null -H "Api-Key: $TOKEN" https://good.test/'
 	WITH=(NODE_EXTRA_CA_CERTS="$HOME/roots.pem")
 	with_key own -- 'get https://good.test/own; cat "$TMPDIR"/.cordon-roots/*' >said
-	cp $WEB/authority.pem "$SYSTEM_ROOTS"
+	cp "$WEB"/authority.pem "$SYSTEM_ROOTS"
 	[[ $output == *"GET good.test:443/"*"the certificate of good.test is not trusted"* ]]
 	served <<<'good.test GET /own Bearer KEY'
 	[[ $(grep -c 'BEGIN CERTIFICATE' said) == 4 && $(<said) != *PRIVATE* ]]
+}
+
+@test "another site is passed on only to an address that its session may reach" {
+	local forced='curl -sS -o /dev/null --connect-to ::good.test: http://third.test/'
+
+	credential 'hosts: [good.test:80]'
+	run -0 with_key open --allow-connect third.test -- "$forced"
+	served <<<'third.test GET /'
+	run ! with_key around --allow-connect third.test -- \
+		"cordon run -q --name closed -p ~/p.yaml --allow-connect third.test --deny-connect 192.0.2.3 -- $forced"
+	has_record closed reason=fault target=third.test:80
+	for name in loopback link own; do
+		run ! with_key $name --allow-connect '*.bad.test' -- "${forced/third/$name.bad}"
+		has_record $name reason=fault target=$name.bad.test:80
+	done
+	[ ! -s "$SERVED" ]
+}
+
+@test "the relay takes on the proxy and the roots that a managed file sets" {
+	credential 'hosts: [good.test]'
+	mv "$SYSTEM_ROOTS" /etc/company.pem
+	mkdir -p /etc/cordon
+	echo "env: {set: {SSL_CERT_FILE: /etc/company.pem, CURL_CA_BUNDLE: /etc/company.pem, https_proxy: '$PROXY'}}" >/etc/cordon/managed.yaml
+	wait_until as_user cordon run -q -- printenv https_proxy
+	run with_key managed -- 'get https://good.test/managed; echo ${https_proxy%:*}'
+	mv /etc/company.pem "$SYSTEM_ROOTS"
+	rm /etc/cordon/managed.yaml
+	wait_until as_user cordon run -q -- sh -c '! printenv https_proxy'
+	results good.test http://127.0.0.1
+	served <<<'good.test GET /managed Bearer KEY'
+	proxied <<<'CONNECT good.test:443 me'
+}
+
+@test "a launch says nothing of variables that it has replaced, and stops where it cannot relay" {
+	credential 'hosts: [good.test]'
+	run -1 as_user REAL="$KEY" TOKEN="$KEY" HTTPS_PROXY=$PROXY OTHER_TOKEN=a HEADER="Bearer $KEY" \
+		cordon run -p ~/p.yaml -- sh -c 'test "$HEADER" = "Bearer $TOKEN" && echo "${REAL-unset}" && false'
+	[[ $output == $'unset\ncordon: the session had no OTHER_TOKEN, as that'* ]]
+	run -125 unshare -n become alice HOME="$HOME" PATH="$PATH" REAL="$KEY" cordon run -p ~/p.yaml -- true
+	[[ $output == *"cannot be relayed in this network namespace"* ]]
 }
 
 @test "through Squid, a session reaches only allowed names, and never has the proxy's password" {
@@ -239,7 +279,7 @@ proxied() {
 
 	run -0 as_user "${through[@]}" curl -sS https://other.test/ http://other.test/
 	proxied <<<$'CONNECT other.test:443 me\nGET http://other.test/ me'
-	: >$SERVED
+	: >"$SERVED"
 
 	run as_user "${through[@]}" cordon run -q --name proxy --allow-connect good.test -- sh -c '
 		curl -sS https://good.test/tunnel http://good.test/plain
@@ -269,7 +309,7 @@ proxied() {
 	WITH+=(NO_PROXY=.test)
 	run -0 with_key around -- 'get https://good.test/direct; NO_PROXY= get https://good.test/ignored'
 	served <<<$'good.test GET /direct Bearer KEY\ngood.test GET /ignored Bearer KEY'
-	[ ! -s $PROXIED ]
+	[ ! -s "$PROXIED" ]
 }
 
 @test "a target behind the proxy can be asked for" {

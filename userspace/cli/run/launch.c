@@ -233,6 +233,7 @@ static char **make_environment(const struct launch *launch)
 	run_agent_extend_path(&launch->plan, &filtered);
 	relay_plan_set_variables(&launch->relay.plan, &launch->plan, &filtered);
 	apply_managed(&launch->reply.opened.managed, &filtered);
+	relay_plan_restore_variables(&launch->relay.plan, &filtered);
 	vec_foreach(variable, &filtered)
 		if (!startswith(*variable, "TMPDIR=") && !startswith(*variable, "CORDON_SESSION="))
 			strv_add(&result, *variable);
@@ -255,7 +256,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	run_streams_save(&streams);
 	r = options->acp ? run_acp_start(&launch->acp, options, session->id, diag) : 0;
 	r = r ?: run_signals_start(&launch->signals, &launch->loop, diag);
-	r = r ?: relay_plan_write_files(&launch->relay.plan, diag);
+	r = r ?: relay_plan_finish(&launch->relay.plan, &launch->plan, &session->managed, diag);
 	if (r < 0)
 		return r;
 	guard_tmp(NULL);

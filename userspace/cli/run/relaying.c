@@ -136,6 +136,7 @@ static void take_first_connection(void *context)
 
 void run_relay_serve(struct run_relay *relay, struct run_loop *loop, const struct opened *session)
 {
+	relay_plan_unset_replaced(&relay->plan);
 	if (!relay->plan.port)
 		return;
 	relay->plan.setup.session = xstrdup(session->id);

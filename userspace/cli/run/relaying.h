@@ -15,6 +15,7 @@ struct run_relay {
 	char *failure; /* Once this is set, each connection is refused with it. */
 };
 
+/* The command has been started, with its own copy of the environment. */
 void run_relay_serve(struct run_relay *relay, struct run_loop *loop, const struct opened *session);
 /* Ends the relay, if it runs. */
 void run_relay_clear(struct run_relay *relay);

@@ -241,6 +241,40 @@ int credentials_open_hosts(struct resolver *resolver, const struct source *sourc
 	return r;
 }
 
+static bool is_in_agent_profile(struct plan *plan, const struct rule *rule)
+{
+	vec_foreach(source, &plan->stack.order)
+		if ((*source)->agent && (*source)->name == plan_place(plan, rule).file)
+			return true;
+	return false;
+}
+
+/* A person's grant of the variable, or NULL. */
+static const struct rule *find_grant(struct plan *plan, const char *variable)
+{
+	vec_foreach(rule, &plan->policy.rules)
+		if (rule->class == CLASS_ENV && rule->effect == EFFECT_GRANT &&
+		    rule->origin == ORIGIN_USER && !is_in_agent_profile(plan, rule) &&
+		    environment_globs_cover(&rule->match, variable) &&
+		    !environment_globs_cover(&rule->except, variable))
+			return rule;
+	return NULL;
+}
+
+static void warn_of_grant(struct plan *plan, const char *variable, const char *credential)
+{
+	const struct rule *grant = find_grant(plan, variable);
+	struct diag warning = { 0 };
+
+	if (!grant)
+		return;
+	diag_set(&warning, 0,
+		 "this grant does not pass $%s, which the credential %s keeps from the session",
+		 variable, credential);
+	diag_fix(&warning, 0, "remove the grant, or else the credential");
+	plan_warn(plan, grant, &warning);
+}
+
 int credentials_resolve(struct resolver *resolver, const struct source *const *sources,
 			size_t count, struct diag *diag)
 {
@@ -253,26 +287,15 @@ int credentials_resolve(struct resolver *resolver, const struct source *const *s
 				r = unite(resolver, sources, count, entry->name, diag);
 	for (size_t i = 0; i < count && r == 0; i++)
 		r = credentials_open_hosts(resolver, sources[i], diag);
+	for (size_t i = 0; i < plan->credentials.count && r == 0; i++) {
+		const struct credential_source *source = &plan->credential_sources.at[i];
+		const char *name = plan->credentials.at[i].name;
+
+		warn_of_grant(plan, name, name);
+		if (source->origin == FROM_ENV && !streq(source->words.at[0], name))
+			warn_of_grant(plan, source->words.at[0], name);
+	}
 	return r;
-}
-
-static bool is_in_agent_profile(struct plan *plan, const struct rule *rule)
-{
-	vec_foreach(source, &plan->stack.order)
-		if ((*source)->agent && (*source)->name == plan_place(plan, rule).file)
-			return true;
-	return false;
-}
-
-static bool is_granted_by_person(struct plan *plan, const char *variable)
-{
-	vec_foreach(rule, &plan->policy.rules)
-		if (rule->class == CLASS_ENV && rule->effect == EFFECT_GRANT &&
-		    rule->origin == ORIGIN_USER && !is_in_agent_profile(plan, rule) &&
-		    environment_globs_cover(&rule->match, variable) &&
-		    !environment_globs_cover(&rule->except, variable))
-			return true;
-	return false;
 }
 
 static bool reaches_session(const struct plan *plan, const char *variable, const char *value)
@@ -293,7 +316,7 @@ int credentials_add_for_agent(struct plan *plan, const char *variable, const str
 
 	if (!value || !*value || (credential && !credential->for_agent) ||
 	    !reaches_session(plan, variable, value) || environment_find(&plan->env_set, variable) ||
-	    is_granted_by_person(plan, variable))
+	    find_grant(plan, variable))
 		return 0;
 	if (!credential) {
 		r = add_credential(plan, variable, (struct position){ 0 }, diag);

@@ -31,7 +31,7 @@ static int read_keys(const struct plan *plan, struct relay_plan *relay, struct d
 			return r;
 		key.stand_in = stand_in_make(credential, key.value);
 		vec_push(&setup->keys, key);
-		vec_push(&relay->variables, xasprintf("%s=%s", credential->name, key.stand_in));
+		vec_push(&relay->stand_ins, xasprintf("%s=%s", credential->name, key.stand_in));
 	}
 	return 0;
 }
@@ -85,29 +85,46 @@ static int start_listening(struct relay_plan *relay, struct diag *diag)
 	return 0;
 }
 
+/*
+ * The kernel redirects only in the machine's own network namespace. Each namespace has other inodes
+ * in /proc/PID/net, which unlike /proc/PID/ns anyone may look at.
+ */
+static bool has_other_network(void)
+{
+	struct stat own, first;
+
+	return stat("/proc/self/net/unix", &own) == 0 && stat("/proc/1/net/unix", &first) == 0 &&
+	       own.st_ino != first.st_ino;
+}
+
+static int refuse_other_network(const struct credential *credential, struct diag *diag)
+{
+	diag_set(diag, -EOPNOTSUPP, "the credential %s cannot be relayed in this network namespace",
+		 credential->name);
+	if (credential->for_agent)
+		return diag_fix(diag, -EOPNOTSUPP, "pass the key as it is, with --grant-env %s",
+				credential->name);
+	return diag_fix(diag, -EOPNOTSUPP,
+			"launch in the machine's own, or without the credential");
+}
+
 static int make_own(const struct plan *plan, const char *tmp, struct relay_plan *ret,
 		    struct diag *diag)
 {
 	struct relay_setup *setup = &ret->setup;
-	const char *directories = plan_variable(plan, "SSL_CERT_DIR");
 	int r;
 
 	if (!proxies_find(plan, setup) && !plan->credentials.count)
 		return 0;
+	if (has_other_network())
+		return plan->credentials.count ? refuse_other_network(plan->credentials.at, diag) :
+						 0;
 	/* A core file would land in the workspace. An exec makes the command dumpable again. */
 	prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
 	r = read_keys(plan, ret, diag);
 	r = r ?: make_authority(setup, diag);
-	r = r ?: start_listening(ret, diag);
-	if (r < 0)
-		return r;
-	if (setup->authority || setup->proxies[PROXY_FOR_HTTP].tls ||
-	    setup->proxies[PROXY_FOR_HTTPS].tls)
-		setup->roots = roots_read_own(plan);
-	setup->root_directories = directories ? xstrdup(directories) : NULL;
 	ret->roots = setup->authority ? path_extend(tmp, ROOTS_DIRECTORY) : NULL;
-	proxies_list_variables(plan, ret->port, &ret->variables);
-	return 0;
+	return r ?: start_listening(ret, diag);
 }
 
 int relay_plan_make(struct plan *plan, const struct run_parent *parent, const char *tmp,
@@ -118,7 +135,7 @@ int relay_plan_make(struct plan *plan, const struct run_parent *parent, const ch
 	*ret = (struct relay_plan){ 0 };
 	if (parent->tmp) {
 		r = inherit_credentials(plan, &parent->credentials, &ret->setup.credentials,
-					&ret->variables, diag);
+					&ret->stand_ins, diag);
 		ret->roots = parent->roots ? xstrdup(parent->roots) : NULL;
 	} else {
 		r = make_own(plan, tmp, ret, diag);
@@ -154,10 +171,24 @@ void relay_plan_describe(const struct relay_plan *relay, struct call *call)
 			add_relayed(host, &call->policies.relayed);
 }
 
-int relay_plan_write_files(const struct relay_plan *relay, struct diag *diag)
+int relay_plan_finish(struct relay_plan *relay, struct plan *plan,
+		      const struct managed_policy *managed, struct diag *diag)
 {
-	const struct relay_setup *setup = &relay->setup;
+	struct relay_setup *setup = &relay->setup;
+	const char *directories;
 
+	if (!relay->port)
+		return 0;
+	for (size_t i = 0; i < MANAGED_FILES; i++)
+		if (managed_part_refuses(&managed->files[i]))
+			strv_add_all(&plan->env_set, &managed->files[i].env_set);
+	proxies_find(plan, setup);
+	proxies_list_variables(plan, relay->port, &relay->proxy_variables);
+	if (setup->authority || setup->proxies[PROXY_FOR_HTTP].tls ||
+	    setup->proxies[PROXY_FOR_HTTPS].tls)
+		setup->roots = roots_read_own(plan);
+	directories = plan_variable(plan, "SSL_CERT_DIR");
+	setup->root_directories = directories ? xstrdup(directories) : NULL;
 	return setup->authority ? roots_write(relay->roots, setup->roots, setup->authority, diag) :
 				  0;
 }
@@ -194,10 +225,37 @@ void relay_plan_set_variables(const struct relay_plan *relay, const struct plan 
 	vec_foreach(key, &relay->setup.keys)
 		vec_foreach(variable, environment)
 			replace_copies(key, plan, variable);
-	if (relay->variables.count)
-		environment_override(environment, &relay->variables);
+	if (relay->stand_ins.count)
+		environment_override(environment, &relay->stand_ins);
+	if (relay->proxy_variables.count)
+		environment_override(environment, &relay->proxy_variables);
+}
+
+void relay_plan_restore_variables(const struct relay_plan *relay, struct strv *environment)
+{
+	vec_foreach(variable, &relay->proxy_variables) {
+		_cleanup_free_ char *name = xstrndup(*variable, strcspn(*variable, "="));
+
+		if (environment_find(environment, name))
+			environment_override(environment, &(struct strv){ variable, 1, 1 });
+	}
 	if (relay->roots)
 		roots_set_variables(relay->roots, &relay->setup.credentials, environment);
+}
+
+static void unset_all(const struct strv *variables)
+{
+	vec_foreach(variable, variables) {
+		_cleanup_free_ char *name = xstrndup(*variable, strcspn(*variable, "="));
+
+		unsetenv(name);
+	}
+}
+
+void relay_plan_unset_replaced(const struct relay_plan *relay)
+{
+	unset_all(&relay->stand_ins);
+	unset_all(&relay->proxy_variables);
 }
 
 void relay_plan_clear(struct relay_plan *relay)
@@ -205,7 +263,8 @@ void relay_plan_clear(struct relay_plan *relay)
 	if (relay->port)
 		close(relay->listener);
 	relay_setup_clear(&relay->setup);
-	strv_clear(&relay->variables);
+	strv_clear(&relay->stand_ins);
+	strv_clear(&relay->proxy_variables);
 	free(relay->roots);
 	*relay = (struct relay_plan){ 0 };
 }

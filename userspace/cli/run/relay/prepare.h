@@ -7,8 +7,10 @@
 
 struct relay_plan {
 	struct relay_setup setup; /* A nested session has only its credentials. */
-	struct strv variables;	  /* These are the stand-ins and the proxy's address. */
-	char *roots;		  /* This is the directory of roots.h, or NULL. */
+	/* These two have NAME=VALUE. */
+	struct strv stand_ins;
+	struct strv proxy_variables;
+	char *roots; /* This is the directory of roots.h, or NULL. */
 	int listener;
 	uint16_t port; /* It is 0 if this launcher has no relay, and so no listener. */
 };
@@ -21,8 +23,14 @@ int relay_plan_make(struct plan *plan, const struct run_parent *parent, const ch
 		    struct relay_plan *ret, struct diag *diag);
 /* Fills in its part of the call that opens the session. The caller clears the relayed policy. */
 void relay_plan_describe(const struct relay_plan *relay, struct call *call);
-int relay_plan_write_files(const struct relay_plan *relay, struct diag *diag);
+/* Takes on the proxy and the roots that a managed file sets, and writes the session's roots. */
+int relay_plan_finish(struct relay_plan *relay, struct plan *plan,
+		      const struct managed_policy *managed, struct diag *diag);
 /* Changes an environment that the plan has filtered. */
 void relay_plan_set_variables(const struct relay_plan *relay, const struct plan *plan,
 			      struct strv *environment);
+/* Follows the managed files' settings. The relay has taken those over, and must stay in between. */
+void relay_plan_restore_variables(const struct relay_plan *relay, struct strv *environment);
+/* Keeps the launcher from reporting as removed what the session has got in another form. */
+void relay_plan_unset_replaced(const struct relay_plan *relay);
 void relay_plan_clear(struct relay_plan *relay);

@@ -22,6 +22,9 @@ bool proxies_find(const struct plan *plan, struct relay_setup *setup)
 {
 	bool has_one = false;
 
+	for (enum proxy_use use = 0; use < PROXY_USES; use++)
+		proxy_clear(&setup->proxies[use]);
+	free(TAKE_PTR(setup->no_proxy));
 	for (size_t i = 0; i < ARRAY_SIZE(proxy_variables); i++) {
 		const char *url = find_url(plan, i);
 
