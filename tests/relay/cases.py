@@ -195,13 +195,23 @@ class Tls(RelayCase):
                                       (["api.test"], "IP:192.0.2.1", False),
                                       (["api.test"], "IP:2001:db8::1", False),
                                       (["192.0.2.1", "2001:db8::1"], "IP:2001:db8::1", True),
-                                      (["192.0.2.1"], "IP:192.0.2.2", False),
+                                      (["localhost"], "IP:::1", True),
+                                      (["localhost"], "IP:192.0.2.2", False),
                                       (["192.0.2.1"], "DNS:api.test", False)):
             (FILES / "own.pem").write_text(make_authority(*hosts))
             certify("leaf", "-CA", "own.pem", "-addext", f"subjectAltName={name}")
             said = subprocess.run(["openssl", "verify", "-CAfile", "own.pem", "leaf.pem"],
                                   cwd=FILES, capture_output=True, text=True)
             self.assertIn("OK" if is_valid else "subtree violation", said.stdout + said.stderr)
+
+    def test_no_address_is_vouched_for_under_a_constraint_on_addresses_as_bun_demands(self) -> None:
+        said = subprocess.check_output(["openssl", "x509", "-noout", "-ext", "nameConstraints"],
+                                       input=make_authority("api.test", "127.0.0.1"), text=True)
+        self.assertEqual(said.split()[-3:], ["Permitted:", "DNS:api.test", "DNS:localhost"])
+        self.start(self.credential("localhost"))
+        client = self.dial().secure("localhost").socket
+        assert isinstance(client, ssl.SSLSocket)
+        self.assertEqual((client.getpeercert() or {})["subjectAltName"], (("DNS", "localhost"),))
 
 
 class Rules(RelayCase):

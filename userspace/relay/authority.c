@@ -12,7 +12,10 @@
 #define VALID_DAYS 390
 #define SERIAL_BITS 120
 #define ISSUED_MAX 256
-#define IPV6_MASK "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff"
+#define NO_ADDRESS ",excluded;IP:0.0.0.0/0.0.0.0,excluded;IP:::/::"
+#define ONLY_LOOPBACK                             \
+	",permitted;IP:127.0.0.1/255.255.255.255" \
+	",permitted;IP:::1/ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff"
 
 DEFINE_CLEANUP(X509 *, X509_free)
 DEFINE_CLEANUP(EVP_PKEY *, EVP_PKEY_free)
@@ -82,27 +85,27 @@ static X509 *certificate_make(EVP_PKEY *key, X509 *issuer, EVP_PKEY *signer,
 	return ok ? TAKE_PTR(made) : NULL;
 }
 
-/* A kind of name that no constraint mentions is free, so an unused kind is closed too. */
+/*
+ * A kind of name that no constraint mentions is free, so an unused kind is closed too. But
+ * BoringSSL, which Bun has, refuses every certificate for an address whose issuer constrains
+ * addresses. So those are left free if a host is one.
+ */
 static char *constraints_text(char *const *names)
 {
+	bool has_address = false, has_localhost = false;
 	struct buf out = { 0 };
 
 	buf_add_str(&out, "critical");
 	for (; *names; names++) {
-		if (site_name_is_localhost(*names))
-			buf_add_str(&out, ",permitted;DNS:localhost"
-					  ",permitted;IP:127.0.0.1/255.255.255.255"
-					  ",permitted;IP:::1/" IPV6_MASK);
-		else if (site_name_is_literal(*names))
-			buf_addf(&out, ",permitted;IP:%s/%s", *names,
-				 strchr(*names, ':') ? IPV6_MASK : "255.255.255.255");
-		else
+		has_address |= site_name_is_address(*names);
+		has_localhost |= site_name_is_localhost(*names);
+		if (!site_name_is_literal(*names))
 			buf_addf(&out, ",permitted;DNS:%s", startswith(*names, "*.") ?: *names);
 	}
-	if (!strstr(out.at, ";DNS:"))
-		buf_add_str(&out, ",permitted;DNS:invalid");
-	if (!strstr(out.at, ";IP:"))
-		buf_add_str(&out, ",excluded;IP:0.0.0.0/0.0.0.0,excluded;IP:::/::");
+	if (has_localhost || !strstr(out.at, ";DNS:"))
+		buf_addf(&out, ",permitted;DNS:%s", has_localhost ? "localhost" : "invalid");
+	if (!has_address)
+		buf_add_str(&out, has_localhost ? ONLY_LOOPBACK : NO_ADDRESS);
 	return buf_take(&out);
 }
 
@@ -141,10 +144,11 @@ int authority_load(const char *pem, struct authority *ret, struct diag *diag)
 
 static X509 *issue(const struct authority *authority, const char *name)
 {
-	_cleanup_free_ char *names =
-		site_name_is_localhost(name) ?
-			xstrdup("DNS:localhost,IP:127.0.0.1,IP:::1") :
-			xasprintf("%s:%s", site_name_is_literal(name) ? "IP" : "DNS", name);
+	bool is_address = site_name_is_address(name);
+	/* A hello does not say which address of loopback was dialled. */
+	_cleanup_free_ char *names = is_address && site_name_is_localhost(name) ?
+					     xstrdup("IP:127.0.0.1,IP:::1") :
+					     xasprintf("%s:%s", is_address ? "IP" : "DNS", name);
 	const struct extension extensions[] = {
 		{ NID_basic_constraints, "critical,CA:FALSE" },
 		{ NID_key_usage, "critical,digitalSignature" },
@@ -167,10 +171,10 @@ static X509 *find_or_issue(struct authority *authority, const char *name)
 	if (index >= 0 || !made)
 		return made;
 	if (authority->issued.count == ISSUED_MAX) {
-		free(authority->names.at[0]);
-		X509_free(authority->issued.at[0]);
-		vec_remove(&authority->names, 0);
-		vec_remove(&authority->issued, 0);
+		vec_foreach(issued, &authority->issued)
+			X509_free(*issued);
+		vec_clear(&authority->issued);
+		strv_clear(&authority->names);
 	}
 	strv_add(&authority->names, name);
 	vec_push(&authority->issued, made);

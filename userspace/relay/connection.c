@@ -41,14 +41,17 @@ static void finish(struct connection *connection, enum outcome outcome)
 	stream_wait_closed(connection->client, outcome != OUTCOME_CUT);
 }
 
-static void serve_site(struct connection *connection, const struct site *site)
+/* A client whose hello names nobody has dialled an address, also if the host is "localhost". */
+static void serve_site(struct connection *connection, const struct site *site, bool is_named)
 {
+	const char *name =
+		!is_named && site_name_is_localhost(site->name) ? "127.0.0.1" : site->name;
 	_cleanup_(message_clear) struct message request = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	enum outcome outcome = OUTCOME_NEXT;
 
 	if (site->tls &&
-	    tls_accept(&connection->relay->tls, site->name, &connection->client, &diag) < 0) {
+	    tls_accept(&connection->relay->tls, name, &connection->client, &diag) < 0) {
 		if (diag.message)
 			judge_log_fault(connection, site, NULL, diag.message);
 		outcome = OUTCOME_CUT;
@@ -120,6 +123,7 @@ static int find_address(const struct relay_setup *setup, struct site *site)
 static void serve_redirected(struct connection *connection)
 {
 	struct site site = { .port = connection->port };
+	bool is_named;
 	char first;
 	int r;
 
@@ -128,7 +132,8 @@ static void serve_redirected(struct connection *connection)
 	site.tls = first == TLS_HANDSHAKE_RECORD;
 	r = site.tls ? tls_peek_name(&connection->relay->tls, connection->client, &site) :
 		       peek_host(connection, &site);
-	if (r == 0 && !*site.name)
+	is_named = *site.name;
+	if (r == 0 && !is_named)
 		r = find_address(&connection->relay->setup, &site);
 	if (r == -ENOTUNIQ)
 		give_up(connection, &site,
@@ -139,7 +144,7 @@ static void serve_redirected(struct connection *connection)
 			"the connection went to the address of a credential's host, and names no "
 			"host by TLS or HTTP");
 	else if (judge_find_credentials(connection, &site))
-		serve_site(connection, &site);
+		serve_site(connection, &site, is_named);
 	else
 		pass_through(connection, &site);
 }
@@ -158,7 +163,7 @@ static void serve_tunnel(struct connection *connection, struct site *site)
 		r = tls_peek_name(&connection->relay->tls, connection->client, &named);
 	if (r == 0 && (!*named.name || site_names_agree(named.name, site->name)) &&
 	    judge_find_credentials(connection, site))
-		serve_site(connection, site);
+		serve_site(connection, site, true);
 	else
 		pass_through(connection, site);
 }

@@ -153,8 +153,9 @@ int peer_check_client(int socket, const char *cgroup, uint64_t *ret, struct diag
 char *peer_find_session(const char *cgroup, uint64_t id)
 {
 	_cleanup_free_ char *path = NULL;
-	char *run =
-		subtree_has(cgroup, id, &path) > 0 ? strstr(path + strlen(cgroup), "/run") : NULL;
+	char *run = subtree_has(cgroup, id, &path) > 0 && path ?
+			    strstr(path + strlen(cgroup), "/run") :
+			    NULL;
 
 	if (!run)
 		return NULL;

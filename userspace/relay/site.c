@@ -66,11 +66,16 @@ bool site_name_is_localhost(const char *name)
 	return streq(name, "localhost") || streq(name, "127.0.0.1") || streq(name, "::1");
 }
 
-bool site_name_is_literal(const char *name)
+bool site_name_is_address(const char *name)
 {
 	__u8 address[16];
 
-	return streq(name, "localhost") || address_from_text(name, address);
+	return address_from_text(name, address);
+}
+
+bool site_name_is_literal(const char *name)
+{
+	return streq(name, "localhost") || site_name_is_address(name);
 }
 
 bool site_names_agree(const char *one, const char *other)

@@ -21,6 +21,7 @@ int site_parse_url(const char *url, struct site *ret, size_t *length);
 char *site_text(const struct site *site) _allocates_;
 /* Whether a name is one of the three usual ones for this machine. They count as one host. */
 bool site_name_is_localhost(const char *name);
+bool site_name_is_address(const char *name);
 /* Whether the name is an address or "localhost", and so needs no lookup. */
 bool site_name_is_literal(const char *name);
 bool site_names_agree(const char *one, const char *other);

@@ -44,7 +44,8 @@ static void split(const char *path, enum reading reading, struct strv *out)
 		char *rest;
 
 		length = strcspn(path, "/");
-		rest = decoded = http_decode(path, length);
+		decoded = http_decode(path, length);
+		rest = decoded;
 		while (rest) {
 			char *segment = strsep(&rest, reading & READ_ENCODED_SLASH ? "/" : "");
 
