@@ -274,6 +274,35 @@ proxied() {
 	[[ $output == *"cannot be relayed in this network namespace"* ]]
 }
 
+@test "a session cannot choose the address by which the relay tells who has connected" {
+	credential 'hosts: [good.test]'
+	WITH=(ALL_PROXY="$PROXY" NO_PROXY=.test)
+	run with_key forging --allow-connect localhost -- '
+		get https://good.test/honest
+		for who in 65 67; do get --connect-to "::127.$who.1.187:${ALL_PROXY##*:}" https://good.test/forged; done'
+	[[ $output == good.test*curl:*curl:* ]]
+	served <<<'good.test GET /honest Bearer KEY'
+}
+
+@test "the relay serves while cordond is down and after it, and undo works beside it" {
+	credential 'hosts: [192.0.2.2]'
+	echo old | as_user tee file
+	mkfifo -m 666 ~/go
+	with_key lasting -- 'echo new >file; for step in down back; do : <~/go; get https://192.0.2.2/$step; done' 3>&- &
+	wait_until grep -q new file
+	daemon_stop
+	: >~/go
+	served <<<'192.0.2.2 GET /down Bearer KEY'
+	daemon_start
+	as_user cordon show lasting | grep -q '^credential  *TOKEN, from env REAL, to 192.0.2.2:443$'
+	: >~/go
+	wait $!
+	served <<<'192.0.2.2 GET /back Bearer KEY'
+	has_record lasting event=relayed 'target=GET 192.0.2.2:443/back'
+	as_user cordon undo --yes
+	same old "$(<file)"
+}
+
 @test "through Squid, a session reaches only allowed names, and never has the proxy's password" {
 	local through=(https_proxy="$PROXY" http_proxy="$PROXY" npm_config_proxy="$PROXY")
 
