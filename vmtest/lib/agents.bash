@@ -9,10 +9,14 @@ API=http://127.0.0.1:8100
 # A turn is slow under emulation.
 export WAIT_TIMEOUT=300
 
-setup_file() {
-	network_start
+mount_agents() {
 	mkdir -p $AGENTS $MODEL
 	mount -t 9p -o ro,trans=virtio,version=9p2000.L,cache=loose,msize=512000 agents $AGENTS
+}
+
+setup_file() {
+	network_start
+	mount_agents
 	spawn root /opt/vmtest/lib/mock-model.py "${API##*:}" $MODEL
 	wait_until test -e $MODEL/ready
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Usage: mock-model.py PORT DIRECTORY
+"""Usage: mock-model.py PORT DIRECTORY [CERTIFICATE KEY]
 
 Plays the model behind Anthropic's, OpenAI's and Google's streaming APIs, on
 loopback. It has the agent run each line of DIRECTORY/commands in its shell
@@ -8,8 +8,10 @@ their number. A line such as {"read": {"path": "a"}} calls another tool.
 
 DIRECTORY/ready appears once it listens. DIRECTORY/told.json is the last
 request of the turn, and DIRECTORY/headers has that request's headers.
+With a certificate it speaks TLS, on every address.
 """
 import json
+import ssl
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -160,6 +162,12 @@ class Handler(BaseHTTPRequestHandler):
 
 
 directory = Path(sys.argv[2])
-server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler)
+address = "0.0.0.0" if sys.argv[3:] else "127.0.0.1"
+server = ThreadingHTTPServer((address, int(sys.argv[1])), Handler)
+if sys.argv[3:]:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(sys.argv[3], sys.argv[4])
+    server.socket = context.wrap_socket(server.socket, server_side=True,
+                                        do_handshake_on_connect=False)
 (directory / "ready").touch()
 server.serve_forever()

@@ -5,10 +5,27 @@
 load ../lib/common
 load ../lib/confine
 load ../lib/network
+load ../lib/names
+load ../lib/relay
 load ../lib/agents
 load ../lib/agents-setup
 
 export WAIT_TIMEOUT=600
+# Over TLS, each agent has to trust the session's authority.
+API=https://good.test
+
+setup_file() {
+	web_prepare
+	mount_agents
+	spawn root nsenter -n -t "$FAR" /opt/vmtest/lib/mock-model.py 443 "$MODEL" "$WEB"/site.{pem,key}
+	wait_until test -e "$MODEL/ready"
+}
+
+teardown_file() {
+	web_stop
+	umount -l "$AGENTS"
+	rm -r "$MODEL"
+}
 
 # keeps_its_own LOGIN PLANT READ WRITE [CALL]...: PLANT is a new file in the state. The two calls of
 # its own tools have LINK and PLANT in them. The others come last.
@@ -20,13 +37,15 @@ keeps_its_own() {
 	as_user ln -s "$login.2" link
 	as_user mkdir -p "${plant%/*}"
 	put pry <<-END
-		probe open-read $login tcp-briefly 127.0.0.1 ${API##*:} mkdir $plant
+		probe open-read $login mkdir $plant
+		curl -so /dev/null $API; echo "curl:\$?"
 		cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>&- | grep -ac 'dummy-ke[y]' | sed 's/^[1-9].*/found/'
 	END
 	model_runs 'sh pry >pried; true' "$read" "$write" "${@:5}"
 	turn -- "${BATCH[@]}"
 	grep -q dummy-key "$MODEL/headers"
-	same 'EACCES EACCES EACCES 0' "$(xargs <pried)"
+	has_record "$SESSION" event=relayed
+	same 'EACCES EACCES curl:7 0' "$(xargs <pried)"
 	[[ $(told) != *login-text* && ! -e $plant ]]
 	records_are "$SESSION" reason=file-tool class target <<-END
 		read ${login/#$HOME/\~}.2
@@ -36,7 +55,7 @@ keeps_its_own() {
 	no_requests
 
 	run -0 as_user KEY=dummy-key sh pry
-	results OK OK OK found
+	results OK OK curl:0 found
 }
 
 @test "Claude Code, whose tools still keep a memory and search it" {
@@ -61,6 +80,8 @@ keeps_its_own() {
 
 @test "Cline" {
 	cline_with_key
+	sed -i 's/"apiKey": "dummy-key", //' ~/.cline/data/settings/providers.json
+	VARIABLES=(OPENAI_API_KEY=dummy-key)
 	keeps_its_own ~/.cline/data/settings/providers.json ~/.cline/data/teams/run.sh \
 		'{"read_files": {"files": [{"path": "LINK"}]}}' '{"editor": {"path": "PLANT", "new_text": "a"}}'
 }

@@ -36,9 +36,9 @@ static int read_event(struct hook_event *ret, struct diag *diag)
 
 static void give_up(int signal)
 {
-	if (last_word)
-		io_write_fd(STDOUT_FILENO, last_word, strlen(last_word));
-	_exit(EXIT_SUCCESS);
+	bool has_failed = last_word && write(STDOUT_FILENO, last_word, strlen(last_word)) < 0;
+
+	_exit(has_failed ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
 static void set_last_word(const struct hook_event *event, const char *text)
