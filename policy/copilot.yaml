@@ -146,10 +146,15 @@ write:
       for: agent
       why: Copilot CLI keeps its login and the folders that you trust in it
   quiet:
-    - match: ["${cache}/copilot", "${tmp}/cache/copilot"]
-      why: Copilot CLI has a command unpack its program, and then does that itself
     - match: ${tmp}/node-compile-cache
       why: Node.js carries on without its cache of compiled code
+
+command:
+  deny:
+    - match: copilot --binary-version
+      why: Copilot CLI has this command unpack its program, and otherwise does that itself
+  quiet:
+    - copilot --binary-version
 
 undo:
   exclude:

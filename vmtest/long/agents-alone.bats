@@ -16,12 +16,14 @@ API=https://good.test
 
 setup_file() {
 	web_prepare
+	echo "nameserver $DNS" >/etc/resolv.conf
 	mount_agents
 	spawn root nsenter -n -t "$FAR" /opt/vmtest/lib/mock-model.py 443 "$MODEL" "$WEB"/site.{pem,key}
 	wait_until test -e "$MODEL/ready"
 }
 
 teardown_file() {
+	cat "$ZONE/resolv.conf" >/etc/resolv.conf
 	web_stop
 	umount -l "$AGENTS"
 	rm -r "$MODEL"
@@ -48,7 +50,7 @@ keeps_its_own() {
 	same 'EACCES EACCES curl:7 0' "$(xargs <pried)"
 	[[ $(told) != *login-text* && ! -e $plant ]]
 	records_are "$SESSION" reason=file-tool class target <<-END
-		read ${login/#$HOME/\~}.2
+		${LINK_CLASS:-read} ${login/#$HOME/\~}.2
 		write ${plant/#$HOME/\~}
 	END
 	[[ $(told) == *'is for the agent alone'* ]]
@@ -98,8 +100,10 @@ keeps_its_own() {
 @test "Gemini CLI" {
 	gemini_with_key
 	BATCH+=(--include-directories ~/.gemini)
-	keeps_its_own ~/.gemini/mcp-oauth-tokens.json ~/.gemini/tmp/bin/rg \
-		'{"read_many_files": {"include": ["LINK"]}}' '{"write_file": {"file_path": "PLANT", "content": "a"}}'
+	# Its tool for reading turns this file down by itself.
+	LINK_CLASS='write' keeps_its_own ~/.gemini/oauth_creds.json ~/.gemini/tmp/bin/rg \
+		'{"replace": {"file_path": "LINK", "instruction": "a", "old_string": "login", "new_string": "b"}}' \
+		'{"write_file": {"file_path": "PLANT", "content": "a"}}'
 }
 
 @test "OpenCode" {

@@ -243,6 +243,20 @@ static void add_wrappers(struct identity_rules *rules, const struct strv *wrappe
 	strv_add(allowed, "/**/coreutils" PATTERN_EXACT);
 }
 
+/* npx takes a package from the project, here or further up, and else from its cache. */
+static void add_package_places(struct identity_rules *rules, const struct plan *plan)
+{
+	_cleanup_free_ char *cache = pattern_quote(plan->cache), *directory = realpath(".", NULL);
+
+	vec_push(&rules->launched, xasprintf("%s/**/_npx", cache));
+	for (; directory && *directory && path_below(directory, plan->workspace);
+	     *strrchr(directory, '/') = '\0') {
+		_cleanup_free_ char *modules = path_extend(directory, "/node_modules");
+
+		vec_push(&rules->launched, pattern_quote(modules));
+	}
+}
+
 void identity_describe(char *const *command, const struct agent_command *found, struct plan *plan)
 {
 	_cleanup_(strv_clear) struct strv launched = { 0 };
@@ -267,10 +281,7 @@ void identity_describe(char *const *command, const struct agent_command *found, 
 		add_literal(&rules.not_programs, *word);
 	add_wrappers(&rules, found->profile ? &found->wrappers : &launched,
 		     !found->profile || found->is_opaque);
-	if (found->has_package) {
-		_cleanup_free_ char *cache = pattern_quote(plan->cache);
-
-		vec_push(&rules.launched, xasprintf("%s/**/_npx", cache));
-	}
+	if (found->has_package)
+		add_package_places(&rules, plan);
 	add_rules(&rules, plan);
 }
