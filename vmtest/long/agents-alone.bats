@@ -2,6 +2,7 @@
 # Each real agent has its login, its key, its API and its state, and its commands and tools have none.
 # vmtest: append=agents=1
 # shellcheck disable=SC2016 # the agent's shell expands them
+# shellcheck disable=SC2034 # lib/agents.bash reads VARIABLES
 load ../lib/common
 load ../lib/confine
 load ../lib/network
