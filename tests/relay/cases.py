@@ -2,6 +2,7 @@
 import base64
 import hashlib
 import os
+import signal
 import socket
 import ssl
 import subprocess
@@ -239,6 +240,21 @@ class Rules(RelayCase):
         for line in ("GET /administer", "HEAD /", "POST /pulls", "POST /pulls/yes"):
             self.assertIn(KEY, self.exchange(line, BEARER)[2])
 
+    def test_no_approval_covers_a_second_method(self) -> None:
+        self.start(self.credential(ask=["* /**"]))
+        self.assert_refused(self.request("DELETE /yes?_method=GET", BEARER), 403, "both its method")
+
+    def test_a_server_that_closes_during_an_ask_is_dialled_again(self) -> None:
+        self.start(self.credential(ask=["POST /**"]))
+        client, server, _ = self.exchange("GET /")
+        server.send(OK)
+        client.until("ok")
+        client.send(f"POST /slow/yes HTTP/1.1\n{self.host}\n{BEARER}\n\n")
+        self.records(count=1)
+        server.socket.close()
+        self.relay.send_signal(signal.SIGUSR1)
+        self.assertIn(KEY, self.server.accept().serve_tls().head())
+
     def test_with_no_rules_any_path_passes(self) -> None:
         self.start(self.credential())
         self.assertIn("GET /a/../%25 ", self.exchange("GET /a/../%25", BEARER)[2])
@@ -276,7 +292,7 @@ class Streams(RelayCase):
     def test_each_event_and_chunk_passes_before_the_next_is_sent(self) -> None:
         client, server, _ = self.exchange("POST /", BEARER, "Transfer-Encoding: chunked")
         server.send(CHUNKED)
-        self.assertEqual(client.head(), CHUNKED)
+        self.assertEqual(client.head(), CHUNKED[:-1] + "Connection: close\n\n")
         for letter in "abc":
             client.send(f"1;x=y\n{letter}\n")
             self.assertEqual(server.until(f"\n{letter}\n"), f"1\n{letter}\n")
@@ -299,7 +315,32 @@ class Streams(RelayCase):
     def test_an_early_response_ends_the_connection(self) -> None:
         client, server, _ = self.exchange("PUT /", "Content-Length: 99")
         server.send("HTTP/1.1 413 Too Large\nContent-Length: 0\n\n")
-        self.assertEqual(client.rest(), "HTTP/1.1 413 Too Large\nContent-Length: 0\n\n")
+        self.assertEqual(client.rest(),
+                         "HTTP/1.1 413 Too Large\nContent-Length: 0\nConnection: close\n\n")
+
+    def test_an_upload_goes_on_after_an_early_success(self) -> None:
+        client, server, _ = self.exchange("PUT /", "Content-Length: 4", body="ab")
+        server.send(OK)
+        self.assertIn("Connection: close", client.until("ok"))
+        client.send("cd")
+        self.assertEqual(server.rest(), "abcd")
+
+    def test_no_field_is_named_for_removal(self) -> None:
+        head = self.exchange("POST /", "Connection: Content-Length, Close", "Content-Length: 0")[2]
+        self.assertIn("\nConnection: close\n", head)
+
+    def test_a_cut_body_without_tls_or_length_ends_in_a_reset(self) -> None:
+        self.tearDown()
+        self.start(self.credential("localhost", http=True))
+        client = self.dial()
+        client.send(f"GET / HTTP/1.1\nHost: localhost:{self.port}\n\n")
+        server = self.server.accept()
+        server.head()
+        server.send("HTTP/1.0 200 OK\n\npart")
+        client.until("part")
+        server.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, bytes([1]) + bytes(7))
+        server.socket.close()
+        self.assertRaises(ConnectionResetError, client.more)
 
     def test_a_connection_is_kept_through_every_kind_of_response(self) -> None:
         client, server, _ = self.exchange("GET /")
@@ -325,7 +366,8 @@ class Streams(RelayCase):
         client, server, _ = self.exchange("GET /", "Content-Length: 1",
                                           body=f"xGET / HTTP/1.1\n{self.host}\n{BEARER}\n\n")
         server.send(OK)
-        self.assertEqual((server.rest(), client.rest()), ("x", OK))
+        self.assertEqual(server.rest(), "x")
+        self.assertRegex(client.rest(), "Connection: close\n\nok$")
 
     def test_the_client_can_tell_a_whole_body_from_a_cut_one(self) -> None:
         for is_whole in (True, False):

@@ -39,11 +39,25 @@ int client_record_relayed(const char *session, const struct relayed *relayed, st
 	return write(STDOUT_FILENO, line, strlen(line)) < 0 ? -errno : 0;
 }
 
+static volatile sig_atomic_t is_answered;
+
+static void on_answer(int signal)
+{
+	is_answered = true;
+}
+
 int client_ask_relayed(struct client_stream *stream, const char *session,
 		       const struct relayed *relayed, struct diag *diag)
 {
 	stream->fd = eventfd(0, EFD_CLOEXEC);
 	asked_path = relayed->path;
+	/* The test says when this one is answered. The record tells it that the ask has begun. */
+	if (strstr(asked_path, "slow")) {
+		signal(SIGUSR1, on_answer);
+		client_record_relayed(session, relayed, diag);
+		while (!is_answered)
+			usleep(1000);
+	}
 	return 0;
 }
 

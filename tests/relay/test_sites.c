@@ -34,6 +34,17 @@ static void test_listed(void **state)
 	assert_int_equal(site_is_listed(&site, row->list), row->is_listed);
 }
 
+static const char *const odd_addresses[] = { "167772161:22",	  "0xa.0.0.1:22", "127.1:1",
+					     "010.0.0.1:1",	  "0.0.0.0:1",	  "[::]:1",
+					     "[::ffff:0.0.0.0]:1" };
+
+static void test_odd_address(void **state)
+{
+	const char *text = *(const char **)*state;
+
+	assert_int_equal(site_parse(text, strlen(text), &(struct site){ 0 }), -EINVAL);
+}
+
 static const struct proxy_case {
 	const char *url;
 	int result;
@@ -103,6 +114,6 @@ static void test_passage(void **state)
 
 int main(void)
 {
-	return rows_run(lists, test_listed) + rows_run(proxies, test_proxy) +
-	       rows_run(passages, test_passage);
+	return rows_run(lists, test_listed) + rows_run(odd_addresses, test_odd_address) +
+	       rows_run(proxies, test_proxy) + rows_run(passages, test_passage);
 }

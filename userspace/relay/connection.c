@@ -38,7 +38,10 @@ static void finish(struct connection *connection, enum outcome outcome)
 		return;
 	}
 	upstream_close(&connection->upstream);
-	stream_wait_closed(connection->client, outcome != OUTCOME_CUT);
+	if (outcome == OUTCOME_RESET)
+		stream_abort(connection->client);
+	else
+		stream_wait_closed(connection->client, outcome != OUTCOME_CUT);
 }
 
 /* A client whose hello names nobody has dialled an address, also if the host is "localhost". */

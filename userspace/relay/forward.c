@@ -37,7 +37,22 @@ static void keep_only_websocket(struct fields *fields)
 		fields_add(fields, "Upgrade", "websocket");
 }
 
-/* The record is made while the server works. */
+/* A front end removes each field that this one names, and Content-Length must stay. */
+static void keep_known_options(struct fields *fields)
+{
+	static const char *const options[] = { "close", "keep-alive", "upgrade" };
+	_cleanup_(buf_clear) struct buf kept = { 0 };
+
+	vec_foreach(field, fields)
+		for (size_t i = 0; i < ARRAY_SIZE(options) && field_is(field, "Connection"); i++)
+			if (strcasestr(field->value.at, options[i]))
+				buf_addf(&kept, "%s%s", kept.count ? ", " : "", options[i]);
+	fields_remove(fields, "Connection");
+	if (kept.count)
+		fields_add(fields, "Connection", kept.at);
+}
+
+/* The record is made while the head is on its way. */
 static enum outcome send_request(struct connection *connection, const struct site *site,
 				 struct message *request, const char *target_start,
 				 struct swaps *swaps, credential_set carried)
@@ -51,6 +66,7 @@ static enum outcome send_request(struct connection *connection, const struct sit
 	unsigned int status;
 
 	keep_only_websocket(&request->fields);
+	keep_known_options(&request->fields);
 	buf_addf(&target, "%s%s", target_start, request->target.at);
 	sent = *request;
 	sent.target = target;
@@ -123,9 +139,13 @@ enum outcome forward_to_site(struct connection *connection, const struct site *g
 		return forward_fail(connection, &site, request, HTTP_STATUS_BAD_GATEWAY,
 				    diag.message);
 
+	/* Only a key whose rules have judged the request goes in, but each is kept from the
+	 * response. */
 	for (size_t i = 0; i < setup->keys.count; i++)
 		if (credential_set_has(usable, i))
-			swap_in(&request->fields, &setup->keys.at[i], &swaps);
+			swap_in(credential_set_has(carried, i) ? &request->fields :
+								 &(struct fields){ 0 },
+				&setup->keys.at[i], &swaps);
 	/* A front end could route by these, to a site that the Host header does not name. */
 	fields_remove(&request->fields, "X-Forwarded-Host");
 	fields_remove(&request->fields, "X-Host");

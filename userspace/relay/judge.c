@@ -99,8 +99,7 @@ static struct judgement judge_method(const struct credential *credential, const 
 	return result;
 }
 
-static struct judgement judge_by(const struct credential *credential,
-				 const struct readings *readings)
+static struct judgement judge_by(const struct credential *credential, struct readings *readings)
 {
 	struct judgement result = { credential, VERDICT_ALLOW, .method = readings->methods.at[0] };
 
@@ -113,7 +112,12 @@ static struct judgement judge_by(const struct credential *credential,
 	vec_foreach(method, &readings->methods) {
 		struct judgement next = judge_method(credential, *method, readings->path);
 
-		/* A person who is asked about a POST must learn that it stands for a DELETE. */
+		/* A person is shown one method, and the server may take the other. */
+		if (next.verdict == VERDICT_ASK && result.verdict == VERDICT_ASK) {
+			readings->flaw =
+				"both its method and the one that overrides it need approval";
+			return (struct judgement){ credential, .method = result.method };
+		}
 		if (next.verdict <= result.verdict)
 			result = next;
 	}

@@ -11,6 +11,7 @@ struct exchange {
 	bool request_is_over; /* No more of it goes on, although it may be incomplete. */
 	bool client_is_quiet; /* It has closed its side, or has begun its next request. */
 	bool has_answered;    /* The client has the head of the final response. */
+	bool is_last;	      /* That head says that the connection will close. */
 	struct diag *diag;
 };
 
@@ -52,6 +53,13 @@ static ssize_t peek(struct stream *stream, char *ret)
 	return count;
 }
 
+bool pump_is_idle(struct stream *server)
+{
+	char byte;
+
+	return peek(server, &byte) == -EAGAIN;
+}
+
 int pump_await_client(struct connection *connection, uint64_t deadline, char *first)
 {
 	struct stream *client = connection->client, *server = connection->upstream.stream;
@@ -61,7 +69,7 @@ int pump_await_client(struct connection *connection, uint64_t deadline, char *fi
 		ssize_t count;
 
 		/* What a server sends unasked would pass for the response to the next request. */
-		if (server && peek(server, first) != -EAGAIN)
+		if (server && !pump_is_idle(server))
 			return -EPIPE;
 		count = peek(client, first);
 		if (count != -EAGAIN)
@@ -143,6 +151,16 @@ static bool is_interim(const struct message *response)
 	return response->status < 200 && response->status != STATUS_SWITCHING;
 }
 
+/*
+ * A server that has not read a body may take it for a request, and then the next real one, with its
+ * key, for the body of that. So such a connection carries nothing more.
+ */
+static bool may_have_skipped_body(const struct message *request)
+{
+	return request->has_body && !streq(request->method, "POST") &&
+	       !streq(request->method, "PUT") && !streq(request->method, "PATCH");
+}
+
 static int pass_head(struct exchange *exchange)
 {
 	struct message *response = &exchange->response;
@@ -156,6 +174,12 @@ static int pass_head(struct exchange *exchange)
 	/* It would lead the client to another port or protocol, which the relay does not serve. */
 	if (!exchange->connection->upstream.proxy)
 		fields_remove(&response->fields, "Alt-Svc");
+	if (response->status >= 200 && (exchange->request->state != MESSAGE_COMPLETE ||
+					may_have_skipped_body(exchange->request))) {
+		exchange->is_last = true;
+		fields_remove(&response->fields, "Connection");
+		fields_add(&response->fields, "Connection", "close");
+	}
 	message_write_head(response, &head);
 	stream_write(exchange->connection->client, head.at, head.count);
 	exchange->has_answered = !is_interim(response);
@@ -206,28 +230,47 @@ static int step_response(struct exchange *exchange, bool *reads)
 	return 0;
 }
 
-/*
- * A server that has not read a body may take it for a request, and then the next real one, with its
- * key, for the body of that. So such a connection carries nothing more.
- */
-static bool may_have_skipped_body(const struct message *request)
-{
-	return request->has_body && !streq(request->method, "POST") &&
-	       !streq(request->method, "PUT") && !streq(request->method, "PATCH");
-}
-
 static enum outcome find_outcome(const struct exchange *exchange)
 {
 	const struct message *request = exchange->request, *response = &exchange->response;
 
-	if (request->state != MESSAGE_COMPLETE || exchange->request_is_over)
+	if (request->state != MESSAGE_COMPLETE || exchange->request_is_over || exchange->is_last)
 		return OUTCOME_CLOSE;
 	if (response->status == STATUS_SWITCHING ||
 	    (response->status / 100 == 2 && streq(request->method, "CONNECT")))
 		return OUTCOME_TUNNEL;
-	return request->keeps_alive && response->keeps_alive && !may_have_skipped_body(request) ?
-		       OUTCOME_NEXT :
-		       OUTCOME_CLOSE;
+	return request->keeps_alive && response->keeps_alive ? OUTCOME_NEXT : OUTCOME_CLOSE;
+}
+
+/* A server may report success early, and go on reading. */
+static void finish_request(struct exchange *exchange)
+{
+	struct connection *connection = exchange->connection;
+	struct stream_interest client = { .stream = connection->client };
+	const struct stream_interest server = { .stream = connection->upstream.stream };
+
+	while (!exchange->request_is_over && (exchange->request->state != MESSAGE_COMPLETE ||
+					      stream_flush(server.stream) == -EAGAIN)) {
+		int r = step_request(exchange, &client.reads);
+
+		stream_flush(client.stream);
+		if (r == -EAGAIN && !exchange->request_is_over)
+			stream_wait_either(client, server, NO_DEADLINE);
+		else if (r < 0)
+			exchange->request_is_over = true;
+	}
+}
+
+/* Without TLS, a length or chunks, the end of the connection is all that ends a body. */
+static enum outcome find_cut(const struct exchange *exchange)
+{
+	const struct message *response = &exchange->response;
+
+	return exchange->has_answered && !exchange->connection->client->tls &&
+			       !response->is_chunked &&
+			       !fields_find(&response->fields, "Content-Length") ?
+		       OUTCOME_RESET :
+		       OUTCOME_CUT;
 }
 
 static enum outcome exchange_run(struct exchange *exchange)
@@ -249,12 +292,14 @@ static enum outcome exchange_run(struct exchange *exchange)
 						     0 :
 						     exchange->response.body.count);
 			return exchange->has_answered || !exchange->diag->message ?
-				       OUTCOME_CUT :
+				       find_cut(exchange) :
 				       OUTCOME_UNANSWERED;
 		}
 		if (sent < 0 && received < 0)
 			stream_wait_either(client, server, NO_DEADLINE);
 	}
+	if (exchange->is_last && exchange->response.status / 100 == 2)
+		finish_request(exchange);
 	connection->upstream.is_used = true;
 	return find_outcome(exchange);
 }

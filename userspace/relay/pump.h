@@ -8,7 +8,8 @@
 /* What a connection is good for after a request and its response. */
 enum outcome {
 	OUTCOME_CLOSE,
-	OUTCOME_CUT, /* The response is incomplete, and the client must be able to tell. */
+	OUTCOME_CUT,   /* The response is incomplete, and the client must be able to tell. */
+	OUTCOME_RESET, /* The same, where only a reset can show that. */
 	OUTCOME_NEXT,
 	OUTCOME_TUNNEL,
 	OUTCOME_UNANSWERED, /* The client has been sent nothing, and diag says why. */
@@ -17,6 +18,8 @@ enum outcome {
 /* Reads the head of a message that has been started. Fails with -EBADMSG if it is malformed. */
 int pump_read_head(struct connection *connection, struct stream *stream, struct message *message,
 		   uint64_t deadline);
+/* Whether a server has neither sent anything nor closed. */
+bool pump_is_idle(struct stream *server);
 /* Waits for the client to send something. Fails if it closes first, or if the upstream does. */
 int pump_await_client(struct connection *connection, uint64_t deadline, char *first);
 /* Passes on the body of a request whose head has gone, and the response with its status. */

@@ -17,6 +17,21 @@ static int parse_number(const char *text, unsigned int max)
 	return (int)strtoul(text, NULL, 10);
 }
 
+static bool address_is_unspecified(const struct in6_addr *address)
+{
+	return IN6_IS_ADDR_UNSPECIFIED(address) ||
+	       (IN6_IS_ADDR_V4MAPPED(address) && !address->s6_addr32[3]);
+}
+
+/* The kernel has judged "127.1" as a name, and 0.0.0.0 as itself. Both lead somewhere else. */
+static bool name_is_odd_address(const char *name)
+{
+	struct in_addr address;
+
+	return inet_aton(name, &address) &&
+	       (!address.s_addr || inet_pton(AF_INET, name, &address) != 1);
+}
+
 int site_parse(const char *text, size_t length, struct site *ret)
 {
 	_cleanup_free_ char *copy = xstrndup(text, length);
@@ -31,6 +46,8 @@ int site_parse(const char *text, size_t length, struct site *ret)
 		return -EINVAL;
 	*end = '\0';
 	if (is_bracketed ? inet_pton(AF_INET6, name, &address) != 1 : !name_canonicalise(name))
+		return -EINVAL;
+	if (is_bracketed ? address_is_unspecified(&address) : name_is_odd_address(name))
 		return -EINVAL;
 	if (!is_bracketed)
 		snprintf(ret->name, sizeof(ret->name), "%s", name);

@@ -113,11 +113,15 @@ int upstream_open_site(struct connection *connection, const struct site *site, s
 	const struct relay_setup *setup = &connection->relay->setup;
 	const struct proxy *proxy = upstream_choose_proxy(setup, site);
 	struct upstream *upstream = &connection->upstream;
-	bool is_open = upstream->stream && streq(upstream->site.name, site->name) &&
-		       upstream->site.port == site->port &&
-		       (upstream->site.tls == site->tls || (site->tls && !upstream->is_used));
+	bool is_open;
 	int r = 0;
 
+	/* The request may have waited for a person, and for longer than the server would. */
+	if (upstream->stream && !pump_is_idle(upstream->stream))
+		upstream_close(upstream);
+	is_open = upstream->stream && streq(upstream->site.name, site->name) &&
+		  upstream->site.port == site->port &&
+		  (upstream->site.tls == site->tls || (site->tls && !upstream->is_used));
 	if (!is_open && upstream_is_direct(setup, site)) {
 		r = open_trusted(connection, site, diag);
 	} else if (!is_open) {

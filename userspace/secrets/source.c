@@ -23,12 +23,19 @@ struct reader {
 	struct strv dropped;
 };
 
+static struct links links_of(const struct plan *plan)
+{
+	struct links links = { &plan->found, .writable = plan->writable };
+
+	/* Such a session can write the user's shell profile too, so no place would be left. */
+	links.writable.defaults[CLASS_WRITE] = VERDICT_DENY;
+	return links;
+}
+
 static void reader_init(const struct plan *plan, size_t index, struct reader *ret)
 {
 	*ret = (struct reader){ &plan->credentials.at[index], &plan->credential_sources.at[index],
-				.links = { &plan->found, .writable = plan->writable } };
-	/* Such a session can write the user's shell profile too, so no place would be left. */
-	ret->links.writable.defaults[CLASS_WRITE] = VERDICT_DENY;
+				.links = links_of(plan) };
 }
 
 static void reader_clear(struct reader *reader)
@@ -38,7 +45,6 @@ static void reader_clear(struct reader *reader)
 	strv_clear(&reader->dropped);
 }
 
-/* Whether a session could have written the file, or any link on the way to it. */
 static bool is_suspect(const struct reader *reader, const char *path)
 {
 	_cleanup_(trail_clear) struct trail trail = { 0 };
@@ -50,6 +56,11 @@ static bool is_suspect(const struct reader *reader, const char *path)
 		if (links_could_be_planted(&reader->links, hop->link))
 			return true;
 	return links_could_be_planted(&reader->links, trail.end);
+}
+
+bool source_is_suspect(const struct plan *plan, const char *path)
+{
+	return *path != '/' || is_suspect(&(struct reader){ .links = links_of(plan) }, path);
 }
 
 /* The first such path in a text, or NULL. The caller frees it. */

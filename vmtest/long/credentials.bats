@@ -228,6 +228,9 @@ proxied() {
 	run as_user REAL="$KEY" cordon run -p ~/p.yaml -- sh -c 'curl -so /dev/null -H "Api-Key: $TOKEN" https://good.test/'
 	WITH=(NODE_EXTRA_CA_CERTS="$HOME/roots.pem")
 	with_key own -- 'get https://good.test/own; cat "$TMPDIR"/.cordon-roots/*' >said
+	cp ~/roots.pem planted.pem
+	WITH=(NODE_EXTRA_CA_CERTS="$PWD/planted.pem")
+	with_key planted -- 'get https://good.test/planted'
 	cp "$WEB"/authority.pem "$SYSTEM_ROOTS"
 	[[ $output == *"GET good.test:443/"*"the certificate of good.test is not trusted"* ]]
 	served <<<'good.test GET /own Bearer KEY'
@@ -326,6 +329,30 @@ proxied() {
 		CONNECT good.test:443 me
 		GET http://good.test/plain me
 	END
+}
+
+@test "a rule for the proxy's own address opens no other host" {
+	local address=${PROXY##*@}
+
+	run -0 as_user HTTPS_PROXY="$PROXY" cordon run -q --allow-connect "$address" --allow-connect good.test -- \
+		sh -c 'for name in good other; do curl -sx "$0" https://$name.test/ || echo refused; done' "$PROXY"
+	results good.test refused
+	proxied <<<'CONNECT good.test:443 me'
+}
+
+@test "an agent's key goes with its own requests, and not with those of a command or a nested agent" {
+	as_user sh -c 'mkdir -p ~/bin ~/.config/cordon/agents; cp /usr/bin/curl ~/bin/novel'
+	echo '{agent: {keys: {variable: NOVEL_KEY}}, connect: {allow: "good.test:443"}}' >~/.config/cordon/agents/novel.yaml
+	echo 'read: {allow: {match: /nowhere, for: agent}}' >~/posing.yaml
+	cat >steps <<-'END'
+		set -- -sS -H "Authorization: Bearer $NOVEL_KEY"
+		curl "$@" https://good.test/command
+		cordon run -q -p ~/posing.yaml --allow-connect good.test -- curl "$@" https://good.test/nested
+	END
+	run -0 as_user NOVEL_KEY="$KEY" cordon run -q -p ~/.config/cordon/agents/novel.yaml -- sh -c \
+		'sh steps; ~/bin/novel -sS -H "Authorization: Bearer $NOVEL_KEY" https://good.test/agent'
+	same '/agent' "$(grep -F "$KEY" "$SERVED" | cut -d ' ' -f 3)"
+	[ "$(grep -c . "$SERVED")" = 3 ]
 }
 
 @test "a credential's host goes on through Squid, unless NO_PROXY names it" {

@@ -18,11 +18,19 @@ struct repeat {
 
 #define RELAYED_BURST 500
 
-/* Relayed requests that the log does not have yet. Each pair has the refused, then the allowed. */
+/* A flood of one kind of request must not hide those of another. */
+enum relayed_budget {
+	BUDGET_REFUSALS,
+	BUDGET_READS,
+	BUDGET_CHANGES,
+	BUDGETS,
+};
+
+/* Relayed requests that the log does not have yet. */
 struct relayed_counts {
-	struct records recent; /* The count of each is that of its repeats. */
-	uint64_t spent[2];     /* At this boot time, the budget is full again. */
-	uint64_t omitted[2];   /* These were beyond the budget. */
+	struct records recent;	 /* The count of each is that of its repeats. */
+	uint64_t spent[BUDGETS]; /* At this boot time, the budget is full again. */
+	uint64_t omitted[2];	 /* The refused and the allowed that were beyond their budgets. */
 };
 
 struct session_audit {

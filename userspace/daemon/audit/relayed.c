@@ -25,13 +25,26 @@ static bool records_are_alike(const struct record *a, const struct record *b)
 	return a->event == b->event && streq(of_a->target, of_b->target) &&
 	       of_a->class == of_b->class &&
 	       streq(of_a->credential ?: "", of_b->credential ?: "") &&
-	       (a->event == RECORD_RELAYED || a->refusal.reason == b->refusal.reason);
+	       (a->event == RECORD_RELAYED ||
+		(a->refusal.reason == b->refusal.reason &&
+		 streq(a->refusal.cause.why ?: "", b->refusal.cause.why ?: "")));
+}
+
+static enum relayed_budget budget_of(const struct record *record)
+{
+	if (record->event != RECORD_RELAYED)
+		return BUDGET_REFUSALS;
+	return startswith(record->relayed.target, "GET ") ||
+			       startswith(record->relayed.target, "HEAD ") ?
+		       BUDGET_READS :
+		       BUDGET_CHANGES;
 }
 
 /* Nested sessions share the outermost one's budgets, or each new one would bring its own. */
-static bool budget_take(struct audit *audit, const struct session *session, bool is_allowed)
+static bool budget_take(struct audit *audit, const struct session *session,
+			enum relayed_budget budget)
 {
-	uint64_t *until = &audit_of(audit, session_outermost(session))->relayed.spent[is_allowed];
+	uint64_t *until = &audit_of(audit, session_outermost(session))->relayed.spent[budget];
 	uint64_t now = timestamp_boot(), next = MAX(*until, now) + RECORD_USEC;
 
 	if (next > now + RELAYED_BURST * RECORD_USEC)
@@ -119,7 +132,7 @@ static void record_take(struct audit *audit, struct session *session, const stru
 			return;
 		}
 	}
-	if (!budget_take(audit, session, is_allowed)) {
+	if (!budget_take(audit, session, budget_of(record))) {
 		counts->omitted[is_allowed]++;
 		return;
 	}

@@ -175,7 +175,7 @@ int relay_plan_finish(struct relay_plan *relay, struct plan *plan,
 		      const struct managed_policy *managed, struct diag *diag)
 {
 	struct relay_setup *setup = &relay->setup;
-	const char *directories;
+	_cleanup_free_ char *own = NULL;
 
 	if (!relay->port)
 		return 0;
@@ -186,11 +186,12 @@ int relay_plan_finish(struct relay_plan *relay, struct plan *plan,
 	proxies_list_variables(plan, relay->port, &relay->proxy_variables);
 	if (setup->authority || setup->proxies[PROXY_FOR_HTTP].tls ||
 	    setup->proxies[PROXY_FOR_HTTPS].tls)
-		setup->roots = roots_read_own(plan);
-	directories = plan_variable(plan, "SSL_CERT_DIR");
-	setup->root_directories = directories ? xstrdup(directories) : NULL;
-	return setup->authority ? roots_write(relay->roots, setup->roots, setup->authority, diag) :
-				  0;
+		setup->roots = roots_read_own(plan, true);
+	setup->root_directories = roots_find_directories(plan);
+	if (!setup->authority)
+		return 0;
+	own = roots_read_own(plan, false);
+	return roots_write(relay->roots, own, setup->authority, diag);
 }
 
 static bool is_granted_by_person(const struct plan *plan, const char *variable)

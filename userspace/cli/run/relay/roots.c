@@ -5,6 +5,7 @@
 #include "config/patterns/environment.h"
 #include "host/roots.h"
 #include "rules/pattern.h"
+#include "secrets/source.h"
 
 #define BUNDLE_MAX_BYTES (16U << 20)
 /* The first file has all certificates. The second lacks the system's, which its readers keep. */
@@ -64,7 +65,7 @@ static void add_file(struct buf *out, const char *path)
 		add_certificates(out, text.at);
 }
 
-char *roots_read_own(const struct plan *plan)
+char *roots_read_own(const struct plan *plan, bool guard_keys)
 {
 	_cleanup_(strv_clear) struct strv seen = { 0 };
 	char *system = realpath(roots_find_bundle() ?: "/", NULL);
@@ -77,12 +78,23 @@ char *roots_read_own(const struct plan *plan)
 		struct stat st;
 
 		if (!path || strv_contains(&seen, path) || stat(path, &st) < 0 ||
-		    !S_ISREG(st.st_mode))
+		    !S_ISREG(st.st_mode) || (guard_keys && source_is_suspect(plan, value)))
 			continue;
 		add_file(&out, path);
 		strv_add(&seen, path);
 	}
 	return buf_take(&out);
+}
+
+char *roots_find_directories(const struct plan *plan)
+{
+	_cleanup_free_ char *list = xstrdup(plan_variable(plan, "SSL_CERT_DIR") ?: "");
+	struct buf out = { 0 };
+
+	for (char *rest = list, *directory; (directory = strsep(&rest, ":"));)
+		if (!source_is_suspect(plan, directory))
+			buf_addf(&out, "%s%s", out.count ? ":" : "", directory);
+	return out.at;
 }
 
 void roots_add_rules(struct plan *plan, const char *directory)
