@@ -8,6 +8,7 @@ version: 1
 agent:
   packages: "@anthropic-ai/claude-code"
   paths: ["*/claude/versions/*", "*/@anthropic-ai/claude-code/cli*js", "*/bin/claude.exe"]
+  programs: "*/@anthropic-ai/claude-agent-sdk/cli.js"
   settings:
     - file: ${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json
   hosts:
@@ -19,6 +20,7 @@ agent:
     # Its tool for searching is a command.
     - {by: name, match: "${CLAUDE_CONFIG_DIR:-~/.claude}/projects", shared: [memory, "*/tool-results"]}
   notes:
+    - ${CLAUDE_CONFIG_DIR:-~/.claude}/agent-memory
     - ${CLAUDE_CONFIG_DIR:-~/.claude}/plans
     - ${CLAUDE_CONFIG_DIR:-~/.claude}/projects/*/memory
   launch:
@@ -72,6 +74,7 @@ read:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/*.md
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/*.py
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/*.sh
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/agent-memory
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/agents
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/commands
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/hooks
@@ -89,12 +92,9 @@ read:
   deny:
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/debug
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/ide
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/sessions
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/settings*.json
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/telemetry
-      why: an agent's settings and logs can hold keys
+      why: an agent's logs can hold keys
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/session-env/*/*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots/*
@@ -115,12 +115,11 @@ read:
       for: agent
       why: Claude Code's own history
     - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/*settings*.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/debug
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/ide
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/remote-settings.json*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/session-env/*/*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/sessions
-        - ${CLAUDE_CONFIG_DIR:-~/.claude}/settings*.json
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots/*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/telemetry
       for: agent
@@ -149,6 +148,7 @@ write:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/.last-cleanup
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/.oauth_refresh.lock*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/.storage-write.lock*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/agent-memory
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/backups
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/cache
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/debug
@@ -254,6 +254,8 @@ connect:
 
 env:
   allow: ["ANTHROPIC_*", "CLAUDE_CODE_*", CLAUDE_CONFIG_DIR, XDG_CACHE_HOME]
+  grant:
+    - {match: CLAUDE_CODE_CLIENT_KEY, why: "it names a file, and is no key itself"}
   set:
     CLAUDE_CODE_TMPDIR: ${tmp}
     # A session may not write programs or plugins that run outside it.

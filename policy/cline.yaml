@@ -107,7 +107,11 @@ read:
     - match: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions/*/**/*.*
       when: not-own
       why: another project's transcripts hold whatever was pasted into them
+    - match: ${CLINE_DIR:-~/.cline}/cli-node-extra-ca-certs.pem
+      why: this copy of the machine's certificates lacks the one of the session's relay
   quiet:
+    - match: ${CLINE_DIR:-~/.cline}/cli-node-extra-ca-certs.pem
+      why: Cline looks for its copy of the machine's certificates unprompted
     - match: ${CLINE_DATA_DIR:-${CLINE_DIR:-~/.cline}/data}/sessions
       for: agent
       why: Cline looks through the transcripts of every project unprompted

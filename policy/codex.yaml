@@ -8,6 +8,7 @@ version: 1
 agent:
   packages: "@openai/codex"
   paths: ["*/codex/bin/codex.js", "*/codex-x86_64-unknown-linux-*"]
+  programs: "*/codex-acp-linux-*/bin/codex-acp"
   settings:
     - values: {model_provider: openai}
     - file: ${CODEX_HOME:-~/.codex}/config.toml
@@ -98,17 +99,15 @@ read:
       why: Codex's own transcripts
     - match:
         - ${CODEX_HOME:-~/.codex}/*.sqlite*
-        - ${CODEX_HOME:-~/.codex}/*config.toml
+        - ${CODEX_HOME:-~/.codex}/*config.toml*
         - ${CODEX_HOME:-~/.codex}/.env
         - ${CODEX_HOME:-~/.codex}/log
+        - ${CODEX_HOME:-~/.codex}/secrets
       for: agent
       why: Codex's own settings and logs
   deny:
-    - match:
-        - ${CODEX_HOME:-~/.codex}/*.sqlite*
-        - ${CODEX_HOME:-~/.codex}/*config.toml
-        - ${CODEX_HOME:-~/.codex}/log
-      why: an agent's settings and logs can hold keys
+    - match: ["${CODEX_HOME:-~/.codex}/*.sqlite*", "${CODEX_HOME:-~/.codex}/log"]
+      why: an agent's logs can hold keys
     - match: ${CODEX_HOME:-~/.codex}/shell_snapshots/*
       when: not-own
       why: it can hold another run's keys

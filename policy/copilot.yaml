@@ -89,7 +89,6 @@ read:
   deny:
     - match:
         - ${COPILOT_HOME:-~/.copilot}/logs
-        - ${COPILOT_HOME:-~/.copilot}/mcp-config.json
         - ${COPILOT_HOME:-~/.copilot}/settings.json
       why: an agent's settings and logs can hold keys
     # Those of this workspace are spared. Only files count as a session's own, hence the dot.

@@ -68,9 +68,6 @@ read:
         - ${GEMINI_CLI_HOME:-~}/.gemini/skills
         - ~/.agents
       why: what its commands, hooks and skills read
-  deny:
-    - match: ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
-      why: an agent's settings and logs can hold keys
   grant:
     - match:
         - ${GEMINI_CLI_HOME:-~}/.gemini/*-credentials.json*
@@ -78,7 +75,7 @@ read:
         - ${GEMINI_CLI_HOME:-~}/.gemini/.env
       for: agent
       why: Gemini CLI's own login
-    - match: ${GEMINI_CLI_HOME:-~}/.gemini/settings.json
+    - match: ${GEMINI_CLI_HOME:-~}/.gemini/settings.json*
       for: agent
       why: Gemini CLI's own settings
   quiet:

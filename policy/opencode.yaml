@@ -141,11 +141,8 @@ read:
         - ~/.opencode
       why: what its commands and skills read
   deny:
-    - match:
-        - ${XDG_CONFIG_HOME:-~/.config}/opencode/config.json
-        - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json*
-        - ${XDG_DATA_HOME:-~/.local/share}/opencode/log
-      why: an agent's settings and logs can hold keys
+    - match: ${XDG_DATA_HOME:-~/.local/share}/opencode/log
+      why: an agent's logs can hold keys
   grant:
     - match: ${XDG_DATA_HOME:-~/.local/share}/opencode/*auth.json*
       for: agent
@@ -160,6 +157,7 @@ read:
         - ${XDG_CONFIG_HOME:-~/.config}/opencode/config.json
         - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json*
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/log
+        - ~/.opencode/opencode.json*
       for: agent
       why: OpenCode's own settings and logs
     - match: ${XDG_DATA_HOME:-~/.local/share}/opencode/tool-output

@@ -111,7 +111,6 @@ read:
   deny:
     - match:
         - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/*.log*
-        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/mcp.json
         - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/settings.json
       why: an agent's settings and logs can hold keys
     # Those of this workspace are spared.

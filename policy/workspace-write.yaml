@@ -97,6 +97,18 @@ read:
         - ${XDG_DATA_HOME:-~/.local/share}/opencode/*auth.json*
       why: an agent's login
     - match:
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/*settings*.json*
+        - ${CLAUDE_CONFIG_DIR:-~/.claude}/ide
+        - ${CODEX_HOME:-~/.codex}/*config.toml*
+        - ${CODEX_HOME:-~/.codex}/secrets
+        - ${GEMINI_CLI_HOME:-~}/.gemini/settings.json*
+        - ${COPILOT_HOME:-~/.copilot}/mcp-config.json*
+        - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/mcp.json*
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/config.json*
+        - ${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json*
+        - ~/.opencode/opencode.json*
+      why: an agent's settings can hold keys
+    - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/file-history
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/history.jsonl*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/image-cache

@@ -8,6 +8,8 @@
 #define READ(path) CALL("Read", "{'file_path':'" path "'}")
 #define WRITE(path) CALL("Write", "{'file_path':'" path "','content':'a'}")
 #define PATCH(line) "'*** Begin Patch\\n*** " line "\\n*** End Patch'"
+#define TIMES_4(text) text text text text
+#define TIMES_16(text) TIMES_4(TIMES_4(text))
 #define LOGIN "~/.claude/.credentials.json"
 #define MEMORY "~/.claude/projects/a/memory/b.md"
 
@@ -27,6 +29,14 @@ static const struct guard_row {
 	{ "dots as Node.js takes them", READ("away/../a link"), "read " LOGIN },
 	{ "a mention", READ(" @a link\\n"), "read " LOGIN },
 	{ "a URL", READ("file:///proc/self/%65nviron"), "read /proc/self/environ" },
+	{ "an encoded path", READ("a%20link"), "read " LOGIN },
+	{ "an escaped path", READ("a\\\\ link"), "read " LOGIN },
+	{ "a path that is long before its dots go",
+	  READ(TIMES_16(TIMES_16(TIMES_16("./"))) "a link"), "read " LOGIN },
+	{ "half a pair beside a path",
+	  CALL("read", "{'path':'/proc/1/\\u00e9\\ud83d\\ude00','text':'\\ud83d'}"),
+	  "read /proc/1/\u00e9\U0001f600" },
+	{ "a tool of an MCP server", CALL("mcp__files__read", "{'path':'" LOGIN "'}"), "" },
 	{ "a descriptor", READ("fd/900"), "read /proc/self/fd/900" },
 	{ "another root", READ("/proc/1/root/etc/hosts"), "read /proc/1/root/etc/hosts" },
 	{ "dots in a process", READ("climbs"), "read ~/ws/climbs" },

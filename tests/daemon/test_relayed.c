@@ -136,7 +136,7 @@ static void test_a_flood_is_bounded_and_spares_refusals(void **state)
 
 	/* Little is left of the budget. */
 	report("/first", true);
-	audit_of(&rig.daemon->audit, session)->relayed.spent[true] +=
+	audit_of(&rig.daemon->audit, session)->relayed.spent[BUDGET_CHANGES] +=
 		(RELAYED_BURST - 10) * 500000ULL;
 	for (int i = 1; i < 1000; i++) {
 		_cleanup_free_ char *path = xasprintf("/%d", i);

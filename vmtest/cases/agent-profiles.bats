@@ -78,9 +78,12 @@ imitate_claude() {
 		for _ in 1 2; do echo '{"prompt": "twice"}' | cordon hook --event prompt; done
 		touch made
 		cat ~/.ssh/id_ed25519 2>&- || echo {} | cordon hook --event end --reply text
+		cp /bin/false "$PWD/cordon"
+		if rm "$(command -v cordon)" || mv "${PATH%%:*}" "$TMPDIR/away"; then exit 1; fi 2>&-
+		cordon --version
 	END
 	as_user sh -c 'mkdir ~/.ssh && echo key >~/.ssh/id_ed25519'
-	run -0 as_user PATH=/usr/bin:/bin /usr/local/bin/cordon run -q -- sh -c 'cd . && ~/bin/novel'
+	run -0 as_user PATH="$PWD:/usr/bin:/bin" /usr/local/bin/cordon run -q -- sh -c 'cd . && ~/bin/novel'
 	[[ $output == 'textCordon, the sandbox'*'SSH private keys'*'the user can run'* ]]
 	run -0 as_user cordon undo --list
 	[ "$(grep -c twice <<<"$output")" = 1 ]

@@ -337,7 +337,9 @@ proxied() {
 	run -0 as_user HTTPS_PROXY="$PROXY" cordon run -q --allow-connect "$address" --allow-connect good.test -- \
 		sh -c 'for name in good other; do curl -sx "$0" https://$name.test/ || echo refused; done' "$PROXY"
 	results good.test refused
-	proxied <<<'CONNECT good.test:443 me'
+	# Squid sees a connection that was cut before its first byte.
+	proxied <<<$'CONNECT good.test:443 me\n- error:transaction-end-before-headers -'
+	served <<<'good.test GET /'
 }
 
 @test "an agent's key goes with its own requests, and not with those of a command or a nested agent" {
@@ -351,8 +353,10 @@ proxied() {
 	END
 	run -0 as_user NOVEL_KEY="$KEY" cordon run -q -p ~/.config/cordon/agents/novel.yaml -- sh -c \
 		'sh steps; ~/bin/novel -sS -H "Authorization: Bearer $NOVEL_KEY" https://good.test/agent'
-	same '/agent' "$(grep -F "$KEY" "$SERVED" | cut -d ' ' -f 3)"
-	[ "$(grep -c . "$SERVED")" = 3 ]
+	wait_until has_lines "$SERVED" 3
+	same $'/command ghp_cordon\n/nested ghp_cordon\n/agent KEY' \
+		"$(sed "s/$KEY/KEY/; s/cordon[0-9a-f]*/cordon/" "$SERVED" | cut -d ' ' -f 3,5)"
+	: >"$SERVED"
 }
 
 @test "a credential's host goes on through Squid, unless NO_PROXY names it" {

@@ -40,20 +40,56 @@ static const char *const call_members[][2] = {
 /* Codex runs nothing beside this tool, and reports no end if it fails. */
 #define LONE_TOOL "apply_patch"
 
-/*
- * A tool's output may hold NULs, half a surrogate pair or invalid UTF-8, for which the parser would
- * refuse the whole event. The members that matter are plain ASCII.
- */
-static void blank_unicode(struct buf *input)
-{
-	for (size_t i = 0; i < input->count; i++) {
-		char *byte = &input->at[i];
+static const char replacement[] = { '\\', 'u', 'f', 'f', 'f', 'd' };
 
-		if ((*byte & 0x80) || (*byte == '\\' && byte[1] == 'u'))
-			*byte = '?';
-		else if (*byte == '\\')
-			i++;
+/* The code unit that an escape at the start of the text stands for, or -1. */
+static long escaped_unit(const char *text)
+{
+	char digits[5] = "";
+
+	if (!startswith(text, "\\u"))
+		return -1;
+	memcpy(digits, text + 2, strnlen(text + 2, 4));
+	return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, NULL, 16) : -1;
+}
+
+/*
+ * The parser refuses a whole event for a NUL or half a surrogate pair. They become U+FFFD, as the
+ * half does in a path that Node.js opens.
+ */
+static void mend_escapes(struct buf *input)
+{
+	for (char *at = input->at; (at = strchr(at, '\\')) && at[1]; at += 2) {
+		long unit = escaped_unit(at);
+
+		if (unit >> 10 == 0xd800 >> 10 &&
+		    escaped_unit(at + sizeof(replacement)) >> 10 == 0xdc00 >> 10)
+			at += sizeof(replacement);
+		else if (unit == 0 || unit >> 11 == 0xd800 >> 11)
+			memcpy(at, replacement, sizeof(replacement));
 	}
+}
+
+/* A tool's output may be invalid UTF-8. The members that matter beside it are plain ASCII. */
+static void blank_high_bytes(struct buf *input)
+{
+	vec_foreach(byte, input)
+		if (*byte & 0x80)
+			*byte = '?';
+}
+
+static json_t *parse_leniently(struct buf *input)
+{
+	json_t *json;
+
+	if (!input->at)
+		return NULL;
+	mend_escapes(input);
+	json = json_loadb(input->at, input->count, JSON_DECODE_INT_AS_REAL, NULL);
+	if (json)
+		return json;
+	blank_high_bytes(input);
+	return json_loadb(input->at, input->count, JSON_DECODE_INT_AS_REAL, NULL);
 }
 
 /* The first words of a prompt label its checkpoint, without what looks like a secret. */
@@ -103,15 +139,10 @@ static void find_files(const json_t *event, struct hook_files *ret)
 int hook_event_parse(const struct hook_dialect *dialect, struct buf *input, struct hook_event *ret,
 		     struct diag *diag)
 {
-	json_auto_t *json =
-		json_loadb(input->at ?: "", input->count, JSON_DECODE_INT_AS_REAL, NULL);
+	json_auto_t *json = parse_leniently(input);
 	const char *name, *id;
 
 	*ret = (struct hook_event){ 0 };
-	if (!json && input->at) {
-		blank_unicode(input);
-		json = json_loadb(input->at, input->count, JSON_DECODE_INT_AS_REAL, NULL);
-	}
 	name = dialect->event ?: json_member_text(json, "hook_event_name");
 	if (!name || !json_is_object(json))
 		return diag_set(diag, -EINVAL, "standard input is not a JSON object%s",

@@ -11,8 +11,9 @@
 
 static const char reading_tools[] =
 	"@(read*|view*|grep*|rg|glob|find|ls|list*|search*|lsp|*fetch*|*_image|skill*)";
-/* These start a command, which the kernel judges. */
-static const char shell_tools[] = "@(bash|shell|exec_command|run_commands|run_shell_command)";
+/* These run in a command, which the kernel judges. */
+static const char shell_tools[] =
+	"@(bash|shell|exec_command|run_commands|run_shell_command|mcp__*)";
 static const char text_members[] =
 	"@(content|*_text|*text|old*|new_s*|newString|pattern|quer*|prompt|description|instruction|plan|message|todos)";
 static const char patch_members[] = "@(|command|cmd|input|patch*)";
@@ -40,6 +41,26 @@ static char *without_dots(const char *path)
 	return buf_take(&out);
 }
 
+static char *without_backslashes(const char *text)
+{
+	struct buf out = { 0 };
+
+	for (; *text; text++) {
+		text += *text == '\\' && text[1];
+		buf_add_char(&out, *text);
+	}
+	return buf_take(&out);
+}
+
+/* The kernel opens no longer path. */
+static void take_path(char *path, struct strv *out)
+{
+	if (strlen(path) < PATH_MAX)
+		strv_take_unique(out, path);
+	else
+		free(path);
+}
+
 static void add_spelling(const char *text, const char *directory, struct strv *out)
 {
 	const char *in_home = streq(text, "~") ? "" : startswith(text, "~/");
@@ -47,24 +68,38 @@ static void add_spelling(const char *text, const char *directory, struct strv *o
 		     in_home	  ? xasprintf("%s/%s", getenv("HOME") ?: "", in_home) :
 				    xasprintf("%s/%s", directory, text);
 
-	strv_take_unique(out, without_dots(path));
-	strv_take_unique(out, path);
+	take_path(without_dots(path), out);
+	take_path(path, out);
+}
+
+static void add_decoded(const char *text, size_t length, const char *directory, struct strv *out)
+{
+	_cleanup_free_ char *decoded = http_decode(text, length);
+
+	add_spelling(decoded, directory, out);
 }
 
 /* Adds each file that some agent takes the text for. */
 static void add_path(const char *text, size_t length, const char *directory, struct strv *out)
 {
-	_cleanup_free_ char *whole = xstrndup(text, length), *decoded = NULL;
+	_cleanup_free_ char *whole = xstrndup(text, length), *unescaped = NULL;
 	char *bare = whole + strspn(whole, SPACES "@");
 	const char *url = strncasecmp(bare, "file://", 7) == 0 ? strchr(bare + 7, '/') : NULL;
 
-	if (!*bare || length >= PATH_MAX)
+	if (!*bare)
 		return;
 	add_spelling(whole, directory, out);
 	for (char *end = bare + strlen(bare); strchr(SPACES, end[-1]);)
 		*--end = '\0';
-	decoded = url ? http_decode(url, strcspn(url, "?#")) : NULL;
-	add_spelling(decoded ?: bare, directory, out);
+	if (url) {
+		add_decoded(url, strcspn(url, "?#"), directory, out);
+		return;
+	}
+	unescaped = without_backslashes(bare);
+	add_spelling(bare, directory, out);
+	add_spelling(unescaped, directory, out);
+	add_decoded(bare, strlen(bare), directory, out);
+	add_decoded(unescaped, strlen(unescaped), directory, out);
 }
 
 static void add_patched(const char *patch, struct hook_files *files)

@@ -56,8 +56,9 @@ static void check_files(const struct hook_event *event, struct session_view *vie
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 	_cleanup_(access_clear) struct access far = { 0 };
 
-	if (hook_guard(&event->files, NULL, &far))
-		set_last_word(event, UNCHECKED);
+	set_last_word(event, UNCHECKED);
+	if (!hook_guard(&event->files, NULL, &far))
+		set_last_word(event, NULL);
 	if (view_load(NULL, view, &ignored) == 0)
 		set_last_word(event,
 			      hook_guard(&event->files, &view->layers, blocked) ? BLOCKED : NULL);

@@ -7,6 +7,9 @@
 #include "config/load/profile.h"
 #include "explain/refusal.h"
 #include "proto/wire.h"
+#include "rules/pattern.h"
+
+#define HOOK_DIRECTORY ".cordon-bin"
 
 static int make_file(const char *path, const char *text)
 {
@@ -33,6 +36,14 @@ static void make_each(const struct strv *pairs, const char *tmp,
 	}
 }
 
+static bool has_profile(const struct plan *plan)
+{
+	vec_foreach(source, &plan->stack.order)
+		if ((*source)->agent)
+			return true;
+	return false;
+}
+
 /* The links come last, so that no file is written through one. */
 void run_agent_write_files(const struct plan *plan, const char *tmp)
 {
@@ -40,25 +51,37 @@ void run_agent_write_files(const struct plan *plan, const char *tmp)
 	make_each(&plan->links, tmp, make_link);
 }
 
-void run_agent_extend_path(const struct plan *plan, struct strv *environment)
+void run_agent_add_hook(struct plan *plan, const char *tmp)
 {
-	_cleanup_free_ char *self = NULL;
-	bool has_agent = false;
+	_cleanup_free_ char *self = has_profile(plan) ? realpath("/proc/self/exe", NULL) : NULL;
+	_cleanup_free_ char *directory = path_extend(tmp, "/" HOOK_DIRECTORY);
+	_cleanup_free_ char *pattern = pattern_quote(directory);
+	struct rule rule = { CLASS_WRITE,
+			     EFFECT_DENY,
+			     ORIGIN_BUILTIN,
+			     directory,
+			     "built-in",
+			     "the agent finds Cordon's hook there",
+			     .match = { &pattern, 1, 1 } };
 
-	vec_foreach(source, &plan->stack.order)
-		has_agent |= (*source)->agent;
-	self = has_agent ? realpath("/proc/self/exe", NULL) : NULL;
 	if (!self)
 		return;
-	*strrchr(self, '/') = '\0';
+	strv_add(&plan->links, HOOK_DIRECTORY "/cordon");
+	strv_add(&plan->links, self);
+	vec_push(&plan->policy.rules, rule_copy(&rule));
+}
+
+void run_agent_extend_path(const struct plan *plan, const char *tmp, struct strv *environment)
+{
+	if (!has_profile(plan))
+		return;
 	vec_foreach(variable, environment) {
 		const char *path = startswith(*variable, "PATH=");
-		_cleanup_free_ char *found = path ? program_locate("cordon", path) : NULL;
 		char *longer;
 
-		if (!path || found)
+		if (!path)
 			continue;
-		longer = xasprintf("%s:%s", *variable, self);
+		longer = xasprintf("PATH=%s/" HOOK_DIRECTORY ":%s", tmp, path);
 		free(*variable);
 		*variable = longer;
 	}
@@ -82,10 +105,7 @@ const char *run_agent_unknown(const struct plan *plan)
 
 		return agent->origin == ORIGIN_USER && rest && streq(rest, ".yaml") ? name : NULL;
 	}
-	vec_foreach(source, &plan->stack.order)
-		if ((*source)->agent)
-			return NULL;
-	if (name_index(tools, name) >= 0 || path_below(real, "/usr/bin") ||
+	if (has_profile(plan) || name_index(tools, name) >= 0 || path_below(real, "/usr/bin") ||
 	    path_below(real, "/bin") ||
 	    path_below(plan->program, program_repository(&plan->found) ?: "/bin"))
 		return NULL;

@@ -191,6 +191,7 @@ static int prepare(struct launch *launch, struct diag *diag)
 			diag_print(note, plan_note_level(&launch->plan, note), stderr);
 
 	survey(launch);
+	run_agent_add_hook(&launch->plan, launch->tmp);
 	if (relay_plan_make(&launch->plan, &launch->parent, launch->tmp, &launch->relay.plan,
 			    diag) < 0 ||
 	    run_session_open(options, &launch->plan, &launch->relay.plan, launch->tmp,
@@ -230,7 +231,7 @@ static char **make_environment(const struct launch *launch)
 	struct strv filtered = { 0 }, result = { 0 };
 
 	plan_environment(&launch->plan, environ, &filtered);
-	run_agent_extend_path(&launch->plan, &filtered);
+	run_agent_extend_path(&launch->plan, launch->tmp, &filtered);
 	relay_plan_set_variables(&launch->relay.plan, &launch->plan, &filtered);
 	apply_managed(&launch->reply.opened.managed, &filtered);
 	relay_plan_restore_variables(&launch->relay.plan, &filtered);

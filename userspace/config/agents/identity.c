@@ -156,8 +156,11 @@ static void add_entry(struct identity_rules *rules, const char *word)
 	}
 }
 
-/* Finds the program that a command of no known agent starts, behind env and the like. */
-static void list_launched(char *const *command, struct strv *out)
+/*
+ * Finds the program that a command of no known agent starts, behind env and the like. Returns
+ * whether that runs a package.
+ */
+static bool list_launched(char *const *command, struct strv *out)
 {
 	enum runner_kind kind;
 	size_t count = 0, operand;
@@ -179,6 +182,7 @@ static void list_launched(char *const *command, struct strv *out)
 		strv_take_unique(out, path);
 	if (real)
 		strv_take_unique(out, real);
+	return operand && kind == RUNS_PACKAGE;
 }
 
 static struct rule *add_rule(struct policy *policy, enum access_class class, enum effect effect,
@@ -262,6 +266,7 @@ void identity_describe(char *const *command, const struct agent_command *found, 
 	_cleanup_(strv_clear) struct strv launched = { 0 };
 	struct identity_rules rules = { 0 };
 	bool is_needed = policy_has_agent_rules(&plan->policy), has_profile = false;
+	bool has_package;
 
 	vec_foreach(credential, &plan->credentials)
 		is_needed |= credential->for_agent;
@@ -273,15 +278,14 @@ void identity_describe(char *const *command, const struct agent_command *found, 
 			add_profile(&rules, *source);
 		has_profile |= (*source)->agent;
 	}
-	if (!found->profile)
-		list_launched(command, &launched);
+	has_package = found->profile ? found->has_package : list_launched(command, &launched);
 	vec_foreach(word, has_profile ? &found->entries : &launched)
 		add_entry(&rules, *word);
 	vec_foreach(word, &found->wrappers)
 		add_literal(&rules.not_programs, *word);
 	add_wrappers(&rules, found->profile ? &found->wrappers : &launched,
 		     !found->profile || found->is_opaque);
-	if (found->has_package)
+	if (has_package)
 		add_package_places(&rules, plan);
 	add_rules(&rules, plan);
 }
