@@ -1,6 +1,7 @@
 /* What the name check reads in a connection must not depend on how that is cut into segments. */
 #include <assert.h>
 
+#include "base/strv.h"
 #include "support/flows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

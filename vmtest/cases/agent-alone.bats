@@ -126,6 +126,7 @@ setup() {
 	[[ $REQUESTS == *'"layer":"agent"'* ]]
 	as_user cordon approve "$ID"
 	# Its command meets the ordinary ask for a private file.
+	# shellcheck disable=SC2034 # eval reads it.
 	for layer in own agent; do
 		wait_until eval 'requests_are 1 && [[ $REQUESTS == *"\"layer\":\"$layer\""* ]]'
 		await_request

@@ -10,8 +10,8 @@ SITES=/tmp/sites
 
 setup_file() {
 	names_start
-	openssl req -x509 -newkey ed25519 -nodes -subj /CN=sites -keyout $ZONE/key -out $ZONE/cert 2>/dev/null
-	spawn root nsenter -n -t "$FAR" "${FLOWS[@]}" serve $ZONE/cert $ZONE/key $SITES
+	openssl req -x509 -newkey ed25519 -nodes -subj /CN=sites -keyout "$ZONE"/key -out "$ZONE"/cert 2>/dev/null
+	spawn root nsenter -n -t "$FAR" "${FLOWS[@]}" serve "$ZONE"/cert "$ZONE"/key $SITES
 	wait_until grep -qs ready $SITES
 }
 
