@@ -97,7 +97,7 @@ static void add_glob(struct identity_rules *rules, const char *glob)
 	for (char *open = copy, *close;
 	     (open = strchr(open, '[')) && (close = strchr(open, ']'));) {
 		*open = '?';
-		memmove(open + 1, close + 1, strlen(close));
+		memmove(open + 1, close + 1, strlen(close + 1) + 1);
 	}
 	for (char *rest = copy, *name; (name = strsep(&rest, "/"));) {
 		if (name == copy && *name == '*' && name[1])
