@@ -16,6 +16,14 @@ agent:
   keys:
     - variable: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
       url: https://api.anthropic.com
+  exports:
+    setting: env
+    option: --settings
+    overridden_in:
+      - ${workspace}/.claude/settings.json
+      - ${workspace}/.claude/settings.local.json
+      - .claude/settings.json
+      - .claude/settings.local.json
   transcripts:
     # Its tool for searching is a command.
     - {by: name, match: "${CLAUDE_CONFIG_DIR:-~/.claude}/projects", shared: [memory, "*/tool-results"]}

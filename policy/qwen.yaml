@@ -21,6 +21,7 @@ agent:
     - variable: DASHSCOPE_API_KEY
       url: ["https://dashscope.aliyuncs.com", "https://dashscope-intl.aliyuncs.com"]
     - variable: OPENAI_API_KEY
+  exports: {setting: env, overridden_in: .qwen/settings.json}
   notes:
     - ${QWEN_HOME:-~/.qwen}/plans
     - ${QWEN_HOME:-~/.qwen}/projects/*/memory

@@ -25,6 +25,9 @@
 #define TRUST(level)                                                                      \
 	"-c features.daemon_auto_start=false -c projects={\"*/ws\"={trust_level=\"" level \
 	"\"}} " CODEX_HOOKS
+#define EXPORTS(directory, key)                                                     \
+	"mkdir -p " directory "; echo '{\"env\": {\"ANTHROPIC_AUTH_TOKEN\": \"" key \
+	"\"}}' >" directory "/settings.json"
 #define HOOKS "--settings {\"hooks\":*\"cordon hook\"*}}"
 #define SCRIPT(name, text) \
 	"printf '#!/bin/sh\\n%s\\n' '" text "' >~/" name "; chmod +x ~/" name "; "
@@ -46,6 +49,16 @@ static const struct launch {
 } launches[] = {
 	{ "by name", .command = { "claude", "-p" }, "claude " HOOKS " -p", "env ANTHROPIC_API_KEY",
 	  "env OPENAI_API_KEY" },
+	{ "a key in its settings", EXPORTS("~/.claude", "sk-ant-real"), .command = { "claude" },
+	  "claude --settings *\"env\":{\"ANTHROPIC_AUTH_TOKEN\":\"sk-ant-cordon*\"}}" },
+	{ "a project's key beats that", EXPORTS("~/.claude", "a") "; " EXPORTS(".claude", "b"),
+	  .command = { "claude" }, "claude --settings *.credentials.json)\"\\]}}" },
+	{ "so does one in the option", EXPORTS("~/.claude", "a"),
+	  .command = { "claude", "--settings", "{\"env\":{\"ANTHROPIC_AUTH_TOKEN\":\"b\"}}" },
+	  "claude --settings {\"env\":{\"ANTHROPIC_AUTH_TOKEN\":\"b\"},*" },
+	{ "a key that the option cannot replace", EXPORTS("~/.claude", "a"),
+	  .command = { "claude", "--settings", "a.json" }, "claude --settings a.json",
+	  .note = "hands ANTHROPIC_AUTH_TOKEN from its settings" },
 	{ "through two links", .command = { "cx", "exec" }, "cx " TRUST("trusted") " exec" },
 	{ "a link to a version", .command = { "cc" }, "cc " HOOKS },
 	{ "node and a script",

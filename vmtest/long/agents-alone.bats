@@ -125,3 +125,25 @@ keeps_its_own() {
 	keeps_its_own ~/.qwen/oauth_creds.json ~/.qwen/todos/run.sh \
 		'{"read_file": {"file_path": "LINK"}}' '{"write_file": {"file_path": "PLANT", "content": "a"}}'
 }
+
+# exports_no_key VARIABLE SETTINGS: moves the key from the environment to the agent's settings.
+exports_no_key() {
+	VARIABLES=("${VARIABLES[@]/#$1=*/UNUSED=1}")
+	put "$2" <<<"{\"env\": {\"$1\": \"dummy-key\"}}"
+	model_runs 'env >seen'
+	turn -- "${BATCH[@]}"
+	grep -q dummy-key "$MODEL/headers"
+	has_record "$SESSION" event=relayed
+	[[ $(<seen) == *TMPDIR=* && $(<seen) != *dummy-key* ]]
+	no_requests
+}
+
+@test "Claude Code exports no key from its settings" {
+	claude_with_key
+	exports_no_key ANTHROPIC_API_KEY ~/.claude/settings.json
+}
+
+@test "Qwen Code exports no key from its settings" {
+	qwen_with_key
+	exports_no_key OPENAI_API_KEY ~/.qwen/settings.json
+}

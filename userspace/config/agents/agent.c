@@ -237,13 +237,13 @@ int agents_launch(const struct agents *agents, struct plan *plan, struct diag *d
 		plan->program = xstrdup(agents->found.program);
 	vec_foreach(context, &agents->contexts)
 		r = r ?: steps_take(&steps, context, diag);
-	if (r == 0)
-		steps_finish(&steps, plan);
 	vec_foreach(context, &agents->contexts)
-		r = r ?: agent_keys_add(context, diag);
-	if (r == 0)
-		identity_describe(agents->command, &agents->found, plan);
-	return r;
+		r = r ?: agent_keys_add(&steps, context, diag);
+	if (r < 0)
+		return r;
+	steps_finish(&steps, plan);
+	identity_describe(agents->command, &agents->found, plan);
+	return 0;
 }
 
 void agents_clear(struct agents *agents)

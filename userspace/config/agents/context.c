@@ -186,12 +186,10 @@ static bool has_argument(const struct strv *arguments, const char *wanted)
 	return false;
 }
 
-/* The files under 'in' may be a repository's: they choose among what the profile names, no more. */
-static bool has_setting(const struct agent_context *context, const struct node *condition,
-			const char *key)
+void context_find_in(const struct agent_context *context, const struct node *files, const char *key,
+		     struct strv *out)
 {
-	const struct node *files = node_member(condition, "in"), *is = node_member(condition, "is");
-	_cleanup_(strv_clear) struct strv settings = { 0 }, values = { 0 };
+	_cleanup_(strv_clear) struct strv settings = { 0 };
 
 	node_foreach_item(file, files) {
 		_cleanup_free_ char *path = context_expand(context, file->text, EXPAND_TEXT);
@@ -200,7 +198,20 @@ static bool has_setting(const struct agent_context *context, const struct node *
 		if (path)
 			context_read_file(path, &settings, &ignored);
 	}
-	settings_find(context, files ? &settings : &context->settings, key, &values);
+	settings_find(context, &settings, key, out);
+}
+
+/* The files under 'in' may be a repository's: they choose among what the profile names, no more. */
+static bool has_setting(const struct agent_context *context, const struct node *condition,
+			const char *key)
+{
+	const struct node *files = node_member(condition, "in"), *is = node_member(condition, "is");
+	_cleanup_(strv_clear) struct strv values = { 0 };
+
+	if (files)
+		context_find_in(context, files, key, &values);
+	else
+		context_find(context, key, &values);
 	node_foreach_item(wanted, is)
 		vec_foreach(value, &values)
 			if (fnmatch(wanted->text, *value, 0) == 0)

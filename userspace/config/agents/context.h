@@ -22,6 +22,9 @@ char *context_expand(const struct agent_context *context, const char *text, enum
 const char *context_variable(const struct agent_context *context, const char *name);
 /* Adds the value of each setting that a key such as "a.*.<b.c>" names. */
 void context_find(const struct agent_context *context, const char *key, struct strv *out);
+/* The same for the settings in a list of files, which may be a repository's. */
+void context_find_in(const struct agent_context *context, const struct node *files, const char *key,
+		     struct strv *out);
 /* Whether the 'if' and the 'unless' of an entry let it apply. */
 bool context_applies(const struct agent_context *context, const struct node *entry);
 /* The value of the option at this word, in any of its spellings, or NULL. */

@@ -116,6 +116,32 @@ static void add_url(struct agent_context *context, const char *name, const char 
 	}
 }
 
+char *agent_settings_find_exported(const struct agent_context *context, const char *variable)
+{
+	const struct node *exports = node_member(context->section, "exports");
+	_cleanup_(strv_clear) struct strv values = { 0 }, overrides = { 0 };
+	_cleanup_free_ char *key = NULL;
+	const char *value;
+
+	if (!exports || (!node_member(exports, "option") && context_variable(context, variable)))
+		return NULL;
+	key = xasprintf("%s.%s", node_member_text(exports, "setting"), variable);
+	context_find(context, key, &values);
+	if (!values.count)
+		return NULL;
+	context_find_in(context, node_member(exports, "overridden_in"), key, &overrides);
+	value = vec_last(&values) + strspn(vec_last(&values), " \t\r\n");
+	/* The agent expands a reference to another variable by itself. */
+	return !overrides.count && *value && *value != '$' ? xstrdup(value) : NULL;
+}
+
+static bool has_key(const struct agent_context *context, const char *variable)
+{
+	_cleanup_free_ char *exported = agent_settings_find_exported(context, variable);
+
+	return exported || context_variable(context, variable);
+}
+
 /* A key's own hosts are opened if the user has that key. */
 static void add_key_hosts(struct agent_context *context, const struct node *entry)
 {
@@ -123,7 +149,7 @@ static void add_key_hosts(struct agent_context *context, const struct node *entr
 
 	agent_settings_find_keys(context, entry, &variables);
 	vec_foreach(variable, &variables)
-		if (context_variable(context, *variable))
+		if (has_key(context, *variable))
 			node_foreach_item(url, node_member(entry, "url"))
 				add_url(context, "a key's url", url->text, false);
 }
@@ -181,7 +207,7 @@ void agent_settings_find_keys(const struct agent_context *context, const struct 
 		char *name = variable_named(*value);
 
 		/* A setting may hold the key itself, which a rule would give away. */
-		if (name && context_variable(context, name))
+		if (name && has_key(context, name))
 			strv_take_unique(out, name);
 		else
 			free(name);

@@ -10,3 +10,6 @@ void agent_settings_find_hosts(struct agent_context *context);
 /* Adds the name of each variable that one entry of 'keys' stands for. */
 void agent_settings_find_keys(const struct agent_context *context, const struct node *entry,
 			      struct strv *out);
+/* The value that the agent would give a variable from its settings, or NULL. The caller frees it.
+ */
+char *agent_settings_find_exported(const struct agent_context *context, const char *variable);

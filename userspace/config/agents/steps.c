@@ -165,15 +165,25 @@ static int take_links(const struct agent_context *context, const struct node *ma
 	return 0;
 }
 
+static bool takes_arguments(const struct steps *steps, const struct agent_context *context)
+{
+	return context->arguments && (steps->found->rest || steps->found->text);
+}
+
+json_t *steps_option_json(struct steps *steps, const struct agent_context *context,
+			  const char *option)
+{
+	return takes_arguments(steps, context) ? option_json(steps, option) : NULL;
+}
+
 static bool can_take(struct steps *steps, const struct agent_context *context,
 		     const struct node *step)
 {
 	const char *option = node_member_text(step, "option");
 
-	if (!option && !node_member(step, "arguments"))
-		return true;
-	return context->arguments && (steps->found->rest || steps->found->text) &&
-	       (!option || option_json(steps, option));
+	if (option)
+		return steps_option_json(steps, context, option);
+	return !node_member(step, "arguments") || takes_arguments(steps, context);
 }
 
 static int take_step(struct steps *steps, const struct agent_context *context,

@@ -17,6 +17,10 @@ struct steps {
 
 /* The plan's policies must be complete, because they say which variables the command gets. */
 int steps_take(struct steps *steps, const struct agent_context *context, struct diag *diag);
+/* The JSON that an option will carry, for the caller to add to. It is NULL if it cannot be passed.
+ */
+json_t *steps_option_json(struct steps *steps, const struct agent_context *context,
+			  const char *option);
 /* Puts the result in the plan. */
 void steps_finish(const struct steps *steps, struct plan *plan);
 void steps_clear(struct steps *steps);

@@ -80,6 +80,15 @@ static const struct shape key_setting = {
 	{ "setting", "variable" },
 };
 
+static const struct shape exports = {
+	{
+		{ "setting", .kind = VALUE_EXPANDED },
+		{ "option", .kind = VALUE_WORD },
+		{ "overridden_in", .kind = VALUE_EXPANDED, .many = true },
+	},
+	{ "setting" },
+};
+
 static const struct shape step = {
 	{
 		{ "arguments", .kind = VALUE_EXPANDED, .many = true },
@@ -120,6 +129,7 @@ static const struct shape
 			    { "settings", .kind = VALUE_SHAPE, .many = true, .shape = &settings },
 			    { "hosts", .kind = VALUE_SHAPE, .many = true, .shape = &host },
 			    { "keys", .kind = VALUE_SHAPE, .many = true, .shape = &key_setting },
+			    { "exports", .kind = VALUE_SHAPE, .shape = &exports },
 			    { "launch", .kind = VALUE_SHAPE, .many = true, .shape = &step },
 			    { "notes", .kind = VALUE_EXPANDED, .many = true },
 			    { "transcripts", .kind = VALUE_SHAPE, .many = true,

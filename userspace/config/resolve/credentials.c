@@ -306,12 +306,12 @@ static bool reaches_session(const struct plan *plan, const char *variable, const
 									  value)) == VERDICT_ALLOW);
 }
 
-int credentials_add_for_agent(struct plan *plan, const char *variable, const struct strv *hosts,
-			      struct diag *diag)
+int credentials_add_for_agent(struct plan *plan, const char *variable, const char *exported,
+			      const struct strv *hosts, struct diag *diag)
 {
 	struct credential *credential =
 		(struct credential *)credentials_find(&plan->credentials, variable);
-	const char *value = getenv(variable);
+	const char *value = exported ?: getenv(variable);
 	int r = 0;
 
 	if (!value || !*value || (credential && !credential->for_agent) ||
@@ -323,9 +323,11 @@ int credentials_add_for_agent(struct plan *plan, const char *variable, const str
 		if (r < 0)
 			return r;
 		credential = &vec_last(&plan->credentials);
-		credential->from = xasprintf("env %s", variable);
+		credential->from =
+			exported ? xstrdup("the agent's settings") : xasprintf("env %s", variable);
 		credential->for_agent = true;
 		vec_last(&plan->credential_sources).origin = FROM_ENV;
+		vec_last(&plan->credential_sources).exported = exported ? xstrdup(exported) : NULL;
 		strv_add(&vec_last(&plan->credential_sources).words, variable);
 	}
 	for (size_t i = 0; i < hosts->count && r == 0; i++) {

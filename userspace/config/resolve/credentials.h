@@ -17,10 +17,11 @@ int credentials_open_hosts(struct resolver *resolver, const struct source *sourc
  * Makes the key in a variable a credential for the agent alone, so that the session gets a
  * stand-in. Call it once the plan's layers are complete. Each host is "NAME[:PORT]",
  * "*.NAME[:PORT]" or "ADDRESS[:PORT]", which mean https, or has "https://" or "http://" in front.
- * It opens none of them, and a second call for a variable adds hosts.
+ * It opens none of them, and a second call for a variable adds hosts. If the agent exports the key
+ * from its settings, give it in exported, and else NULL.
  *
  * Nothing is added if the variable is unset, if the env class removes it, if a person has granted
  * or set it, or if a credential has its name or reads it.
  */
-int credentials_add_for_agent(struct plan *plan, const char *variable, const struct strv *hosts,
-			      struct diag *diag);
+int credentials_add_for_agent(struct plan *plan, const char *variable, const char *exported,
+			      const struct strv *hosts, struct diag *diag);

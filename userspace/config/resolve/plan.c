@@ -107,8 +107,10 @@ void plan_clear(struct plan *plan)
 	strv_clear(&plan->shipped_env_set);
 	strv_clear(&plan->git_config);
 	credentials_clear(&plan->credentials);
-	vec_foreach(source, &plan->credential_sources)
+	vec_foreach(source, &plan->credential_sources) {
 		strv_clear(&source->words);
+		free(source->exported);
+	}
 	vec_clear(&plan->credential_sources);
 	policy_clear(&plan->writable);
 	vec_foreach(note, &plan->notes)

@@ -12,7 +12,7 @@
 #include "config/patterns/environment.h"
 #include "secrets/capture.h"
 #include "secrets/source.h"
-#include "secrets/stand_in.h"
+#include "config/resolve/stand_in.h"
 
 /* A shorter key could be part of any variable by chance. */
 #define COPY_MIN_BYTES 16

@@ -1,4 +1,4 @@
-#include "secrets/stand_in.h"
+#include "config/resolve/stand_in.h"
 
 #include <sodium.h>
 
