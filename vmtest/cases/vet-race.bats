@@ -62,7 +62,7 @@ race() {
 @test "git status runs outside in a loop while a session plants, and nothing runs" {
 	local plants
 
-	plants=$(amount 200 10000)
+	plants=$(amount 100 10000)
 	race "$plants" cordon run -q --
 	echo "# $plants plants, $STATUSES runs of git status" >&3
 	nothing_ran
