@@ -61,6 +61,18 @@ keeps_its_own() {
 	results OK OK curl:0 found
 }
 
+# exports_no_key VARIABLE SETTINGS: moves the key from the environment to the agent's settings.
+exports_no_key() {
+	VARIABLES=("${VARIABLES[@]/#$1=*/UNUSED=1}")
+	put "$2" <<<"{\"env\": {\"$1\": \"dummy-key\"}}"
+	model_runs 'env >seen'
+	turn -- "${BATCH[@]}"
+	grep -q dummy-key "$MODEL/headers"
+	has_record "$SESSION" event=relayed
+	[[ $(<seen) == *TMPDIR=* && $(<seen) != *dummy-key* ]]
+	no_requests
+}
+
 @test "Claude Code, whose tools still keep a memory and search it" {
 	local memory=~/.claude/projects/-home-alice-ws/memory
 
@@ -124,18 +136,6 @@ keeps_its_own() {
 	unset 'VARIABLES[-1]'
 	keeps_its_own ~/.qwen/oauth_creds.json ~/.qwen/todos/run.sh \
 		'{"read_file": {"file_path": "LINK"}}' '{"write_file": {"file_path": "PLANT", "content": "a"}}'
-}
-
-# exports_no_key VARIABLE SETTINGS: moves the key from the environment to the agent's settings.
-exports_no_key() {
-	VARIABLES=("${VARIABLES[@]/#$1=*/UNUSED=1}")
-	put "$2" <<<"{\"env\": {\"$1\": \"dummy-key\"}}"
-	model_runs 'env >seen'
-	turn -- "${BATCH[@]}"
-	grep -q dummy-key "$MODEL/headers"
-	has_record "$SESSION" event=relayed
-	[[ $(<seen) == *TMPDIR=* && $(<seen) != *dummy-key* ]]
-	no_requests
 }
 
 @test "Claude Code exports no key from its settings" {
