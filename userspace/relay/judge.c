@@ -190,7 +190,7 @@ static int enforce(const struct connection *connection, const struct site *site,
 	relayed.method = (char *)judgement->method;
 	relayed.rule = rule ? rule->text : NULL;
 	relayed.source = rule ? rule->source : NULL;
-	if (judgement->verdict == VERDICT_ASK) {
+	if (rule && judgement->verdict == VERDICT_ASK) {
 		struct relayed_answer answer = ask(connection, &relayed);
 
 		if (answer.is_allowed)

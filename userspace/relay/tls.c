@@ -56,6 +56,15 @@ static int on_protocols(SSL *ssl, const uint8_t **chosen, uint8_t *chosen_length
 		       SSL_TLSEXT_ERR_ALERT_FATAL;
 }
 
+/* People also append a root to the bundle by hand, which the index then lacks. */
+static bool is_newer_than_index(const char *bundle)
+{
+	struct stat file, index;
+
+	return stat(bundle, &file) == 0 && stat(X509_get_default_cert_dir(), &index) == 0 &&
+	       file.st_mtime > index.st_mtime;
+}
+
 /* To parse a whole bundle takes far longer than a handshake, so an indexed directory is better. */
 static void trust_system(X509_STORE *store)
 {
@@ -65,7 +74,7 @@ static void trust_system(X509_STORE *store)
 
 	if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
 		X509_STORE_load_path(store, X509_get_default_cert_dir());
-	else if (bundle)
+	if (bundle && (!found.gl_pathc || is_newer_than_index(bundle)))
 		X509_STORE_load_file(store, bundle);
 	globfree(&found);
 }
