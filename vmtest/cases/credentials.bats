@@ -74,7 +74,7 @@ teardown_file() {
 	with_key held -- 'echo $TOKEN >token; : <go; get https://good.test/own; : <go; get https://good.test/late' &>said 3>&- &
 	wait_until test -s token
 	run ! relay_pid
-	port=$(ss -Hltn | sed -nE 's/.*%lo:([0-9]+) .*/\1/p')
+	port=$(ss -Hltn | sed -nE 's/.* 0[.]0[.]0[.]0%lo:([0-9]+) .*/\1/p')
 	set -- curl -sk -H "Authorization: Bearer $(<token)" --connect-to "::127.67.1.187:$port" https://good.test/
 	run ! as bob "$@"
 	run ! as_user "${CONFINE[@]}" --allow-connect localhost -- "$@"
