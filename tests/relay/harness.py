@@ -3,6 +3,7 @@
 A test plays both the client and the server, step by step in one thread, so it can tell exactly what
 has arrived when.
 """
+import base64
 import json
 import os
 import socket
@@ -19,11 +20,16 @@ PROGRAM = os.environ["RELAY"]
 KEY = "ghp_real/Real+REAL0123456789"
 STAND_IN = "ghp_cordon0000000000000000"
 BEARER = f"Authorization: Bearer {STAND_IN}"
+OK = "HTTP/1.1 200 OK\nContent-Length: 2\n\nok"
 AGENT, COMMAND = 65, 67
 TIMEOUT = 20
 
 scratch = tempfile.TemporaryDirectory()
 FILES = Path(scratch.name)
+
+
+def basic(login: str) -> str:
+    return "Basic " + base64.b64encode(login.encode()).decode()
 
 
 def certify(name: str, *options: str) -> None:

@@ -1,5 +1,5 @@
 /*
- * Takes the place of the kernel, of cordond and of DNS in a build of cordon-relay for cases.py.
+ * Takes the place of the kernel, of cordond and of DNS in a build of cordon-relay for tests.
  * Each client is in the session, every name below .test is loopback, and records go to standard
  * output. A request is approved if its path has "yes" in it, is never answered with "wait", and
  * else denied.
