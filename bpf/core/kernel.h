@@ -456,6 +456,7 @@ struct sock_common {
 	__be16 skc_dport;
 	__u16 skc_num;
 	unsigned short skc_family;
+	unsigned char skc_state;
 	struct hlist_node skc_node;
 	possible_net_t skc_net;
 	struct in6_addr skc_v6_daddr;

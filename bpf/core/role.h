@@ -19,8 +19,9 @@ struct process_role {
 #define ROLE_USER_SLOTS 1024
 
 /*
- * The key is the address of the process's first thread. This is not task storage, which Linux 6.1
- * may fail to find, leaving the agent open to its commands.
+ * The key is the address of the process's first thread, or stands for one of the agent's listening
+ * sockets (net/server.bpf.c). This is not task storage, which Linux 6.1 may fail to find, leaving
+ * the agent open to its commands.
  */
 MAP(BPF_MAP_TYPE_HASH, __u64, struct process_role, ROLE_ENTRIES, BPF_F_NO_PREALLOC)
 roles __weak SEC(".maps");

@@ -61,12 +61,12 @@ __noinline int port_is_unshared(__u64 session, __u64 socket, __u32 backwards)
 }
 
 /* Returns the session that gets whatever is sent to this listener, or 0. */
-__noinline __u64 listener_session(__u64 listener, __u32 udp)
+__noinline __u64 listener_session(const struct session_entry *client, __u64 listener, __u32 udp)
 {
 	struct sock *sk = (struct sock *)listener;
 	struct sock_reuseport *group = BPF_CORE_READ(sk, sk_reuseport_cb);
 	__u64 members = (__u64)group + field_offset(struct sock_reuseport, socks);
-	__u64 session = session_of_socket(listener);
+	__u64 session = session_of_listener(client, listener);
 	__u32 count = BPF_CORE_READ(group, num_socks);
 
 	if (!session)
@@ -77,7 +77,8 @@ __noinline __u64 listener_session(__u64 listener, __u32 udp)
 			       session :
 			       0;
 	for (__u32 i = 0; i < REUSEPORT_MAX_GROUP && i < count; i++)
-		if (session_of_socket(kernel_read(__u64, members + i * sizeof(void *))) != session)
+		if (session_of_listener(client, kernel_read(__u64, members + i * sizeof(void *))) !=
+		    session)
 			return 0;
 	return count <= REUSEPORT_MAX_GROUP ? session : 0;
 }
@@ -265,7 +266,8 @@ static __always_inline void inet_watch(struct bpf_sock_addr *ctx,
 		return;
 	listener = listener_find(ctx, (struct sock *)sk, destination);
 	loopback = destination_is_loopback(destination);
-	if (listener ? session_distance(session, listener_session(listener, destination->udp)) ==
+	if (listener ? session_distance(session,
+					listener_session(session, listener, destination->udp)) ==
 				       SESSION_MAX_DEPTH ||
 			       !(loopback || destination_is_local(sk, destination)) :
 		       !loopback)
@@ -316,7 +318,8 @@ static __always_inline int inet_check(struct bpf_sock_addr *ctx, struct refusal 
 	if (loopback && !listener)
 		return inet_refuse(-ECONNREFUSED);
 	/* A wildcard listener is found for any address, even that of another machine. */
-	reach = listener ? session_distance(session, listener_session(listener, destination->udp)) :
+	reach = listener ? session_distance(session,
+					    listener_session(session, listener, destination->udp)) :
 			   SESSION_MAX_DEPTH;
 	if (reach < SESSION_MAX_DEPTH && (loopback || destination_is_local(sk, destination)) &&
 	    destination_judge(session, refusal, reach))

@@ -15,13 +15,16 @@ int abstract_check(const struct session_entry *session, __u64 address, __u32 ope
 int socket_file_check(const struct session_entry *session, __u64 dentry, __u32 operation,
 		      __u32 reach);
 
+/* Like session_of_socket(), but an agent's server is an outsider to all but that agent. */
+__u64 session_of_listener(const struct session_entry *client, __u64 sk);
+
 /* A peer inside an enclosing session is free to that session, so its layers are not asked. */
 static __always_inline int unix_check_peer(const struct session_entry *session, __u64 peer,
 					   enum operation operation)
 {
 	struct unix_sock *other = (struct unix_sock *)peer;
 	__u64 dentry = (__u64)BPF_CORE_READ(other, path.dentry);
-	__u32 reach = session_distance(session, session_of_socket(peer));
+	__u32 reach = session_distance(session, session_of_listener(session, peer));
 
 	if (!reach)
 		return 0;

@@ -124,8 +124,9 @@ __noinline int socket_will_ask(const struct session_entry *session, __u64 sk,
 		listener = destination->udp ? 0 : listener_guess(sk, destination);
 		if (!listener)
 			return false;
-		destination_judge(session, refusal,
-				  session_distance(session, session_of_socket(listener)));
+		destination_judge(
+			session, refusal,
+			session_distance(session, session_of_listener(session, listener)));
 	}
 	return DECISION_VERDICT(refusal->decision) == VERDICT_ASK;
 }

@@ -47,6 +47,42 @@ setup() {
 	run -0 as_user cordon why -p $PROFILE --agent write ~/.novel/state
 }
 
+# needs: cordon_socket_listen
+@test "a command has to ask for a port or a socket on which the agent listens" {
+	local calls='tcp 127.0.0.1 7310 tcp ::1 7311 unix-stream @novel unix-stream server'
+
+	mv $PROFILE ~/own.yaml
+	cat >server.py <<-END
+		import os, socket, subprocess
+		ports = [socket.create_server(("", 7310), reuse_port=True),
+		    socket.create_server(("::1", 7311), family=socket.AF_INET6),
+		    *(socket.create_server(name, family=socket.AF_UNIX) for name in ("\0novel", "server"))]
+		for port in ports:
+		    socket.socket(port.family).connect(port.getsockname())
+		subprocess.run("probe $calls; probe tcp-listen ::1 7312 tcp ::1 7312", shell=True)
+		os.unlink("server")
+	END
+	run -0 "${RUN[@]}" -p ~/own.yaml --name server -- python3 server.py
+	results EACCES{,,,} OK OK
+	refusals_are server target reason <<-END
+		127.0.0.1:7310 no-approver
+		[::1]:7311 no-approver
+		unix:@novel no-approver
+		unix:~/ws/server no-approver
+	END
+	run -0 "${RUN[@]}" -p ~/own.yaml --allow-connect localhost:7310 -- python3 server.py
+	results OK EACCES{,,} OK OK
+	run -0 as_user python3 server.py
+	results OK{,,,,,}
+}
+
+# needs: cordon_sk_free_security
+@test "an agent can listen more often than it has room for sockets at once" {
+	mv $PROFILE ~/own.yaml
+	run -0 "${RUN[@]}" -p ~/own.yaml -- python3 -Sc 'import _socket
+for _ in range(2100): s = _socket.socket(_socket.AF_UNIX); s.bind(""); s.listen(); s.close()'
+}
+
 # needs: cordon_inode_follow_link
 @test "a link that a command could have made does not lead the agent to its login" {
 	as_user sh -ec 'ln -s ~/.novel/login AGENTS.md; ln -s ~/.novel notes; ln -s .novel ~/dotfiles'

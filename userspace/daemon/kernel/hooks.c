@@ -58,6 +58,8 @@ static const struct hook hooks[] = {
 	{ .name = "socket_create", .arguments = "int32 int32 int32 int32" },
 	{ .name = "socket_setsockopt", .arguments = "_ int32 int32" },
 	{ .name = "socket_connect", .arguments = "socket* sockaddr*" },
+	{ .name = "socket_listen", .arguments = "socket*" },
+	{ .name = "sk_free_security", .arguments = "sock*" },
 	{ .name = "socket_sendmsg", .arguments = "socket* msghdr*" },
 	{ .name = "unix_stream_connect", .arguments = "sock* sock* sock*" },
 	{ .name = "unix_may_send", .arguments = "socket* socket*" },
