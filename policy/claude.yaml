@@ -16,9 +16,11 @@ agent:
   keys:
     - variable: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
       url: https://api.anthropic.com
+    - {variable: ANTHROPIC_CUSTOM_HEADERS, headers: "\n", url: "https://api.anthropic.com"}
   exports:
     setting: env
     option: --settings
+    copy: cordon-settings.json
     overridden_in:
       - ${workspace}/.claude/settings.json
       - ${workspace}/.claude/settings.local.json
@@ -42,7 +44,7 @@ agent:
         # This holds even where hooks are turned off.
         permissions:
           deny: ["Read(/${CLAUDE_CONFIG_DIR:-${HOME:-/}/.claude}/.credentials.json)"]
-      # Only the last --settings counts, so beside a file of the user's the hooks come as a plugin.
+      # Only the last --settings counts, so beside a wrapper's own the hooks come as a plugin.
       otherwise:
         unless: {variable: CLAUDE_CODE_PLUGIN_DIRS}
         variables: {CLAUDE_CODE_PLUGIN_DIRS: "${tmp}/cordon-plugin"}
@@ -103,6 +105,7 @@ read:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/sessions
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/telemetry
       why: an agent's logs can hold keys
+    - {match: "${tmp}/cordon-settings.json", why: "it is a copy of your settings for Claude Code"}
     - match:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/session-env/*/*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots/*
@@ -130,6 +133,7 @@ read:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/sessions
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/shell-snapshots/*
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/telemetry
+        - ${tmp}/cordon-settings.json
       for: agent
       why: Claude Code's own settings and logs
   quiet:
@@ -194,6 +198,7 @@ write:
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/store
         - ${CLAUDE_CONFIG_DIR:-~/.claude}/rm-guard
         - ${tmp}/cordon-plugin
+        - ${tmp}/cordon-settings.json
       why: Claude Code runs this, also in later runs
   grant:
     - match:

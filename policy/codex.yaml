@@ -20,6 +20,10 @@ agent:
   keys:
     - {variable: [CODEX_API_KEY, OPENAI_API_KEY], url: "https://api.openai.com"}
     - {setting: model_providers.<model_provider>.env_key, url: []}
+    - variable: CODEX_ACCESS_TOKEN
+      url: ["https://auth.openai.com", "https://chatgpt.com"]
+      if: {variable: CODEX_ACCESS_TOKEN, is: "at-*"}
+  env_file: {file: "${CODEX_HOME:-~/.codex}/.env", like: shell, except: "CODEX_*"}
   transcripts:
     - by: content
       match:
@@ -44,8 +48,10 @@ agent:
       fix: run 'cordon run -- codex login', which saves one in a file
       if: {setting: cli_auth_credentials_store, is: auto}
       unless: {variable: [CODEX_ACCESS_TOKEN, CODEX_API_KEY], file: "${CODEX_HOME:-~/.codex}/auth.json"}
-    - arguments: [-c, 'shell_environment_policy.set.CODEX_ACCESS_TOKEN=""']
+    - note: Codex does not get CODEX_ACCESS_TOKEN, because it reads a private key in this kind of token, and would hand that to its commands
+      fix: save it as a login, with 'printenv CODEX_ACCESS_TOKEN | codex login --with-access-token'
       if: {variable: CODEX_ACCESS_TOKEN}
+      unless: {variable: CODEX_ACCESS_TOKEN, is: "at-*"}
     # Codex skips a hook unless it has that hook's sum. The last setting trusts these three alone.
     - arguments:
         - -c
@@ -100,7 +106,6 @@ read:
     - match:
         - ${CODEX_HOME:-~/.codex}/*.sqlite*
         - ${CODEX_HOME:-~/.codex}/*config.toml*
-        - ${CODEX_HOME:-~/.codex}/.env
         - ${CODEX_HOME:-~/.codex}/log
         - ${CODEX_HOME:-~/.codex}/secrets
       for: agent
@@ -118,6 +123,9 @@ read:
       when: not-own
       why: another project's transcripts hold whatever was pasted into them
   quiet:
+    - match: ${CODEX_HOME:-~/.codex}/.env
+      for: agent
+      why: the launch has exported its variables
     - match: ${CODEX_HOME:-~/.codex}/shell_snapshots
       for: agent
       why: Codex clears away the snapshots of other runs unprompted
@@ -215,6 +223,3 @@ connect:
 
 env:
   allow: ["CODEX_*", "OPENAI_*"]
-  grant:
-    - match: CODEX_ACCESS_TOKEN
-      why: Codex reads claims in this token, so no stand-in will do

@@ -13,6 +13,10 @@ agent:
     - variable: GOOGLE_GEMINI_BASE_URL
   keys:
     - {variable: [GEMINI_API_KEY, GOOGLE_API_KEY], url: "https://generativelanguage.googleapis.com"}
+    - {variable: GEMINI_CLI_CUSTOM_HEADERS, headers: ",\n"}
+  env_file:
+    file: ${GEMINI_CLI_HOME:-~}/.gemini/.env
+    overridden_in: [.gemini/.env, .env]
   notes:
     - ${GEMINI_CLI_HOME:-~}/.gemini/tmp/*/*/plans
     - ${GEMINI_CLI_HOME:-~}/.gemini/tmp/*/memory
@@ -28,9 +32,7 @@ agent:
       if: {setting: security.auth.selectedType, is: gemini-api-key}
       unless:
         variable: GEMINI_API_KEY
-        file:
-          - ${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json
-          - ${GEMINI_CLI_HOME:-~}/.gemini/.env
+        file: ${GEMINI_CLI_HOME:-~}/.gemini/gemini-credentials.json
     # Gemini CLI takes further settings only from two files, which root must own. The hook goes in
     # one that the machine does not use, along with an end to looking for updates on npm.
     - variables: {GEMINI_CLI_SYSTEM_DEFAULTS_PATH: "${shipped}/gemini-settings.json"}
@@ -72,13 +74,15 @@ read:
     - match:
         - ${GEMINI_CLI_HOME:-~}/.gemini/*-credentials.json*
         - ${GEMINI_CLI_HOME:-~}/.gemini/*oauth*.json*
-        - ${GEMINI_CLI_HOME:-~}/.gemini/.env
       for: agent
       why: Gemini CLI's own login
     - match: ${GEMINI_CLI_HOME:-~}/.gemini/settings.json*
       for: agent
       why: Gemini CLI's own settings
   quiet:
+    - match: ${GEMINI_CLI_HOME:-~}/.gemini/.env
+      for: agent
+      why: the launch has exported its variables
     - match: ["${GEMINI_CLI_HOME:-~}/.gemini/history", "${GEMINI_CLI_HOME:-~}/.gemini/tmp"]
       for: agent
       why: Gemini CLI looks at the directory of every project unprompted

@@ -22,6 +22,9 @@ agent:
       url: ["https://dashscope.aliyuncs.com", "https://dashscope-intl.aliyuncs.com"]
     - variable: OPENAI_API_KEY
   exports: {setting: env, overridden_in: .qwen/settings.json}
+  env_file:
+    file: ${QWEN_HOME:-~/.qwen}/.env
+    overridden_in: [.qwen/.env, .env]
   notes:
     - ${QWEN_HOME:-~/.qwen}/plans
     - ${QWEN_HOME:-~/.qwen}/projects/*/memory
@@ -82,7 +85,6 @@ read:
   grant:
     - match:
         - ${QWEN_HOME:-~/.qwen}/*oauth*
-        - ${QWEN_HOME:-~/.qwen}/.env
         - ${QWEN_HOME:-~/.qwen}/settings.json*
       for: agent
       why: Qwen Code's own login
@@ -90,6 +92,9 @@ read:
       for: agent
       why: Qwen Code's own history
   quiet:
+    - match: ${QWEN_HOME:-~/.qwen}/.env
+      for: agent
+      why: the launch has exported its variables
     - match: ["${QWEN_HOME:-~/.qwen}/projects", "${QWEN_HOME:-~/.qwen}/tmp"]
       for: agent
       why: Qwen Code looks at the directory of every project unprompted

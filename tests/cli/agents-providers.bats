@@ -26,7 +26,7 @@ forget_variables() {
 		[copilot]='.copilot/config.json .copilot/session-store.db-wal'
 		[opencode]='.local/share/opencode/auth.json .local/share/opencode/opencode.db'
 		[pi]='.pi/agent/auth.json .pi/agent/models.json .pi/agent/sessions/'
-		[qwen]='.qwen/settings.json .qwen/oauth_creds.json .qwen/.env .qwen/file-history/a'
+		[qwen]='.qwen/settings.json .qwen/oauth_creds.json .qwen/file-history/a'
 	)
 
 	for agent in workspace-write claude "${AGENTS[@]}"; do

@@ -58,7 +58,7 @@ project() {
 		vet write ~/.claude/remote-settings.json
 		deny write ~/.claude/plugins/cache/a
 	EOF
-	verdicts --agent -p codex <<<$'allow env CODEX_ACCESS_TOKEN\ndeny read ~/.claude/image-cache/a/1.png'
+	verdicts --agent -p codex <<<$'deny read ~/.codex/.env\ndeny read ~/.claude/image-cache/a/1.png'
 	verdicts --agent -p gemini <<-EOF
 		allow connect www.googleapis.com:443
 		allow write ~/.gemini/.state.json.1.2.0.tmp

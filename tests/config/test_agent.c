@@ -25,9 +25,6 @@
 #define TRUST(level)                                                                      \
 	"-c features.daemon_auto_start=false -c projects={\"*/ws\"={trust_level=\"" level \
 	"\"}} " CODEX_HOOKS
-#define EXPORTS(directory, key)                                                     \
-	"mkdir -p " directory "; echo '{\"env\": {\"ANTHROPIC_AUTH_TOKEN\": \"" key \
-	"\"}}' >" directory "/settings.json"
 #define HOOKS "--settings {\"hooks\":*\"cordon hook\"*}}"
 #define SCRIPT(name, text) \
 	"printf '#!/bin/sh\\n%s\\n' '" text "' >~/" name "; chmod +x ~/" name "; "
@@ -49,16 +46,6 @@ static const struct launch {
 } launches[] = {
 	{ "by name", .command = { "claude", "-p" }, "claude " HOOKS " -p", "env ANTHROPIC_API_KEY",
 	  "env OPENAI_API_KEY" },
-	{ "a key in its settings", EXPORTS("~/.claude", "sk-ant-real"), .command = { "claude" },
-	  "claude --settings *\"env\":{\"ANTHROPIC_AUTH_TOKEN\":\"sk-ant-cordon*\"}}" },
-	{ "a project's key beats that", EXPORTS("~/.claude", "a") "; " EXPORTS(".claude", "b"),
-	  .command = { "claude" }, "claude --settings *.credentials.json)\"\\]}}" },
-	{ "so does one in the option", EXPORTS("~/.claude", "a"),
-	  .command = { "claude", "--settings", "{\"env\":{\"ANTHROPIC_AUTH_TOKEN\":\"b\"}}" },
-	  "claude --settings {\"env\":{\"ANTHROPIC_AUTH_TOKEN\":\"b\"},*" },
-	{ "a key that the option cannot replace", EXPORTS("~/.claude", "a"),
-	  .command = { "claude", "--settings", "a.json" }, "claude --settings a.json",
-	  .note = "hands ANTHROPIC_AUTH_TOKEN from its settings" },
 	{ "through two links", .command = { "cx", "exec" }, "cx " TRUST("trusted") " exec" },
 	{ "a link to a version", .command = { "cc" }, "cc " HOOKS },
 	{ "node and a script",
@@ -130,8 +117,9 @@ static const struct launch {
 	{ "the user's own JSON and hooks stay",
 	  .command = { "claude", "--settings={\"a\":1,\"hooks\":{\"PreToolUse\":[7]}}", "-p" },
 	  "claude --settings={\"a\":1,\"hooks\":{\"PreToolUse\":\\[7,*cordon hook*}} -p" },
-	{ "a file of settings stays", .command = { "claude", "--settings", "a.json" },
-	  "claude --settings a.json", .variable = "CLAUDE_CODE_PLUGIN_DIRS=/tmp/*/cordon-plugin" },
+	{ "a file of settings that is missing stays",
+	  .command = { "claude", "--settings", "a.json" }, "claude --settings a.json",
+	  .variable = "CLAUDE_CODE_PLUGIN_DIRS=/tmp/*/cordon-plugin" },
 	{ "an option after -- is a prompt", .command = { "claude", "--", "--settings", "a" },
 	  "claude " HOOKS " -- --settings a" },
 	{ "a project's sandbox is turned off",
@@ -145,7 +133,7 @@ static const struct launch {
 	  .command = { "claude" }, "claude --settings *]}}" },
 	{ "a login in the keyring",
 	  "echo 'cli_auth_credentials_store = \"keyring\"' >~/.codex/config.toml",
-	  .command = { "codex" }, "*", "env CODEX_ACCESS_TOKEN", .note = "desktop's keyring" },
+	  .command = { "codex" }, "*", .note = "desktop's keyring" },
 	{ "a login in a file, where the keyring is optional",
 	  "echo 'cli_auth_credentials_store = \"auto\"' >~/.codex/config.toml; touch ~/.codex/auth.json",
 	  .command = { "codex" }, "*" },
@@ -310,51 +298,6 @@ static void test_launch(void **state)
 		assert_string_equal(plan.notes.count ? plan.notes.at[0].message : "", "");
 }
 
-#define NOVEL(text) \
-	"mkdir -p ~/.config/cordon/agents; echo '" text "' >~/.config/cordon/agents/novel.yaml"
-
-/* The variable is set. The hosts are those to which the relay may send it. */
-static const struct key_case {
-	const char *name, *script, *command, *variable, *hosts;
-} keys[] = {
-	{ "a maker's key", NULL, "claude", "ANTHROPIC_API_KEY", "api.anthropic.com:443" },
-	{ "a base URL too",
-	  "mkdir ~/.claude; echo '{\"env\": {\"ANTHROPIC_BASE_URL\": \"https://a.test/v1\"}}' >~/.claude/settings.json",
-	  "claude", "ANTHROPIC_AUTH_TOKEN", "a.test:443, api.anthropic.com:443" },
-	{ "one provider's, and no other that is open",
-	  "mkdir -p ~/.pi/agent; echo '{\"xai\": {\"type\": \"api_key\"}}' >~/.pi/agent/auth.json",
-	  "pi", "GROQ_API_KEY", "api.groq.com:443" },
-	{ "every host of the profile", NULL, "copilot", "COPILOT_GITHUB_TOKEN",
-	  "*.githubcopilot.com:443, api.github.com:443" },
-	{ "no socket, network or range",
-	  NOVEL("{agent: {keys: {variable: A_KEY}}, connect: {allow: [unix:/a, 192.0.2.0/24, b.test:1-9, a.test:443/tcp]}}"),
-	  "novel", "A_KEY", "a.test:443" },
-	{ "a key that the user grants",
-	  "mkdir -p ~/.config/cordon; echo 'env: {grant: OPENAI_API_KEY}' >~/.config/cordon/policy.yaml",
-	  "codex", "OPENAI_API_KEY", NULL },
-};
-
-static void test_key(void **state)
-{
-	const struct key_case *row = *state;
-	char *command[] = { (char *)row->command, NULL };
-	_cleanup_(diag_clear) struct diag diag = { 0 };
-	_cleanup_(plan_clear) struct plan plan = { 0 };
-	_cleanup_free_ char *hosts = NULL;
-
-	playground_reset(row->script);
-	setenv(row->variable, "a", 1);
-	assert_int_equal(plan_load(&(struct policy_options){ .command = command }, PLAN_EXAMPLE_TMP,
-				   &plan, &diag),
-			 0);
-	assert_int_equal(plan.credentials.count, !!row->hosts);
-	if (!row->hosts)
-		return;
-	hosts = credential_hosts_text(plan.credentials.at);
-	assert_true(plan.credentials.at->for_agent);
-	assert_string_equal(hosts, row->hosts);
-}
-
 /* Each is searched for the key a.b. */
 static const struct document_case {
 	const char *name, *text, *value;
@@ -422,5 +365,5 @@ int main(void)
 	const struct CMUnitTest tests[] = { cmocka_unit_test(test_shell_text_cut_short) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL) + rows_run(launches, test_launch) +
-	       rows_run(keys, test_key) + rows_run(documents, test_document);
+	       rows_run(documents, test_document);
 }

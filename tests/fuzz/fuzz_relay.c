@@ -54,10 +54,10 @@ static void check_same(const struct message *message, const struct buf *expected
 static void check_swaps(struct message *message, const struct buf *input)
 {
 	_cleanup_(swaps_clear) struct swaps swaps = { 0 };
-	bool is_carried = swap_finds(&message->fields, &key);
+	bool is_carried = swap_finds(&message->fields, &key, NULL);
 	bool had_key = memmem(input->at, input->count, "real", strlen("real"));
 
-	swap_in(&message->fields, &key, &swaps);
+	swap_in(&message->fields, &key, NULL, &swaps);
 	vec_foreach(field, &message->fields)
 		assert(is_carried || had_key || !strstr(field->value.at, key.value));
 	swap_out_fields(&swaps, &message->fields);

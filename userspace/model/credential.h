@@ -24,6 +24,7 @@ struct credential {
 	char *name; /* The variable of this name holds the stand-in. */
 	char *from; /* This describes where the value comes from. */
 	bool for_agent;
+	char *header; /* The key may go in this one too. It is usually NULL. */
 	VEC(struct credential_host) hosts;
 	bool has_allow; /* A request that no rule covers is refused. */
 	VEC(struct credential_rule) rules;

@@ -145,7 +145,7 @@ enum outcome forward_to_site(struct connection *connection, const struct site *g
 		if (credential_set_has(usable, i))
 			swap_in(credential_set_has(carried, i) ? &request->fields :
 								 &(struct fields){ 0 },
-				&setup->keys.at[i], &swaps);
+				&setup->keys.at[i], setup->credentials.at[i].header, &swaps);
 	/* A front end could route by these, to a site that the Host header does not name. */
 	fields_remove(&request->fields, "X-Forwarded-Host");
 	fields_remove(&request->fields, "X-Host");

@@ -233,7 +233,8 @@ int judge_request(const struct connection *connection, const struct site *site,
 		judgements[count] = judge_by(&setup->credentials.at[i], &readings);
 		if (!loosest.credential || judgements[count].verdict > loosest.verdict)
 			loosest = judgements[count];
-		if (swap_finds(&request->fields, &setup->keys.at[i])) {
+		if (swap_finds(&request->fields, &setup->keys.at[i],
+			       setup->credentials.at[i].header)) {
 			*carried |= 1ULL << i;
 			count++;
 		}

@@ -12,12 +12,12 @@ static const char *const carriers[] = { "Authorization", "X-Api-Key", "X-Goog-Ap
 					"Private-Token" };
 
 /* Unlike field_is(), this takes no '_', since a server could treat that as any other header. */
-static bool is_carrier(const struct field *field)
+static bool is_carrier(const struct field *field, const char *header)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(carriers); i++)
 		if (strcasecmp(field->name.at, carriers[i]) == 0)
 			return true;
-	return false;
+	return header && strcasecmp(field->name.at, header) == 0;
 }
 
 static char *base64_encode(const char *text)
@@ -103,30 +103,31 @@ static void set_basic(struct buf *value, const char *login, struct swaps *swaps)
 	swaps_add(swaps, encoded, REDACTED);
 }
 
-bool swap_finds(const struct fields *fields, const struct key *key)
+bool swap_finds(const struct fields *fields, const struct key *key, const char *header)
 {
 	vec_foreach(field, fields) {
-		_cleanup_free_ char *login = is_carrier(field) ? basic_decode(field) : NULL;
+		_cleanup_free_ char *login = is_carrier(field, header) ? basic_decode(field) : NULL;
 
-		if (is_carrier(field) && (strstr(field->value.at, key->stand_in) ||
-					  (login && strstr(login, key->stand_in))))
+		if (is_carrier(field, header) && (strstr(field->value.at, key->stand_in) ||
+						  (login && strstr(login, key->stand_in))))
 			return true;
 	}
 	return false;
 }
 
-void swap_in(struct fields *fields, const struct key *key, struct swaps *swaps)
+void swap_in(struct fields *fields, const struct key *key, const char *header, struct swaps *swaps)
 {
 	swaps_add(swaps, key->value, key->stand_in);
 	vec_foreach(field, fields) {
-		_cleanup_free_ char *decoded = is_carrier(field) ? basic_decode(field) : NULL;
+		_cleanup_free_ char *decoded =
+			is_carrier(field, header) ? basic_decode(field) : NULL;
 		_cleanup_(buf_clear) struct buf login = { 0 };
 
 		if (decoded && strstr(decoded, key->stand_in)) {
 			buf_add_str(&login, decoded);
 			replace(&login, key->stand_in, key->value, 1);
 			set_basic(&field->value, login.at, swaps);
-		} else if (is_carrier(field)) {
+		} else if (is_carrier(field, header)) {
 			replace(&field->value, key->stand_in, key->value, 1);
 		}
 	}

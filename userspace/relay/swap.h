@@ -10,10 +10,10 @@ struct swaps {
 	size_t longest;
 };
 
-/* Whether a header for authorization has the stand-in, also within Basic. */
-bool swap_finds(const struct fields *fields, const struct key *key);
+/* Whether a header for authorization, or this one, has the stand-in, also within Basic. */
+bool swap_finds(const struct fields *fields, const struct key *key, const char *header);
 /* Replaces the stand-in in those headers. The swaps get the key, whether or not it went in. */
-void swap_in(struct fields *fields, const struct key *key, struct swaps *swaps);
+void swap_in(struct fields *fields, const struct key *key, const char *header, struct swaps *swaps);
 /* Adds the proxy's login, unless the client has one of its own. Returns whether it did. */
 bool swap_in_login(struct fields *fields, const struct proxy *proxy, struct swaps *swaps);
 

@@ -232,7 +232,7 @@ static int read_text(struct reader *reader, struct buf *out, struct diag *diag)
 	if (reader->source->origin == FROM_COMMAND)
 		return read_command(reader, out, diag);
 	if (reader->source->origin == FROM_ENV) {
-		buf_add_str(out, reader->source->exported ?: getenv(name) ?: "");
+		buf_add_str(out, reader->source->value ?: getenv(name) ?: "");
 		return 0;
 	}
 	r = io_read_file(AT_FDCWD, name, CAPTURE_MAX_BYTES, out);

@@ -61,15 +61,15 @@ keeps_its_own() {
 	results OK OK curl:0 found
 }
 
-# exports_no_key VARIABLE SETTINGS: moves the key from the environment to the agent's settings.
+# exports_no_key VARIABLE FILE [TEXT]: moves the key from the environment to a file of the agent's.
 exports_no_key() {
 	VARIABLES=("${VARIABLES[@]/#$1=*/UNUSED=1}")
-	put "$2" <<<"{\"env\": {\"$1\": \"dummy-key\"}}"
-	model_runs 'env >seen'
+	put "$2" <<<"${3:-"{\"env\": {\"$1\": \"dummy-key\"}}"}"
+	model_runs "(env; probe open-read $2) >seen; true"
 	turn -- "${BATCH[@]}"
 	grep -q dummy-key "$MODEL/headers"
 	has_record "$SESSION" event=relayed
-	[[ $(<seen) == *TMPDIR=* && $(<seen) != *dummy-key* ]]
+	[[ $(<seen) == *TMPDIR=*EACCES && $(<seen) != *dummy-key* ]]
 	no_requests
 }
 
@@ -146,4 +146,48 @@ exports_no_key() {
 @test "Qwen Code exports no key from its settings" {
 	qwen_with_key
 	exports_no_key OPENAI_API_KEY ~/.qwen/settings.json
+}
+
+@test "Claude Code exports no key from a project's settings, and sends one in a header of the user's" {
+	claude_with_key
+	VARIABLES+=($'ANTHROPIC_CUSTOM_HEADERS=X-Team: a\nX-Gateway-Key: dummy-key-2')
+	exports_no_key ANTHROPIC_API_KEY .claude/settings.local.json
+	grep -qi 'X-Gateway-Key.*dummy-key-2' "$MODEL/headers"
+	grep -qi 'X-Api-Key.*dummy-key' "$MODEL/headers"
+}
+
+@test "Claude Code exports no key from a file that it is given, whose hooks still run" {
+	claude_with_key
+	BATCH+=(--settings ~/other.json)
+	exports_no_key ANTHROPIC_API_KEY ~/other.json '{"env": {"ANTHROPIC_API_KEY": "dummy-key"},
+		"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}'
+	[[ -e hooked && $(told) == *other.json*"agent's key"* ]]
+}
+
+@test "Codex exports no key from its .env" {
+	codex_with_key
+	exports_no_key MOCK_KEY ~/.codex/.env $'MOCK_KEY=dummy-key\nPLAIN=$HOME'
+	grep -qx PLAIN=/home/alice seen
+}
+
+@test "Gemini CLI exports no key from its .env" {
+	gemini_with_key
+	exports_no_key GEMINI_API_KEY ~/.gemini/.env GEMINI_API_KEY=dummy-key
+}
+
+@test "Qwen Code exports no key from its .env" {
+	qwen_with_key
+	exports_no_key OPENAI_API_KEY ~/.qwen/.env OPENAI_API_KEY=dummy-key
+}
+
+@test "OpenCode's server admits a client outside, and not its own command" {
+	opencode_with_key
+	model_runs 'probe tcp 127.0.0.1 4096 >seen; true'
+	spawn alice "${VARIABLES[@]}" SHELL=/bin/bash cordon run --name "$SESSION" -- opencode serve --port 4096 >served
+	wait_until grep -q listening served
+	run -0 as_user timeout $WAIT_TIMEOUT opencode run --attach http://127.0.0.1:4096 go </dev/null
+	wait_until test -s seen
+	as_user cordon stop "$SESSION"
+	same EACCES "$(<seen)"
+	wait_for_record "$SESSION" target=127.0.0.1:4096 reason=no-approver
 }

@@ -1,6 +1,7 @@
 #include "config/agents/agent.h"
 
 #include "base/path.h"
+#include "config/agents/exports.h"
 #include "config/agents/identity.h"
 #include "config/agents/keys.h"
 #include "config/agents/program.h"
@@ -73,12 +74,30 @@ static bool is_given_back(const struct source *source, const struct clause *gran
 	return false;
 }
 
+/* In any other profile, the deny would beat the grant. */
+static void close_key_file(struct source *source, const struct agent_context *context,
+			   const char *variable)
+{
+	static const char why[] = "it holds the agent's key";
+	const struct further_settings *from;
+	_cleanup_free_ char *key = agent_exports_find(context, variable, &from), *path = NULL;
+
+	if (!key || !from || !from->path || source->origin == ORIGIN_USER)
+		return;
+	path = variables_escape(from->path);
+	/* The agent writes it under a longer name first. */
+	add_clause(source, CLASS_READ, EFFECT_DENY, xasprintf("%s*", path), why);
+	add_clause(source, CLASS_READ, EFFECT_GRANT, xasprintf("%s*", path), why)->for_agent = true;
+}
+
 static void fit(struct source *source, struct agent_context *context)
 {
 	bool strict = streq(context->plan->stack.profile, PROFILE_STRICT);
 	_cleanup_(strv_clear) struct strv keys = { 0 };
 
+	agent_exports_take_env_file(context);
 	agent_settings_read(context);
+	agent_exports_read(context);
 	agent_settings_find_hosts(context);
 	node_foreach_item(entry, node_member(context->section, "keys"))
 		agent_settings_find_keys(context, entry, &keys);
@@ -86,9 +105,11 @@ static void fit(struct source *source, struct agent_context *context)
 		add_clause(source, CLASS_CONNECT, EFFECT_ALLOW, xstrdup(strrchr(*host, '/') + 1),
 			   "the API that your settings give the agent")
 			->for_agent = true;
-	vec_foreach(key, &keys)
+	vec_foreach(key, &keys) {
 		add_clause(source, CLASS_ENV, EFFECT_GRANT, xstrdup(*key),
 			   "the agent's key, for which the session gets a stand-in");
+		close_key_file(source, context, *key);
+	}
 	node_foreach_item(path, node_member(context->section, "notes"))
 		add_clause(source, CLASS_WRITE, EFFECT_ALLOW, xstrdup(path->text), AGENT_NOTES_WHY)
 			->for_agent = true;
@@ -251,6 +272,11 @@ void agents_clear(struct agents *agents)
 	agent_command_clear(&agents->found);
 	vec_foreach(context, &agents->contexts) {
 		strv_clear(&context->settings);
+		vec_foreach(further, &context->further) {
+			free(further->path);
+			strv_clear(&further->settings);
+		}
+		vec_clear(&context->further);
 		strv_clear(&context->hosts);
 		strv_clear(&context->chosen);
 		vec_foreach(source, &context->plan->stack.order)

@@ -2,10 +2,12 @@
 
 #include <fnmatch.h>
 
+#include "base/path.h"
 #include "config/load/store.h"
 #include "config/parse/jsonc.h"
 #include "config/parse/text.h"
 #include "config/parse/toml.h"
+#include "config/workspace/links.h"
 
 char *context_expand(const struct agent_context *context, const char *text, enum expansion how)
 {
@@ -21,6 +23,17 @@ const char *context_variable(const struct agent_context *context, const char *na
 	const char *value = variables_lookup(&context->variables, name);
 
 	return value && *value ? value : NULL;
+}
+
+const char *context_distrusts(const struct agent_context *context, const char *real)
+{
+	const struct workspace *workspace = &context->plan->found;
+
+	if (path_below(real, workspace->root) && !path_below(workspace->home, workspace->root))
+		return "it lies in the workspace";
+	if (!path_below(real, workspace->home) && links_place_is_shared(workspace, real))
+		return "other sessions can write it";
+	return NULL;
 }
 
 static void add_json_below(const json_t *value, const char *key, struct strv *settings)
@@ -51,12 +64,20 @@ void context_add_json(const json_t *value, struct strv *settings)
 		add_json_below(value, "", settings);
 }
 
+int context_read_text(const char *path, struct buf *out, struct diag *diag)
+{
+	_cleanup_(buf_clear) struct buf bytes = { 0 };
+
+	buf_add_str(out, "");
+	return store_read(path, &bytes, diag) ?:
+						text_decode(path, bytes.at, bytes.count, out, diag);
+}
+
 int context_read_file(const char *path, struct strv *settings, struct diag *diag)
 {
-	_cleanup_(buf_clear) struct buf bytes = { 0 }, text = { 0 };
+	_cleanup_(buf_clear) struct buf text = { 0 };
 	json_auto_t *json = NULL;
-	int r = store_read(path, &bytes, diag) ?:
-			text_decode(path, bytes.at, bytes.count, &text, diag);
+	int r = context_read_text(path, &text, diag);
 
 	if (r < 0 || !text.count)
 		return r;
@@ -109,9 +130,6 @@ static bool key_matches(const char *pattern, const char *key)
 	return !*key;
 }
 
-static void settings_find(const struct agent_context *context, const struct strv *settings,
-			  const char *key, struct strv *out);
-
 /* A dot within a variable's value, or within the value of a <KEY>, does not part the key. */
 static char *key_compile(const struct agent_context *context, const struct strv *settings,
 			 const char *key)
@@ -124,7 +142,7 @@ static char *key_compile(const struct agent_context *context, const struct strv 
 		_cleanup_(strv_clear) struct strv values = { 0 };
 
 		if (*part == '<') {
-			settings_find(context, settings, part + 1, &values);
+			context_find_among(context, settings, part + 1, &values);
 			text = values.count ? xstrdup(vec_last(&values)) : NULL;
 		} else if (streq(part, "*")) {
 			text = xasprintf("%c", ANY_PART);
@@ -139,8 +157,8 @@ static char *key_compile(const struct agent_context *context, const struct strv 
 	return buf_take(&pattern);
 }
 
-static void settings_find(const struct agent_context *context, const struct strv *settings,
-			  const char *key, struct strv *out)
+void context_find_among(const struct agent_context *context, const struct strv *settings,
+			const char *key, struct strv *out)
 {
 	_cleanup_free_ char *pattern = key_compile(context, settings, key);
 
@@ -152,7 +170,7 @@ static void settings_find(const struct agent_context *context, const struct strv
 
 void context_find(const struct agent_context *context, const char *key, struct strv *out)
 {
-	settings_find(context, &context->settings, key, out);
+	context_find_among(context, &context->settings, key, out);
 }
 
 char *const *context_options_end(char *const *word, size_t count)
@@ -173,6 +191,20 @@ const char *context_option_value(char *const *word, char *const *end, const char
 	return *rest == '=' ? rest + 1 : strlen(option) == 2 ? rest : NULL;
 }
 
+char *const *context_find_option(char *const *word, size_t count, const char *option,
+				 const char **value)
+{
+	char *const *end = context_options_end(word, count), *const *last = NULL;
+
+	for (; word != end; word++) {
+		if (context_option_value(word, end, option)) {
+			*value = context_option_value(word, end, option);
+			last = word;
+		}
+	}
+	return last;
+}
+
 static bool has_argument(const struct strv *arguments, const char *wanted)
 {
 	char *const *end = context_options_end(arguments->at, arguments->count);
@@ -186,8 +218,8 @@ static bool has_argument(const struct strv *arguments, const char *wanted)
 	return false;
 }
 
-void context_find_in(const struct agent_context *context, const struct node *files, const char *key,
-		     struct strv *out)
+static void find_in(const struct agent_context *context, const struct node *files, const char *key,
+		    struct strv *out)
 {
 	_cleanup_(strv_clear) struct strv settings = { 0 };
 
@@ -198,25 +230,32 @@ void context_find_in(const struct agent_context *context, const struct node *fil
 		if (path)
 			context_read_file(path, &settings, &ignored);
 	}
-	settings_find(context, &settings, key, out);
+	context_find_among(context, &settings, key, out);
+}
+
+static bool is_wanted(const struct node *condition, const char *value)
+{
+	node_foreach_item(wanted, node_member(condition, "is"))
+		if (fnmatch(wanted->text, value, 0) == 0)
+			return true;
+	return !node_member(condition, "is");
 }
 
 /* The files under 'in' may be a repository's: they choose among what the profile names, no more. */
 static bool has_setting(const struct agent_context *context, const struct node *condition,
 			const char *key)
 {
-	const struct node *files = node_member(condition, "in"), *is = node_member(condition, "is");
+	const struct node *files = node_member(condition, "in");
 	_cleanup_(strv_clear) struct strv values = { 0 };
 
 	if (files)
-		context_find_in(context, files, key, &values);
+		find_in(context, files, key, &values);
 	else
 		context_find(context, key, &values);
-	node_foreach_item(wanted, is)
-		vec_foreach(value, &values)
-			if (fnmatch(wanted->text, *value, 0) == 0)
-				return true;
-	return !is && values.count;
+	vec_foreach(value, &values)
+		if (is_wanted(condition, *value))
+			return true;
+	return false;
 }
 
 static bool word_holds(const struct agent_context *context, const struct node *condition,
@@ -232,7 +271,9 @@ static bool word_holds(const struct agent_context *context, const struct node *c
 	if (streq(test, "subcommand"))
 		return arguments && arguments->count && streq(arguments->at[0], word);
 	if (streq(test, "variable"))
-		return context_variable(context, word);
+		return context_variable(context, word) &&
+		       (node_member(condition, "setting") ||
+			is_wanted(condition, context_variable(context, word)));
 	if (streq(test, "setting"))
 		return has_setting(context, condition, word);
 	path = context_expand(context, word, EXPAND_TEXT);

@@ -1,9 +1,14 @@
 #include "config/agents/keys.h"
 
+#include <fnmatch.h>
+
+#include "config/agents/exports.h"
 #include "config/agents/settings.h"
 #include "config/patterns/address.h"
 #include "config/resolve/credentials.h"
 #include "config/resolve/stand_in.h"
+
+#define SECRET_HEADER "*@(auth|cookie|credential|key|password|secret|token)*"
 
 /* Adds each host that an agent's profile opens on one port. */
 static void add_opened(const struct plan *plan, struct strv *hosts)
@@ -30,78 +35,162 @@ static void add_opened(const struct plan *plan, struct strv *hosts)
 	}
 }
 
-static void note_exported(const struct agent_context *context, const char *variable,
-			  const char *option)
+static void add_host(struct strv *hosts, const char *url)
+{
+	char *host = agent_host_of_url(url);
+
+	if (host)
+		strv_take_unique(hosts, host);
+}
+
+/* A key from settings that open no host may still go to the hosts that those name. */
+static void add_further_hosts(const struct agent_context *context, bool is_project,
+			      struct strv *hosts)
+{
+	_cleanup_(strv_clear) struct strv urls = { 0 };
+
+	vec_foreach(further, &context->further)
+		node_foreach_item(entry, node_member(context->section, "hosts"))
+			if (further->is_project == is_project && node_member(entry, "setting"))
+				context_find_among(context, &further->settings,
+						   node_member_text(entry, "setting"), &urls);
+	vec_foreach(url, &urls)
+		add_host(hosts, *url);
+}
+
+static void find_hosts(const struct agent_context *context, const struct node *entry,
+		       const struct further_settings *from, struct strv *hosts)
+{
+	const struct node *urls = node_member(entry, "url");
+
+	strv_add_all(hosts, urls ? &context->chosen : &context->hosts);
+	node_foreach_item(url, urls)
+		add_host(hosts, url->text);
+	if (!urls)
+		add_opened(context->plan, hosts);
+	/* A link in the project may lead to the user's own key. */
+	if (from && from->path && context_distrusts(context, from->path))
+		add_further_hosts(context, from->is_project, hosts);
+}
+
+static int hide(struct plan *plan, const struct agent_key *key, struct buf *out, struct diag *diag)
+{
+	_cleanup_free_ char *stand_in = NULL;
+	struct diag note = { 0 };
+	int r = credentials_add_for_agent(plan, key, diag);
+
+	if (r < 0)
+		return r;
+	stand_in = stand_in_make(credentials_find(&plan->credentials, key->name), key->value);
+	buf_add_str(out, stand_in);
+	if (key->hosts->count)
+		return 0;
+	diag_set(&note, 0, "the agent has no host that %s may go to, so its stand-in works nowhere",
+		 key->variable);
+	diag_fix(&note, 0, "give the agent its base URL in its settings, or pass --grant-env %s",
+		 key->variable);
+	plan_note(plan, NULL, &note);
+	return 0;
+}
+
+/* The line is "NAME: VALUE". Its key is a credential of its own, which goes in that header alone.
+ */
+static int hide_header(struct plan *plan, struct agent_key key, const char *line, size_t number,
+		       struct buf *out, struct diag *diag)
+{
+	const char *start = line + strspn(line, " \t"), *value = strchr(line, ':');
+	_cleanup_free_ char *header = xstrndup(start, strcspn(start, " \t:"));
+	_cleanup_free_ char *name = xasprintf("%s_%zu", key.variable, number);
+
+	value = value ? value + 1 + strspn(value + 1, " \t\r") : "";
+	value = startswith(value, "Bearer ") ?: value;
+	if (!*value || fnmatch(SECRET_HEADER, header, FNM_EXTMATCH | FNM_CASEFOLD) != 0) {
+		buf_add_str(out, line);
+		return 0;
+	}
+	buf_add(out, line, value - line);
+	key.name = name;
+	key.header = header;
+	key.value = value;
+	return hide(plan, &key, out, diag);
+}
+
+static int hide_headers(struct plan *plan, const struct agent_key *key, const char *separators,
+			struct buf *out, struct diag *diag)
+{
+	size_t number = 0;
+	int r = 0;
+
+	for (const char *at = key->value; *at && r == 0;) {
+		_cleanup_free_ char *line = xstrndup(at, strcspn(at, separators));
+		size_t gap = strspn(at + strlen(line), separators);
+
+		r = hide_header(plan, *key, line, ++number, out, diag);
+		buf_add(out, at + strlen(line), gap);
+		at += strlen(line) + gap;
+	}
+	if (r == 0 && !streq(out->at, key->value))
+		vec_push(&plan->env_set, xasprintf("%s=%s", key->variable, out->at));
+	return r;
+}
+
+/* Where the agent's settings beat its environment, an option has to bring the stand-in. */
+static int override_setting(struct steps *steps, const struct agent_context *context,
+			    const char *variable, const char *shown, struct diag *diag)
+{
+	const struct node *exports = node_member(context->section, "exports");
+	const char *option = node_member_text(exports, "option");
+	json_t *passed = option ? steps_option_json(steps, context, option) : NULL;
+	json_auto_t *more =
+		json_pack("{s{ss}}", node_member_text(exports, "setting"), variable, shown);
+
+	if (!option || json_object_update_recursive(passed, more) == 0)
+		return 0;
+	diag_set(
+		diag, -EPERM,
+		"the agent would hand %s from its settings to its commands, because Cordon cannot pass it %s",
+		variable, option);
+	return diag_fix(
+		diag, -EPERM,
+		"start it with no wrapper, move the key to your environment, or pass --grant-env %s",
+		variable);
+}
+
+static void note_assigned(struct plan *plan, const char *variable)
 {
 	struct diag note = { 0 };
 
-	diag_set(
-		&note, 0,
-		"the agent hands %s from its settings to its commands, because Cordon cannot pass it %s",
-		variable, option);
-	diag_fix(&note, 0, "move the key from its settings to your environment");
-	plan_note(context->plan, NULL, &note);
-}
-
-/* A key in the agent's settings may beat the variable, so an option gives it the stand-in too. */
-static int add_credential(struct steps *steps, const struct agent_context *context,
-			  const char *variable, const struct strv *hosts, struct diag *diag)
-{
-	_cleanup_free_ char *key = agent_settings_find_exported(context, variable),
-			    *stand_in = NULL;
-	const struct node *exports = node_member(context->section, "exports");
-	const char *option = key ? node_member_text(exports, "option") : NULL;
-	const char *setting = option ? node_member_text(exports, "setting") : NULL;
-	json_t *passed = option ? steps_option_json(steps, context, option) : NULL;
-	const struct credential *credential;
-	json_auto_t *more = NULL;
-	int r;
-
-	if (option && !passed && context->arguments)
-		note_exported(context, variable, option);
-	if (option && (!passed || json_object_get(json_object_get(passed, setting), variable)))
-		return credentials_add_for_agent(context->plan, variable, NULL, hosts, diag);
-	r = credentials_add_for_agent(context->plan, variable, key, hosts, diag);
-	credential = credentials_find(&context->plan->credentials, variable);
-	if (r < 0 || !option || !credential || !credential->for_agent)
-		return r;
-	stand_in = stand_in_make(credential, key);
-	more = json_pack("{s{ss}}", setting, variable, stand_in);
-	json_object_update_recursive(passed, more);
-	return 0;
+	diag_set(&note, 0, "the command sets %s inside the session, so the agent's commands get it",
+		 variable);
+	diag_fix(&note, 0, "export it before 'cordon run' instead");
+	plan_note(plan, NULL, &note);
 }
 
 static int add_key(struct steps *steps, const struct agent_context *context,
 		   const struct node *entry, const char *variable, struct diag *diag)
 {
-	const struct node *urls = node_member(entry, "url");
+	const char *separators = node_member_text(entry, "headers");
+	const struct further_settings *from;
+	_cleanup_free_ char *exported = agent_exports_find(context, variable, &from);
 	_cleanup_(strv_clear) struct strv hosts = { 0 };
-	struct diag note = { 0 };
+	_cleanup_(buf_clear) struct buf shown = { 0 };
+	const struct agent_key key = { variable, variable, exported ?: getenv(variable),
+				       .is_exported = exported, .hosts = &hosts };
+	const char *seen = context_variable(context, variable);
 	int r;
 
-	strv_add_all(&hosts, urls ? &context->chosen : &context->hosts);
-	node_foreach_item(url, urls) {
-		_cleanup_free_ char *host = address_from_url(url->text);
-
-		if (host)
-			vec_push(&hosts, xasprintf("%.*s//%s", (int)strcspn(url->text, "/"),
-						   url->text, host));
-	}
-	if (!urls)
-		add_opened(context->plan, &hosts);
-	if (!hosts.count && context_variable(context, variable)) {
-		diag_set(&note, 0,
-			 "the agent has no host that %s may go to, so its stand-in works nowhere",
-			 variable);
-		diag_fix(&note, 0,
-			 "give the agent its base URL in its settings, or pass --grant-env %s",
-			 variable);
-		plan_note(context->plan, NULL, &note);
-	}
-	r = add_credential(steps, context, variable, &hosts, diag);
+	if (!exported && !separators && seen && !streq(seen, key.value ?: ""))
+		note_assigned(context->plan, variable);
+	if (!credentials_can_hide(context->plan, &key))
+		return 0;
+	find_hosts(context, entry, from, &hosts);
+	r = separators ? hide_headers(context->plan, &key, separators, &shown, diag) :
+			 hide(context->plan, &key, &shown, diag);
 	if (r < 0)
-		rule_blame(diag, (urls ?: entry)->at, NULL);
-	return r;
+		rule_blame(diag, (node_member(entry, "url") ?: entry)->at, NULL);
+	if (r < 0 || !exported || streq(shown.at, exported))
+		return r;
+	return override_setting(steps, context, variable, shown.at, diag);
 }
 
 int agent_keys_add(struct steps *steps, const struct agent_context *context, struct diag *diag)

@@ -1,10 +1,9 @@
 #include "config/agents/settings.h"
 
-#include "base/path.h"
+#include "config/agents/exports.h"
 #include "config/parse/jsonc.h"
 #include "config/parse/toml.h"
 #include "config/patterns/address.h"
-#include "config/workspace/links.h"
 
 static void add_note(const struct agent_context *context, struct diag *note)
 {
@@ -17,17 +16,15 @@ static void add_note(const struct agent_context *context, struct diag *note)
 /* A repository must not choose a host or a key. */
 static void read_file(struct agent_context *context, const char *text)
 {
-	const struct workspace *workspace = &context->plan->found;
 	_cleanup_free_ char *path = context_expand(context, text, EXPAND_TEXT);
 	_cleanup_free_ char *real = path ? realpath(path, NULL) : NULL;
+	const char *doubt = real ? context_distrusts(context, real) : NULL;
 	struct diag note = { 0 };
 
 	if (!real)
 		return;
-	if (path_below(real, workspace->root) && !path_below(workspace->home, workspace->root))
-		diag_set(&note, 0, "%s opens nothing, because it lies in the workspace", path);
-	else if (!path_below(real, workspace->home) && links_place_is_shared(workspace, real))
-		diag_set(&note, 0, "%s opens nothing, because other sessions can write it", path);
+	if (doubt)
+		diag_set(&note, 0, "%s opens nothing, because %s", path, doubt);
 	else if (context_read_file(path, &context->settings, &note) == 0)
 		return;
 	add_note(context, &note);
@@ -95,17 +92,23 @@ void agent_settings_read(struct agent_context *context)
 	}
 }
 
+char *agent_host_of_url(const char *url)
+{
+	_cleanup_free_ char *destination = *url ? address_from_url(url) : NULL;
+
+	if (!destination)
+		return NULL;
+	return xasprintf("http%s://%s", startswith(url, "https://") ? "s" : "", destination);
+}
+
 /* A note does not repeat the URL, which may hold a password. */
 static void add_url(struct agent_context *context, const char *name, const char *url,
 		    bool is_chosen)
 {
-	_cleanup_free_ char *destination = *url ? address_from_url(url) : NULL;
+	char *host = agent_host_of_url(url);
 	struct diag note = { 0 };
 
-	if (destination) {
-		char *host = xasprintf("http%s://%s", startswith(url, "https://") ? "s" : "",
-				       destination);
-
+	if (host) {
 		if (is_chosen)
 			strv_take_unique(&context->chosen, xstrdup(host));
 		strv_take_unique(&context->hosts, host);
@@ -116,32 +119,6 @@ static void add_url(struct agent_context *context, const char *name, const char 
 	}
 }
 
-char *agent_settings_find_exported(const struct agent_context *context, const char *variable)
-{
-	const struct node *exports = node_member(context->section, "exports");
-	_cleanup_(strv_clear) struct strv values = { 0 }, overrides = { 0 };
-	_cleanup_free_ char *key = NULL;
-	const char *value;
-
-	if (!exports || (!node_member(exports, "option") && context_variable(context, variable)))
-		return NULL;
-	key = xasprintf("%s.%s", node_member_text(exports, "setting"), variable);
-	context_find(context, key, &values);
-	if (!values.count)
-		return NULL;
-	context_find_in(context, node_member(exports, "overridden_in"), key, &overrides);
-	value = vec_last(&values) + strspn(vec_last(&values), " \t\r\n");
-	/* The agent expands a reference to another variable by itself. */
-	return !overrides.count && *value && *value != '$' ? xstrdup(value) : NULL;
-}
-
-static bool has_key(const struct agent_context *context, const char *variable)
-{
-	_cleanup_free_ char *exported = agent_settings_find_exported(context, variable);
-
-	return exported || context_variable(context, variable);
-}
-
 /* A key's own hosts are opened if the user has that key. */
 static void add_key_hosts(struct agent_context *context, const struct node *entry)
 {
@@ -149,7 +126,7 @@ static void add_key_hosts(struct agent_context *context, const struct node *entr
 
 	agent_settings_find_keys(context, entry, &variables);
 	vec_foreach(variable, &variables)
-		if (has_key(context, *variable))
+		if (agent_exports_has(context, *variable))
 			node_foreach_item(url, node_member(entry, "url"))
 				add_url(context, "a key's url", url->text, false);
 }
@@ -161,7 +138,8 @@ void agent_settings_find_hosts(struct agent_context *context)
 	node_foreach_item(entry, node_member(context->section, "hosts")) {
 		const char *setting = node_member_text(entry, "setting");
 		const char *variable = node_member_text(entry, "variable");
-		const char *url = node_member_text(entry, "url");
+		const char *usual = node_member_text(entry, "url"), *url = usual;
+		const char *name = variable ?: setting;
 		_cleanup_(strv_clear) struct strv urls = { 0 };
 
 		if (!context_applies(context, entry))
@@ -173,11 +151,8 @@ void agent_settings_find_hosts(struct agent_context *context)
 		if (url && !urls.count)
 			strv_add(&urls, url);
 		vec_foreach(each, &urls)
-			add_url(context,
-				variable	?:
-					setting ?:
-						  "a profile's url",
-				*each, !streq(*each, node_member_text(entry, "url") ?: ""));
+			add_url(context, name ?: "a profile's url", *each,
+				!streq(*each, usual ?: ""));
 	}
 }
 
@@ -207,7 +182,7 @@ void agent_settings_find_keys(const struct agent_context *context, const struct 
 		char *name = variable_named(*value);
 
 		/* A setting may hold the key itself, which a rule would give away. */
-		if (name && has_key(context, name))
+		if (name && agent_exports_has(context, name))
 			strv_take_unique(out, name);
 		else
 			free(name);

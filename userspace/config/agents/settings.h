@@ -10,6 +10,5 @@ void agent_settings_find_hosts(struct agent_context *context);
 /* Adds the name of each variable that one entry of 'keys' stands for. */
 void agent_settings_find_keys(const struct agent_context *context, const struct node *entry,
 			      struct strv *out);
-/* The value that the agent would give a variable from its settings, or NULL. The caller frees it.
- */
-char *agent_settings_find_exported(const struct agent_context *context, const char *variable);
+/* A URL as one of the context's hosts, or NULL if it names none. The caller frees it. */
+char *agent_host_of_url(const char *url);

@@ -1,5 +1,6 @@
 #include "config/agents/steps.h"
 
+#include "config/agents/settings_copy.h"
 #include "config/parse/jsonc.h"
 
 /* Lists are joined, so the user's own hooks stay. */
@@ -25,21 +26,6 @@ static json_t *parse_given(const char *text)
 	return text && *text ? jsonc_parse_object(text, strlen(text), 0) : json_object();
 }
 
-/* The last word that gives the option a value, or NULL. */
-static char *const *find_option(char *const *word, size_t count, const char *option,
-				const char **value)
-{
-	char *const *end = context_options_end(word, count), *const *last = NULL;
-
-	for (; word != end; word++) {
-		if (context_option_value(word, end, option)) {
-			*value = context_option_value(word, end, option);
-			last = word;
-		}
-	}
-	return last;
-}
-
 static size_t count_words(char *const *words)
 {
 	size_t count = 0;
@@ -50,21 +36,27 @@ static size_t count_words(char *const *words)
 }
 
 /*
- * The JSON that the option will carry. It is NULL if the user's own value is the name of a file,
- * or stands in a wrapper's text.
+ * The JSON that the option will carry. It is NULL if the user's own value names a file that cannot
+ * be copied, or stands in a wrapper's text.
  */
-static json_t *option_json(struct steps *steps, const char *option)
+static json_t *option_json(struct steps *steps, const struct agent_context *context,
+			   const char *option)
 {
 	const struct agent_command *found = steps->found;
-	const char *given = NULL, *in_reach = NULL;
+	const char *given = NULL, *in_reach = NULL, *copy = settings_copy_name(context, option);
+	json_t *json = json_object_get(steps->options, option);
 
-	if (!json_object_get(steps->options, option)) {
-		find_option(found->arguments.at, found->arguments.count, option, &given);
-		find_option(found->rest, count_words(found->rest), option, &in_reach);
-		if (!given || (in_reach && streq(given, in_reach)))
-			json_object_set_new(steps->options, option, parse_given(given));
-	}
-	return json_object_get(steps->options, option);
+	if (json)
+		return json;
+	context_find_option(found->arguments.at, found->arguments.count, option, &given);
+	context_find_option(found->rest, count_words(found->rest), option, &in_reach);
+	if (given && !(in_reach && streq(given, in_reach)))
+		return NULL;
+	json = parse_given(given);
+	if (!json && copy && (json = settings_copy_read(given)))
+		json_object_set_new(steps->copies, option, json_string(copy));
+	json_object_set_new(steps->options, option, json);
+	return json;
 }
 
 /* The same for a variable. A value that the policy removes stays removed. */
@@ -117,7 +109,7 @@ static int take_json(struct steps *steps, const struct agent_context *context,
 				      "a variable in this is unset, empty or not UTF-8",
 				      "set it, or give a fallback: ${NAME:-...}");
 	if (option)
-		json_merge(option_json(steps, option), json);
+		json_merge(option_json(steps, context, option), json);
 	if (held) {
 		json_merge(held, json);
 	} else if (variable) {
@@ -173,7 +165,7 @@ static bool takes_arguments(const struct steps *steps, const struct agent_contex
 json_t *steps_option_json(struct steps *steps, const struct agent_context *context,
 			  const char *option)
 {
-	return takes_arguments(steps, context) ? option_json(steps, option) : NULL;
+	return takes_arguments(steps, context) ? option_json(steps, context, option) : NULL;
 }
 
 static bool can_take(struct steps *steps, const struct agent_context *context,
@@ -224,23 +216,33 @@ int steps_take(struct steps *steps, const struct agent_context *context, struct 
 
 	steps->options = steps->options ?: json_object();
 	steps->variables = steps->variables ?: json_object();
+	steps->copies = steps->copies ?: json_object();
+	steps->tmp = context->variables.tmp;
 	node_foreach_item(step, node_member(context->section, "launch"))
 		r = r ?: take_step(steps, context, step, diag);
 	return r;
 }
 
 /* Puts each option's JSON in place of the user's own value, or else among the added arguments. */
-static void place_options(const struct steps *steps, struct strv *command, struct strv *added)
+static void place_options(const struct steps *steps, struct strv *files, struct strv *command,
+			  struct strv *added)
 {
 	char *const *rest = steps->found->rest;
 	const char *option, *given;
 	json_t *json;
 
 	json_object_foreach(steps->options, option, json) {
-		char *const *word = find_option(rest, count_words(rest), option, &given);
+		char *const *word = context_find_option(rest, count_words(rest), option, &given);
 		_cleanup_free_ char *text = json_dumps(json, JSON_COMPACT);
+		const char *copy = json_string_value(json_object_get(steps->copies, option));
 		char **slot;
 
+		/* Any user can read a process's arguments, so what was in a file stays in one. */
+		if (copy) {
+			strv_add(files, copy);
+			vec_push(files, text);
+			text = xasprintf("%s/%s", steps->tmp, copy);
+		}
 		if (!word) {
 			strv_add(added, option);
 			strv_add(added, text);
@@ -252,7 +254,7 @@ static void place_options(const struct steps *steps, struct strv *command, struc
 	}
 }
 
-static void set_command(const struct steps *steps, struct strv *out)
+static void set_command(const struct steps *steps, struct strv *files, struct strv *out)
 {
 	_cleanup_(strv_clear) struct strv words = { 0 }, added = { 0 };
 	const struct agent_command *found = steps->found;
@@ -261,7 +263,7 @@ static void set_command(const struct steps *steps, struct strv *out)
 	for (char *const *word = steps->command; *word; word++)
 		strv_add(&words, *word);
 	strv_add_all(&added, &steps->arguments);
-	place_options(steps, &words, &added);
+	place_options(steps, files, &words, &added);
 	for (size_t i = 0; i <= words.count; i++) {
 		struct buf text = { 0 };
 
@@ -297,7 +299,7 @@ void steps_finish(const struct steps *steps, struct plan *plan)
 			"the agent starts without some arguments that its profile adds, so the model may not hear of refusals",
 			"start it with no wrapper, or with one that only passes \"$@\" on");
 	if (steps->found->profile && plan->stack.agent)
-		set_command(steps, &plan->command);
+		set_command(steps, &plan->files, &plan->command);
 }
 
 void steps_clear(struct steps *steps)
@@ -305,4 +307,5 @@ void steps_clear(struct steps *steps)
 	strv_clear(&steps->arguments);
 	json_decref(steps->options);
 	json_decref(steps->variables);
+	json_decref(steps->copies);
 }

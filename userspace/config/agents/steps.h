@@ -12,6 +12,9 @@ struct steps {
 	/* For each option and each variable that takes JSON, the user's value with the steps'. */
 	json_t *options;
 	json_t *variables;
+	/* For each option that was given a file, the name of the copy, which goes below tmp. */
+	json_t *copies;
+	const char *tmp;
 	bool is_short; /* Some step's arguments cannot reach the agent. */
 };
 

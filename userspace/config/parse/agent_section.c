@@ -3,7 +3,7 @@
 #include "config/parse/document.h"
 #include "config/patterns/variables.h"
 
-#define MAX_MEMBERS 13
+#define MAX_MEMBERS 14
 
 enum value_kind {
 	VALUE_WORD,	/* any text */
@@ -42,7 +42,7 @@ static const struct shape condition = {
 		{ "variable", .kind = VALUE_VARIABLE, .many = true },
 		{ "file", .kind = VALUE_EXPANDED, .many = true },
 		{ "setting", .kind = VALUE_EXPANDED, .many = true },
-		{ "is", .kind = VALUE_WORD, .many = true, .needs = { "setting" } },
+		{ "is", .kind = VALUE_WORD, .many = true, .needs = { "setting", "variable" } },
 		{ "in", .kind = VALUE_EXPANDED, .many = true, .needs = { "setting" } },
 	},
 	{ "base", "argument", "subcommand", "variable", "file", "setting" },
@@ -74,6 +74,7 @@ static const struct shape key_setting = {
 		{ "setting", .kind = VALUE_EXPANDED },
 		{ "variable", .kind = VALUE_VARIABLE, .many = true },
 		{ "url", .kind = VALUE_WORD, .many = true },
+		{ "headers", .kind = VALUE_WORD, .needs = { "variable" } },
 		{ "if", .kind = VALUE_SHAPE, .shape = &condition },
 		{ "unless", .kind = VALUE_SHAPE, .shape = &condition },
 	},
@@ -84,9 +85,20 @@ static const struct shape exports = {
 	{
 		{ "setting", .kind = VALUE_EXPANDED },
 		{ "option", .kind = VALUE_WORD },
+		{ "copy", .kind = VALUE_FILE_NAME, .needs = { "option" } },
 		{ "overridden_in", .kind = VALUE_EXPANDED, .many = true },
 	},
 	{ "setting" },
+};
+
+static const struct shape env_file = {
+	{
+		{ "file", .kind = VALUE_EXPANDED },
+		{ "like", .kind = VALUE_CHOICE, .choices = { "dotenv", "shell" } },
+		{ "except", .kind = VALUE_WORD, .many = true },
+		{ "overridden_in", .kind = VALUE_EXPANDED, .many = true },
+	},
+	{ "file" },
 };
 
 static const struct shape step = {
@@ -130,6 +142,7 @@ static const struct shape
 			    { "hosts", .kind = VALUE_SHAPE, .many = true, .shape = &host },
 			    { "keys", .kind = VALUE_SHAPE, .many = true, .shape = &key_setting },
 			    { "exports", .kind = VALUE_SHAPE, .shape = &exports },
+			    { "env_file", .kind = VALUE_SHAPE, .shape = &env_file },
 			    { "launch", .kind = VALUE_SHAPE, .many = true, .shape = &step },
 			    { "notes", .kind = VALUE_EXPANDED, .many = true },
 			    { "transcripts", .kind = VALUE_SHAPE, .many = true,

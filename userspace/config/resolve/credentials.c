@@ -306,34 +306,41 @@ static bool reaches_session(const struct plan *plan, const char *variable, const
 									  value)) == VERDICT_ALLOW);
 }
 
-int credentials_add_for_agent(struct plan *plan, const char *variable, const char *exported,
-			      const struct strv *hosts, struct diag *diag)
+bool credentials_can_hide(struct plan *plan, const struct agent_key *key)
+{
+	const struct credential *known = credentials_find(&plan->credentials, key->name);
+
+	if (!key->value || !*key->value || !reaches_session(plan, key->variable, key->value) ||
+	    environment_find(&plan->env_set, key->variable) || find_grant(plan, key->variable))
+		return false;
+	return !known ||
+	       (known->for_agent &&
+		streq(plan->credential_sources.at[known - plan->credentials.at].value, key->value));
+}
+
+int credentials_add_for_agent(struct plan *plan, const struct agent_key *key, struct diag *diag)
 {
 	struct credential *credential =
-		(struct credential *)credentials_find(&plan->credentials, variable);
-	const char *value = exported ?: getenv(variable);
+		(struct credential *)credentials_find(&plan->credentials, key->name);
 	int r = 0;
 
-	if (!value || !*value || (credential && !credential->for_agent) ||
-	    !reaches_session(plan, variable, value) || environment_find(&plan->env_set, variable) ||
-	    find_grant(plan, variable))
-		return 0;
 	if (!credential) {
-		r = add_credential(plan, variable, (struct position){ 0 }, diag);
+		r = add_credential(plan, key->name, (struct position){ 0 }, diag);
 		if (r < 0)
 			return r;
 		credential = &vec_last(&plan->credentials);
-		credential->from =
-			exported ? xstrdup("the agent's settings") : xasprintf("env %s", variable);
+		credential->from = key->is_exported ? xstrdup("the agent's settings") :
+						      xasprintf("env %s", key->variable);
 		credential->for_agent = true;
+		credential->header = key->header ? xstrdup(key->header) : NULL;
 		vec_last(&plan->credential_sources).origin = FROM_ENV;
-		vec_last(&plan->credential_sources).exported = exported ? xstrdup(exported) : NULL;
-		strv_add(&vec_last(&plan->credential_sources).words, variable);
+		vec_last(&plan->credential_sources).value = xstrdup(key->value);
+		strv_add(&vec_last(&plan->credential_sources).words, key->variable);
 	}
-	for (size_t i = 0; i < hosts->count && r == 0; i++) {
+	for (size_t i = 0; i < key->hosts->count && r == 0; i++) {
 		struct credential_host host;
 
-		r = host_parse(hosts->at[i], &host, diag);
+		r = host_parse(key->hosts->at[i], &host, diag);
 		if (r == 0)
 			add_host(credential, host);
 	}

@@ -13,15 +13,21 @@ int credentials_resolve(struct resolver *resolver, const struct source *const *s
 int credentials_open_hosts(struct resolver *resolver, const struct source *source,
 			   struct diag *diag);
 
+/* One of the agent's keys, for which the session gets a stand-in. */
+struct agent_key {
+	const char *name; /* of the credential */
+	const char *variable;
+	const char *value;
+	bool is_exported;   /* The value comes from the agent's settings. */
+	const char *header; /* It goes in this one, besides those for authorization. */
+	/* Each is "NAME[:PORT]", "*.NAME[:PORT]" or "ADDRESS[:PORT]", or has a scheme in front. */
+	const struct strv *hosts;
+};
+
 /*
- * Makes the key in a variable a credential for the agent alone, so that the session gets a
- * stand-in. Call it once the plan's layers are complete. Each host is "NAME[:PORT]",
- * "*.NAME[:PORT]" or "ADDRESS[:PORT]", which mean https, or has "https://" or "http://" in front.
- * It opens none of them, and a second call for a variable adds hosts. If the agent exports the key
- * from its settings, give it in exported, and else NULL.
- *
- * Nothing is added if the variable is unset, if the env class removes it, if a person has granted
- * or set it, or if a credential has its name or reads it.
+ * It is false if the key is unset, if the env class removes its variable, if a person has granted
+ * or set that, or if a credential of that name has another key. The plan's layers must be complete.
  */
-int credentials_add_for_agent(struct plan *plan, const char *variable, const char *exported,
-			      const struct strv *hosts, struct diag *diag);
+bool credentials_can_hide(struct plan *plan, const struct agent_key *key);
+/* Makes it a credential for the agent alone, and opens no host. A second call adds hosts. */
+int credentials_add_for_agent(struct plan *plan, const struct agent_key *key, struct diag *diag);

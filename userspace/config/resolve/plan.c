@@ -109,7 +109,7 @@ void plan_clear(struct plan *plan)
 	credentials_clear(&plan->credentials);
 	vec_foreach(source, &plan->credential_sources) {
 		strv_clear(&source->words);
-		free(source->exported);
+		free(source->value);
 	}
 	vec_clear(&plan->credential_sources);
 	policy_clear(&plan->writable);

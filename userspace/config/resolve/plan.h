@@ -15,7 +15,7 @@
 struct credential_source {
 	enum credential_origin origin;
 	struct strv words; /* a command, a variable's name or a path */
-	char *exported;	   /* the variable's value, if the agent's settings have it */
+	char *value;	   /* the key itself, if it is the agent's */
 	struct position at;
 	const struct source *names_hosts; /* the file that its hosts are from, or NULL */
 };

@@ -17,6 +17,7 @@ static const char *const prefixes[] = {
 	"AIza",		 "ya29.",	  "gsk_",
 	"xai-",		 "hf_",		  "npm_",
 	"pypi-",	 "xoxb-",	  "xoxp-",
+	"at-",
 };
 
 /* Claude Code asks once about each new key. An agent's stand-in works for no other process. */
