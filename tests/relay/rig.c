@@ -2,10 +2,11 @@
  * Takes the place of the kernel, of cordond and of DNS in a build of cordon-relay for tests.
  * Each client is in the session, every name below .test is loopback, and records go to standard
  * output. A request is approved if its path has "yes" in it, is never answered with "wait", and
- * else denied.
+ * else denied. With "slow", the daemon answers no call about it until SIGUSR1.
  */
 #include <dlfcn.h>
 #include <netdb.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 
 #include "client/relayed.h"
@@ -29,6 +30,13 @@ int peer_check_server(int socket, const char *cgroup, struct diag *diag)
 	return 0;
 }
 
+static atomic_bool is_answered;
+
+static void on_answer(int signal)
+{
+	is_answered = true;
+}
+
 int client_record_relayed(const char *session, const struct relayed *relayed, struct diag *diag)
 {
 	json_auto_t *json = codec_encode(&relayed_codec, relayed);
@@ -36,14 +44,12 @@ int client_record_relayed(const char *session, const struct relayed *relayed, st
 
 	if (!relayed_is_valid(relayed))
 		abort();
-	return write(STDOUT_FILENO, line, strlen(line)) < 0 ? -errno : 0;
-}
-
-static volatile sig_atomic_t is_answered;
-
-static void on_answer(int signal)
-{
-	is_answered = true;
+	signal(SIGUSR1, on_answer);
+	if (write(STDOUT_FILENO, line, strlen(line)) < 0)
+		return -errno;
+	while (strstr(relayed->path, "slow") && !is_answered)
+		usleep(1000);
+	return 0;
 }
 
 int client_ask_relayed(struct client_stream *stream, const char *session,
@@ -51,13 +57,8 @@ int client_ask_relayed(struct client_stream *stream, const char *session,
 {
 	stream->fd = eventfd(0, EFD_CLOEXEC);
 	asked_path = relayed->path;
-	/* The test says when this one is answered. The record tells it that the ask has begun. */
-	if (strstr(asked_path, "slow")) {
-		signal(SIGUSR1, on_answer);
+	if (strstr(asked_path, "slow"))
 		client_record_relayed(session, relayed, diag);
-		while (!is_answered)
-			usleep(1000);
-	}
 	return 0;
 }
 

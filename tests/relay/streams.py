@@ -1,8 +1,10 @@
 """How bodies pass, and where messages end."""
 import hashlib
 import os
+import signal
 import socket
 import ssl
+import subprocess
 import time
 
 from harness import BEARER, OK, STAND_IN, TIMEOUT, RelayCase, beside
@@ -168,6 +170,34 @@ class Streams(RelayCase):
             thread.join()
             self.assertEqual(digest.digest(), hashlib.sha256(data).digest())
 
+    def test_a_daemon_that_is_silent_stalls_nothing_and_gets_each_record_later(self) -> None:
+        client, server, _ = self.exchange("PUT /slow", BEARER, "Content-Length: 1", body="x")
+        self.assertEqual(server.take(1), b"x")
+        self.records(count=1)
+        for number in range(100):
+            server.send(OK)
+            client.until("ok")
+            client.send(f"GET /{number}?query HTTP/1.1\n{self.host}\n{BEARER}\n\n")
+            server.head()
+        self.assert_refused(self.request("TRACE /refused"), 403, "TRACE")
+        self.assertEqual(self.records("path"), [("/slow",)])
+        self.relay.send_signal(signal.SIGUSR1)
+        self.assertEqual([path for path, in self.records("path", count=102)],
+                         ["/slow", *(f"/{number}" for number in range(100)), "/refused"])
+
+    def test_the_relay_logs_what_is_queued_before_it_ends(self) -> None:
+        client, server, _ = self.exchange("GET /slow", BEARER)
+        self.records(count=1)
+        server.send(OK)
+        client.until("ok")
+        client.send(f"GET /last HTTP/1.1\n{self.host}\n{BEARER}\n\n")
+        server.head()
+        self.link.close()
+        self.assertRaises(subprocess.TimeoutExpired, self.relay.wait, 0.1)
+        self.relay.send_signal(signal.SIGUSR1)
+        self.relay.wait(TIMEOUT)
+        self.assertEqual(self.records("path"), [("/slow",), ("/last",)])
+
     def test_connections_do_not_wait_for_each_other_and_leave_nothing(self) -> None:
         silent = [self.dial() for _ in range(100)]
         exchanges = [self.exchange(f"GET /{number}") for number in range(20)]
@@ -179,6 +209,6 @@ class Streams(RelayCase):
         for _, server, _ in exchanges:
             self.assertEqual(server.rest(), "")
         deadline = time.monotonic() + TIMEOUT
-        while len(os.listdir(f"/proc/{self.relay.pid}/task")) > 1:
+        while len(os.listdir(f"/proc/{self.relay.pid}/task")) > 2:
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.01)

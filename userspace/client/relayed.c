@@ -1,16 +1,9 @@
 #include "client/relayed.h"
 
-/* The query stays in this process. One byte beyond the limit shows that the path is too long. */
-static char *path_to_send(const struct relayed *relayed)
-{
-	return xstrndup(relayed->path ?: "",
-			MIN(relayed_path_length(relayed), RELAYED_PATH_MAX + 1));
-}
-
 int client_record_relayed(const char *session, const struct relayed *relayed, struct diag *diag)
 {
 	struct call call = { METHOD_RELAYED, (char *)session, .relayed = *relayed };
-	_cleanup_free_ char *path = path_to_send(relayed);
+	_cleanup_free_ char *path = relayed_cut_path(relayed);
 
 	call.relayed.path = path;
 	return client_call(&call, NULL, diag);
@@ -20,7 +13,7 @@ int client_ask_relayed(struct client_stream *stream, const char *session,
 		       const struct relayed *relayed, struct diag *diag)
 {
 	struct call call = { METHOD_RELAY_ASK, (char *)session, .relayed = *relayed };
-	_cleanup_free_ char *path = path_to_send(relayed);
+	_cleanup_free_ char *path = relayed_cut_path(relayed);
 
 	call.relayed.path = path;
 	return client_send(stream, &call, diag);

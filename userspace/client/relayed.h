@@ -3,10 +3,7 @@
 
 #include "client/client.h"
 
-/*
- * Logs what became of an HTTP request, also of one that was asked about. A refusal is logged before
- * its client hears of it, or the hook and the summary could miss it.
- */
+/* Logs what became of an HTTP request, also of one that was asked about. */
 int client_record_relayed(const char *session, const struct relayed *relayed, struct diag *diag);
 /*
  * Raises a request, unless an earlier answer decides or nobody can be asked. The stream becomes

@@ -40,6 +40,12 @@ size_t relayed_path_length(const struct relayed *relayed)
 	return strcspn(relayed->path ?: "", "?#");
 }
 
+char *relayed_cut_path(const struct relayed *relayed)
+{
+	return xstrndup(relayed->path ?: "",
+			MIN(relayed_path_length(relayed), RELAYED_PATH_MAX + 1));
+}
+
 /* With its spaces encoded, no part of a target can pose as another. */
 static void add_part(struct buf *out, const char *text, size_t length, size_t limit)
 {

@@ -35,5 +35,7 @@ extern const struct codec relayed_codec, relayed_answer_codec;
 bool relayed_is_valid(const struct relayed *relayed);
 /* The length of the path without its query. */
 size_t relayed_path_length(const struct relayed *relayed);
+/* The path that cordond gets: with no query, and one byte beyond the limit if it is too long. */
+char *relayed_cut_path(const struct relayed *relayed) _allocates_;
 /* Describes it for a record or a request, without a query or what looks like a secret. */
 void relayed_describe(const struct relayed *relayed, struct access *access, struct cause *cause);

@@ -52,7 +52,6 @@ static void keep_known_options(struct fields *fields)
 		fields_add(fields, "Connection", kept.at);
 }
 
-/* The record is made while the head is on its way. */
 static enum outcome send_request(struct connection *connection, const struct site *site,
 				 struct message *request, const char *target_start,
 				 struct swaps *swaps, credential_set carried)
@@ -71,9 +70,9 @@ static enum outcome send_request(struct connection *connection, const struct sit
 	sent = *request;
 	sent.target = target;
 	message_write_head(&sent, &head);
+	judge_log_sent(connection, site, request, carried);
 	stream_write(connection->upstream.stream, head.at, head.count);
 	stream_flush(connection->upstream.stream);
-	judge_log_sent(connection, site, request, carried);
 
 	outcome = pump_exchange(connection, request, swaps, &status, &diag);
 	if (outcome == OUTCOME_UNANSWERED)

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "client/relayed.h"
+#include "relay/recorder.h"
 #include "relay/swap.h"
 #include "rules/http_rule.h"
 
@@ -150,14 +151,6 @@ static struct relayed describe(const struct connection *connection, const struct
 				 .cgroup = connection->cgroup };
 }
 
-/* As with the kernel's records, a failure to log changes no verdict. */
-static void record(const struct connection *connection, const struct relayed *relayed)
-{
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
-
-	client_record_relayed(connection->relay->setup.session, relayed, &ignored);
-}
-
 /* The request ends with its client, who may have given up. */
 static struct relayed_answer ask(const struct connection *connection, const struct relayed *relayed)
 {
@@ -211,7 +204,7 @@ static int enforce(const struct connection *connection, const struct site *site,
 		diag_set(diag, 0, "no rule of the credential %s allows %s %s", name,
 			 judgement->method, readings->path);
 	}
-	record(connection, &relayed);
+	recorder_add(&relayed);
 	return -EACCES;
 }
 
@@ -261,7 +254,7 @@ void judge_log_sent(const struct connection *connection, const struct site *site
 
 		relayed.is_allowed = true;
 		if (credential_set_has(carried, i))
-			record(connection, &relayed);
+			recorder_add(&relayed);
 	}
 }
 
@@ -285,5 +278,5 @@ void judge_log_fault(const struct connection *connection, const struct site *sit
 		relayed.host = "*";
 	relayed.reason = REASON_FAULT;
 	relayed.why = (char *)cause;
-	record(connection, &relayed);
+	recorder_add(&relayed);
 }

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "relay/recorder.h"
 #include "relay/server.h"
 
 static int setup_read(struct relay_setup *ret, struct diag *diag)
@@ -41,13 +42,15 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	/* The launcher puts what comes on the link into its record. */
-	if (setup_read(&relay.setup, &diag) < 0 || tls_init(&relay.setup, &relay.tls, &diag) < 0) {
+	if (setup_read(&relay.setup, &diag) < 0 || tls_init(&relay.setup, &relay.tls, &diag) < 0 ||
+ recorder_start(relay.setup.session, &diag) < 0) {
 		dprintf(RELAY_LINK_FD, "%s", diag.message);
 		_exit(EXIT_FAILURE);
 	}
 	fclose(stdin);
 	raise_descriptor_limit();
 	server_run(&relay, RELAY_LISTENER_FD, RELAY_LINK_FD);
+	recorder_flush();
 	/* OpenSSL's clean-up at exit would pull its state away from under the threads. */
 	_exit(EXIT_SUCCESS);
 }

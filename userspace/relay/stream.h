@@ -31,7 +31,6 @@ struct stream *stream_new_tls(struct stream *lower, SSL *tls) _allocates_;
 /* A BIO that reads and writes the stream. */
 BIO *stream_bio(struct stream *stream) _allocates_;
 void stream_free(struct stream *stream);
-DEFINE_CLEANUP(struct stream *, stream_free)
 
 /* Returns a count, 0 at an orderly end, -EAGAIN, or another errno. */
 ssize_t stream_read(struct stream *stream, void *bytes, size_t length);

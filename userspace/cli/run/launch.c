@@ -285,6 +285,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	run_supervise_start(&launch->supervisor, &launch->loop, child);
 	run_vetting_serve(&launch->vetting, &launch->loop, &launch->supervisor);
 	run_loop_serve(&launch->loop);
+	run_relay_end(&launch->relay);
 
 	/* Nothing that the session could undo is cleaned up before it is empty. */
 	r = run_session_end(session, diag);

@@ -1,6 +1,7 @@
 #include "cli/run/relaying.h"
 
 #include <netinet/in.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -11,6 +12,7 @@
 #include "shared/relay.h"
 
 #define CAUSE_MAX_BYTES 256
+#define END_MSEC 5000
 
 static void record_failure(const struct run_relay *relay, uint16_t port)
 {
@@ -72,8 +74,7 @@ static void take_end(void *context)
 	record_failure(relay, 0);
 }
 
-/* It has no terminal, and none of the caller's descriptors, whose pipes must close with the
- * command. */
+/* It gets no terminal, and none of the caller's pipes, which must close with the command. */
 _Noreturn static void become_relay(int program, int setup, int listener, int link)
 {
 	int wanted[] = { setup, open("/dev/null", O_WRONLY), -1, listener, link };
@@ -146,10 +147,18 @@ void run_relay_serve(struct run_relay *relay, struct run_loop *loop, const struc
 	run_loop_add(loop, &relay->service);
 }
 
+void run_relay_end(struct run_relay *relay)
+{
+	if (!relay->process)
+		return;
+	shutdown(relay->service.fd, SHUT_WR);
+	poll(&(struct pollfd){ relay->service.fd, .events = POLLIN }, 1, END_MSEC);
+	reap(relay);
+}
+
 void run_relay_clear(struct run_relay *relay)
 {
-	if (relay->process)
-		reap(relay);
+	run_relay_end(relay);
 	relay_plan_clear(&relay->plan);
 	free(TAKE_PTR(relay->failure));
 }
