@@ -1,6 +1,6 @@
 #include "import/credentials.h"
 
-#include "config/parse/agent_section.h"
+#include "config/parse/credentials_section.h"
 #include "config/patterns/address.h"
 #include "import/agent.h"
 #include "import/convert.h"
@@ -8,7 +8,6 @@
 #include "rules/http_rule.h"
 
 #define ALNUM "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-#define VARIABLE_MAX_BYTES 128
 
 static void deny_instead(const struct item *item, const char *reason)
 {
@@ -57,7 +56,7 @@ static struct draft_credential *add_credential(const struct item *item)
 	/* A repository would otherwise choose where one of the user's keys is sent. */
 	if (draft->is_projects)
 		flaw = "a project's settings cannot say where a key goes";
-	else if (!agent_is_variable(item->text) || strlen(item->text) > VARIABLE_MAX_BYTES)
+	else if (!credential_variable_is_valid(item->text))
 		flaw = "a credential is one variable";
 	else if (draft->credentials.count == CREDENTIALS_MAX)
 		flaw = "a policy cannot hold more credentials";

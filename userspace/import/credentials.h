@@ -7,6 +7,5 @@
 void credentials_read_sandbox(struct section *sandbox, const char *const *anchors);
 /* Reads the credentials of Codex's network proxy. */
 void credentials_read_codex(struct section *features);
-/* After draft_settle(): keeps each to the hosts that the policy opens, or else denies its variable.
- */
+/* After draft_settle(): keeps each to the hosts that the policy opens, or denies its variable. */
 void credentials_settle(struct draft *draft);

@@ -106,8 +106,7 @@ static int peek_host(struct connection *connection, struct site *ret)
 	return 0;
 }
 
-/* A client that dials an address puts no name in its hello. The port must then tell which it was.
- */
+/* A client that dials an address puts no name in its hello, so the port must tell which it was. */
 static int find_address(const struct relay_setup *setup, struct site *site)
 {
 	vec_foreach(credential, &setup->credentials) {

@@ -43,7 +43,7 @@ int main(int argc, char **argv)
 	}
 	/* The launcher puts what comes on the link into its record. */
 	if (setup_read(&relay.setup, &diag) < 0 || tls_init(&relay.setup, &relay.tls, &diag) < 0 ||
- recorder_start(relay.setup.session, &diag) < 0) {
+	    recorder_start(relay.setup.session, &diag) < 0) {
 		dprintf(RELAY_LINK_FD, "%s", diag.message);
 		_exit(EXIT_FAILURE);
 	}

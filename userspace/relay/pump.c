@@ -138,8 +138,7 @@ static int step_request(struct exchange *exchange, bool *reads)
 		return -EAGAIN;
 	*reads = true;
 	r = read_part(connection, connection->client, request);
-	/* Trailers are dropped, because some servers treat them as headers that nobody has judged.
-	 */
+	/* Trailers are dropped, as some servers take them for headers that nobody has judged. */
 	if (r == 0)
 		write_body(connection->upstream.stream, request, request->body.count,
 			   &(struct fields){ 0 });
@@ -215,8 +214,7 @@ static int step_response(struct exchange *exchange, bool *reads)
 	if (r == -EBADMSG)
 		return diag_set(exchange->diag, r, "the server's response is malformed: %s",
 				response->flaw);
-	/* A server may close a connection that was idle, and then clients try again by themselves.
-	 */
+	/* A server may close an idle connection, and then clients try again by themselves. */
 	if (r < 0 && r != -EAGAIN && (!connection->upstream.is_used || response->first_line.count))
 		return diag_set(exchange->diag, r,
 				"the server closed the connection with no response");

@@ -1,5 +1,4 @@
-/* Moves bytes between a client and its upstream as they come. Each function waits until it is done.
- */
+/* Moves bytes between a client and its upstream as they come. Each function waits for its end. */
 #pragma once
 
 #include "relay/relay.h"

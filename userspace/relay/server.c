@@ -43,8 +43,7 @@ static int thread_start(struct connection *connection, struct diag *diag)
 	return r ? diag_set_errno(diag, -r, "the relay cannot start a thread") : 0;
 }
 
-/* Anyone on the machine can dial any address, so that counts only for one of the session's sockets.
- */
+/* Anyone on the machine can dial any address, so that counts only for the session's sockets. */
 static int admit(struct connection *connection, struct diag *diag)
 {
 	int fd = stream_fd(connection->client), r;

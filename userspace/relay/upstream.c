@@ -53,9 +53,10 @@ static int open_trusted(struct connection *connection, const struct site *site, 
 	int r = dial_look_up(site->name, &addresses, diag);
 
 	r = r ?: open_socket(upstream, &addresses, site, diag);
-	return r     ?:
-		       peer_check_server(stream_fd(upstream->stream),
-					 connection->relay->setup.cgroup, diag);
+	if (r < 0)
+		return r;
+	return peer_check_server(stream_fd(upstream->stream), connection->relay->setup.cgroup,
+				 diag);
 }
 
 int upstream_open_proxy(struct connection *connection, const struct proxy *proxy, struct diag *diag)

@@ -128,11 +128,10 @@ static void find_files(const json_t *event, struct hook_files *ret)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(call_members) && !ret->directory; i++) {
 		const json_t *input = value_at(event, call_members[i][1]);
+		const char *tool = json_string_value(value_at(event, call_members[i][0]));
 
 		if (input)
-			hook_files_find(json_string_value(value_at(event, call_members[i][0])) ?:
-												 "",
-					input, json_member_text(event, "cwd"), ret);
+			hook_files_find(tool ?: "", input, json_member_text(event, "cwd"), ret);
 	}
 }
 

@@ -21,8 +21,7 @@ static bool leads_into_process(const struct trail *trail)
 				      fnmatch(PROCESS HARMLESS, trail->end, FNM_EXTMATCH) != 0);
 }
 
-/* Gives the real path. Returns false if it may mean something else to the agent than to the hook.
- */
+/* Gives the real path. Returns false if it may lead the agent elsewhere than the hook. */
 static bool follow(const char *path, char **ret)
 {
 	_cleanup_(diag_clear) struct diag ignored = { 0 };

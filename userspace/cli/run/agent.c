@@ -5,9 +5,9 @@
 #include "cli/common/print.h"
 #include "config/agents/program.h"
 #include "config/load/profile.h"
+#include "config/resolve/builtin.h"
 #include "explain/refusal.h"
 #include "proto/wire.h"
-#include "rules/pattern.h"
 
 #define HOOK_DIRECTORY ".cordon-bin"
 
@@ -36,14 +36,6 @@ static void make_each(const struct strv *pairs, const char *tmp,
 	}
 }
 
-static bool has_profile(const struct plan *plan)
-{
-	vec_foreach(source, &plan->stack.order)
-		if ((*source)->agent)
-			return true;
-	return false;
-}
-
 /* The links come last, so that no file is written through one. */
 void run_agent_write_files(const struct plan *plan, const char *tmp)
 {
@@ -53,27 +45,21 @@ void run_agent_write_files(const struct plan *plan, const char *tmp)
 
 void run_agent_add_hook(struct plan *plan, const char *tmp)
 {
-	_cleanup_free_ char *self = has_profile(plan) ? realpath("/proc/self/exe", NULL) : NULL;
+	_cleanup_free_ char *self =
+		stack_has_agent_profile(&plan->stack) ? realpath("/proc/self/exe", NULL) : NULL;
 	_cleanup_free_ char *directory = path_extend(tmp, "/" HOOK_DIRECTORY);
-	_cleanup_free_ char *pattern = pattern_quote(directory);
-	struct rule rule = { CLASS_WRITE,
-			     EFFECT_DENY,
-			     ORIGIN_BUILTIN,
-			     directory,
-			     "built-in",
-			     "the agent finds Cordon's hook there",
-			     .match = { &pattern, 1, 1 } };
 
 	if (!self)
 		return;
 	strv_add(&plan->links, HOOK_DIRECTORY "/cordon");
 	strv_add(&plan->links, self);
-	vec_push(&plan->policy.rules, rule_copy(&rule));
+	builtin_add_directory(&plan->policy, CLASS_WRITE, EFFECT_DENY, directory,
+			      "the agent finds Cordon's hook there");
 }
 
 void run_agent_extend_path(const struct plan *plan, const char *tmp, struct strv *environment)
 {
-	if (!has_profile(plan))
+	if (!stack_has_agent_profile(&plan->stack))
 		return;
 	vec_foreach(variable, environment) {
 		const char *path = startswith(*variable, "PATH=");
@@ -105,8 +91,8 @@ const char *run_agent_unknown(const struct plan *plan)
 
 		return agent->origin == ORIGIN_USER && rest && streq(rest, ".yaml") ? name : NULL;
 	}
-	if (has_profile(plan) || name_index(tools, name) >= 0 || path_below(real, "/usr/bin") ||
-	    path_below(real, "/bin") ||
+	if (stack_has_agent_profile(&plan->stack) || name_index(tools, name) >= 0 ||
+	    path_below(real, "/usr/bin") || path_below(real, "/bin") ||
 	    path_below(plan->program, program_repository(&plan->found) ?: "/bin"))
 		return NULL;
 	return name;

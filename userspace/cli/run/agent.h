@@ -1,5 +1,4 @@
-/* A launch's dealings with an agent's profile: what that needs in place, and whether one is
- * missing. */
+/* Puts in place what an agent's profile needs, and tells whether a profile is missing. */
 #pragma once
 
 #include "config/resolve/plan.h"

@@ -265,7 +265,7 @@ void identity_describe(char *const *command, const struct agent_command *found, 
 {
 	_cleanup_(strv_clear) struct strv launched = { 0 };
 	struct identity_rules rules = { 0 };
-	bool is_needed = policy_has_agent_rules(&plan->policy), has_profile = false;
+	bool is_needed = policy_has_agent_rules(&plan->policy);
 	bool has_package;
 
 	vec_foreach(credential, &plan->credentials)
@@ -273,13 +273,11 @@ void identity_describe(char *const *command, const struct agent_command *found, 
 	if (!is_needed)
 		return;
 	add_lists(&rules);
-	vec_foreach(source, &plan->stack.order) {
+	vec_foreach(source, &plan->stack.order)
 		if ((*source)->agent)
 			add_profile(&rules, *source);
-		has_profile |= (*source)->agent;
-	}
 	has_package = found->profile ? found->has_package : list_launched(command, &launched);
-	vec_foreach(word, has_profile ? &found->entries : &launched)
+	vec_foreach(word, stack_has_agent_profile(&plan->stack) ? &found->entries : &launched)
 		add_entry(&rules, *word);
 	vec_foreach(word, &found->wrappers)
 		add_literal(&rules.not_programs, *word);

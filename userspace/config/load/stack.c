@@ -76,6 +76,14 @@ const char *stack_profile(const struct stack *stack)
 	return stack->read_only ? PROFILE_READ_ONLY : stack->profile;
 }
 
+bool stack_has_agent_profile(const struct stack *stack)
+{
+	vec_foreach(source, &stack->order)
+		if ((*source)->agent)
+			return true;
+	return false;
+}
+
 static int load_base(const struct loader *loader, const char *name, struct position at)
 {
 	struct stack *stack = loader->stack;

@@ -63,6 +63,8 @@ static inline char *source_place(const struct source *source, struct position at
 
 /* The base profile as it was named, or NULL. */
 const char *stack_profile(const struct stack *stack);
+/* Whether one of its files is an agent's profile, whatever the command starts. */
+bool stack_has_agent_profile(const struct stack *stack);
 /* The last value that a file sets, or LIMIT_NONE. */
 uint64_t stack_limit(const struct stack *stack, enum limit_kind kind);
 /* Whether the base profile lets in what was approved earlier: saved grants and trusted projects. */

@@ -1,23 +1,25 @@
 #include "config/parse/credentials_section.h"
 
 #include "base/buf.h"
+#include "config/parse/agent_section.h"
 #include "config/parse/document.h"
 #include "model/credential.h"
 #include "rules/http_rule.h"
 
-#define NAME_START "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
 #define VARIABLE_MAX_BYTES 128
 #define FORM "write NAME: {from: {env: NAME}, hosts: [api.example.org]}"
 
 const char *const credential_origin_names[] = { "command", "env", "file" };
 
+bool credential_variable_is_valid(const char *name)
+{
+	return agent_is_variable(name) && strlen(name) <= VARIABLE_MAX_BYTES;
+}
+
 /* The text is not repeated, because it may be the key itself. */
 static int check_variable(const struct node *node, struct diag *diag)
 {
-	const char *name = node->kind == NODE_TEXT ? node->text : "";
-
-	if (!strspn(name, NAME_START) || name[strspn(name, NAME_START "0123456789")] ||
-	    strlen(name) > VARIABLE_MAX_BYTES)
+	if (node->kind != NODE_TEXT || !credential_variable_is_valid(node->text))
 		return diag_refuse_at(diag, node->at, "not a variable's name",
 				      "write a name like GH_TOKEN, with no '$'");
 	return 0;

@@ -33,3 +33,5 @@ int credentials_section_read(const struct node *key, struct credentials_section 
 			     struct diag *diag);
 /* "command gh auth token", "env NAME" or "file PATH". The caller frees it. */
 char *credential_entry_from_text(const struct credential_entry *entry) _allocates_;
+/* Whether a credential can have this name, or be read from a variable of this name. */
+bool credential_variable_is_valid(const char *name);

@@ -6,14 +6,30 @@
 #include "config/load/store.h"
 #include "rules/pattern.h"
 
+static struct rule make_rule(enum access_class class, enum effect effect, const char *text,
+			     const char *why)
+{
+	return (struct rule){ class,
+			      effect,
+			      ORIGIN_BUILTIN,
+			      xstrdup(text),
+			      xstrdup("built-in"),
+			      .why = xstrdup(why) };
+}
+
 static struct rule *add_rule(struct resolver *resolver, enum access_class class, enum effect effect,
 			     const char *text, const char *why)
 {
-	struct rule rule = { class, effect, ORIGIN_BUILTIN, .text = xstrdup(text) };
+	return resolver_push(resolver, make_rule(class, effect, text, why), (struct position){ 0 });
+}
 
-	rule.source = xstrdup("built-in");
-	rule.why = xstrdup(why);
-	return resolver_push(resolver, rule, (struct position){ 0 });
+void builtin_add_directory(struct policy *policy, enum access_class class, enum effect effect,
+			   const char *directory, const char *why)
+{
+	struct rule rule = make_rule(class, effect, directory, why);
+
+	vec_push(&rule.match, pattern_quote(directory));
+	vec_push(&policy->rules, rule);
 }
 
 int builtin_deny(struct resolver *resolver, enum access_class class, const char *path,

@@ -67,8 +67,7 @@ struct position plan_place(struct plan *plan, const struct rule *rule);
 void plan_layers(const struct plan *plan, struct layers *out);
 /* Filters an environment by the env class, then applies env.set. Both hold NAME=VALUE. */
 void plan_environment(const struct plan *plan, char *const *environment, struct strv *ret);
-/* What env.set, or else the launcher's environment, gives a variable. It is NULL if that is empty.
- */
+/* What env.set, or else the launcher's environment, gives a variable. An empty value is NULL. */
 const char *plan_variable(const struct plan *plan, const char *name);
 /* "note" or "warning", for one of the plan's notes. */
 const char *plan_note_level(const struct plan *plan, const struct diag *note);

@@ -5,15 +5,7 @@
 SITE=/tmp/site
 
 before_relay() {
-	local far
-
-	unshare -n sleep infinity &
-	far=$!
-	wait_until has_own_network $far
-	ip link add toward type veth peer name site netns $far
-	ip address add 198.51.100.1/24 dev toward
-	ip link set toward up
-	nsenter -n -t $far sh -c 'ip address add 198.51.100.2/24 dev site && ip link set site up'
+	second_machine toward 198.51.100
 	echo '198.51.100.2 site.test' >>/etc/hosts
 
 	mkdir $SITE
@@ -38,7 +30,7 @@ before_relay() {
 			}
 		}
 	END
-	nsenter -n -t $far nginx -e $SITE/errors -c $SITE/nginx.conf
+	nsenter -n -t "$FAR" nginx -e $SITE/errors -c $SITE/nginx.conf
 	echo 'credentials: {SENT: {from: {env: SENT}, hosts: [site.test], allow: [GET /**]}}' >$SITE/policy.yaml
 }
 

@@ -1,29 +1,17 @@
 # shellcheck shell=bash
 # Bulk TCP to a name, on a second machine that is a network namespace.
 
-has_own_network() {
-	[[ ! /proc/$1/ns/net -ef /proc/self/ns/net ]]
-}
-
 bulk_is_served() {
 	user bench send bulk.test 1 &>/dev/null
 }
 
 before_tcp() {
-	local far
-
-	unshare -n sleep infinity &
-	far=$!
-	wait_until has_own_network $far
-	ip link add near type veth peer name far netns $far
-	ip address add 192.0.2.1/24 dev near
-	ip link set near up
-	nsenter -n -t $far sh -c 'ip address add 192.0.2.2/24 dev far && ip link set far up'
-	nsenter -n -t $far bench sink &
+	second_machine near 192.0.2
+	nsenter -n -t "$FAR" bench sink &
 	# With the sender's cgroup it would also share its reserve of socket memory, as no session can.
 	mkdir /sys/fs/cgroup/far
 	echo $! >/sys/fs/cgroup/far/cgroup.procs
-	nsenter -n -t $far dnsmasq --keep-in-foreground --user=root --group=root --pid-file= \
+	nsenter -n -t "$FAR" dnsmasq --keep-in-foreground --user=root --group=root --pid-file= \
 		--no-resolv --no-hosts --host-record=bulk.test,other.test,192.0.2.2 &
 	echo 'nameserver 192.0.2.2' >/etc/resolv.conf
 	wait_until bulk_is_served

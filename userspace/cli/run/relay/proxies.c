@@ -20,6 +20,7 @@ static const char *find_url(const struct plan *plan, size_t index)
 
 bool proxies_find(const struct plan *plan, struct relay_setup *setup)
 {
+	const char *no_proxy = plan_variable(plan, "no_proxy") ?: plan_variable(plan, "NO_PROXY");
 	bool has_one = false;
 
 	for (enum proxy_use use = 0; use < PROXY_USES; use++)
@@ -34,9 +35,7 @@ bool proxies_find(const struct plan *plan, struct relay_setup *setup)
 						      &setup->proxies[use]) == 0;
 	}
 	if (has_one)
-		setup->no_proxy = xstrdup(plan_variable(plan, "no_proxy")	  ?:
-						  plan_variable(plan, "NO_PROXY") ?:
-										    "");
+		setup->no_proxy = xstrdup(no_proxy ?: "");
 	return has_one;
 }
 

@@ -3,8 +3,8 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "config/patterns/environment.h"
+#include "config/resolve/builtin.h"
 #include "host/roots.h"
-#include "rules/pattern.h"
 #include "secrets/source.h"
 
 #define BUNDLE_MAX_BYTES (16U << 20)
@@ -99,21 +99,12 @@ char *roots_find_directories(const struct plan *plan)
 
 void roots_add_rules(struct plan *plan, const char *directory)
 {
-	_cleanup_free_ char *pattern = pattern_quote(directory);
-	struct rule rule = { CLASS_READ,
-			     EFFECT_GRANT,
-			     ORIGIN_BUILTIN,
-			     (char *)directory,
-			     "built-in",
-			     "the certificates by which the session trusts its relay",
-			     .match = { &pattern, 1, 1 } };
+	static const char why[] = "the certificates by which the session trusts its relay";
 
-	vec_push(&plan->policy.rules, rule_copy(&rule));
+	builtin_add_directory(&plan->policy, CLASS_READ, EFFECT_GRANT, directory, why);
 	if (plan->has_project)
-		vec_push(&plan->project.rules, rule_copy(&rule));
-	rule.class = CLASS_WRITE;
-	rule.effect = EFFECT_DENY;
-	vec_push(&plan->policy.rules, rule_copy(&rule));
+		builtin_add_directory(&plan->project, CLASS_READ, EFFECT_GRANT, directory, why);
+	builtin_add_directory(&plan->policy, CLASS_WRITE, EFFECT_DENY, directory, why);
 }
 
 static int write_file(const char *directory, const char *name, const struct buf *text)
@@ -150,8 +141,7 @@ static void add_git_settings(const struct credential *credential, const char *fi
 	vec_foreach(host, &credential->hosts) {
 		_cleanup_free_ char *text = credential_host_text(host);
 
-		/* Git has no pattern for names of any depth, or for the other names of localhost.
-		 */
+		/* Git has no pattern for names of any depth, or for all names of localhost. */
 		if (*host->name == '*' || credential_name_is_loopback(host->name)) {
 			vec_push(variables, xasprintf("GIT_SSL_CAINFO=%s", file));
 		} else {
