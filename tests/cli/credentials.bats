@@ -27,6 +27,13 @@ load verdicts
 	[[ $output == *'warning: '*'this grant does not pass $PLAIN'* ]]
 }
 
+@test "why tells of a stand-in, and offers no grant for it" {
+	run -1 cordon why env GH_TOKEN
+	run -0 cordon why -p github env GH_TOKEN
+	[[ $output == allow*"only a stand-in"*"in requests to api.github.com:443, "* && $output != *remedy* ]]
+	run -1 cordon why -p github env GITHUB_TOKEN
+}
+
 @test "a later file replaces the hosts, and may leave the rest to an earlier one" {
 	echo 'credentials: {A: {from: {env: A}, hosts: [one.example]}}' >~/p.yaml
 	echo '{extends: [p.yaml], credentials: {A: {hosts: [two.example]}}}' >~/q.yaml
@@ -90,7 +97,7 @@ launch() {
 	chmod +x bin/token ~/bin/token
 	PATH=$PWD/bin:bin::/tmp:~/bin:$PATH GIT_DIR=$PWD/.git NODE_OPTIONS="--require=$PWD/a.js" KEPT=/etc \
 		run -125 launch '{command: [token]}' <<<input
-	[[ $output == *"command token of the credential A has failed: exit status 3"*'$GIT_DIR'* ]]
+	[[ $output == *"credential A, from command token: exit status 3"*'$GIT_DIR'* ]]
 	[ ! -e ~/planted ]
 	[ "$(head -n 1 ~/seen)" = / ]
 	grep -qx KEPT=/etc ~/seen
@@ -123,6 +130,8 @@ launch() {
 		{file: ~/lines}|several lines
 		{env: UNSET}|empty or unset
 	END
+	run -125 launch '{env: UNSET}'
+	[[ $output == *"fix: export UNSET before the launch" ]]
 	echo 'credentials: {A: {from: {file: ~/ws/token}, hosts: a.example}}' >~/p.yaml
 	run -1 cordon check --strict ~/p.yaml
 	[[ $output == *"warning: "*"a session could have written"* ]]

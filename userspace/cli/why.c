@@ -28,6 +28,7 @@ struct explanation {
 	struct finding finding;
 	const struct grant *refusal; /* The user's "no" to this target. */
 	struct remedy remedy;
+	struct rule stand_in; /* The finding has this for the variable of a credential. */
 	bool is_vetted;
 	bool is_agents;	 /* The agent may, and its commands may not. */
 	char *monitored; /* A remark on what a managed file that only monitors would refuse. */
@@ -39,6 +40,7 @@ static void explanation_clear(struct explanation *explanation)
 	free(explanation->script);
 	free(explanation->monitored);
 	remedy_clear(&explanation->remedy);
+	rule_clear(&explanation->stand_in);
 }
 
 static bool has_policy_options(void)
@@ -74,7 +76,7 @@ static int load_session(struct session_view *ret, struct watchlist *watchlist, s
 	return r;
 }
 
-/* For a session that is yet to be launched, only the layers are set. */
+/* For a session that is yet to be launched, only the layers and the credentials are set. */
 static int load_view(enum access_class class, struct session_view *ret, struct watchlist *watchlist,
 		     struct diag *diag)
 {
@@ -102,6 +104,7 @@ static int load_view(enum access_class class, struct session_view *ret, struct w
 		survey_plan(&plan, tmp ? &parent.layers.at[0].policy : NULL);
 	watchlist_copy_patterns(&plan.watchlist, watchlist);
 	plan_layers(&plan, &ret->layers);
+	codec_copy(&credentials_codec, &plan.credentials, &ret->info.description.credentials);
 	view_enclose(&parent, &ret->layers);
 	return tmp ? 0 : managed_layers_load(plan.workspace, PLAN_EXAMPLE_TMP, &ret->layers, diag);
 }
@@ -153,6 +156,35 @@ static int judge_monitors(const struct judges *judges, const struct access *acce
 	return 0;
 }
 
+/* The launcher sets a credential's variable whatever the rules say, unless they are managed. */
+static void judge_stand_in(const struct session_view *view, struct explanation *explanation)
+{
+	const struct credential *credential =
+		credentials_find(&view->info.description.credentials, explanation->access.target);
+	struct finding *finding = &explanation->finding;
+	_cleanup_free_ char *hosts = NULL;
+
+	if (!credential || (finding->verdict != VERDICT_ALLOW && layer_is_managed(finding->layer)))
+		return;
+	hosts = credential_hosts_text(credential);
+	explanation->stand_in = (struct rule){
+		CLASS_ENV,
+		EFFECT_ALLOW,
+		ORIGIN_BUILTIN,
+		xstrdup(credential->name),
+		xstrdup("built-in"),
+		.why = xasprintf(
+			"the session gets only a stand-in, which the relay replaces by the key in %s to %s",
+			credential->for_agent ? "the agent's own requests" : "requests",
+			*hosts ? hosts : "no host")
+	};
+	*finding = (struct finding){ .verdict = VERDICT_ALLOW,
+				     .class = CLASS_ENV,
+				     .reason = REASON_POLICY,
+				     .rule = &explanation->stand_in,
+				     .layer = finding->layer };
+}
+
 static int explain(enum access_class class, const char *typed, const struct session_view *view,
 		   struct explanation *explanation, struct diag *diag)
 {
@@ -167,6 +199,8 @@ static int explain(enum access_class class, const char *typed, const struct sess
 	if (r != 0)
 		return r;
 
+	if (class == CLASS_ENV)
+		judge_stand_in(view, explanation);
 	if (finding->verdict == VERDICT_ALLOW)
 		return judge_monitors(&judges, access, explanation, diag);
 	remedy_find_meant(&view->layers, view->info.self.id, access, &explanation->remedy);

@@ -218,9 +218,11 @@ static int read_command(struct reader *reader, struct buf *out, struct diag *dia
 				    xstrdup(strsignal(WTERMSIG(status)));
 	vec_foreach(name, &reader->dropped)
 		buf_addf(&without, "%s$%s", without.count ? ", " : "; it ran without ", *name);
-	diag_set_at(diag, reader->source->at, "the %s of the credential %s has failed: %s",
-		    reader->credential->from, reader->credential->name, cause);
-	return diag_fix(diag, -EIO, "log in, so that it prints the key when you run it in /%s%s",
+	diag_set_at(diag, reader->source->at,
+		    "cannot read the key of the credential %s, from %s: %s",
+		    reader->credential->name, reader->credential->from, cause);
+	return diag_fix(diag, -EIO,
+			"log in, so that the command prints the key in any directory%s%s",
 			without.at ?: "", without.count ? ", as sessions can write there" : "");
 }
 
@@ -281,5 +283,8 @@ int source_read(const struct plan *plan, size_t index, char **ret, struct diag *
 		return diag_fix(diag, -EINVAL,
 				"correct it, or pass it as it is with --grant-env %s",
 				reader.credential->name);
+	if (reader.source->origin == FROM_ENV && !text.count)
+		return diag_fix(diag, -EINVAL, "export %s before the launch",
+				reader.source->words.at[0]);
 	return diag_fix(diag, -EINVAL, "make that give the key alone, on one line");
 }
