@@ -63,7 +63,7 @@ static void check_swaps(struct message *message, const struct buf *input)
 	swap_out_fields(&swaps, &message->fields);
 	vec_foreach(field, &message->fields)
 		assert(!strstr(field->value.at, key.value));
-	assert(swap_mask(&swaps, &message->body) <= message->body.count);
+	assert(swap_mask(&swaps, 0, &message->body) <= message->body.count);
 	assert(!memmem(message->body.at ?: "", message->body.count, key.value, strlen(key.value)));
 }
 

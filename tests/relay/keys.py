@@ -67,6 +67,31 @@ class Keys(RelayCase):
         self.assertEqual(client.chunks().decode(), f"<{'*' * len(KEY)}>")
         self.assertEqual(client.head(), f"T: {STAND_IN}\n\n")
 
+    def test_a_success_cannot_either(self) -> None:
+        self.start(self.credential())
+        client, server, _ = self.exchange("GET /", BEARER)
+        server.send(f"HTTP/1.1 200 OK\nContent-Length: {len(KEY) + 2}\n\n<{KEY[:9]}")
+        client.head()
+        server.send(f"{KEY[9:]}>")
+        self.assertEqual(client.until(">"), f"<{'*' * len(KEY)}>")
+        client, server, _ = self.exchange("GET /", BEARER)
+        server.send(f"HTTP/1.1 200 OK\n\ndata: {KEY}>")
+        client.head()
+        self.assertEqual(client.until(">"), f"data: {'*' * len(KEY)}>")
+
+    def test_a_success_keeps_a_word_that_serves_as_a_key(self) -> None:
+        self.start(self.credential(key="not-needed"))
+        client, server, _ = self.exchange("GET /", BEARER)
+        server.send("HTTP/1.1 200 OK\nContent-Length: 11\n\nnot-needed.")
+        client.head()
+        self.assertEqual(client.take(11), b"not-needed.")
+
+    def test_a_request_with_it_asks_for_no_compression(self) -> None:
+        self.start(self.credential())
+        for field, codings in ((BEARER, "identity"), ("Authorization: mine", "gzip, br")):
+            self.assertRegex(self.exchange("GET /", field, "Accept-Encoding: gzip, br")[2],
+                             f"Authorization: .*\nAccept-Encoding: {codings}\n\n$")
+
     def test_trace_and_connect_are_refused(self) -> None:
         self.start(self.credential())
         self.assert_refused(self.request("TRACE /", BEARER), 403, "TRACE would send")

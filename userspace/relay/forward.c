@@ -145,6 +145,11 @@ enum outcome forward_to_site(struct connection *connection, const struct site *g
 			swap_in(credential_set_has(carried, i) ? &request->fields :
 								 &(struct fields){ 0 },
 				&setup->keys.at[i], setup->credentials.at[i].header, &swaps);
+	/* The key could not be found in a compressed response. */
+	if (carried && fields_find(&request->fields, "Accept-Encoding")) {
+		fields_remove(&request->fields, "Accept-Encoding");
+		fields_add(&request->fields, "Accept-Encoding", "identity");
+	}
 	/* A front end could route by these, to a site that the Host header does not name. */
 	fields_remove(&request->fields, "X-Forwarded-Host");
 	fields_remove(&request->fields, "X-Host");

@@ -2,12 +2,17 @@
 
 #define STATUS_SWITCHING 101
 #define STATUS_FIRST_ERROR 400
+/* A success is searched only so far, which spares downloads. */
+#define SEARCHED_BYTES (1U << 20)
+/* A shorter key may be a word such as "not-needed", which a success must be free to contain. */
+#define SEARCHED_KEY_MIN_BYTES 20
 
 struct exchange {
 	struct connection *connection;
 	struct message *request;
 	struct message response;
 	const struct swaps *swaps;
+	uint64_t passed;      /* The client has so much of the response's body. */
 	bool request_is_over; /* No more of it goes on, although it may be incomplete. */
 	bool client_is_quiet; /* It has closed its side, or has begun its next request. */
 	bool has_answered;    /* The client has the head of the final response. */
@@ -185,18 +190,28 @@ static int pass_head(struct exchange *exchange)
 	return 0;
 }
 
-/* An error's text is where servers and proxies quote a request. No such text is a stream. */
+/*
+ * Errors quote a request, and some APIs describe the key that they were called with. A success with
+ * no length may be a stream, so nothing of it is held back.
+ */
 static void pass_body(struct exchange *exchange)
 {
 	struct message *response = &exchange->response;
 	size_t length = response->body.count;
 
-	if (response->status >= STATUS_FIRST_ERROR)
-		length = swap_mask(exchange->swaps, &response->body);
+	if (response->status >= STATUS_FIRST_ERROR) {
+		length = swap_mask(exchange->swaps, 0, &response->body);
+	} else if (exchange->passed < SEARCHED_BYTES) {
+		size_t safe = swap_mask(exchange->swaps, SEARCHED_KEY_MIN_BYTES, &response->body);
+
+		if (fields_find(&response->fields, "Content-Length"))
+			length = safe;
+	}
 	if (response->state == MESSAGE_COMPLETE) {
 		length = response->body.count;
 		swap_out_fields(exchange->swaps, &response->trailers);
 	}
+	exchange->passed += length;
 	write_body(exchange->connection->client, response, length, &response->trailers);
 }
 

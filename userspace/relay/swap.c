@@ -165,12 +165,14 @@ void swap_out_fields(const struct swaps *swaps, struct fields *fields)
 }
 
 /* How much is held back does not depend on the bytes, or its timing would reveal a secret. */
-size_t swap_mask(const struct swaps *swaps, struct buf *part)
+size_t swap_mask(const struct swaps *swaps, size_t shortest, struct buf *part)
 {
 	vec_foreach(pair, &swaps->pairs) {
 		size_t length = strlen(pair->value);
 		char *at = part->at, *end = part->count ? part->at + part->count : at;
 
+		if (length < shortest)
+			continue;
 		for (; at != end && (at = memmem(at, end - at, pair->value, length)); at += length)
 			memset(at, '*', length);
 	}

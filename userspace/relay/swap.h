@@ -21,8 +21,8 @@ bool swap_in_login(struct fields *fields, const struct proxy *proxy, struct swap
 void swap_out(const struct swaps *swaps, struct buf *text);
 void swap_out_fields(const struct swaps *swaps, struct fields *fields);
 /*
- * Overwrites each secret in a part of a body, whose length must stay. Returns how much can go on.
- * The rest could be the start of a secret, and is to come again with the next part.
+ * Overwrites each secret that is long enough in a part of a body, whose length must stay. Returns
+ * how much can go on. The rest could be the start of a secret, and is to come with the next part.
  */
-size_t swap_mask(const struct swaps *swaps, struct buf *part);
+size_t swap_mask(const struct swaps *swaps, size_t shortest, struct buf *part);
 void swaps_clear(struct swaps *swaps);
