@@ -6,6 +6,8 @@
 /* The relay reads the setup from its standard input, and gets these two descriptors. */
 #define RELAY_LISTENER_FD 3
 #define RELAY_LINK_FD 4 /* The relay ends when the launcher closes the other end. */
+/* Once the launcher has closed the link, the relay has this long to log what it has queued. */
+#define RELAY_END_SECONDS 10
 
 /* With this argument and the hosts' names, it prints a new authority's key and certificate. */
 #define RELAY_MAKE_AUTHORITY "authority"

@@ -4,6 +4,7 @@
 
 #include "base/timestamp.h"
 #include "client/relayed.h"
+#include "proto/relay_setup.h"
 
 /* A daemon that takes longer over one record counts as stopped. */
 #define PATIENCE_USEC (2 * USEC_PER_SEC)
@@ -58,12 +59,12 @@ int recorder_start(const char *session, struct diag *diag)
 }
 
 /* The caller holds the lock. Of the records that are queued now, this many may be left. */
-static void wait_for_daemon(uint64_t left)
+static void wait_for_daemon(uint64_t left, const uint64_t *deadline)
 {
 	for (uint64_t added = recorder.added;
-	     recorder.logged + left < added && timestamp_monotonic() < recorder.deadline;) {
-		const struct timespec until = { (time_t)(recorder.deadline / USEC_PER_SEC),
-						(long)(recorder.deadline % USEC_PER_SEC) * 1000 };
+	     recorder.logged + left < added && timestamp_monotonic() < *deadline;) {
+		const struct timespec until = { (time_t)(*deadline / USEC_PER_SEC),
+						(long)(*deadline % USEC_PER_SEC) * 1000 };
 
 		pthread_cond_clockwait(&recorder.has_logged, &recorder.lock, CLOCK_MONOTONIC,
 				       &until);
@@ -82,13 +83,13 @@ void recorder_add(const struct relayed *relayed)
 	if (recorder.added - recorder.logged < QUEUE_MAX)
 		codec_copy(&relayed_codec, &cut, &recorder.queue[recorder.added++ % QUEUE_MAX]);
 	pthread_cond_signal(&recorder.has_more);
-	wait_for_daemon(relayed->is_allowed ? BACKLOG_MAX : 0);
+	wait_for_daemon(relayed->is_allowed ? BACKLOG_MAX : 0, &recorder.deadline);
 	pthread_mutex_unlock(&recorder.lock);
 }
 
 void recorder_flush(void)
 {
 	pthread_mutex_lock(&recorder.lock);
-	wait_for_daemon(0);
+	wait_for_daemon(0, &(uint64_t){ timestamp_monotonic() + RELAY_END_SECONDS * USEC_PER_SEC });
 	pthread_mutex_unlock(&recorder.lock);
 }

@@ -8,8 +8,8 @@
 int recorder_start(const char *session, struct diag *diag);
 /*
  * Queues a copy. A refusal is waited for, because the hook and the summary look for it as soon as
- * its client has failed. No function here waits for a daemon that has stopped answering.
+ * its client has failed. Nothing waits for a daemon that has stopped answering.
  */
 void recorder_add(const struct relayed *relayed);
-/* Waits until all that is queued has been logged. */
+/* Waits until all that is queued has been logged, for at most RELAY_END_SECONDS. */
 void recorder_flush(void);

@@ -12,7 +12,6 @@
 #include "shared/relay.h"
 
 #define CAUSE_MAX_BYTES 256
-#define END_MSEC 5000
 
 static void record_failure(const struct run_relay *relay, uint16_t port)
 {
@@ -152,7 +151,7 @@ void run_relay_end(struct run_relay *relay)
 	if (!relay->process)
 		return;
 	shutdown(relay->service.fd, SHUT_WR);
-	poll(&(struct pollfd){ relay->service.fd, .events = POLLIN }, 1, END_MSEC);
+	poll(&(struct pollfd){ relay->service.fd, .events = POLLIN }, 1, RELAY_END_SECONDS * 1000);
 	reap(relay);
 }
 
