@@ -201,6 +201,18 @@ static void test_a_burst_has_only_requests_that_are_alike(void **state)
 	assert_int_equal(single.ids.count, 1);
 }
 
+static void test_one_key_makes_only_one_process_the_agent(void **state)
+{
+	_cleanup_(request_list_clear) struct request_list pending = { 0 };
+	_cleanup_(prompt_clear) struct prompt prompt;
+
+	pending_add(&pending, "{\"layer\": \"agent\", \"pid\": 71}");
+	pending_add(&pending, "{\"layer\": \"agent\", \"pid\": 72}");
+	prompt_compose(&pending, true, 80, 24, &prompt);
+	assert_int_equal(prompt.ids.count, 1);
+	assert_contains(prompt.text, "(pid 71)");
+}
+
 static void test_a_burst_answers_no_more_than_it_shows(void **state)
 {
 	_cleanup_(request_list_clear) struct request_list pending = { 0 };
@@ -228,6 +240,7 @@ int main(void)
 		cmocka_unit_test(test_a_long_target_keeps_both_ends),
 		cmocka_unit_test(test_no_text_breaks_the_layout),
 		cmocka_unit_test(test_a_burst_has_only_requests_that_are_alike),
+		cmocka_unit_test(test_one_key_makes_only_one_process_the_agent),
 		cmocka_unit_test(test_a_burst_answers_no_more_than_it_shows),
 	};
 

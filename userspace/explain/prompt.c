@@ -276,9 +276,10 @@ bool prompt_joins(const struct request *request, const struct request *first)
 {
 	_cleanup_free_ char *warning = word_loss(request);
 
+	/* A burst shows neither the process nor its arguments, on which a role depends. */
 	if (*warning || request->access.class == CLASS_COMMAND || request_is_change(request) ||
-	    request->access.class != first->access.class || request->held != first->held ||
-	    !streq(request->caller.program, first->caller.program))
+	    request_is_for_role(request) || request->access.class != first->access.class ||
+	    request->held != first->held || !streq(request->caller.program, first->caller.program))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (fields[i].is_shared && !words_agree(fields[i].word, request, first))
