@@ -31,8 +31,7 @@ static __always_inline struct session_entry *session_as(struct session_entry *co
 {
 	struct session_entry *session = commands + role % ROLES;
 
-	/* Otherwise the compiler keeps both terms, and the deepest programs have no stack for that.
-	 */
+	/* Otherwise the compiler keeps both terms, for which deep programs have no stack. */
 	barrier_var(session);
 	return session;
 }
@@ -73,8 +72,7 @@ static __always_inline struct session_entry *session_current(void)
 	return session_find_as_current(bpf_get_current_cgroup_id());
 }
 
-/* The same with a command's entry. This takes no call, for where the stack is deep and no rule is
- * asked. */
+/* The same with a command's entry. It saves a call in deep code that asks no rule. */
 static __always_inline struct session_entry *session_without_role(void)
 {
 	if (bpf_get_current_ancestor_cgroup_id(TREE_LEVEL) != tree_id)

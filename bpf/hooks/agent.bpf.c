@@ -20,8 +20,7 @@ int BPF_PROG(cordon_task_alloc, struct task_struct *task, __u64 flags)
 	return session && role_pass(session, address_of(task)) ? -EAGAIN : 0;
 }
 
-/* Whoever has made a mount namespace or a seccomp filter can choose the libraries that are loaded.
- */
+/* Whoever has made a mount namespace or a seccomp filter can choose which libraries load. */
 static __always_inline __u64 surroundings_hash(__u64 seed)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
@@ -65,8 +64,7 @@ __noinline __u32 role_decide(struct process_role *role, const struct started *st
 	}
 	if (role->role == ROLE_AGENT && is_unchanged)
 		return ROLE_AGENT;
-	/* A script is known by its word alone, and a link on the way could lead to a planted one.
-	 */
+	/* A script is known by its word alone, in which a link could lead to a planted one. */
 	if (!started->is_named || (started->script && started->script != tally->agent_script) ||
 	    surroundings != tally->agent_surroundings ||
 	    (started->variables && started->variables != tally->agent_variables) ||

@@ -70,8 +70,7 @@ __noinline int descriptor_report(const struct session_entry *session, __u64 dent
 						  .reason = REASON_CLOSED });
 }
 
-/* The session is that for ROLE_ANEW, whose AGENT_LAYER objects to just what is the agent's alone.
- */
+/* The entry is that for ROLE_ANEW, whose AGENT_LAYER objects only to what is the agent's alone. */
 __noinline int descriptor_is_agents(const struct session_entry *session, __u32 fd)
 {
 	struct fdtable *table = descriptor_table();

@@ -13,8 +13,7 @@ int BPF_PROG(cordon_bprm_check_security, struct linux_binprm *bprm)
 
 	if (!session)
 		return 0;
-	/* Whichever thread makes the exec becomes the first of its process, and so needs the role.
-	 */
+	/* The thread that makes the exec becomes the first of its process, and needs the role. */
 	if (role_pass(session, bpf_get_current_task()))
 		return -EAGAIN;
 	return open_file_check(session, bprm->file, OP_EXEC, ACCESS_EXEC, SITE_EXEC);

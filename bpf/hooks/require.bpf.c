@@ -57,11 +57,8 @@ __noinline __u32 require_decide_typed(__u32 slot, __u64 text)
 __noinline __u32 require_decide_real(__u64 layer, __u64 dentry)
 {
 	struct judgement judgement = { 0 };
-	struct subject subject = { 0 };
 
-	subject_begin_at(&subject, dentry, S_IFREG, OP_EXEC);
-	subject_locate(&subject, layer);
-	subject_judge(&subject, S_IFREG, &judgement);
+	program_judge(layer, dentry, &judgement);
 	return judgement.decisions[CLASS_EXEC];
 }
 

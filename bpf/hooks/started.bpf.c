@@ -229,10 +229,7 @@ __noinline int started_scan(struct started *started, __u32 slot, __u64 binprm, _
 __noinline __u32 kinds_of_file(__u64 layer, __u64 dentry)
 {
 	struct judgement judgement = { 0 };
-	struct subject subject = { 0 };
 
-	subject_begin_at(&subject, dentry, S_IFREG, OP_EXEC);
-	subject_locate(&subject, layer);
-	subject_judge(&subject, S_IFREG, &judgement);
+	program_judge(layer, dentry, &judgement);
 	return kinds_of(judgement.decisions);
 }

@@ -135,8 +135,7 @@ __noinline int flow_aim(struct flow_reading *reading)
 				     .operation = OP_NAME,
 				     .flags = REFUSAL_SENT_NAME };
 	refusal->destination = reading->target;
-	/* What cannot be read goes on only where no name was needed. To a proxy it could name any.
-	 */
+	/* Unreadable bytes pass only where no name was needed. A proxy could find one in them. */
 	if (reading->result == FLOW_UNREADABLE) {
 		if (reading->peer != PEER_SERVER)
 			destination_forget_address(&refusal->destination);

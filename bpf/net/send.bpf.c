@@ -8,8 +8,7 @@
 
 #define SEND_MAX_STEPS 4096
 
-/* Each thread reads into its own, so that the name that a person approves is the one that passes.
- */
+/* Each thread has its own, so that the name that a person approves is the one that passes. */
 MAP(BPF_MAP_TYPE_TASK_STORAGE, int, struct flow_reading, 0, BPF_F_NO_PREALLOC)
 send_readings __weak SEC(".maps");
 

@@ -195,8 +195,7 @@ struct host {
 	struct host_key key; /* lets a reader notice that the element's memory was reused */
 	struct {
 		__u8 length; /* 0 for none */
-		/* A search domain gives it a second spelling. If that is longer, its dot is a NUL.
-		 */
+		/* A search domain gives a second spelling. In a longer one, its dot is a NUL. */
 		__u8 other_length;
 		char text[254];
 	} names[HOST_NAMES];

@@ -51,8 +51,7 @@ MATCH_INLINE bool decision_is_stricter(__u32 decision, __u32 than)
 	return !decision_allows(than) && DECISION_RANK(decision) > DECISION_RANK(than);
 }
 
-/* The one rule of AGENT_LAYER ranks lowest, so that an ordinary ask of another layer comes first.
- */
+/* The one rule of AGENT_LAYER ranks lowest, so that another layer's ask comes first. */
 MATCH_INLINE __u32 decision_in_layer(__u32 decision, __u32 number)
 {
 	return number == (__u32)AGENT_LAYER && !decision_allows(decision) ?

@@ -20,7 +20,6 @@
 /* Nested sessions have those of the outermost one. 0 means none. */
 struct relay_ports {
 	__u32 port;
-	/* The ports of the user's proxies. A request that is sent to one is judged by its target.
-	 */
+	/* The ports of the user's proxies. A request to one is judged by its target. */
 	__u32 proxy_ports[RELAY_PROXIES];
 };

@@ -183,6 +183,16 @@ static __always_inline void subject_locate(struct subject *subject, __u64 layer)
 		walk_locate(layer, &subject->location);
 }
 
+/* Judges a program in one table, whatever the session. The judgement starts zeroed. */
+static __always_inline void program_judge(__u64 layer, __u64 dentry, struct judgement *judgement)
+{
+	struct subject subject = { 0 };
+
+	subject_begin_at(&subject, dentry, S_IFREG, OP_EXEC);
+	subject_locate(&subject, layer);
+	subject_judge(&subject, S_IFREG, judgement);
+}
+
 /* Asks the layers within a reach. Unless one of them denies, the watchers are asked too. */
 int subject_ask_layers(const struct session_entry *session, struct subject *subject, __u32 access,
 		       __u32 reach);

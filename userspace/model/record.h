@@ -81,8 +81,8 @@ struct record {
 		} start;
 		struct {
 			enum end_reason end_reason;
-			bool lacked_agent; /* It had rules for the agent alone, and no process
-					      became that. */
+			/* It had rules for the agent alone, and no process became that. */
+			bool lacked_agent;
 		};
 		struct access_record refusal;
 		struct managed_status managed;

@@ -107,13 +107,13 @@ static inline bool request_is_change(const struct request *request)
 	return request->cause.layer == CAUSE_VET;
 }
 
-/* Whether it is about a call that is allowed, but whose old contents cannot be kept. */
-/* A command has started the agent anew, and an approval makes that process the agent. */
+/* Whether a command has started the agent anew. An approval makes that process the agent. */
 static inline bool request_is_for_role(const struct request *request)
 {
 	return request->cause.layer == CAUSE_AGENT;
 }
 
+/* Whether it is about a call that is allowed, but whose old contents cannot be kept. */
 static inline bool request_is_undo(const struct request *request)
 {
 	return request->cause.layer == CAUSE_UNDO;

@@ -41,8 +41,7 @@ static void requests_waive_undo(struct requests *requests, const struct queue_en
 				  ENDING_GRANT);
 }
 
-/* The process becomes the agent when one of its calls passes, so its other threads need no answer.
- */
+/* The process becomes the agent when one call passes, so its other threads need no answer. */
 static void requests_pass_process(struct requests *requests, const struct queue_entry *answered)
 {
 	vec_foreach(entry, &requests->queue.entries) {

@@ -13,8 +13,7 @@ struct name_verdict session_judge_name(const struct session *session, const char
 		if (!table || i == VET_LAYER || i == PROGRAM_LAYER)
 			continue;
 		one = query_name_verdict(table, name);
-		/* Nothing tells who has asked, and the agent may have more names than its commands.
-		 */
+		/* Nothing tells who has asked, and the agent's table may allow more names. */
 		all.allowed &= one.allowed || i >= FIRST_WATCHING_LAYER ||
 			       (i == LAYER_OWN && session_has_agent(session));
 		all.has_rule |= one.has_rule;
