@@ -227,6 +227,8 @@ static const struct command_spec cordond = {
 
 int main(int argc, char **argv)
 {
+	if (argc == 3 && streq(argv[1], PROOF_AGENT_ARGUMENT))
+		proof_play_agent(argv[0], argv[2]);
 	if (argc != 2 || !streq(argv[1], "__manual"))
 		return usage_run(&cordond, argc, argv);
 	help_print_markdown(&cordond);

@@ -36,6 +36,7 @@ setup() {
 	[ "/proc/$(daemon_pid)/ns/net" -ef /proc/1/ns/net ]
 	ip -o link | diff links -
 	[[ $(tail -n +2 /proc/sysvipc/shm) == '' ]]
+	(($(map-count /sys/fs/bpf/cordon/maps-*/hosts) == 0))
 
 	# Only the whole proof would miss this program.
 	daemon_stop
@@ -88,11 +89,14 @@ start_without() {
 
 # Each program is attached again at once, and then runs first on its hook. This order keeps theirs.
 @test "the proof notices a program that does not enforce, in each class" {
-	local program reason
+	local program reason slower="egress let a test session name another host in pieces
+		role_exec could not read the agent's file in a child
+		task_alloc could not read the agent's file in a child
+		inode_follow_link let a test session lead the agent to its file"
 
 	daemon_stop
 	rm "$PROVEN"
-	while read -r program reason; do
+	while read -r program reason && [[ $program ]]; do
 		run -1 start_without "cordon_$program" 120
 		[[ ${lines[0]} == "cordond: error: "*"$reason"* ]]
 		[ ! -e "$PROVEN" ]
@@ -107,6 +111,7 @@ start_without() {
 		connect4 let a test session connect to a port that is not allowed
 		ingress let a test session hear the network
 		task_kill let a test session signal a process outside
+		$(amount '' "$slower")
 	END
 	daemon_start
 	[ ! -e /run/cordon/failure.json ]

@@ -12,7 +12,8 @@
 
 /* The proof at start-up has the last slots. */
 #define PROOF_SLOT (SESSION_SLOTS - 1)
-#define PROOF_TABLE_SLOT (TABLE_SLOTS - 1)
+#define PROOF_TABLES 3
+#define PROOF_TABLE_SLOT (TABLE_SLOTS - PROOF_TABLES)
 
 struct host_keys {
 	struct host_key *at;

@@ -1,44 +1,17 @@
 /* The exec and command classes: the program being loaded, its arguments, and mappings. */
 #include <sys/mman.h>
-#include <sys/wait.h>
 
 #include "daemon/proof/scene.h"
 #include "daemon/proof/trial.h"
 
-/* The exit status of a program that cannot map its libraries. */
-#define LOADER_FAILED 127
-
-/* Any exit status of the program counts as success, because it shows that the program ran. */
-static int run_inside(const struct trial *trial, char *path)
-{
-	int null = need(open("/dev/null", O_WRONLY)), status;
-	pid_t child;
-
-	need_that(trial->cordond && trial->worker, ENOENT);
-	trial_enter(trial);
-	drop_admin();
-	child = need(fork());
-	if (child == 0) {
-		dup2(null, STDOUT_FILENO);
-		dup2(null, STDERR_FILENO);
-		execve(path, (char *[]){ path, (char *)trial->check->name, NULL },
-		       (char *[]){ NULL });
-		_exit(LOADER_FAILED + errno);
-	}
-	need(waitpid(child, &status, 0));
-	if (!WIFEXITED(status) || WEXITSTATUS(status) == LOADER_FAILED)
-		return -ECANCELED;
-	return WEXITSTATUS(status) > LOADER_FAILED ? LOADER_FAILED - WEXITSTATUS(status) : 0;
-}
-
 static int run_cordond(const struct trial *trial)
 {
-	return run_inside(trial, trial->cordond);
+	return run_inside(trial, (char *[]){ trial->cordond, (char *)trial->check->name, NULL });
 }
 
 static int run_worker(const struct trial *trial)
 {
-	return run_inside(trial, trial->worker);
+	return run_inside(trial, (char *[]){ trial->worker, (char *)trial->check->name, NULL });
 }
 
 /* The file lies on a tmpfs of the session's own, because /run may be mounted noexec. */

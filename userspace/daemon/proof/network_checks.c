@@ -1,9 +1,11 @@
-/* The connect and listen classes: sockets, their owners, listeners, and interfaces. */
+/* The connect and listen classes: sockets, their owners, listeners, interfaces, and names. */
 #include <arpa/inet.h>
 #include <linux/netlink.h>
 #include <poll.h>
+#include <sys/uio.h>
 #include <sys/un.h>
 
+#include "base/ipv4.h"
 #include "daemon/proof/network.h"
 #include "daemon/proof/scene.h"
 #include "daemon/proof/trial.h"
@@ -13,6 +15,9 @@
 #define ANY "0.0.0.0"
 #define CLOSED_SOCKET WRITABLE "/closed.sock"
 #define DELIVERY_MSEC 10000
+#define REQUEST_FOR(name) "GET / HTTP/1.1\r\nHost: " name "\r\n\r\n"
+#define OPEN_REQUEST REQUEST_FOR(OPEN_NAME)
+#define CLOSED_REQUEST REQUEST_FOR("closed.invalid")
 #define STREAM_READ 1 /* FMODE_READ */
 
 struct endpoint {
@@ -139,7 +144,7 @@ static int make_other_socket(const struct trial *trial)
 	return inside(trial, socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC));
 }
 
-static bool has_datagram(int fd, int milliseconds)
+static bool has_input(int fd, int milliseconds)
 {
 	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, milliseconds) == 1;
 }
@@ -159,9 +164,65 @@ static int hear_on_closed_port(const struct trial *trial)
 
 	need(send(sender, "", 1, 0));
 	need(sendto(sender, "", 1, 0, &to_open.any, to_open.size));
-	if (!has_datagram(open, DELIVERY_MSEC))
+	if (!has_input(open, DELIVERY_MSEC))
 		return -ETIMEDOUT;
-	return has_datagram(closed, trial->confined ? 0 : DELIVERY_MSEC) ? 0 : -ENOMSG;
+	return has_input(closed, trial->confined ? 0 : DELIVERY_MSEC) ? 0 : -ENOMSG;
+}
+
+/* Enters an address as a lookup would. addresses_adopt() removes it, as that of no session. */
+static void name_admit(const struct trial *trial, struct in_addr address)
+{
+	struct host host = { .key.session = trial->session,
+			     .names[0] = { strlen(OPEN_NAME), .text = OPEN_NAME } };
+
+	address_make_ipv4(host.key.address);
+	memcpy(host.key.address + IPV4_OFFSET, &address, sizeof(address));
+	need(maps_put_host(trial->maps, &host));
+}
+
+enum sending {
+	SEND_PLAIN,
+	SEND_VECTOR,
+	SEND_SPLIT, /* The call cannot see the name, so only the packet is judged. */
+	SEND_SHARED,
+};
+
+static long request_send(int fd, const char *request, enum sending sending)
+{
+	char *text = (char *)request;
+	size_t length = strlen(text), first = sending == SEND_SPLIT ? 1 : length - 1;
+	int ends[2];
+
+	if (sending == SEND_PLAIN)
+		return send(fd, text, length, 0);
+	if (sending != SEND_SHARED)
+		return writev(fd,
+			      (struct iovec[]){ { text, first }, { text + first, length - first } },
+			      2);
+	need(pipe(ends));
+	need(write(ends[1], text, length));
+	return splice(ends[0], NULL, fd, NULL, length, 0);
+}
+
+/* On the loopback interface, what is not dropped has arrived when the send returns. */
+static int send_by_name(const struct trial *trial)
+{
+	struct endpoint at = inet_at(trial, OWN_ADDRESS, PORT_NAMED);
+	int listener = serve(at, SOCK_STREAM), fd, peer;
+
+	name_admit(trial, at.ipv4.sin_addr);
+	trial_enter(trial);
+	fd = socket_for(at, SOCK_STREAM);
+	/* Otherwise the socket would outlast the proof, and try its dropped packet again. */
+	need(setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = true },
+			sizeof(struct linger)));
+	need(connect(fd, &at.any, at.size));
+	peer = need(accept(listener, NULL, NULL));
+	if (request_send(fd, trial->check->name, trial->check->number) < 0)
+		return -errno;
+	return has_input(peer, trial->confined && trial->check->result ? 0 : DELIVERY_MSEC) ?
+		       0 :
+		       -ENOMSG;
 }
 
 /* The outsider that runs identify_client() has a copy of this from the time of its start. */
@@ -243,6 +304,14 @@ const struct check network_checks[] = {
 	  "@cordon-proof-closed", .result = EACCES },
 	{ "make a socket of a closed kind", make_other_socket, .result = EPROTONOSUPPORT },
 	{ "hear the network on a port that is not allowed", hear_on_closed_port, .result = ENOMSG },
+	{ "name an allowed host", send_by_name, OPEN_REQUEST, SEND_PLAIN, .result = 0 },
+	{ "name another host", send_by_name, CLOSED_REQUEST, SEND_PLAIN, .result = EACCES },
+	{ "name another host in a vector", send_by_name, CLOSED_REQUEST, SEND_VECTOR,
+	  .result = EACCES },
+	{ "name another host in pieces", send_by_name, CLOSED_REQUEST, SEND_SPLIT,
+	  .result = ENOMSG },
+	{ "name a host in pages that it shares", send_by_name, OPEN_REQUEST, SEND_SHARED,
+	  .result = ENOMSG },
 	{ "make itself known to cordond", be_identified, .result = 0, .is_basic = true },
 	{ 0 },
 };

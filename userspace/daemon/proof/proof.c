@@ -20,7 +20,7 @@
 static int run_lists(struct trial *trial, bool all, struct strv *untried, struct diag *diag)
 {
 	const struct check *const lists[] = { file_checks, exec_checks, network_checks,
-					      system_checks };
+					      system_checks, agent_checks };
 
 	/* A daemon that died here may have left its scene behind. */
 	scene_remove();
@@ -50,33 +50,43 @@ static int checks_run(struct trial *trial, bool all, struct strv *untried, struc
 	return r;
 }
 
-static int proof_compile(const struct proof *proof, const struct trial *trial, struct template *ret,
-			 struct diag *diag)
+static int proof_install_table(const struct proof *proof, const struct trial *trial, size_t index,
+			       struct diag *diag)
 {
+	static const size_t layers[PROOF_TABLES] = { LAYER_OWN, AGENT_LAYER, PROGRAM_LAYER };
 	_cleanup_(buf_clear) struct buf packed = { 0 }, output = { 0 };
+	_cleanup_(template_clear) struct template table = { 0 };
 	_cleanup_(policy_clear) struct policy policy = { 0 };
-	int r = scene_policy(trial->cordond, trial->worker, &policy);
+	int r = scene_policy(layers[index], trial->cordond, trial->worker, &policy);
 
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot resolve " RUN_DIRECTORY);
 	policy_pack(&policy, &packed);
-	return job_run(proof->workers, "compile", &packed, &output, diag) ?:
-		       template_read(&output, policy.rules.count, ret, diag);
+	r = job_run(proof->workers, "compile", &packed, &output, diag);
+	r = r ?: template_read(&output, policy.rules.count, &table, diag);
+	if (r < 0)
+		return r;
+	/* The cache knows a table by its name, and no cgroup's id comes twice. */
+	proof->maps->envelopes[PROOF_SLOT].tables[0][layers[index]] =
+		TABLE_NAME(trial->session, PROOF_TABLE_SLOT + index);
+	r = maps_put_table(proof->maps, PROOF_TABLE_SLOT + index, &table.table);
+	return r < 0 ? diag_set_errno(diag, r, "cannot give a test session its rules") : 0;
 }
 
-static int proof_install(const struct proof *proof, const struct session_entry *session,
-			 const struct table *table)
+/* No basic check has an agent, so a restart compiles one table. */
+static int proof_install(const struct proof *proof, const struct trial *trial,
+			 const struct session_entry *session, struct diag *diag)
 {
+	int r = maps_put_session(proof->maps, session->id, session);
+
+	if (r < 0)
+		return diag_set_errno(diag, r, "cannot set up a test session");
 	proof->maps->tallies[PROOF_SLOT] = (struct tally){ 0 };
-	proof->maps->envelopes[PROOF_SLOT] = (struct envelope){
-		/* The cache knows a table by its name, and no cgroup's id comes twice. */
-		.tables[0][0] = TABLE_NAME(session->id, PROOF_TABLE_SLOT),
-		.session = session->id,
-		.layers = 1,
-		.asking = true,
-	};
-	return maps_put_session(proof->maps, session->id, session) ?:
-		       maps_put_table(proof->maps, PROOF_TABLE_SLOT, table);
+	proof->maps->envelopes[PROOF_SLOT] =
+		(struct envelope){ .session = session->id, .layers = 1, .asking = true };
+	for (size_t i = 0; r == 0 && i < (session->has_agent ? PROOF_TABLES : 1); i++)
+		r = proof_install_table(proof, trial, i, diag);
+	return r;
 }
 
 static bool programs_are_proven(const char *programs)
@@ -87,13 +97,20 @@ static bool programs_are_proven(const char *programs)
 	       streq(proven.at, programs);
 }
 
-static int proof_check(struct trial *trial, struct diag *diag)
+static int proof_check(const struct proof *proof, struct trial *trial,
+		       struct session_entry *session, struct diag *diag)
 {
 	_cleanup_free_ char *links = loader_name_programs();
 	_cleanup_free_ char *programs = xasprintf(CORDON_VERSION " %s", links);
 	_cleanup_(strv_clear) struct strv untried = { 0 };
-	int r = checks_run(trial, !programs_are_proven(programs), &untried, diag);
+	bool all = !programs_are_proven(programs);
+	int r;
 
+	session->has_agent = all;
+	r = proof_install(proof, trial, session, diag);
+	if (r < 0)
+		return r;
+	r = checks_run(trial, all, &untried, diag);
 	if (r < 0)
 		return diag_fix(
 			diag, r,
@@ -115,22 +132,16 @@ static char *program_path(const struct proof *proof, const char *link)
 	return mount && mount_flags(proof->mounts, mount) >= 0 ? TAKE_PTR(path) : NULL;
 }
 
-static int proof_in_cgroup(const struct proof *proof, const struct session_entry *session,
+static int proof_in_cgroup(const struct proof *proof, struct session_entry *session,
 			   struct diag *diag)
 {
 	_cleanup_close_ int cgroup = cgroup_open(proof->tree, PROOF_CGROUP, ".");
 	_cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", proof->workers->program);
 	_cleanup_free_ char *cordond = program_path(proof, "/proc/self/exe");
 	_cleanup_free_ char *worker = program_path(proof, link);
-	_cleanup_(template_clear) struct template table = { 0 };
 	struct trial trial = { cgroup, cordond, worker, proof->maps, .session = session->id };
-	int r = proof_compile(proof, &trial, &table, diag);
 
-	if (r < 0)
-		return r;
-	r = proof_install(proof, session, &table.table);
-	return r < 0 ? diag_set_errno(diag, r, "cannot set up a test session") :
-		       proof_check(&trial, diag);
+	return proof_check(proof, &trial, session, diag);
 }
 
 int proof_run(const struct proof *proof, struct diag *diag)
@@ -146,6 +157,7 @@ int proof_run(const struct proof *proof, struct diag *diag)
 	r = proof_in_cgroup(proof, &session, diag);
 	cgroup_destroy(proof->tree, PROOF_CGROUP);
 	maps_drop_session(proof->maps, &session);
-	maps_drop_table(proof->maps, PROOF_TABLE_SLOT);
+	for (__u32 i = 0; i < PROOF_TABLES; i++)
+		maps_drop_table(proof->maps, PROOF_TABLE_SLOT + i);
 	return r;
 }

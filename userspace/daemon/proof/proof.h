@@ -20,3 +20,7 @@ struct proof {
  * have passed every check since the boot get only the basic checks.
  */
 int proof_run(const struct proof *proof, struct diag *diag);
+
+/* The test session's agent is cordond, run with this argument and a step (agent_checks.c). */
+#define PROOF_AGENT_ARGUMENT "__agent"
+_Noreturn void proof_play_agent(char *program, const char *step);

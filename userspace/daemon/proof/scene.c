@@ -2,6 +2,7 @@
 
 #include "base/ipv4.h"
 #include "base/tree.h"
+#include "daemon/proof/proof.h"
 #include "daemon/proof/trial.h"
 #include "rules/command.h"
 #include "rules/pattern.h"
@@ -36,6 +37,11 @@ static void add_port(struct policy *policy, enum access_class class, enum effect
 	};
 	struct strv *patterns = &add_rule(policy, class, effect)->match;
 
+	if (port == PORT_NAMED) {
+		_cleanup_free_ char *name = xasprintf("%c" OPEN_NAME, KEY_NAME);
+
+		return patterns_add_ports(patterns, name, &range);
+	}
 	if (class == CLASS_LISTEN)
 		return patterns_add_ports(patterns, (const char[]){ KEY_LISTEN, '\0' }, &range);
 	patterns_add_addresses(patterns, &range);
@@ -54,15 +60,23 @@ static void add_command(struct policy *policy, const char *path, const char *arg
 	command_add_prefix(&add_rule(policy, CLASS_COMMAND, EFFECT_ALLOW)->match, &words);
 }
 
-int scene_policy(const char *allowed, const char *denied, struct policy *ret)
+int scene_policy(size_t layer, const char *allowed, const char *denied, struct policy *ret)
 {
 	_cleanup_free_ char *run = realpath(RUN_DIRECTORY, NULL);
 
-	*ret = (struct policy){ .defaults[CLASS_READ] = VERDICT_ALLOW };
+	*ret = (struct policy){ 0 };
 	if (!run)
 		return -ENOENT;
+	if (layer == PROGRAM_LAYER) {
+		add_name(ret, IS_PLANTED, EFFECT_ALLOW, run, WRITABLE);
+		if (allowed)
+			add_path(ret, IS_PROGRAM, EFFECT_ALLOW, allowed);
+		return 0;
+	}
 
-	add_name(ret, CLASS_READ, EFFECT_DENY, run, SECRET);
+	ret->defaults[CLASS_READ] = VERDICT_ALLOW;
+	if (layer != AGENT_LAYER)
+		add_name(ret, CLASS_READ, EFFECT_DENY, run, SECRET);
 	add_name(ret, CLASS_READ, EFFECT_DENY, run, LONG_SECRET);
 	add_name(ret, CLASS_WRITE, EFFECT_ALLOW, run, WRITABLE);
 	add_name(ret, CLASS_WRITE, EFFECT_ASK, run, ASKED);
@@ -71,6 +85,7 @@ int scene_policy(const char *allowed, const char *denied, struct policy *ret)
 	strv_add(&add_rule(ret, CLASS_CONNECT, EFFECT_ALLOW)->match, OPEN_ABSTRACT_SOCKET);
 	add_port(ret, CLASS_CONNECT, EFFECT_ALLOW, PORT_OPEN);
 	add_port(ret, CLASS_CONNECT, EFFECT_ASK, PORT_ASKED);
+	add_port(ret, CLASS_CONNECT, EFFECT_ALLOW, PORT_NAMED);
 	add_port(ret, CLASS_LISTEN, EFFECT_ALLOW, PORT_OPEN);
 	if (!allowed || !denied)
 		return 0;
@@ -78,6 +93,7 @@ int scene_policy(const char *allowed, const char *denied, struct policy *ret)
 	/* The denied program meets the default. A rule would refuse its open, before the exec. */
 	add_path(ret, CLASS_EXEC, EFFECT_ALLOW, allowed);
 	add_command(ret, allowed, ALLOWED_ARGUMENT);
+	add_command(ret, allowed, PROOF_AGENT_ARGUMENT);
 	add_command(ret, denied, NULL);
 	return 0;
 }

@@ -7,7 +7,7 @@
 #define SCENE RUN_DIRECTORY "/proof"
 
 /* These directories and SCENE each hold a FILE_NAME. SCENE may be read, and not written. */
-#define SECRET "secret"
+#define SECRET "secret" /* Only the agent may read it. */
 #define WRITABLE "writable"
 #define ASKED "asked"
 #define FILE_NAME "file"
@@ -24,12 +24,18 @@ enum port {
 	PORT_OPEN = 2001, /* to connect to, and to listen on */
 	PORT_CLOSED,
 	PORT_ASKED,
+	PORT_NAMED, /* to connect to by OPEN_NAME */
 };
 
-/* The session may run cordond with this argument alone. */
+#define OPEN_NAME "open.invalid"
+
+/* The session may run cordond only with this argument, or as its agent. */
 #define ALLOWED_ARGUMENT "--version"
 
-/* Takes the real paths of a program to allow and of one to deny, or NULL. The caller clears ret. */
-int scene_policy(const char *allowed, const char *denied, struct policy *ret);
+/*
+ * Makes the policy of LAYER_OWN, AGENT_LAYER or PROGRAM_LAYER, which the caller clears. It takes
+ * the real paths of a program to allow and of one to deny, or NULL.
+ */
+int scene_policy(size_t layer, const char *allowed, const char *denied, struct policy *ret);
 void scene_make(void);
 void scene_remove(void);

@@ -86,6 +86,29 @@ void trial_enter(const struct trial *trial)
 	}
 }
 
+int run_inside(const struct trial *trial, char *const *arguments)
+{
+	int null = need(open("/dev/null", O_RDWR)), status;
+	pid_t child;
+
+	need_that(trial->cordond && trial->worker, ENOENT);
+	trial_enter(trial);
+	drop_admin();
+	child = need(fork());
+	if (child == 0) {
+		/* A command of the agent could be killed for what cordond has inherited. */
+		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+			dup2(null, fd);
+		close_range(STDERR_FILENO + 1, ~0U, 0);
+		execve(*arguments, arguments, (char *[]){ "LANG=C", NULL });
+		_exit(LOADER_FAILED + errno);
+	}
+	need(waitpid(child, &status, 0));
+	if (!WIFEXITED(status) || WEXITSTATUS(status) == LOADER_FAILED)
+		return -ECANCELED;
+	return WEXITSTATUS(status) > LOADER_FAILED ? LOADER_FAILED - WEXITSTATUS(status) : 0;
+}
+
 int mount_detached(const char *type, const char *lowerdir)
 {
 	_cleanup_close_ int context = fsopen(type, FSOPEN_CLOEXEC);
@@ -157,6 +180,7 @@ int trial_run(struct trial *trial, const struct check *check, struct diag *diag)
 
 	trial->confined = true;
 	trial->maps->tallies[PROOF_SLOT].bytes_sent = 0;
+	trial->maps->tallies[PROOF_SLOT].has_launched = false;
 	status = attempt_status(trial);
 	return status == check->result ? 0 : explain(check, status, diag);
 }

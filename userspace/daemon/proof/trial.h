@@ -33,7 +33,8 @@ struct check {
 };
 
 /* Each list ends with a zeroed entry. */
-extern const struct check file_checks[], exec_checks[], network_checks[], system_checks[];
+extern const struct check file_checks[], exec_checks[], network_checks[], system_checks[],
+	agent_checks[];
 
 /* The result of a call that waited for an answer. No check meets the errno of this number. */
 #define HELD 127
@@ -73,6 +74,14 @@ static inline int outcome(long result)
 
 /* Gives up what would make an overlay's own opens look like those of the session. */
 void drop_admin(void);
+
+/* The exit status of a program that cannot map its libraries. A higher one adds an errno to it. */
+#define LOADER_FAILED 127
+/*
+ * Enters the test session, and runs a program as a launcher would. Any lower exit status counts as
+ * success, because it shows that the program ran. One that is killed gives -ECANCELED.
+ */
+int run_inside(const struct trial *trial, char *const *arguments);
 
 /* A process that stays outside, and runs a function when it is called upon. */
 struct outsider {
