@@ -186,7 +186,7 @@ for _ in range(2100): s = _socket.socket(_socket.AF_UNIX); s.bind(""); s.listen(
 	results login{,,,,,,,,}
 }
 
-# needs: cordon_ptrace_access_check cordon_task_kill
+# needs: cordon_ptrace_access_check cordon_task_kill cordon_task_setrlimit cordon_path_mknod
 @test "no command traces the agent, reads its memory or descriptors, or makes it dump them" {
 	local reach='trap : USR1; exec 7<~/.novel/login; probe ptrace $$ process-vm-read $$ pidfd-getfd $$ 7 \
 		open-read /proc/$$/mem open-read /proc/$$/environ open-read /proc/$$/fd/7 prlimit $$ \
@@ -205,6 +205,7 @@ for _ in range(2100): s = _socket.socket(_socket.AF_UNIX); s.bind(""); s.listen(
 	[ -s core ]
 }
 
+# needs: cordon_role_exec
 @test "a command that would inherit the agent's login or connection is killed" {
 	local leave='cat <~/.novel/login; echo $?; probe stat . 5>/dev/tcp/127.0.0.1/7300; echo $?
 		echo plain >plain; cat <plain; sh -c "echo log" >~/.novel/state; echo $?'

@@ -84,6 +84,16 @@ flows_give() {
 	results OK OK OK OK
 }
 
+# needs: cordon_socket_connect
+@test "no name opens a connection on an inherited socket" {
+	local calls="probe dns $DNS good.test A tcp 192.0.2.2 7000 fd-connect 192.0.2.2 7000"
+
+	run -0 as_user probe fd-socket inet stream 0 \
+		shell "${CONFINE[*]} --name kept --keep-fd 9 --allow-connect good.test:7000 -- $calls" shell "$calls"
+	results OK OK OK EACCES OK OK OK OK OK
+	accesses_are kept <<<'connect good.test:7000 closed'
+}
+
 @test "a name that a connection sends can be approved, and the summary has its remedy" {
 	echo 'connect: {default: ask}' >ask.yaml
 	answer_all approve once
