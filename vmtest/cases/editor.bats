@@ -139,6 +139,30 @@ ended_with() {
 	results OK
 }
 
+@test "the editor answers a credential's ask, which is withdrawn if the client gives up" {
+	local post='curl -s -o /dev/null -w "%{http_code}\n" -d 1 -H "X-Api-Key: $TOKEN" 127.0.0.1:7300/a >>results &'
+
+	echo 'credentials: {TOKEN: {from: {command: [echo, real-key]}, hosts: ["127.0.0.1:7300"], ask: [POST /**]}}' >~/key.yaml
+	serve served tcp 127.0.0.1 7300
+	start -p ~/key.yaml
+	converse
+	agent_runs "$post"
+	asked 'POST 127.0.0.1:7300/a with TOKEN'
+	same 'Allow once,Allow for session,Deny' "$(jq -r '[.params.options[].name] | join(",")' <<<"$LINE")"
+	editor_says "$(selection once)"
+	got 200
+	agent_runs "$post"
+	asked 'POST 127.0.0.1:7300/a'
+	agent_runs 'kill $!'
+	withdrawn '"status":"failed"'
+	agent_runs "$post"
+	asked 'POST 127.0.0.1:7300/a'
+	editor_says "$(selection deny)"
+	got 200 403
+	same 'POST /a' "$(grep -o 'POST /.' served)"
+	same $'approved answer\ncancelled caller-gone\ndenied answer' "$(outcomes "$SESSION")"
+}
+
 @test "an agent can neither forge an answer nor reach the editor's streams" {
 	start
 	converse

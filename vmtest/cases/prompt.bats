@@ -86,6 +86,25 @@ is_still_pending() {
 	same '' "$(outcomes work)"
 }
 
+@test "a credential's ask is answered in the terminal" {
+	local post='for path in a a b; do curl -sS -d 1 -H "X-Api-Key: $TOKEN" 127.0.0.1:7300/$path; done'
+
+	echo 'credentials: {TOKEN: {from: {env: REAL}, hosts: ["127.0.0.1:7300"], ask: [POST /**]}}' >~/key.yaml
+	serve served tcp 127.0.0.1 7300
+	screen_open vterm env REAL=real-key cordon run -q --name keyed -p ~/key.yaml -- sh -c "$post; echo finished; read _"
+	screen_await 'Target     POST 127.0.0.1:7300/a'
+	screen_await '[o] once  [s] session  [n] no'
+	screen_has 'the use of TOKEN'
+	[ ! -s served ]
+	screen_answer s
+	screen_await 'Target     POST 127.0.0.1:7300/b'
+	screen_answer n
+	screen_await finished
+	screen_has 'it was not approved'
+	same $'POST /a\nPOST /a' "$(grep -o 'POST /.' served)"
+	same $'approved answer\ndenied answer' "$(outcomes keyed)"
+}
+
 @test "a pty that nobody sits at is no terminal" {
 	run as_user TERM=xterm timeout 60 script -qec "$RUN -- cat ~/notes/a ~/notes/b" /dev/null < <(sleep 30 3>&-)
 	[[ $status == 1 && $output == *'notes/b: Permission denied'* ]]
