@@ -90,7 +90,7 @@ fleet-builds:
 
 test-fleet:
 	@$(SETUP) fleet
-	+@$(SUBMAKE) -s fleet-guest $(if $(filter package%,$(or $(CASE),package)),fleet-builds) || \
+	+@$(SUBMAKE) -s fleet-guest $(if $(filter package% upgrade%,$(or $(CASE),package)),fleet-builds) || \
 		{ echo "0 passed, 1 failed"; exit 1; }
 	@lintian --allow-root --fail-on error,warning $(BUILD)/deb/cordon_*.deb || \
 		{ echo "0 passed, 1 failed"; exit 1; }

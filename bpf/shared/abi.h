@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * What the kernel programs and cordond exchange through maps. The maps outlive the daemon, so a
- * change to anything here, or in a header that it includes, needs a new ABI_VERSION.
+ * change to anything here, or in a header that it includes, needs a new ABI_VERSION. An upgrade
+ * carries fields over by their names (daemon/kernel/inherit.c), so rename one whose meaning
+ * changes.
  */
 #pragma once
 
@@ -71,6 +73,7 @@ struct session_roles {
 
 /* A table never changes. It is named by its slot and by a serial that no later table gets. */
 #define TABLE_NAME(serial, slot) ((__u64)(serial) << 24 | (slot))
+#define TABLE_SERIAL(name) ((name) >> 24)
 #define TABLE_SLOT(name) ((__u16)(name))
 _Static_assert(MOUNT_TABLE_SLOT <= 0xffff, "a name has 16 bits for the slot");
 

@@ -5,6 +5,7 @@
 
 #include "base/program.h"
 #include "daemon/audit/reader.h"
+#include "daemon/audit/repeats.h"
 #include "daemon/daemon.h"
 #include "daemon/kernel/loader.h"
 #include "daemon/log/journal.h"
@@ -13,6 +14,7 @@
 #include "daemon/session/adopt.h"
 #include "daemon/session/state.h"
 #include "daemon/unload.h"
+#include "daemon/upgrade.h"
 #include "host/machine.h"
 #include "usage/help.h"
 #include "usage/usage.h"
@@ -86,7 +88,7 @@ static int daemon_prepare_process(struct daemon *daemon, struct diag *diag)
 	return r < 0 ? diag_set_errno(diag, r, "cannot set up the event loop") : 0;
 }
 
-static int daemon_prepare_kernel(struct daemon *daemon, struct diag *diag)
+static int daemon_prepare_kernel(struct daemon *daemon, struct upgrade *upgrade, struct diag *diag)
 {
 	struct mounts *mounts = &daemon->mounts.mounts;
 	const struct proof proof = { &daemon->maps, &daemon->tree, mounts, &daemon->workers };
@@ -95,7 +97,7 @@ static int daemon_prepare_kernel(struct daemon *daemon, struct diag *diag)
 	if (r < 0)
 		return diag_set_errno(diag, r, "cannot read " MOUNTS_SELF);
 	r = cgroup_tree_open(mounts, &daemon->tree, diag);
-	r = r ?: loader_ensure(daemon->tree.fd, daemon->tree.id, diag);
+	r = r ?: loader_ensure(daemon->tree.fd, daemon->tree.id, upgrade, diag);
 	r = r ?: maps_open(&daemon->maps, diag);
 	r = r ?: mount_watch_start(&daemon->mounts, diag);
 	r = r ?: proof_run(&proof, diag);
@@ -106,12 +108,13 @@ static int daemon_prepare_kernel(struct daemon *daemon, struct diag *diag)
 
 static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 {
+	struct upgrade upgrade = { upgrade_fill, daemon, .old_ring = -1 };
 	int r = machine_check(diag) ?: program_open("cordon-worker", diag);
 
 	if (r < 0)
 		return r;
 	daemon->workers.program = r;
-	r = daemon_prepare_kernel(daemon, diag);
+	r = daemon_prepare_kernel(daemon, &upgrade, diag);
 	r = r ?: log_open(&daemon->log, LOG_DIRECTORY, JOURNAL_SOCKET, diag);
 	if (r < 0)
 		return r;
@@ -127,6 +130,9 @@ static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 	r = r ?: server_start(&daemon->server, diag);
 	if (r < 0)
 		return r;
+	if (upgrade.old_ring >= 0)
+		repeats_count_old_events(&daemon->audit, upgrade.old_ring);
+	closep(&upgrade.old_ring);
 	requests_start(&daemon->requests);
 	managed_files_start(&daemon->managed);
 	return 0;

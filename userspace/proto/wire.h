@@ -1,5 +1,6 @@
 /*
- * The protocol between cordon and cordond is private to a release. It is one JSON object a line on
+ * The protocol between cordon and cordond is private, but a launcher outlives an upgrade, so the
+ * calls that it makes while its session runs must keep working. It is one JSON object a line on
  * a unix stream socket, with one reply for each call, in order. proto/call.h has the calls, and
  * proto/reply.h the replies. daemon/api/methods.c says who may make each call.
  */

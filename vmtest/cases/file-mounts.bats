@@ -316,3 +316,20 @@ load ../lib/files
 		done
 	done
 }
+
+@test "while cordond cannot follow a change of mounts, no old verdict holds" {
+	local pid
+
+	make_tree vault/ public/f
+	live_start stale --deny-read vault
+	live stale OK open-read public/f
+	pid=$(daemon_pid)
+	prlimit --pid "$pid" --nofile=3:
+	host_mount --bind public "$PWD/vault"
+	wait_until grep -q 'cannot follow a change of mounts' "$DAEMON_LOG"
+	live stale EACCES open-read public/f
+	prlimit --pid "$pid" --nofile=65536:
+	wait_until live stale OK list .
+	live stale EACCES open-read public/f
+	same OK "$(as_user probe open-read public/f)"
+}

@@ -1,5 +1,5 @@
-# Installing, upgrading and removing. vmtest/fleet-builds makes what is in /opt/builds.
-# It loads the programs five times, so it has a boot of its own, beside the other files'.
+# Installing, replacing and removing. vmtest/fleet-builds makes what is in /opt/builds.
+# It loads the programs three times, so it has a boot of its own, beside the other files'.
 # vmtest: append=vmtest_boot=package
 # shellcheck disable=SC2016 # The inner shells expand what is in single quotes.
 load ../lib/common
@@ -24,11 +24,6 @@ start_reader() {
 	wait_until test -s pid
 	READER=$(<pid)
 	wait_for_record "$1" target="$PWD/secret"
-}
-
-# The loops would take half of the only CPU from the loading of programs.
-slow_sessions_down() {
-	systemctl set-property --runtime cordon-sessions CPUWeight=10
 }
 
 does_its_main_job() {
@@ -94,35 +89,6 @@ daemon_is_not() {
 	[[ $(tail -n 1 watch) == 'leaks=0 false-denials=0 rounds='[1-9][0-9][0-9]* ]]
 	has_record loop event=session-end reason=exited
 	same OK "$(as_user probe open-read secret)"
-}
-
-@test "an upgrade to another ABI is refused while sessions run, and cordond ends what it cannot adopt" {
-	local before maps
-
-	daemon_ensure
-	slow_sessions_down
-	start_reader old
-	before=$(version) maps=$(echo $PINS/maps-*)
-	run -1 package_install /opt/builds/abi.deb
-	[[ $output == *'cannot take over'*CORDON_END_SESSIONS=1* ]]
-	same "$before" "$(version)"
-	as_user cordon ps | grep -w old
-
-	# "make install" has no such check.
-	dpkg-deb --extract /opt/builds/abi.deb ~/abi
-	install ~/abi/usr/sbin/cordond /usr/sbin/cordond
-	systemctl restart cordond
-	process_gone "$READER"
-	[[ ! -s leaked && ! -e $maps ]]
-	daemon_log | grep 'cannot adopt'
-
-	start_reader new
-	CORDON_END_SESSIONS=1 package_install
-	process_gone "$READER"
-	[[ ! -s leaked ]]
-	has_record new event=session-end reason=killed
-	same "$maps" "$(echo $PINS/maps-*)"
-	same hidden "$(as_user cat secret)"
 }
 
 @test "removal refuses while a session runs, unless told to end it, and leaves no pins" {

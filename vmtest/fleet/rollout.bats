@@ -66,6 +66,12 @@ received() {
 	cat /var/log/cordon-fleet/*.jsonl 2>/dev/null | jq -es "any($1)" >/dev/null
 }
 
+# Each look takes processor time from the two rsyslogs.
+flood_has_arrived() {
+	sleep 1
+	grep -hs '"session-end"' /var/log/cordon-fleet/*.jsonl | grep -q '"flood"'
+}
+
 # The shipped timer with its schedule brought forward, which starts the shipped service.
 timer_applies() {
 	mkdir -p /run/systemd/system/cordon-bundle.timer.d
@@ -137,11 +143,11 @@ timer_applies() {
 	[ "$result" ]
 	systemd-run --quiet --unit receiver rsyslogd -n -iNONE -f $EXAMPLES/rsyslog-receiver.conf
 
-	WAIT_TIMEOUT=120 wait_until received '.name == "flood" and .event == "session-end"'
+	WAIT_TIMEOUT=120 wait_until flood_has_arrived
 	as_user cordon log --json --session flood | jq .seq >logged
 	(($(wc -l <logged) >= 300))
 	journalctl -o cat CORDON_NAME=flood | jq .seq | cmp logged
-	received '.target == "/srv/299"'
+	cat /var/log/cordon-fleet/*.jsonl | jq 'select(.name == "flood") | .seq' | sort -nu | cmp logged
 }
 
 @test "the role rotates the key, and the old one then signs nothing" {

@@ -19,6 +19,11 @@ package_purge() {
 	rm -rf /etc/cordon
 }
 
+# A session's loops would take half of the only CPU from the loading of programs.
+slow_sessions_down() {
+	systemctl set-property --runtime cordon-sessions CPUWeight=10
+}
+
 daemon_pid() {
 	systemctl show --value --property MainPID cordond
 }

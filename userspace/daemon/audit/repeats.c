@@ -149,3 +149,24 @@ void repeats_take_event(struct audit *audit, struct session *session, const stru
 	else
 		record_free(record);
 }
+
+static void count_old_events(struct audit *audit, struct session *session,
+			     const struct session_ids *events)
+{
+	uint64_t count = 0;
+
+	vec_foreach(id, events)
+		count += *id == session->entry.id;
+	record_loss(audit, session, count, LOSS_RESTART);
+}
+
+void repeats_count_old_events(struct audit *audit, int old_ring)
+{
+	struct session_ids events = { 0 };
+
+	ring_list_old_events(old_ring, &events);
+	count_old_events(audit, &audit->sessions->outside, &events);
+	sessions_foreach(session, audit->sessions)
+		count_old_events(audit, session, &events);
+	vec_clear(&events);
+}

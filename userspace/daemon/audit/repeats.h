@@ -18,3 +18,5 @@ void repeats_take_event(struct audit *audit, struct session *session, const stru
 bool repeats_sweep(struct audit *audit, struct session *session, bool is_last);
 /* Logs all counts so far. The next repeat is then sent in full. */
 void repeats_flush(struct audit *audit, struct session *session);
+/* Logs as lost the events that an upgrade has left in the old programs' ring. */
+void repeats_count_old_events(struct audit *audit, int old_ring);

@@ -13,6 +13,7 @@
 #include "base/strv.h"
 #include "base/tree.h"
 #include "daemon/kernel/hooks.h"
+#include "daemon/kernel/inherit.h"
 #include "daemon/kernel/load_log.h"
 #include "daemon/kernel/signal_flag.h"
 #include "proto/wire.h"
@@ -26,6 +27,7 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #define BPF_FILESYSTEM "/sys/fs/bpf"
 #define LINKS_PREFIX PIN_DIRECTORY "/links-"
 #define MAPS_PREFIX PIN_DIRECTORY "/maps-"
+#define MAPS_DRAFT PIN_DIRECTORY "/draft"
 #define DETACH_POLLS 1500
 #define DETACH_POLL_USEC 20000
 #define STAMP_BYTES 16
@@ -35,11 +37,25 @@ DEFINE_CLEANUP(struct cordon_bpf *, cordon_bpf__destroy)
 DEFINE_CLEANUP(struct btf *, btf__free)
 DEFINE_CLEANUP(struct bpf_link *, bpf_link__destroy)
 
+static bool is_drafting;
+
+static char *maps_directory(void)
+{
+	return is_drafting ? xstrdup(MAPS_DRAFT) : xasprintf(MAPS_PREFIX "%d", ABI_VERSION);
+}
+
 /* The name of a pin can have no dot. */
+char *loader_map_path(const char *directory, const char *name)
+{
+	return xasprintf("%s/%s", directory,
+			 streq(name, MARK_SUMMARY_SECTION) ? "mark_summary" : name);
+}
+
 static char *map_path(const char *name)
 {
-	return xasprintf(MAPS_PREFIX "%d/%s", ABI_VERSION,
-			 streq(name, MARK_SUMMARY_SECTION) ? "mark_summary" : name);
+	_cleanup_free_ char *directory = maps_directory();
+
+	return loader_map_path(directory, name);
 }
 
 /* The programs' other global variables belong to one load, and so are not pinned. */
@@ -182,13 +198,14 @@ static bool program_exists(__u32 id)
 /* Another ABI's maps go with its programs. A return to that version would find them stale. */
 static void links_remove_others(const char *keep)
 {
-	_cleanup_free_ char *maps = xasprintf(MAPS_PREFIX "%d", ABI_VERSION);
+	_cleanup_free_ char *maps = maps_directory();
 	_cleanup_(words_clear) struct words old = { 0 };
 	int polls = DETACH_POLLS;
 
 	links_list_other_programs(keep, &old);
 	pins_remove_others(LINKS_PREFIX "*", keep);
 	pins_remove_others(MAPS_PREFIX "*", maps);
+	tree_remove(MAPS_DRAFT);
 	/* The kernel detaches old programs late. Those of another ABI refuse every new session. */
 	vec_foreach(id, &old)
 		while (program_exists(*id) && polls-- > 0)
@@ -255,6 +272,21 @@ static int programs_attach(struct cordon_bpf *skeleton, int tree_fd, const char 
 	return 0;
 }
 
+/* Until this, the next start would take the old maps for the valid ones, and begin anew. */
+static int draft_finish(struct diag *diag)
+{
+	_cleanup_free_ char *final = NULL;
+
+	if (!is_drafting)
+		return 0;
+	is_drafting = false;
+	final = maps_directory();
+	tree_remove(final);
+	if (rename(MAPS_DRAFT, final) < 0)
+		return diag_set_errno(diag, -errno, "cannot rename " MAPS_DRAFT);
+	return 0;
+}
+
 /* A set gets its final name only when it is whole, so a crash here leaves the old one in force. */
 static int links_install(struct cordon_bpf *skeleton, int tree_fd, const char *prefix,
 			 struct diag *diag)
@@ -273,6 +305,7 @@ static int links_install(struct cordon_bpf *skeleton, int tree_fd, const char *p
 	/* On one hook, the program that was attached last runs first. */
 	r = programs_attach(skeleton, tree_fd, draft, true, &count, diag) ?:
 		    programs_attach(skeleton, tree_fd, draft, false, &count, diag);
+	r = r ?: draft_finish(diag);
 	if (r < 0) {
 		tree_remove(draft);
 		return r;
@@ -284,10 +317,43 @@ static int links_install(struct cordon_bpf *skeleton, int tree_fd, const char *p
 	return 0;
 }
 
-int loader_ensure(int tree_fd, uint64_t tree_id, struct diag *diag)
+/* The directory of another ABI's maps, unless this ABI has some too. */
+static char *maps_find_old(void)
+{
+	_cleanup_(globfree) glob_t found = { 0 };
+	_cleanup_free_ char *own = map_path("sessions");
+
+	if (access(own, F_OK) == 0 || glob(MAPS_PREFIX "*/sessions", 0, NULL, &found) != 0)
+		return NULL;
+	return xstrdup(dirname(found.gl_pathv[0]));
+}
+
+/* If this fails, the old programs stay in force with their maps as they were. */
+static int programs_load_as_heirs(struct cordon_bpf *skeleton, uint64_t tree_id, const char *old,
+				  struct upgrade *upgrade, struct diag *diag)
+{
+	_cleanup_free_ char *ring = loader_map_path(old, "events");
+	int r;
+
+	is_drafting = true;
+	tree_remove(MAPS_DRAFT);
+	if (mkdir(MAPS_DRAFT, 0700) < 0)
+		return diag_set_errno(diag, -errno, "cannot create " MAPS_DRAFT);
+	r = inherit_maps(skeleton->obj, old, MAPS_DRAFT, diag);
+	r = r ?: programs_load(skeleton, tree_id, diag);
+	r = r ?: inherit_entries(skeleton->obj, old, diag);
+	r = r ?: upgrade->fill(upgrade->context, diag);
+	if (r < 0)
+		tree_remove(MAPS_DRAFT);
+	else
+		upgrade->old_ring = bpf_obj_get(ring);
+	return r;
+}
+
+int loader_ensure(int tree_fd, uint64_t tree_id, struct upgrade *upgrade, struct diag *diag)
 {
 	_cleanup_(cordon_bpf__destroyp) struct cordon_bpf *skeleton = NULL;
-	_cleanup_free_ char *prefix = NULL, *links = NULL;
+	_cleanup_free_ char *prefix = NULL, *links = NULL, *old = NULL;
 	int r;
 
 	r = pins_prepare(diag);
@@ -305,6 +371,10 @@ int loader_ensure(int tree_fd, uint64_t tree_id, struct diag *diag)
 	}
 	/* Loading pins a new map in place of a lost one, which the attached programs do not use. */
 	r = links ? links_retire(links, diag) : 0;
-	r = r ?: programs_load(skeleton, tree_id, diag);
+	old = maps_find_old();
+	if (r == 0 && old)
+		r = programs_load_as_heirs(skeleton, tree_id, old, upgrade, diag);
+	else if (r == 0)
+		r = programs_load(skeleton, tree_id, diag);
 	return r ?: links_install(skeleton, tree_fd, prefix, diag);
 }

@@ -3,23 +3,31 @@
 #include "daemon/managed/layers.h"
 #include "daemon/session/envelope.h"
 #include "daemon/session/layers.h"
+#include "daemon/session/migrate.h"
 #include "daemon/session/state.h"
 
-/* The next daemon needs the rules in order to name the one behind a refusal. */
+/* The next daemon needs the rules to name the one behind a refusal, and to compile them anew. */
 #define SAVED RUN_DIRECTORY "/require.json"
 #define SAVED_VERSION 2
 
-void require_start(struct sessions *sessions)
+void require_load(struct sessions *sessions)
 {
 	json_auto_t *saved = json_load_file(SAVED, 0, NULL);
+	struct managed_policy *latest = &sessions->outside.managed.latest;
+
+	migrate_require(saved);
+	if (json_integer_value(json_object_get(saved, "v")) == SAVED_VERSION &&
+	    codec_decode(&managed_policy_codec, json_object_get(saved, "managed"), latest) < 0)
+		managed_policy_clear(latest);
+}
+
+void require_start(struct sessions *sessions)
+{
 	struct session *outside = &sessions->outside;
 
 	envelope_adopt(outside);
-	if (session_envelope(outside)->layers &&
-	    json_integer_value(json_object_get(saved, "v")) == SAVED_VERSION &&
-	    codec_decode(&managed_policy_codec, json_object_get(saved, "managed"),
-			 &outside->managed.latest) < 0)
-		managed_policy_clear(&outside->managed.latest);
+	if (session_envelope(outside)->layers)
+		require_load(sessions);
 	/* No digest equals this, so the lists are resolved again: a link may have moved. */
 	strcpy(outside->managed.digest, "?");
 }

@@ -6,6 +6,8 @@
 
 #include "daemon/managed/files.h"
 
+/* Reads the lists that the last daemon had in force. */
+void require_load(struct sessions *sessions);
 /* Takes over the tables that an earlier daemon left. It comes before sessions are adopted. */
 void require_start(struct sessions *sessions);
 /* Follows the managed files. It comes after managed_layers_advance(). */

@@ -55,3 +55,10 @@ int mount_map_publish(struct mount_map *map, const struct maps *maps, const stru
 	map->uses_second = !map->uses_second;
 	return 0;
 }
+
+void mount_map_withdraw(struct mount_map *map, const struct maps *maps)
+{
+	maps_drop_table(maps, MOUNT_TABLE_SLOT);
+	maps_unview_table(&map->shared);
+	*map = (struct mount_map){ 0 };
+}

@@ -17,3 +17,5 @@ struct mount_map {
 };
 
 int mount_map_publish(struct mount_map *map, const struct maps *maps, const struct mounts *mounts);
+/* Leaves the kernel with no table, so that no file has a name. */
+void mount_map_withdraw(struct mount_map *map, const struct maps *maps);

@@ -8,6 +8,9 @@
 /* However fast mounts change, following them takes a fifth of the daemon's time at most. */
 #define REST_FACTOR 4
 #define BURST_USEC USEC_PER_SEC
+#define RETRY_USEC USEC_PER_SEC
+
+static void on_rested(void *context);
 
 static void filesystems_add(const struct maps *maps, const struct mounts *mounts)
 {
@@ -62,9 +65,16 @@ int mount_watch_refresh(struct mount_watch *watch)
 	_cleanup_(buf_clear) struct buf text = { 0 };
 	int r = io_read_file(AT_FDCWD, MOUNTS_SELF, MOUNTINFO_MAX_BYTES, &text);
 
-	if (r < 0 || (watch->mountinfo.at && streq(text.at, watch->mountinfo.at)))
-		return r;
-	return mounts_publish(watch, &text);
+	if (r == 0 && watch->mountinfo.at && streq(text.at, watch->mountinfo.at))
+		return 0;
+	r = r ?: mounts_publish(watch, &text);
+	if (r == 0)
+		return 0;
+	/* The old table may give a file a name that it has lost, or lack one that is denied. */
+	mount_map_withdraw(&watch->map, watch->maps);
+	buf_clear(&watch->mountinfo);
+	timer_within(&watch->timer, RETRY_USEC, on_rested, watch);
+	return r;
 }
 
 static void on_rested(void *context)
@@ -74,7 +84,9 @@ static void on_rested(void *context)
 	int r = mount_watch_refresh(watch);
 
 	if (r < 0)
-		loop_warn(r, "cannot follow a change of mounts");
+		loop_warn(
+			r,
+			"cannot follow a change of mounts, so sessions are refused every file for now");
 	now = timestamp_boot();
 	/* A few changes in a row, as of an automount, are followed at once. */
 	watch->rests_until = MAX(watch->rests_until, begun - MIN(begun, BURST_USEC)) +

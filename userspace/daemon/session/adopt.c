@@ -14,7 +14,7 @@ static __u64 child_cgroup_id(const struct session *session, const char *child)
 	return cgroup_id(session->sessions->tree, name);
 }
 
-static int session_restore(struct session *session)
+static int session_load(struct session *session)
 {
 	const char *id = basename(session->cgroup);
 
@@ -24,7 +24,39 @@ static int session_restore(struct session *session)
 	if (state_load(session) < 0 ||
 	    maps_get_session(session->sessions->maps, child_cgroup_id(session, CGROUP_RUN),
 			     &session->entry) < 0 ||
-	    session->entry.uid != session->uid || envelope_adopt(session) < 0 ||
+	    session->entry.uid != session->uid)
+		return -EINVAL;
+	return 0;
+}
+
+static void load_cgroup(struct sessions *sessions, struct session *parent, const char *cgroup)
+{
+	_cleanup_(strv_clear) struct strv children = { 0 };
+	struct session *session = session_new(sessions, parent);
+
+	session->cgroup = xstrdup(cgroup);
+	if (session_load(session) < 0) {
+		session_free(session);
+		return;
+	}
+	session->phase = SESSION_RUNNING;
+	cgroup_list(sessions->tree, cgroup, &children);
+	vec_foreach(child, &children)
+		load_cgroup(sessions, session, *child);
+}
+
+void sessions_load_saved(struct sessions *sessions)
+{
+	_cleanup_(strv_clear) struct strv cgroups = { 0 };
+
+	cgroup_list_outermost(sessions->tree, &cgroups);
+	vec_foreach(cgroup, &cgroups)
+		load_cgroup(sessions, NULL, *cgroup);
+}
+
+static int session_restore(struct session *session)
+{
+	if (session_load(session) < 0 || envelope_adopt(session) < 0 ||
 	    (child_cgroup_id(session, CGROUP_HELD) && session_prepare_held_cgroup(session) < 0))
 		return -EINVAL;
 

@@ -5,3 +5,5 @@
 
 /* Whatever cannot be adopted is killed and removed. */
 int sessions_adopt(struct sessions *sessions, struct diag *diag);
+/* Only lists the sessions that have a state file. It ends none, and watches none. */
+void sessions_load_saved(struct sessions *sessions);

@@ -1,5 +1,7 @@
 #include "daemon/session/session.h"
 
+const struct codec managed_digest_codec = { CODEC_BYTES, .size = MANAGED_DIGEST_LENGTH + 1 };
+
 struct session *session_new(struct sessions *sessions, struct session *parent)
 {
 	struct session *session = xcalloc(1, sizeof(*session));

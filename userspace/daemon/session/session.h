@@ -49,6 +49,7 @@ struct session_tables {
 };
 
 #define MANAGED_DIGEST_LENGTH 32
+extern const struct codec managed_digest_codec;
 
 /* A nested session uses the policy of its outermost one, and has only its own 'since'. */
 struct session_managed {

@@ -2,9 +2,13 @@
 
 #include "base/io.h"
 #include "daemon/session/grants.h"
+#include "daemon/session/migrate.h"
 #include "proto/message.h"
 
-/* Raise ABI_VERSION with this: the package then knows that an upgrade would end sessions. */
+/*
+ * Add a step to migrate.c with each new version. Raise ABI_VERSION too: the package then knows that
+ * going back would end sessions.
+ */
 #define STATE_VERSION 8
 
 static const struct codec entry_codec = OBJECT_CODEC(session_grant,
@@ -15,7 +19,6 @@ static const struct codec entry_codec = OBJECT_CODEC(session_grant,
 	{ "in_force", FIELD(session_grant, in_force), &codec_flag, REQUIRED },
 );
 static const struct codec entries_codec = LIST_CODEC(entry_codec);
-static const struct codec digest_codec = { CODEC_BYTES, .size = MANAGED_DIGEST_LENGTH + 1 };
 
 /* The policies are attached to the file, as to a message. */
 static const struct codec state_codec = OBJECT_CODEC(session,
@@ -34,7 +37,7 @@ static const struct codec state_codec = OBJECT_CODEC(session,
 	{ "ask", FIELD(session, ask), &ask_mode_codec, REQUIRED },
 	{ "ask_timeout", FIELD(session, ask_timeout), &codec_u64, REQUIRED },
 	{ "revision", FIELD(session, tables.revision), &codec_u64, REQUIRED },
-	{ "managed_digest", FIELD(session, managed.digest), &digest_codec, OPTIONAL },
+	{ "managed_digest", FIELD(session, managed.digest), &managed_digest_codec, OPTIONAL },
 	{ "managed", FIELD(session, managed.latest), &managed_policy_codec, OPTIONAL },
 );
 
@@ -83,6 +86,7 @@ int state_load(struct session *session)
 	start = message_line_start(text.at, text.count);
 	if (start < text.count)
 		state = json_loadb(text.at + start, text.count - start, 0, NULL);
+	migrate_state(state);
 	if (json_integer_value(json_object_get(state, "v")) != STATE_VERSION)
 		return -EINVAL;
 	if (codec_decode(&state_codec, state, session) < 0) {

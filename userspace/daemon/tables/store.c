@@ -183,6 +183,8 @@ struct stored_table *table_store_adopt(struct table_store *store, uid_t uid, __u
 	vec_foreach(known, &store->all)
 		if ((*known)->name == name)
 			return stored_table_share(*known);
+	/* An upgrade has made tables since this store began. */
+	store->serial = MAX(store->serial, TABLE_SERIAL(name));
 	/* If its first session turns out to be a stray, a later one may still need it. */
 	table = table_new(store, (struct job_queue){ .uid = uid });
 	table->busy_until = UINT64_MAX;
