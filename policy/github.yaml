@@ -22,3 +22,4 @@ env:
     credential.https://github.com.helper: ""
     credential.https://github.com/.helper: '!f() { test "\$1" != get || printf "username=x-access-token\npassword=%s\n" "\$GH_TOKEN"; }; f'
     url.https://github.com/.insteadOf: "git@github.com:"
+    url.https://github.com.insteadOf: ssh://git@github.com

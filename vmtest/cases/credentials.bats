@@ -89,3 +89,9 @@ teardown_file() {
 	[[ $(<said) == $'good.test\ncurl: '* ]]
 	has_record held reason=fault target=cordon-relay:443 credential=TOKEN
 }
+
+@test "a failed command brings no advice to grant a variable that has the key" {
+	echo 'credentials: {TOKEN: {from: {env: FIRST_TOKEN}, hosts: [good.test]}}' >~/p.yaml
+	run -1 as_user {FIRST,SECOND}_TOKEN="$KEY" OTHER_TOKEN=other cordon run -p ~/p.yaml -- false
+	[[ $output == *'had no OTHER_TOKEN, as that looks'* ]]
+}

@@ -149,6 +149,7 @@ proxied() {
 	run -0 as_user cordon run -p github --name forge -- sh -ec '
 		git push -q origin main
 		git switch -qc topic && git add large && git commit -qm Large && git push -qu origin topic
+		git ls-remote ssh://git@github.com/example/app.git | grep -q topic
 		git clone -q -b topic https://github.com/example/app.git "$TMPDIR/copy" && cmp large "$TMPDIR/copy/large"
 		gh pr create --title Large --body Yes
 		gh auth token

@@ -255,6 +255,14 @@ static void unset_all(const struct strv *variables)
 
 void relay_plan_unset_replaced(const struct relay_plan *relay)
 {
+	_cleanup_(strv_clear) struct strv copies = { 0 };
+
+	/* The advice to grant one of these would hand the session the key. */
+	vec_foreach(key, &relay->setup.keys)
+		for (char **variable = environ; *variable; variable++)
+			if (streq(startswith(strchrnul(*variable, '='), "=") ?: "", key->value))
+				strv_add(&copies, *variable);
+	unset_all(&copies);
 	unset_all(&relay->stand_ins);
 	unset_all(&relay->proxy_variables);
 }
