@@ -75,7 +75,8 @@ upgrade() {
 	same 'OK OK OK EACCES EACCES OK' "$(xargs <out)"
 	same 'OK OK EACCES EACCES OK' "$(xargs <inner)"
 	has_record named target="$HOME/vault/key" layer=managed
-	has_record outside event=lost reason=restart
+	# No daemon heard of the launches that were refused meanwhile.
+	cordon log --json | jq -es 'any(.event == "lost" and .reason == "restart" and .count > 0)'
 	saw_no_gap
 	same 'OK OK OK' "$(as_user probe mkdir ~/expired/a open-read ~/vault/key open-read secret | xargs)"
 }
