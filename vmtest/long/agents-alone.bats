@@ -2,7 +2,7 @@
 # Each real agent has its login, its key, its API and its state, and its commands and tools have none.
 # vmtest: append=agents=1
 # shellcheck disable=SC2016 # the agent's shell expands them
-# shellcheck disable=SC2034 # lib/agents.bash reads VARIABLES
+# shellcheck disable=SC2030,SC2031,SC2034 # each test sets its own VARIABLES, for lib/agents.bash
 load ../lib/common
 load ../lib/confine
 load ../lib/network

@@ -5,6 +5,7 @@
 #include "base/strv.h"
 #include "daemon/kernel/layout.h"
 #include "daemon/kernel/loader.h"
+#include "daemon/kernel/pin.h"
 #include "shared/abi.h"
 
 DEFINE_CLEANUP(struct btf *, btf__free)
@@ -109,7 +110,7 @@ static void pair_clear(struct pair *pair)
 
 static int pin_open(const char *directory, const char *map, struct bpf_map_info *info)
 {
-	_cleanup_free_ char *path = loader_map_path(directory, map);
+	_cleanup_free_ char *path = pin_path(directory, map);
 	_cleanup_close_ int fd = bpf_obj_get(path);
 
 	if (fd < 0 || bpf_obj_get_info_by_fd(fd, info, &(__u32){ sizeof(*info) }) < 0)
@@ -175,7 +176,7 @@ static bool has_sessions(const char *old)
 static int map_inherit(struct bpf_object *object, const char *old, const char *new,
 		       const struct heirloom *heirloom, struct diag *diag)
 {
-	_cleanup_free_ char *path = loader_map_path(new, heirloom->map);
+	_cleanup_free_ char *path = pin_path(new, heirloom->map);
 	_cleanup_(pair_clear) struct pair pair = { 0 };
 
 	if (!pair_open(object, old, heirloom, &pair))

@@ -15,6 +15,7 @@
 #include "daemon/kernel/hooks.h"
 #include "daemon/kernel/inherit.h"
 #include "daemon/kernel/load_log.h"
+#include "daemon/kernel/pin.h"
 #include "daemon/kernel/signal_flag.h"
 #include "proto/wire.h"
 #include "shared/abi.h"
@@ -44,18 +45,11 @@ static char *maps_directory(void)
 	return is_drafting ? xstrdup(MAPS_DRAFT) : xasprintf(MAPS_PREFIX "%d", ABI_VERSION);
 }
 
-/* The name of a pin can have no dot. */
-char *loader_map_path(const char *directory, const char *name)
-{
-	return xasprintf("%s/%s", directory,
-			 streq(name, MARK_SUMMARY_SECTION) ? "mark_summary" : name);
-}
-
 static char *map_path(const char *name)
 {
 	_cleanup_free_ char *directory = maps_directory();
 
-	return loader_map_path(directory, name);
+	return pin_path(directory, name);
 }
 
 /* The programs' other global variables belong to one load, and so are not pinned. */
@@ -332,7 +326,7 @@ static char *maps_find_old(void)
 static int programs_load_as_heirs(struct cordon_bpf *skeleton, uint64_t tree_id, const char *old,
 				  struct upgrade *upgrade, struct diag *diag)
 {
-	_cleanup_free_ char *ring = loader_map_path(old, "events");
+	_cleanup_free_ char *ring = pin_path(old, "events");
 	int r;
 
 	is_drafting = true;

@@ -28,8 +28,6 @@ int loader_ensure(int tree_fd, uint64_t tree_id, struct upgrade *upgrade, struct
 size_t loader_count_programs(void);
 /* A name for the attached programs, which differs for every other build. The caller frees it. */
 char *loader_name_programs(void);
-/* Where a map is pinned. The caller frees it. */
-char *loader_map_path(const char *directory, const char *name);
 /* Returns a descriptor, or a negative errno. */
 int loader_open_map(const char *name);
 
