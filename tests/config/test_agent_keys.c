@@ -189,6 +189,7 @@ static void describe_given(const struct plan *plan, struct buf *out)
 {
 	_cleanup_(strv_clear) struct strv environment = { 0 };
 
+	buf_add_str(out, "");
 	plan_environment(plan, environ, &environment);
 	for (char **word = plan->command.at; *word; word++)
 		buf_addf(out, "%s ", *word);
