@@ -196,9 +196,11 @@ char *const *context_find_option(char *const *word, size_t count, const char *op
 {
 	char *const *end = context_options_end(word, count), *const *last = NULL;
 
-	for (; word != end; word++) {
-		if (context_option_value(word, end, option)) {
-			*value = context_option_value(word, end, option);
+	for (; word != end && *word; word++) {
+		const char *given = context_option_value(word, end, option);
+
+		if (given) {
+			*value = given;
 			last = word;
 		}
 	}

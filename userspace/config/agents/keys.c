@@ -181,7 +181,7 @@ static int add_key(struct steps *steps, const struct agent_context *context,
 
 	if (!exported && !separators && seen && !streq(seen, key.value ?: ""))
 		note_assigned(context->plan, variable);
-	if (!credentials_can_hide(context->plan, &key))
+	if (!key.value || !credentials_can_hide(context->plan, &key))
 		return 0;
 	find_hosts(context, entry, from, &hosts);
 	r = separators ? hide_headers(context->plan, &key, separators, &shown, diag) :

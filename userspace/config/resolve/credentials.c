@@ -310,7 +310,7 @@ bool credentials_can_hide(struct plan *plan, const struct agent_key *key)
 {
 	const struct credential *known = credentials_find(&plan->credentials, key->name);
 
-	if (!key->value || !*key->value || !reaches_session(plan, key->variable, key->value) ||
+	if (!*key->value || !reaches_session(plan, key->variable, key->value) ||
 	    environment_find(&plan->env_set, key->variable) || find_grant(plan, key->variable))
 		return false;
 	return !known ||

@@ -25,7 +25,7 @@ struct agent_key {
 };
 
 /*
- * It is false if the key is unset, if the env class removes its variable, if a person has granted
+ * It is false if the key is empty, if the env class removes its variable, if a person has granted
  * or set that, or if a credential of that name has another key. The plan's layers must be complete.
  */
 bool credentials_can_hide(struct plan *plan, const struct agent_key *key);
