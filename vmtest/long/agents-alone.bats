@@ -187,7 +187,7 @@ exports_no_key() {
 	wait_until grep -q listening served
 	run -0 as_user timeout $WAIT_TIMEOUT opencode run --attach http://127.0.0.1:4096 go </dev/null
 	wait_until test -s seen
-	as_user cordon stop "$SESSION"
+	as_user cordon kill "$SESSION"
 	same EACCES "$(<seen)"
 	wait_for_record "$SESSION" target=127.0.0.1:4096 reason=no-approver
 }

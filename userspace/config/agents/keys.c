@@ -121,6 +121,7 @@ static int hide_headers(struct plan *plan, const struct agent_key *key, const ch
 	size_t number = 0;
 	int r = 0;
 
+	buf_add_str(out, "");
 	for (const char *at = key->value; *at && r == 0;) {
 		_cleanup_free_ char *line = xstrndup(at, strcspn(at, separators));
 		size_t gap = strspn(at + strlen(line), separators);
