@@ -53,7 +53,7 @@ all: $(PROGRAMS) $(MANUALS)
 # share the build directory at once.
 SETUP = $(if $(NO_SETUP),true,scripts/setup)
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
-ifneq ($(filter check test test-long test-fleet bench deb demo shell lint format clean,$(MAKECMDGOALS)),)
+ifneq ($(filter check test test-long test-fleet test-reboot bench deb demo shell lint format clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 

@@ -7,7 +7,7 @@ PROBE_SOURCES := $(wildcard vmtest/probe/*.c)
 GUEST_TOOLS := $(patsubst vmtest/tools/%.c,$(BUILD)/vmtest/bin/%,$(wildcard vmtest/tools/*.c))
 
 .PHONY: unit-tests fuzzers sanitized guest fleet-guest fleet-builds
-.PHONY: check test test-long test-fleet bench demo picture shell
+.PHONY: check test test-long test-fleet test-reboot bench demo picture shell
 
 $(BUILD)/checked/tests/%.o $(BUILD)/release/tests/%.o $(BUILD)/release/vmtest/%.o: C_BASE += -Itests
 
@@ -97,6 +97,11 @@ test-fleet:
 	@BUILD=$(BUILD) scripts/run-tests kernel -- --fleet $(GUEST_OPTIONS) \
 		$(foreach name,$(CASE),$(or $(wildcard vmtest/fleet/$(basename $(name)).bats),$(name))) \
 		$(if $(value FILTER),--filter '$(subst ','\'',$(value FILTER))')
+
+test-reboot:
+	@$(SETUP) fleet
+	+@$(SUBMAKE) -s guest
+	@BUILD=$(BUILD) KVM=$(KVM) bats --timing vmtest/reboot
 
 bench:
 	@$(SETUP) bench

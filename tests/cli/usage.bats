@@ -4,7 +4,7 @@
 bats_require_minimum_version 1.5.0
 
 COMMANDS=(run ps kill show grant revoke mode log why watch requests approve deny stats check doctor
-	import learn profile trust bundle)
+	import learn profile trust bundle setup)
 
 @test "the help lists every command, and each has its own" {
 	run -0 cordon --help

@@ -148,7 +148,7 @@ static const char *start_advice(void)
 {
 	if (!machine_runs_systemd())
 		return "run 'cordond' as root, or start its service";
-	return "run 'sudo systemctl enable --now cordond'; 'journalctl -u cordond' says why it stopped";
+	return "run 'sudo cordon setup' or 'sudo systemctl enable --now cordond'; 'journalctl -u cordond' says why it stopped";
 }
 
 static bool explain_failed_start(struct diag *diag)

@@ -3,10 +3,10 @@
 #include <sys/utsname.h>
 
 #include "base/io.h"
+#include "host/lsm.h"
 #include "host/mounts.h"
 
 #define BTF_FILE "/sys/kernel/btf/vmlinux"
-#define SECURITY_DIRECTORY "/sys/kernel/security"
 
 static int check_kernel(struct diag *diag)
 {
@@ -65,42 +65,41 @@ static int read_line(const char *path, struct buf *line)
 /* Where bpf is not active, programs attach without an error and never run. */
 static int check_lsm(struct diag *diag)
 {
-	_cleanup_(buf_clear) struct buf active = { 0 };
-	_cleanup_free_ char *delimited = NULL;
-	int r = read_line(SECURITY_DIRECTORY "/lsm", &active);
+	_cleanup_free_ char *active = NULL, *kept = NULL;
+	int r = lsm_read_active(&active);
 
 	if (r < 0) {
 		diag_set(diag, r, "cannot read the active security modules in %s: %s",
-			 SECURITY_DIRECTORY "/lsm", strerror(-r));
+			 LSM_DIRECTORY "/lsm", strerror(-r));
 		if (r == -ENOENT)
 			diag_fix(diag, r, "run 'mount -t securityfs none %s' as root",
-				 SECURITY_DIRECTORY);
+				 LSM_DIRECTORY);
 		return MACHINE_UNKNOWN;
 	}
 
-	delimited = xasprintf(",%s,", active.at);
-	if (strstr(delimited, ",bpf,"))
+	if (lsm_list_has(active, "bpf"))
 		return diag_set(diag, 0, "bpf is among the active security modules");
 	diag_set(diag, -ENOTSUP,
 		 "bpf is not among the active security modules (%s), so the kernel would "
 		 "enforce nothing",
-		 active.at);
+		 active);
+	kept = lsm_list_to_keep(active);
 	return diag_fix(diag, -ENOTSUP,
-			"boot with lsm=%s,bpf (add it to GRUB_CMDLINE_LINUX in /etc/default/grub, "
-			"run update-grub and reboot); the kernel must have CONFIG_BPF_LSM=y",
-			active.at);
+			"run 'sudo cordon setup' and reboot, or boot with lsm=%s,bpf on a kernel "
+			"that has CONFIG_BPF_LSM=y",
+			kept);
 }
 
 static int check_lockdown(struct diag *diag)
 {
 	_cleanup_(buf_clear) struct buf modes = { 0 };
-	int r = read_line(SECURITY_DIRECTORY "/lockdown", &modes);
+	int r = read_line(LSM_DIRECTORY "/lockdown", &modes);
 
-	if (r == -ENOENT && access(SECURITY_DIRECTORY "/lsm", F_OK) == 0)
+	if (r == -ENOENT && access(LSM_DIRECTORY "/lsm", F_OK) == 0)
 		return diag_set(diag, 0, "the kernel has no lockdown");
 	if (r < 0)
 		return diag_set(diag, MACHINE_UNKNOWN, "cannot read %s: %s",
-				SECURITY_DIRECTORY "/lockdown", strerror(-r));
+				LSM_DIRECTORY "/lockdown", strerror(-r));
 	if (!strstr(modes.at, "[confidentiality]"))
 		return diag_set(diag, 0, "lockdown lets BPF programs read kernel memory");
 	diag_set(diag, -ENOTSUP,

@@ -9,16 +9,16 @@ load ../lib/common
 	[[ $active == *yama* && $active != *bpf* ]]
 
 	run -1 timeout 120 cordond
-	[[ $output == *"lsm=$active,bpf "* ]]
+	[[ $output == *"lsm=$active,integrity,bpf "* ]]
 
 	run -125 as_user cordon run -- touch ran
-	[[ $output == *"bpf is not among the active security modules"*"lsm=$active,bpf "* ]]
+	[[ $output == *"bpf is not among the active security modules"*"lsm=$active,integrity,bpf "* ]]
 	[ ! -e ran ]
 	run -1 compgen -G '/tmp/cordon-session.*'
 	as_user touch ran
 
 	run -1 as_user cordon doctor
-	[[ $output == *"lsm=$active,bpf "*"not ready" ]]
+	[[ $output == *"sudo cordon setup"*"lsm=$active,integrity,bpf "*"not ready" ]]
 	run -1 as_user cordon doctor --json
 	[[ $output == *'{"check":"lsm","status":"failed",'* ]]
 }

@@ -18,8 +18,8 @@ load ../lib/bundle
 	chmod +x /usr/local/sbin/update-grub
 
 	run -2 play cordon_boot_option=true
-	[[ $output == *"Fail a host that is not ready"*"boot with lsm=$active,bpf"*cordon_reboot* ]]
-	[[ $(</tmp/command-line) == "console=tty0 "*" quiet lsm=yama lsm=$active,bpf" ]]
+	[[ $output == *"Fail a host that is not ready"*"boot with lsm=$active,integrity,bpf"*cordon_reboot* ]]
+	[[ $(</tmp/command-line) == "console=tty0 "*" quiet lsm=yama lsm=$active,integrity,bpf" ]]
 	[[ $(grep -A 1 -F ': Reboot]' <<<"$output") == *skipping* ]]
 	package_installed
 }
