@@ -23,7 +23,10 @@ static void check_reply(const struct dns_question *question, const struct dns_an
 	bytes = (const uint8_t *)reply.at;
 	assert(!udp || reply.count <= NS_PACKETSZ || reply.count <= question->udp_size);
 	assert(ns_initparse(bytes, (int)reply.count, &parsed) == 0);
-	assert(dns_parse_answer(bytes, reply.count, question->type, &name, &again) == 0);
+	assert(dns_parse_answer(bytes, reply.count, question->type, &name, &again) >= 0);
+	assert(again.aliases.count == (again.records.count ? answer->aliases.count : 0));
+	for (size_t i = 0; i < again.aliases.count; i++)
+		assert(streq(again.aliases.at[i], answer->aliases.at[i]));
 	assert(again.records.count ==
 	       (ns_msg_getflag(parsed, ns_f_tc) ? 0 : answer->records.count));
 	for (size_t i = 0; i < again.records.count; i++) {

@@ -61,6 +61,8 @@ static const struct answer_case {
 	  BYTES(ANSWER("\3") ADDRESS("\1y\0") RECORD("\1x\0", "\5", "\3", "\1y\0")
 			RECORD(ASKED, "\5", "\3", "\1x\0")),
 	  ns_t_a, 2, 1 },
+	{ "an alias that was asked for", BYTES(ANSWER("\1") RECORD(ASKED, "\5", "\3", "\1x\0")),
+	  ns_t_cname, 0, 1 },
 	{ "a circle", BYTES(ANSWER("\1") RECORD(ASKED, "\5", "\2", ASKED)), ns_t_a, -EBADMSG, 0 },
 	{ "a short address", BYTES(ANSWER("\1") RECORD(ASKED, "\1", "\1", "x")), ns_t_a, -EBADMSG,
 	  0 },
@@ -123,8 +125,48 @@ static void test_reply(void **state)
 	assert_memory_equal(reply.at + NS_HFIXEDSZ, NAME, sizeof(NAME) - 1);
 }
 
+#define ALIAS(owner, length, target) RECORD(owner, "\5", length, target)
+
+/* The domain "test" is at offset 17, and the first record's data at 39. */
+static const struct chain_case {
+	const char *name;
+	const uint8_t *upstream;
+	size_t upstream_length;
+	const uint8_t *reply;
+	size_t reply_length;
+} chains[] = {
+	{ "in order, and compressed",
+	  BYTES(ANSWER("\3") ADDRESS("\1y\0") ALIAS("\1x\4test\0", "\3", "\1y\0")
+			ALIAS(ASKED, "\10", "\1x\4test\0")),
+	  BYTES(ANSWER("\3") ALIAS(ASKED, "\4", "\1x\300\21") ALIAS("\300\47", "\3", "\1y\0")
+			ADDRESS("\300\67")) },
+	{ "an alias that ends the question",
+	  BYTES(ANSWER("\2") ALIAS(ASKED, "\6", "\4test\0") ADDRESS("\4test\0")),
+	  BYTES(ANSWER("\2") ALIAS(ASKED, "\2", "\300\21") ADDRESS("\300\21")) },
+	{ "a stranger's alias", BYTES(ANSWER("\2") ALIAS("\1x\0", "\3", "\1y\0") ADDRESS(ASKED)),
+	  BYTES(ANSWER("\1") ADDRESS(ASKED)) },
+	{ "no record at the end", BYTES(ANSWER("\1") ALIAS(ASKED, "\3", "\1x\0")),
+	  BYTES(ANSWER("\0")) },
+};
+
+static void test_chain(void **state)
+{
+	const struct chain_case *row = *state;
+	_cleanup_(dns_answer_clear) struct dns_answer answer = { 0 };
+	_cleanup_(buf_clear) struct buf reply = { 0 };
+	struct dns_name name = { "good.test" };
+	struct dns_question question;
+
+	assert_int_equal(dns_parse_query(BYTES(ASKING NAME IN("\1")), &question), ns_r_noerror);
+	assert_true(dns_parse_answer(row->upstream, row->upstream_length, ns_t_a, &name, &answer) >=
+		    0);
+	dns_build_reply(&question, &answer, true, &reply);
+	assert_int_equal(reply.count, row->reply_length);
+	assert_memory_equal(reply.at, row->reply, reply.count);
+}
+
 int main(void)
 {
 	return rows_run(queries, test_query) + rows_run(answers, test_answer) +
-	       rows_run(replies, test_reply);
+	       rows_run(replies, test_reply) + rows_run(chains, test_chain);
 }

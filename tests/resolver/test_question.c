@@ -1,4 +1,5 @@
 #include <arpa/inet.h>
+#include <resolv.h>
 
 #include "resolver/question.h"
 #include "support/rows.h"
@@ -22,7 +23,19 @@ static const struct question_case {
 	ROW("unlisted", "other.test", a, "refuse other.test 240.64.0.1"),
 	ROW("unlisted IPv6", "other.test", aaaa, "refuse other.test 100::f040:1"),
 	ROW("unlisted text", "other.test", txt, "refuse other.test empty"),
-	ROW("reverse", "2.2.0.192.in-addr.arpa", ptr, "nxdomain"),
+	ROW("an alias", "good.test", cname, "upstream good.test"),
+	ROW("reverse", "2.2.0.192.in-addr.arpa", ptr, "reverse ::ffff:192.0.2.2 good.test"),
+	ROW("reverse, not given", "3.2.0.192.in-addr.arpa", ptr,
+	    "reverse ::ffff:192.0.2.3 nxdomain"),
+	ROW("reverse IPv6",
+	    "2.a.0.0.0.0.0.0.0.0.0.0.0.0.0.0.0.0.0.0.0.0.0.0.8.b.d.0.1.0.0.2.ip6.arpa", ptr,
+	    "reverse 2001:db8::a2 nxdomain"),
+	ROW("reverse loopback", "1.0.0.127.in-addr.arpa", ptr, "localhost"),
+	ROW("reverse of a network", "2.0.192.in-addr.arpa", ptr, "nxdomain"),
+	ROW("reverse of an IPv6 network", "8.b.d.0.1.0.0.2.ip6.arpa", ptr, "nxdomain"),
+	ROW("reverse of no address", "256.2.0.192.in-addr.arpa", ptr, "nxdomain"),
+	ROW("reverse elsewhere", "2.2.0.192.in-addr.arpa.good.test", ptr, "nxdomain"),
+	OPEN_ROW("reverse by default", "good.test", ptr, "nxdomain"),
 	ROW("localhost", "localhost", a, "127.0.0.1"),
 	ROW("below localhost", "a.localhost", aaaa, "::1"),
 	ROW("in the hosts file", "listed.test", a, "admit listed.test 192.0.2.2"),
@@ -66,6 +79,13 @@ static void fake_call(struct lookup *lookup)
 		inet_pton(AF_INET6, "::ffff:240.64.0.1", lookup->addresses[0]);
 		inet_pton(AF_INET6, "100::240.64.0.1", lookup->addresses[1]);
 		lookup->address_count = 2;
+	} else if (lookup->call == LOOKUP_REVERSE) {
+		char text[INET6_ADDRSTRLEN];
+
+		inet_ntop(AF_INET6, lookup->addresses[0], text, sizeof(text));
+		buf_addf(&outcome, "reverse %s ", text);
+		lookup->allowed = streq(text, "::ffff:192.0.2.2");
+		snprintf(lookup->name, sizeof(lookup->name), "good.test");
 	} else {
 		buf_addf(&outcome, "admit %s ", lookup->name);
 	}
@@ -86,9 +106,14 @@ static void test_plan(void **state)
 		buf_addf(&outcome, "upstream %s", lookup.name);
 	else if (!answer.records.count)
 		buf_add_str(&outcome, answer.code == ns_r_nxdomain ? "nxdomain" : "empty");
-	vec_foreach(record, &answer.records)
-		buf_add_str(&outcome, inet_ntop(record->count == NS_INADDRSZ ? AF_INET : AF_INET6,
-						record->at, text, sizeof(text)));
+	vec_foreach(record, &answer.records) {
+		if (row->type == ns_t_ptr)
+			ns_name_ntop((const uint8_t *)record->at, text, sizeof(text));
+		else
+			inet_ntop(record->count == NS_INADDRSZ ? AF_INET : AF_INET6, record->at,
+				  text, sizeof(text));
+		buf_add_str(&outcome, text);
+	}
 	assert_string_equal(outcome.at, row->outcome);
 }
 

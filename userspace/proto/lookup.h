@@ -23,6 +23,8 @@ enum lookup_call {
 	LOOKUP_JUDGE,	 /* session, name -> allowed, has_rule, and the addresses in /etc/hosts */
 	LOOKUP_REFUSE,	 /* session, name -> the placeholders. The lookup is logged. */
 	LOOKUP_ADMIT,	 /* session, name, addresses -> allowed, once the session can reach them */
+	LOOKUP_REVERSE,	 /* session, the first address -> allowed, if it was given for a name, and
+			    that */
 };
 
 struct lookup {

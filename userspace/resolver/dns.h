@@ -7,6 +7,7 @@
 #include <arpa/nameser.h>
 
 #include "base/buf.h"
+#include "base/strv.h"
 #include "shared/table.h"
 
 #define DNS_MAX_RECORDS 64
@@ -31,20 +32,24 @@ struct dns_question {
 struct dns_answer {
 	ns_rcode code;
 	uint32_t ttl;
+	/* The question's name leads through these, in order, to the last, which has the records. */
+	struct strv aliases;
 	VEC(struct buf) records;
 };
 
 /* Returns ns_r_noerror, another code to answer with, or -1 for what deserves no answer. */
 int dns_parse_query(const uint8_t *message, size_t length, struct dns_question *ret);
 /*
- * Follows aliases from name, which becomes the last of them, and adds its records. Returns how many
- * aliases it followed, or -EBADMSG.
+ * Follows aliases from name, which becomes the last of them, and adds them and its records. Returns
+ * how many it followed, or -EBADMSG, also if the answer then has more than DNS_MAX_ALIASES.
  */
 int dns_parse_answer(const uint8_t *message, size_t length, uint16_t type, struct dns_name *name,
 		     struct dns_answer *answer);
 /* Adds an address given as 16 bytes, if it is of the family that the type asks for. */
 void dns_answer_add_address(struct dns_answer *answer, uint16_t type, const uint8_t *address);
-/* The reverse, for a record of type A or AAAA. */
+/* Adds a record whose data is a name, such as one of type PTR. */
+void dns_answer_add_name(struct dns_answer *answer, const char *name);
+/* The reverse of dns_answer_add_address(), for a record of type A or AAAA. */
 void dns_record_address(const struct buf *record, uint8_t *ret);
 void dns_answer_clear(struct dns_answer *answer);
 /* A reply that does not fit a datagram has no records and is marked as truncated. */

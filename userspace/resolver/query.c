@@ -15,7 +15,6 @@ struct query {
 	struct dns_question question;
 	struct lookup lookup;
 	struct dns_name asked; /* the name, or an alias of it */
-	int aliases;
 	struct dns_answer answer;
 };
 
@@ -77,14 +76,12 @@ static void on_answer(void *context, const uint8_t *message, size_t length)
 	int aliases =
 		message ? dns_parse_answer(message, length, type, &query->asked, answer) : -EIO;
 
-	query->aliases += aliases;
 	/* A server may give an alias and leave the rest to the asker. */
-	if (aliases > 0 && !answer->records.count && answer->code == ns_r_noerror &&
-	    query->aliases <= DNS_MAX_ALIASES) {
+	if (aliases > 0 && !answer->records.count && answer->code == ns_r_noerror) {
 		upstream_ask(query->asked.text, type, on_answer, query);
 		return;
 	}
-	if (aliases < 0 || query->aliases > DNS_MAX_ALIASES || !query_admit(query)) {
+	if (aliases < 0 || !query_admit(query)) {
 		dns_answer_clear(answer);
 		answer->code = ns_r_servfail;
 	}

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 
 #include "base/ipv4.h"
+#include "resolver/reverse.h"
 
 #define LOCAL_TTL 5
 
@@ -98,6 +99,28 @@ static void note_other_spelling(const char *asked, const char *judged, const str
 	snprintf(lookup->other, sizeof(lookup->other), "%.*s", (int)length, asked);
 }
 
+/* An address is 4 or 16 bytes of the session's choice, so no reverse lookup goes upstream. */
+static void answer_in_reverse(const char *name, daemon_call_fn *call, struct lookup *lookup,
+			      struct dns_answer *answer)
+{
+	uint8_t *address = lookup->addresses[0];
+
+	answer->code = ns_r_nxdomain;
+	if (!reverse_name_to_address(name, address))
+		return;
+	if (memcmp(address, ipv4_loopback, NS_IN6ADDRSZ) == 0 ||
+	    memcmp(address, &in6addr_loopback, NS_IN6ADDRSZ) == 0) {
+		dns_answer_add_name(answer, "localhost");
+	} else {
+		lookup->call = LOOKUP_REVERSE;
+		call(lookup);
+		if (lookup->allowed)
+			dns_answer_add_name(answer, lookup->name);
+	}
+	if (answer->records.count)
+		answer->code = ns_r_noerror;
+}
+
 bool question_plan(const struct dns_question *question, const struct strv *search,
 		   daemon_call_fn *call, struct lookup *lookup, struct dns_answer *answer)
 {
@@ -108,6 +131,10 @@ bool question_plan(const struct dns_question *question, const struct strv *searc
 	struct dns_name bare;
 
 	*answer = (struct dns_answer){ .code = ns_r_noerror, .ttl = LOCAL_TTL };
+	if (type == ns_t_ptr) {
+		answer_in_reverse(name, call, lookup, answer);
+		return false;
+	}
 	if (streq(name, "localhost") || name_within(name, "localhost")) {
 		dns_answer_add_address(answer, type, ipv4_loopback);
 		dns_answer_add_address(answer, type, in6addr_loopback.s6_addr);
@@ -130,10 +157,10 @@ bool question_plan(const struct dns_question *question, const struct strv *searc
 		go_on = !allowed && search_must_go_on(name, search, call, lookup);
 	}
 	note_other_spelling(question->name.text, name, search, lookup);
-	if (allowed && (address || type == ns_t_srv || type == ns_t_txt))
+	if (allowed && (address || type == ns_t_srv || type == ns_t_txt || type == ns_t_cname))
 		return true;
 
-	if (go_on || type == ns_t_ptr) {
+	if (go_on) {
 		answer->code = ns_r_nxdomain;
 	} else if (!allowed) {
 		snprintf(lookup->name, sizeof(lookup->name), "%s", name);

@@ -5,6 +5,7 @@
 #include <resolv.h>
 
 #include "base/timestamp.h"
+#include "resolver/scopes.h"
 #include "rules/name.h"
 
 /* Under the 5 s that a client waits by default, so that a second server gets its turn. */
@@ -19,6 +20,7 @@ struct watch {
 /* One reading of resolv.conf. It outlives a newer one until its queries have ended. */
 struct channel {
 	ares_channel ares;
+	struct scopes scopes;
 	VEC(struct watch) watches;
 	sd_event_source *timer;
 	size_t pending;
@@ -120,8 +122,10 @@ static struct channel *channel_new(void)
 			      ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB) ==
 		    ARES_SUCCESS &&
 	    sd_event_add_time(upstream.loop, &channel->timer, CLOCK_MONOTONIC, UINT64_MAX, 1000,
-			      on_timer, channel) >= 0)
+			      on_timer, channel) >= 0) {
+		scopes_apply(&channel->scopes, channel->ares);
 		return channel;
+	}
 	channel_free(channel);
 	return NULL;
 }

@@ -204,7 +204,8 @@ load ../lib/names
 @test "a chain of aliases is followed, and an address outlasts its TTL and a change" {
 	converse moving --allow-connect alias.test:7000
 	say 'OK OK OK' dns "$DNS" alias.test A dns-has 192.0.2.3 dns-reach 7000
-	say EACCES tcp 192.0.2.4 7000
+	say 'OK OK' dns "$DNS" 3.2.0.192.in-addr.arpa PTR dns-has alias
+	say 'ENOENT EACCES' dns "$DNS" 4.2.0.192.in-addr.arpa PTR tcp 192.0.2.4 7000
 
 	echo '192.0.2.4 moving.test' >"$ZONE/hosts"
 	kill -HUP "$DNSMASQ"

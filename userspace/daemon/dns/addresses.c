@@ -1,5 +1,6 @@
 #include "daemon/dns/addresses.h"
 
+#include "base/ipv4.h"
 #include "daemon/session/envelope.h"
 
 struct name_verdict session_judge_name(const struct session *session, const char *name)
@@ -83,6 +84,19 @@ static int list_renew(struct addresses *addresses, const struct session *session
 	return 0;
 }
 
+static void note_remove(struct session_addresses *own, size_t index)
+{
+	free(own->notes.at[index].name);
+	vec_remove(&own->notes, index);
+}
+
+static void notes_forget(struct session_addresses *own, const __u8 *address)
+{
+	for (size_t i = own->notes.count; i--;)
+		if (memcmp(own->notes.at[i].address, address, sizeof(own->notes.at->address)) == 0)
+			note_remove(own, i);
+}
+
 int addresses_add(struct addresses *addresses, const struct session *session, const __u8 *address,
 		  const char *name, const char *other)
 {
@@ -92,6 +106,7 @@ int addresses_add(struct addresses *addresses, const struct session *session, co
 	int r;
 
 	memcpy(key.address, address, sizeof(key.address));
+	notes_forget(&addresses->by_slot[session->entry.slot], address);
 	r = list_renew(addresses, session, &key);
 	if (r < 0 || (maps_get_host(maps, &key, &host) == 0 && streq(host.names[0].text, name)))
 		return r;
@@ -101,6 +116,43 @@ int addresses_add(struct addresses *addresses, const struct session *session, co
 	host.key = key;
 	host_add_name(session, &host, name, other);
 	return maps_put_host(maps, &host) ?: 1;
+}
+
+void addresses_note(struct addresses *addresses, const struct session *session, const __u8 *address,
+		    const char *name, const char *other)
+{
+	struct session_addresses *own = &addresses->by_slot[session->entry.slot];
+	struct address_note note = {
+		.name = xstrndup(strnlen(other, NAME_MAX_BYTES) > strlen(name) ? other : name,
+				 NAME_MAX_BYTES)
+	};
+
+	memcpy(note.address, address, sizeof(note.address));
+	notes_forget(own, address);
+	if (own->notes.count == NOTES_PER_SESSION)
+		note_remove(own, 0);
+	vec_push(&own->notes, note);
+}
+
+char *addresses_name(const struct addresses *addresses, const struct session *session,
+		     const __u8 *address)
+{
+	struct host_key key = { .session = session->entry.id };
+	struct host host;
+
+	vec_foreach(note, &addresses->by_slot[session->entry.slot].notes)
+		if (memcmp(note->address, address, sizeof(note->address)) == 0)
+			return xstrdup(note->name);
+
+	memcpy(key.address, address, sizeof(key.address));
+	/* The map has each placeholder once, in its form for IPv4. */
+	if (address_is_placeholder(address))
+		address_make_ipv4(key.address);
+	if (maps_get_host(session->sessions->maps, &key, &host) < 0)
+		return NULL;
+	if (host.names[0].other_length > host.names[0].length)
+		host.names[0].text[host.names[0].length] = '.';
+	return xstrndup(host.names[0].text, MAX(host.names[0].length, host.names[0].other_length));
 }
 
 void addresses_adopt(struct addresses *addresses, const struct sessions *sessions)
@@ -130,6 +182,11 @@ static void list_drop(struct host_keys *list, const struct maps *maps)
 
 void addresses_forget(struct addresses *addresses, const struct session *session)
 {
-	list_drop(&addresses->by_slot[session->entry.slot].real, session->sessions->maps);
-	list_drop(&addresses->by_slot[session->entry.slot].placeholders, session->sessions->maps);
+	struct session_addresses *own = &addresses->by_slot[session->entry.slot];
+
+	list_drop(&own->real, session->sessions->maps);
+	list_drop(&own->placeholders, session->sessions->maps);
+	vec_foreach(note, &own->notes)
+		free(note->name);
+	vec_clear(&own->notes);
 }

@@ -109,20 +109,34 @@ static bool lookup_admit(struct names *names, struct session *session, const str
 	struct name_verdict verdict = session_judge_name(session, lookup->name);
 	_cleanup_(freeifaddrsp) struct ifaddrs *interfaces = NULL;
 
-	/* Under a default of allow, a name with no rule would change no verdict. */
-	if (!verdict.allowed || !verdict.has_rule)
-		return verdict.allowed;
-	if (lookup->address_count > LOOKUP_MAX_ADDRESSES || getifaddrs(&interfaces) < 0)
+	if (!verdict.allowed || lookup->address_count > LOOKUP_MAX_ADDRESSES ||
+	    (verdict.has_rule && getifaddrs(&interfaces) < 0))
 		return false;
-	for (size_t i = 0; i < lookup->address_count; i++)
-		if (address_is_admissible(lookup->addresses[i], interfaces) &&
-		    addresses_add(&names->addresses, session, lookup->addresses[i], lookup->name,
-				  lookup->other) < 0)
+	for (size_t i = 0; i < lookup->address_count; i++) {
+		const __u8 *address = lookup->addresses[i];
+
+		/* Under a default of allow, a name with no rule would change no verdict. */
+		if (!verdict.has_rule || !address_is_admissible(address, interfaces))
+			addresses_note(&names->addresses, session, address, lookup->name,
+				       lookup->other);
+		else if (addresses_add(&names->addresses, session, address, lookup->name,
+				       lookup->other) < 0)
 			return false;
+	}
 	/* No lookup renews the entries of /etc/hosts, so they would be evicted first. */
 	if (names->addresses.by_slot[session->entry.slot].real.count >= ADDRESSES_PER_SESSION)
 		names_admit_local(names, session);
 	return true;
+}
+
+static void lookup_reverse(const struct names *names, const struct session *session,
+			   struct lookup *lookup)
+{
+	_cleanup_free_ char *name =
+		addresses_name(&names->addresses, session, lookup->addresses[0]);
+
+	lookup->allowed = name != NULL;
+	snprintf(lookup->name, sizeof(lookup->name), "%s", name ?: "");
 }
 
 static void on_lookup(void *context, struct lookup *lookup)
@@ -136,6 +150,8 @@ static void on_lookup(void *context, struct lookup *lookup)
 		return;
 	if (lookup->call == LOOKUP_IDENTIFY)
 		lookup->session = lookup_identify(names, &lookup->client);
+	else if (session && lookup->call == LOOKUP_REVERSE)
+		lookup_reverse(names, session, lookup);
 	else if (!session || !name_is_canonical(lookup->name))
 		lookup->address_count = 0;
 	else if (lookup->call == LOOKUP_JUDGE)
