@@ -16,6 +16,8 @@ read:
       why: system directories
     - match: [/etc/localtime, /etc/resolv.conf]
       why: these may be links to somewhere else
+    - match: [/run/systemd/userdb, /run/userdb]
+      why: the C library finds users and groups through these
     - match:
         - /proc/cpuinfo
         - /proc/filesystems
@@ -35,6 +37,8 @@ read:
   quiet:
     - match: ~/.config/git
       why: git carries on without your global ignore and attributes files
+    - match: /var/lib/sss/mc
+      why: cordond names users and groups in place of SSSD's cache
 
 write:
   default: deny

@@ -1013,6 +1013,9 @@ connect:
   # The C library tries these unprompted, and carries on without them.
   quiet:
     - unix:/var/run/nscd/socket
+    - unix:/run/nslcd/socket
+    - unix:/var/lib/sss/pipes/nss
+    - unix:/run/samba/winbindd/pipe
     - unix:/run/systemd/userdb
     - unix:/run/systemd/resolve/io.systemd.Resolve
     - unix:/run/systemd/journal

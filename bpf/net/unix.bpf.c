@@ -96,7 +96,10 @@ int BPF_PROG(cordon_unix_stream_connect, struct sock *sk, struct sock *other, st
 		return 0;
 	if (!listener)
 		return hook_result(unix_check_peer(session, address_of(other), OP_CONNECT));
-	if (session && listener->role != SOCKET_SESSION)
+	/* All programs try that socket. Outside a session, none may come to wait for cordond. */
+	if (!session && listener->role == SOCKET_INSIDERS)
+		return -ECONNREFUSED;
+	if (session && listener->role != SOCKET_SESSION && listener->role != SOCKET_INSIDERS)
 		return hook_result(control_refuse(session, address_of(other)));
 
 	mark = bpf_sk_storage_get(&socket_marks, accepted, NULL, BPF_SK_STORAGE_GET_F_CREATE);

@@ -136,6 +136,7 @@ enum socket_role {
 	SOCKET_CONTROL = 1,
 	SOCKET_SESSION,
 	SOCKET_ACCEPTED,
+	SOCKET_INSIDERS, /* Only sessions may connect. */
 };
 
 /* cordond tags its listeners with this. The kernel tags each connection with who made it. */

@@ -126,6 +126,7 @@ remedy_works() {
 	run -0 cordon why -p p.yaml --deny-exec / exec cordon
 	run -0 cordon why -p p.yaml read /etc/ld.so.cache
 	run -0 cordon why -p p.yaml connect unix:/run/cordon/session.sock
+	run -0 cordon why -p p.yaml connect unix:/run/systemd/userdb/cordon
 	run -1 cordon why -p p.yaml read /etc/passwd
 }
 

@@ -4,6 +4,7 @@
 #include "client/client.h"
 #include "host/machine.h"
 #include "host/mounts.h"
+#include "host/workstation.h"
 #include "usage/usage.h"
 
 static bool wants_json, has_failed;
@@ -102,12 +103,21 @@ static void check_nfs(void)
 			       mount->point);
 }
 
+static void check_workstation(struct diag *diag)
+{
+	if (workstation_check_accounts(diag))
+		report("accounts", "warning", diag->fix, "%s", diag->message);
+	if (workstation_check_oomd(diag))
+		report("oomd", "warning", diag->fix, "%s", diag->message);
+}
+
 static int doctor_run(const struct invocation *invocation)
 {
 	wants_json = invocation->json;
 	check_machine(invocation->diag);
 	check_daemon(invocation->diag);
 	check_nfs();
+	check_workstation(invocation->diag);
 	report("ready", has_failed ? "failed" : "ok", NULL, "this machine is %s",
 	       has_failed ? "not ready" : "ready");
 	return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -48,6 +48,7 @@ static void on_session_event(struct daemon *daemon, struct session *session,
 		server_settle(&daemon->server, session, AWAITS_SESSION,
 			      session->entry.id ? json_object() : failure_to_json(-ESRCH, &ended));
 		holds_forget(&daemon->holds, session);
+		accounts_forget(&daemon->accounts, session);
 		names_forget(&daemon->names, session);
 		audit_forget(&daemon->audit, session);
 		break;
@@ -163,6 +164,7 @@ int daemon_init(struct daemon *daemon, const struct daemon_directories *director
 	daemon->names.sessions = sessions;
 	daemon->names.audit = audit;
 	daemon->holds.sessions = sessions;
+	daemon->accounts.sessions = sessions;
 
 	daemon->managed.sessions = sessions;
 	daemon->requests.sessions = sessions;

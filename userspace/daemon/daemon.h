@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "daemon/accounts/accounts.h"
 #include "daemon/api/server.h"
 #include "daemon/dns/names.h"
 #include "daemon/dns/resets.h"
@@ -14,6 +15,7 @@ struct daemon {
 	struct requests requests;
 	struct holds holds;
 	struct managed_files managed;
+	struct accounts accounts;
 	struct names names;
 	struct resets resets;
 	struct audit audit;

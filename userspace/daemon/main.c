@@ -133,6 +133,7 @@ static int daemon_start_parts(struct daemon *daemon, struct diag *diag)
 	if (upgrade.old_ring >= 0)
 		repeats_count_old_events(&daemon->audit, upgrade.old_ring);
 	closep(&upgrade.old_ring);
+	accounts_start(&daemon->accounts);
 	requests_start(&daemon->requests);
 	managed_files_start(&daemon->managed);
 	return 0;
@@ -186,6 +187,7 @@ static int serve(void)
 		loop_warn(r, "the event loop failed");
 	unlink(CONTROL_SOCKET);
 	unlink(SESSION_SOCKET);
+	unlink(ACCOUNTS_SOCKET);
 	requests_stop(&daemon.requests);
 	audit_stop(&daemon.audit);
 	log_close(&daemon.log);

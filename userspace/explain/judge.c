@@ -204,6 +204,8 @@ static struct finding judge_socket(const struct judge *judge, const char *name)
 		return always_denied(REASON_CLOSED, "the socket that controls sessions");
 	if (streq(name, SESSION_SOCKET))
 		return always_free("the socket that serves sessions");
+	if (streq(name, ACCOUNTS_SOCKET))
+		return always_free("the socket that names users and groups");
 	return judge_by_policy(judge, CLASS_CONNECT, name, false);
 }
 

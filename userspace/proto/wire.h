@@ -16,6 +16,8 @@
 #define CONTROL_SOCKET RUN_DIRECTORY "/control.sock"
 /* Here a caller sees only its own session and those nested in it. */
 #define SESSION_SOCKET RUN_DIRECTORY "/session.sock"
+/* Sessions look users and groups up here. The kernel refuses it to every other process. */
+#define ACCOUNTS_SOCKET "/run/systemd/userdb/cordon"
 /* This says why the last start of cordond failed, in the form of a reply. */
 #define START_FAILURE RUN_DIRECTORY "/failure.json"
 #define LOG_DIRECTORY "/var/log/cordon"

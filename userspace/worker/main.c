@@ -5,6 +5,7 @@
  *   compile-template the same for one with blanks
  *   check           a managed file; writes what it says, as JSON
  *   resolve UID GID the managed files and a session's directories; writes its managed layers
+ *   look-up UID GID an order for a user or for groups; writes what that user finds, as JSON
  *   remove UID GID  the path of a session's temporary directory, removed with its owner's rights
  *   recover UID GID the path of a dead launcher's journal; takes back what it lists, as that user
  */
@@ -18,6 +19,7 @@
 #include "proto/reply.h"
 #include "proto/wire.h"
 #include "vet/hold_back.h"
+#include "worker/account_job.h"
 #include "worker/managed_job.h"
 
 #define COMPILER_MEMORY (2ULL << 30)
@@ -67,6 +69,20 @@ static int manage(char *const *ids, struct diag *diag)
 	return r ?: json_dumpf(result, stdout, 0) < 0 || fflush(stdout) ? -EIO : 0;
 }
 
+static int look_up(uid_t uid, gid_t gid)
+{
+	_cleanup_(account_list_clear) struct account_list found = { 0 };
+	json_auto_t *input = json_loadf(stdin, 0, NULL), *result = NULL;
+	struct account_order order = { 0 };
+	int r = privilege_drop(uid, gid) ?: codec_decode(&account_order_codec, input, &order);
+
+	if (r < 0)
+		return r;
+	account_job_run(&order, &found);
+	result = codec_encode(&account_list_codec, &found);
+	return json_dumpf(result, stdout, 0) < 0 || fflush(stdout) ? -EIO : 0;
+}
+
 static int remove_tmp(uid_t uid, gid_t gid)
 {
 	_cleanup_(buf_clear) struct buf path = { 0 };
@@ -98,6 +114,8 @@ int main(int argc, char **argv)
 		r = manage(NULL, &diag);
 	} else if (argc == 4 && streq(argv[1], "resolve")) {
 		r = manage(argv + 2, &diag);
+	} else if (argc == 4 && streq(argv[1], "look-up")) {
+		r = look_up(strtoul(argv[2], NULL, 10), strtoul(argv[3], NULL, 10));
 	} else if (argc == 4 && streq(argv[1], "remove")) {
 		r = remove_tmp(strtoul(argv[2], NULL, 10), strtoul(argv[3], NULL, 10));
 	} else if (argc == 4 && streq(argv[1], "recover")) {

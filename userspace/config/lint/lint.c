@@ -27,6 +27,8 @@ static const struct way_out ways_out[] = {
 	{ "a name service, which sends any name that a session looks up to the network",
 	  { "/run/nscd/socket", "/run/systemd/resolve/io.systemd.Resolve",
 	    "/run/avahi-daemon/socket" } },
+	{ "a directory's client, which sends any name that a session gives it to a server",
+	  { "/run/nslcd/socket", "/var/lib/sss/pipes/nss", "/run/samba/winbindd/pipe" } },
 	{ "your GnuPG agent in full, which hands out private keys",
 	  { "/**/S.gpg-agent", "/run/user/*/gnupg/S.gpg-agent" } },
 	{ "X11, through which a session can read the screen and type into any window",

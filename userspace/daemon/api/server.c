@@ -1,12 +1,11 @@
 #include "daemon/api/server.h"
 
-#include <sys/un.h>
-
 #include "base/io.h"
 #include "base/timestamp.h"
 #include "daemon/ask/publish.h"
 #include "daemon/ask/relayed.h"
 #include "daemon/kernel/channel_maps.h"
+#include "daemon/kernel/listener.h"
 #include "daemon/session/undo.h"
 #include "proto/message.h"
 
@@ -431,21 +430,13 @@ void server_broadcast(struct server *server, const struct request *request)
 	}
 }
 
-/* The mark comes before the socket has a name, so the kernel never sees it without one. */
 static int server_listen(struct server *server, const char *path, enum socket_role role,
 			 sd_event_source **ret, struct diag *diag)
 {
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), r;
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int r = listener_open(server->services.sessions->maps, path, role);
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
-	unlink(path);
-	if (fd < 0 || maps_mark_listener(server->services.sessions->maps, fd, role) < 0 ||
-	    bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, 0666) < 0 ||
-	    listen(fd, SOMAXCONN) < 0)
-		r = -errno;
-	else
-		r = sd_event_add_io(loop_get(), ret, fd, EPOLLIN, on_connection, server);
+	if (r >= 0)
+		r = sd_event_add_io(loop_get(), ret, r, EPOLLIN, on_connection, server);
 	return r < 0 ? diag_set_errno(diag, r, "cannot listen on %s", path) : 0;
 }
 

@@ -9,10 +9,17 @@
 static const struct {
 	const char *controller;
 	const char *file;
+	const char *unset; /* If there is no limit, the file is empty or starts so. */
 } kinds[] = {
-	{ "pids", "pids.max" },		 { "memory", "memory.max" }, { "memory", "memory.high" },
-	{ "memory", "memory.swap.max" }, { "cpu", "cpu.max" },	     { "cpuset", "cpuset.cpus" },
-	{ "cpuset", "cpuset.mems" },	 { "io", "io.max" },
+	{ "pids", "pids.max", "max" },
+	{ "memory", "memory.max", "max" },
+	{ "memory", "memory.high", "max" },
+	{ "memory", "memory.swap.max", "max" },
+	{ "memory", "memory.oom.group", "0" },
+	{ "cpu", "cpu.max", "max" },
+	{ "cpuset", "cpuset.cpus", "\n" },
+	{ "cpuset", "cpuset.mems", "\n" },
+	{ "io", "io.max", "\n" },
 };
 
 /* Gives the process's cgroup as a name relative to the tree, such as "../user.slice". */
@@ -44,7 +51,7 @@ static int limit_read(const struct cgroup_tree *tree, const char *original, size
 
 	if (r < 0)
 		return r == -ENOENT ? 0 : r;
-	return value->count > 1 && !startswith(value->at, "max");
+	return value->count > 1 && !startswith(value->at, kinds[kind].unset);
 }
 
 /* io.max has a line for each device, and takes one at a time. */

@@ -15,6 +15,7 @@ enum job_lane {
 	LANE_CLEAN_UP,
 	LANE_MANAGED,
 	LANE_RECOVERY,
+	LANE_ACCOUNTS,
 	LANES,
 };
 
