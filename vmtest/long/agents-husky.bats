@@ -15,7 +15,7 @@ load ../lib/vetting
 	as_user cordon approve "$ID"
 	finish $!
 	umount /mnt/husky
-	same '' "$(<"$HOME/said")"
+	same '' "$(without_changes <"$HOME/said")"
 	same approved "$(outcomes husky | cut -d ' ' -f 1)"
 	as_user git commit -q --allow-empty -m again
 	[[ -e $HOME/checked ]]
