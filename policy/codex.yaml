@@ -7,7 +7,7 @@ version: 1
 
 agent:
   packages: "@openai/codex"
-  paths: ["*/codex/bin/codex.js", "*/codex-x86_64-unknown-linux-*"]
+  paths: ["*/codex/bin/codex.js", "*/codex-x86_64-unknown-linux-*", "*/codex-aarch64-unknown-linux-*"]
   programs: "*/codex-acp-linux-*/bin/codex-acp"
   settings:
     - values: {model_provider: openai}

@@ -44,7 +44,6 @@
 #define ATTR_FILE (1U << 13)
 #define PF_DUMPCORE 0x200
 #define ERESTARTNOINTR 513
-#define SYS_X32 0x40000000 /* set in the number of a call in that ABI */
 
 #define SIGKILL 9
 #define SIGUSR1 10
@@ -206,17 +205,6 @@ struct fs_context {
 struct proc_inode {
 	struct pid *pid;
 	struct inode vfs_inode;
-};
-
-struct pt_regs___x86 {
-	unsigned long ax;
-	unsigned long cx;
-	unsigned long dx;
-	unsigned long si;
-	unsigned long di;
-	unsigned long orig_ax;
-	unsigned long ip;
-	unsigned long sp;
 };
 
 struct linux_binprm {
@@ -557,10 +545,15 @@ static __always_inline __u64 address_of(const void *pointer)
 	return number;
 }
 
-/* The registers with which the current task entered the kernel. */
-static __always_inline struct pt_regs___x86 *call_registers(void)
+/*
+ * Use this wherever the dentry may be negative. Many verifiers, such as that of 6.12.117, take the
+ * inode of a hook's dentry for granted, and drop a plain test for NULL. The kernel would crash.
+ */
+static __always_inline struct inode *dentry_inode(const struct dentry *dentry)
 {
-	return (void *)address_of((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	struct inode *inode = dentry->d_inode;
+
+	return address_of(inode) ? inode : NULL;
 }
 
 /*

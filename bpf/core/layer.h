@@ -42,6 +42,11 @@ static __always_inline __u64 lowest_bit(__u32 bits)
 	return ((below + (below >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
 }
 
+/*
+ * cordond stores a table before the bit in 'layers' or the vetter that puts it in force, and before
+ * it moves a deadline back. The fences keep the reverse order here, so a layer's bit never comes
+ * with an empty name, nor a later deadline with a table that still has the expired grant.
+ */
 static __always_inline __u64 layer_at(const volatile struct envelope *envelope, __u64 number)
 {
 	barrier_var(number);
@@ -50,12 +55,19 @@ static __always_inline __u64 layer_at(const volatile struct envelope *envelope, 
 	/* The kernel checks the deadlines itself, so that a grant ends on time without cordond. */
 	if (envelope->deadline) {
 		__u64 now = bpf_ktime_get_boot_ns();
+		bool has_passed, is_lasting;
 
-		if (now >= envelope->later_deadline && now >= envelope->deadline)
+		fence();
+		is_lasting = now >= envelope->later_deadline;
+		fence();
+		has_passed = now >= envelope->deadline;
+		fence();
+		if (has_passed && is_lasting)
 			return envelope->tables[ROW_LASTING][number] | LAYER_PRESENT | number << 16;
-		if (now >= envelope->deadline)
+		if (has_passed)
 			return envelope->tables[ROW_LATER][number] | LAYER_PRESENT | number << 16;
 	}
+	fence();
 	return envelope->tables[ROW_ALL][number] | LAYER_PRESENT | number << 16;
 }
 

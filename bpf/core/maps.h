@@ -2,7 +2,7 @@
 /* The maps. Each is pinned, and weak so that every object can carry its definition. */
 #pragma once
 
-#include "core/kernel.h"
+#include "core/arch.h"
 #include "shared/abi.h"
 #include "shared/device.h"
 

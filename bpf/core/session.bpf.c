@@ -43,6 +43,7 @@ __noinline __u32 session_distance(const struct session_entry *session, __u64 id)
 	       session->line[shared] == other->line[shared])
 		shared++;
 	/* The id is read again, because a removed entry's memory can be reused at once. */
+	fence();
 	return shared && *(volatile __u64 *)&other->id == id ? session->depth - shared :
 							       SESSION_MAX_DEPTH;
 }

@@ -2,7 +2,7 @@
 /* What a program can do to the thread that runs it, while its call waits. */
 #pragma once
 
-#include "core/kernel.h"
+#include "core/arch.h"
 
 #define MAX_TURNS (1U << 23)
 
@@ -23,10 +23,9 @@ static __always_inline bool signal_is_pending(void)
 static __always_inline void thread_yield(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct pt_regs___x86 *regs = call_registers();
 	char byte;
 
-	bpf_copy_from_user_task(&byte, 1, (const void *)BPF_CORE_READ(regs, sp), task, 0);
+	bpf_copy_from_user_task(&byte, 1, (const void *)call_stack(), task, 0);
 }
 
 /*

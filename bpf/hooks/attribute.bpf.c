@@ -101,15 +101,6 @@ int BPF_PROG(cordon_inode_remove_acl, void *idmap, struct dentry *dentry)
 	return attribute_check(dentry, OP_XATTR, SITE_BUSY) ?: attribute_save(dentry);
 }
 
-/* These are ioctl's numbers in the three x86 ABIs. No other call with one of them sets flags. */
-static __always_inline bool call_is_ioctl(void)
-{
-	struct pt_regs___x86 *regs = call_registers();
-	__u32 number = BPF_CORE_READ(regs, orig_ax);
-
-	return number == 16 || number == 54 || number == (SYS_X32 | 514);
-}
-
 /*
  * file_setattr(2) sets a file's flags by path. The ioctls that do so come here too, after
  * ioctl.bpf.c has judged them. A second ask in that call would void the answer to the first.

@@ -17,8 +17,11 @@
 /* The extra scans allowed for layers that are replaced while they are being scanned. */
 #define SPARE_SCANS 4
 
-/* This bounds the steps for one name, and for the interpreters in front of a script's name. */
-#define NAME_MAX_STEPS (32 * 4096 + 1)
+/*
+ * This bounds the steps for one name, and for the interpreters in front of a script's name. The
+ * kernel takes an argument of up to 32 pages, and a page has up to 64 KiB.
+ */
+#define NAME_MAX_STEPS (32 * 65536 + 1)
 
 struct scan {
 	struct encoder encoder;
@@ -298,26 +301,15 @@ static __always_inline __u32 scan_real_name(struct scan *scan, struct linux_binp
 	return scan_name(scan, (__u64)BPF_CORE_READ(bprm, file, f_path.dentry, d_name.name), true);
 }
 
-/* Finds argv in the system call's registers. The numbers of the three x86 ABIs do not collide. */
-__noinline int command_find_array(struct command *command, __u64 registers)
+/* Finds argv in the system call's registers. */
+__noinline int command_find_array(struct command *command)
 {
-	struct pt_regs___x86 *regs = (void *)registers;
-	__u32 call = BPF_CORE_READ(regs, orig_ax);
-
 	if (!command)
 		return false;
-	command->width = call == 59 || call == 322 ? sizeof(__u64) : sizeof(__u32);
-	if (call == 59 || call == (SYS_X32 | 520))
-		command->words = BPF_CORE_READ(regs, si);
-	else if (call == 322 || call == 358 || call == (SYS_X32 | 545))
-		command->words = BPF_CORE_READ(regs, dx);
-	else if (call == 11)
-		command->words = BPF_CORE_READ(regs, cx);
-	else
-		return false;
+	command->words = call_argv(&command->width);
 	if (command->width == sizeof(__u32))
 		command->words = (__u32)command->words;
-	return true;
+	return command->width != 0;
 }
 
 /* Reads the real file's name and the caller's argv[0]. refusal->command starts at argv[1]. */
@@ -395,8 +387,7 @@ int BPF_PROG(cordon_command_check, struct linux_binprm *bprm)
 	int r;
 
 	/* A script is matched by its own name, so the call for its interpreter is skipped. */
-	if (!session || bprm->interp != bprm->filename ||
-	    !command_find_array(command, (__u64)call_registers()))
+	if (!session || bprm->interp != bprm->filename || !command_find_array(command))
 		return 0;
 	command->words += command->width;
 	command->count = bprm->argc - 1;

@@ -50,9 +50,12 @@ static __always_inline int name_check(struct dentry *dentry, __u16 type, enum op
 		is_closed = type == S_IFCHR || type == S_IFBLK || agent_dumps_core(session);
 	else if (operation == OP_MKDIR)
 		is_closed = vet_forbids_directory(session, address_of(dentry));
-	if (is_plain && !is_closed && shortcut_allows(dentry, ACCESS_NAME, type))
+	/* With one call for both, some compilers keep more on the stack than there is room for. */
+	if (!is_plain || is_closed)
+		return hook_result(name_judge(dentry, type, operation, site, is_closed));
+	if (shortcut_allows(dentry, ACCESS_NAME, type))
 		return 0;
-	return hook_result(name_judge(dentry, type, operation, site, is_closed));
+	return hook_result(name_judge(dentry, type, operation, site, false));
 }
 
 /* open(O_CREAT) and the binding of a unix socket come here too. */

@@ -53,6 +53,7 @@ static __always_inline void host_key_fill(struct host_key *key, const struct ses
 /* Whether the entry still has this key. If not, its memory was reused while it was being read. */
 static __always_inline bool host_has_key(const struct host *host, const struct host_key *key)
 {
+	fence();
 	for (__u32 i = 0; i < sizeof(*key) / sizeof(__u64); i++)
 		if (((const volatile __u64 *)&host->key)[i] != ((const __u64 *)key)[i])
 			return false;

@@ -12,13 +12,17 @@
  * and so on upwards. A reader takes the stamp again after it has used an entry. All three inputs
  * only rise, so an entry that was filled in the middle of a change never passes. (d_seq does wrap,
  * after 2^31 moves of one directory: see docs/boundary.md.)
+ *
+ * Each input rises before the change that it stands for. Whoever fills an entry has a fence between
+ * the stamp and the path, and a reader has one in cache_read_end(), before it takes the stamp
+ * again. So a filler that saw any part of a change leaves an entry whose readers see the input's
+ * rise. The count of births needs no fence: it rises before the kernel publishes the dentry's
+ * inode, and the lookup that found the dentry has read that.
  */
 #pragma once
 
 #include "core/matcher.h"
 #include "core/session.h"
-
-#define barrier_all() asm volatile("" ::: "memory")
 
 static __always_inline __u32 cache_index(__u64 key, __u32 bits)
 {
@@ -70,20 +74,24 @@ static __always_inline bool cache_suits(unsigned long magic)
 }
 
 /*
- * An entry is a sequence lock that never waits. It needs no fence, because x86 keeps loads in
- * order, and stores too. What is read after this counts only if cache_read_end() returns true.
+ * An entry is a sequence lock that never waits. What is read after this counts only if
+ * cache_read_end() returns true.
+ *
+ * The fence here pairs with that in cache_unlock(): a reader that has an even version gets at least
+ * the contents which were written before it. The fence in cache_read_end() pairs with the swap in
+ * cache_lock(): a reader that got any later contents then finds a later version.
  */
 static __always_inline __u32 cache_read_begin(const struct cache_entry *entry)
 {
 	__u32 version = *(const volatile __u32 *)&entry->version & ~1U;
 
-	barrier_all();
+	fence();
 	return version;
 }
 
 static __always_inline bool cache_read_end(const struct cache_entry *entry, __u32 version)
 {
-	barrier_all();
+	fence();
 	return *(const volatile __u32 *)&entry->version == version;
 }
 
@@ -104,6 +112,6 @@ static __always_inline bool cache_lock(struct cache_entry *entry, __u64 director
 
 static __always_inline void cache_unlock(struct cache_entry *entry)
 {
-	barrier_all();
+	fence();
 	*(volatile __u32 *)&entry->version = entry->version + 1;
 }

@@ -2,7 +2,7 @@
 /* Fills the cache entry of a directory faster than a walk does, if its path is simple. */
 #include "path/shortcut.h"
 
-/* route->names has no room for the top byte of a kernel address, which is always this. */
+/* route->names has no room for the top byte of a kernel address. On arm64 this fits any tag. */
 #define KERNEL_ADDRESS_TOP (0xffULL << 56)
 #define ROUTE_MOUNT_CHUNKS 6
 

@@ -129,11 +129,22 @@ static __always_inline bool query_is_usual(const struct query *query,
 	return page && CELL_LABEL(page_cell(page, inside, first)) != first;
 }
 
-static __always_inline __u32 dentry_sequence(const struct dentry *dentry)
+/* These two are those of core/moves.h, for a dentry that the verifier lets a program load from. */
+static __always_inline __u32 dentry_sequence_begin(const struct dentry *dentry)
 {
 	__u32 sequence;
 
 	barrier_all();
+	sequence = dentry->d_seq.seqcount.sequence;
+	fence();
+	return sequence;
+}
+
+static __always_inline __u32 dentry_sequence_end(const struct dentry *dentry)
+{
+	__u32 sequence;
+
+	fence();
 	sequence = dentry->d_seq.seqcount.sequence;
 	barrier_all();
 	return sequence;
@@ -177,7 +188,7 @@ static __always_inline bool shortcut_holds(const struct query *query, const stru
 
 		if (parent == at)
 			return stamp == query->stamp;
-		stamp = hash_mix(stamp, dentry_sequence(at));
+		stamp = hash_mix(stamp, dentry_sequence_end(at));
 		at = parent;
 	}
 	return false;
@@ -189,7 +200,7 @@ static __always_inline bool shortcut_holds(const struct query *query, const stru
 SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct dentry *dentry,
 				__u32 wanted)
 {
-	__u32 sequence = dentry_sequence(dentry) & ~1U, version;
+	__u32 sequence = dentry_sequence_begin(dentry) & ~1U, version;
 	const struct dentry *parent = dentry->d_parent;
 	__u64 table = LAYER_TABLE(layer_at(envelope, 0));
 	struct query query = { .directory = address_of(parent), .wanted = wanted };
@@ -206,7 +217,7 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 	is_usual = query_is_usual(&query, entry, TABLE_SLOT(table));
 	is_layered = other_layers(envelope, wanted);
 	if (!is_usual || is_layered) {
-		const struct inode *inode = dentry->d_inode;
+		const struct inode *inode = dentry_inode(dentry);
 		__u32 length = dentry->d_name.len;
 
 		if (length >= NAME_BYTES)
@@ -223,7 +234,7 @@ SHORTCUT_PART bool shortcut_try(const struct envelope *envelope, const struct de
 		return false;
 	return cache_read_end(entry, version) &&
 	       (!is_layered || shortcut_judge_others(envelope, &query)) &&
-	       shortcut_holds(&query, parent) && dentry_sequence(dentry) == sequence;
+	       shortcut_holds(&query, parent) && dentry_sequence_end(dentry) == sequence;
 }
 
 SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struct dentry *at,
@@ -243,7 +254,8 @@ SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struc
 	route.root_stamp = cache_stamp_begin(route.root, route.stamp);
 	route.stamp = cache_stamp_begin(route.directory, route.stamp);
 	for (depth = 0;; depth++) {
-		__u32 sequence = dentry_sequence(at) & ~1U;
+		/* The first of these also keeps the serial ahead of the mount table. */
+		__u32 sequence = dentry_sequence_begin(at) & ~1U;
 		const struct dentry *parent = at->d_parent;
 		__u64 length;
 

@@ -7,6 +7,7 @@
  */
 #include "path/walk.h"
 
+#include "core/moves.h"
 #include "path/shortcut.h"
 
 #define WINDOW 4
@@ -71,11 +72,6 @@ struct walk {
 	__u8 torn; /* something was read in the middle of a change */
 };
 
-static __always_inline __u32 walk_sequence_of(__u64 dentry)
-{
-	return kernel_read(__u32, dentry + field_offset(struct dentry, d_seq));
-}
-
 /* The stamp covers only the directories, so the leaf must not have moved out of them either. */
 static __always_inline void walk_remember(const struct walk *walk)
 {
@@ -85,7 +81,7 @@ static __always_inline void walk_remember(const struct walk *walk)
 
 	if (!entry || cache_entry_is(entry, directory, walk->table, walk->stamp) ||
 	    walk->place.cursors[CACHE_CURSORS] ||
-	    walk_sequence_of(walk->leaf) != walk->leaf_sequence ||
+	    dentry_moves_end(walk->leaf) != walk->leaf_sequence ||
 	    !cache_lock(entry, directory, walk->table, walk->stamp))
 		return;
 	entry->mount_state = walk->mount_state;
@@ -204,7 +200,7 @@ static __always_inline void walk_stamp(struct walk *walk, __u32 sequence, struct
 static __always_inline void walk_climb(struct walk *walk)
 {
 	struct dentry *at = (struct dentry *)walk->climb.at;
-	__u32 sequence = walk_sequence_of((__u64)at);
+	__u32 sequence = dentry_moves_begin((__u64)at);
 	struct dentry *parent = BPF_CORE_READ(at, d_parent);
 
 	walk->torn |= sequence & 1;
@@ -311,8 +307,13 @@ static __always_inline void walk_read_name(struct walk *walk)
 		walk_arrive(walk);
 }
 
+/*
+ * The first climb's fences keep the serial and each d_seq ahead of the mounts and the names. This
+ * one keeps those ahead of the second look at both.
+ */
 static __always_inline void walk_validate(struct walk *walk)
 {
+	fence();
 	if (mount_serial() != walk->mount_serial)
 		walk_retry(walk);
 	else

@@ -91,7 +91,12 @@ enum envelope_row {
 	ENVELOPE_ROWS,
 };
 
-/* The state of a session that cordond changes while it runs. Each word is written atomically. */
+/*
+ * The state of a session that cordond changes while it runs. Each word is written atomically, and
+ * layer_at() says in which order. The id, the key and the words for undo are set before any process
+ * enters the cgroup, and 'thaws' and 'has_answers' before a thaw, so the kernel's locks order
+ * those.
+ */
 struct envelope {
 	__u64 tables[ENVELOPE_ROWS][ENVELOPE_TABLES]; /* a TABLE_NAME() for each layer */
 	__u64 deadline;	      /* the boot time from which ROW_LATER applies, or 0 */
@@ -150,7 +155,8 @@ struct socket_mark {
  * Each word of tally.repeats holds the hash of a refusal above a count. The kernel takes an idle
  * word when it sends an event, and only counts further refusals with that hash. cordond collects
  * the counts and empties idle words. Both use compare-and-swap, so that no refusal is missed or
- * counted twice.
+ * counted twice. No word of a tally vouches for another, so they need no order among them. The swap
+ * does keep the taking of a word ahead of the event that names it.
  */
 #define TALLY_REPEATS 32
 #define REPEAT_HASH(word) ((__u32)((word) >> 32))

@@ -19,7 +19,10 @@
 #define CHANNEL_RETRIES 16
 #define LABEL_BYTES 104
 
-/* The doorbell is a ring buffer whose records mean nothing. It is there to be polled. */
+/*
+ * The doorbell is a ring buffer whose records mean nothing. It is there to be polled. Where a page
+ * is larger than this, it has one page.
+ */
 #define DOORBELL_BYTES 4096
 
 /* A saver that shows no progress for this long counts as gone. */

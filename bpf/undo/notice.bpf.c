@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 #include "undo/notice.h"
 
+#include "core/moves.h"
 #include "path/cache.h"
 #include "verdict/mark.h"
 
@@ -27,11 +28,6 @@ static __always_inline __u64 parent_of(__u64 dentry)
 static __always_inline __u32 device_of(__u64 dentry)
 {
 	return BPF_CORE_READ((struct dentry *)dentry, d_sb, s_dev);
-}
-
-static __always_inline __u32 moves_of(__u64 dentry)
-{
-	return kernel_read(__u32, dentry + field_offset(struct dentry, d_seq));
 }
 
 static __always_inline __u64 dentry_term(struct dentry *dentry)
@@ -155,7 +151,10 @@ __noinline int channel_ring(__u32 slot, __u32 depth)
 	return 0;
 }
 
-/* Returns the number of the first notice plus 1, or 0 if there is no room. */
+/*
+ * Returns the number of the first notice plus 1, or 0 if there is no room. The saver releases the
+ * tail when it has read a notice, and the swap keeps the load of that ahead of writing the next.
+ */
 __noinline __u64 channel_reserve(__u32 slot, __u32 count, __u32 spare)
 {
 	volatile struct channel *channel = channel_at(slot);
@@ -179,7 +178,9 @@ __noinline __u64 channel_reserve(__u32 slot, __u32 count, __u32 spare)
 static __always_inline void notice_publish(__u32 slot, const struct channel *channel,
 					   struct notice *notice, __u64 sequence)
 {
-	barrier_all();
+	/* The saver acquires the sequence, and then finds the notice whole and its reply pending.
+	 */
+	fence();
 	*(volatile __u64 *)&notice->sequence = sequence;
 	channel_ring(slot,
 		     sequence - channel->tail > CHANNEL_NOTICES / 2 ? SAVER_DOZES : SAVER_SLEEPS);
@@ -230,7 +231,7 @@ __noinline __u64 notice_write(struct news *news, const struct changed_name *name
 				  BPF_CORE_READ(dentry, d_name.name));
 	notice->facts.file = notice_file_id(address);
 	news->is_void = kind != NOTICE_TARGET &&
-			(moves_of(address) != (news->moves & ~1U) ||
+			(dentry_moves_end(address) != (news->moves & ~1U) ||
 			 (directory != address && directory != parent_of(address)));
 	notice->facts.kind = news->is_void ? NOTICE_VOID : kind;
 	address = notice->facts.file;
@@ -260,7 +261,7 @@ __noinline int notice_introduce(struct news *news, struct changed_name *name, __
 		bpf_loop(CLIMB_MAX_STEPS, seek_callback, &ascent, 0);
 
 	if (ascent.below) {
-		news->moves = moves_of(ascent.below);
+		news->moves = dentry_moves_begin(ascent.below);
 		sequence = channel_reserve(news->channel, 1, spare);
 		if (!sequence)
 			return false;
@@ -280,7 +281,7 @@ __noinline int notice_send(struct news *news, __u32 spare)
 
 	if (!channel)
 		return false;
-	news->moves = moves_of(news->names[0].dentry);
+	news->moves = dentry_moves_begin(news->names[0].dentry);
 	sequence = channel_reserve(news->channel, news->names[1].dentry ? 2 : 1, spare);
 	if (!sequence)
 		return false;

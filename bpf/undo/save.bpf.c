@@ -106,6 +106,7 @@ __noinline int saving_stall(struct saving *saving)
 {
 	volatile struct channel *channel = saving ? channel_at(saving->news.channel) : NULL;
 	__u64 now = bpf_ktime_get_ns(), progress;
+	bool has_progressed;
 
 	if (!channel)
 		return PROGRESS_DONE;
@@ -114,8 +115,12 @@ __noinline int saving_stall(struct saving *saving)
 		saving_assess(saving);
 	if (!saving->since)
 		saving->since = now;
-	if (channel->seen_progress != progress) {
+	/* The fences keep a thread from seeing new progress with the time of the old. */
+	has_progressed = channel->seen_progress != progress;
+	fence();
+	if (has_progressed) {
 		channel->seen_at = now;
+		fence();
 		channel->seen_progress = progress;
 	} else if ((__s64)(now - channel->seen_at) > (__s64)SAVER_PATIENCE_NS) {
 		return saving_end(saving, SAVER_GONE);
@@ -149,6 +154,8 @@ static __always_inline int saving_advance(struct saving *saving, __u32 spare)
 	word = &channel->replies[REPLY_INDEX(news->call)];
 	seen = news->call ? *word : 0;
 	if (seen && word_answers(seen, news->call)) {
+		/* The saver released the reply when it had read the file and updated 'places'. */
+		fence();
 		*word = 0;
 		/* Other calls may have come between, while this one had let go of its locks. */
 		if ((seen & REPLY_MASK) == SAVER_KEPT && !saving->has_sent &&

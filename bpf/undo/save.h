@@ -96,7 +96,7 @@ static __noinline __attribute__((unused)) __u64 changed_name_begin(struct change
 	name->directory = address_of(at);
 	for_rolled(int i = 0;; i++) {
 		const struct dentry *parent = at->d_parent;
-		const struct inode *inode = at->d_inode;
+		const struct inode *inode = dentry_inode(at);
 
 		if (i == PLACE_DEPTH || !inode)
 			return 0;
@@ -182,7 +182,7 @@ SAVING_PART bool saving_prepare(struct saving *saving, __u32 how, const struct d
 				const struct inode *inode, const struct dentry *target)
 {
 	const struct envelope *envelope = envelope_saving();
-	const struct inode *replaced = target ? target->d_inode : NULL;
+	const struct inode *replaced = target ? dentry_inode(target) : NULL;
 	struct changed_name *names = saving->news.names;
 	__u32 kind = how & 15, source_at, target_at, now;
 	const struct channel *channel;
@@ -263,7 +263,7 @@ static __always_inline int saving_conclude(enum notice_kind kind, const struct d
 		r = saving_tell(kind, flags, 0, dentry, inode, target, site);
 		if (r < SAVER_FIRST_FAILURE || flags)
 			break;
-		asked = address_of(target && target->d_inode ? target : dentry);
+		asked = address_of(target && dentry_inode(target) ? target : dentry);
 		r = site_can_sleep(site) ? saving_ask_and_sleep(asked, r, operation, site) :
 					   saving_ask_and_restart(asked, r, operation, site);
 		if (r)

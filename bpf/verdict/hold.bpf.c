@@ -8,12 +8,6 @@
 #define PF_IO_WORKER 0x10
 #define PF_KTHREAD 0x200000
 
-#define SYS_MMAP 9
-#define SYS_MPROTECT 10
-#define SYS_EXECVE 59
-#define SYS_IO_URING_SETUP 425
-#define SYS_IO_URING_REGISTER 427
-
 /* A "no" stays in force while its thread retries: in a loop, along PATH, or at another address. */
 #define REFUSAL_LINGERS_NS 1000000000ULL
 
@@ -25,34 +19,22 @@ const __u64 empty_hold[sizeof(struct hold) / sizeof(__u64)] = { 0 };
 
 __noinline __u64 call_hash(void)
 {
-	struct pt_regs___x86 *regs = call_registers();
-	__u32 number = BPF_CORE_READ(regs, orig_ax);
-	__u64 hash;
+	__u64 hash = hash_mix(hash_mix(hash_seed, call_number()), call_address());
 
-	/* Halfway through, an exec changes its number to that of execve() in the new ABI. */
-	if (number == 11 || number == 322 || number == 358 || number == (SYS_X32 | 520) ||
-	    number == (SYS_X32 | 545))
-		number = SYS_EXECVE;
-	hash = hash_mix(hash_seed, number);
-	hash = hash_mix(hash_mix(hash, BPF_CORE_READ(regs, ip)), BPF_CORE_READ(regs, di));
-	return hash_mix(hash_mix(hash, BPF_CORE_READ(regs, si)), BPF_CORE_READ(regs, dx)) | 1;
+	hash = hash_mix(hash_mix(hash, call_argument(0)), call_argument(1));
+	return hash_mix(hash, call_argument(2)) | 1;
 }
 
 /* Whether the kernel would restart the call. io_uring would hand the error to the program. */
 __noinline int call_can_restart(__u32 site)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-	struct pt_regs___x86 *regs = call_registers();
-	__u32 number = BPF_CORE_READ(regs, orig_ax) & ~SYS_X32;
 
-	/* During a system call, ax holds -ENOSYS until there is a result. */
-	if (site >= SITE_LATE || BPF_CORE_READ(regs, ax) != (__u64)-ENOSYS || (__s32)number < 0 ||
+	if (site >= SITE_LATE || !call_is_under_way() ||
 	    (BPF_CORE_READ(task, flags) & (PF_EXITING | PF_IO_WORKER | PF_DUMPCORE | PF_KTHREAD)))
 		return false;
 	/* An exec maps its program after the old one is gone, and so cannot be restarted. */
-	if (site == SITE_MAP)
-		return number == SYS_MMAP || number == SYS_MPROTECT;
-	return number < SYS_IO_URING_SETUP || number > SYS_IO_URING_REGISTER;
+	return site == SITE_MAP ? call_is_mapping() : !call_is_io_uring();
 }
 
 /*

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 #include "verdict/mark.h"
 
+#include "core/moves.h"
+
 #define CLIMB_MAX_STEPS 65536
 #define LOWER_CASE 0x2020202020202020ULL
 
@@ -59,6 +61,7 @@ __noinline int mark_bars_current(const struct mark *mark)
 	const struct session_entry *session = session_without_role();
 	const struct envelope *envelope;
 	const __u64 *token;
+	bool is_active;
 	__u32 slot;
 
 	if (!mark)
@@ -72,7 +75,13 @@ __noinline int mark_bars_current(const struct mark *mark)
 	token = bpf_task_storage_get(&launchers, bpf_get_current_task_btf(), NULL, 0);
 	if ((token && *token == mark->launcher) || (!session && task_saves_for(mark->session)))
 		return MARK_ABSENT;
-	if (!mark->is_active)
+	/*
+	 * A mark becomes active after its time is set, and is settled after the file has been
+	 * replaced. So both the time and the dentry are read behind a fence.
+	 */
+	is_active = mark->is_active;
+	fence();
+	if (!is_active)
 		return MARK_SETTLED;
 	return bpf_ktime_get_boot_ns() < mark->wait_until ? MARK_WAITS : MARK_REFUSES;
 }
@@ -88,7 +97,7 @@ __noinline int mark_climb_step(struct climb *climb)
 	if (!climb)
 		return true;
 	at = (struct dentry *)climb->at;
-	sequence = kernel_read(__u32, climb->at + field_offset(struct dentry, d_seq)) & ~1U;
+	sequence = dentry_moves_begin(climb->at) & ~1U;
 	parent = BPF_CORE_READ(at, d_parent);
 	mark_key_fill(&key, climb->at);
 	mark = mark_find(&key);
@@ -99,7 +108,7 @@ __noinline int mark_climb_step(struct climb *climb)
 		climb->found |= PATH_IS_MOVING;
 	if (mark_name_is_temporary((__u64)parent))
 		climb->found |= PATH_IS_TEMPORARY;
-	if (kernel_read(__u32, climb->at + field_offset(struct dentry, d_seq)) != sequence)
+	if (dentry_moves_end(climb->at) != sequence)
 		return false;
 	climb->at = (__u64)parent;
 	climb->is_done = parent == at || !climb->wants_ancestors;

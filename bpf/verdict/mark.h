@@ -51,7 +51,10 @@ static __always_inline int mark_result(int bar)
 	return bar == MARK_ABSENT ? 0 : bar == MARK_SETTLED ? -ESTALE : -EACCES;
 }
 
-/* A cheap test that spares most callers mark_bars(). */
+/*
+ * A cheap test that spares most callers mark_bars(). It needs no fence: the summary is set before
+ * the pass that lets a new file appear, and the lookup that found the file ended with a barrier.
+ */
 static __always_inline bool mark_may_bar(const struct dentry *dentry)
 {
 	return mark_summary.any &&

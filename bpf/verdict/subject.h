@@ -80,7 +80,7 @@ static __always_inline __u16 inode_type(const struct inode *inode)
 /* Returns 0 for a negative dentry. */
 static __always_inline __u16 dentry_type(struct dentry *dentry)
 {
-	return inode_type(dentry->d_inode);
+	return inode_type(dentry_inode(dentry));
 }
 
 static __always_inline bool session_made(const struct session_entry *session, struct inode *inode)
@@ -153,10 +153,10 @@ static __always_inline void subject_begin(const struct session_entry *session,
 					  struct subject *subject, struct dentry *dentry,
 					  __u16 type, enum operation operation)
 {
-	struct inode *inode = dentry->d_inode;
+	struct inode *inode = dentry_inode(dentry);
 
 	subject_begin_at(subject, address_of(dentry), type, operation);
-	subject->kind = subject_kind_of(session, dentry, inode, dentry->d_sb);
+	subject->kind = subject_kind_of(session, dentry, dentry->d_inode, dentry->d_sb);
 	if (inode)
 		subject->file_kind = file_kind_of(session, inode);
 	else if (!subject->type || subject->type == S_IFREG || subject->type == S_IFLNK)

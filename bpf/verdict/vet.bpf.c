@@ -9,7 +9,8 @@ static __always_inline struct mark *change_find_pass(const struct change_name *n
 
 	if (!mark || *(volatile __u32 *)&mark->pass != name->pass)
 		return NULL;
-	barrier_all();
+	/* cordond sets the pass after the task and the name. */
+	fence();
 	return mark->task == bpf_get_current_task() && mark->name == name->name ? mark : NULL;
 }
 
@@ -22,6 +23,7 @@ __noinline int change_take_pass(const struct change_name *name, __u32 only_looks
 	mark = change_find_pass(name);
 	if (!mark || only_looks)
 		return mark != NULL;
+	/* The swap publishes this too, for cordond reads it after the pass. */
 	if (name->is_mappable)
 		mark->is_mappable = true;
 	return __sync_val_compare_and_swap(&mark->pass, name->pass,
@@ -54,6 +56,8 @@ __noinline int vet_note_temporary(const struct session_entry *session)
 	if (!envelope)
 		return 0;
 	envelope->has_temporary_watched = true;
+	/* cordond reads the count and then the flags, before it resets the count. */
+	fence();
 	/* The lowest bit keeps the count from wrapping to zero. */
 	__sync_fetch_and_or(&mark_summary.temporary, 1);
 	__sync_fetch_and_add(&mark_summary.temporary, 2);

@@ -109,7 +109,7 @@ static const struct kernel_case {
 	  { "vfs_set_acl", HOOK "inode_set_acl mnt_idmap* dentry* u8* posix_acl*" },
 	  .loaded = "cordon_inode_set_acl" },
 	{ "a feature without its hook",
-	  { "__x64_sys_file_setattr" },
+	  { SYSCALL_PREFIX "file_setattr" },
 	  .refusal = "lacks the LSM hook inode_file_setattr" },
 	{ "an optional hook that has changed",
 	  { HOOK "inode_set_acl dentry* u8*" },

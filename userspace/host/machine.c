@@ -8,22 +8,37 @@
 
 #define BTF_FILE "/sys/kernel/btf/vmlinux"
 
+#ifdef __aarch64__
+#define MACHINE "aarch64"
+#define PROCESSOR "arm64"
+/* Before this one, the kernel cannot attach a program to an LSM hook here. */
+#define OLDEST_SERIES "6.4"
+#define OLDEST_RELEASE OLDEST_SERIES
+#else
+#define MACHINE "x86_64"
+#define PROCESSOR "x86-64"
+#define OLDEST_SERIES "6.1"
+#define OLDEST_RELEASE "6.1.54"
+#endif
+
 static int check_kernel(struct diag *diag)
 {
 	struct utsname system;
 
 	if (uname(&system) < 0)
 		return diag_set(diag, MACHINE_UNKNOWN, "cannot name the kernel: %m");
-	if (!streq(system.machine, "x86_64")) {
+	if (!streq(system.machine, MACHINE)) {
 		diag_set(diag, -ENOTSUP, "this machine is %s", system.machine);
-		return diag_fix(diag, -ENOTSUP, "use an x86-64 machine; Cordon supports no other");
+		return diag_fix(diag, -ENOTSUP,
+				"this build of Cordon is for " PROCESSOR
+				". It supports x86-64 and arm64");
 	}
 	/* Distributions hide the point release: Debian calls every 6.1 kernel 6.1.0. */
-	if (strverscmp(system.release, "6.1") < 0) {
+	if (strverscmp(system.release, OLDEST_SERIES) < 0) {
 		diag_set(diag, -ENOTSUP, "Linux %s is too old", system.release);
-		return diag_fix(diag, -ENOTSUP, "boot Linux 6.1.54 or later");
+		return diag_fix(diag, -ENOTSUP, "boot Linux " OLDEST_RELEASE " or later");
 	}
-	return diag_set(diag, 0, "Linux %s on x86-64", system.release);
+	return diag_set(diag, 0, "Linux %s on " PROCESSOR, system.release);
 }
 
 static int check_btf(struct diag *diag)

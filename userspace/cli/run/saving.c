@@ -146,7 +146,9 @@ void run_saving_end(struct run_saving *saving)
 			      TEMP_FAILURE_RETRY(recv(saving->link, summary, sizeof(*summary),
 						      MSG_WAITALL)) != sizeof(*summary)))
 		saver_stand_in(&saving->setup, summary);
-	channel->saver = channel->launcher = 0;
+	/* cordond may now clear the channel, so this comes after all other use of it. */
+	__atomic_store_n(&channel->saver, 0, __ATOMIC_RELEASE);
+	__atomic_store_n(&channel->launcher, 0, __ATOMIC_RELEASE);
 }
 
 /* "changed 14 files, added 3 and removed 212" */

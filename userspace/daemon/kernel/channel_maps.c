@@ -17,8 +17,8 @@ int maps_make_channel(const struct maps *maps, __u32 slot, uid_t uid)
 	_cleanup_close_ int channel =
 		bpf_map_create(BPF_MAP_TYPE_ARRAY, "cordon_channel", sizeof(__u32),
 			       sizeof(struct channel), 1, &options);
-	_cleanup_close_ int doorbell =
-		bpf_map_create(BPF_MAP_TYPE_RINGBUF, "cordon_doorbell", 0, 0, DOORBELL_BYTES, NULL);
+	_cleanup_close_ int doorbell = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "cordon_doorbell", 0, 0,
+						      MAX(DOORBELL_BYTES, getpagesize()), NULL);
 	struct channel_owner owner = { .uid = uid };
 	int r;
 

@@ -40,7 +40,7 @@ static const struct hook hooks[] = {
 	{ .name = "inode_removexattr", .arguments = "_ dentry* int8*" },
 	{ "inode_set_acl", "_ dentry*", "vfs_set_acl", NULL },
 	{ "inode_remove_acl", "_ dentry*", "vfs_remove_acl", NULL },
-	{ "inode_file_setattr", "dentry*", "__x64_sys_file_setattr", NULL },
+	{ "inode_file_setattr", "dentry*", SYSCALL_PREFIX "file_setattr", NULL },
 	{ .name = "file_ioctl", .arguments = "file* int32" },
 	{ "file_ioctl_compat", "file* int32", "security_file_ioctl_compat", NULL },
 	{ .name = "bprm_check_security", .arguments = "linux_binprm*" },

@@ -5,6 +5,13 @@
 
 #include "base/diag.h"
 
+/* The function of each system call has this before the call's name. */
+#ifdef __aarch64__
+#define SYSCALL_PREFIX "__arm64_sys_"
+#else
+#define SYSCALL_PREFIX "__x64_sys_"
+#endif
+
 /* Refuses a kernel on which a program would misread an argument, or a needed hook is missing. */
 int hooks_check(const struct btf *kernel, struct diag *diag);
 /* Whether to load an LSM program, on a kernel that has passed. */

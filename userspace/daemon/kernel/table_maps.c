@@ -64,6 +64,20 @@ int maps_put_shared_table(const struct maps *maps, __u32 slot, int shared,
 	return slot_fill(maps, slot, shared, &own);
 }
 
+/* A page of memory may hold several of a table's. Mapping the last in part would hide the own page.
+ */
+static bool pages_share(struct table_page *pages, int table, __u32 count)
+{
+	size_t bytes = count * sizeof(*pages);
+
+	bytes -= bytes % getpagesize();
+	for (__u32 i = bytes / sizeof(*pages); i < count; i++)
+		if (bpf_map_lookup_elem(table, &i, &pages[i]) < 0)
+			return false;
+	return !bytes ||
+	       mmap(pages, bytes, PROT_READ, MAP_SHARED | MAP_FIXED, table, 0) != MAP_FAILED;
+}
+
 int maps_view_table(const struct maps *maps, __u32 slot, struct table *ret)
 {
 	struct bpf_map_info info = { 0 };
@@ -83,8 +97,7 @@ int maps_view_table(const struct maps *maps, __u32 slot, struct table *ret)
 	*ret = (struct table){ pages, info.max_entries + has_own };
 	if (has_own)
 		pages[own.index] = own.page;
-	if (mmap(pages, info.max_entries * sizeof(*pages), PROT_READ, MAP_SHARED | MAP_FIXED, table,
-		 0) != MAP_FAILED)
+	if (pages_share(pages, table, info.max_entries))
 		return 0;
 	maps_unview_table(ret);
 	return -ENOMEM;

@@ -15,6 +15,8 @@ static void pages_turn_to(struct table_page *pages, size_t first, const struct t
 	/* Whoever reads the new serial then reads the new start. */
 	__atomic_store_n(&header->start, table->pages->records[0].header.start, __ATOMIC_RELEASE);
 	__atomic_store_n(&header->serial, timestamp_monotonic(), __ATOMIC_SEQ_CST);
+	/* Whoever is still in the other half when it is next written then finds the new serial. */
+	__atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
 static int mount_map_grow(struct mount_map *map, const struct maps *maps,

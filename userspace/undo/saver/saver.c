@@ -386,7 +386,8 @@ void saver_run(const struct saver_setup *setup)
 	}
 	saver_catch_up(&saver);
 	is_incomplete = saver_flush(&saver) < 0 || channel->lost || channel->failure;
-	channel->saver = 0;
+	/* cordond may now clear the channel, so this comes after all other use of it. */
+	__atomic_store_n(&channel->saver, 0, __ATOMIC_RELEASE);
 	closep(&saver.listener);
 	notices_clear(&saver.notices);
 	tree_conclude(&saver.tree, setup, is_incomplete, &summary);
