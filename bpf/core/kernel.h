@@ -562,6 +562,16 @@ static __always_inline struct inode *dentry_inode(const struct dentry *dentry)
  */
 #define for_rolled _Pragma("nounroll") for
 
+/*
+ * A callback of bpf_loop() must return 0 or 1, and the verifier cannot see what a global function
+ * returns. Newer compilers can, and without the barrier would leave out the comparison.
+ */
+static __always_inline long loop_result(int is_done)
+{
+	barrier_var(is_done);
+	return is_done != 0;
+}
+
 /* The hook lets the call go on to a sleepable program, which holds it (verdict/hold.h). */
 #define HOLD_ARMED (-EINPROGRESS)
 

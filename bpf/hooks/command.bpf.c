@@ -166,17 +166,17 @@ struct scan_loop {
 
 static long name_callback(__u32 index, struct scan_loop *loop)
 {
-	return scan_name_step(loop->scan) != 0;
+	return loop_result(scan_name_step(loop->scan));
 }
 
 static long interpreter_callback(__u32 index, struct scan_loop *loop)
 {
-	return scan_interpreter_step(loop->scan) != 0;
+	return loop_result(scan_interpreter_step(loop->scan));
 }
 
 static long word_callback(__u32 index, struct scan_loop *loop)
 {
-	return scan_word_step(loop->scan, loop->command) != 0;
+	return loop_result(scan_word_step(loop->scan, loop->command));
 }
 
 /* Reads a path, and returns the cursor for its last component. */

@@ -26,7 +26,7 @@ __noinline int descriptor_step(struct descriptor_search *search)
 
 static long descriptor_callback(__u32 index, struct descriptor_search *search)
 {
-	return descriptor_step(search) != 0;
+	return loop_result(descriptor_step(search));
 }
 
 static __always_inline struct fdtable *descriptor_table(void)

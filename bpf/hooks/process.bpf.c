@@ -212,7 +212,7 @@ __noinline int flood_step(const struct session_entry *session, struct flood_sear
 static long flood_callback(void *map, __u64 *id, struct session_entry *session,
 			   struct flood_search *search)
 {
-	return flood_step(session, search) != 0;
+	return loop_result(flood_step(session, search));
 }
 
 /* A signal with no entry may stem from any session of the user that has set too many owners. */

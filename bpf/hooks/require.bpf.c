@@ -38,7 +38,7 @@ __noinline int typed_path_step(struct typed_path *path)
 
 static long typed_callback(__u32 index, struct typed_path *path)
 {
-	return typed_path_step(path) != 0;
+	return loop_result(typed_path_step(path));
 }
 
 /* Judges the path as it was typed, which an installer may point at a new file at any time. */

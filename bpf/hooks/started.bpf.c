@@ -200,7 +200,7 @@ __noinline int word_step(struct word_scan *scan)
 
 static long word_callback(__u32 index, struct word_scan **scan)
 {
-	return word_step(*scan) != 0;
+	return loop_result(word_step(*scan));
 }
 
 __noinline int started_scan(struct started *started, __u32 slot, __u64 binprm, __u32 file,

@@ -38,7 +38,7 @@ __noinline int mark_wait_step(__u64 dentry)
 
 static long mark_wait_callback(__u32 index, const __u64 *dentry)
 {
-	return mark_wait_step(*dentry) != 0;
+	return loop_result(mark_wait_step(*dentry));
 }
 
 /* Writers wait too, or undoing the change would lose their data. A new file is vetted anew. */

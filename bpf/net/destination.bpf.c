@@ -333,7 +333,7 @@ __noinline int local_step(struct local_search *search)
 
 static long local_callback(__u32 index, struct local_search *search)
 {
-	return local_step(search) != 0;
+	return loop_result(local_step(search));
 }
 
 __noinline int destination_is_local(__u64 sk, const struct destination *destination)

@@ -19,7 +19,7 @@ __noinline int hasher_step(struct name_hasher *hasher)
 
 static long hasher_callback(__u32 index, struct name_hasher *hasher)
 {
-	return hasher_step(hasher) != 0;
+	return loop_result(hasher_step(hasher));
 }
 
 __noinline __u64 flow_hash_of(const struct refusal *refusal, __u32 length)

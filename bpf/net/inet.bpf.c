@@ -42,7 +42,7 @@ __noinline int port_step(struct port_search *search)
 
 static long port_callback(__u32 index, struct port_search *search)
 {
-	return port_step(search) != 0;
+	return loop_result(port_step(search));
 }
 
 /* A socket that shares its port may hide an outsider's, and be closed after a client connects. */

@@ -58,7 +58,7 @@ __noinline int listener_step(struct listener_search *search)
 
 static long listener_callback(__u32 index, struct listener_search *search)
 {
-	return listener_step(search) != 0;
+	return loop_result(listener_step(search));
 }
 
 __noinline __u64 listener_guess(__u64 sk, const struct destination *destination)

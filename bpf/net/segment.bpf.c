@@ -63,7 +63,7 @@ struct segment_loop {
 
 static long segment_callback(__u32 index, struct segment_loop *loop)
 {
-	return segment_step(loop->skb, loop->check, loop->segment) != 0;
+	return loop_result(segment_step(loop->skb, loop->check, loop->segment));
 }
 
 /*

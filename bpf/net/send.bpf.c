@@ -40,7 +40,7 @@ struct send_loop {
 
 static long send_callback(__u32 index, struct send_loop *loop)
 {
-	return send_step(loop->reading, loop->send) != 0;
+	return loop_result(send_step(loop->reading, loop->send));
 }
 
 /* Reads the first buffer of a message up to its first result. */

@@ -348,7 +348,7 @@ __noinline int walk_step(struct walk *walk)
 
 static long walk_callback(__u32 index, struct walk *walk)
 {
-	return walk_step(walk) != 0;
+	return loop_result(walk_step(walk));
 }
 
 __noinline int walk_locate(__u64 layer, struct location *location)

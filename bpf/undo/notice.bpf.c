@@ -82,12 +82,12 @@ __noinline __u64 subvolume_hash(__u64 address)
 
 static long sum_callback(__u32 index, struct ascent *ascent)
 {
-	return ascent_sum_step(ascent) != 0;
+	return loop_result(ascent_sum_step(ascent));
 }
 
 static long seek_callback(__u32 index, struct ascent *ascent)
 {
-	return ascent_seek_step(ascent) != 0;
+	return loop_result(ascent_seek_step(ascent));
 }
 
 /* On btrfs each subvolume numbers its inodes afresh, and no file is renamed into another. */

@@ -157,7 +157,7 @@ static __always_inline int saving_ask(__u64 dentry, __u32 failure, enum operatio
 #define DEFINE_SAVING(name, step)                                                               \
 	static __attribute__((unused)) long name##_callback(__u32 index, struct saving *saving) \
 	{                                                                                       \
-		return step(saving) != 0;                                                       \
+		return loop_result(step(saving));                                               \
 	}                                                                                       \
                                                                                                 \
 	SAVING_PART int name(__u32 how, const struct dentry *dentry, const struct inode *inode, \

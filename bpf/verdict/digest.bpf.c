@@ -57,7 +57,7 @@ __noinline int digest_step(struct digest *digest)
 
 static long digest_callback(__u32 index, struct digest **digest)
 {
-	return digest_step(*digest) != 0;
+	return loop_result(digest_step(*digest));
 }
 
 __noinline __u64 digest_refusal(struct digest *digest, const struct envelope *envelope,

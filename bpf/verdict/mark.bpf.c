@@ -117,7 +117,7 @@ __noinline int mark_climb_step(struct climb *climb)
 
 static long climb_callback(__u32 index, struct climb *climb)
 {
-	return mark_climb_step(climb) != 0;
+	return loop_result(mark_climb_step(climb));
 }
 
 /* The first step runs outside bpf_loop(), so that the verifier forgets the initial values. */

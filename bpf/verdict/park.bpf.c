@@ -44,7 +44,7 @@ struct sleep_loop {
 
 static long sleep_callback(__u32 index, struct sleep_loop *loop)
 {
-	return hold_sleep_step(loop->session, loop->hold) != 0;
+	return loop_result(hold_sleep_step(loop->session, loop->hold));
 }
 
 /* With no signal pending, the kernel would hand ERESTARTNOINTR to the program. */

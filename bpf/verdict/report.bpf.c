@@ -24,7 +24,7 @@ static long copy_callback(__u32 index, struct copy_loop *loop)
 
 	if (used > loop->limit)
 		return 1;
-	return copy_step(loop->copy, (struct name_buffer *)(loop->payload + used)) != 0;
+	return loop_result(copy_step(loop->copy, (struct name_buffer *)(loop->payload + used)));
 }
 
 static __always_inline void copy_name(struct copy_loop *loop, struct event_name *name)
