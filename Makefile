@@ -7,20 +7,28 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 DEB_VERSION ?= $(VERSION)
 BUILD ?= build
 CLANG ?= clang
-BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
+# Ubuntu's bpftool is a wrapper, which works only if the tools of the running kernel are installed.
+BPFTOOL ?= $(or $(lastword $(wildcard /usr/lib/linux-tools/*/bpftool)), \
+	$(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool))
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 JOBS ?= $(shell nproc)
+# A cross build takes what it must run, and the man pages, from the finished native build in NATIVE.
+NATIVE ?= $(BUILD)
+MACHINE := $(subst aarch64,arm64,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
 
 PACKAGES := libbpf yaml-0.1 jansson libsystemd libsodium libcares libgit2 libxxhash openssl
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR)
 INCLUDES := -Iuserspace -Ibpf -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-C_BASE := -std=gnu11 -D_GNU_SOURCE -DCORDON_VERSION='"$(VERSION)"' $(INCLUDES) $(WARNINGS)
+# A char is signed in the BPF programs, which share code with the rest, and on arm64 it would not be.
+# Debian 12's c-ares lacks the functions that later ones prefer.
+C_BASE := -std=gnu11 -fsigned-char -D_GNU_SOURCE -DCARES_NO_DEPRECATED \
+	-DCORDON_VERSION='"$(VERSION)"' $(INCLUDES) $(WARNINGS)
 LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lresolv -lhttp_parser
-BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_x86 -Ibpf \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS)
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_$(MACHINE:x86_64=x86) -Ibpf \
+	-idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 SOURCES := $(wildcard userspace/*/*.c userspace/*/*/*.c userspace/*/*/*/*.c)
@@ -37,13 +45,13 @@ REFERENCE := $(wildcard docs/reference/*.md)
 # Each page for users is in a man page: one of man/ includes it, or it becomes cordon-NAME(7).
 TOPICS := $(filter-out architecture performance commands daemon policy, \
 	$(basename $(notdir $(DOCS) $(REFERENCE))))
-MANUALS := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.md)) $(TOPICS:%=$(BUILD)/man/cordon-%.7)
+MANUALS := $(patsubst %.md,$(NATIVE)/%,$(wildcard man/*.md)) $(TOPICS:%=$(NATIVE)/man/cordon-%.7)
 UNITS := $(wildcard scripts/systemd/*)
 EXAMPLES := $(wildcard scripts/examples/*)
 INSTALLED_UNITS = $(addprefix $(DESTDIR)$(UNITDIR)/,$(notdir $(UNITS)))
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: all install uninstall deb clean dependencies
+.PHONY: all install uninstall deb rpm arm64 deb-arm64 clean dependencies
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -53,7 +61,7 @@ all: $(PROGRAMS) $(MANUALS)
 # share the build directory at once.
 SETUP = $(if $(NO_SETUP),true,scripts/setup)
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
-ifneq ($(filter check test test-long test-fleet test-reboot bench deb demo shell lint format clean,$(MAKECMDGOALS)),)
+ifneq ($(filter check test test-long test-fleet test-reboot test-arm64 bench deb rpm arm64 deb-arm64 demo shell lint format clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
@@ -61,7 +69,7 @@ dependencies:
 	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES) && command -v $(CLANG) >/dev/null && \
 		command -v $(BPFTOOL) >/dev/null && command -v lowdown >/dev/null || { \
 		echo "Building needs clang, bpftool, lowdown and these libraries: $(PACKAGES) http-parser."; \
-		echo "On Debian 12, 'scripts/setup build' installs them."; exit 1; } >&2
+		echo "On Debian, Ubuntu, Fedora and Arch, 'scripts/setup build' installs them."; exit 1; } >&2
 
 $(BUILD)/bpf/%.o: bpf/%.bpf.c | dependencies
 	@mkdir -p $(@D)
@@ -85,7 +93,8 @@ $(BUILD)/gen/embed: $(EMBED_SOURCES:%.c=$(BUILD)/release/%.o)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-$(BUILD)/gen/profile_trees.inc: $(BUILD)/gen/embed $(PROFILES)
+$(BUILD)/gen/profile_trees.inc: $(NATIVE)/gen/embed $(PROFILES)
+	@mkdir -p $(@D)
 	$^ >$@
 
 $(BUILD)/gen/to_json.inc: scripts/embed-profiles userspace/import/to_json.py
@@ -154,6 +163,18 @@ deb:
 	@$(SETUP) deb
 	+@$(SUBMAKE) -s all
 	@scripts/make-deb $(BUILD) $(DEB_VERSION)
+
+rpm:
+	@$(SETUP) rpm
+	+@$(SUBMAKE) -s all
+	@scripts/make-rpm $(BUILD) $(VERSION)
+
+# These build for arm64 on x86-64, in $(BUILD)/arm64.
+arm64 deb-arm64:
+	@$(SETUP) arm64 $(if $(filter deb-%,$@),deb)
+	+@$(SUBMAKE) -s all
+	+@scripts/for-arm64 $(BUILD) $(SUBMAKE) -s all
+	@$(if $(filter deb-%,$@),scripts/for-arm64 $(BUILD) scripts/make-deb $(BUILD)/arm64 $(DEB_VERSION))
 
 uninstall:
 	rm -f $(INSTALLED_UNITS)

@@ -5,9 +5,10 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/checked/%.o,$(wildcard tests/support/*.c))
 PROBE_SOURCES := $(wildcard vmtest/probe/*.c)
 GUEST_TOOLS := $(patsubst vmtest/tools/%.c,$(BUILD)/vmtest/bin/%,$(wildcard vmtest/tools/*.c))
+CALL32 := $(BUILD)/vmtest/bin/call32
 
 .PHONY: unit-tests fuzzers sanitized guest fleet-guest fleet-builds
-.PHONY: check test test-long test-fleet test-reboot bench demo picture shell
+.PHONY: check test test-long test-fleet test-reboot test-arm64 bench demo picture shell
 
 $(BUILD)/checked/tests/%.o $(BUILD)/release/tests/%.o $(BUILD)/release/vmtest/%.o: C_BASE += -Itests
 
@@ -43,6 +44,12 @@ $(GUEST_TOOLS): $(BUILD)/vmtest/bin/%: $(BUILD)/release/vmtest/tools/%.o $(BUILD
 	@mkdir -p $(@D)
 	$(CC) -pthread $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
+# It has no C library, so the linker that the build has anyway will do.
+$(CALL32): vmtest/tools/call32-$(MACHINE).S
+	@mkdir -p $(@D) $(BUILD)/release
+	$(CLANG) --target=$(if $(filter arm64,$(MACHINE)),armv7a-linux-gnueabi,i386-linux-gnu) -c $< -o $(BUILD)/release/call32.o
+	$(LD) -m $(if $(filter arm64,$(MACHINE)),armelf_linux_eabi,elf_i386) -z noexecstack $(BUILD)/release/call32.o -o $@
+
 $(BUILD)/vmtest/bin/become: LIBS := -static
 $(BUILD)/vmtest/bin/emulator: LIBS += -lvterm
 $(BUILD)/vmtest/bin/differential: $(addprefix $(BUILD)/release/tests/support/,reference.o sample.o)
@@ -59,7 +66,7 @@ sanitized: $(SANITIZED)
 unit-tests: $(UNIT_TESTS) $(RIGGED_RELAY)
 fuzzers: $(FUZZERS)
 
-guest: all $(BUILD)/vmtest/bin/probe $(GUEST_TOOLS)
+guest: all $(BUILD)/vmtest/bin/probe $(GUEST_TOOLS) $(CALL32)
 	@$(MAKE) -s install PREFIX=/usr/local DESTDIR=$(abspath $(BUILD))/stage
 
 # KVM=1 and KERNEL=6.1 apply to every guest. CASE=NAME and FILTER=REGEX select kernel cases, and
@@ -67,7 +74,9 @@ guest: all $(BUILD)/vmtest/bin/probe $(GUEST_TOOLS)
 GUEST_OPTIONS = $(if $(filter-out 0,$(KVM)),--kvm) $(addprefix --kernel ,$(KERNEL))
 CASE_FILES = $(foreach name,$(CASE),$(or $(wildcard $(foreach in,cases long,vmtest/$(in)/$(basename $(name)).bats)),$(name)))
 SELECTED = $(CASE)$(value FILTER)
-LONG_SUITES = $(if $(filter test-long,$@),sanitized)
+FILTER_OPTION = $(if $(value FILTER),--filter '$(subst ','\'',$(value FILTER))')
+LONG_SUITES = $(if $(filter test-long,$@),sanitized $(if $(KERNEL)$(filter arm64,$(MACHINE)),,arm64))
+ARM64_GUEST = scripts/for-arm64 $(BUILD) $(SUBMAKE) -s guest
 
 # Lint has built all that these suites need.
 check: lint
@@ -76,11 +85,18 @@ check: lint
 
 test test-long:
 	@$(SETUP) $(if $(filter test-long,$@),long,test)
-	+@$(SUBMAKE) -s guest $(if $(SELECTED),,unit-tests fuzzers $(LONG_SUITES)) || \
+	+@$(SUBMAKE) -s guest $(if $(SELECTED),,unit-tests fuzzers $(filter-out arm64,$(LONG_SUITES))) && \
+		$(if $(and $(if $(SELECTED),,all),$(filter arm64,$(LONG_SUITES))),$(ARM64_GUEST),true) || \
 		{ echo "0 passed, 1 failed"; exit 1; }
 	@BUILD=$(BUILD) scripts/run-tests $(if $(filter test-long,$@),--long) \
 		$(if $(SELECTED),,unit cli fuzz $(LONG_SUITES)) kernel -- $(GUEST_OPTIONS) $(CASE_FILES) \
-		$(if $(value FILTER),--filter '$(subst ','\'',$(value FILTER))')
+		$(FILTER_OPTION)
+
+test-arm64:
+	@$(SETUP) test arm64
+	+@$(SUBMAKE) -s all && $(ARM64_GUEST) || { echo "0 passed, 1 failed"; exit 1; }
+	@BUILD=$(BUILD)/arm64 VMTEST_ARCH=arm64 scripts/run-tests kernel -- $(addprefix --kernel ,$(KERNEL)) \
+		$(CASE_FILES) $(FILTER_OPTION)
 
 fleet-guest: guest
 	@scripts/make-deb $(BUILD) $(VERSION) >/dev/null
@@ -96,7 +112,7 @@ test-fleet:
 		{ echo "0 passed, 1 failed"; exit 1; }
 	@BUILD=$(BUILD) scripts/run-tests kernel -- --fleet $(GUEST_OPTIONS) \
 		$(foreach name,$(CASE),$(or $(wildcard vmtest/fleet/$(basename $(name)).bats),$(name))) \
-		$(if $(value FILTER),--filter '$(subst ','\'',$(value FILTER))')
+		$(FILTER_OPTION)
 
 test-reboot:
 	@$(SETUP) fleet

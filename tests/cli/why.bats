@@ -142,8 +142,9 @@ remedy_works() {
 }
 
 @test "more than 256 components is denied" {
-	run -0 cordon why read "$(printf '/d%.0s' {1..256})"
-	run -1 cordon why --json read "$(printf '/d%.0s' {1..257})"
+	# They count from the root of the filesystem, of which / may be only a part.
+	run -0 cordon why read "/dev/shm$(printf '/d%.0s' {1..256})"
+	run -1 cordon why --json read "/dev/shm$(printf '/d%.0s' {1..257})"
 	has '.reason == "too-deep"'
 }
 

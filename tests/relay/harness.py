@@ -40,7 +40,7 @@ def certify(name: str, *options: str) -> None:
 
 
 NAMES = "subjectAltName=DNS:api.test,DNS:a.wild.test,DNS:proxy.test,DNS:localhost,IP:127.0.0.1"
-certify("root", "-addext", "basicConstraints=critical,CA:TRUE")
+certify("root", "-addext", "basicConstraints=critical,CA:TRUE", "-addext", "keyUsage=keyCertSign")
 certify("site", "-CA", "root.pem", "-CAkey", "root.key", "-addext", NAMES)
 certify("misnamed", "-CA", "root.pem", "-CAkey", "root.key", "-addext", "subjectAltName=DNS:x.test")
 certify("stranger", "-addext", NAMES)

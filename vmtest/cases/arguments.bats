@@ -172,3 +172,11 @@ verdicts() {
 		ran ./other push
 	END
 }
+
+@test "the exec of a 32-bit program is refused before it happens" {
+	as_user ln -s /usr/bin/true tool
+	run -0 as_user call32 ./tool clean -f
+	run -0 as_user cordon run --quiet --deny-command 'tool clean -f' -- call32 ./tool clean -n
+	# The status is EACCES. The second check would kill the process instead.
+	run -13 as_user cordon run --quiet --deny-command 'tool clean -f' -- call32 ./tool clean -f
+}

@@ -4,6 +4,7 @@ load ../lib/common
 load ../lib/files
 
 LOADER=/lib64/ld-linux-x86-64.so.2
+[[ $HOSTTYPE != aarch64 ]] || LOADER=/lib/ld-linux-aarch64.so.1
 
 programs() {
 	local path

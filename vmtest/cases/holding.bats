@@ -275,7 +275,7 @@ every_call() {
 		        os.write(1, b"OK\n")
 		    except OSError as error:
 		        os.write(1, b"%d\n" % error.errno)
-		threading.stack_size(65536)
+		threading.stack_size(262144)
 		for number in range(int(sys.argv[1])):
 		    threading.Thread(target=call, args=[number]).start()
 	END

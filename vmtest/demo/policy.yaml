@@ -5,5 +5,5 @@ exec:
     - /opt/vmtest/demo/agent
     - match: [/bin/sh, /bin/bash, /bin/cat, /bin/grep, /bin/sed, /usr/bin/curl]
     - match: [/usr/bin/git, /usr/lib/git-core]
-    - match: [/usr/bin/make, /usr/bin/gcc, /usr/bin/as, /usr/bin/ld, /usr/lib/gcc]
+    - match: [/usr/bin/make, /usr/bin/gcc, /usr/bin/as, /usr/bin/ld, /usr/lib/gcc, /usr/libexec/gcc]
     - ${workspace}/hello

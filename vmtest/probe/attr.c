@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <sys/xattr.h>
 
 #include <linux/btrfs.h>
@@ -117,6 +118,27 @@ static int op_flags(char **arg, int set)
 	return set ? result_of(ioctl(fd, FS_IOC_SETFLAGS, &flags)) : 0;
 }
 
+#ifdef __aarch64__
+/* Only a 32-bit program can use that entry. Its status is the errno. */
+static int op_setflags32(char **arg, int variant _unused_)
+{
+	_cleanup_close_ int fd = open_read_only(arg[0]);
+	int status;
+	pid_t child;
+
+	if (fd < 0)
+		return -errno;
+	child = fork();
+	if (child == 0) {
+		dup2(fd, STDIN_FILENO);
+		execl("/usr/local/bin/call32", "call32", NULL);
+		abort();
+	}
+	if (waitpid(child, &status, 0) < 0 || !WIFEXITED(status))
+		die("cannot run call32");
+	return -WEXITSTATUS(status);
+}
+#else
 /* Through the 32-bit entry, which has a hook of its own and takes only low addresses. */
 static int op_setflags32(char **arg, int variant _unused_)
 {
@@ -139,6 +161,7 @@ static int op_setflags32(char **arg, int variant _unused_)
 	munmap(flags, sizeof(*flags));
 	return r;
 }
+#endif
 
 static int op_casefold(char **arg, int variant _unused_)
 {

@@ -14,8 +14,6 @@
 
 #include "base/cleanup.h"
 
-#define PAGE_BYTES 4096
-
 struct race {
 	char argument[64];
 	const char *after;
@@ -39,9 +37,9 @@ static void *rewrite(void *context)
 
 int main(int argc, char **argv)
 {
-	char *name =
-		mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct race race = { .page = { (uintptr_t)name, PAGE_BYTES } };
+	size_t page = getpagesize();
+	char *name = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct race race = { .page = { (uintptr_t)name, page } };
 	struct uffdio_register missing = { .range = race.page,
 					   .mode = UFFDIO_REGISTER_MODE_MISSING };
 	pthread_t thread;

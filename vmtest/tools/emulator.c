@@ -28,8 +28,14 @@ static int take_property(VTermProp property, VTermValue *value, void *context)
 	if (property == VTERM_PROP_ALTSCREEN)
 		is_alternate = value->boolean;
 	if (property == VTERM_PROP_TITLE) {
+#if VTERM_VERSION_MAJOR == 0 && VTERM_VERSION_MINOR < 2
 		buf_clear(&title);
 		buf_add_str(&title, value->string);
+#else
+		if (value->string.initial)
+			buf_clear(&title);
+		buf_add(&title, value->string.str, value->string.len);
+#endif
 	}
 	return 1;
 }
