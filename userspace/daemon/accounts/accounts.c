@@ -82,7 +82,7 @@ static int client_answer(struct account_client *client)
 	if (client->out.count)
 		return EPOLLOUT;
 	if (!client->in.count || strlen(client->in.at) == client->in.count)
-		return client->in.count < QUESTION_MAX_BYTES ? EPOLLIN : -EMSGSIZE;
+		return client->in.count < QUESTION_MAX_BYTES ? (int)EPOLLIN : -EMSGSIZE;
 	if (userdb_parse(client->in.at, &question) < 0)
 		return -EBADMSG;
 	if (known_accounts_want(&served->known, &question, timestamp_boot(), &order)) {
