@@ -49,6 +49,8 @@ static const char *const linux_6_1[] = {
 	HOOK "socket_create u32 u32 u32 u32",
 	HOOK "socket_setsockopt socket* u32 u32",
 	HOOK "socket_connect socket* sockaddr* u32",
+	HOOK "socket_listen socket* u32",
+	HOOK "sk_free_security sock*",
 	HOOK "socket_sendmsg socket* msghdr* u32",
 	HOOK "unix_stream_connect sock* sock* sock*",
 	HOOK "unix_may_send socket* socket*",
