@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Several processes change a tree at random, and undo has to bring back all of it.
-# vmtest: cpus=2 append=preempt=full quick=newest
+# vmtest: cpus=2 append=preempt=full quick=oldest
 
 load ../lib/common
 load ../lib/files

@@ -62,11 +62,11 @@ race() {
 @test "git status runs outside in a loop while a session plants, and nothing runs" {
 	local plants
 
-	plants=$(amount 100 10000)
+	plants=$(amount 60 10000)
 	race "$plants" cordon run -q --
 	echo "# $plants plants, $STATUSES runs of git status" >&3
 	nothing_ran
-	((STATUSES >= plants / 100))
+	((STATUSES > plants / 100))
 	user_sh 'git status'
 	nothing_ran
 

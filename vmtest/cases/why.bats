@@ -1,6 +1,6 @@
 # `cordon why` gives the verdict that the kernel enforces, however it is asked.
 # shellcheck disable=SC2016 # The inner shell expands it.
-# vmtest: quick=oldest
+# vmtest: quick=newest
 load ../lib/common
 
 setup() {
