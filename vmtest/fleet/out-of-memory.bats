@@ -30,6 +30,8 @@ oomd_watches() {
 @test "doctor says that systemd-oomd does not cover sessions, while that runs" {
 	local watched=/system.slice/watched.service
 
+	# A login in an earlier case may have started it.
+	systemctl stop systemd-oomd.{socket,service}
 	run -0 as_user cordon doctor
 	[[ $output != *systemd-oomd* ]]
 
