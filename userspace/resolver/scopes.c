@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 
 /* These lie in 100::/64, which is reserved for traffic that is to be discarded. */
-static struct in6_addr stand_in(int server)
+static struct in6_addr substitute(int server)
 {
 	return (struct in6_addr){ .s6_addr = { 1, [15] = server + 1 } };
 }
@@ -27,7 +27,7 @@ static int on_connect(ares_socket_t fd, const struct sockaddr *address, ares_soc
 	const struct scopes *scopes = context;
 
 	for (int i = 0; i < MAXNS && address->sa_family == AF_INET6; i++) {
-		struct in6_addr candidate = stand_in(i);
+		struct in6_addr candidate = substitute(i);
 
 		if (IN6_ARE_ADDR_EQUAL(&ipv6->sin6_addr, &candidate))
 			return connect(fd, (const void *)&scopes->servers[i], sizeof(*ipv6));
@@ -48,7 +48,7 @@ static ares_ssize_t on_receive(ares_socket_t fd, void *bytes, size_t length, int
 	for (int i = 0; i < MAXNS; i++)
 		if (ipv6->sin6_scope_id == scopes->servers[i].sin6_scope_id &&
 		    IN6_ARE_ADDR_EQUAL(&ipv6->sin6_addr, &scopes->servers[i].sin6_addr))
-			ipv6->sin6_addr = stand_in(i);
+			ipv6->sin6_addr = substitute(i);
 	return got;
 }
 
@@ -82,7 +82,7 @@ void scopes_apply(struct scopes *scopes, ares_channel channel)
 		address = ipv6->sin6_addr;
 		if (ipv6->sin6_scope_id && IN6_IS_ADDR_LINKLOCAL(&address)) {
 			scopes->servers[i] = *ipv6;
-			address = stand_in(i);
+			address = substitute(i);
 			has_scope = true;
 		}
 		memcpy(&servers[i].addr.addr6, &address, sizeof(address));

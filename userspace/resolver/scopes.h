@@ -1,6 +1,7 @@
 /*
  * Name servers with a scope, such as fe80::1%eth0. Before 1.24, c-ares drops those. So the C
- * library reads them, c-ares is given a stand-in address for each, and its socket calls translate.
+ * library reads them, c-ares is given a substitute address for each, and its socket calls
+ * translate.
  */
 #pragma once
 

@@ -74,7 +74,7 @@ static bool is_given_back(const struct source *source, const struct clause *gran
 	return false;
 }
 
-/* In any other profile, the deny would beat the grant. */
+/* A profile of the user's own gets no such rules, because its deny would beat its grant. */
 static void close_key_file(struct source *source, const struct agent_context *context,
 			   const char *variable)
 {

@@ -6,10 +6,15 @@
 #include "config/parse/jsonc.h"
 #include "config/parse/toml.h"
 
+static bool env_file_is_like_shell(const struct agent_context *context)
+{
+	return streq(node_member_text(node_member(context->section, "env_file"), "like") ?: "",
+		     "shell");
+}
+
 static void read_env_file(const struct agent_context *context, const struct node *file, bool is_own,
 			  struct strv *variables)
 {
-	const char *like = node_member_text(node_member(context->section, "env_file"), "like");
 	_cleanup_free_ char *path = context_expand(context, file->text, EXPAND_TEXT);
 	_cleanup_free_ char *real = path ? realpath(path, NULL) : NULL;
 	const char *doubt = real && is_own ? context_distrusts(context, real) : NULL;
@@ -19,7 +24,7 @@ static void read_env_file(const struct agent_context *context, const struct node
 	if (doubt)
 		diag_set(&note, 0, "%s sets no variable, because %s", path, doubt);
 	else if (real && context_read_text(path, &text, &note) == 0)
-		env_file_read(variables, text.at, like && streq(like, "shell"));
+		env_file_read(variables, text.at, env_file_is_like_shell(context));
 	if (!is_own || !note.message)
 		return;
 	diag_fix(&note, 0, "export the variables that the agent needs before the launch");
@@ -49,8 +54,7 @@ void agent_exports_take_env_file(const struct agent_context *context)
 		const char *name = own.at[i];
 
 		if (!is_excepted(entry, name) && !toml_find(&projects, "%s", name))
-			setenv(name, toml_find(&own, "%s", name),
-			       streq(node_member_text(entry, "like") ?: "", "shell"));
+			setenv(name, toml_find(&own, "%s", name), env_file_is_like_shell(context));
 	}
 }
 

@@ -93,8 +93,7 @@ static int hide(struct plan *plan, const struct agent_key *key, struct buf *out,
 	return 0;
 }
 
-/* The line is "NAME: VALUE". Its key is a credential of its own, which goes in that header alone.
- */
+/* The line is "NAME: VALUE". Its key is a credential of its own, which may go in that header. */
 static int hide_header(struct plan *plan, struct agent_key key, const char *line, size_t number,
 		       struct buf *out, struct diag *diag)
 {

@@ -149,8 +149,7 @@ static struct session *caller_admit(const struct accounts *accounts, int fd)
 		session = sessions_find_by_cgroup(accounts->sessions, mark.session);
 	if (!session || accounts->clients.count >= CLIENTS_IN_ALL)
 		return NULL;
-	while (session->parent)
-		session = session->parent;
+	session = (struct session *)session_outermost(session);
 	vec_foreach(client, &accounts->clients) {
 		of_session += (*client)->served->session == session;
 		of_user += (*client)->served->session->uid == session->uid;

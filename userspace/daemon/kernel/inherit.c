@@ -5,8 +5,8 @@
 #include "base/strv.h"
 #include "daemon/kernel/layout.h"
 #include "daemon/kernel/loader.h"
+#include "daemon/kernel/maps.h"
 #include "daemon/kernel/pin.h"
-#include "shared/abi.h"
 
 DEFINE_CLEANUP(struct btf *, btf__free)
 
@@ -31,23 +31,20 @@ static void session_mend(void *value)
 {
 	struct session_roles *roles = value;
 
-	for (size_t role = 0; role < ROLES; role++) {
-		roles->as[role] = roles->as[ROLE_COMMAND];
-		roles->as[role].role = role;
-	}
+	*roles = session_in_each_role(&roles->as[ROLE_COMMAND]);
 }
 
 /*
  * A map that is not listed starts empty. So does one whose layout has changed, unless it may be
  * copied. Most may not: the old programs go on changing them, and a copy would go stale.
  */
-static const struct heirloom {
+static const struct inherited_map {
 	const char *map;
 	bool may_be_copied;
 	void (*mend)(void *value); /* Such a map is always copied. */
 	const char *inner;	   /* A struct that must be unchanged too. */
 	bool is_vital;		   /* A session that lost it would lose a guarantee, or end. */
-} heirlooms[] = {
+} inherited_maps[] = {
 	{ "sessions", true, .mend = session_mend },
 	{ "envelopes", true, .mend = envelope_mend },
 	{ "tallies", true, .mend = tally_mend },
@@ -128,33 +125,33 @@ static struct btf *btf_of_old(const char *old)
 }
 
 /* Returns false if the old programs had no such map. */
-static bool pair_open(struct bpf_object *object, const char *old, const struct heirloom *heirloom,
-		      struct pair *pair)
+static bool pair_open(struct bpf_object *object, const char *old,
+		      const struct inherited_map *inherited, struct pair *pair)
 {
 	const struct btf *btf = bpf_object__btf(object);
 	_cleanup_(btf__freep) struct btf *own = NULL;
-	bool is_section = streq(heirloom->map, MARK_SUMMARY_SECTION);
+	bool is_section = streq(inherited->map, MARK_SUMMARY_SECTION);
 
-	pair->old = pin_open(old, heirloom->map, &pair->info);
-	pair->new = bpf_object__find_map_by_name(object, heirloom->map);
+	pair->old = pin_open(old, inherited->map, &pair->info);
+	pair->new = bpf_object__find_map_by_name(object, inherited->map);
 	if (pair->old < 0 || !pair->new)
 		return false;
 	own = pair->info.btf_id ? btf__load_from_kernel_by_id(pair->info.btf_id) : btf_of_old(old);
-	shape_read(own, pair->info.btf_key_type_id, pair->info.btf_value_type_id, heirloom->inner,
+	shape_read(own, pair->info.btf_key_type_id, pair->info.btf_value_type_id, inherited->inner,
 		   &pair->from);
 	shape_read(btf, pair->info.btf_key_type_id ? bpf_map__btf_key_type_id(pair->new) : 0,
-		   is_section ? (__u32)btf__find_by_name(btf, heirloom->map) :
+		   is_section ? (__u32)btf__find_by_name(btf, inherited->map) :
 				bpf_map__btf_value_type_id(pair->new),
-		   heirloom->inner, &pair->to);
+		   inherited->inner, &pair->to);
 	return true;
 }
 
-static bool pair_is_shared(const struct pair *pair, const struct heirloom *heirloom)
+static bool pair_is_shared(const struct pair *pair, const struct inherited_map *inherited)
 {
 	const struct bpf_map_info *old = &pair->info;
 	const struct bpf_map *new = pair->new;
 
-	return !heirloom->mend && old->type == bpf_map__type(new) &&
+	return !inherited->mend && old->type == bpf_map__type(new) &&
 	       old->key_size == bpf_map__key_size(new) &&
 	       old->value_size == bpf_map__value_size(new) &&
 	       old->max_entries == bpf_map__max_entries(new) &&
@@ -174,21 +171,21 @@ static bool has_sessions(const char *old)
 }
 
 static int map_inherit(struct bpf_object *object, const char *old, const char *new,
-		       const struct heirloom *heirloom, struct diag *diag)
+		       const struct inherited_map *inherited, struct diag *diag)
 {
-	_cleanup_free_ char *path = pin_path(new, heirloom->map);
+	_cleanup_free_ char *path = pin_path(new, inherited->map);
 	_cleanup_(pair_clear) struct pair pair = { 0 };
 
-	if (!pair_open(object, old, heirloom, &pair))
+	if (!pair_open(object, old, inherited, &pair))
 		return 0;
-	if (pair_is_shared(&pair, heirloom))
+	if (pair_is_shared(&pair, inherited))
 		return bpf_obj_pin(pair.old, path) < 0 ?
 			       diag_set_errno(diag, -errno, "cannot pin %s", path) :
 			       0;
-	if (!heirloom->is_vital || !has_sessions(old))
+	if (!inherited->is_vital || !has_sessions(old))
 		return 0;
 	diag_set(diag, -EPROTO, "this version cannot use the running sessions' map '%s'",
-		 heirloom->map);
+		 inherited->map);
 	return diag_fix(diag, -EPROTO, UPGRADE_FIX);
 }
 
@@ -196,8 +193,8 @@ int inherit_maps(struct bpf_object *object, const char *old, const char *new, st
 {
 	int r = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(heirlooms) && r == 0; i++)
-		r = map_inherit(object, old, new, &heirlooms[i], diag);
+	for (size_t i = 0; i < ARRAY_SIZE(inherited_maps) && r == 0; i++)
+		r = map_inherit(object, old, new, &inherited_maps[i], diag);
 	return r;
 }
 
@@ -206,7 +203,8 @@ static bool bytes_are_zero(const char *bytes, size_t count)
 	return !*bytes && memcmp(bytes, bytes + 1, count - 1) == 0;
 }
 
-static int entry_copy(const struct pair *pair, const struct heirloom *heirloom, const void *old_key)
+static int entry_copy(const struct pair *pair, const struct inherited_map *inherited,
+		      const void *old_key)
 {
 	_cleanup_free_ char *old = xcalloc(1, pair->info.value_size);
 	_cleanup_free_ char *key = xcalloc(1, bpf_map__key_size(pair->new));
@@ -218,34 +216,34 @@ static int entry_copy(const struct pair *pair, const struct heirloom *heirloom, 
 	layout_convert(&pair->from.key, old_key, &pair->to.key, key, "");
 	/* The map of sessions may have held one entry for all roles. */
 	layout_convert(&pair->from.value, old, &pair->to.value, value, ".as.0");
-	if (heirloom->mend)
-		heirloom->mend(value);
+	if (inherited->mend)
+		inherited->mend(value);
 	return bpf_map_update_elem(bpf_map__fd(pair->new), key, value, BPF_ANY);
 }
 
-static int entries_copy(const struct pair *pair, const struct heirloom *heirloom)
+static int entries_copy(const struct pair *pair, const struct inherited_map *inherited)
 {
 	_cleanup_free_ char *key = xcalloc(1, pair->info.key_size);
 	int r = 0;
 
 	for (const char *last = NULL; r == 0 && bpf_map_get_next_key(pair->old, last, key) == 0;
 	     last = key)
-		r = entry_copy(pair, heirloom, key);
+		r = entry_copy(pair, inherited, key);
 	return r;
 }
 
 int inherit_entries(struct bpf_object *object, const char *old, struct diag *diag)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(heirlooms); i++) {
-		const struct heirloom *heirloom = &heirlooms[i];
+	for (size_t i = 0; i < ARRAY_SIZE(inherited_maps); i++) {
+		const struct inherited_map *inherited = &inherited_maps[i];
 		_cleanup_(pair_clear) struct pair pair = { .old = -1 };
-		int r = heirloom->may_be_copied && pair_open(object, old, heirloom, &pair) &&
-					!pair_is_shared(&pair, heirloom) ?
-				entries_copy(&pair, heirloom) :
+		int r = inherited->may_be_copied && pair_open(object, old, inherited, &pair) &&
+					!pair_is_shared(&pair, inherited) ?
+				entries_copy(&pair, inherited) :
 				0;
 
 		if (r < 0)
-			return diag_set_errno(diag, r, "cannot copy the map '%s'", heirloom->map);
+			return diag_set_errno(diag, r, "cannot copy the map '%s'", inherited->map);
 	}
 	return 0;
 }

@@ -323,8 +323,8 @@ static char *maps_find_old(void)
 }
 
 /* If this fails, the old programs stay in force with their maps as they were. */
-static int programs_load_as_heirs(struct cordon_bpf *skeleton, uint64_t tree_id, const char *old,
-				  struct upgrade *upgrade, struct diag *diag)
+static int programs_load_for_upgrade(struct cordon_bpf *skeleton, uint64_t tree_id, const char *old,
+				     struct upgrade *upgrade, struct diag *diag)
 {
 	_cleanup_free_ char *ring = pin_path(old, "events");
 	int r;
@@ -367,7 +367,7 @@ int loader_ensure(int tree_fd, uint64_t tree_id, struct upgrade *upgrade, struct
 	r = links ? links_retire(links, diag) : 0;
 	old = maps_find_old();
 	if (r == 0 && old)
-		r = programs_load_as_heirs(skeleton, tree_id, old, upgrade, diag);
+		r = programs_load_for_upgrade(skeleton, tree_id, old, upgrade, diag);
 	else if (r == 0)
 		r = programs_load(skeleton, tree_id, diag);
 	return r ?: links_install(skeleton, tree_fd, prefix, diag);

@@ -79,12 +79,8 @@ void maps_drop_cgroup(const struct maps *maps, __u64 cgroup)
 
 int maps_put_session(const struct maps *maps, __u64 cgroup, const struct session_entry *session)
 {
-	struct session_roles roles;
+	const struct session_roles roles = session_in_each_role(session);
 
-	for (size_t role = 0; role < ROLES; role++) {
-		roles.as[role] = *session;
-		roles.as[role].role = role;
-	}
 	return bpf_map_update_elem(maps->sessions, &cgroup, &roles, BPF_ANY);
 }
 

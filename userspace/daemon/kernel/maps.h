@@ -15,6 +15,17 @@
 #define PROOF_TABLES 3
 #define PROOF_TABLE_SLOT (TABLE_SLOTS - PROOF_TABLES)
 
+static inline struct session_roles session_in_each_role(const struct session_entry *session)
+{
+	struct session_roles roles;
+
+	for (size_t role = 0; role < ROLES; role++) {
+		roles.as[role] = *session;
+		roles.as[role].role = role;
+	}
+	return roles;
+}
+
 struct host_keys {
 	struct host_key *at;
 	size_t count;
