@@ -76,11 +76,22 @@ setup() {
 	results OK{,,,,,}
 }
 
+roles_are_at_most() {
+	(($(map-count /sys/fs/bpf/cordon/maps-*/roles) <= $1))
+}
+
 # needs: cordon_sk_free_security
-@test "an agent can listen more often than it has room for sockets at once" {
+@test "an agent can listen more often than it has room for sockets at once, and leaves no entry" {
+	local before
+
+	before=$(map-count /sys/fs/bpf/cordon/maps-*/roles)
 	mv $PROFILE ~/own.yaml
 	run -0 "${RUN[@]}" -p ~/own.yaml -- python3 -Sc 'import _socket
-for _ in range(2100): s = _socket.socket(_socket.AF_UNIX); s.bind(""); s.listen(); s.close()'
+for _ in range(2100): s = _socket.socket(_socket.AF_UNIX); s.bind(""); s.listen(); s.close()
+# These cannot have one address, as those before may.
+kept = [_socket.socket(_socket.AF_UNIX) for _ in range(50)]
+for s in kept: s.bind(""); s.listen()'
+	wait_until roles_are_at_most "$before"
 }
 
 # needs: cordon_inode_follow_link
