@@ -10,10 +10,13 @@
 
 static __always_inline int wait_if_armed(enum site site)
 {
-	const struct session_entry *session = session_without_role();
-	struct hold *hold = session ? hold_current() : NULL;
+	struct hold *hold = hold_if_armed();
+	const struct session_entry *session;
 
-	return hold && hold->armed == site ? hook_result(hold_sleep(session, hold)) : 0;
+	if (!hold || hold->armed != site)
+		return 0;
+	session = session_without_role();
+	return session ? hook_result(hold_sleep(session, hold)) : 0;
 }
 
 /* On ESTALE, the kernel lets go of its locks, looks the name up again, and retries once. */
@@ -62,7 +65,7 @@ static __always_inline int wait_for_mark(struct file *file)
 
 static __noinline int wait_to_open(struct file *file)
 {
-	int r = (hold_count ? wait_if_armed(SITE_OPEN) : 0) ?: wait_for_mark(file);
+	int r = wait_if_armed(SITE_OPEN) ?: wait_for_mark(file);
 
 	if (r == 0 && (file->f_mode & mark_summary.own_modes))
 		own_check_writer(address_of(file->f_inode));
@@ -93,7 +96,7 @@ int BPF_PROG(cordon_wait_open, struct file *file)
 
 	/*
 	 * Every open on the machine comes by here. Only a program on the hook that armed may trust
-	 * hold_count. Before a later hook, an upgrade could load programs whose count is 0.
+	 * hold_count alone.
 	 * The flags cover all that file_may_change() finds, and take one load less.
 	 */
 	if (!(hold_count | mark_summary.any | (file->f_flags & (O_ACCMODE | O_CREAT | O_TRUNC))))

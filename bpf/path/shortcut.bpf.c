@@ -2,7 +2,6 @@
 #include "path/shortcut.h"
 
 #define NAME_MAX_WORDS 32
-#define FILE_ACCESSES (ACCESS_BIT(0, true) - 1)
 
 __noinline __u32 name_feed_bytes(__u32 slot, __u32 state, __u64 bytes, __u64 length)
 {
@@ -21,67 +20,75 @@ __noinline __u32 name_feed_bytes(__u32 slot, __u32 state, __u64 bytes, __u64 len
 	return state;
 }
 
-/* Whether no rule decides. Then any other cursor's decisions win, or equal these. */
-static __always_inline bool record_is_silent(const struct policy_record *record)
+__noinline __u32 slot_state_allows(__u32 slot, __u32 state)
 {
-	return DECISION_RANK(record->decisions[CLASS_READ] | record_read(record, FILE_PRIVATE) |
-			     record->decisions[CLASS_WRITE] | record->decisions[CLASS_EXEC]) ==
-	       RANK_DEFAULT;
+	table_t table = table_in_slot(slot);
+
+	return table.pages ? state_allows(table, state) : 0;
+}
+
+__noinline int slot_state_is_silent(__u32 slot, __u32 state)
+{
+	table_t table = table_in_slot(slot);
+
+	return table.pages && state_is_silent(table, state);
+}
+
+/* A label is the first byte of its cell, and to load that alone saves a mask. */
+static __always_inline bool window_has_cell(const __u32 *window, __u64 byte)
+{
+	return *(const volatile __u8 *)&window[byte] == byte;
 }
 
 /* Steps as page_step() does, but finds a state's window once for all the bytes that stay in it. */
-__noinline __u64 query_feed(const struct query *query, __u32 slot, __u32 state, __u32 is_later)
+__noinline __u64 query_feed(const struct query *query, __u32 slot, __u32 state)
 {
 	table_t table = table_in_slot(slot);
-	const union table_record *record;
 	const struct table_page *page;
-	__u64 at = 0, length, accesses;
-	const __u32 *window;
+	__u64 at = 0, length;
+	const __u8 *bytes;
+	__u32 usual = 0;
 
 	if (!table.pages || !query)
 		return 0;
+	bytes = (const __u8 *)query->name.words;
 	length = query->name.length;
-	if (length > sizeof(query->name.words))
+	if (!length || length > sizeof(query->name.words))
 		return 0;
 	page = table_page(table, state / TABLE_PAGE_CELLS);
-	for (;;) {
-		__u64 first = state % TABLE_PAGE_CELLS;
+	do {
+		__u64 first = state % TABLE_PAGE_CELLS, byte = bytes[at];
+		const __u32 *window;
 		__u32 next;
 
 		barrier_var(first);
 		if (!page || first >= TABLE_PAGE_CELLS - TABLE_RECORD_SLOT)
 			return 0;
 		window = &page->cells[first];
-		if (at >= length || (CELL_VALUE(window[TABLE_RECORD_SLOT]) & STATE_SKIPS))
-			break;
-		do {
-			__u8 byte = ((const __u8 *)query->name.words)[at++];
-
-			next = CELL_VALUE(CELL_LABEL(window[byte]) == byte ? window[byte] :
-									     window[0]);
-		} while (next == state && at < length);
-		if (next == state)
-			break;
+		next = CELL_VALUE(window[0]);
+		if (!at)
+			usual = next;
+		if (next == state) {
+			if (CELL_VALUE(window[TABLE_RECORD_SLOT]) & STATE_SKIPS)
+				break;
+			for (; !window_has_cell(window, byte); byte = bytes[at])
+				if (++at >= length)
+					goto done;
+		}
+		if (window_has_cell(window, byte))
+			next = CELL_VALUE(window[byte]);
 		if ((next ^ state) >= TABLE_PAGE_CELLS)
 			page = table_page(table, next / TABLE_PAGE_CELLS);
 		state = next;
-	}
-	record = table_record(table, CELL_VALUE(window[TABLE_RECORD_SLOT]) & ~STATE_SKIPS);
-	if (!record)
-		return 0;
-	if (is_later)
-		accesses = record_is_silent(&record->policy) ? FILE_ACCESSES : 0;
-	else
-		accesses =
-			record_allows(&record->policy,
-				      query->kind == FILE_PRIVATE ? FILE_PRIVATE : FILE_ORDINARY);
-	return accesses << 32 | state;
+	} while (++at < length);
+done:
+	return state == usual ? state | CURSOR_USUAL : state;
 }
 
 /* The state has read the '/' before the name. */
 static __always_inline __u32 name_feed(const struct query *query, __u32 slot, __u32 state)
 {
-	return (__u32)query_feed(query, slot, state, false) ?:
+	return (__u32)query_feed(query, slot, state) ?:
 		       name_feed_bytes(slot, state, query->name.address, query->name.length) &
 			       ~CURSOR_SKIPS;
 }
@@ -139,7 +146,8 @@ __noinline int shortcut_judge_name(const struct query *query, const struct cache
 static __always_inline bool entry_allows(const struct cache_entry *entry, __u64 table,
 					 const struct query *query)
 {
-	return entry_allows_forked(entry, table, query) || entry_allows_name(entry, table, query);
+	return entry_allows_plain(entry, table, query) ||
+	       shortcut_judge_name(query, entry, TABLE_SLOT(table));
 }
 
 static __always_inline bool layer_allows(const struct query *query, __u64 table)
@@ -167,7 +175,7 @@ __noinline __u32 shortcut_judge_layers(const struct envelope *envelope, const st
 	if (!envelope || !query || row >= ENVELOPE_ROWS)
 		return layers;
 	names = envelope->tables[row];
-	for (int i = 1; i <= VET_LAYER && layers; i++, layers &= layers - 1)
+	for (__u64 i = 1; i <= VET_LAYER && layers; i++, layers &= layers - 1)
 		if (!layer_allows(query, names[lowest_bit(layers) % 32]))
 			break;
 	return layers;

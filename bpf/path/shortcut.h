@@ -5,8 +5,9 @@
  * reason, is judged in full by verdict/subject.h.
  *
  * In most directories, no rule can match a name unless it starts with one of a few bytes, such as
- * the '.' of ".env". All other names are "usual". An entry holds the accesses that they get by its
- * first cursor, and a bit for each low nibble with which every first byte is usual.
+ * the '.' of ".env". A name is "usual" if it ends in the same state as one that no rule has heard
+ * of. An entry holds the accesses that such a name gets, and a bit for each low nibble of a first
+ * byte with which every name is usual by the first cursor.
  */
 #pragma once
 
@@ -35,6 +36,9 @@ enum access {
 
 /* The low byte has a bit for each access to a file, and the next byte the same for a directory. */
 #define ACCESS_BIT(access, is_directory) (1U << (access) << 8 * (is_directory))
+
+#define FILE_ACCESSES (ACCESS_BIT(0, true) - 1)
+#define DIRECTORY_ACCESSES (FILE_ACCESSES << 8)
 
 /* The bits that an entry's 'usual' needs, to give a name with this first byte the access. */
 #define USUAL_BYTE(byte) (1U << 16 << (byte) % 16)
@@ -81,11 +85,14 @@ struct route {
 };
 
 /*
- * Feeds the query's name from a state that has read the '/'. Returns the new state, and above it
- * the accesses that this gives a file. For a later cursor, those are all or none, by whether it
- * leaves the verdict to the first. Returns 0 for a long name, and in a table's own page.
+ * Feeds the query's name from a state that has read the '/'. Returns the new state, with
+ * CURSOR_USUAL if the name is usual. Returns 0 for a long name, and in a table's own page.
  */
-__u64 query_feed(const struct query *query, __u32 slot, __u32 state, __u32 is_later);
+#define CURSOR_USUAL (1ULL << 32)
+__u64 query_feed(const struct query *query, __u32 slot, __u32 state);
+/* These are state_allows() and state_is_silent() for a table's slot. */
+__u32 slot_state_allows(__u32 slot, __u32 state);
+int slot_state_is_silent(__u32 slot, __u32 state);
 /* Whether the entry's layer allows the query, judging by the whole name. */
 int shortcut_judge_name(const struct query *query, const struct cache_entry *entry, __u32 slot);
 /* Returns the layers that are left, from the first whose entry does not allow the query. */
@@ -137,6 +144,28 @@ static __always_inline __u32 record_allows(const struct policy_record *record, e
 				record->decisions[CLASS_EXEC]);
 }
 
+/* The accesses that a state gives even to a private file. */
+static __always_inline __u32 state_allows(table_t table, __u32 state)
+{
+	const union table_record *record = table_record(table, state_record_index(table, state));
+
+	return record ? record_allows(&record->policy, FILE_PRIVATE) : 0;
+}
+
+/* Whether no rule decides. Then any other cursor's decisions win, or equal these. */
+static __always_inline bool state_is_silent(table_t table, __u32 state)
+{
+	const union table_record *record = table_record(table, state_record_index(table, state));
+	const struct policy_record *policy;
+
+	if (!record)
+		return false;
+	policy = &record->policy;
+	return DECISION_RANK(policy->decisions[CLASS_READ] | record_read(policy, FILE_PRIVATE) |
+			     policy->decisions[CLASS_WRITE] | policy->decisions[CLASS_EXEC]) ==
+	       RANK_DEFAULT;
+}
+
 static __always_inline bool entry_has_usual(const struct cache_entry *entry, __u32 usual)
 {
 	return (entry->usual & usual) == usual;
@@ -147,23 +176,27 @@ static __always_inline bool entry_allows_usual(const struct cache_entry *entry, 
 	return entry_has_usual(entry, usual) && !entry->cursors[1];
 }
 
-/* A table that forks mostly has one later cursor, which says nothing about most files. */
-static __always_inline bool entry_allows_forked(const struct cache_entry *entry, __u64 table,
-						const struct query *query)
+/*
+ * Like entry_allows_usual(), but reads the whole name. A table that forks mostly has one later
+ * cursor, which says nothing about most files.
+ */
+static __always_inline bool entry_allows_plain(const struct cache_entry *entry, __u64 table,
+					       const struct query *query)
 {
-	return entry_has_usual(entry, query->usual) && entry->cursors[1] && !entry->cursors[2] &&
-	       (query_feed(query, TABLE_SLOT(table), entry->cursors[1], true) >> 32 &
-		query->wanted);
-}
+	__u64 end;
 
-/* shortcut_judge_name(), which is not needed for a file with one cursor and no mount beside it. */
-static __always_inline bool entry_allows_name(const struct cache_entry *entry, __u64 table,
-					      const struct query *query)
-{
-	if (entry->mount_state == STATE_DEAD && !entry->cursors[1] && !(query->wanted >> 8) &&
-	    (query_feed(query, TABLE_SLOT(table), entry->inside, false) >> 32 & query->wanted))
+	if (!(entry->usual & query->wanted))
+		return false;
+	if (!entry_has_usual(entry, query->usual)) {
+		end = query_feed(query, TABLE_SLOT(table), entry->inside);
+		if (!(end & CURSOR_USUAL) &&
+		    !(end && (slot_state_allows(TABLE_SLOT(table), end) & query->wanted)))
+			return false;
+	}
+	if (!entry->cursors[1])
 		return true;
-	return shortcut_judge_name(query, entry, TABLE_SLOT(table));
+	end = query_feed(query, TABLE_SLOT(table), entry->cursors[1]);
+	return (end & CURSOR_USUAL) || (end && slot_state_is_silent(TABLE_SLOT(table), end));
 }
 
 /* These two are those of core/moves.h, for a dentry that the verifier lets a program load from. */
@@ -269,6 +302,7 @@ static __always_inline bool shortcut_judge(const struct envelope *envelope, __u3
 					   struct query *query, const struct dentry *dentry)
 {
 	const struct inode *inode;
+	bool is_plain;
 
 	/* The first byte seldom does for the table of vetted names. */
 	if (others && !(others >> VET_LAYER)) {
@@ -278,19 +312,17 @@ static __always_inline bool shortcut_judge(const struct envelope *envelope, __u3
 	}
 	if (!name_fill(&query->name, dentry))
 		return false;
-	if (!others && entry_allows_forked(entry, table, query))
+	is_plain = entry_allows_plain(entry, table, query);
+	if (is_plain && !others)
 		return true;
 	inode = dentry_inode(dentry);
 	if (inode && mode_is_private(inode->i_mode))
 		query->kind = FILE_PRIVATE;
-	if (others && shortcut_judge_layers(envelope, query, others))
-		return false;
-	if (entry_allows_usual(entry, query->usual) ||
-	    (others && entry_allows_forked(entry, table, query)))
-		return true;
 	/* An empty directory can turn on case folding. No name is usual where that can happen. */
-	return !(dentry->d_parent->d_inode->i_flags & S_CASEFOLD) &&
-	       entry_allows_name(entry, table, query);
+	if (!is_plain && ((dentry->d_parent->d_inode->i_flags & S_CASEFOLD) ||
+			  !shortcut_judge_name(query, entry, TABLE_SLOT(table))))
+		return false;
+	return !others || !shortcut_judge_layers(envelope, query, others);
 }
 
 /* The two parts are not inline, so that their stack is free again for the full judgement. */

@@ -33,13 +33,6 @@ static __always_inline __u32 usual_bytes(table_t table, __u32 state)
 	return usual;
 }
 
-static __always_inline __u32 state_allows(table_t table, __u32 state)
-{
-	const union table_record *record = table_record(table, state_record_index(table, state));
-
-	return record ? record_allows(&record->policy, FILE_PRIVATE) : 0;
-}
-
 static __always_inline void usual_find(struct cache_entry *entry, table_t table)
 {
 	const struct table_page *page;
@@ -47,12 +40,23 @@ static __always_inline void usual_find(struct cache_entry *entry, table_t table)
 
 	entry->inside = state_step(table, entry->cursors[0], '/');
 	state = state_step(table, entry->inside, 0);
+	entry->usual = state_allows(table, state);
 	page = state_page(table, state);
 	if (!page || !(page_record_cell(page, state) & STATE_SKIPS))
 		return;
-	entry->usual = state_allows(table, state);
 	entry->usual |= state_allows(table, state_step(table, state, '/')) << 8;
 	entry->usual |= usual_bytes(table, entry->inside);
+}
+
+/* Only a file can be usual by a later cursor, and only if that is the one and says nothing. */
+static __always_inline void usual_restrict(struct cache_entry *entry)
+{
+	table_t table = table_in_slot(TABLE_SLOT(entry->table));
+
+	entry->usual &= ~DIRECTORY_ACCESSES;
+	if (entry->cursors[2] || !table.pages ||
+	    !state_is_silent(table, state_step(table, entry->cursors[1], 0)))
+		entry->usual = 0;
 }
 
 static __always_inline bool usual_recall(struct cache_entry *entry)
@@ -100,6 +104,8 @@ __noinline int shortcut_complete(struct cache_entry *entry, __u32 may_fold)
 		entry->cursors[i] =
 			table.pages ? state_step(table, entry->cursors[i], '/') : STATE_LOST;
 	}
+	if (entry->cursors[1])
+		usual_restrict(entry);
 	/* The directory may be mounted, or be a mount point, and yet have no mount below it. */
 	if (entry->mount_state != STATE_DEAD) {
 		table = table_in_slot(MOUNT_TABLE_SLOT);

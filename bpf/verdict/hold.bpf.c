@@ -14,6 +14,7 @@
 #define NO_ANSWER (-1)
 
 __u64 hold_count;
+const volatile bool holds_are_shared;
 
 const __u64 empty_hold[sizeof(struct hold) / sizeof(__u64)] = { 0 };
 

@@ -58,6 +58,9 @@ MAP(BPF_MAP_TYPE_HASH, __u64, struct hold, 32768, BPF_F_NO_PREALLOC) holds __wea
 
 /* An upper bound on the holds that this load of the programs uses. At 0, none is armed. */
 extern __u64 hold_count;
+/* Whether earlier programs have used the same map. They may have armed a hold at an earlier hook.
+ */
+extern const volatile bool holds_are_shared;
 
 static __always_inline struct hold *hold_current(void)
 {
@@ -66,10 +69,16 @@ static __always_inline struct hold *hold_current(void)
 	return bpf_map_lookup_elem(&holds, &task);
 }
 
+/* Like hold_current(), but mostly without a lookup, and so perhaps NULL if none is armed. */
+static __always_inline struct hold *hold_if_armed(void)
+{
+	return hold_count || holds_are_shared ? hold_current() : NULL;
+}
+
 /* An earlier call may have failed between the hook that armed and the one that waits. */
 static __always_inline void hold_disarm(void)
 {
-	struct hold *hold = hold_current();
+	struct hold *hold = hold_if_armed();
 
 	if (hold)
 		hold->armed = hold->ask.follows = 0;

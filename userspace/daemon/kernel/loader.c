@@ -210,6 +210,7 @@ static void links_remove_others(const char *keep)
 static int programs_load(struct cordon_bpf *skeleton, uint64_t tree_id, struct diag *diag)
 {
 	_cleanup_(btf__freep) struct btf *kernel = btf__load_vmlinux_btf();
+	_cleanup_free_ char *holds = map_path(bpf_map__name(skeleton->maps.holds));
 	struct bpf_program *program;
 	struct bpf_map *map;
 	int r;
@@ -232,6 +233,7 @@ static int programs_load(struct cordon_bpf *skeleton, uint64_t tree_id, struct d
 	}
 
 	skeleton->rodata->tree_id = tree_id;
+	skeleton->rodata->holds_are_shared = access(holds, F_OK) == 0;
 	randombytes_buf(&skeleton->rodata->hash_seed, sizeof(skeleton->rodata->hash_seed));
 
 	load_log_begin();
