@@ -2,9 +2,8 @@
 
 #include "compile/blame.h"
 #include "compile/fork.h"
+#include "compile/output.h"
 #include "compile/readings.h"
-#include "compile/state.h"
-#include "table/builder.h"
 
 /*
  * Literal rules need about one state a node. Below what it matched, each rule also needs a copy of
@@ -20,67 +19,6 @@
 #define BLAMED_STATES 2000
 /* A policy that needs more new states than this, and an eighth of the base's, deserves its own. */
 #define SPARE_NEW_STATES 1000
-
-/* It has the same number in the builder. */
-struct state {
-	struct fingerprint print;
-	uint32_t offset; /* of its nodes in the pool */
-	uint32_t count;
-	uint32_t fork; /* the state that its fork starts at, or 0 */
-	bool is_branch : 1;
-	bool starts_fork : 1;  /* It has no nodes. A '/' leads on, and nothing else does. */
-	bool is_directory : 1; /* It follows a '/'. */
-	bool lacks_shapes : 1; /* It is the base's, and no directory there. */
-	bool holds_blank : 1;
-};
-
-struct arc {
-	uint32_t target;
-	uint32_t next;
-};
-
-/* The nodes that one byte leads to by name. */
-struct lane {
-	struct fingerprint print;
-	uint32_t arcs; /* the first one's number plus 1, or 0 */
-};
-
-/* Nodes to be entered. */
-struct targets {
-	struct words nodes;
-	struct fingerprint print;
-};
-
-struct compiler {
-	struct subset_order order;
-	struct groups groups;
-	struct nfa nfa;
-	struct identities identities;
-	struct survey survey;
-	struct inclusion inclusion;
-	struct builder builder;
-	struct template *template;
-	bool has_forked_groups;
-
-	VEC(struct state) states;
-	struct words pool;
-	struct fingerprint_map numbers; /* from a reduced set to its state */
-	struct fingerprint_map steps;	/* from the nodes that a byte enters to their state */
-	struct intern records;		/* numbered as the builder's records */
-	size_t reused;			/* states of the base */
-	size_t work;
-
-	/* The state that is being expanded. */
-	struct words set;
-	bool is_branch;
-	struct words fork;
-	struct targets after_any;   /* a byte that no pattern names */
-	struct targets after_slash; /* the nodes that outlast every byte */
-	struct lane lanes[256];
-	uint64_t named[256 / 64]; /* a bit for each lane that is in use */
-	VEC(struct arc) arcs;
-	struct words next;
-};
 
 static void compiler_clear(struct compiler *compiler)
 {
@@ -101,14 +39,6 @@ static void compiler_clear(struct compiler *compiler)
 	words_clear(&compiler->after_slash.nodes);
 	vec_clear(&compiler->arcs);
 	words_clear(&compiler->next);
-}
-
-static void words_append(struct words *words, const uint32_t *more, size_t count)
-{
-	vec_reserve(words, count);
-	if (count)
-		memcpy(words->at + words->count, more, count * sizeof(*more));
-	words->count += count;
 }
 
 /* A state that the base has is not made again, and nor is anything after it. */
@@ -182,19 +112,6 @@ static uint32_t compiler_end_next(struct compiler *compiler, bool is_branch)
 	number = compiler_find_next(compiler, compiler_next_state(compiler, is_branch, &waits));
 	fingerprint_map_put(&compiler->steps, unthinned, number);
 	return number;
-}
-
-/* Loads a state into set. Returns false if it has no nodes to look at. */
-static bool compiler_load(struct compiler *compiler, uint32_t number)
-{
-	const struct state *state = &compiler->states.at[number];
-
-	compiler->set.count = 0;
-	compiler->is_branch = state->is_branch;
-	if (state->starts_fork || compiler->builder.states.at[number].is_given)
-		return false;
-	words_append(&compiler->set, compiler->pool.at + state->offset, state->count);
-	return true;
 }
 
 static inline void targets_add(struct targets *targets, const struct fingerprint *prints,
@@ -379,128 +296,6 @@ static void compiler_expand(struct compiler *compiler, uint32_t state)
 	}
 }
 
-/* Covers all that the record of the loaded state depends on, unless it has shapes or forks. */
-static struct fingerprint compiler_record_key(const struct compiler *compiler)
-{
-	unsigned int salts =
-		(compiler->is_branch ? SALT_BRANCH : 0) | (compiler->set.count ? 0 : SALT_EMPTY);
-	struct fingerprint key = { 0 };
-
-	vec_foreach(number, &compiler->set) {
-		const struct node *node = &compiler->nfa.nodes.at[*number];
-
-		if (node->rule)
-			key = fingerprint_add(key, compiler->identities.nodes[*number]);
-		salts |= node->guards ? SALT_GUARDS : 0;
-	}
-	return fingerprint_salt(key, salts);
-}
-
-static uint32_t compiler_add_record(struct compiler *compiler, const struct state *state)
-{
-	union {
-		union table_record record;
-		uint32_t words[sizeof(union table_record) / sizeof(uint32_t)];
-	} described = { 0 };
-	uint32_t number;
-
-	if (!state->starts_fork)
-		state_describe(&compiler->survey, &compiler->set, state->is_directory,
-			       state->is_branch, &described.record.policy);
-	if (state->fork) {
-		described.record.policy.flags |= STATE_FORKS;
-		described.record.policy.fork = state->fork;
-	}
-	number = intern_add(&compiler->records, described.words, ARRAY_SIZE(described.words));
-	if (number == compiler->builder.records.count)
-		vec_push(&compiler->builder.records, described.record);
-	return number;
-}
-
-static int compiler_describe(struct compiler *compiler)
-{
-	_cleanup_(fingerprint_map_clear) struct fingerprint_map known = { 0 };
-
-	for (uint32_t number = 0; number < compiler->states.count; number++) {
-		const struct state *state = &compiler->states.at[number];
-		struct builder_state *built = &compiler->builder.states.at[number];
-		struct fingerprint key;
-
-		if (state->is_directory && state->lacks_shapes)
-			return -EAGAIN;
-		if (built->is_given)
-			continue;
-		if (!compiler_load(compiler, number) || state->is_directory || state->fork) {
-			built->record = compiler_add_record(compiler, state);
-			continue;
-		}
-		key = compiler_record_key(compiler);
-		built->record = fingerprint_map_get(&known, key);
-		if (built->record == FINGERPRINT_UNKNOWN) {
-			built->record = compiler_add_record(compiler, state);
-			fingerprint_map_put(&known, key, built->record);
-		}
-	}
-	return 0;
-}
-
-/* Records and gaps name states by their numbers, until those have their cells. */
-static void compiler_link(struct compiler *compiler)
-{
-	const struct builder *builder = &compiler->builder;
-	struct table_page *pages = compiler->template->table.pages;
-	struct table_header *header = &pages->records[0].header;
-	size_t first = header->first_record - builder->first_page * TABLE_PAGE_RECORDS;
-
-	for (size_t i = first; i < first + header->record_count; i++) {
-		struct policy_record *record =
-			&pages[i / TABLE_PAGE_RECORDS].records[i % TABLE_PAGE_RECORDS].policy;
-
-		if (record->flags & STATE_FORKS) {
-			record->fork = builder_link(builder, record->fork);
-			header->has_forks = true;
-		}
-	}
-	vec_foreach(gap, &compiler->template->gaps) {
-		gap->state = builder_link(builder, gap->state);
-		gap->target = builder_link(builder, gap->target);
-	}
-}
-
-/* A state that leads to a gap is left out, since an extension has gaps of its own. */
-static void compiler_write_index(const struct compiler *compiler, size_t rule_count,
-				 struct buf *out)
-{
-	const struct fingerprint_map *shapes = &compiler->survey.shapes;
-	size_t count = compiler->states.count + shapes->count + rule_count;
-	struct index index = { .header = { compiler->identities.seed, compiler->identities.context,
-					   compiler->work + compiler->inclusion.work,
-					   compiler->template->table.page_count,
-					   compiler->states.count, shapes->count, rule_count,
-					   .has_forked_groups = compiler->has_forked_groups } };
-
-	fingerprint_map_resize(&index.map, count + count / 4 + 1);
-	for (uint32_t i = 0; i < compiler->states.count; i++) {
-		const struct state *state = &compiler->states.at[i];
-
-		if (!state->holds_blank)
-			fingerprint_map_fill(&index.map, state->print,
-					     builder_link(&compiler->builder, i) |
-						     (state->is_directory ? INDEX_DIRECTORY : 0));
-	}
-	for (const struct fingerprint_slot *slot = shapes->slots;
-	     slot && slot < shapes->slots + shapes->size; slot++)
-		if (slot->value)
-			fingerprint_map_fill(&index.map,
-					     (struct fingerprint){ slot->low, slot->high },
-					     slot->value - 1);
-	for (uint32_t i = 0; i < rule_count; i++)
-		fingerprint_map_fill(&index.map,
-				     fingerprint_salt(compiler->identities.rules[i], SALT_RULE), i);
-	index_write(&index, out);
-	fingerprint_map_clear(&index.map);
-}
-
 static int compiler_give_up(struct compiler *compiler, const struct policy *policy,
 			    struct diag *diag)
 {
@@ -582,10 +377,10 @@ static int compiler_run(struct compiler *compiler)
 		if (!compiler_is_within(compiler, budget))
 			return -E2BIG;
 	}
-	r = compiler_describe(compiler);
+	r = output_describe(compiler);
 	r = r ?: builder_finish(&compiler->builder, start, &compiler->template->table);
 	if (r == 0)
-		compiler_link(compiler);
+		output_link(compiler);
 	return r;
 }
 
@@ -607,6 +402,6 @@ int subset_construct(const struct policy *policy, const struct subset_order *ord
 	ret->numbers = compiler.identities.numbers;
 	compiler.identities.numbers = (struct words){ 0 };
 	if (order->wants_index)
-		compiler_write_index(&compiler, policy->rules.count, &ret->index);
+		output_write_index(&compiler, policy->rules.count, &ret->index);
 	return 0;
 }
