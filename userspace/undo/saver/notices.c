@@ -12,7 +12,6 @@ struct side {
 	const struct notice_facts *facts;
 	const char *text;
 	struct undo_place *place;
-	struct undo_place mounted;
 	bool is_out;
 	struct undo_name *name; /* NULL if it is left out */
 	struct undo_file *file; /* NULL also if the name is free */
@@ -25,12 +24,13 @@ struct serving {
 	uint32_t checkpoint;
 	bool waits;
 	struct side source, target;
+	struct undo_place *mounted; /* the place of a file that is mounted by itself, or NULL */
 };
 
 static void serving_clear(struct serving *serving)
 {
-	free(serving->source.mounted.name);
-	free(serving->source.mounted.path);
+	if (serving->mounted)
+		place_free(serving->mounted);
 }
 
 enum saver_reply saver_reply_of(int error)
@@ -138,7 +138,7 @@ static void side_bind(const struct serving *serving, struct side *side)
 }
 
 /* The type is that of the file which the name has or gets. Returns false for an unknown place. */
-static bool side_locate(const struct serving *serving, const struct notice *notice, mode_t type,
+static bool side_locate(struct serving *serving, const struct notice *notice, mode_t type,
 			struct side *side)
 {
 	struct places *places = &serving->notices->places;
@@ -153,12 +153,10 @@ static bool side_locate(const struct serving *serving, const struct notice *noti
 			side_is_directory_itself(side) ?
 				side->place->is_excluded :
 				places_leave_out(places, side->place, side->text, S_ISDIR(type));
-	else if (facts->kind == NOTICE_WRITE || facts->kind == NOTICE_ATTRIBUTES)
-		side->is_out =
-			!S_ISREG(type) || !places_find_mounted(places, side->place, side->text,
-							       &side->mounted, &side->text);
-	if (side->mounted.path)
-		side->place = &side->mounted;
+	else if (S_ISREG(type) && (facts->kind == NOTICE_WRITE || facts->kind == NOTICE_ATTRIBUTES))
+		serving->mounted = places_find_mounted(places, side->place, side->text);
+	if (serving->mounted)
+		*side = (struct side){ facts, serving->mounted->name, .place = serving->mounted };
 
 	if (side->is_out)
 		side_leave_out(serving, side, type);

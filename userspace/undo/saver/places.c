@@ -31,7 +31,7 @@ static void *id_find(void *const *root, uint64_t id)
 	return found ? *found : NULL;
 }
 
-static void place_free(void *memory)
+void place_free(void *memory)
 {
 	struct undo_place *place = memory;
 
@@ -52,6 +52,7 @@ void places_forget(struct places *places)
 {
 	tdestroy(TAKE_PTR(places->by_id), place_free);
 	places->count = 0;
+	places->latest = NULL;
 }
 
 static void place_unbind(const void *node, VISIT visit, int depth)
@@ -397,6 +398,12 @@ static void place_judge(struct places *places, struct undo_place *place,
 				    place->path);
 }
 
+static bool places_have_locked(const struct places *places, uint64_t id)
+{
+	return places->locks_all || id == places->locked[0] || id == places->locked[1] ||
+	       id == places->locked[2];
+}
+
 static bool place_is_current(const struct places *places, const struct undo_place *place,
 			     bool is_locked)
 {
@@ -406,8 +413,7 @@ static bool place_is_current(const struct places *places, const struct undo_plac
 
 static struct undo_place *resolve(struct places *places, uint64_t id, int depth)
 {
-	bool is_locked = places->locks_all || id == places->locked[0] || id == places->locked[1] ||
-			 id == places->locked[2];
+	bool is_locked = places_have_locked(places, id);
 	struct undo_place *place = id_find(&places->by_id, id), *parent = NULL;
 	_cleanup_free_ char *plain = NULL;
 	bool was_kept;
@@ -437,23 +443,29 @@ static struct undo_place *resolve(struct places *places, uint64_t id, int depth)
 
 struct undo_place *places_resolve(struct places *places, uint64_t id)
 {
-	return resolve(places, id, 0);
+	struct undo_place *latest = places->latest;
+
+	if (!latest || latest->id != id ||
+	    !place_is_current(places, latest, places_have_locked(places, id)))
+		places->latest = resolve(places, id, 0);
+	return places->latest;
 }
 
-bool places_find_mounted(struct places *places, const struct undo_place *place, const char *name,
-			 struct undo_place *ret, const char **ret_name)
+struct undo_place *places_find_mounted(struct places *places, const struct undo_place *place,
+				       const char *name)
 {
 	_cleanup_free_ char *inside = path_join(place->inside, name);
 	char *path = places_choose_path(places, place->device, inside), *slash;
+	struct undo_place *mounted;
 
 	if (!path || path_is_excluded(places, path, false, false)) {
 		free(path);
-		return false;
+		return NULL;
 	}
 	slash = strrchr(path, '/');
-	*ret = (struct undo_place){ .name = xstrdup(slash + 1), .path = path };
+	mounted = xcalloc(1, sizeof(*mounted));
+	*mounted = (struct undo_place){ .name = xstrdup(slash + 1), .path = path };
 	slash[slash == path] = '\0';
-	ret->file = tree_anchor(places->tree, path);
-	*ret_name = ret->name;
-	return true;
+	mounted->file = tree_anchor(places->tree, path);
+	return mounted;
 }

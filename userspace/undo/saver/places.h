@@ -46,6 +46,7 @@ struct places {
 	struct mounts mounts;
 	void *by_id;
 	size_t count;
+	struct undo_place *latest; /* Most notices are about the same directory as the last. */
 	struct buckets files_by_id;
 	uint64_t serial;
 };
@@ -64,9 +65,10 @@ struct undo_place *places_resolve(struct places *places, uint64_t id);
 void places_remove(struct places *places, const struct notice_facts *facts, const char *name);
 /* Says that the directory with this id is about to move, as that file of the tree or as none. */
 void places_move(struct places *places, uint64_t id, struct undo_file *file);
-/* For a file that is mounted by itself, fills in a place with no id, and gives its name there. */
-bool places_find_mounted(struct places *places, const struct undo_place *place, const char *name,
-			 struct undo_place *ret, const char **ret_name);
+/* For a file that is mounted by itself, returns a new place with no id and with the file's name. */
+struct undo_place *places_find_mounted(struct places *places, const struct undo_place *place,
+				       const char *name);
+void place_free(void *place);
 
 bool places_leave_out(const struct places *places, const struct undo_place *place, const char *name,
 		      bool is_directory);

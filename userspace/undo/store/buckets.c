@@ -1,9 +1,17 @@
 #include "undo/store/buckets.h"
 
 #include <search.h>
+/* A shared library would be loaded at every launch. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #define BUCKET_BITS 11
 #define BUCKETS (1U << BUCKET_BITS)
+
+uint64_t buckets_hash(const void *bytes, size_t length, uint64_t seed)
+{
+	return XXH3_64bits_withSeed(bytes, length, seed);
+}
 
 static void **root_of(const struct buckets *buckets, uint64_t hash)
 {

@@ -12,6 +12,7 @@ struct buckets {
 
 typedef int item_compare_fn(const void *a, const void *b);
 
+uint64_t buckets_hash(const void *bytes, size_t length, uint64_t seed);
 /* Returns the item that equals the key, or NULL. */
 void *buckets_find(const struct buckets *buckets, uint64_t hash, const void *key,
 		   item_compare_fn *compare);

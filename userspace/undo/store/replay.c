@@ -22,7 +22,7 @@ _Static_assert(offsetof(struct undo_name, text) == offsetof(struct name_key, tex
 
 uint64_t name_key_hash(const struct name_key *key)
 {
-	return undo_hash(key->text, strlen(key->text), key->directory->number);
+	return buckets_hash(key->text, strlen(key->text), key->directory->number);
 }
 
 int name_key_compare(const void *a, const void *b)

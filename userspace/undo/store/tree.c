@@ -6,7 +6,8 @@
 
 /* Failed renames can make the expected names of directories form a circle. */
 #define MAX_DEPTH 1024
-#define CHUNK_SIZE ((size_t)16 << 10)
+/* The C library maps so large a chunk afresh, and so need not zero it. */
+#define CHUNK_SIZE ((size_t)256 << 10)
 
 void *tree_allocate(struct undo_tree *tree, size_t size)
 {
