@@ -2,6 +2,7 @@
 # from an archive of the source.
 %{!?cordon_version:%global cordon_version 0.1.0}
 %global make_options %{?checkout:-C "%{checkout}" BUILD="%{checkout_build}"}
+%global source_root %{?checkout}%{!?checkout:.}
 %global units %{_prefix}/lib/systemd/system
 %{?checkout:%global debug_package %{nil}}
 
@@ -38,42 +39,22 @@ active security modules. "cordon doctor" checks a machine.
 %install
 %make_install -s %{make_options} PREFIX=%{_prefix} UNITDIR=%{units}
 install -d %{buildroot}%{_sysconfdir}/cordon/keys %{buildroot}/var/lib/cordon
-install -D -m 644 "%{?checkout}%{!?checkout:.}/LICENSE" %{buildroot}%{_datadir}/licenses/cordon/LICENSE
+install -D -m 644 "%{source_root}/LICENSE" %{buildroot}%{_datadir}/licenses/cordon/LICENSE
+for script in pre preun; do
+	"%{source_root}/scripts/package-script" "%{source_root}/scripts/rpm/$script" >$script
+done
 
+%pre -f pre
+
+%post
 # As is the custom with RPM, installing starts nothing. In an upgrade the old cordond serves until
 # the new one starts, and cordon-sessions.service is never restarted.
-%post
 if [ -d /run/systemd/system ]; then
 	systemctl daemon-reload
 	[ "$1" = 1 ] || systemctl try-restart cordond.service || :
 fi
 
-# In a chroot, the programs and the sessions are the host's.
-%preun
-[ "$1" = 0 ] || exit 0
-services="cordond.service cordon-bundle.timer cordon-metrics.timer"
-if [ / -ef /proc/1/root ]; then
-	sessions=$(%{_prefix}/sbin/cordond --sessions) || exit
-	if [ -n "$sessions" ] && [ "${CORDON_END_SESSIONS:-}" != 1 ]; then
-		echo "cordon: sessions cannot outlive the package, and these are running:" $sessions >&2
-		echo "cordon: let them finish ('cordon ps' lists them), or end them by repeating" \
-			"the command with CORDON_END_SESSIONS=1 in its environment" >&2
-		exit 1
-	fi
-	# This way the log records their end.
-	for session in $sessions; do
-		%{_bindir}/cordon kill "$session" >/dev/null 2>&1 || :
-	done
-	[ ! -d /run/systemd/system ] || systemctl stop $services
-	[ "${CORDON_END_SESSIONS:-}" != 1 ] || end=--end-sessions
-	# It refuses if a session has started meanwhile.
-	if ! %{_prefix}/sbin/cordond --unload ${end:-}; then
-		systemctl start cordond.service
-		exit 1
-	fi
-	systemctl kill cordon-sessions.service >/dev/null 2>&1 || :
-fi
-systemctl --no-reload disable $services >/dev/null 2>&1 || :
+%preun -f preun
 
 %postun
 [ ! -d /run/systemd/system ] || systemctl daemon-reload || :

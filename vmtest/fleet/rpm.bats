@@ -2,7 +2,7 @@
 # vmtest: append=vmtest_boot=rpm
 load ../lib/common
 
-@test "installed from the RPM, Cordon confines, keeps a session through an upgrade, and leaves whole" {
+@test "installed from the RPM, Cordon confines, keeps a session through an upgrade and a downgrade, and leaves whole" {
 	local pid
 
 	rpm --install --nodeps /opt/cordon.rpm 3>&-
@@ -22,6 +22,14 @@ load ../lib/common
 	[[ $(daemon_pid) != "$pid" ]]
 	echo >go
 	wait_until grep -qx EACCES result
+
+	# The directory stands for the maps of a later release.
+	pid=$(daemon_pid)
+	mkdir /sys/fs/bpf/cordon/maps-99999
+	run ! rpm --reinstall --nodeps /opt/cordon.rpm
+	[[ $output == *'of a later one'*CORDON_END_SESSIONS=1* ]]
+	same "$pid" "$(daemon_pid)"
+	rmdir /sys/fs/bpf/cordon/maps-99999
 
 	run ! rpm --erase cordon
 	[[ $output == *'sessions cannot outlive the package'*CORDON_END_SESSIONS=1* ]]
