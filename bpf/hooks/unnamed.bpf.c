@@ -61,8 +61,7 @@ __noinline int unnamed_allows(__u64 filename, __u64 real_name, __u64 first_word)
 
 		if (!unnamed_allows_in(TABLE_SLOT(layer), filename, real_name, first_word))
 			return false;
-		/* A sleepable program may be held up for so long that the table's slot is reused.
-		 */
+		/* A sleepable program may be held up until the table's slot is reused. */
 		if (layer_at(envelope, lowest_bit(left)) != layer)
 			return false;
 	}

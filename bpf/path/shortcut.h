@@ -369,8 +369,7 @@ SHORTCUT_PART bool shortcut_prepare(const struct envelope *envelope, const struc
 
 	if (!cache_suits(sb->s_magic) || (bpf_core_field_exists(sb->s_encoding) && sb->s_encoding))
 		return false;
-	/* Otherwise the compiler keeps second copies of the members, for which there is no stack.
-	 */
+	/* Otherwise the compiler keeps copies of the members, for which there is no stack. */
 	asm volatile("" : : "r"(&route) : "memory");
 	route.device = sb->s_dev;
 	route.directory = address_of(at);

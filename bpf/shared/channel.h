@@ -124,8 +124,7 @@ struct channel {
 	__u64 lost; /* counts those that found no room, of calls that could not wait for it */
 	__u64 seen_progress;
 	__u64 seen_at;
-	__u64 retried_at[CHANNEL_RETRIES]; /* when a thread that hashes here was last given ESTALE
-					    */
+	__u64 retried_at[CHANNEL_RETRIES]; /* when a thread that hashes here last got ESTALE */
 	__u32 cpu;			   /* on which the latest call waits */
 	/* The saver writes these. The kernel resets 'sleep' when it rings. */
 	__u32 sleep;

@@ -65,8 +65,7 @@ static __always_inline bool restart_is_costly(void)
 	return hold_current() || thread_notices_interrupt();
 }
 
-/* Even `git status` makes a file like .git/index.lock. Nothing is lost if no saver ever hears of
- * it. */
+/* Even `git status` makes a file like .git/index.lock. Nothing is lost if no saver hears of it. */
 __noinline int dentry_is_lock(__u64 address)
 {
 	struct dentry *dentry = (struct dentry *)address;

@@ -239,8 +239,7 @@ SAVING_PART bool saving_prepare(struct saving *saving, __u32 how, const struct d
 	names[0].own_writers = kind == NOTICE_WRITE;
 	if (kind >= NOTICE_WRITE && kind <= NOTICE_MOVE && !(saving->news.flags & NOTICE_IS_WAIVED))
 		saving->needs_reply = source_at != now || (replaced && target_at != now);
-	/* The saver knows each name of a new file, so the entry can stay for those that are left.
-	 */
+	/* The saver knows each name of a new file, so the entry can stay for those left. */
 	if (kind == NOTICE_REMOVE && source_at == now && inode && inode->i_nlink > 1 &&
 	    changed_file_is_new(saving->keys[0]))
 		saving->keys[0] = 0;

@@ -58,8 +58,7 @@ MAP(BPF_MAP_TYPE_HASH, __u64, struct hold, 32768, BPF_F_NO_PREALLOC) holds __wea
 
 /* An upper bound on the holds that this load of the programs uses. At 0, none is armed. */
 extern __u64 hold_count;
-/* Whether earlier programs have used the same map. They may have armed a hold at an earlier hook.
- */
+/* Whether older programs have used the same map, and so may have armed a hold uncounted. */
 extern const volatile bool holds_are_shared;
 
 static __always_inline struct hold *hold_current(void)

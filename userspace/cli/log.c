@@ -22,8 +22,7 @@ static bool is_of_session(const char *text, size_t length, const char *id)
 	const char *first = memmem(text, length, id, strlen(id));
 	json_auto_t *stored = NULL;
 
-	/* A session's id comes before anything that is nested, which spares most lines the parser.
-	 */
+	/* A session's id comes before all that is nested, which spares most lines the parser. */
 	if (first && first - text > (ptrdiff_t)strlen(SESSION_KEY) &&
 	    startswith(first - strlen(SESSION_KEY), SESSION_KEY) && first[strlen(id)] == '"' &&
 	    !memchr(text + 1, '{', first - text))

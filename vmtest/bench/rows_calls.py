@@ -21,6 +21,7 @@ def call(name: str, figure: str) -> list[Row]:
             Row("… under Cordon", ADDED, added(figure + ".cordon"), apparmor, apparmor),
             Row("… against a bare run as deep in cgroups", ADDED,
                 beyond(figure + ".cordon", figure + ".login"), apparmor, apparmor),
+            Row("… with `--no-undo`", ADDED, added(figure + ".unkept"), apparmor, apparmor),
             Row("… outside any session", ADDED, added(figure + ".outside"))]
 
 

@@ -36,6 +36,33 @@ load ../lib/files
 	[[ $output != *EACCES* ]]
 }
 
+@test "a cached directory tells a name's ending, its near misses and a private file apart, with forks too" {
+	local words=() name forks
+
+	make_tree open/{plain.txt,key.pem,key.pe,key.pem.txt,a.p.pem,pem,id.p,private} {vault,shut}/in/{plain,x.key}
+	chmod 600 open/private open/id.p
+	as_user tee rules.yaml <<-END
+		read:
+		  deny:
+		    - "**/*.pem"
+		    - "**/vault/**/*.key"
+		    - "**/shut/**/*n"
+		  ask:
+		    - {match: [open], when: private}
+	END
+	printf '%s\n' 'read:' ' deny:' '  - "**/unused'{1..100}'"' >forks.yaml
+	for name in open/{plain.txt,key.pem,key.pe,key.pem.txt,a.p.pem,pem,id.p,private} {vault,shut}/in/{plain,x.key}; do
+		words+=(open-read "$name")
+	done
+	for forks in '' forks.yaml; do
+		run -0 as_user cordon run -q -p none -p rules.yaml ${forks:+-p "$forks"} --allow-exec /usr -- \
+			probe "${words[@]}" "${words[@]}"
+		same "$(printf 'OK EACCES OK OK EACCES OK EACCES EACCES OK EACCES EACCES EACCES\n%.0s' 1 2)" "$(xargs -n 12 <<<"$output")"
+	done
+	run -0 as_user probe "${words[@]}"
+	[[ $output != *EACCES* ]]
+}
+
 @test "a file that is mounted into a cached directory's filesystem gets its other name" {
 	make_tree open/{a,b} vault/window
 	live_start bound --deny-read vault

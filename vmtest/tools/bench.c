@@ -239,8 +239,7 @@ static void bulk_send(const char *host, long mebibytes)
 	printf("%lld\n", (machine_settled() - busy) / mebibytes);
 }
 
-/* It runs as soon as there is data. Otherwise the scheduler's choices would swamp what is measured.
- */
+/* It runs as soon as there is data, or the scheduler's choices would swamp what is measured. */
 _Noreturn static void bulk_sink(void)
 {
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) < 0)

@@ -35,8 +35,7 @@ static bool process_lives(__u32 pid)
 	return pid && pid <= INT_MAX && kill((pid_t)pid, 0) == 0;
 }
 
-/* Returns NULL if the channel is still read: a saver may outlive its session, for the last notices.
- */
+/* Returns NULL if the channel is still read, as by a saver that outlives its session. */
 static struct channel *channel_view_if_idle(const struct maps *maps, __u32 slot)
 {
 	_cleanup_(maps_unview_channelp) struct channel *channel = maps_view_channel(maps, slot);

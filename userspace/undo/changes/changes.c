@@ -118,8 +118,7 @@ static void step_find_old(const struct walk *walk, const struct step *parent, co
 		change_note_since(change, before->checkpoint);
 	} else if (name) {
 		change->file = name->actual;
-		/* Someone else has removed a directory in which the session had changed something.
-		 */
+		/* Someone else has removed a directory in which the session had worked. */
 		if (name->holder && S_ISDIR(name->holder->type) && !name->holder->path)
 			change->file = name->holder;
 	}

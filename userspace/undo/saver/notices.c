@@ -435,8 +435,7 @@ static struct undo_file *serving_find_arrival(struct serving *serving)
 	return file;
 }
 
-/* The kernel has to tell of each directory again, even if it comes back to a path that it has had.
- */
+/* The kernel has to tell of each directory again, even if it is back at an earlier path. */
 static void notices_forget_paths(struct notices *notices)
 {
 	opener_leave(&notices->opener);

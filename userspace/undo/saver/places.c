@@ -292,8 +292,7 @@ static bool place_may_be_marked(const struct places *places, const struct undo_p
 	       !path_below(places->workspace, place->path);
 }
 
-/* A call that cannot be restarted keeps its directory locked until the saver has got to its notice.
- */
+/* A call that cannot be restarted keeps its directory locked until the saver has served it. */
 static bool places_may_look(const struct places *places)
 {
 	const struct channel *channel = places->channel;

@@ -1,5 +1,4 @@
-/* The contents of a file, wherever they are: in the journal, in the store, or in the file itself.
- */
+/* The contents of a file, whether they are in the journal, in the store or in the file itself. */
 #pragma once
 
 #include "undo/store/tree.h"
@@ -8,8 +7,7 @@ struct extent {
 	int fd;
 	uint64_t offset;
 	uint64_t size;
-	/* On xfs, read() would wait for the lock that the waiting call holds. A mapping does not.
-	 */
+	/* On xfs, read() would wait for the lock of the waiting call. A mapping does not. */
 	bool needs_mapping;
 	bool is_borrowed;   /* The descriptor is not the extent's to close. */
 	uint64_t *progress; /* Unless this is NULL, it counts the pieces that have been read. */

@@ -10,9 +10,7 @@
 /* A client sends one of these bytes to the saver's socket, and gets one back. */
 #define SAVER_SOCKET "saver.sock"
 #define SAVER_FLUSH 'f' /* The journal has all that the session has done so far. */
-#define SAVER_PAUSE                                                                  \
-	'p' /* The same, and the saver leaves the journal alone until the next byte. \
-	     */
+#define SAVER_PAUSE 'p' /* The same, and the saver leaves it alone until the next byte. */
 
 /* Notes which session is the latest in a workspace. */
 void undo_store_note_latest(const char *home, const char *workspace, const char *id, bool has_undo);

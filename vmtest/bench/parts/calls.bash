@@ -33,5 +33,6 @@ before_calls() {
 
 measure_calls() {
 	calls outside bench-calls "$BULK_ADDRESS"
+	calls unkept cordon run -q --no-undo --allow-connect bulk.test:7000 -- bench-calls bulk.test
 	calls cordon cordon run -q --allow-connect bulk.test:7000 -- bench-calls bulk.test "$SECRET"
 }
