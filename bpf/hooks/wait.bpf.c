@@ -88,27 +88,21 @@ static __always_inline int wait_to_write(struct file *file)
 			   file->f_inode, OP_OPEN, SITE_OPEN);
 }
 
-/* Every open on the machine runs the hook. With this out of line, the hook saves no registers. */
-static __noinline int wait_for_open(struct file *file)
-{
-	int r = 0;
-
-	if (hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes))
-		r = wait_to_open(file);
-	return wait_result(r ?: wait_to_write(file));
-}
-
 /* Where a program below shares its hook with the one that arms, the loader makes it run second. */
 SEC("lsm.s/file_open")
 int BPF_PROG(cordon_wait_open, struct file *file)
 {
+	int r = 0;
+
 	/*
-	 * Only a program on the hook that armed may trust hold_count alone. The flags cover all
-	 * that file_may_change() finds, and take one load less.
+	 * Every open on the machine comes by here. Only a program on the hook that armed may trust
+	 * hold_count alone. The flags cover all that file_may_change() finds, with one load less.
 	 */
-	if (hold_count | mark_summary.any | (file->f_flags & (O_ACCMODE | O_CREAT | O_TRUNC)))
-		return wait_for_open(file);
-	return 0;
+	if (!(hold_count | mark_summary.any | (file->f_flags & (O_ACCMODE | O_CREAT | O_TRUNC))))
+		return 0;
+	if (hold_count | mark_summary.any | (file->f_mode & mark_summary.own_modes))
+		r = wait_to_open(file);
+	return wait_result(r ?: wait_to_write(file));
 }
 
 /* The judge of this hook has no sleepable successor for asks, so only undo waits here. */

@@ -34,6 +34,21 @@ __noinline int slot_state_is_silent(__u32 slot, __u32 state)
 	return table.pages && state_is_silent(table, state);
 }
 
+/* Returns NULL for a state in a table's own page. */
+static __always_inline const __u32 *state_window(table_t table, __u32 state)
+{
+	const struct table_page *page = table_page(table, state / TABLE_PAGE_CELLS);
+	__u64 first = state % TABLE_PAGE_CELLS;
+
+	barrier_var(first);
+	if (!page || first >= TABLE_PAGE_CELLS - TABLE_RECORD_SLOT)
+		return NULL;
+	/* Otherwise the compiler adds before it tests, which leaves the verifier no bound. */
+	barrier_var(first);
+	__builtin_assume(&page->cells[first] != NULL);
+	return &page->cells[first];
+}
+
 /* A label is the first byte of its cell, and to load that alone saves a mask. */
 static __always_inline bool window_has_cell(const __u32 *window, __u64 byte)
 {
@@ -41,46 +56,45 @@ static __always_inline bool window_has_cell(const __u32 *window, __u64 byte)
 }
 
 /* Steps as page_step() does, but finds a state's window once for all the bytes that stay in it. */
-__noinline __u64 query_feed(const struct query *query, __u32 slot, __u32 state)
+__noinline __u32 query_feed(const struct query *query, __u32 slot, __u32 state)
 {
-	table_t table = table_in_slot(slot);
-	const struct table_page *page;
+	const __u32 *window, *usual_window;
 	__u64 at = 0, length;
 	const __u8 *bytes;
-	__u32 usual = 0;
+	__u32 usual;
+	table_t table;
 
-	if (!table.pages || !query)
+	if (!query)
 		return 0;
 	bytes = (const __u8 *)query->name.words;
 	length = query->name.length;
-	if (!length || length > sizeof(query->name.words))
+	table = table_in_slot(slot);
+	if (!table.pages || length > sizeof(query->name.words))
 		return 0;
-	page = table_page(table, state / TABLE_PAGE_CELLS);
-	do {
-		__u64 first = state % TABLE_PAGE_CELLS, byte = bytes[at];
-		const __u32 *window;
-		__u32 next;
+	window = state_window(table, state);
+	if (!window)
+		return 0;
+	usual = CELL_VALUE(window[0]);
+	usual_window = state_window(table, usual);
+	if (!usual_window)
+		return 0;
+	for (;;) {
+		__u64 byte = bytes[at];
 
-		barrier_var(first);
-		if (!page || first >= TABLE_PAGE_CELLS - TABLE_RECORD_SLOT)
+		state = CELL_VALUE(window_has_cell(window, byte) ? window[byte] : window[0]);
+		if (++at >= length)
+			break;
+		window = state == usual ? usual_window : state_window(table, state);
+		if (!window)
 			return 0;
-		window = &page->cells[first];
-		next = CELL_VALUE(window[0]);
-		if (!at)
-			usual = next;
-		if (next == state) {
-			if (CELL_VALUE(window[TABLE_RECORD_SLOT]) & STATE_SKIPS)
-				break;
-			for (; !window_has_cell(window, byte); byte = bytes[at])
-				if (++at >= length)
-					goto done;
-		}
-		if (window_has_cell(window, byte))
-			next = CELL_VALUE(window[byte]);
-		if ((next ^ state) >= TABLE_PAGE_CELLS)
-			page = table_page(table, next / TABLE_PAGE_CELLS);
-		state = next;
-	} while (++at < length);
+		if (CELL_VALUE(window[0]) != state)
+			continue;
+		if (CELL_VALUE(window[TABLE_RECORD_SLOT]) & STATE_SKIPS)
+			break;
+		while (!window_has_cell(window, bytes[at]))
+			if (++at >= length)
+				goto done;
+	}
 done:
 	return state == usual ? state | CURSOR_USUAL : state;
 }
@@ -88,7 +102,7 @@ done:
 /* The state has read the '/' before the name. */
 static __always_inline __u32 name_feed(const struct query *query, __u32 slot, __u32 state)
 {
-	return (__u32)query_feed(query, slot, state) ?:
+	return query_feed(query, slot, state) & ~CURSOR_USUAL ?:
 		       name_feed_bytes(slot, state, query->name.address, query->name.length) &
 			       ~CURSOR_SKIPS;
 }

@@ -85,11 +85,12 @@ struct route {
 };
 
 /*
- * Feeds the query's name from a state that has read the '/'. Returns the new state, with
- * CURSOR_USUAL if the name is usual. Returns 0 for a long name, and in a table's own page.
+ * Feeds the query's name, once it is filled in, from a state that has read the '/'. Returns the new
+ * state, with CURSOR_USUAL if the name is usual. Returns 0 for a long name, and in a table's own
+ * page.
  */
-#define CURSOR_USUAL (1ULL << 32)
-__u64 query_feed(const struct query *query, __u32 slot, __u32 state);
+#define CURSOR_USUAL 0x80000000U
+__u32 query_feed(const struct query *query, __u32 slot, __u32 state);
 /* These are state_allows() and state_is_silent() for a table's slot. */
 __u32 slot_state_allows(__u32 slot, __u32 state);
 int slot_state_is_silent(__u32 slot, __u32 state);
@@ -183,7 +184,7 @@ static __always_inline bool entry_allows_usual(const struct cache_entry *entry, 
 static __always_inline bool entry_allows_plain(const struct cache_entry *entry, __u64 table,
 					       const struct query *query)
 {
-	__u64 end;
+	__u32 end;
 
 	if (!(entry->usual & query->wanted))
 		return false;
