@@ -379,13 +379,13 @@ static void place_judge(struct places *places, struct undo_place *place,
 		return;
 
 	place_bind(places, place, parent);
-	/* To look up a name that is not cached, the saver would wait for the call that waits for
-	 * it. */
+	/* The saver hears of each marker in a directory that the session has made. */
+	place->file->is_probed |= place->file->born && !place->file->is_imported;
+	/* To look up an uncached name, the saver would wait for the call that waits for it. */
 	if (!place->file->is_probed && !is_locked) {
 		place->file->is_probed = true;
-		place->file->has_marker |= (!place->file->born || place->file->is_imported) &&
-					   place_may_be_marked(places, place) &&
-					   place_has_marker(places, place);
+		place->file->has_marker |=
+			place_may_be_marked(places, place) && place_has_marker(places, place);
 	}
 	if ((place->file->has_marker || place->file->is_left_out) &&
 	    !patterns_cover_path(&places->settings->lists[UNDO_KEEP], place->path, true))
@@ -403,11 +403,16 @@ static bool places_have_locked(const struct places *places, uint64_t id)
 	       id == places->locked[2];
 }
 
+static bool place_is_probed(const struct undo_place *place)
+{
+	return place->is_left_out || !place->file || place->file->is_probed;
+}
+
 static bool place_is_current(const struct places *places, const struct undo_place *place,
 			     bool is_locked)
 {
 	return place->serial == places->serial && (places->locks_all || !place->is_tentative) &&
-	       (is_locked || place->is_left_out || !place->file || place->file->is_probed);
+	       (is_locked || place_is_probed(place));
 }
 
 static struct undo_place *resolve(struct places *places, uint64_t id, int depth)
@@ -436,7 +441,8 @@ static struct undo_place *resolve(struct places *places, uint64_t id, int depth)
 		place->is_left_out = !places_have_mount_below(places, place);
 	places->serial += was_kept && place->is_excluded;
 	place->serial = places->serial;
-	place->is_tentative = places->locks_all;
+	place->is_tentative =
+		places->locks_all && parent && (parent->is_tentative || !place_is_probed(parent));
 	return place;
 }
 
