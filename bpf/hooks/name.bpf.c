@@ -137,6 +137,17 @@ static __always_inline int name_settle(const struct session_entry *session,
 	return subject_settle(session, side, side->operation == OP_LINK ? SITE_BUSY : SITE_RENAME);
 }
 
+/*
+ * Programs like git try a link to a file that they only read, and copy it if that fails. An answer
+ * of "once" could not pass such a link, and any other would open the file to writes for nothing.
+ */
+static __always_inline bool link_can_be_copy(const struct subject *from, const struct subject *to)
+{
+	return from->operation == OP_LINK && to->gains && !to->objection.weight &&
+	       from->objection.weight == WEIGHT_ASK && from->objection.class == CLASS_WRITE &&
+	       DECISION_RANK(from->objection.decision) == RANK_DEFAULT;
+}
+
 /* A deny on either name precedes any ask. A gain of access counts only once both are writable. */
 static __always_inline int name_settle_move(const struct session_entry *session,
 					    struct subject *from, struct subject *to, __u32 how)
@@ -145,6 +156,11 @@ static __always_inline int name_settle_move(const struct session_entry *session,
 
 	if (to->objection.weight == WEIGHT_DENY && from->objection.weight != WEIGHT_DENY)
 		return name_settle(session, to);
+	if (link_can_be_copy(from, to)) {
+		subject_object(to, CLASS_WRITE, REASON_GAINS_ACCESS, DECISION_QUIET);
+		name_settle(session, to);
+		return -EXDEV;
+	}
 	r = name_settle(session, from) ?: name_settle(session, to);
 	if (r)
 		return r;

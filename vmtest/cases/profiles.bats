@@ -72,6 +72,21 @@ setup() {
 	[[ -s $HOME/remote.git/refs/heads/mine && -z $(find "$HOME" -name '*.lock') ]]
 }
 
+@test "a clone of a repository that the session may only read copies it, and asks nothing" {
+	as_user sh -ec 'git init -q ~/other; git -C ~/other commit -q --allow-empty -m first; echo text >~/other/file'
+	run -0 as_user cordon run --name local -- sh -c 'git clone -q ~/other copy && probe link ~/other/file linked'
+	same EXDEV "$(without_changes <<<"$output")"
+	refusals_are local class target </dev/null
+	has_record local op=link reason=gains-access quiet=true "target=$PWD/linked"
+	same '' "$(find copy/.git/objects -type f -links +1)"
+
+	# A rule that asks about the file still does.
+	run -0 as_user cordon run -q --name asked --ask-write "$HOME/other/file" -- probe link "$HOME/other/file" linked
+	results EACCES
+	as_user git clone -q "$HOME/other" outside
+	[[ $(find outside/.git/objects -type f -links +1) ]]
+}
+
 @test "one line opens a dev server's .env, and a package that ships protected names installs" {
 	as_user sh -ec 'echo PORT=3000 >.env; mkdir -p ~/package/.vscode ~/package/.claude; cd ~/package
 		touch .env .mcp.json .vscode/tasks.json .claude/settings.json; tar -cf ~/package.tar .'
