@@ -4,6 +4,7 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/timestamp.h"
 #include "vet/store.h"
@@ -131,16 +132,6 @@ static void visit_repository(struct visit *visit, const char *tree)
 		visit_git(visit, &found);
 }
 
-static unsigned char entry_type(DIR *directory, const struct dirent *entry)
-{
-	struct stat st;
-
-	if (entry->d_type != DT_UNKNOWN ||
-	    fstatat(dirfd(directory), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
-		return entry->d_type;
-	return IFTODT(st.st_mode);
-}
-
 static bool globs_have(const struct strv *globs, const char *name)
 {
 	vec_foreach(glob, globs)
@@ -189,7 +180,7 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 
 	while (directory && (entry = readdir(directory))) {
 		const char *name = entry->d_name;
-		unsigned char type = entry_type(directory, entry);
+		unsigned char type = directory_entry_type(directory, entry);
 		_cleanup_free_ char *below = NULL;
 
 		visit->survey->effort++;

@@ -3,6 +3,7 @@
 #include <pwd.h>
 
 #include "base/concat.h"
+#include "base/directory.h"
 #include "base/path.h"
 #include "config/workspace/git_settings.h"
 #include "config/workspace/trail.h"
@@ -100,18 +101,6 @@ static bool add_if_repository(struct workspace *workspace, const char *git)
 	return true;
 }
 
-static bool entry_is_subdirectory(DIR *directory, const struct dirent *entry)
-{
-	struct stat st;
-
-	if (streq(entry->d_name, ".") || streq(entry->d_name, ".."))
-		return false;
-	if (entry->d_type != DT_UNKNOWN)
-		return entry->d_type == DT_DIR;
-	return fstatat(dirfd(directory), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       S_ISDIR(st.st_mode);
-}
-
 /* A submodule's name may hold slashes, so its git directory lies at any depth. */
 static void add_below(struct workspace *workspace, const char *top)
 {
@@ -126,7 +115,8 @@ static void add_below(struct workspace *workspace, const char *top)
 
 		while (directory && queue.count <= MAX_DIRECTORIES &&
 		       (entry = readdir(directory))) {
-			if (entry_is_subdirectory(directory, entry) &&
+			if (directory_entry_type(directory, entry) == DT_DIR &&
+			    !streq(entry->d_name, ".") && !streq(entry->d_name, "..") &&
 			    !(is_git && name_index(own_parts, entry->d_name) >= 0))
 				vec_push(&queue, xconcat(queue.at[i], "/", entry->d_name));
 		}
