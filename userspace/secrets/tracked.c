@@ -1,5 +1,8 @@
 #include "secrets/tracked.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/codec.h"
 #include "base/path.h"
 #include "config/lint/lint.h"
@@ -88,7 +91,7 @@ static bool file_spare(struct plan *plan, const char *path, bool is_known, struc
 	return is_known || (history && history_has(history, path, &contents));
 }
 
-static char *stamp_of(const char *index, const struct strv *parts)
+static char *index_stamp(const char *index, const struct strv *parts)
 {
 	struct buf stamp = { 0 };
 	struct stat st = { 0 };
@@ -112,20 +115,22 @@ static char *known_name(const char *path, const char *name)
 }
 
 static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
-		       const struct strv *parts, struct history *history)
+		       const struct strv *parts, uint64_t sum, struct history *history)
 {
 	_cleanup_free_ char *index = path_extend(tree->git, "/index");
 	_cleanup_(tracked_note_clear) struct tracked_note old = { 0 }, new = { 0 };
 	json_auto_t *stored = store_read_note(plan->found.home, NOTES, tree->root, NOTE_MAX_BYTES);
 	json_auto_t *after = NULL;
 
-	new.stamp = stamp_of(index, parts);
+	new.stamp = index_stamp(index, parts);
 	if (codec_decode(&tracked_note_codec, stored, &old) < 0)
 		tracked_note_clear(&old);
 	if (streq(old.stamp ?: "", new.stamp))
 		codec_copy(&codec_texts, &old.indexed, &new.indexed);
 	else if (git_list_index(tree->root, index, parts, &new.indexed) < 0)
 		return;
+	if (tree->repository && !new.indexed.count)
+		tree->repository->index_lacks = sum;
 	for (size_t i = 0; i < MIN(new.indexed.count, MAX_FILES); i++) {
 		const char *name = new.indexed.at[i];
 		_cleanup_free_ char *path = xasprintf("%s/%s", tree->root, name);
@@ -141,14 +146,29 @@ static void tree_spare(struct plan *plan, const struct surveyed_tree *tree,
 		store_write_note(plan->found.home, NOTES, tree->root, after);
 }
 
+/* It is never 0. If two were equal, a tracked file would only stay refused. */
+static uint64_t parts_sum(const struct strv *parts)
+{
+	uint64_t sum = 0;
+
+	vec_foreach(part, parts)
+		sum = XXH64(*part, strlen(*part), sum);
+	return sum | 1;
+}
+
 void tracked_spare(struct plan *plan, const struct survey_of_tree *survey, struct history *history)
 {
 	_cleanup_(strv_clear) struct strv parts = { 0 };
+	uint64_t sum;
 
 	policy_list_parts(&plan->policy, &parts);
 	policy_list_parts(&plan->project, &parts);
-	for (size_t i = 0; i < survey->trees.count && parts.count; i++)
-		tree_spare(plan, &survey->trees.at[i], &parts, history);
+	if (!parts.count)
+		return;
+	sum = parts_sum(&parts);
+	vec_foreach(tree, &survey->trees)
+		if (!tree->repository || tree->repository->index_lacks != sum)
+			tree_spare(plan, tree, &parts, sum, history);
 }
 
 void tracked_inherit(struct plan *plan, const struct policy *parent)

@@ -91,7 +91,7 @@ enum vet_verdict approval_rule(struct vet *vet, const char *path, const struct c
 	/* The approval is stored, since a later session may check the file out again. */
 	if (verdict == VETTED_PASSES && findings->lines.count &&
 	    findings->timing == TIMING_AT_END && subjects_have(&vet->approved, findings->digest) &&
-	    vet->history.home)
+	    vet->home)
 		inspector_approve(&vet->inspector, path, new);
 	return verdict;
 }

@@ -8,7 +8,6 @@
 #include "base/path.h"
 #include "base/program.h"
 #include "config/workspace/git_settings.h"
-#include "vet/visits.h"
 
 /* A session can put a FIFO among the objects. */
 #define ANSWER_SECONDS 30
@@ -25,22 +24,6 @@ bool history_find_git(const char *tree, char **git, char **common)
 	if (*git)
 		*common = git_settings_follow(*git, "/commondir", "") ?: xstrdup(*git);
 	return *git;
-}
-
-void history_add(struct history *history, const char *git, const char *common, bool is_made)
-{
-	vec_foreach(known, &history->logs)
-		if (streq(known->common, common))
-			return;
-	if (history->home && history->logs.count < HISTORY_MAX_LOGS)
-		vec_push(&history->logs,
-			 tip_log_open(history->home, git, common, &history->started, is_made));
-}
-
-void history_begin_visit(struct history *history, const char *workspace)
-{
-	history->visit = history->home ? visit_begin(history->home, workspace) : -1;
-	history->is_visiting = true;
 }
 
 static void reader_stop(struct history *history)
@@ -97,11 +80,15 @@ static json_t *question_about(const struct history *history, const char *path)
 		json_array_append_new(objects, json_bytes(directory));
 		json_array_append_new(paths, json_bytes(path + strlen(tree) + 1));
 	}
-	vec_foreach(log, &history->logs) {
+	vec_foreach(repository, &history->repositories.all) {
+		const struct tip_log *log = &(*repository)->log;
 		_cleanup_(buf_clear) struct buf text = { 0 };
+		_cleanup_close_ int shut = -1;
+		int fd = log->fd;
 
-		if (lseek(log->fd, 0, SEEK_SET) == 0 &&
-		    io_read_fd(log->fd, TIP_LOG_MAX_BYTES, &text) == 0)
+		if ((*repository)->noted.at)
+			fd = shut = tip_log_open_to_read(history->repositories.home, log->name);
+		if (lseek(fd, 0, SEEK_SET) == 0 && io_read_fd(fd, TIP_LOG_MAX_BYTES, &text) == 0)
 			json_array_append_new(tips, json_bytes(text.at));
 	}
 	return json_pack("{so so so}", "paths", paths, "objects", objects, "tips", tips);
@@ -136,12 +123,8 @@ bool history_has(struct history *history, const char *path, const struct content
 	return false;
 }
 
-void history_close(struct history *history)
+void history_close(struct history *history, bool is_idle)
 {
 	reader_stop(history);
-	vec_foreach(log, &history->logs)
-		tip_log_close(log);
-	vec_clear(&history->logs);
-	if (history->is_visiting)
-		visit_end(&history->visit);
+	repositories_end(&history->repositories, is_idle);
 }

@@ -12,26 +12,16 @@
 #pragma once
 
 #include "vet/file.h"
-#include "vet/tip_log.h"
-
-#define HISTORY_MAX_LOGS 256
+#include "vet/repositories.h"
 
 struct history {
-	const char *home;	 /* NULL if no history is to be trusted */
-	struct timespec started; /* zero until the session runs */
-	VEC(struct tip_log) logs;
-	bool is_visiting;
-	int visit;
+	struct repositories repositories;
 	pid_t reader; /* 0 until it is needed */
 	int socket;
 };
 
 /* Gives the git directory and the common one, if the directory is the root of a work tree. */
 bool history_find_git(const char *tree, char **git, char **common);
-/* Opens the log of a repository. is_made says that a session may have made the repository. */
-void history_add(struct history *history, const char *git, const char *common, bool is_made);
-/* Must be called before the session can write. */
-void history_begin_visit(struct history *history, const char *workspace);
 bool history_has(struct history *history, const char *path, const struct contents *contents);
-/* Must be called only once the session has ended. */
-void history_close(struct history *history);
+/* As repositories_end(). */
+void history_close(struct history *history, bool is_idle);

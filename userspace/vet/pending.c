@@ -301,15 +301,17 @@ static bool pending_seal(struct vet *vet, struct pending *pending)
 /* Later sessions must not take what this one commits in a new repository for the user's history. */
 static void pending_note_repository(struct vet *vet, const struct pending *pending)
 {
-	_cleanup_free_ char *git = NULL;
+	_cleanup_free_ char *git = NULL, *tree = NULL;
 
 	if (pending->record.old.mode ||
 	    !path_below(pending->record.path, pending->record.workspace) ||
 	    !strstr(pending->record.path, ".git/") || !streq(pending->file.name, "config"))
 		return;
 	git = xstrndup(pending->record.path, strlen(pending->record.path) - strlen("/config"));
+	if (streq(basename(git), ".git"))
+		tree = xstrndup(git, strlen(git) - strlen("/.git"));
 	if (!strstr(git, "/refs/"))
-		history_add(&vet->history, git, git, true);
+		repositories_add(&vet->history.repositories, tree, git, git, true);
 }
 
 /* What one session stashes, a later one may bring back. */
@@ -319,7 +321,7 @@ static void pending_note_displaced(struct vet *vet, const struct pending *pendin
 	const struct store_record *record = &pending->record;
 	_cleanup_free_ char *git = format_git_directory_of(vet->inspector.workspace, record->path);
 
-	if (record->old.mode && !contents_equal(&record->old, new) && !git && vet->history.home &&
+	if (record->old.mode && !contents_equal(&record->old, new) && !git && vet->home &&
 	    path_below(record->path, record->workspace))
 		inspector_approve(&vet->inspector, record->path, &record->old);
 }

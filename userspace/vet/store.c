@@ -50,6 +50,11 @@ bool store_begin_update(int fd)
 	return lock_byte(fd, F_OFD_SETLKW, F_WRLCK, UPDATE_LOCK);
 }
 
+bool store_try_update(int fd)
+{
+	return lock_byte(fd, F_OFD_SETLK, F_WRLCK, UPDATE_LOCK);
+}
+
 bool store_join_sessions(int fd)
 {
 	return lock_byte(fd, F_OFD_SETLK, F_RDLCK, SESSION_LOCK) &&

@@ -39,6 +39,8 @@ void store_write_note(const char *home, const char *part, const char *workspace,
 		      const json_t *note);
 /* Waits until no other launcher updates a file that they share. */
 bool store_begin_update(int fd);
+/* The same, but it fails where that would wait. */
+bool store_try_update(int fd);
 /* Ends the update, and counts the caller among the running sessions until fd is closed. */
 bool store_join_sessions(int fd);
 bool store_is_last_session(int fd);

@@ -4,6 +4,10 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/concat.h"
 #include "base/directory.h"
 #include "base/path.h"
 #include "base/timestamp.h"
@@ -12,7 +16,7 @@
 
 #define MAX_DIRECTORIES 500000
 /* A repository without a log of its tips would count as new at every launch. */
-#define MAX_TREES HISTORY_MAX_LOGS
+#define MAX_TREES REPOSITORIES_MAX
 #define DIRECTORIES_PER_STEP 8
 #define LAUNCH_WAITS_USEC 500000
 #define NOTE_SECONDS 300
@@ -99,26 +103,79 @@ static void visit_git(struct visit *visit, const struct workspace *found)
 			visit_hooks(visit, *hooks);
 }
 
-static void survey_add_tree(struct survey_of_tree *survey, struct history *history,
-			    const char *home, const char *root)
+/* Returns the slot that has the root, or else the empty one for it. */
+static struct tree_slot *tree_index_find(const struct tree_index *index, const char *root)
 {
-	_cleanup_free_ char *git = NULL, *common = NULL;
-	enum visited visited;
+	size_t at = XXH3_64bits(root, strlen(root)) % index->size;
 
-	if (survey->trees.count == MAX_TREES &&
-	    (!history->home || history->logs.count == HISTORY_MAX_LOGS))
-		return;
+	while (index->slots[at].tree && !streq(index->slots[at].tree->root, root))
+		at = (at + 1) % index->size;
+	return &index->slots[at];
+}
+
+static void tree_index_fill(struct tree_index *index, const struct workspace *workspace)
+{
+	index->size = 2 * workspace->git_trees.count + 1;
+	index->slots = xcalloc(index->size, sizeof(*index->slots));
+	vec_foreach(tree, &workspace->git_trees)
+		tree_index_find(index, tree->root)->tree = tree;
+}
+
+static bool survey_has_tree(const struct survey_of_tree *survey, const char *root)
+{
 	vec_foreach(tree, &survey->trees)
 		if (streq(tree->root, root))
-			return;
-	if (!history_find_git(root, &git, &common))
-		return;
+			return true;
+	return false;
+}
+
+/* named is what git's own files say of the tree, or NULL. */
+static struct surveyed_tree tree_read(const struct visit *visit, const char *root,
+				      const struct git_tree *named)
+{
+	const char *home = visit->leads->workspace->home;
+	_cleanup_free_ char *common = NULL;
+	struct surveyed_tree tree = { 0 };
+	enum visited visited;
+
+	if (!history_find_git(root, &tree.git, &common))
+		return tree;
 	visited = tip_log_is_absent(home, common) ? visits_judge(home, root, common) :
 						    VISITED_SINCE_MADE;
-	if (survey->trees.count < MAX_TREES)
-		vec_push(&survey->trees, (struct surveyed_tree){ xstrdup(root), xstrdup(git),
-								 visited == VISITED_NOT });
-	history_add(history, git, common, visited == VISITED_WHILE_MADE);
+	tree.is_new = visited == VISITED_NOT;
+	tree.repository = repositories_add(&visit->history->repositories, root, tree.git, common,
+					   visited == VISITED_WHILE_MADE);
+	if (tree.repository && named && streq(named->git, tree.git) && streq(named->git, common)) {
+		tree.repository->git_stamp = named->git_stamp;
+		tree.repository->file_stamp = named->file_stamp;
+	}
+	return tree;
+}
+
+static void visit_tree(const struct visit *visit, const char *root)
+{
+	struct repositories *repositories = &visit->history->repositories;
+	struct survey_of_tree *survey = visit->survey;
+	struct surveyed_tree tree = { 0 };
+	struct tree_slot *slot;
+
+	if (survey->trees.count == MAX_TREES && !repositories_have_room(repositories))
+		return;
+	slot = tree_index_find(&survey->known, root);
+	if (slot->tree ? slot->is_added : survey_has_tree(survey, root))
+		return;
+	if (slot->tree) {
+		slot->is_added = true;
+		tree.repository = repositories_add_unchanged(repositories, slot->tree);
+	}
+	if (tree.repository)
+		tree.git = xstrdup(slot->tree->git);
+	else
+		tree = tree_read(visit, root, slot->tree);
+	if (!tree.git || survey->trees.count == MAX_TREES)
+		return free(tree.git);
+	tree.root = xstrdup(root);
+	vec_push(&survey->trees, tree);
 }
 
 static void visit_repository(struct visit *visit, const char *tree)
@@ -127,7 +184,7 @@ static void visit_repository(struct visit *visit, const char *tree)
 	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
 	visit->survey->effort += REPOSITORY_EFFORT;
-	survey_add_tree(visit->survey, visit->history, visit->leads->workspace->home, tree);
+	visit_tree(visit, tree);
 	if (workspace_find(tree, &found, &ignored) == 0)
 		visit_git(visit, &found);
 }
@@ -159,7 +216,8 @@ static void visit_subdirectory(struct visit *visit, DIR *parent, const char *nam
 			       int levels)
 {
 	if (levels > HIDDEN_LEVELS && *name != '.') {
-		if (has_git_directory(parent, name))
+		if (!tree_index_find(&visit->survey->known, path)->tree &&
+		    has_git_directory(parent, name))
 			visit_repository(visit, path);
 	} else if (levels > 1 && watchlist_covers(visit->leads->watchlist, path, WATCH_LINK)) {
 		struct visit early = *visit;
@@ -187,7 +245,7 @@ static void visit_directory(struct visit *visit, const char *path, int levels)
 		if (streq(name, ".") || streq(name, "..") ||
 		    (type == DT_REG && !is_hidden && !globs_have(&visit->survey->names, name)))
 			continue;
-		below = xasprintf("%s/%s", streq(path, "/") ? "" : path, name);
+		below = xconcat(streq(path, "/") ? "" : path, "/", name);
 		if (streq(name, ".git") && !is_root)
 			visit_repository(visit, path);
 		if (type == DT_LNK && globs_have(&visit->survey->link_names, name))
@@ -214,7 +272,7 @@ static void visit_place(struct visit *visit, const char *path)
 /* A note that is damaged or lost only makes a launch wait for the whole survey. */
 static void survey_leave_note(const struct visit *visit)
 {
-	const char *home = visit->history->home;
+	const char *home = visit->history->repositories.home;
 
 	if (home && visit->survey->effort > SMALL_EFFORT) {
 		json_auto_t *note = json_strv(&visit->survey->places);
@@ -228,23 +286,24 @@ void survey_begin(struct survey_of_tree *survey, struct history *history, struct
 	uint64_t deadline = timestamp_monotonic() + LAUNCH_WAITS_USEC;
 	const struct workspace *workspace = leads->workspace;
 	struct visit visit = { survey, history, leads, .queues = true };
-	_cleanup_(strv_clear) struct strv places = { 0 };
+	_cleanup_(strv_clear) struct strv places = { 0 }, noted = { 0 };
 	time_t age = time(NULL) - store_read_survey(workspace->home, workspace->root, &places);
 
 	watchlist_list_script_namers(leads->watchlist, &survey->names);
-	survey_add_tree(survey, history, workspace->home, workspace->root);
+	tree_index_fill(&survey->known, workspace);
+	visit_tree(&visit, workspace->root);
 	visit_git(&visit, workspace);
 	visit_directory(&visit, workspace->root, HIDDEN_LEVELS + 1);
 	visit.queues = false;
 	vec_foreach(place, &places)
 		if (path_below(*place, workspace->root))
 			visit_place(&visit, *place);
-	vec_foreach(file, &workspace->git_files) {
-		_cleanup_free_ char *tree = xstrndup(*file, strlen(*file) - strlen("/.git"));
-
-		if (path_below(tree, workspace->root))
-			survey_add_tree(survey, history, workspace->home, tree);
-	}
+	vec_foreach(tree, &workspace->git_trees)
+		if (path_below(tree->root, workspace->root))
+			visit_tree(&visit, tree->root);
+	repositories_list_noted(&history->repositories, &noted);
+	vec_foreach(tree, &noted)
+		visit_tree(&visit, *tree);
 	survey->is_noted = age >= 0 && age < NOTE_SECONDS;
 	if (survey->is_noted)
 		return;
@@ -283,6 +342,7 @@ void survey_as_launch(struct survey_of_tree *survey, struct watchlist *watchlist
 
 void survey_end(struct survey_of_tree *survey)
 {
+	free(TAKE_PTR(survey->known.slots));
 	strv_clear(&survey->directories);
 	strv_clear(&survey->places);
 	strv_clear(&survey->names);

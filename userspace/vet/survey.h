@@ -14,7 +14,17 @@
 struct surveyed_tree {
 	char *root;
 	char *git;
-	bool is_new; /* no session has had its repository */
+	bool is_new;		       /* no session has had its repository */
+	struct repository *repository; /* NULL unless the history has it by this tree */
+};
+
+/* Finds one of the workspace's git_trees by its root. */
+struct tree_index {
+	struct tree_slot {
+		const struct git_tree *tree;
+		bool is_added;
+	} * slots;
+	size_t size;
 };
 
 struct survey_of_tree {
@@ -23,6 +33,7 @@ struct survey_of_tree {
 	struct strv links;
 	VEC(struct surveyed_tree) trees;
 
+	struct tree_index known; /* the work trees that git names */
 	struct strv directories; /* the shallowest first */
 	size_t entered;
 	bool is_noted;	    /* a recent note lets the launch go ahead */

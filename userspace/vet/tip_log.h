@@ -6,9 +6,8 @@
  */
 #pragma once
 
-#include "base/libc.h"
+#include "vet/tips.h"
 
-#define COMMIT_ID_DIGITS 40
 #define TIP_LOG_MAX_BYTES (16U << 20)
 
 enum tip_origin {
@@ -21,12 +20,30 @@ struct tip_log {
 	int fd; /* -1 if there is none. A running session holds a shared lock. */
 	char *git;
 	char *common;
+	struct digest name;
 };
 
+/*
+ * Returns the time from which a session may have changed the repository and left no record of it,
+ * or 0 if none has. updated is when the log was last written, or 0 for a new log. All times are in
+ * nanoseconds.
+ */
+typedef uint64_t tip_log_doubt(const void *context, uint64_t updated);
+
+/* A log follows its repository through a rename, where the filesystem tells when that was made. */
+struct digest tip_log_name(const char *common);
 /* Whether no session has had this repository yet. */
 bool tip_log_is_absent(const char *home, const char *common);
-/* If is_made, all tips count as the session's. The caller always closes the log. */
-struct tip_log tip_log_open(const char *home, const char *git, const char *common,
-			    const struct timespec *since, bool is_made);
-/* Records each new tip as the session's. */
-void tip_log_close(struct tip_log *log);
+/* Opens a log only to read it. Returns a descriptor or a negative errno. */
+int tip_log_open_to_read(const char *home, struct digest name);
+/*
+ * Opens the log of the directories, and records the tips that are new. With no doubt to ask, they
+ * all count as the session's.
+ */
+void tip_log_open(struct tip_log *log, const char *home, tip_log_doubt *doubt, const void *context);
+/*
+ * Records each new tip as the session's, and returns whether the log has them all. It fills zeroed
+ * tips as tips_read() does.
+ */
+bool tip_log_close(struct tip_log *log, const struct stamper *stamped, struct tips *tips);
+void tip_log_clear(struct tip_log *log);

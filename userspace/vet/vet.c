@@ -26,25 +26,25 @@ void vet_prepare(struct vet *vet, struct watchlist *watchlist, const struct work
 			     .inspector = { watchlist, workspace, .history = &vet->history,
 					    .find_settled = find_settled, .context = vet },
 			     .survey.link_names = link_names,
-			     .history.home = is_nested ? NULL : workspace->home };
+			     .home = is_nested ? NULL : workspace->home };
 	clock_gettime(CLOCK_REALTIME_COARSE, &vet->inspector.started);
 	if (!watchlist->entries.count)
 		return;
+	if (!is_nested)
+		repositories_begin(&vet->history.repositories, workspace);
 	survey_begin(&vet->survey, &vet->history, &leads);
 	leads_watch(&leads, watchlist);
-	/* Until now no tip was the session's, however recent. */
-	vet->history.started = vet->inspector.started;
-	history_begin_visit(&vet->history, workspace->root);
+	repositories_begin_visit(&vet->history.repositories);
 }
 
 void vet_start(struct vet *vet, const char *session, const struct vet_daemon *daemon)
 {
 	vet->daemon = *daemon;
 	vet->survey_due = vet->survey.is_noted ? timestamp_monotonic() + SURVEY_DELAY_USEC : 0;
-	if (!vet->history.home)
+	if (!vet->home)
 		return;
-	vet->journal = store_directory(vet->history.home, STORE_JOURNAL, session);
-	vet->held_directory = store_directory(vet->history.home, STORE_HELD, session);
+	vet->journal = store_directory(vet->home, STORE_JOURNAL, session);
+	vet->held_directory = store_directory(vet->home, STORE_HELD, session);
 }
 
 void vet_fetch(struct vet *vet)
@@ -146,7 +146,7 @@ bool vet_awaits_answer(const struct vet *vet)
 	return false;
 }
 
-void vet_end(struct vet *vet)
+void vet_end(struct vet *vet, bool is_idle)
 {
 	bool is_complete = true;
 
@@ -170,12 +170,12 @@ void vet_end(struct vet *vet)
 		rmdir(vet->journal);
 	if (is_complete && vet->is_known)
 		vet_act(vet, (struct vet_action){ .verb = VET_DONE });
-	history_close(&vet->history);
+	history_close(&vet->history, is_idle);
 }
 
 void vet_clear(struct vet *vet)
 {
-	history_close(&vet->history);
+	history_close(&vet->history, false);
 	survey_end(&vet->survey);
 	inspector_clear(&vet->inspector);
 	vet_news_clear(&vet->news);

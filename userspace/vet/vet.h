@@ -42,7 +42,8 @@ struct vet {
 	uint64_t survey_due;
 	bool must_send_watchlist;
 
-	/* Both are NULL in a nested launcher, which may not write the user's state. */
+	/* These are NULL in a nested launcher, which may not write the user's state. */
+	const char *home;
 	char *journal;
 	char *held_directory;
 	bool has_journal;
@@ -75,6 +76,9 @@ uint64_t vet_advance(struct vet *vet);
 /* Says that the command has ended, so requests no longer wait to be gathered. */
 void vet_begin_end(struct vet *vet);
 bool vet_awaits_answer(const struct vet *vet);
-/* Takes back all that is not approved, once the session has no process left. */
-void vet_end(struct vet *vet);
+/*
+ * Takes back all that is not approved, once the session has no process left. is_idle says that the
+ * session is known to have changed no file at all.
+ */
+void vet_end(struct vet *vet, bool is_idle);
 void vet_clear(struct vet *vet);

@@ -3,12 +3,12 @@
 #include "vet/store.h"
 
 #define NOTES "visits-1" /* the number is the version of the format */
-#define NOTE_BYTES 63
+#define NOTE_BYTES 84
 #define NSEC_PER_SEC UINT64_C(1000000000)
 
-/* In nanoseconds, or 0 for none. */
 struct note {
-	uint64_t first, last, open;
+	struct visit_times times;
+	uint64_t begun;
 };
 
 /* A file's times come from the coarse clock, or from the fine one if that is needed to differ. */
@@ -26,9 +26,10 @@ static struct note note_read(int fd)
 	struct note note = { 0 };
 
 	if (pread(fd, text, NOTE_BYTES, 0) > 0) {
-		note.first = strtoull(at, &at, 10);
-		note.last = strtoull(at, &at, 10);
-		note.open = strtoull(at, &at, 10);
+		note.times.first = strtoull(at, &at, 10);
+		note.times.last = strtoull(at, &at, 10);
+		note.times.open = strtoull(at, &at, 10);
+		note.begun = strtoull(at, &at, 10);
 	}
 	return note;
 }
@@ -37,38 +38,81 @@ static bool note_write(int fd, const struct note *note)
 {
 	char text[NOTE_BYTES + 1];
 
-	snprintf(text, sizeof(text), "%20" PRIu64 " %20" PRIu64 " %20" PRIu64 "\n", note->first,
-		 note->last, note->open);
+	snprintf(text, sizeof(text), "%20" PRIu64 " %20" PRIu64 " %20" PRIu64 "\n%20" PRIu64 "\n",
+		 note->times.first, note->times.last, note->times.open, note->begun);
 	return pwrite(fd, text, NOTE_BYTES, 0) == NOTE_BYTES;
 }
 
-int visit_begin(const char *home, const char *workspace)
+static void note_shut(int fd, uint64_t ended)
+{
+	struct note note = note_read(fd);
+
+	note.times =
+		(struct visit_times){ .first = note.times.first ?: note.times.open, .last = ended };
+	note_write(fd, &note);
+}
+
+uint64_t visits_now(void)
+{
+	return clock_read(CLOCK_REALTIME);
+}
+
+struct session_visit visit_begin(const char *home, const char *workspace)
 {
 	_cleanup_close_ int fd = store_open_for(home, NOTES, workspace, O_RDWR | O_CREAT);
+	struct visit_times before;
 	struct note note;
 
 	if (fd < 0 || !store_begin_update(fd))
-		return -EIO;
+		return (struct session_visit){ .fd = -1 };
 	note = note_read(fd);
-	note.open = note.open ?: clock_read(CLOCK_REALTIME_COARSE);
+	before = note.times;
+	note.times.open = note.times.open ?: clock_read(CLOCK_REALTIME_COARSE);
+	note.begun++;
 	if (!note_write(fd, &note) || !store_join_sessions(fd))
-		return -EIO;
-	return TAKE_FD(fd);
+		return (struct session_visit){ .fd = -1 };
+	return (struct session_visit){ TAKE_FD(fd), note.begun, .before = before };
 }
 
-void visit_end(int *fd)
+void visit_begin_end(struct session_visit *visit)
 {
-	if (*fd >= 0 && store_begin_update(*fd) && store_is_last_session(*fd)) {
-		struct note note = note_read(*fd);
+	visit->is_last =
+		visit->fd >= 0 && store_begin_update(visit->fd) && store_is_last_session(visit->fd);
+	visit->was_alone = visit->is_last && !visit->before.open &&
+			   note_read(visit->fd).begun == visit->number;
+}
 
-		note_write(*fd, &(struct note){ .first = note.first ?: note.open,
-						.last = clock_read(CLOCK_REALTIME) });
-	}
-	closep(fd);
+void visit_end(struct session_visit *visit, uint64_t ended)
+{
+	if (visit->is_last)
+		note_shut(visit->fd, ended);
+	closep(&visit->fd);
+}
+
+/* The caller holds the lock of a log, for which a session that is ending may wait. */
+struct visit_times visits_read(const char *home, const char *workspace)
+{
+	_cleanup_close_ int fd = store_open_for(home, NOTES, workspace, O_RDWR);
+	struct note note = note_read(fd);
+
+	if (!note.times.open || !store_try_update(fd) || !store_is_last_session(fd))
+		return note.times;
+	if (note_read(fd).times.open)
+		note_shut(fd, visits_now());
+	return note_read(fd).times;
+}
+
+uint64_t visits_birth(const char *directory)
+{
+	struct statx st;
+
+	if (statx(AT_FDCWD, directory, 0, STATX_BTIME, &st) < 0 || !(st.stx_mask & STATX_BTIME))
+		return 0;
+	return st.stx_btime.tv_sec * NSEC_PER_SEC + st.stx_btime.tv_nsec;
 }
 
 /* If the directory has no time of birth, any session may have made it. */
-static enum visited note_judge(struct note note, uint64_t born)
+static enum visited note_judge(struct visit_times note, uint64_t born)
 {
 	if (!note.open && (!note.last || born > note.last))
 		return VISITED_NOT;
@@ -81,18 +125,15 @@ enum visited visits_judge(const char *home, const char *tree, const char *git)
 {
 	_cleanup_free_ char *workspace = xstrdup(tree);
 	enum visited worst = VISITED_NOT;
-	uint64_t born = 0;
-	struct statx st;
+	uint64_t born = visits_birth(git);
 
-	if (statx(AT_FDCWD, git, 0, STATX_BTIME, &st) == 0 && (st.stx_mask & STATX_BTIME))
-		born = st.stx_btime.tv_sec * NSEC_PER_SEC + st.stx_btime.tv_nsec;
 	for (char *end = strchr(workspace, '\0'); end; end = strrchr(workspace, '/')) {
 		_cleanup_close_ int fd = -1;
 		enum visited visited;
 
 		*end = '\0';
 		fd = store_open_for(home, NOTES, *workspace ? workspace : "/", O_RDONLY);
-		visited = note_judge(note_read(fd), born);
+		visited = note_judge(note_read(fd).times, born);
 		worst = MAX(worst, visited);
 	}
 	return worst;

@@ -179,8 +179,10 @@ static int prepare(struct launch *launch, struct diag *diag)
 
 	options->policy.command = options->command;
 	if (check_kept_fds(options, diag) < 0 || run_identity_assume(options, diag) < 0 ||
-	    make_tmp(launch, diag) < 0 ||
-	    (options->acp && acp_streams_check(options, launch->parent.tmp, diag) < 0) ||
+	    make_tmp(launch, diag) < 0)
+		return -ECANCELED;
+	options->policy.keeps_notes = !launch->parent.tmp;
+	if ((options->acp && acp_streams_check(options, launch->parent.tmp, diag) < 0) ||
 	    plan_load(&options->policy, launch->tmp, &launch->plan, diag) < 0 ||
 	    run_streams_close_others(options, diag) < 0)
 		return -ECANCELED;
@@ -294,7 +296,7 @@ static int execute(struct launch *launch, struct diag *diag)
 	run_relay_clear(&launch->relay);
 	run_asking_end(&launch->asking);
 	run_streams_restore(&streams);
-	vet_end(&launch->vetting.vet);
+	vet_end(&launch->vetting.vet, r == 0 && run_saving_saw_nothing(&launch->saving));
 	run_saving_end(&launch->saving);
 	remove_tmp(launch);
 	run_signals_end(&launch->signals);

@@ -133,6 +133,13 @@ void run_saving_serve(struct run_saving *saving, struct run_loop *loop)
 	run_loop_add(loop, &saving->service);
 }
 
+bool run_saving_saw_nothing(const struct run_saving *saving)
+{
+	const struct channel *channel = saving->setup.channel;
+
+	return channel && !saving->saver && !channel->head && !channel->lost && !channel->is_waived;
+}
+
 void run_saving_end(struct run_saving *saving)
 {
 	struct channel *channel = saving->setup.channel;

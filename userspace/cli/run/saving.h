@@ -21,6 +21,8 @@ int run_saving_start(struct run_saving *saving, const struct run_options *option
 		     struct diag *diag);
 /* This comes before the supervisor, to start the saver before a Ctrl-Z stops the launcher. */
 void run_saving_serve(struct run_saving *saving, struct run_loop *loop);
+/* Whether the kernel would have told of a change to any file, and has told of none. */
+bool run_saving_saw_nothing(const struct run_saving *saving);
 /* Comes when the session has no process left. */
 void run_saving_end(struct run_saving *saving);
 void run_saving_print(const struct run_saving *saving);

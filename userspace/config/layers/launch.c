@@ -7,6 +7,7 @@
 #include "config/lint/openings.h"
 #include "config/lint/secrets.h"
 #include "config/load/profile.h"
+#include "config/load/store.h"
 #include "config/resolve/builtin.h"
 #include "config/resolve/credentials.h"
 #include "config/workspace/cache.h"
@@ -229,7 +230,9 @@ int plan_load(const struct policy_options *options, const char *tmp, struct plan
 	int r;
 
 	*ret = (struct plan){ 0 };
-	r = workspace_find(options->workspace, &ret->found, diag) ?: fill(options, &resolver, diag);
+	r = workspace_find_noted(options->workspace, options->keeps_notes ? STORE_STATE : NULL,
+				 &ret->found, diag);
+	r = r ?: fill(options, &resolver, diag);
 	ret->writable = resolver.links.writable;
 	ret->lookups = resolver.links.memo;
 	resolver.links.writable = (struct policy){ 0 };

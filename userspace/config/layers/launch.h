@@ -13,6 +13,8 @@ struct policy_options {
 	bool any_workspace;
 	/* With nothing launched, it is also safe to read the project's policy as trusted. */
 	bool assume_trust;
+	/* The caller runs outside all sessions, so it may keep notes in the state directory. */
+	bool keeps_notes;
 };
 
 /* tmp is the real path of the session's TMPDIR. On failure ret is left empty. */

@@ -10,6 +10,7 @@
 #define GIT_FILE_MAX (16U << 20)
 /* git's own limit. */
 #define MAX_INCLUDE_DEPTH 10
+#define WORK_TREE_KEY "\n\tworktree = "
 
 #define SERVER_HOOKS "@(pre-receive|update|proc-receive|post-receive|post-update|push-to-checkout)"
 /* The hooks that run in a work tree. */
@@ -29,13 +30,19 @@ bool git_settings_is_hook(const char *name)
 	return fnmatch(SERVER_HOOKS, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-static bool read_file(const char *path, struct buf *text)
+static int open_regular(const char *path)
 {
-	_cleanup_close_ int fd = -1;
 	struct stat st;
 
-	if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode))
+		return -1;
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+static bool read_file(const char *path, struct buf *text)
+{
+	_cleanup_close_ int fd = open_regular(path);
+
 	return fd >= 0 && io_read_fd(fd, GIT_FILE_MAX, text) == 0;
 }
 
@@ -68,15 +75,43 @@ char *git_settings_follow(const char *directory, const char *name, const char *p
 /* A linked worktree's directory names its .git file, and a submodule's names its work tree. */
 char *git_settings_work_tree(const char *git)
 {
-	static const char key[] = "\n\tworktree = ";
 	_cleanup_free_ char *named = git_settings_follow(git, "/gitdir", "");
 	_cleanup_free_ char *config = read_in(git, "/config");
-	const char *line = config ? strstr(config, key) : NULL;
+	const char *line = config ? strstr(config, WORK_TREE_KEY) : NULL;
 	const char *name = named ? strrchr(named, '/') : NULL;
 
 	if (name && streq(name, "/.git"))
 		return xstrndup(named, name - named ?: 1);
-	return line ? resolve_line(git, line + strlen(key)) : NULL;
+	return line ? resolve_line(git, line + strlen(WORK_TREE_KEY)) : NULL;
+}
+
+/* The path that a line names, if it goes up from a real directory and then down through no link. */
+static char *resolve_plain_line(const char *directory, const char *line)
+{
+	_cleanup_free_ char *real = resolve_line(directory, line), *plain = NULL;
+	const char *end = strchr(directory, '\0');
+
+	for (; startswith(line, "../") && end > directory; line += strlen("../"))
+		end = memrchr(directory, '/', end - directory);
+	plain = xasprintf("%.*s/%.*s", (int)(end - directory), directory,
+			  (int)strcspn(line, "\r\n"), line);
+	return real && streq(real, plain) ? TAKE_PTR(real) : NULL;
+}
+
+int git_settings_read(const char *git, struct git_config *out, char **tree)
+{
+	_cleanup_free_ char *path = path_extend(git, "/config");
+	_cleanup_close_ int fd = open_regular(path);
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	const char *line;
+
+	if (fd < 0 || io_read_fd(fd, GIT_FILE_MAX, &text) < 0)
+		return -EIO;
+	git_config_parse(text.at ?: "", text.count, out);
+	line = tree ? strstr(text.at ?: "", WORK_TREE_KEY) : NULL;
+	if (tree)
+		*tree = line ? resolve_plain_line(git, line + strlen(WORK_TREE_KEY)) : NULL;
+	return line && !*tree ? -ENOENT : TAKE_FD(fd);
 }
 
 char *git_settings_absolute(const struct workspace *workspace, const char *directory,
@@ -139,22 +174,44 @@ static void add_include(struct workspace *workspace, const char *tree, const cha
 		scan_file(workspace, tree, path, depth + 1);
 }
 
+static bool key_is_include(const char *key)
+{
+	return streq(key, "include.path") ||
+	       (startswith(key, "includeif.") && fnmatch("includeif.*.path", key, 0) == 0);
+}
+
+/* A URL or a refspec is one word with a ':', and no such word is taken for a file. */
+static bool value_is_address(const char *value)
+{
+	for (const char *at = value; *at; at++)
+		if (!isalnum((unsigned char)*at) && !strchr("/.:-_+*@~%", *at))
+			return false;
+	return strchr(value, ':') && !strchr("/~", *value);
+}
+
+bool git_settings_may_lead(const struct git_setting *setting)
+{
+	if (!setting->value || !*setting->value)
+		return false;
+	if (streq(setting->key, "core.hookspath") || key_is_include(setting->key))
+		return true;
+	/* Every submodule names its work tree, and git runs nothing by that name. */
+	return strpbrk(setting->value, "/.") && !streq(setting->key, "core.worktree") &&
+	       !value_is_address(setting->value);
+}
+
 static void take_setting(struct workspace *workspace, const char *tree, const char *file,
 			 const struct git_setting *setting, unsigned int depth)
 {
 	bool hooks = streq(setting->key, "core.hookspath");
-	bool includes = streq(setting->key, "include.path") ||
-			fnmatch("includeif.*.path", setting->key, 0) == 0;
 	_cleanup_free_ char *directory = NULL, *path = NULL;
 
-	if (!setting->value || !*setting->value)
+	if (!git_settings_may_lead(setting))
 		return;
-	if (!hooks && !includes) {
-		/* Every submodule names its work tree, and git runs nothing by that name. */
-		if (strpbrk(setting->value, "/.") && !streq(setting->key, "core.worktree"))
-			vec_push(&workspace->git_values,
-				 (struct git_value){ xstrdup(setting->key), xstrdup(setting->value),
-						     xstrdup(tree) });
+	if (!hooks && !key_is_include(setting->key)) {
+		vec_push(&workspace->git_values,
+			 (struct git_value){ xstrdup(setting->key), xstrdup(setting->value),
+					     xstrdup(tree) });
 		return;
 	}
 	directory = xstrndup(file, strrchr(file, '/') - file);
@@ -197,10 +254,15 @@ static void scan_in(struct workspace *workspace, const char *tree, const char *d
 		scan_file(workspace, tree, path, 0);
 }
 
+void git_settings_add_own(struct workspace *workspace, const char *git, const char *tree)
+{
+	scan_in(workspace, tree, git, "/config.worktree");
+}
+
 void git_settings_add(struct workspace *workspace, const char *git, const char *tree)
 {
 	scan_in(workspace, tree, git, "/config");
-	scan_in(workspace, tree, git, "/config.worktree");
+	git_settings_add_own(workspace, git, tree);
 }
 
 void git_settings_find(struct workspace *workspace)
@@ -213,6 +275,4 @@ void git_settings_find(struct workspace *workspace)
 	scan_in(workspace, tree, getenv("XDG_CONFIG_HOME"), "/git/config");
 	scan_in(workspace, tree, workspace->home, "/.config/git/config");
 	scan_in(workspace, tree, workspace->home, "/.gitconfig");
-	vec_foreach(git, &workspace->git_claimed)
-		git_settings_add(workspace, *git, tree);
 }

@@ -3,18 +3,13 @@
 #include <pwd.h>
 
 #include "base/concat.h"
-#include "base/directory.h"
 #include "base/path.h"
+#include "config/workspace/git_directories.h"
 #include "config/workspace/git_settings.h"
 #include "config/workspace/trail.h"
 
-/* A session can make any number of directories here. */
-#define MAX_DIRECTORIES 2048
-
-/* What a git directory holds besides other git directories. */
-static const char *const own_parts[] = {
-	"branches", "hooks", "info", "lfs", "logs", "objects", "refs", "reftable", "rr-cache",
-};
+/* The number is the version of the format. */
+#define NOTES "/git-directories-1"
 
 static bool entry_is(const char *directory, const char *name, mode_t type)
 {
@@ -66,86 +61,6 @@ static void find_git(struct workspace *workspace)
 		strv_add(&workspace->git, common);
 }
 
-/* Unlike entry_is(), this does not follow a link. */
-static bool has_entry(const char *directory, const char *name, mode_t type)
-{
-	_cleanup_free_ char *path = path_extend(directory, name);
-	struct stat st;
-
-	return lstat(path, &st) == 0 && (st.st_mode & S_IFMT) == type;
-}
-
-/* Returns whether this is a git directory. It goes by protected files, and HEAD is not one. */
-static bool add_if_repository(struct workspace *workspace, const char *git)
-{
-	bool linked = has_entry(git, "/commondir", S_IFREG);
-	_cleanup_free_ char *tree = NULL, *common = NULL;
-
-	if (!linked && !has_entry(git, "/config", S_IFREG))
-		return false;
-	if (strv_contains(&workspace->git_claimed, git))
-		return true;
-	tree = git_settings_work_tree(git);
-	/* git prunes a worktree that is gone, also unprompted. */
-	if (!tree && !has_entry(git, "/config", S_IFREG) && !has_entry(git, "/locked", S_IFREG))
-		return true;
-
-	/* A search for repeats would be quadratic, and the rare one does no harm. */
-	strv_add(&workspace->git_others, git);
-	if (tree && has_entry(tree, "/.git", S_IFREG))
-		vec_push(&workspace->git_files, path_extend(tree, "/.git"));
-	common = git_settings_follow(git, "/commondir", "");
-	git_settings_add(workspace, git, tree ?: git);
-	if (common)
-		git_settings_add(workspace, common, tree ?: git);
-	return true;
-}
-
-/* A submodule's name may hold slashes, so its git directory lies at any depth. */
-static void add_below(struct workspace *workspace, const char *top)
-{
-	_cleanup_(strv_clear) struct strv queue = { 0 };
-
-	if (has_entry(top, "", S_IFDIR))
-		strv_add(&queue, top);
-	for (size_t i = 0; i < queue.count; i++) {
-		bool is_git = add_if_repository(workspace, queue.at[i]);
-		_cleanup_(closedirp) DIR *directory = opendir(queue.at[i]);
-		const struct dirent *entry;
-
-		while (directory && queue.count <= MAX_DIRECTORIES &&
-		       (entry = readdir(directory))) {
-			if (directory_entry_type(directory, entry) == DT_DIR &&
-			    !streq(entry->d_name, ".") && !streq(entry->d_name, "..") &&
-			    !(is_git && name_index(own_parts, entry->d_name) >= 0))
-				vec_push(&queue, xconcat(queue.at[i], "/", entry->d_name));
-		}
-		/* What cannot be listed may hold hooks. */
-		if (!directory || queue.count > MAX_DIRECTORIES) {
-			strv_take_unique(&workspace->git_hooks,
-					 xstrdup(directory ? top : queue.at[i]));
-			strv_add(&workspace->git_unsearched, directory ? top : queue.at[i]);
-			if (directory)
-				return;
-		}
-	}
-}
-
-/*
- * Finds the submodules and other worktrees, and adds their settings to the workspace's. It lists
- * the directories below "modules" and "worktrees", and never the work tree.
- */
-static void find_git_others(struct workspace *workspace)
-{
-	vec_foreach(git, &workspace->git_claimed) {
-		_cleanup_free_ char *modules = path_extend(*git, "/modules");
-		_cleanup_free_ char *worktrees = path_extend(*git, "/worktrees");
-
-		add_below(workspace, modules);
-		add_below(workspace, worktrees);
-	}
-}
-
 /* Anyone can leave a .git in a directory such as /tmp, so there it counts for nothing. */
 static bool is_work_tree(const char *directory)
 {
@@ -185,8 +100,10 @@ int workspace_find_home(char **ret, struct diag *diag)
 	return r;
 }
 
-int workspace_find(const char *given, struct workspace *ret, struct diag *diag)
+int workspace_find_noted(const char *given, const char *state, struct workspace *ret,
+			 struct diag *diag)
 {
+	_cleanup_free_ char *notes = NULL;
 	_cleanup_free_ char *start = realpath(given ?: ".", NULL);
 	int r = start ? 0 : -errno;
 
@@ -202,8 +119,14 @@ int workspace_find(const char *given, struct workspace *ret, struct diag *diag)
 	if (r < 0)
 		return r;
 	git_settings_find(ret);
-	find_git_others(ret);
+	notes = state ? xconcat(ret->home, state, NOTES) : NULL;
+	git_directories_find(ret, notes);
 	return 0;
+}
+
+int workspace_find(const char *given, struct workspace *ret, struct diag *diag)
+{
+	return workspace_find_noted(given, NULL, ret, diag);
 }
 
 void workspace_clear(struct workspace *workspace)
@@ -216,6 +139,9 @@ void workspace_clear(struct workspace *workspace)
 	strv_clear(&workspace->git_includes);
 	strv_clear(&workspace->git_others);
 	strv_clear(&workspace->git_files);
+	vec_foreach(tree, &workspace->git_trees)
+		free(tree->root);
+	vec_clear(&workspace->git_trees);
 	strv_clear(&workspace->git_unsearched);
 	strv_clear(&workspace->git_relative);
 	vec_foreach(value, &workspace->git_values) {

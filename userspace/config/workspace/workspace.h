@@ -3,11 +3,20 @@
 
 #include "base/diag.h"
 #include "base/strv.h"
+#include "config/workspace/stamp.h"
 
 struct git_value {
 	char *key;
 	char *value;
 	char *tree; /* in which a command would run */
+};
+
+/* The work tree of a submodule or of another worktree. */
+struct git_tree {
+	char *root;
+	const char *git; /* one of git_others */
+	/* Only a submodule in the workspace has these, and only after workspace_find_noted(). */
+	struct stamp git_stamp, file_stamp;
 };
 
 /* Every path is real. */
@@ -24,6 +33,7 @@ struct workspace {
 	/* The git directories of submodules and other worktrees, and their .git files. */
 	struct strv git_others;
 	struct strv git_files;
+	VEC(struct git_tree) git_trees; /* one for each of those files */
 	/* Those of git_hooks that are there only because they could not be searched. */
 	struct strv git_unsearched;
 	/* Hooks, by their path from any work tree. */
@@ -34,6 +44,12 @@ struct workspace {
 
 /* given is the argument of -w, or NULL. The caller clears ret, also on failure. */
 int workspace_find(const char *given, struct workspace *ret, struct diag *diag);
+/*
+ * The same, but faster among submodules, as it keeps a note in the state directory. That is given
+ * from home, and no session may be able to write it. NULL keeps no note.
+ */
+int workspace_find_noted(const char *given, const char *state, struct workspace *ret,
+			 struct diag *diag);
 /* The caller frees ret. */
 int workspace_find_home(char **ret, struct diag *diag);
 void workspace_clear(struct workspace *workspace);
