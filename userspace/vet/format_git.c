@@ -72,11 +72,14 @@ bool format_is_ref(const struct revision *revision)
 
 static bool glob_matches_setting(const char *glob, const char *key, const char *value)
 {
-	const char *equals = strchrnul(glob, '=');
 	_cleanup_free_ char *key_glob = NULL;
+	const char *equals;
 
-	if (isalpha((unsigned char)*glob) && tolower((unsigned char)*glob) != *key)
-		return false;
+	/* Most globs are for another section, which their plain start shows. */
+	for (size_t i = 0; isalpha((unsigned char)glob[i]) || glob[i] == '.'; i++)
+		if (tolower((unsigned char)glob[i]) != tolower((unsigned char)key[i]))
+			return false;
+	equals = strchrnul(glob, '=');
 	key_glob = xstrndup(glob, equals - glob);
 	if (fnmatch(key_glob, key, FNM_CASEFOLD | FNM_EXTMATCH) != 0)
 		return false;

@@ -133,6 +133,24 @@ static struct repository *repositories_push(struct repositories *repositories, c
 	return repository;
 }
 
+/* Another repository may have been put in the place of the one that was noted. */
+static bool noted_has_tips(struct packed entry, const char *git, const struct tips *tips)
+{
+	struct noted_repository noted = noted_repository_unpack(entry);
+
+	return digest_equals(tips->digest, noted.tips) &&
+	       digest_equals(tip_log_name(git), noted.log);
+}
+
+/* Even 'git status' changes the stamp of a git directory, as it locks the index. */
+static bool noted_has_same_tips(struct packed entry, const char *git)
+{
+	_cleanup_(tips_clear) struct tips tips = { 0 };
+
+	tips_read(git, git, NULL, &tips);
+	return noted_has_tips(entry, git, &tips);
+}
+
 /*
  * Git changes a branch by a rename, which the stamp of its directory shows. The files are looked at
  * when the session ends, so what someone has written in place counts as the session's.
@@ -144,6 +162,7 @@ struct repository *repositories_add_unchanged(struct repositories *repositories,
 	struct repository *repository;
 	struct packed entry;
 	const char *name;
+	bool is_untouched;
 
 	if (!repositories_have_room(repositories) || !tree->git_stamp.changed)
 		return NULL;
@@ -151,15 +170,17 @@ struct repository *repositories_add_unchanged(struct repositories *repositories,
 	entry = packed_note_find(&repositories->note, name_in(repositories->root, tree->root));
 	noted = noted_repository_unpack(entry);
 	if (!name || !streq(noted.common, name_in(repositories->root, tree->git)) ||
-	    !stamp_equals(noted.git_stamp, tree->git_stamp) ||
-	    !stamp_equals(noted.file_stamp, tree->file_stamp) ||
-	    !tips_stamps_hold(&repositories->stamper, name, noted.directories))
+	    !stamp_equals(noted.file_stamp, tree->file_stamp))
+		return NULL;
+	is_untouched = stamp_equals(noted.git_stamp, tree->git_stamp);
+	if (is_untouched ? !tips_stamps_hold(&repositories->stamper, name, noted.directories) :
+			   !noted_has_same_tips(entry, tree->git))
 		return NULL;
 	repository = repositories_push(repositories, tree->root, tree->git, tree->git);
 	repository->log.name = noted.log;
-	repository->git_stamp = noted.git_stamp;
-	repository->file_stamp = noted.file_stamp;
-	repository->index_lacks = noted.index_lacks;
+	repository->git_stamp = tree->git_stamp;
+	repository->file_stamp = tree->file_stamp;
+	repository->index_lacks = is_untouched ? noted.index_lacks : 0;
 	repository->noted = entry;
 	return repository;
 }
@@ -223,7 +244,7 @@ static bool ending_keep_entry(struct ending *ending, const struct repository *re
 	struct noted_repository noted = noted_repository_unpack(repository->noted);
 	const char *name = module_name(ending->repositories, repository->log.git);
 
-	if (!stamp_holds(&ending->stamper, name, noted.git_stamp) ||
+	if (!stamp_equals(noted.git_stamp, stamp_take(&ending->stamper, name, "")) ||
 	    !tips_stamps_hold(&ending->stamper, name, noted.directories) ||
 	    !tips_stamps_hold(&ending->stamper, name, noted.files))
 		return false;
@@ -234,13 +255,6 @@ static bool ending_keep_entry(struct ending *ending, const struct repository *re
 		ending_add(ending, &noted);
 	}
 	return true;
-}
-
-/* The session may have put another repository in its place. */
-static bool repository_is_as_noted(const struct repository *repository, const struct tips *tips)
-{
-	return digest_equals(tips->digest, noted_repository_unpack(repository->noted).tips) &&
-	       digest_equals(tip_log_name(repository->log.common), repository->log.name);
 }
 
 static void repository_end(struct repository *repository, struct ending *ending)
@@ -255,7 +269,7 @@ static void repository_end(struct repository *repository, struct ending *ending)
 		if (ending->trusts_stamps && ending_keep_entry(ending, repository))
 			return;
 		tips_read(log->git, log->common, stamper, &tips);
-		if (repository_is_as_noted(repository, &tips))
+		if (noted_has_tips(repository->noted, log->git, &tips))
 			return ending_add_read(ending, repository, &tips);
 		tips_clear(&tips);
 		tip_log_open(log, ending->repositories->home, NULL, NULL);

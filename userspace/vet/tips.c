@@ -121,11 +121,11 @@ void tips_clear(struct tips *tips)
 bool tips_stamps_hold(const struct stamper *stamper, const char *git, struct packed stamps)
 {
 	while (packed_size(stamps)) {
-		_cleanup_free_ char *path = xconcat(git, "/", packed_take_text(&stamps));
+		const char *path = packed_take_text(&stamps);
 		struct stamp stamp;
 
 		packed_take(&stamps, stamp);
-		if (!stamp_holds(stamper, path, stamp))
+		if (!stamp_equals(stamp, stamp_take(stamper, git, path)))
 			return false;
 	}
 	return true;

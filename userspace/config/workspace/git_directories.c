@@ -65,16 +65,12 @@ static bool has_entry(const char *directory, const char *name, mode_t type)
 
 static struct stamp config_stamp(const struct place *place)
 {
-	_cleanup_free_ char *path = xconcat(place->inside, *place->inside ? "/" : "", "config");
-
-	return stamp_take(place->top, path);
+	return stamp_take(place->top, place->inside, "config");
 }
 
 static struct stamp git_file_stamp(const struct search *search, const char *tree)
 {
-	_cleanup_free_ char *path = xconcat(tree + 1, "/.git");
-
-	return stamp_take(&search->root, path);
+	return stamp_take(&search->root, tree + 1, ".git");
 }
 
 /* Each stamp must be there, and a missing file is covered by the stamp of its directory. */
@@ -92,7 +88,7 @@ static bool listing_holds(const struct search *search, const struct place *place
 {
 	if (listing->kind == KIND_SETTINGS)
 		return stamp_equals(listing->config, config_stamp(place));
-	if (!stamp_holds(place->top, place->inside, listing->directory))
+	if (!stamp_equals(listing->directory, stamp_take(place->top, place->inside, "")))
 		return false;
 	return listing->kind != KIND_SUBMODULE ||
 	       (stamp_equals(listing->config, config_stamp(place)) &&

@@ -61,8 +61,17 @@ static struct stamp stamp_at(const struct stamper *stamper, int fd, const char *
 	return (struct stamp){ st.st_ino, changed };
 }
 
-struct stamp stamp_take(const struct stamper *stamper, const char *path)
+struct stamp stamp_take(const struct stamper *stamper, const char *directory, const char *name)
 {
+	size_t length = strlen(directory), size = strlen(name) + 1;
+	char path[PATH_MAX], *end;
+
+	if (length + size >= sizeof(path))
+		return (struct stamp){ 0 };
+	end = mempcpy(path, directory, length);
+	if (length && *name)
+		*end++ = '/';
+	memcpy(end, name, size);
 	return stamp_at(stamper, stamper->fd, path);
 }
 

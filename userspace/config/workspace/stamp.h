@@ -25,17 +25,12 @@ struct stamper {
 struct stamper stamper_open(const char *directory);
 void stamper_close(struct stamper *stamper);
 
-/* The path starts at the stamper's directory. A symbolic link gets no stamp. */
-struct stamp stamp_take(const struct stamper *stamper, const char *path);
+/* The path starts at the stamper's directory. Either part may be "". A link gets no stamp. */
+struct stamp stamp_take(const struct stamper *stamper, const char *directory, const char *name);
 /* It vouches for all that has been read from the file since stamper_open(). */
 struct stamp stamp_of(const struct stamper *stamper, int fd);
 
 static inline bool stamp_equals(struct stamp a, struct stamp b)
 {
 	return a.changed && a.changed == b.changed && a.inode == b.inode;
-}
-
-static inline bool stamp_holds(const struct stamper *stamper, const char *path, struct stamp stamp)
-{
-	return stamp.changed && stamp_equals(stamp, stamp_take(stamper, path));
 }
