@@ -196,6 +196,7 @@ struct repository *repositories_add(struct repositories *repositories, const cha
 	vec_foreach(known, &repositories->all)
 		if (streq((*known)->log.common, common))
 			return NULL;
+	is_made |= repositories->is_visiting && repositories->visit.fd < 0;
 	suspect.repository = repository = repositories_push(repositories, tree, git, common);
 	tip_log_open(&repository->log, repositories->home, is_made || !tree ? NULL : suspect_doubt,
 		     &suspect);
@@ -208,6 +209,13 @@ void repositories_begin_visit(struct repositories *repositories)
 		return;
 	repositories->visit = visit_begin(repositories->home, repositories->root);
 	repositories->is_visiting = true;
+	/* Without a note of the visit, only an open log would show that the session was killed. */
+	vec_foreach(repository, &repositories->all) {
+		if (repositories->visit.fd >= 0 || !(*repository)->noted.at)
+			continue;
+		(*repository)->noted = (struct packed){ 0 };
+		tip_log_open(&(*repository)->log, repositories->home, NULL, NULL);
+	}
 }
 
 static void ending_add(struct ending *ending, const struct noted_repository *noted)

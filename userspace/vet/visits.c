@@ -95,6 +95,9 @@ struct visit_times visits_read(const char *home, const char *workspace)
 	_cleanup_close_ int fd = store_open_for(home, NOTES, workspace, O_RDWR);
 	struct note note = note_read(fd);
 
+	/* A note that cannot be opened may tell of a session that has always run. */
+	if (fd < 0 && fd != -ENOENT)
+		return (struct visit_times){ .open = 1 };
 	if (!note.times.open || !store_try_update(fd) || !store_is_last_session(fd))
 		return note.times;
 	if (note_read(fd).times.open)
