@@ -57,7 +57,7 @@ static const struct change_case {
 static void describe_paths(struct buf *text, const char *what, const struct strv *paths)
 {
 	vec_foreach(path, paths)
-		buf_addf(text, "%s ~%s|", what, *path + strlen(getenv("HOME")));
+		buf_addf(text, "%s ~%s|", what, *path + strlen(getenv("HOME") ?: ""));
 }
 
 static char *describe(const char *state, size_t *stamped)

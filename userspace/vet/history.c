@@ -69,6 +69,7 @@ static json_t *question_about(const struct history *history, const char *path)
 {
 	json_t *paths = json_array(), *objects = json_array(), *tips = json_array();
 	_cleanup_free_ char *tree = xstrdup(path);
+	const char *home = history->repositories.home;
 
 	while (*tree) {
 		_cleanup_free_ char *git = NULL, *common = NULL, *directory = NULL;
@@ -83,11 +84,10 @@ static json_t *question_about(const struct history *history, const char *path)
 	vec_foreach(repository, &history->repositories.all) {
 		const struct tip_log *log = &(*repository)->log;
 		_cleanup_(buf_clear) struct buf text = { 0 };
-		_cleanup_close_ int shut = -1;
-		int fd = log->fd;
+		_cleanup_close_ int shut =
+			(*repository)->noted.at ? tip_log_open_to_read(home, log->name) : -1;
+		int fd = shut < 0 ? log->fd : shut;
 
-		if ((*repository)->noted.at)
-			fd = shut = tip_log_open_to_read(history->repositories.home, log->name);
 		if (lseek(fd, 0, SEEK_SET) == 0 && io_read_fd(fd, TIP_LOG_MAX_BYTES, &text) == 0)
 			json_array_append_new(tips, json_bytes(text.at));
 	}

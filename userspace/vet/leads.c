@@ -177,6 +177,22 @@ static void leads_add_words(struct leads *leads, const char *text, const char *d
 	}
 }
 
+/* Submodules mostly have the same settings, and matching one against the globs is slow. */
+static void leads_add_values(struct leads *leads, const struct workspace *found)
+{
+	const struct git_value *harmless = NULL;
+
+	vec_foreach(setting, &found->git_values) {
+		if (harmless && streq(setting->key, harmless->key) &&
+		    streq(setting->value, harmless->value))
+			continue;
+		if (format_setting_is_harmless(leads->watchlist, setting->key, setting->value))
+			harmless = setting;
+		else
+			leads_add_words(leads, setting->value, setting->tree, SYNTAX_SETTING);
+	}
+}
+
 void leads_add_git(struct leads *leads, const struct workspace *found)
 {
 	vec_foreach(path, &found->git_hooks) {
@@ -193,9 +209,7 @@ void leads_add_git(struct leads *leads, const struct workspace *found)
 		leads_add(leads, &watchlist_include_entry, *path, PATTERN_EXACT);
 	vec_foreach(name, &found->git_relative)
 		leads_add_relative(leads, *name);
-	vec_foreach(setting, &found->git_values)
-		if (!format_setting_is_harmless(leads->watchlist, setting->key, setting->value))
-			leads_add_words(leads, setting->value, setting->tree, SYNTAX_SETTING);
+	leads_add_values(leads, found);
 }
 
 /* Where the commands of a file run: beside the outermost hidden directory that holds it. */

@@ -67,7 +67,7 @@ static uint64_t workspace_doubts(const struct suspect *suspect, const char *work
 	return 0;
 }
 
-/* Asks the workspaces that hold the path, but none that holds the other too. */
+/* Asks the workspaces that hold the path, but none that holds the other too, which may be "". */
 static uint64_t path_doubts(const struct suspect *suspect, const char *path, const char *other,
 			    uint64_t updated)
 {
@@ -78,7 +78,7 @@ static uint64_t path_doubts(const struct suspect *suspect, const char *path, con
 		uint64_t from;
 
 		*end = '\0';
-		if (other && path_below(other, *workspace ? workspace : "/"))
+		if (*other && path_below(other, *workspace ? workspace : "/"))
 			break;
 		from = workspace_doubts(suspect, *workspace ? workspace : "/", updated);
 		earliest = MIN(earliest, from ?: UINT64_MAX);
@@ -90,7 +90,7 @@ static uint64_t suspect_doubt(const void *context, uint64_t updated)
 {
 	const struct suspect *suspect = context;
 	const char *tree = suspect->repository->tree;
-	uint64_t of_tree = path_doubts(suspect, tree, NULL, updated);
+	uint64_t of_tree = path_doubts(suspect, tree, "", updated);
 	uint64_t of_git = path_doubts(suspect, suspect->repository->log.common, tree, updated);
 
 	return MIN(of_tree, of_git) == UINT64_MAX ? 0 : MIN(of_tree, of_git);
