@@ -119,6 +119,8 @@ $(eval $(call flavour,release,$$(CC),$$(CPPFLAGS) $$(CFLAGS)))
 $(eval $(call flavour,checked,$$(CLANG),$$(SANITIZE) -fsanitize=fuzzer-no-link))
 
 $(BUILD)/bin/cordon: $(BUILD)/release/userspace/cli/main.o
+# This puts userspace/cli/heap.c in front of the C library's allocator.
+$(BUILD)/bin/cordon: private LIBS += -Wl,--wrap=malloc,--wrap=realloc,--wrap=free
 $(BUILD)/bin/cordond: $(BUILD)/release/userspace/daemon/main.o
 $(BUILD)/bin/cordon-worker: $(BUILD)/release/userspace/worker/main.o
 $(BUILD)/bin/cordon-resolver: $(BUILD)/release/userspace/resolver/main.o

@@ -23,14 +23,21 @@ void *xreallocarray(void *memory, size_t count, size_t size)
 	return checked(memory ? realloc(memory, bytes) : malloc(bytes));
 }
 
+/* This and xstrndup() call malloc() themselves, so that a program can put its own in its place. */
 char *xstrdup(const char *text)
 {
-	return checked(strdup(text));
+	size_t size = strlen(text) + 1;
+
+	return memcpy(checked(malloc(size)), text, size);
 }
 
 char *xstrndup(const char *text, size_t length)
 {
-	return checked(strndup(text, length));
+	size_t used = strnlen(text, length);
+	char *copy = checked(malloc(used + 1));
+
+	copy[used] = '\0';
+	return memcpy(copy, text, used);
 }
 
 char *xvasprintf(const char *format, va_list args)
