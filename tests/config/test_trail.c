@@ -49,7 +49,8 @@ static void test_memo_changes_no_trail(void **state)
 			assert_string_equal(helped.end, real);
 		if (!helped.loops) {
 			assert_int_equal(helped.is_missing, access(helped.end, F_OK) < 0);
-			assert_int_equal(trail_memo_lacks(&memo, helped.end), helped.is_missing);
+			assert_int_equal(trail_classify(&memo, helped.end, strlen(helped.end)),
+					 helped.is_missing ? TRAIL_MISSING : TRAIL_DIRECT);
 		}
 		found += real != NULL;
 		lacking += helped.is_missing;

@@ -40,6 +40,7 @@ static char *pattern_from(const char *text)
 	_cleanup_(buf_clear) struct buf expanded = { 0 };
 	_cleanup_(glob_clear) struct glob glob = { 0 };
 	_cleanup_(diag_clear) struct diag diag = { 0 };
+	size_t prefix_length;
 	char *pattern;
 
 	if (*text == '=')
@@ -51,7 +52,8 @@ static char *pattern_from(const char *text)
 		return NULL;
 	pattern = glob_pattern(glob.prefix, glob.tail);
 	assert(reference_is_path_pattern(pattern));
-	assert(!glob_is_normal(expanded.at) || streq(pattern, expanded.at));
+	assert(!glob_is_normal(expanded.at, &prefix_length) ||
+	       (streq(pattern, expanded.at) && streq(glob.tail, pattern + prefix_length)));
 	return pattern;
 }
 

@@ -3,7 +3,8 @@
 /* Enough for most paths, which are built a few bytes at a time. */
 #define FIRST_CAPACITY 80
 
-static void buf_reserve(struct buf *buf, size_t more)
+/* Apart from its callers, it leaves them with few registers to save. */
+__attribute__((noinline)) static void buf_grow(struct buf *buf, size_t more)
 {
 	if (!buf->at && more < FIRST_CAPACITY)
 		more = FIRST_CAPACITY;
@@ -12,18 +13,26 @@ static void buf_reserve(struct buf *buf, size_t more)
 
 void buf_add(struct buf *buf, const void *bytes, size_t length)
 {
-	buf_reserve(buf, length + 1);
-	if (length)
-		memcpy(buf->at + buf->count, bytes, length);
+	char *end;
+
+	if (!buf->at || buf->count + length >= buf->capacity)
+		buf_grow(buf, length + 1);
+	end = buf->at + buf->count;
 	buf->count += length;
-	buf->at[buf->count] = '\0';
+	end[length] = '\0';
+	if (length)
+		memcpy(end, bytes, length);
 }
 
 void buf_add_char(struct buf *buf, char c)
 {
-	buf_reserve(buf, 2);
-	buf->at[buf->count++] = c;
-	buf->at[buf->count] = '\0';
+	char *end;
+
+	if (!buf->at || buf->count + 1 >= buf->capacity)
+		buf_grow(buf, 2);
+	end = buf->at + buf->count++;
+	end[0] = c;
+	end[1] = '\0';
 }
 
 void buf_add_str(struct buf *buf, const char *text)

@@ -1,4 +1,4 @@
-/* Joins texts, at a fifth of what xasprintf() costs. */
+/* Joins texts, with no format to parse. */
 #pragma once
 
 #include "base/alloc.h"

@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/concat.h"
 #include "base/escape.h"
 
 json_t *json_bytes(const char *bytes)
@@ -47,5 +48,5 @@ char *json_line(const json_t *value)
 	_cleanup_free_ char *text =
 		json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
 
-	return xasprintf("%s\n", text ?: "{}");
+	return xconcat(text ?: "{}", "\n");
 }

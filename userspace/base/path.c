@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include "base/concat.h"
 #include "base/strv.h"
 
 static bool is_root(const char *path)
@@ -18,10 +19,5 @@ const char *path_below(const char *path, const char *directory)
 
 char *path_extend(const char *directory, const char *rest)
 {
-	size_t length = *rest && is_root(directory) ? 0 : strlen(directory),
-	       size = strlen(rest) + 1;
-	char *path = xreallocarray(NULL, length + size, 1);
-
-	memcpy(mempcpy(path, directory, length), rest, size);
-	return path;
+	return xconcat(*rest && is_root(directory) ? "" : directory, rest);
 }

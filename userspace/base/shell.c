@@ -46,7 +46,14 @@ int shell_split(const char *text, enum shell_mode mode, struct strv *words, stru
 		_cleanup_(buf_clear) struct buf word = { 0 };
 
 		while (text && *text && !strchr(blanks, *text)) {
-			if (*text == '\'' || *text == '"') {
+			size_t letters = 0;
+
+			while (isalnum((unsigned char)text[letters]) || text[letters] == '-')
+				letters++;
+			if (letters) {
+				buf_add(&word, text, letters);
+				text += letters;
+			} else if (*text == '\'' || *text == '"') {
 				text = read_quoted(text, false, mode, &word);
 			} else if (*text == '$' && text[1] == '\'') {
 				text = read_quoted(text + 1, true, mode, &word);

@@ -23,7 +23,7 @@ static char *field_decode(const char *field, const char *end)
 	return text;
 }
 
-/* Parses a line as proc(5) has it. Loading libmount instead would cost a fifth of every launch. */
+/* Parses a line as proc(5) has it. With libmount, every launch would have to load that library. */
 static int mounts_add_line(struct mounts *mounts, char *line)
 {
 	const char *id = strsep(&line, " "), *parent = strsep(&line, " ");

@@ -89,7 +89,7 @@ static void add_as_pattern(struct buf *out, const char *text)
 			text += 2;
 			continue;
 		}
-		if (*text == '*' || *text == '?' || *text == '[' || *text == '\\')
+		if (pattern_ends_literal(*text))
 			buf_add_char(out, '\\');
 		buf_add_char(out, (char)(*text == WILDCARD ? '*' : *text));
 	}

@@ -5,8 +5,13 @@
 #include "base/buf.h"
 #include "shared/command.h"
 
-static const bool ends_literal[UCHAR_MAX + 1] = {
-	[0] = true, ['*'] = true, ['?'] = true, ['['] = true, ['\\'] = true,
+const __u8 pattern_bytes[UCHAR_MAX + 1] = {
+	[0] = PATTERN_ENDS_LITERAL | PATTERN_ENDS_NAME,
+	['/'] = PATTERN_ENDS_NAME,
+	['*'] = PATTERN_ENDS_LITERAL,
+	['?'] = PATTERN_ENDS_LITERAL,
+	['['] = PATTERN_ENDS_LITERAL,
+	['\\'] = PATTERN_ENDS_LITERAL,
 };
 
 static void tokens_add(struct tokens *tokens, enum token_kind kind, char low, char high)
@@ -42,7 +47,7 @@ static const char *parse_stars(const char *text, struct tokens *out)
 /* Takes one byte whatever it is, and the plain ones after it. Returns what follows them. */
 static const char *parse_literal(const char *text, struct tokens *out)
 {
-	size_t length = 1 + strcspn(text + 1, "*?[\\");
+	size_t length = 1 + pattern_plain_length(text + 1);
 	struct token *token;
 
 	vec_reserve(out, length);
@@ -93,7 +98,7 @@ size_t pattern_plain_length(const char *text)
 {
 	const char *at = text;
 
-	while (!ends_literal[(unsigned char)*at])
+	while (!pattern_ends_literal(*at))
 		at++;
 	return at - text;
 }
@@ -105,7 +110,7 @@ char *pattern_quote(const char *literal)
 	if (!literal[pattern_plain_length(literal)])
 		return xstrdup(literal);
 	for (; *literal; literal++) {
-		if (ends_literal[(unsigned char)*literal])
+		if (pattern_ends_literal(*literal))
 			buf_add_char(&out, '\\');
 		buf_add_char(&out, *literal);
 	}
@@ -193,16 +198,16 @@ static int literals_cover(const char *pattern, const char *target)
 {
 	const char *a = pattern, *b = target;
 
-	while (*a == *b && !ends_literal[(unsigned char)*a])
+	while (*a == *b && !pattern_ends_literal(*a))
 		a++, b++;
-	if (!ends_literal[(unsigned char)*a] && !ends_literal[(unsigned char)*b])
+	if (!pattern_ends_literal(*a) && !pattern_ends_literal(*b))
 		return false;
 	if (*pattern != '/' || *target != '/' || b[pattern_plain_length(b)] ||
 	    strlen(target) > PATTERN_MAX_BYTES)
 		return -1;
 	if (!*a)
 		return !*b || *b == '/' || a[-1] == '/';
-	if (*b || ends_literal[(unsigned char)*a])
+	if (*b || pattern_ends_literal(*a))
 		return -1;
 	/* The target has ended. The pattern names more, unless that is a final '/' or no levels. */
 	return *a == '/' && (!a[1] || a[1] == '*') ? -1 : false;

@@ -41,6 +41,29 @@ static inline bool token_is(const struct token *token, char byte)
 	return token->kind == TOKEN_BYTES && token->low == (__u8)byte && token->high == (__u8)byte;
 }
 
+#define PATTERN_ENDS_LITERAL 1
+#define PATTERN_ENDS_NAME 2
+extern const __u8 pattern_bytes[UCHAR_MAX + 1];
+
+/* Whether the byte is a wildcard, a backslash or the final NUL. */
+static inline bool pattern_ends_literal(char byte)
+{
+	return pattern_bytes[(__u8)byte] & PATTERN_ENDS_LITERAL;
+}
+
+static inline bool pattern_ends_name(char byte)
+{
+	return pattern_bytes[(__u8)byte] & PATTERN_ENDS_NAME;
+}
+
+/* Returns the first byte that ends either. */
+static inline const char *pattern_skip_plain_name(const char *text)
+{
+	while (!pattern_bytes[(__u8)*text])
+		text++;
+	return text;
+}
+
 /* How many of the first bytes stand for themselves with no backslash. */
 size_t pattern_plain_length(const char *text);
 /* The pattern that matches exactly these bytes. The caller frees it. */

@@ -66,7 +66,7 @@ static void profile_list_links(const struct policy *policy, struct trail_memo *l
 			*strrchr(directory, '/') = '\0';
 		for (char *at = directory; (at = strchr(at, '\\')); at++)
 			memmove(at, at + 1, strlen(at));
-		if (trail_memo_lacks(lookups, directory) ||
+		if (trail_classify(lookups, directory, strlen(directory)) == TRAIL_MISSING ||
 		    (wildcard && strv_contains(&listed, directory)))
 			continue;
 		directory_list_links(directory, wildcard ? SIZE_MAX : MAX_ENTRIES, out);

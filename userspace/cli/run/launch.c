@@ -321,7 +321,7 @@ static int execute(struct launch *launch, struct diag *diag)
 
 int run_launch(struct run_options *options)
 {
-	/* The process ends after this, and freeing the plan would take a twentieth of a launch. */
+	/* The process ends after this, so the many blocks of the plan need not be freed. */
 	static struct launch launch;
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	bool has_run;

@@ -12,7 +12,7 @@ struct flat_node {
 	uint16_t item_count;
 };
 
-/* The build parses the profiles (userspace/embed), which saves a tenth of each launch. */
+/* The build parses the profiles (userspace/embed), so that no launch has to. */
 static const struct profile {
 	const char *name;
 	size_t node_count;

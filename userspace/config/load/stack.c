@@ -1,6 +1,5 @@
 #include "config/load/stack.h"
 
-#include "base/concat.h"
 #include "base/io.h"
 #include "base/path.h"
 #include "config/load/profile.h"
@@ -74,13 +73,18 @@ int stack_add_profile(struct stack *stack, const char *name, struct position at,
 
 char *source_place(const struct source *source, struct position at)
 {
-	char digits[sizeof("4294967295")] = "", *first = digits + sizeof(digits) - 1;
+	const char *file = source->origin == ORIGIN_SHIPPED ? at.file : source->path;
+	size_t length = strlen(file), end = length + strlen(":0");
+	char *place;
 
 	/* Each rule has a place, and formatting them with xasprintf() would slow every launch. */
-	do
-		*--first = (char)('0' + at.line % 10);
-	while (at.line /= 10);
-	return xconcat(source->origin == ORIGIN_SHIPPED ? at.file : source->path, ":", first);
+	for (unsigned int rest = at.line / 10; rest; rest /= 10)
+		end++;
+	place = xreallocarray(NULL, end + 1, 1);
+	*(char *)mempcpy(place, file, length) = ':';
+	for (place[end] = '\0'; --end > length; at.line /= 10)
+		place[end] = (char)('0' + at.line % 10);
+	return place;
 }
 
 const char *stack_profile(const struct stack *stack)

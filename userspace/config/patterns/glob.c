@@ -32,11 +32,6 @@ static char *prefix_end(const char *prefix, char *to)
 	return to + 1;
 }
 
-static bool ends_name(char byte)
-{
-	return !byte || byte == '/';
-}
-
 int glob_parse(const char *text, const char *workspace, struct glob *ret, struct diag *diag)
 {
 	bool is_relative = *text != '/' && !startswith(text, "**/") && !streq(workspace, "/");
@@ -47,10 +42,10 @@ int glob_parse(const char *text, const char *workspace, struct glob *ret, struct
 
 	for (const char *name = text, *end; *name; name = end) {
 		end = name + 1;
-		if (*name == '/' || (*name == '.' && ends_name(name[1])))
+		if (*name == '/' || (*name == '.' && pattern_ends_name(name[1])))
 			continue;
 		/* With symbolic links, "a/../b" need not be "b", so it cannot be folded. */
-		if (*name == '.' && name[1] == '.' && ends_name(name[2]))
+		if (*name == '.' && name[1] == '.' && pattern_ends_name(name[2]))
 			return diag_refuse(diag, "'..' is not allowed in a path",
 					   "write the path from '/', '~/' or '${workspace}'");
 		if (!tail && (end = put_unquoted(&to, name)))
@@ -70,14 +65,24 @@ int glob_parse(const char *text, const char *workspace, struct glob *ret, struct
 	return 0;
 }
 
-bool glob_is_normal(const char *text)
+bool glob_is_normal(const char *text, size_t *prefix_length)
 {
-	if (*text != '/' || strchr(text, '\\') || strchr(text, '['))
+	const char *slash = text, *tail = NULL, *at = text;
+
+	if (*text != '/' || !text[1])
 		return false;
-	for (const char *slash = text; (slash = strchr(slash, '/')); slash++)
-		if (slash[1] == '/' ||
-		    (slash[1] == '.' && (slash[2] == '.' || ends_name(slash[2]))))
+	for (; *at; at = pattern_skip_plain_name(at + 1)) {
+		if (*at == '\\' || *at == '[')
 			return false;
+		if (*at != '/') {
+			tail = tail ?: slash;
+			continue;
+		}
+		if (at[1] == '/' || (at[1] == '.' && (at[2] == '.' || pattern_ends_name(at[2]))))
+			return false;
+		slash = at;
+	}
+	*prefix_length = (tail ?: slash[1] ? at : slash) - text;
 	return true;
 }
 

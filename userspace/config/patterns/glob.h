@@ -11,8 +11,11 @@ struct glob {
 
 /* Anchors and normalises the output of variables_expand(). */
 int glob_parse(const char *text, const char *workspace, struct glob *ret, struct diag *diag);
-/* Whether glob_pattern() would give back this text, once it is parsed. It errs towards false. */
-bool glob_is_normal(const char *text);
+/*
+ * Whether glob_pattern() would give back this text, once it is parsed. It errs towards false. If
+ * so, the tail starts after prefix_length bytes.
+ */
+bool glob_is_normal(const char *text, size_t *prefix_length);
 
 /* The pattern for a tail below a path. The caller frees it. */
 char *glob_pattern(const char *path, const char *tail) _allocates_;

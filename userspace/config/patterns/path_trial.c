@@ -19,16 +19,6 @@ static bool first_bytes_differ(const char *pattern, const char *path)
 	       pattern[1] != '\\';
 }
 
-static bool ends_name(char byte)
-{
-	return !byte || byte == '/';
-}
-
-static bool is_wild(char byte)
-{
-	return byte == '*' || byte == '?' || byte == '\\' || byte == '[';
-}
-
 static bool name_matches(const char *pattern, const char *path, int flags)
 {
 	size_t pattern_length, length, same = 1;
@@ -36,10 +26,13 @@ static bool name_matches(const char *pattern, const char *path, int flags)
 
 	if (first_bytes_differ(pattern, path))
 		return false;
-	while (pattern[same] == path[same] && !ends_name(path[same]) && !is_wild(path[same]))
+	while (pattern[same] == path[same] && !pattern_ends_name(path[same]) &&
+	       !pattern_ends_literal(path[same]))
 		same++;
-	if (!flags && !is_wild(pattern[same]))
-		return ends_name(pattern[same]) && ends_name(path[same]);
+	if (!flags && pattern_ends_name(pattern[same]))
+		return pattern_ends_name(path[same]);
+	if (!flags && !pattern_ends_literal(pattern[same]))
+		return false;
 	pattern_length = after_name(pattern) - pattern;
 	length = after_name(path) - path;
 	if (pattern_length > sizeof(glob) || length > sizeof(name))

@@ -42,12 +42,25 @@ static bool name_is_list(const char *name)
 	return *name == 'g' && name_index(lists, name) >= 0;
 }
 
+/* The bytes at which plain text may end. */
+static const bool is_special[UCHAR_MAX + 1] = {
+	[0] = true, ['$'] = true, ['['] = true, ['\\'] = true, ['}'] = true,
+};
+
+static const char *skip_plain(const char *text)
+{
+	while (!is_special[(unsigned char)*text])
+		text++;
+	return text;
+}
+
 static int name_length(const char *text)
 {
 	int length = 0;
 
-	while (text[length] == '_' || isalpha((unsigned char)text[length]) ||
-	       (length && isdigit((unsigned char)text[length])))
+	if (isdigit((unsigned char)*text))
+		return 0;
+	while (isalnum((unsigned char)text[length]) || text[length] == '_')
 		length++;
 	return length;
 }
@@ -55,7 +68,7 @@ static int name_length(const char *text)
 /* The brace that closes a reference, given the text after its "${". */
 static const char *closing_brace(const char *text)
 {
-	for (unsigned int depth = 0; *text; text++) {
+	for (unsigned int depth = 0; *(text = skip_plain(text)); text++) {
 		if (*text == '\\' && text[1])
 			text++;
 		else if (starts_reference(text))
@@ -161,12 +174,9 @@ static int expand_piece(const struct expander *expander, const char **at, const 
 	} else if (*text == '[') {
 		add_literal(expander, text, 1);
 	} else {
-		const char *end = text + 1;
-
-		while (end < limit && *end != '$' && *end != '\\' && *end != '[')
-			end++;
-		buf_add(expander->out, text, end - text);
-		*at = end;
+		/* The limit is a closing brace or the final NUL, so this stops there. */
+		*at = skip_plain(text + 1);
+		buf_add(expander->out, text, *at - text);
 	}
 	return 0;
 }
@@ -201,9 +211,11 @@ int variables_expand(const struct variables *variables, const char *text, enum e
 		     struct buf *out, struct diag *diag)
 {
 	const struct expander expander = { variables, how, out, diag };
+	int r = expand(&expander, text, text + strlen(text), 0);
 
-	buf_add(out, "", 0);
-	return expand(&expander, text, strchr(text, '\0'), 0);
+	if (!out->at)
+		buf_add(out, "", 0);
+	return r;
 }
 
 /* The one of the names for which the text starts with "${NAME}", or NULL. */

@@ -1,5 +1,6 @@
 #include "config/resolve/resolve.h"
 
+#include "base/concat.h"
 #include "config/patterns/address.h"
 #include "config/patterns/command_text.h"
 #include "config/patterns/environment.h"
@@ -58,6 +59,21 @@ static int add_path(struct resolver *resolver, const struct term *term, const ch
 	return r;
 }
 
+static bool starts_anywhere(const char *text)
+{
+	return text[0] == '*' && text[1] == '*' && text[2] == '/';
+}
+
+/* Whether add_path() would add just this text, as it would for most of a profile's. */
+static bool is_own_pattern(struct resolver *resolver, const struct term *term, const char *expanded)
+{
+	size_t prefix_length;
+
+	return glob_is_normal(expanded, &prefix_length) &&
+	       ((term->survey && !term->opens) ||
+		links_cannot_affect(&resolver->links, expanded, prefix_length));
+}
+
 static int add_expansion(struct resolver *resolver, const struct term *term, const char *text,
 			 const char *item, struct strv *patterns, struct diag *diag)
 {
@@ -68,11 +84,12 @@ static int add_expansion(struct resolver *resolver, const struct term *term, con
 
 	variables.list = item ? variables_find_list(text) : NULL;
 	variables.item = item;
+	if (starts_anywhere(text))
+		buf_add_char(&expanded, '/');
 	r = variables_expand(&variables, text, EXPAND_PATTERN, &expanded, diag);
 	if (r < 0)
 		return r;
-	/* Most of a profile's rules are for programs that the user does not have. */
-	if (links_cannot_affect(&resolver->links, expanded.at)) {
+	if (is_own_pattern(resolver, term, expanded.at)) {
 		vec_push(patterns, buf_take(&expanded));
 		return 0;
 	}
@@ -278,7 +295,7 @@ static int resolver_add_path(struct resolver *resolver, const char *text, bool o
 	/* A surveyed term that closes is taken as it is written. */
 	const struct term term = { .text = text,
 				   .rule = &rule,
-				   .survey = opens || startswith(text, "**/") };
+				   .survey = opens || starts_anywhere(text) };
 
 	return add_term(resolver, &term, patterns, diag);
 }
@@ -418,7 +435,7 @@ static int add_settings(const struct resolver *resolver, const struct node *map,
 			return r;
 		}
 		if (joined) {
-			vec_push(out, xasprintf("%s=%s", key->text, value.at));
+			vec_push(out, xconcat(key->text, "=", value.at));
 		} else {
 			strv_add(out, key->text);
 			strv_add(out, value.at);

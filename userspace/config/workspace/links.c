@@ -96,12 +96,13 @@ static int add_matching_links(struct links *links, const struct glob *glob,
 	return 0;
 }
 
-bool links_cannot_affect(const struct links *links, const char *text)
+bool links_cannot_affect(struct links *links, const char *text, size_t prefix_length)
 {
-	size_t missing = trail_memo_just_missed(&links->memo, text);
+	enum trail_kind kind = trail_classify(&links->memo, text, prefix_length);
 
-	/* A wildcard in the name of that directory would match others too. */
-	return missing && pattern_plain_length(text) > missing && glob_is_normal(text);
+	/* A wildcard may match one of the links at the workspace's root. */
+	return kind == TRAIL_MISSING ||
+	       (kind == TRAIL_DIRECT && (!text[prefix_length] || !links->at_root.count));
 }
 
 int links_add_closing(struct links *links, const struct glob *glob, const struct strv *holes,

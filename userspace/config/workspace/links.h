@@ -37,8 +37,8 @@ int links_add_closing(struct links *links, const struct glob *glob, const struct
  */
 int links_add_opening(struct links *links, const struct glob *glob, struct strv *patterns,
 		      struct diag *note, struct diag *diag);
-/* Whether the text of a glob is its one pattern, as it lies in a directory that does not exist. */
-bool links_cannot_affect(const struct links *links, const char *text);
+/* Whether those two would add just this text, which glob_is_normal() has accepted and measured. */
+bool links_cannot_affect(struct links *links, const char *text, size_t prefix_length);
 
 /* Whether a session could have made what is at a path, which has no link before its last name. */
 bool links_could_be_planted(const struct links *links, const char *link);

@@ -53,59 +53,49 @@ static int compare_answers(const void *left, const void *right)
 	return memcmp(a->path, b->path, a->length);
 }
 
-static const struct link_answer *memo_add(struct trail_memo *memo, const struct buf *path,
-					  const char *target, bool is_missing)
+static const struct link_answer *memo_add(struct trail_memo *memo, const struct link_answer *found)
 {
-	size_t size =
-		sizeof(struct link_answer) + path->count + 1 + (target ? strlen(target) + 1 : 0);
-	struct link_answer *answer = xreallocarray(NULL, size, 1);
+	size_t target_size = found->target ? strlen(found->target) + 1 : 0;
+	struct link_answer *answer =
+		xreallocarray(NULL, sizeof(*answer) + found->length + 1 + target_size, 1);
 	char *end;
 
-	*answer = (struct link_answer){ answer->texts, path->count, .is_missing = is_missing };
-	end = stpcpy(answer->texts, path->at) + 1;
-	answer->target = target ? memcpy(end, target, strlen(target) + 1) : NULL;
+	*answer = (struct link_answer){ answer->texts, found->length,
+					.is_missing = found->is_missing };
+	end = mempcpy(answer->texts, found->path, found->length + 1);
+	if (found->target)
+		answer->target = memcpy(end, found->target, target_size);
 	if (!tsearch(answer, &memo->answers, compare_answers))
 		abort();
 	return answer;
 }
 
-/* Leaves ret NULL for what is out of the user's reach, which is no link either. */
-static int look_up(struct trail_memo *memo, const struct buf *path, const struct link_answer **ret)
+/*
+ * Looks up so many bytes of the text. Leaves ret NULL for what is out of the user's reach, which is
+ * no link either.
+ */
+static int look_up(struct trail_memo *memo, const char *text, size_t length,
+		   const struct link_answer **ret)
 {
-	const struct link_answer key = { .path = path->at, .length = path->count };
-	const struct link_answer *const *known;
-	char target[PATH_MAX];
-	ssize_t length;
+	struct link_answer key = { .path = text, .length = length };
+	const struct link_answer *const *known = tfind(&key, &memo->answers, compare_answers);
+	char path[PATH_MAX], target[PATH_MAX];
+	ssize_t got;
 
-	*ret = NULL;
-	if (!path->count || path->count >= PATH_MAX || startswith(path->at, "/proc/"))
+	*ret = known ? *known : NULL;
+	if (known || !length || length >= sizeof(path))
 		return 0;
-	known = tfind(&key, &memo->answers, compare_answers);
-	if (known) {
-		*ret = *known;
+	*(char *)mempcpy(path, text, length) = '\0';
+	if (startswith(path, "/proc/"))
 		return 0;
-	}
-	length = readlink(path->at, target, sizeof(target) - 1);
-	if (length < 0 && errno != EINVAL && errno != ENOENT && errno != ENOTDIR)
+	got = readlink(path, target, sizeof(target) - 1);
+	if (got < 0 && errno != EINVAL && errno != ENOENT && errno != ENOTDIR)
 		return errno == EACCES || errno == ENAMETOOLONG ? 0 : -errno;
-	target[MAX(length, 0)] = '\0';
-	*ret = memo_add(memo, path, length < 0 ? NULL : target, length < 0 && errno != EINVAL);
+	target[MAX(got, 0)] = '\0';
+	key = (struct link_answer){ path, length, got < 0 ? NULL : target,
+				    got < 0 && errno != EINVAL };
+	*ret = memo_add(memo, &key);
 	return 0;
-}
-
-/* How much of the path, in whole names, it shares with the last one that held no link. */
-static size_t memo_shared_length(const struct trail_memo *memo, const char *path)
-{
-	const char *last = memo->last ? memo->last->path : "";
-	size_t length = 0;
-
-	while (last[length] && last[length] == path[length])
-		length++;
-	if (!last[length] && (!path[length] || path[length] == '/'))
-		return length;
-	while (length && last[--length] != '/')
-		;
-	return length;
 }
 
 static bool owner_hides(const char *path)
@@ -131,15 +121,12 @@ int trail_follow_from(struct trail_memo *memo, const char *path, struct trail *r
 {
 	_cleanup_(buf_clear) struct buf real = { 0 };
 	_cleanup_free_ char *pending = NULL;
-	size_t shared = memo_shared_length(memo, path);
-	const char *rest = path + shared + (path[shared] == '/');
+	const char *rest = path + (*path == '/');
 	/* While real is at least this long, it lies in what does not exist. */
 	size_t missing_from = SIZE_MAX;
 
 	*ret = (struct trail){ 0 };
-	buf_add(&real, path, shared);
-	if (shared && shared == memo->last->length && memo->last->is_missing)
-		missing_from = shared;
+	buf_add(&real, "", 0);
 	while (*rest) {
 		const struct link_answer *answer;
 		const char *target;
@@ -152,17 +139,15 @@ int trail_follow_from(struct trail_memo *memo, const char *path, struct trail *r
 		if (real.count >= missing_from)
 			continue;
 		errno = 0;
-		r = look_up(memo, &real, &answer);
+		r = look_up(memo, real.at, real.count, &answer);
 		ret->hidden |= r == 0 && errno == EACCES && owner_hides(real.at);
 		if (r < 0)
 			return diag_fix(diag, diag_set_errno(diag, r, "cannot look up %s", real.at),
 					"repair or unmount that filesystem");
 		missing_from = answer && answer->is_missing ? real.count : SIZE_MAX;
 		target = answer ? answer->target : NULL;
-		if (!target) {
-			memo->last = answer ?: memo->last;
+		if (!target)
 			continue;
-		}
 
 		if (ret->hops.count == MAX_HOPS) {
 			ret->loops = true;
@@ -192,27 +177,42 @@ void trail_clear(struct trail *trail)
 	trail->end = NULL;
 }
 
-size_t trail_memo_just_missed(const struct trail_memo *memo, const char *path)
+/* How much of the path, in whole names, it shares with the last one that held no link. */
+static size_t shared_length(const struct link_answer *last, const char *path, size_t length)
 {
-	const struct link_answer *last = memo->last;
+	size_t same = 0, most = MIN(last->length, length);
 
-	if (!last || !last->is_missing || strncmp(path, last->path, last->length) != 0)
-		return 0;
-	return path[last->length] == '/' ? last->length : 0;
+	while (same + sizeof(long) <= most &&
+	       memcmp(last->path + same, path + same, sizeof(long)) == 0)
+		same += sizeof(long);
+	while (same < most && last->path[same] == path[same])
+		same++;
+	if ((same == length || path[same] == '/') &&
+	    (same == last->length || last->path[same] == '/'))
+		return same;
+	while (same && path[--same] != '/')
+		;
+	return same;
 }
 
-bool trail_memo_lacks(const struct trail_memo *memo, const char *path)
+enum trail_kind trail_classify(struct trail_memo *memo, const char *path, size_t length)
 {
-	for (const char *end = strchr(path, '\0'); end && end > path;
-	     end = memrchr(path, '/', end - path)) {
-		const struct link_answer key = { .path = path, .length = end - path };
-		const struct link_answer *const *known =
-			tfind(&key, &memo->answers, compare_answers);
+	const struct link_answer *answer = memo->last;
+	size_t done = answer ? shared_length(answer, path, length) : 0;
 
-		if (known)
-			return (*known)->is_missing;
+	if (answer && done == answer->length && answer->is_missing)
+		return TRAIL_MISSING;
+	while (done < length) {
+		const char *slash = memchr(path + done + 1, '/', length - done - 1);
+
+		done = slash ? (size_t)(slash - path) : length;
+		if (look_up(memo, path, done, &answer) < 0 || !answer || answer->target)
+			return TRAIL_UNCLEAR;
+		memo->last = answer;
+		if (answer->is_missing)
+			return TRAIL_MISSING;
 	}
-	return false;
+	return TRAIL_DIRECT;
 }
 
 void trail_memo_clear(struct trail_memo *memo)

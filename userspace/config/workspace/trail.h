@@ -22,6 +22,12 @@ struct trail {
 	bool climbs_proc; /* a ".." in /proc may have followed a link, so the end is a guess */
 };
 
+enum trail_kind {
+	TRAIL_UNCLEAR, /* It has a link, or a lookup has failed. Following it tells more. */
+	TRAIL_DIRECT,  /* It has no link, and exists. */
+	TRAIL_MISSING, /* It has no link, and does not exist. */
+};
+
 /* What each lookup has found. A zeroed one is empty. */
 struct trail_memo {
 	void *answers; /* a tsearch() tree */
@@ -38,8 +44,9 @@ int trail_follow(const char *path, struct trail *ret, struct diag *diag);
 int trail_follow_from(struct trail_memo *memo, const char *path, struct trail *ret,
 		      struct diag *diag);
 void trail_clear(struct trail *trail);
-/* Whether an earlier lookup has found that the path, or a directory on it, does not exist. */
-bool trail_memo_lacks(const struct trail_memo *memo, const char *path);
-/* If the last lookup has found that of a directory on the path, the length of its path, or 0. */
-size_t trail_memo_just_missed(const struct trail_memo *memo, const char *path);
+/*
+ * Tells in fewer steps whether so many bytes of a path lead anywhere else. They are whole names,
+ * each after one '/', and none is "." or "..".
+ */
+enum trail_kind trail_classify(struct trail_memo *memo, const char *path, size_t length);
 void trail_memo_clear(struct trail_memo *memo);
