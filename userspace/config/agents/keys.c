@@ -222,20 +222,18 @@ static bool holds_key(const struct node *entry, char *value)
 	return false;
 }
 
-/* No stand-in can replace a key in such a file. A mistake in it is the agent's to report. */
+/* No stand-in can replace a key in such a file. */
 static int check_forced(const struct agent_context *context, const char *path,
-			const struct node *entry, const struct strv *variables, struct diag *diag)
+			const struct strv *settings, const struct node *entry,
+			const struct strv *variables, struct diag *diag)
 {
 	const char *setting = node_member_text(node_member(context->section, "exports"), "setting");
-	_cleanup_(strv_clear) struct strv settings = { 0 };
-	_cleanup_(diag_clear) struct diag ignored = { 0 };
 
-	context_read_file(path, &settings, &ignored);
 	vec_foreach(variable, variables) {
 		_cleanup_free_ char *key = xasprintf("%s.%s", setting, *variable);
 		_cleanup_(strv_clear) struct strv values = { 0 };
 
-		context_find_among(context, &settings, key, &values);
+		context_find_among(context, settings, key, &values);
 		if (!values.count || !holds_key(entry, vec_last(&values)) ||
 		    credentials_is_granted(context->plan, *variable))
 			continue;
@@ -254,17 +252,27 @@ static int check_forced(const struct agent_context *context, const char *path,
 int agent_keys_add(struct steps *steps, const struct agent_context *context, struct diag *diag)
 {
 	_cleanup_(strv_clear) struct strv forced = { 0 };
+	_cleanup_(diag_clear) struct diag ignored = { 0 };
+	_cleanup_free_ struct strv *settings = NULL;
 	int r = 0;
 
 	agent_exports_list_forced(context, &forced);
+	settings = xcalloc(forced.count, sizeof(*settings));
+	/* A mistake in such a file is the agent's to report. */
+	for (size_t i = 0; i < forced.count; i++)
+		context_read_file(forced.at[i], &settings[i], &ignored);
 	node_foreach_item(entry, node_member(context->section, "keys")) {
 		_cleanup_(strv_clear) struct strv variables = { 0 };
 
 		agent_settings_find_keys(context, entry, &variables);
-		vec_foreach(path, &forced)
-			r = r ?: check_forced(context, *path, entry, &variables, diag);
+		for (size_t i = 0; i < forced.count; i++)
+			r = r	  ?:
+				    check_forced(context, forced.at[i], &settings[i], entry,
+						 &variables, diag);
 		vec_foreach(variable, &variables)
 			r = r ?: add_key(steps, context, entry, *variable, diag);
 	}
+	for (size_t i = 0; i < forced.count; i++)
+		strv_clear(&settings[i]);
 	return r;
 }
