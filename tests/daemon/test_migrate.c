@@ -33,13 +33,13 @@ static const char released[] =
 static void write_released(const char *path)
 {
 	const struct policy policy = { .defaults[CLASS_READ] = VERDICT_ASK };
-	_cleanup_(buf_clear) struct buf attached = { 0 }, text = { 0 };
+	_cleanup_(buf_clear) struct buf text = { 0 };
 	json_auto_t *state = json_loads(released, 0, NULL);
 	json_t *policies = json_object_get(state, "policies");
 
-	json_object_set_new(policies, "own", message_attach(&attached, &policy));
-	json_object_set_new(policies, "mode", message_attach(&attached, &policy));
-	message_write(&attached, state, &text);
+	json_object_set_new(policies, "own", message_attach(&text, &policy));
+	json_object_set_new(policies, "mode", message_attach(&text, &policy));
+	message_finish(&text, state);
 	assert_int_equal(io_replace_file(path, 0600, text.at, text.count), 0);
 }
 

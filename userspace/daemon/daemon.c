@@ -3,9 +3,9 @@
 #include <systemd/sd-daemon.h>
 
 #include "daemon/audit/reader.h"
+#include "daemon/managed/kept_worker.h"
 #include "daemon/managed/layers.h"
 #include "daemon/managed/require.h"
-#include "daemon/managed/standing.h"
 #include "daemon/session/change.h"
 #include "daemon/session/quota.h"
 #include "daemon/vet/change.h"
@@ -50,7 +50,7 @@ static void on_session_event(struct daemon *daemon, struct session *session,
 			      session->entry.id ? method_killed(session) :
 						  failure_to_json(-ESRCH, &ended));
 		holds_forget(&daemon->holds, session);
-		standing_forget(&daemon->managed, session);
+		kept_worker_forget(&daemon->managed, session);
 		accounts_forget(&daemon->accounts, session);
 		names_forget(&daemon->names, session);
 		audit_forget(&daemon->audit, session);

@@ -49,6 +49,13 @@ const struct codec managed_job_codec = OBJECT_CODEC(managed_job,
 	{ "socket", FIELD(managed_job, socket), &codec_u32, OPTIONAL },
 );
 
+char *managed_job_line(const struct managed_job *job)
+{
+	json_auto_t *json = codec_encode(&managed_job_codec, job);
+
+	return json_line(json);
+}
+
 void managed_policy_add_layers(const struct managed_policy *managed, struct layers *out)
 {
 	for (size_t i = 0; i < MANAGED_FILES; i++)

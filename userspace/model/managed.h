@@ -68,6 +68,9 @@ DECLARE_CODEC(managed_policy)
 DECLARE_CODEC(managed_facts)
 DECLARE_CODEC(managed_job)
 
+/* The job as a worker reads it. The caller frees the line. */
+char *managed_job_line(const struct managed_job *job) _allocates_;
+
 static inline bool managed_part_refuses(const struct managed_part *part)
 {
 	return part->present && !part->monitor;

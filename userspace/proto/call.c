@@ -115,17 +115,17 @@ static struct policy *other_policy(const struct session_policies *policies, size
 	return (struct policy *)((const char *)policies + others[index].offset);
 }
 
-void session_policies_attach(const struct session_policies *policies, struct buf *attached,
+void session_policies_attach(const struct session_policies *policies, struct buf *message,
 			     json_t *object)
 {
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
 		if (policies->has_layer[kind])
 			json_object_set_new(object, layer_keys[kind],
-					    message_attach(attached, &policies->layers[kind]));
+					    message_attach(message, &policies->layers[kind]));
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		if (other_policy(policies, i)->rules.count)
 			json_object_set_new(object, others[i].key,
-					    message_attach(attached, other_policy(policies, i)));
+					    message_attach(message, other_policy(policies, i)));
 }
 
 int session_policies_detach(const char *bytes, size_t length, const json_t *object,
@@ -149,6 +149,27 @@ int session_policies_detach(const char *bytes, size_t length, const json_t *obje
 	return r;
 }
 
+static void borrow_texts(struct policy *policy, const struct buf *message, const json_t *member,
+			 const char *copy)
+{
+	size_t size;
+	const char *packed = message_find(message->at, message->count, member, &size);
+
+	if (packed)
+		policy_borrow_texts(policy, copy + (packed - message->at));
+}
+
+void session_policies_borrow_texts(struct session_policies *policies, const struct buf *message,
+				   const json_t *object, const char *copy)
+{
+	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
+		borrow_texts(&policies->layers[kind], message,
+			     json_object_get(object, layer_keys[kind]), copy);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		borrow_texts(other_policy(policies, i), message,
+			     json_object_get(object, others[i].key), copy);
+}
+
 void session_policies_clear(struct session_policies *policies)
 {
 	for (size_t kind = 0; kind < LAYER_KINDS; kind++)
@@ -157,14 +178,14 @@ void session_policies_clear(struct session_policies *policies)
 		policy_clear(other_policy(policies, i));
 }
 
-void call_pack(const struct call *call, struct buf *out)
+void call_pack(const struct call *call, struct buf *ret)
 {
 	json_auto_t *object = json_pack("{si}", "v", WIRE_VERSION);
-	_cleanup_(buf_clear) struct buf attached = { 0 };
 
+	*ret = (struct buf){ 0 };
 	codec_encode_into(&call_codec, call, object);
-	session_policies_attach(&call->policies, &attached, object);
-	message_write(&attached, object, out);
+	session_policies_attach(&call->policies, ret, object);
+	message_finish(ret, object);
 }
 
 bool tool_use_id_is_valid(const char *id)

@@ -81,13 +81,17 @@ struct call {
 bool tool_use_id_is_valid(const char *id);
 
 /* These two put the policies among the attachments of a message, and name them in its object. */
-void session_policies_attach(const struct session_policies *policies, struct buf *attached,
+void session_policies_attach(const struct session_policies *policies, struct buf *message,
 			     json_t *object);
 int session_policies_detach(const char *bytes, size_t length, const json_t *object,
 			    struct session_policies *ret, struct diag *diag);
+/* Has the policies use a copy of a message that they were attached to: see policy_borrow_texts().
+ */
+void session_policies_borrow_texts(struct session_policies *policies, const struct buf *message,
+				   const json_t *object, const char *copy);
 void session_policies_clear(struct session_policies *policies);
 
-void call_pack(const struct call *call, struct buf *out);
+void call_pack(const struct call *call, struct buf *ret);
 /* The bytes are untrusted. The caller clears ret, also on failure. */
 int call_parse(const char *bytes, size_t length, struct call *ret, struct diag *diag);
 void call_clear(struct call *call);

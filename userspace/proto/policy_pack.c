@@ -4,6 +4,7 @@
 #include "shared/blank.h"
 
 #define TMP_START "/" SESSION_TMP_PREFIX
+#define DEFAULTS_BYTES (CLASS_COUNT + 1)
 #define RULE_HEAD_BYTES 4
 /* A copy of a policy has each reason in full, and must not dwarf the bytes that were sent. */
 #define SHARED_WHY_MAX_BYTES 160
@@ -25,16 +26,35 @@ static bool why_can_be_shared(const struct policy *policy, const struct rule *ru
 	       strnlen(rule[-1].why, SHARED_WHY_MAX_BYTES) < SHARED_WHY_MAX_BYTES;
 }
 
+/* A block starts with the rules, and the lists of their patterns. */
+static size_t index_bytes(size_t rules, size_t patterns)
+{
+	return rules * sizeof(struct rule) + patterns * sizeof(char *);
+}
+
+static size_t block_index_bytes(const struct policy *policy)
+{
+	size_t patterns = 0;
+
+	vec_foreach(rule, &policy->rules)
+		patterns += rule->match.count + rule->except.count;
+	return index_bytes(policy->rules.count, patterns);
+}
+
+/* The very bytes that the rules of a block were unpacked from. It has at least one rule. */
+static const char *block_packed(const struct policy *policy)
+{
+	return policy->rules.at[0].text - RULE_HEAD_BYTES - DEFAULTS_BYTES;
+}
+
 void policy_pack(const struct policy *policy, struct buf *out)
 {
 	for (size_t i = 0; i < CLASS_COUNT; i++)
 		buf_add_char(out, (char)('0' + policy->defaults[i]));
 	buf_add_char(out, '\0');
-	/* A block ends with the very bytes that its rules were unpacked from. */
 	if (policy->block_bytes && policy->rules.count) {
-		const char *first = policy->rules.at[0].text - RULE_HEAD_BYTES;
-
-		buf_add(out, first, (const char *)policy->rules.at + policy->block_bytes - first);
+		buf_add(out, block_packed(policy) + DEFAULTS_BYTES,
+			policy->block_bytes - block_index_bytes(policy) - DEFAULTS_BYTES);
 		return;
 	}
 	vec_foreach(rule, &policy->rules) {
@@ -131,11 +151,11 @@ int policy_unpack(const char *bytes, size_t length, struct policy *ret, struct d
 				"name directories or use wildcards in place of single files");
 	}
 
-	ret->block_bytes = rules * sizeof(struct rule) + patterns * sizeof(char *) + length;
+	ret->block_bytes = index_bytes(rules, patterns) + length;
 	ret->rules.at = xreallocarray(NULL, ret->block_bytes, 1);
 	next = (char **)(ret->rules.at + rules);
 	copy = memcpy(next + patterns, bytes, length);
-	for (char *at = copy + CLASS_COUNT + 1; at < copy + length; at += strlen(at) + 1) {
+	for (char *at = copy + DEFAULTS_BYTES; at < copy + length; at += strlen(at) + 1) {
 		if (!unpack_text(at, ret, &next)) {
 			diag_set(diag, -EINVAL, "the policy is malformed after rule %zu",
 				 ret->rules.count);
@@ -146,10 +166,55 @@ int policy_unpack(const char *bytes, size_t length, struct policy *ret, struct d
 	return 0;
 }
 
+static void text_move(char **text, const char *from, const char *to)
+{
+	if (*text)
+		*text = (char *)to + (*text - from);
+}
+
+static void list_move(struct strv *list, char ***next, const char *from, const char *to)
+{
+	if (!list->count)
+		return;
+	list->at = memcpy(*next, list->at, list->count * sizeof(char *));
+	*next += list->count;
+	vec_foreach(text, list)
+		text_move(text, from, to);
+}
+
+void policy_borrow_texts(struct policy *policy, const char *packed)
+{
+	_cleanup_free_ struct rule *old = NULL;
+	const char *from;
+	char **next;
+
+	if (!policy->block_bytes || !policy->rules.count)
+		return;
+	old = policy->rules.at;
+	from = block_packed(policy);
+	policy->rules.at = memcpy(xreallocarray(NULL, block_index_bytes(policy), 1), old,
+				  policy->rules.count * sizeof(*old));
+	next = (char **)(policy->rules.at + policy->rules.count);
+	vec_foreach(rule, &policy->rules) {
+		text_move(&rule->text, from, packed);
+		text_move(&rule->source, from, packed);
+		text_move(&rule->why, from, packed);
+		list_move(&rule->match, &next, from, packed);
+		list_move(&rule->except, &next, from, packed);
+	}
+}
+
 static bool packed_has_blank(const struct buf *packed)
 {
-	for (int i = 0; i < BLANKS; i++)
-		if (memchr(packed->at, FIRST_BLANK + i, packed->count))
+	unsigned char __attribute__((vector_size(16))) bytes, found = { 0 };
+	size_t done = 0;
+
+	for (; done + sizeof(bytes) <= packed->count; done += sizeof(bytes)) {
+		memcpy(&bytes, packed->at + done, sizeof(bytes));
+		found |= (typeof(found))(bytes - FIRST_BLANK < BLANKS);
+	}
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		if (found[i] || (done + i < packed->count && byte_is_blank(packed->at[done + i])))
 			return true;
 	return false;
 }

@@ -20,6 +20,11 @@
 void policy_pack(const struct policy *policy, struct buf *out);
 /* The bytes are untrusted. The result lies in one block, and so must not be changed. */
 int policy_unpack(const char *bytes, size_t length, struct policy *ret, struct diag *diag);
+/*
+ * Frees the strings of an unpacked policy, and has it use those in another copy of its packed
+ * bytes, which is not read here. That copy must stay for as long as the policy is used.
+ */
+void policy_borrow_texts(struct policy *policy, const char *packed);
 
 /*
  * Replaces the digits of a session's TMPDIR with blanks (table/template.h), and returns them.

@@ -54,7 +54,7 @@ struct rule {
 struct policy {
 	enum verdict defaults[CLASS_COUNT];
 	VEC(struct rule) rules;
-	size_t block_bytes; /* unless 0, the rules and all their strings lie in one block */
+	size_t block_bytes; /* unless 0, the size of the rules and their strings, in one block */
 };
 
 #define CLASS_NAMES "read", "write", "exec", "connect", "listen", "command", "env"

@@ -9,7 +9,7 @@
 #include "model/policy.h"
 
 #define FIRST_ORDINARY_UID 1000
-#define STANDING_SECONDS 60
+#define KEPT_SECONDS 60
 
 static int file_parse(const struct managed_job *job, size_t file, struct managed *ret,
 		      struct diag *diag)
@@ -105,7 +105,7 @@ static int files_resolve_each(const struct managed_job *files, const char *home,
 	_cleanup_(fclosep) FILE *socket = fdopen((int)files->socket, "r");
 	int r = socket ? 0 : -errno;
 
-	alarm(STANDING_SECONDS);
+	alarm(KEPT_SECONDS);
 	while (r == 0) {
 		json_auto_t *input = json_loadf(socket, JSON_DISABLE_EOF_CHECK, NULL),
 			    *result = NULL;

@@ -130,7 +130,7 @@ static int method_kill(struct serving *serving)
 json_t *method_killed(const struct session *session)
 {
 	const struct reply reply = { METHOD_KILL, .was_uneventful = !session->is_adopted &&
-								    session->record_count == 2 &&
+								    !session->is_eventful &&
 								    !session_has_agent(session) };
 
 	return codec_encode(&reply_codec, &reply);

@@ -29,8 +29,10 @@ uint64_t audit_record(struct audit *audit, struct session *session, const struct
 	}
 	if (record_is_refusal(&record) || record.event == RECORD_LOST)
 		session->refusals += record.count;
-	for (struct session *at = session; at; at = at->parent)
-		at->record_count++;
+	if (record.event != RECORD_SESSION_START && record.event != RECORD_SESSION_END)
+		session->is_eventful = true;
+	for (struct session *at = session->parent; at; at = at->parent)
+		at->is_eventful = true;
 
 	/* An agent in a nested session hears of its own refusals, and its parent then does not. */
 	for (const struct session *at = session; at;

@@ -112,18 +112,16 @@ static int on_deadline(sd_event_source *source, uint64_t now, void *context)
 	return 0;
 }
 
-/*
- * vfork() spares copying the daemon's page tables. But it lets the worker run ahead, and the
- * order's spawned() has to come first.
- */
+/* vfork() spares copying the daemon's page tables. */
 static pid_t job_exec(const struct job *job, int input)
 {
 	/* NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork): only system calls follow.
 	 */
-	pid_t pid = job->order.spawned ? fork() : vfork();
+	pid_t pid = vfork();
 
 	if (pid == 0) {
-		if ((!job->order.lent || fcntl(*job->order.lent, F_SETFD, 0) == 0) &&
+		if ((!job->order.prepare || job->order.prepare(job->order.context) == 0) &&
+		    (!job->order.lent || fcntl(*job->order.lent, F_SETFD, 0) == 0) &&
 		    dup2(input, STDIN_FILENO) >= 0 && dup2(job->output, STDOUT_FILENO) >= 0)
 			fexecve(job->workers->program, job->arguments.at, (char *[]){ NULL });
 		_exit(127);
@@ -160,8 +158,6 @@ static int job_spawn(struct job *job)
 		kill(pid, SIGKILL);
 		waitpid(pid, NULL, 0);
 	}
-	if (r >= 0 && job->order.spawned)
-		job->order.spawned(job->order.context, pid);
 	return r;
 }
 

@@ -16,7 +16,7 @@ enum job_lane {
 	LANE_MANAGED,
 	LANE_RECOVERY,
 	LANE_ACCOUNTS,
-	LANE_STANDING,
+	LANE_KEPT,
 	LANES,
 };
 
@@ -34,7 +34,11 @@ struct job_order {
 	/* The job is freed before this gets its output, or else a negative errno and a diag. */
 	void (*done)(void *context, int error, struct buf *output, struct diag *diag);
 	void *context;
-	void (*spawned)(void *context, pid_t pid); /* or NULL */
+	/*
+	 * Unless this is NULL, the child calls it before the exec, which a failure prevents. The
+	 * child shares the daemon's memory, so it may only make system calls.
+	 */
+	int (*prepare)(void *context);
 	/* Unless this is NULL, the worker inherits that descriptor, which stays open meanwhile. */
 	const int *lent;
 };

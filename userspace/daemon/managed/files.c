@@ -89,6 +89,16 @@ static char *error_text(const struct managed_file *file)
 			 error->message, error->fix ? "; " : "", error->fix ?: "");
 }
 
+struct job *managed_files_resolve(const struct managed_files *files, struct managed_job job,
+				  struct job_order order)
+{
+	for (size_t i = 0; i < MANAGED_FILES; i++)
+		job.texts[i] = files->at[i].good;
+	order.command = "resolve";
+	order.input = job_input(managed_job_line(&job));
+	return job_start(files->sessions->workers, order);
+}
+
 struct managed_status managed_file_status(const struct managed_file *file)
 {
 	const struct bundle_id *bundle = &file->facts.bundle;
@@ -120,13 +130,11 @@ static void file_check(struct managed_file *file, const char *text, bool copy)
 		.queue.lane = LANE_MANAGED, .command = "check", .done = on_checked, file
 	};
 	struct managed_job job = { 0 };
-	json_auto_t *input = NULL;
 
 	free(file->checked);
 	file->checked = job.texts[file->index] = xstrdup(text);
 	file->checks_copy = copy;
-	input = codec_encode(&managed_job_codec, &job);
-	order.input = job_input(json_line(input));
+	order.input = job_input(managed_job_line(&job));
 	file->check = job_start(file->files->sessions->workers, order);
 }
 

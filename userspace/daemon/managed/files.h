@@ -28,7 +28,7 @@ struct managed_files {
 	struct managed_file at[MANAGED_FILES];
 	char digest[MANAGED_DIGEST_LENGTH + 1]; /* It names the good texts, and is "" for none. */
 	struct timer timer;
-	VEC(struct standing_worker *) standing; /* Each user has one at most. */
+	VEC(struct kept_worker *) kept_workers; /* Each user has one at most. */
 };
 
 void managed_files_start(struct managed_files *files);
@@ -38,6 +38,10 @@ void managed_files_refresh(struct managed_files *files);
 bool managed_files_are_settled(const struct managed_files *files);
 /* Fails if a file is there and has never been good. */
 int managed_files_check(const struct managed_files *files, struct diag *diag);
+/* Has a worker resolve the good texts. The job gives all but those, and the order all but the job.
+ */
+struct job *managed_files_resolve(const struct managed_files *files, struct managed_job job,
+				  struct job_order order);
 
 /* The caller clears the result with managed_status_codec. */
 struct managed_status managed_file_status(const struct managed_file *file);

@@ -1,6 +1,6 @@
 #include "daemon/managed/layers.h"
 
-#include "daemon/managed/standing.h"
+#include "daemon/managed/kept_worker.h"
 #include "daemon/session/change.h"
 #include "daemon/session/end.h"
 #include "daemon/session/envelope.h"
@@ -53,7 +53,7 @@ static int session_take(const struct managed_files *files, struct session *sessi
 	if (r == 0 && session->phase == SESSION_RUNNING)
 		session_change(session);
 	else if (r == 0)
-		envelope_want(session);
+		envelope_want_managed(session);
 	return r;
 }
 
@@ -95,24 +95,18 @@ static void session_note_files(const struct managed_files *files, struct session
 
 static void session_resolve(const struct managed_files *files, struct session *session)
 {
-	struct managed_job job = { .workspace = session->description.workspace,
-				   .tmp = session->description.tmp };
-	struct job_order order = { .queue = { session->uid, LANE_MANAGED },
-				   "resolve",
-				   &session->launcher.gid,
-				   .done = on_resolved,
-				   session };
-	json_auto_t *input = NULL;
+	const struct managed_job job = { .workspace = session->description.workspace,
+					 .tmp = session->description.tmp };
+	const struct job_order order = { .queue = { session->uid, LANE_MANAGED },
+					 .gid = &session->launcher.gid,
+					 .done = on_resolved,
+					 .context = session };
 
-	for (size_t i = 0; i < MANAGED_FILES; i++)
-		job.texts[i] = files->at[i].good;
-	input = codec_encode(&managed_job_codec, &job);
 	session_note_files(files, session);
-	order.input = job_input(json_line(input));
-	session->managed.job = job_start(session->sessions->workers, order);
+	session->managed.job = managed_files_resolve(files, job, order);
 }
 
-static void on_resolved_by_standing(struct session *session, struct buf *result)
+static void on_resolved_by_kept_worker(struct session *session, struct buf *result)
 {
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 
@@ -127,13 +121,13 @@ static int session_advance(struct managed_files *files, struct session *session,
 	int r = session->phase == SESSION_COMPILING ? managed_files_check(files, diag) : 0;
 
 	if (r < 0 || session->parent || session->phase == SESSION_ENDING || session->managed.job ||
-	    session_managed_is_current(session) || standing_is_asked(files, session))
+	    session_managed_is_current(session) || kept_worker_is_asked(files, session))
 		return r;
 	if (!*files->digest)
 		return session_take(files, session, &(struct managed_policy){ 0 }, "", diag);
-	/* The user can stop a standing worker, which must not delay an administrator's change. */
+	/* The user can stop a kept worker, which must not delay an administrator's change. */
 	if (session->phase == SESSION_COMPILING &&
-	    standing_ask(files, session, on_resolved_by_standing))
+	    kept_worker_ask(files, session, on_resolved_by_kept_worker))
 		session_note_files(files, session);
 	else
 		session_resolve(files, session);

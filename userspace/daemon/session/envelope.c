@@ -80,6 +80,20 @@ static void table_set_release(struct table_set *set, bool replaced)
 	*set = (struct table_set){ 0 };
 }
 
+/* Fills one column of a set that has its deadlines. */
+static void table_set_want(struct table_set *set, const struct session *session, size_t number)
+{
+	struct stored_table *table = set->rows[ROW_ALL][number] = table_want(session, number, 0);
+	uint64_t later = set->later_deadline;
+
+	/* A row from which no grant has expired repeats the row before it. */
+	table = set->rows[ROW_LATER][number] = set->deadline == NEVER ?
+						       stored_table_share(table) :
+						       table_want(session, number, later);
+	set->rows[ROW_LASTING][number] =
+		later == NEVER ? stored_table_share(table) : table_want(session, number, NEVER);
+}
+
 void envelope_want(struct session *session)
 {
 	struct session_tables *tables = &session->tables;
@@ -87,18 +101,26 @@ void envelope_want(struct session *session)
 	uint64_t later = first == NEVER ? NEVER : deadline_from(session, first + TOGETHER_USEC);
 	struct table_set wanted = { .deadline = first, later, session->mode };
 
-	for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
-		struct stored_table *table = wanted.rows[ROW_ALL][i] = table_want(session, i, 0);
-
-		/* A row from which no grant has expired repeats the row before it. */
-		table = wanted.rows[ROW_LATER][i] =
-			first == NEVER ? stored_table_share(table) : table_want(session, i, later);
-		wanted.rows[ROW_LASTING][i] =
-			later == NEVER ? stored_table_share(table) : table_want(session, i, NEVER);
-	}
+	for (size_t i = 0; i < ENVELOPE_TABLES; i++)
+		table_set_want(&wanted, session, i);
 	table_set_release(&tables->wanted, false);
 	tables->wanted = wanted;
 	tables->are_pending = true;
+	loop_advance_soon();
+}
+
+void envelope_want_managed(struct session *session)
+{
+	struct table_set *wanted = &session->tables.wanted;
+	const struct table_set before = *wanted;
+
+	for (size_t i = 0; i < ENVELOPE_TABLES; i++) {
+		if (!layer_number_is_managed(i))
+			continue;
+		table_set_want(wanted, session, i);
+		for (int row = 0; row < ENVELOPE_ROWS; row++)
+			stored_table_release(before.rows[row][i], false);
+	}
 	loop_advance_soon();
 }
 

@@ -8,6 +8,8 @@
 
 /* Starts compiling the tables for the layers and grants as they are now. */
 void envelope_want(struct session *session);
+/* The same for the managed layers alone, in a session that is still waiting to start. */
+void envelope_want_managed(struct session *session);
 /* Returns 0 once the wanted tables are all there, or -EAGAIN, or the error of one with its diag. */
 int envelope_check(const struct session *session, const struct diag **failure);
 void envelope_commit(struct session *session);

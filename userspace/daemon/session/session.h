@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "daemon/cgroup/cgroup.h"
 #include "daemon/tables/store.h"
 #include "proto/call.h"
@@ -105,7 +107,8 @@ struct session {
 	bool wants_undo;	  /* Once it has started, its envelope says whether undo is on. */
 	struct relay_ports relay; /* Likewise. */
 	uint64_t refusals;
-	uint64_t record_count; /* This daemon logged these for it, and for those nested in it. */
+	/* This daemon has logged more than its start and end, for it or for one nested in it. */
+	bool is_eventful;
 	size_t weight; /* These bytes count against the user's quota, besides tables and grants. */
 
 	struct session_entry entry; /* Its id is 0 until the session has a cgroup. */
@@ -114,6 +117,7 @@ struct session {
 
 	struct launcher launcher;
 	struct session_policies policies;
+	struct iovec state_view; /* The texts of the policies may lie in this first state file. */
 	struct grant_list grants;
 	struct grant_list refused;
 	struct timer expiry;

@@ -1,5 +1,7 @@
 #include "daemon/session/state.h"
 
+#include <sys/mman.h>
+
 #include "base/io.h"
 #include "daemon/session/grants.h"
 #include "daemon/session/migrate.h"
@@ -54,23 +56,63 @@ static char *state_path(const struct session *session)
 	return xasprintf("%s/%s", session->sessions->directory, session->id);
 }
 
-int state_save(const struct session *session)
+/*
+ * The file is in memory, so the session needs no second copy of its rules' texts. A file is
+ * replaced and never changed, and a mapping keeps the old one.
+ */
+static void state_lend_texts(struct session *session, const struct buf *text, const json_t *state)
 {
-	_cleanup_(buf_clear) struct buf attached = { 0 }, text = { 0 };
-	json_auto_t *state = json_pack("{si}", "v", STATE_VERSION);
+	_cleanup_free_ char *path = state_path(session);
+	_cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *view = mmap(NULL, text->count, PROT_READ, MAP_SHARED, fd, 0);
+
+	if (view == MAP_FAILED)
+		return;
+	session->state_view = (struct iovec){ view, text->count };
+	session_policies_borrow_texts(&session->policies, text, state, view);
+}
+
+static int state_write(const struct session *session, struct buf *text, json_t **ret)
+{
 	_cleanup_free_ char *path = state_path(session);
 	int r;
 
-	codec_encode_into(&state_codec, session, state);
-	session_policies_attach(&session->policies, &attached, state);
-	message_write(&attached, state, &text);
-	r = io_replace_file(path, 0600, text.at, text.count);
+	*ret = json_pack("{si}", "v", STATE_VERSION);
+	codec_encode_into(&state_codec, session, *ret);
+	session_policies_attach(&session->policies, text, *ret);
+	message_finish(text, *ret);
+	r = io_replace_file(path, 0600, text->at, text->count);
 	if (r < 0) {
 		loop_warn(r, "cannot save session %s, so a restart would end it", session->id);
 		/* The older file would bring back what has been revoked since. */
 		unlink(path);
 	}
 	return r;
+}
+
+int state_save(const struct session *session)
+{
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	json_auto_t *state = NULL;
+
+	return state_write(session, &text, &state);
+}
+
+int state_create(struct session *session)
+{
+	_cleanup_(buf_clear) struct buf text = { 0 };
+	json_auto_t *state = NULL;
+	int r = state_write(session, &text, &state);
+
+	if (r == 0)
+		state_lend_texts(session, &text, state);
+	return r;
+}
+
+void state_unview(struct session *session)
+{
+	if (session->state_view.iov_base)
+		munmap(session->state_view.iov_base, session->state_view.iov_len);
 }
 
 int state_load(struct session *session)

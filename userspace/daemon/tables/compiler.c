@@ -95,12 +95,31 @@ static void on_compiled(void *context, int error, struct buf *output, struct dia
 	compilation->compiler->on_done(compilation->compiler->context);
 }
 
+/* Comparing costs less than hashing, and a user's next launch usually has the rules of the last. */
+static const struct compilation *compilation_find_repeated(const struct compiler *compiler,
+							   const struct compile_order *order)
+{
+	for (size_t i = compiler->all.count; order->has_blanks && i-- > 0;) {
+		const struct compilation *last = compiler->all.at[i];
+
+		if (last->queue.uid == order->queue.uid && last->input.count == order->input.count)
+			return memcmp(last->input.at, order->input.at, last->input.count) ? NULL :
+											    last;
+	}
+	return NULL;
+}
+
 /* No client learns the key or a hash, so none can make two inputs collide. */
-void compile_order_hash(struct compile_order *order)
+void compiler_hash(const struct compiler *compiler, struct compile_order *order)
 {
 	static unsigned char key[crypto_onetimeauth_KEYBYTES];
+	const struct compilation *same = compilation_find_repeated(compiler, order);
 
 	_Static_assert(POLICY_HASH_BYTES == crypto_onetimeauth_BYTES, "the hash is Poly1305");
+	if (same) {
+		memcpy(order->hash, same->hash, sizeof(order->hash));
+		return;
+	}
 	if (sodium_is_zero(key, sizeof(key)))
 		crypto_onetimeauth_keygen(key);
 	crypto_onetimeauth(order->hash, (const void *)order->input.at, order->input.count, key);

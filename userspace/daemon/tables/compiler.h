@@ -56,7 +56,7 @@ struct compile_order {
 	unsigned char hash[POLICY_HASH_BYTES];
 };
 
-void compile_order_hash(struct compile_order *order);
+void compiler_hash(const struct compiler *compiler, struct compile_order *order);
 /* May take the input over. If the result has a job, the compiler's on_done() follows. */
 struct compilation *compiler_want(struct compiler *compiler, struct compile_order *order);
 /* Gives the kernel the table for digits that fit. */

@@ -123,7 +123,7 @@ static void table_order_in_full(struct stored_table *table)
 
 	buf_add(&order.input, blank->input.at, blank->input.count);
 	packed_fill_in(&order.input, table->digits);
-	compile_order_hash(&order);
+	compiler_hash(&table->store->compiler, &order);
 	table->compilation = compiler_want(&table->store->compiler, &order);
 	buf_clear(&order.input);
 	compilation_release(blank);
@@ -208,7 +208,7 @@ struct stored_table *table_store_want(struct table_store *store, struct job_queu
 	policy_pack(policy, &order.input);
 	digits = packed_blank_out(&order.input, tmp) ?: "";
 	order.has_blanks = *digits;
-	compile_order_hash(&order);
+	compiler_hash(&store->compiler, &order);
 	vec_foreach(known, &store->all)
 		if (!table && (*known)->queue.uid == queue.uid && streq((*known)->digits, digits) &&
 		    memcmp((*known)->hash, order.hash, sizeof(order.hash)) == 0)

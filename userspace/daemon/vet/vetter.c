@@ -194,12 +194,13 @@ static void on_recovered(void *context, int error, struct buf *output, struct di
 }
 
 /* The worker counts as the launcher, and so can read what has its marks. */
-static void on_spawned(void *context, pid_t pid)
+static int worker_take_token(void *context)
 {
-	_cleanup_close_ int pidfd = pidfd_open(pid, 0);
+	_cleanup_close_ int pidfd = pidfd_open(getpid(), 0);
 	const struct vetter *vetter = context;
 
-	maps_give_token(vetter->vetting->sessions->maps, pidfd, &(__u64){ vetter->launcher.token });
+	return maps_give_token(vetter->vetting->sessions->maps, pidfd,
+			       &(__u64){ vetter->launcher.token });
 }
 
 static void vetter_recover(struct vetter *vetter)
@@ -207,7 +208,7 @@ static void vetter_recover(struct vetter *vetter)
 	struct marks *marks = &vetter->vetting->marks;
 
 	vetter->is_recovering = true;
-	/* Readers wait for the worker, and so does the worker until it has the token. */
+	/* Readers wait for the worker. */
 	vec_foreach(mark, &marks->all)
 		if (vetter_owns(vetter, *mark) && (*mark)->state->is_active)
 			marks_activate(marks, *mark, false);
@@ -218,7 +219,7 @@ static void vetter_recover(struct vetter *vetter)
 				      job_input(xstrdup(vetter->journal)),
 				      on_recovered,
 				      vetter,
-				      .spawned = on_spawned });
+				      .prepare = worker_take_token });
 }
 
 void vetting_advance(struct vetting *vetting)

@@ -1,11 +1,11 @@
-#include "daemon/managed/standing.h"
+#include "daemon/managed/kept_worker.h"
 
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
 #include "proto/wire.h"
 
-struct standing_worker {
+struct kept_worker {
 	struct managed_files *files;
 	uid_t uid;
 	gid_t gid;
@@ -15,15 +15,15 @@ struct standing_worker {
 	sd_event_source *io;
 	struct buf result;
 	/* Unless this is NULL the worker is busy, though its session may have gone. */
-	standing_done_fn *done;
+	kept_worker_done_fn *done;
 	struct session *session;
 };
 
-static void worker_dismiss(struct standing_worker *worker)
+static void worker_dismiss(struct kept_worker *worker)
 {
-	struct standing_worker last = *worker;
+	struct kept_worker last = *worker;
 
-	vec_forget(&worker->files->standing, worker);
+	vec_forget(&worker->files->kept_workers, worker);
 	if (worker->job)
 		job_cancel(worker->job);
 	closep(&worker->its_socket);
@@ -36,7 +36,7 @@ static void worker_dismiss(struct standing_worker *worker)
 
 static void on_gone(void *context, int error, struct buf *output, struct diag *diag)
 {
-	struct standing_worker *worker = context;
+	struct kept_worker *worker = context;
 
 	worker->job = NULL;
 	worker_dismiss(worker);
@@ -45,8 +45,8 @@ static void on_gone(void *context, int error, struct buf *output, struct diag *d
 static int on_result(sd_event_source *source, int fd, uint32_t events, void *context)
 {
 	_cleanup_(buf_clear) struct buf result = { 0 };
-	struct standing_worker *worker = context;
-	standing_done_fn *done = worker->done;
+	struct kept_worker *worker = context;
+	kept_worker_done_fn *done = worker->done;
 	char block[16384];
 	ssize_t got = recv(fd, block, sizeof(block), MSG_DONTWAIT);
 
@@ -67,51 +67,39 @@ static int on_result(sd_event_source *source, int fd, uint32_t events, void *con
 	return 0;
 }
 
-static char *job_line(const struct managed_job *job)
+static struct kept_worker *worker_start(struct managed_files *files, uid_t uid, gid_t gid)
 {
-	json_auto_t *json = codec_encode(&managed_job_codec, job);
-
-	return json_line(json);
-}
-
-static struct standing_worker *worker_start(struct managed_files *files, uid_t uid, gid_t gid)
-{
-	struct standing_worker *worker;
-	struct managed_job job = { 0 };
+	struct kept_worker *worker;
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return NULL;
 	worker = xcalloc(1, sizeof(*worker));
-	*worker = (struct standing_worker){ files, uid, gid, .its_socket = ends[1] };
+	*worker = (struct kept_worker){ files, uid, gid, .its_socket = ends[1] };
 	memcpy(worker->digest, files->digest, sizeof(worker->digest));
-	vec_push(&files->standing, worker);
+	vec_push(&files->kept_workers, worker);
 	if (loop_watch(&worker->io, ends[0], EPOLLIN, on_result, worker) < 0) {
 		worker_dismiss(worker);
 		return NULL;
 	}
 
-	for (size_t i = 0; i < MANAGED_FILES; i++)
-		job.texts[i] = files->at[i].good;
-	job.socket = worker->its_socket;
-	worker->job = job_start(files->sessions->workers,
-				(struct job_order){ { uid, LANE_STANDING },
-						    "resolve",
-						    &worker->gid,
-						    job_input(job_line(&job)),
-						    on_gone,
-						    worker,
-						    .lent = &worker->its_socket });
+	worker->job = managed_files_resolve(files, (struct managed_job){ .socket = ends[1] },
+					    (struct job_order){ .queue = { uid, LANE_KEPT },
+								.gid = &worker->gid,
+								.done = on_gone,
+								.context = worker,
+								.lent = &worker->its_socket });
 	return worker;
 }
 
-bool standing_ask(struct managed_files *files, struct session *session, standing_done_fn *done)
+bool kept_worker_ask(struct managed_files *files, struct session *session,
+		     kept_worker_done_fn *done)
 {
-	_cleanup_free_ char *line = job_line(&(struct managed_job){
+	_cleanup_free_ char *line = managed_job_line(&(struct managed_job){
 		.workspace = session->description.workspace, .tmp = session->description.tmp });
-	struct standing_worker *worker = NULL;
+	struct kept_worker *worker = NULL;
 
-	vec_foreach(each, &files->standing)
+	vec_foreach(each, &files->kept_workers)
 		if ((*each)->uid == session->uid)
 			worker = *each;
 	if (worker && worker->done)
@@ -133,17 +121,17 @@ bool standing_ask(struct managed_files *files, struct session *session, standing
 	return true;
 }
 
-bool standing_is_asked(const struct managed_files *files, const struct session *session)
+bool kept_worker_is_asked(const struct managed_files *files, const struct session *session)
 {
-	vec_foreach(worker, &files->standing)
+	vec_foreach(worker, &files->kept_workers)
 		if ((*worker)->session == session)
 			return true;
 	return false;
 }
 
-void standing_forget(const struct managed_files *files, const struct session *session)
+void kept_worker_forget(const struct managed_files *files, const struct session *session)
 {
-	vec_foreach(worker, &files->standing)
+	vec_foreach(worker, &files->kept_workers)
 		if ((*worker)->session == session)
 			(*worker)->session = NULL;
 }
