@@ -16,6 +16,8 @@ $(BUILD)/checked/tests/%.o $(BUILD)/release/tests/%.o $(BUILD)/release/vmtest/%.
 $(addprefix $(BUILD)/checked/userspace/,compile/%.o table/%.o base/intern.o): \
 	SANITIZE += -O2 -fno-sanitize-coverage=trace-cmp,stack-depth
 
+$(BUILD)/checked/tests/config/test_profile.o: $(BUILD)/gen/profiles.inc
+
 $(BUILD)/checked/libsupport.a: $(TEST_SUPPORT)
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^

@@ -55,6 +55,32 @@ static void test_split(void **state)
 	assert_int_equal(pattern_parse(pattern, &tokens), 0);
 }
 
+static const struct normal_case {
+	const char *text;
+	int prefix_length; /* or -1 if the text is not normal */
+} normals[] = {
+	{ "/a/.b", 5 }, { "/a/b/", 4 },	   { "/a/b*c/d?", 2 }, { "/**/.env", 0 },
+	{ "/", -1 },	{ "a/b", -1 },	   { "/a//b", -1 },    { "/a/./b", -1 },
+	{ "/a/.", -1 }, { "/*/../b", -1 }, { "/a\\*", -1 },    { "/*/[b]", -1 },
+};
+
+static void test_normal(void **state)
+{
+	const struct normal_case *row = *state;
+	_cleanup_(glob_clear) struct glob glob = { 0 };
+	_cleanup_free_ char *pattern = NULL;
+	size_t length;
+
+	assert_int_equal(glob_is_normal(row->text, &length), row->prefix_length >= 0);
+	if (row->prefix_length < 0)
+		return;
+	assert_int_equal(length, row->prefix_length);
+	assert_int_equal(glob_parse(row->text, "/w", &glob, NULL), 0);
+	assert_string_equal(glob.tail, row->text + length);
+	pattern = glob_pattern(glob.prefix, glob.tail);
+	assert_string_equal(pattern, row->text);
+}
+
 static const struct error_case {
 	const char *text;
 	int error;
@@ -131,6 +157,7 @@ int main(void)
 	setenv("TILDE", "~/a", 1);
 	setenv("DOTS", "/a/..", 1);
 	setenv("EMPTY", "", 1);
-	return rows_run(splits, test_split) + rows_run(errors, test_error) +
-	       rows_run(literals, test_escape) + rows_run(tails, test_tails);
+	return rows_run(splits, test_split) + rows_run(normals, test_normal) +
+	       rows_run(errors, test_error) + rows_run(literals, test_escape) +
+	       rows_run(tails, test_tails);
 }

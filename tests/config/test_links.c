@@ -20,6 +20,11 @@ static const struct names_case {
 	  "gone/a', '${workspace}/gone/./b//c", "/gone/b/c " },
 	{ "a wildcard that spells that name", "ln -s b gone2", "gone\\?/a', '${workspace}/gone?/a",
 	  "/gone?/a /b/a " },
+	{ "a link whose name starts with a missing one", "ln -s b gone2",
+	  "${workspace}/gone/a', '${workspace}/gone2/a", "/gone2/a /b/a " },
+	{ "a link beside an earlier rule's file", "mkdir d; touch d/a; ln -s ../b d/l",
+	  "${workspace}/d/a', '${workspace}/d/l", "/d/l /b " },
+	{ "a wildcard in a full path", "ln -s x a.key", "${workspace}/*.key", "/*.key /x " },
 	{ "no scan below the root", "mkdir d; ln -s x d/a.key", "./**/*.key", "/**/*.key " },
 };
 

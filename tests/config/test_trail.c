@@ -1,5 +1,6 @@
 /* What a memo answers must be what the filesystem would. */
 #include "base/buf.h"
+#include "config/patterns/glob.h"
 #include "config/workspace/trail.h"
 #include "support/playground.h"
 #include "support/rows.h"
@@ -41,6 +42,8 @@ static void test_memo_changes_no_trail(void **state)
 	for (int i = 0; i < PATHS; i++) {
 		_cleanup_(trail_clear) struct trail alone = { 0 }, helped = { 0 };
 		_cleanup_free_ char *path = random_path(top, &seed), *real = realpath(path, NULL);
+		enum trail_kind kind;
+		size_t length;
 
 		assert_int_equal(trail_follow(path, &alone, NULL), 0);
 		assert_int_equal(trail_follow_from(&memo, path, &helped, NULL), 0);
@@ -51,6 +54,11 @@ static void test_memo_changes_no_trail(void **state)
 			assert_int_equal(helped.is_missing, access(helped.end, F_OK) < 0);
 			assert_int_equal(trail_classify(&memo, helped.end, strlen(helped.end)),
 					 helped.is_missing ? TRAIL_MISSING : TRAIL_DIRECT);
+		}
+		if (glob_is_normal(path, &length)) {
+			kind = helped.is_missing ? TRAIL_MISSING : TRAIL_DIRECT;
+			assert_int_equal(trail_classify(&memo, path, length),
+					 helped.hops.count ? TRAIL_UNCLEAR : kind);
 		}
 		found += real != NULL;
 		lacking += helped.is_missing;

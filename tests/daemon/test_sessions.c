@@ -21,6 +21,31 @@ static void test_a_session_starts_and_ends(void **state)
 	assert_int_equal(rig.log.at[0].end_reason, END_KILLED);
 }
 
+static void test_rules_lie_in_the_first_state_file(void **state)
+{
+	struct session *session = rig_open(ALICE, NULL, "a");
+	const char *view = session->state_view.iov_base;
+	const struct rule *rule = session->policies.layers[LAYER_OWN].rules.at;
+
+	assert_in_range(rule->text, view, view + session->state_view.iov_len);
+	/* A grant replaces the file, and has the rules compiled again. */
+	assert_int_equal(rig_change(METHOD_GRANT, "a", "/x", 0), 0);
+	assert_string_equal(rule->match.at[0], "/denied");
+	assert_int_equal(rig_judge(session, "/denied/a"), VERDICT_DENY);
+}
+
+static void test_any_record_but_its_own_start_makes_a_session_eventful(void **state)
+{
+	struct session *outer = rig_open(ALICE, NULL, "outer"), *inner;
+
+	assert_false(outer->is_eventful);
+	inner = rig_open(ALICE, outer, "inner");
+	assert_true(outer->is_eventful);
+	assert_false(inner->is_eventful);
+	assert_int_equal(rig_change(METHOD_GRANT, "inner", "/x", 0), 0);
+	assert_true(inner->is_eventful);
+}
+
 static void test_a_dead_launcher_ends_its_tree_and_its_tmpdir(void **state)
 {
 	struct call call = rig_open_call("outer");
@@ -108,6 +133,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(test_a_session_starts_and_ends),
+		RIG_TEST(test_rules_lie_in_the_first_state_file),
+		RIG_TEST(test_any_record_but_its_own_start_makes_a_session_eventful),
 		RIG_TEST(test_a_dead_launcher_ends_its_tree_and_its_tmpdir),
 		RIG_TEST(test_a_session_stays_confined_until_it_is_empty),
 		RIG_TEST(test_only_its_owner_and_root_see_a_session),

@@ -52,11 +52,39 @@ static void test_a_session_supplies_no_base(void **state)
 	assert_true(launch(ALICE, outer, "c"));
 }
 
+/* Returns how many compilations there are then. */
+static size_t launch_with_tmp(const char *name, int digit, const char *path)
+{
+	struct call call = rig_open_call(name);
+	struct policy *own = &call.policies.layers[LAYER_OWN];
+	_cleanup_free_ char *tmp = xasprintf("/tmp/" SESSION_TMP_PREFIX "%010d", digit);
+
+	free(call.open.description.tmp);
+	call.open.description.tmp = xstrdup(tmp);
+	add_write_rule(own, EFFECT_ALLOW, "${tmp}", tmp);
+	add_write_rule(own, EFFECT_ALLOW, "path", path);
+	assert_int_equal(rig_try_open(ALICE, NULL, call), 0);
+	assert_int_equal(rig_judge(rig_find(name), tmp), VERDICT_ALLOW);
+	assert_int_equal(rig_judge(rig_find(name), path), VERDICT_ALLOW);
+	return rig.daemon->tables.compiler.all.count;
+}
+
+static void test_only_equal_rules_share_a_compilation(void **state)
+{
+	size_t count = launch_with_tmp("a", 1, "/one");
+
+	assert_int_equal(launch_with_tmp("b", 2, "/one"), count);
+	assert_int_equal(launch_with_tmp("c", 3, "/two"), count + 1);
+	assert_int_equal(rig_judge(rig_find("c"), "/one"), VERDICT_ASK);
+	assert_int_equal(launch_with_tmp("d", 4, "/one"), count + 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(test_a_users_next_workspace_extends_the_first),
 		RIG_TEST(test_a_session_supplies_no_base),
+		RIG_TEST(test_only_equal_rules_share_a_compilation),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

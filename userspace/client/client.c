@@ -33,7 +33,7 @@ static int connect_to(const char *path)
 	/* This bounds connect(), which waits while the listener's queue is full. */
 	struct timeval timeout = { .tv_sec = TIMEOUT_SECONDS };
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	strncpy(address.sun_path, path, sizeof(address.sun_path) - 1);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) < 0 ||
 	    TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof(address))) < 0)
 		return errno == EAGAIN ? -ETIMEDOUT : -errno;

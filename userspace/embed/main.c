@@ -2,21 +2,24 @@
 #include "base/io.h"
 #include "config/parse/document.h"
 
-static void node_print(const struct node *node)
+struct nodes VEC_OF(const struct node *);
+
+static void nodes_list_by_level(const struct node *root, struct nodes *out)
 {
-	printf("{ %d, %d, %d, %u, %u, %zu }, ", node->kind, node->quoted, node->multiline,
-	       node->at.line, node->at.column, node->items.count);
-	vec_foreach(item, &node->items)
-		node_print(item);
+	vec_push(out, root);
+	for (size_t i = 0; i < out->count; i++) {
+		const struct node *node = out->at[i];
+
+		vec_foreach(item, &node->items)
+			vec_push(out, item);
+	}
 }
 
-static size_t node_count(const struct node *node)
+static void node_print(const struct node *node)
 {
-	size_t count = 1;
-
-	vec_foreach(item, &node->items)
-		count += node_count(item);
-	return count;
+	printf("{ %d, %d, %d, %u, %u, %zu, %zu }, ", node->kind, node->quoted, node->multiline,
+	       node->at.line, node->at.column, node->items.count,
+	       node->text ? strlen(node->text) + 1 : 0);
 }
 
 static void text_print(const char *text)
@@ -25,13 +28,22 @@ static void text_print(const char *text)
 		printf("\\%03o", (unsigned char)*text);
 }
 
-static void texts_print(const struct node *node)
+static void tree_print(const struct node *root)
 {
-	text_print(node->text);
-	if (node->text)
-		fputs("\\000", stdout);
-	vec_foreach(item, &node->items)
-		texts_print(item);
+	struct nodes nodes = { 0 };
+
+	nodes_list_by_level(root, &nodes);
+	printf("%zu, (const struct flat_node[]){ ", nodes.count);
+	vec_foreach(node, &nodes)
+		node_print(*node);
+	fputs("},\n\"", stdout);
+	vec_foreach(node, &nodes) {
+		text_print((*node)->text);
+		if ((*node)->text)
+			fputs("\\000", stdout);
+	}
+	putchar('"');
+	vec_clear(&nodes);
 }
 
 /* A launch tells the agents apart by these, without building the tree of any profile. */
@@ -67,12 +79,8 @@ int main(int argc, char **argv)
 			diag_print(&diag, "error", stderr);
 			return 1;
 		}
-		printf("{ \"%.*s\", %zu, (const struct flat_node[]){ ", (int)strcspn(name, "."),
-		       name, node_count(&root));
-		node_print(&root);
-		fputs("},\n\"", stdout);
-		texts_print(&root);
-		putchar('"');
+		printf("{ \"%.*s\", ", (int)strcspn(name, "."), name);
+		tree_print(&root);
 		if (node_member(&root, "agent"))
 			marks_print(node_member(&root, "agent"));
 		puts(" },");

@@ -12,12 +12,14 @@
 static void pack_text(struct buf *out, char letter, const char *text)
 {
 	size_t size = strlen(text) + 1;
+	char *end;
 
 	vec_reserve(out, size + 2);
-	out->at[out->count] = letter;
-	memcpy(out->at + out->count + 1, text, size);
+	end = out->at + out->count;
 	out->count += size + 1;
-	out->at[out->count] = '\0';
+	end[0] = letter;
+	end[size + 1] = '\0';
+	memcpy(end + 1, text, size);
 }
 
 static bool why_can_be_shared(const struct policy *policy, const struct rule *rule)

@@ -93,9 +93,13 @@ static void paths_find(const char *directory, const char *tail, glob_t *ret)
 {
 	_cleanup_(buf_clear) struct buf pattern = { 0 };
 
-	for (const char *at = directory; *at; at++)
-		buf_addf(&pattern, "%s%c", strchr("*?[\\{},", *at) ? "\\" : "", *at);
-	buf_addf(&pattern, "/%s", tail);
+	for (const char *at = directory; *at; at++) {
+		if (strchr("*?[\\{},", *at))
+			buf_add_char(&pattern, '\\');
+		buf_add_char(&pattern, *at);
+	}
+	buf_add_char(&pattern, '/');
+	buf_add_str(&pattern, tail);
 	glob(pattern.at, GLOB_BRACE | GLOB_NOSORT, NULL, ret);
 }
 

@@ -53,7 +53,7 @@ static void add_transcripts(struct source *source, const struct agent_context *c
 			   "what the agent has put aside for its commands");
 	vec_foreach(hole, &found.holes) {
 		vec_push(&source->holes,
-			 (struct node){ NODE_TEXT, { source->name, 1, 1 }, .text = *hole });
+			 (struct node){ NODE_TEXT, .at = { source->name, 1, 1 }, .text = *hole });
 		vec_push(&source->texts, TAKE_PTR(*hole));
 	}
 	vec_foreach(clause, &source->document.clauses) {

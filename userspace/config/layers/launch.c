@@ -12,6 +12,8 @@
 #include "config/resolve/credentials.h"
 #include "config/workspace/cache.h"
 
+#define USUAL_BUILTIN_RULES 32
+
 static int check_workspace(const struct policy_options *options, struct plan *plan,
 			   struct diag *diag)
 {
@@ -89,6 +91,7 @@ static int add_rules(struct resolver *resolver, const struct policy_options *opt
 	if (resolver->pattern_count <= RESOLVE_MAX_PATTERNS)
 		resolver->pattern_count = 0;
 
+	vec_reserve(&plan->policy.rules, entries.count + USUAL_BUILTIN_RULES);
 	r = builtin_add_rules(resolver, diag);
 	vec_foreach(entry, &entries)
 		r = r ?: resolver_add(resolver, entry->source, entry->clause, diag);

@@ -2,7 +2,7 @@
 
 #include "base/suggest.h"
 
-/* A node of a tree, which its items follow. */
+/* A node of a tree. They come level by level, so the items of each lie side by side. */
 struct flat_node {
 	uint8_t kind;
 	bool quoted;
@@ -10,6 +10,7 @@ struct flat_node {
 	uint16_t line;
 	uint16_t column;
 	uint16_t item_count;
+	uint16_t text_size; /* with its NUL, or 0 */
 };
 
 /* The build parses the profiles (userspace/embed), so that no launch has to. */
@@ -47,25 +48,27 @@ bool profile_is_name(const char *reference)
 	return !strpbrk(reference, "/.");
 }
 
-/* Takes the next tree out of what is left of a profile. Its items take the next unused nodes. */
-static void profile_take_node(struct profile *left, const char *file, struct node **unused,
-			      struct node *ret)
+static void profile_make_tree(const struct profile *profile, const char *file, struct document *ret)
 {
-	const struct flat_node *flat = left->nodes++;
+	const struct flat_node *flat = profile->nodes, *end = flat + profile->node_count;
+	struct node *node = xreallocarray(NULL, profile->node_count, sizeof(*node)),
+		    *unused = node + 1;
+	const char *text = profile->texts;
 
-	*ret = (struct node){ flat->kind,
-			      { file, flat->line, flat->column },
-			      .quoted = flat->quoted,
-			      .multiline = flat->multiline,
-			      .items = { flat->item_count ? *unused : NULL,
-					 .count = flat->item_count } };
-	if (ret->kind == NODE_TEXT) {
-		ret->text = (char *)left->texts;
-		left->texts += strlen(ret->text) + 1;
+	*ret = (struct document){ .nodes = node };
+	for (; flat < end; flat++) {
+		*node++ =
+			(struct node){ flat->kind,
+				       flat->quoted,
+				       flat->multiline,
+				       .is_shipped = true,
+				       { file, flat->line, flat->column },
+				       flat->text_size ? (char *)text : NULL,
+				       { flat->item_count ? unused : NULL, flat->item_count, 0 } };
+		text += flat->text_size;
+		unused += flat->item_count;
 	}
-	*unused += flat->item_count;
-	vec_foreach(item, &ret->items)
-		profile_take_node(left, file, unused, item);
+	ret->root = ret->nodes[0];
 }
 
 int profile_parse(const char *name, struct position at, const char *file, struct document *ret,
@@ -75,15 +78,10 @@ int profile_parse(const char *name, struct position at, const char *file, struct
 	_cleanup_free_ char *fix = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++) {
-		struct profile profile = profiles[i];
-		struct node *unused;
-
-		names[i] = profile.name;
-		if (!streq(name, profile.name))
+		names[i] = profiles[i].name;
+		if (!streq(name, profiles[i].name))
 			continue;
-		unused = xreallocarray(NULL, profile.node_count, sizeof(*unused));
-		*ret = (struct document){ .nodes = unused };
-		profile_take_node(&profile, file, &unused, &ret->root);
+		profile_make_tree(&profiles[i], file, ret);
 		return document_read(false, ret, diag);
 	}
 

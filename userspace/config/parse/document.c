@@ -85,7 +85,8 @@ int document_read_texts(const struct node *node, bool command, const struct node
 	int r = 0;
 
 	*count = node_items(node, items);
-	for (size_t i = 0; i < *count && r == 0; i++)
+	/* The tests read each shipped profile as a user's file, so no launch has to check it. */
+	for (size_t i = 0; i < *count && r == 0 && !node->is_shipped; i++)
 		r = check_text(&(*items)[i], command, diag);
 	return r;
 }

@@ -35,7 +35,7 @@ extern const char *const managed_key_names[MANAGED_KEYS];
 
 struct document {
 	struct node root;
-	struct node *nodes; /* For a profile, all below the root. Their texts are constants. */
+	struct node *nodes; /* For a profile, all of them. Their texts are constants. */
 	const struct node *extends;
 	size_t extends_count;
 	bool has_default[CLASS_COUNT];

@@ -16,10 +16,11 @@ enum node_kind {
 
 struct node {
 	enum node_kind kind;
-	struct position at;
-	char *text; /* of NODE_TEXT, which includes a bare '~' */
 	bool quoted;
 	bool multiline;
+	bool is_shipped; /* It is part of a profile that was built in. */
+	struct position at;
+	char *text; /* of NODE_TEXT, which includes a bare '~' */
 	/* In a map, each key is followed by its value. Keys are NODE_TEXT. */
 	VEC(struct node) items;
 };
