@@ -21,13 +21,15 @@ static void test_a_session_starts_and_ends(void **state)
 	assert_int_equal(rig.log.at[0].end_reason, END_KILLED);
 }
 
-static void test_rules_lie_in_the_first_state_file(void **state)
+static void test_rules_come_to_lie_in_the_state_file(void **state)
 {
 	struct session *session = rig_open(ALICE, NULL, "a");
-	const char *view = session->state_view.iov_base;
-	const struct rule *rule = session->policies.layers[LAYER_OWN].rules.at;
+	const struct rule *rule;
+	const char *view;
 
-	assert_in_range(rule->text, view, view + session->state_view.iov_len);
+	rig_until((view = session->state.view.iov_base));
+	rule = session->policies.layers[LAYER_OWN].rules.at;
+	assert_in_range(rule->text, view, view + session->state.view.iov_len);
 	/* A grant replaces the file, and has the rules compiled again. */
 	assert_int_equal(rig_change(METHOD_GRANT, "a", "/x", 0), 0);
 	assert_string_equal(rule->match.at[0], "/denied");
@@ -133,7 +135,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(test_a_session_starts_and_ends),
-		RIG_TEST(test_rules_lie_in_the_first_state_file),
+		RIG_TEST(test_rules_come_to_lie_in_the_state_file),
 		RIG_TEST(test_any_record_but_its_own_start_makes_a_session_eventful),
 		RIG_TEST(test_a_dead_launcher_ends_its_tree_and_its_tmpdir),
 		RIG_TEST(test_a_session_stays_confined_until_it_is_empty),

@@ -1,7 +1,7 @@
 #include "base/buf.h"
 
 /* Enough for most paths, which are built a few bytes at a time. */
-#define FIRST_CAPACITY 80
+#define FIRST_CAPACITY 60
 
 /* Apart from its callers, it leaves them with few registers to save. */
 __attribute__((noinline)) static void buf_grow(struct buf *buf, size_t more)

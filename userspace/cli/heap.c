@@ -6,7 +6,7 @@
 #define UNITS (HEAP_BYTES / UNIT_BYTES)
 #define IN_USE 0x8000
 /* The kernel provides so much at once, for less than a fault on each page would cost. */
-#define STEP_BYTES (32U << 10)
+#define STEP_BYTES (16U << 10)
 
 _Static_assert(UNIT_BYTES % _Alignof(max_align_t) == 0, "a block can hold any type");
 _Static_assert(UNITS <= IN_USE, "a note can hold the number of any unit");

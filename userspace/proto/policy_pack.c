@@ -86,7 +86,7 @@ static bool digit_is_below(char digit, int limit)
 }
 
 /* Takes one string. Patterns go to the list at next, which it advances. */
-static bool unpack_text(char *text, struct policy *policy, char ***next)
+static bool unpack_text(char *text, char *end, struct policy *policy, char ***next)
 {
 	struct rule *rule = policy->rules.count ? &policy->rules.at[policy->rules.count - 1] : NULL;
 	struct strv *list;
@@ -98,7 +98,7 @@ static bool unpack_text(char *text, struct policy *policy, char ***next)
 			return false;
 		policy->rules.at[policy->rules.count++] =
 			(struct rule){ text[1] - '0', text[2] - '0', text[3] - '0',
-				       text + RULE_HEAD_BYTES, .source = strchr(text, '\0') };
+				       text + RULE_HEAD_BYTES, .source = end };
 		return true;
 	}
 	if (!rule || (*text == 'M' && rule->except.count))
@@ -157,8 +157,9 @@ int policy_unpack(const char *bytes, size_t length, struct policy *ret, struct d
 	ret->rules.at = xreallocarray(NULL, ret->block_bytes, 1);
 	next = (char **)(ret->rules.at + rules);
 	copy = memcpy(next + patterns, bytes, length);
-	for (char *at = copy + DEFAULTS_BYTES; at < copy + length; at += strlen(at) + 1) {
-		if (!unpack_text(at, ret, &next)) {
+	for (char *at = copy + DEFAULTS_BYTES, *end; at < copy + length; at = end + 1) {
+		end = at + strlen(at);
+		if (!unpack_text(at, end, ret, &next)) {
 			diag_set(diag, -EINVAL, "the policy is malformed after rule %zu",
 				 ret->rules.count);
 			policy_clear(ret);

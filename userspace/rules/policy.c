@@ -43,8 +43,10 @@ bool policy_seems_to_allow(const struct policy *policy, enum access_class class,
 {
 	bool is_open = policy->defaults[class] == VERDICT_ALLOW;
 	const struct rule *grant = NULL;
+	/* With a copy, the loop need not load the bounds again for each rule. */
+	const typeof(policy->rules) rules = policy->rules;
 
-	vec_foreach(rule, &policy->rules) {
+	vec_foreach(rule, &rules) {
 		if (rule->class == class &&
 		    (rule->effect == EFFECT_GRANT || (rule->effect == EFFECT_ALLOW && !is_open)) &&
 		    rule_covers_pattern(rule, target)) {

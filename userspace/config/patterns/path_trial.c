@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "base/concat.h"
 #include "base/path.h"
 #include "config/patterns/glob.h"
 #include "rules/pattern.h"
@@ -72,10 +71,15 @@ struct path_trial patterns_try(const struct strv *patterns, const char *path, in
 
 void patterns_end_with(struct strv *patterns, const char *end)
 {
-	vec_foreach(pattern, patterns) {
-		_cleanup_free_ char *old = *pattern;
+	size_t size = strlen(end) + 1;
 
-		*pattern = xconcat(old, old[strlen(old) - 1] == '/' ? "" : end);
+	vec_foreach(pattern, patterns) {
+		size_t length = strlen(*pattern);
+
+		if ((*pattern)[length - 1] == '/')
+			continue;
+		*pattern = xreallocarray(*pattern, length + size, 1);
+		memcpy(*pattern + length, end, size);
 	}
 }
 

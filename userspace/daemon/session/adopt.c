@@ -86,6 +86,7 @@ static int session_restore(struct session *session)
 		envelope_want(session);
 	session_schedule_expiry(session);
 	limits_watch(session);
+	state_share_later(session);
 	return 0;
 }
 

@@ -153,6 +153,7 @@ static bool launch_advance(struct session *session)
 	envelope_commit(session);
 	session->phase = SESSION_RUNNING;
 	limits_watch(session);
+	state_share_later(session);
 	session_notify(session, SESSION_STARTED);
 	return true;
 }

@@ -32,7 +32,7 @@ void session_free(struct session *session)
 	envelope_clear(session);
 	limits_clear(session);
 	session_policies_clear(&session->policies);
-	state_unview(session);
+	state_clear(session);
 	description_clear(&session->description);
 	free(session->name);
 	free(session->cgroup);

@@ -187,7 +187,7 @@ int session_install(struct session *session, struct diag *diag)
 	else
 		randombytes_buf(envelope->digest_key, sizeof(envelope->digest_key));
 
-	r = r ?: maps_put_session(sessions->maps, entry->id, entry) ?: state_create(session);
+	r = r ?: maps_put_session(sessions->maps, entry->id, entry) ?: state_save(session);
 	if (r < 0)
 		return diag_set_errno(diag, r, "cordond cannot set up the session");
 	return undo_attach(session, diag) ?: limits_apply(session, diag);

@@ -86,6 +86,11 @@ struct session_end {
 	uint64_t empty_since; /* From then on it waits for its turn to be taken apart. */
 };
 
+struct session_state {
+	struct timer timer;
+	struct iovec view; /* The texts of the policies may lie in this mapping of a state file. */
+};
+
 struct session {
 	struct sessions *sessions;
 	struct session *parent;
@@ -117,7 +122,7 @@ struct session {
 
 	struct launcher launcher;
 	struct session_policies policies;
-	struct iovec state_view; /* The texts of the policies may lie in this first state file. */
+	struct session_state state;
 	struct grant_list grants;
 	struct grant_list refused;
 	struct timer expiry;

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/io.h"
+#include "base/timestamp.h"
 #include "daemon/session/grants.h"
 #include "daemon/session/migrate.h"
 #include "proto/message.h"
@@ -12,6 +13,8 @@
  * going back would end sessions.
  */
 #define STATE_VERSION 8
+/* A session that only wraps a short command has ended by then. */
+#define SHARE_AFTER_USEC (USEC_PER_SEC / 2)
 
 static const struct codec entry_codec = OBJECT_CODEC(session_grant,
 	{ "rule", FIELD(session_grant, rule), &rule_codec, REQUIRED },
@@ -56,32 +59,17 @@ static char *state_path(const struct session *session)
 	return xasprintf("%s/%s", session->sessions->directory, session->id);
 }
 
-/*
- * The file is in memory, so the session needs no second copy of its rules' texts. A file is
- * replaced and never changed, and a mapping keeps the old one.
- */
-static void state_lend_texts(struct session *session, const struct buf *text, const json_t *state)
+int state_save(const struct session *session)
 {
+	json_auto_t *state = json_pack("{si}", "v", STATE_VERSION);
 	_cleanup_free_ char *path = state_path(session);
-	_cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char *view = mmap(NULL, text->count, PROT_READ, MAP_SHARED, fd, 0);
-
-	if (view == MAP_FAILED)
-		return;
-	session->state_view = (struct iovec){ view, text->count };
-	session_policies_borrow_texts(&session->policies, text, state, view);
-}
-
-static int state_write(const struct session *session, struct buf *text, json_t **ret)
-{
-	_cleanup_free_ char *path = state_path(session);
+	_cleanup_(buf_clear) struct buf text = { 0 };
 	int r;
 
-	*ret = json_pack("{si}", "v", STATE_VERSION);
-	codec_encode_into(&state_codec, session, *ret);
-	session_policies_attach(&session->policies, text, *ret);
-	message_finish(text, *ret);
-	r = io_replace_file(path, 0600, text->at, text->count);
+	codec_encode_into(&state_codec, session, state);
+	session_policies_attach(&session->policies, &text, state);
+	message_finish(&text, state);
+	r = io_replace_file(path, 0600, text.at, text.count);
 	if (r < 0) {
 		loop_warn(r, "cannot save session %s, so a restart would end it", session->id);
 		/* The older file would bring back what has been revoked since. */
@@ -90,29 +78,40 @@ static int state_write(const struct session *session, struct buf *text, json_t *
 	return r;
 }
 
-int state_save(const struct session *session)
+/* A state file is replaced and never changed, and a mapping keeps the one that it was made of. */
+static void state_share(void *context)
 {
-	_cleanup_(buf_clear) struct buf text = { 0 };
-	json_auto_t *state = NULL;
+	_cleanup_(buf_clear) struct buf expected = { 0 }, saved = { 0 };
+	struct session *session = context;
+	_cleanup_free_ char *path = state_path(session);
+	_cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC);
+	json_auto_t *members = json_object();
+	size_t length;
+	char *view;
 
-	return state_write(session, &text, &state);
+	session_policies_attach(&session->policies, &expected, members);
+	message_finish(&expected, members);
+	length = message_line_start(expected.at, expected.count);
+	if (fd < 0 || io_read_fd(fd, SIZE_MAX, &saved) < 0 || saved.count < length ||
+	    memcmp(saved.at, expected.at, length) != 0)
+		return;
+	view = mmap(NULL, length, PROT_READ, MAP_SHARED, fd, 0);
+	if (view == MAP_FAILED)
+		return;
+	session->state.view = (struct iovec){ view, length };
+	session_policies_borrow_texts(&session->policies, &expected, members, view);
 }
 
-int state_create(struct session *session)
+void state_share_later(struct session *session)
 {
-	_cleanup_(buf_clear) struct buf text = { 0 };
-	json_auto_t *state = NULL;
-	int r = state_write(session, &text, &state);
-
-	if (r == 0)
-		state_lend_texts(session, &text, state);
-	return r;
+	timer_within(&session->state.timer, SHARE_AFTER_USEC, state_share, session);
 }
 
-void state_unview(struct session *session)
+void state_clear(struct session *session)
 {
-	if (session->state_view.iov_base)
-		munmap(session->state_view.iov_base, session->state_view.iov_len);
+	timer_clear(&session->state.timer);
+	if (session->state.view.iov_base)
+		munmap(session->state.view.iov_base, session->state.view.iov_len);
 }
 
 int state_load(struct session *session)
