@@ -144,10 +144,22 @@ static int protect(struct resolver *resolver, const char *program, struct diag *
 	return r;
 }
 
+/* The kernel gives a path with no link in it. That of a removed program does not exist. */
+static char *find_self(void)
+{
+	char path[PATH_MAX];
+	ssize_t length = readlink("/proc/self/exe", path, sizeof(path) - 1);
+
+	if (length < 0)
+		return NULL;
+	path[length] = '\0';
+	return access(path, F_OK) < 0 ? NULL : xstrdup(path);
+}
+
 /* The worker resolves managed files. It lies in libexec, or in a build beside cordon. */
 static char *find_cordon(void)
 {
-	_cleanup_free_ char *self = realpath("/proc/self/exe", NULL), *installed = NULL;
+	_cleanup_free_ char *self = find_self(), *installed = NULL;
 
 	if (!self || !streq(basename(self), "cordon-worker"))
 		return TAKE_PTR(self);

@@ -1,18 +1,22 @@
 #include "config/workspace/trail.h"
 
 #include <libgen.h>
-#include <search.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "base/concat.h"
 
 #define MAX_HOPS 40 /* as in the kernel */
+#define BRANCH_BITS 2
 
+/* The answers form a tree, in which the next bits of a path's hash choose each branch. */
 struct link_answer {
-	const char *path;
-	size_t length;
+	struct link_answer *branches[1 << BRANCH_BITS];
+	struct link_answer *older;
 	const char *target; /* NULL unless it is a link */
+	size_t length;
 	bool is_missing;
-	char texts[];
+	char path[];
 };
 
 /* Moves the first component of rest onto path, in which "" is the root. Returns what is left. */
@@ -44,29 +48,37 @@ static char *join(const char *directory, const char *rest)
 	return xstrdup(path.count ? path.at : "/");
 }
 
-static int compare_answers(const void *left, const void *right)
+/* The place that has the path's answer, or else is free for it. */
+static struct link_answer **memo_find(struct trail_memo *memo, const char *path, size_t length)
 {
-	const struct link_answer *a = left, *b = right;
+	/* The address is random, so a project's policy cannot choose paths that form one chain. */
+	static const char seed;
+	uint64_t hash = XXH3_64bits_withSeed(path, length, (uintptr_t)&seed);
+	struct link_answer **place = &memo->root;
 
-	if (a->length != b->length)
-		return a->length < b->length ? -1 : 1;
-	return memcmp(a->path, b->path, a->length);
+	while (*place &&
+	       ((*place)->length != length || memcmp((*place)->path, path, length) != 0)) {
+		place = &(*place)->branches[hash % (1 << BRANCH_BITS)];
+		hash >>= BRANCH_BITS;
+	}
+	return place;
 }
 
-static const struct link_answer *memo_add(struct trail_memo *memo, const struct link_answer *found)
+static struct link_answer *memo_add(struct trail_memo *memo, const char *path, size_t length,
+				    const char *target, bool is_missing)
 {
-	size_t target_size = found->target ? strlen(found->target) + 1 : 0;
+	size_t target_size = target ? strlen(target) + 1 : 0;
 	struct link_answer *answer =
-		xreallocarray(NULL, sizeof(*answer) + found->length + 1 + target_size, 1);
+		xreallocarray(NULL, sizeof(*answer) + length + 1 + target_size, 1);
 	char *end;
 
-	*answer = (struct link_answer){ answer->texts, found->length,
-					.is_missing = found->is_missing };
-	end = mempcpy(answer->texts, found->path, found->length + 1);
-	if (found->target)
-		answer->target = memcpy(end, found->target, target_size);
-	if (!tsearch(answer, &memo->answers, compare_answers))
-		abort();
+	*answer = (struct link_answer){ .older = memo->newest,
+					.length = length,
+					.is_missing = is_missing };
+	end = mempcpy(answer->path, path, length + 1);
+	if (target)
+		answer->target = memcpy(end, target, target_size);
+	memo->newest = answer;
 	return answer;
 }
 
@@ -77,13 +89,12 @@ static const struct link_answer *memo_add(struct trail_memo *memo, const struct 
 static int look_up(struct trail_memo *memo, const char *text, size_t length,
 		   const struct link_answer **ret)
 {
-	struct link_answer key = { .path = text, .length = length };
-	const struct link_answer *const *known = tfind(&key, &memo->answers, compare_answers);
+	struct link_answer **place = memo_find(memo, text, length);
 	char path[PATH_MAX], target[PATH_MAX];
 	ssize_t got;
 
-	*ret = known ? *known : NULL;
-	if (known || !length || length >= sizeof(path))
+	*ret = *place;
+	if (*place || !length || length >= sizeof(path))
 		return 0;
 	*(char *)mempcpy(path, text, length) = '\0';
 	if (startswith(path, "/proc/"))
@@ -92,9 +103,8 @@ static int look_up(struct trail_memo *memo, const char *text, size_t length,
 	if (got < 0 && errno != EINVAL && errno != ENOENT && errno != ENOTDIR)
 		return errno == EACCES || errno == ENAMETOOLONG ? 0 : -errno;
 	target[MAX(got, 0)] = '\0';
-	key = (struct link_answer){ path, length, got < 0 ? NULL : target,
-				    got < 0 && errno != EINVAL };
-	*ret = memo_add(memo, &key);
+	*ret = *place =
+		memo_add(memo, path, length, got < 0 ? NULL : target, got < 0 && errno != EINVAL);
 	return 0;
 }
 
@@ -217,6 +227,9 @@ enum trail_kind trail_classify(struct trail_memo *memo, const char *path, size_t
 
 void trail_memo_clear(struct trail_memo *memo)
 {
-	tdestroy(memo->answers, free);
+	for (struct link_answer *answer = memo->newest, *older; answer; answer = older) {
+		older = answer->older;
+		free(answer);
+	}
 	*memo = (struct trail_memo){ 0 };
 }

@@ -30,7 +30,8 @@ enum trail_kind {
 
 /* What each lookup has found. A zeroed one is empty. */
 struct trail_memo {
-	void *answers; /* a tsearch() tree */
+	struct link_answer *root;
+	struct link_answer *newest; /* Each answer names the one before. */
 	/* The last path that turned out to hold no link. The next one usually shares most of it. */
 	const struct link_answer *last;
 };
