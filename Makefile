@@ -119,11 +119,8 @@ $(eval $(call flavour,release,$$(CC),$$(CPPFLAGS) $$(CFLAGS)))
 $(eval $(call flavour,checked,$$(CLANG),$$(SANITIZE) -fsanitize=fuzzer-no-link))
 
 $(BUILD)/bin/cordon: $(BUILD)/release/userspace/cli/main.o
-# With --wrap, cli/heap.c comes before the C library's allocator. Link-time optimisation would drop it.
-$(BUILD)/bin/cordon: $(BUILD)/release/userspace/cli/heap.o
-$(BUILD)/release/userspace/cli/heap.o: override CFLAGS += -fno-lto
 # The dynamic loader asks the libraries in this order, and most symbols are the C library's.
-$(BUILD)/bin/cordon: private LIBS := -Wl,--wrap=malloc,--wrap=realloc,--wrap=free -lc $(LIBS)
+$(BUILD)/bin/cordon: private LIBS := -lc $(LIBS)
 $(BUILD)/bin/cordond: $(BUILD)/release/userspace/daemon/main.o
 $(BUILD)/bin/cordon-worker: $(BUILD)/release/userspace/worker/main.o
 $(BUILD)/bin/cordon-resolver: $(BUILD)/release/userspace/resolver/main.o

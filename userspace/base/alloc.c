@@ -23,21 +23,14 @@ void *xreallocarray(void *memory, size_t count, size_t size)
 	return checked(memory ? realloc(memory, bytes) : malloc(bytes));
 }
 
-/* This and xstrndup() call malloc() themselves, so that a program can put its own in its place. */
 char *xstrdup(const char *text)
 {
-	size_t size = strlen(text) + 1;
-
-	return memcpy(checked(malloc(size)), text, size);
+	return checked(strdup(text));
 }
 
 char *xstrndup(const char *text, size_t length)
 {
-	size_t used = strnlen(text, length);
-	char *copy = checked(malloc(used + 1));
-
-	copy[used] = '\0';
-	return memcpy(copy, text, used);
+	return checked(strndup(text, length));
 }
 
 char *xvasprintf(const char *format, va_list args)
