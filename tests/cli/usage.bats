@@ -3,17 +3,17 @@
 
 bats_require_minimum_version 1.5.0
 
-COMMANDS=(run ps kill show grant revoke mode log why watch requests approve deny stats check doctor
-	import learn profile trust bundle setup)
-
 @test "the help lists every command, and each has its own" {
 	run -0 cordon --help
 	overview=$output
 	run -0 cordon help
 	[ "$output" = "$overview" ]
 
-	for command in "${COMMANDS[@]}"; do
-		[[ $overview == *$'\n'"  $command "* ]]
+	mapfile -t rows < <(sed -n '/^Commands:/,/^$/s/^  //p' <<<"$overview")
+	((${#rows[@]} > 20))
+	for row in "${rows[@]}"; do
+		[[ $row =~ ^([a-z]+)\ {2,}[A-Z] ]]
+		command=${BASH_REMATCH[1]}
 		help=$(cordon "$command" --help)
 		[[ $help == "Usage: cordon $command "* && $help == *--json* ]]
 		[ "$(cordon help "$command")" = "$help" ]

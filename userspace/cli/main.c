@@ -19,7 +19,7 @@ static int print_help(void)
 	      "Commands:\n",
 	      stdout);
 	for (const struct command_spec *const *command = commands; *command; command++)
-		printf("  %-10s%s\n", (*command)->name, (*command)->summary);
+		printf("  %-12s%s\n", (*command)->name, (*command)->summary);
 	puts("\n'cordon help COMMAND' describes one, and 'cordon --version' prints the version.");
 	return EXIT_SUCCESS;
 }
