@@ -161,6 +161,9 @@ int BPF_PROG(cordon_file_set_fowner, struct file *file)
 
 	if (session && session_inherited(session, file)) {
 		id = session->id | OWNER_ON_STREAM;
+		tally = tally_of(session);
+		if (tally)
+			tally->owns_stream = true;
 		if (bpf_map_update_elem(&signal_owners, &owner, &id, BPF_ANY) == 0)
 			return 0;
 	}

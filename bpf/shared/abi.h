@@ -15,7 +15,7 @@
 #include "shared/relay.h"
 #include "shared/role.h"
 
-#define ABI_VERSION 9
+#define ABI_VERSION 10
 
 /* All sessions lie below one cgroup, which is a child of the root. */
 #define TREE_LEVEL 1
@@ -170,6 +170,7 @@ struct tally {
 	__u64 lost;	      /* refusals that did not fit in the ring */
 	__u64 signal_owners;
 	__u64 made_ipc;	    /* whether ipc_makers may have entries for the session */
+	__u64 owns_stream;  /* whether signal_owners may have some with OWNER_ON_STREAM */
 	__u64 has_launched; /* whether the launcher's child has made its exec */
 	/* Hashes of how the agent was started (hooks/agent.bpf.c), or 0 until it is. */
 	__u64 agent_surroundings;

@@ -104,14 +104,17 @@ static size_t map_drop_value(int map, __u64 unwanted)
 
 void maps_drop_session(const struct maps *maps, const struct session_entry *session)
 {
+	struct tally *tally = &maps->tallies[session->slot % SESSION_SLOTS];
+
 	/* Even an empty map costs a look at each bucket. */
-	if (maps->tallies[session->slot % SESSION_SLOTS].made_ipc)
+	if (tally->made_ipc)
 		map_drop_value(maps->ipc_makers, session->id);
 	/* Owners on streams stay until the file's memory is reused, unless the map gets full. */
-	if (map_drop_value(maps->signal_owners, session->id) > SIGNAL_OWNER_ENTRIES / 2)
+	if ((tally->signal_owners || tally->owns_stream) &&
+	    map_drop_value(maps->signal_owners, session->id) > SIGNAL_OWNER_ENTRIES / 2)
 		map_drop_value(maps->signal_owners, session->id | OWNER_ON_STREAM);
 	memset(&maps->envelopes[session->slot % SESSION_SLOTS], 0, sizeof(struct envelope));
-	memset(&maps->tallies[session->slot % SESSION_SLOTS], 0, sizeof(struct tally));
+	memset(tally, 0, sizeof(*tally));
 	/* This comes last, so that the next daemon finds the rest if this one dies here. */
 	bpf_map_delete_elem(maps->sessions, &session->id);
 }

@@ -2,6 +2,7 @@
 
 #include <sys/epoll.h>
 
+#include "base/path.h"
 #include "base/pidfd.h"
 #include "base/timestamp.h"
 #include "daemon/cgroup/caller_limits.h"
@@ -50,6 +51,10 @@ static void session_dismantle(struct session *session)
 		maps_drop_session(sessions->maps, &session->entry);
 	}
 	if (session->cgroup) {
+		_cleanup_free_ char *run = path_extend(session->cgroup, "/" CGROUP_RUN);
+
+		/* Most sessions have no other child, and then nothing needs listing. */
+		cgroup_remove(sessions->tree, run);
 		cgroup_remove(sessions->tree, session->cgroup);
 		caller_limits_release(sessions->tree, session->cgroup);
 	}
