@@ -11,7 +11,7 @@ CLANG ?= clang
 BPFTOOL ?= $(or $(lastword $(wildcard /usr/lib/linux-tools/*/bpftool)), \
 	$(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool))
 PKG_CONFIG ?= pkg-config
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+CFLAGS ?= -O2 -g -fno-plt -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 JOBS ?= $(shell nproc)
 # A cross build takes what it must run, and the man pages, from the finished native build in NATIVE.

@@ -6,6 +6,7 @@
 #define TMP_START "/" SESSION_TMP_PREFIX
 #define DEFAULTS_BYTES (CLASS_COUNT + 1)
 #define RULE_HEAD_BYTES 4
+#define USUAL_RULE_BYTES 100
 /* A copy of a policy has each reason in full, and must not dwarf the bytes that were sent. */
 #define SHARED_WHY_MAX_BYTES 160
 
@@ -59,13 +60,15 @@ void policy_pack(const struct policy *policy, struct buf *out)
 			policy->block_bytes - block_index_bytes(policy) - DEFAULTS_BYTES);
 		return;
 	}
+	vec_reserve(out, policy->rules.count * USUAL_RULE_BYTES);
 	vec_foreach(rule, &policy->rules) {
 		const char head[] = { 'R', (char)('0' + rule->class), (char)('0' + rule->effect) };
 
 		buf_add(out, head, sizeof(head));
 		pack_text(out, (char)('0' + rule->origin), rule->text);
 		pack_text(out, 'S', rule->source);
-		if (rule->why && why_can_be_shared(policy, rule) && streq(rule->why, rule[-1].why))
+		if (rule->why && why_can_be_shared(policy, rule) &&
+		    (rule->why == rule[-1].why || streq(rule->why, rule[-1].why)))
 			buf_add(out, "w", sizeof("w"));
 		else if (rule->why)
 			pack_text(out, 'W', rule->why);

@@ -86,6 +86,7 @@ struct rule rule_copy(const struct rule *rule)
 	copy.text = xstrdup(rule->text);
 	copy.source = xstrdup(rule->source);
 	copy.why = rule->why ? xstrdup(rule->why) : NULL;
+	copy.has_static_texts = false;
 	copy.match = copy.except = (struct strv){ 0 };
 	strv_add_all(&copy.match, &rule->match);
 	strv_add_all(&copy.except, &rule->except);
@@ -94,9 +95,11 @@ struct rule rule_copy(const struct rule *rule)
 
 void rule_clear(struct rule *rule)
 {
-	free(rule->text);
+	if (!rule->has_static_texts) {
+		free(rule->text);
+		free(rule->why);
+	}
 	free(rule->source);
-	free(rule->why);
 	strv_clear(&rule->match);
 	strv_clear(&rule->except);
 	*rule = (struct rule){ 0 };

@@ -49,6 +49,7 @@ struct rule {
 	struct strv except;
 	enum condition when;
 	bool for_agent; /* It counts only in a policy that policy_view_as_agent() has made. */
+	bool has_static_texts; /* Its text and why are part of the program, and so are not freed. */
 };
 
 struct policy {

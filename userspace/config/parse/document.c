@@ -108,6 +108,7 @@ static int add_clauses(struct document *document, struct clause clause, const st
 		}
 		clause.match = items[i].text;
 		clause.at = items[i].at;
+		clause.is_shipped = items[i].is_shipped;
 		vec_push(&document->clauses, clause);
 	}
 	return 0;

@@ -22,6 +22,7 @@ struct clause {
 	bool for_agent;
 	bool needs_open_umask; /* 'made-private': a mode tells nothing if every file gets it */
 	bool needs_no_undo;    /* 'no-undo': undo can take back what the command does */
+	bool is_shipped;       /* match and why are part of the program */
 };
 
 enum managed_key {

@@ -248,6 +248,11 @@ static int add_term(struct resolver *resolver, const struct term *term, struct s
 	return r;
 }
 
+static char *clause_text(const struct clause *clause, const char *text)
+{
+	return text && !clause->is_shipped ? xstrdup(text) : (char *)text;
+}
+
 /* Fills in a rule. On failure, at is the place of the text at fault. */
 static int resolve(struct resolver *resolver, const struct source *source,
 		   const struct clause *clause, bool survey, struct rule *rule, struct position *at,
@@ -263,12 +268,13 @@ static int resolve(struct resolver *resolver, const struct source *source,
 		.class = clause->class,
 		.effect = clause->effect,
 		.origin = source ? source->origin : ORIGIN_USER,
-		.text = xstrdup(clause->match),
+		.text = clause_text(clause, clause->match),
 		.source = source && source->path ? source_place(source, clause->at) :
 						   xstrdup("command line"),
-		.why = clause->why ? xstrdup(clause->why) : NULL,
+		.why = clause_text(clause, clause->why),
 		.when = clause->when,
 		.for_agent = clause->for_agent && !survey,
+		.has_static_texts = clause->is_shipped,
 	};
 	for (size_t i = 0; i < clause->except_count && r == 0; i++) {
 		term.text = clause->except[i].text;
