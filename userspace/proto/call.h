@@ -85,8 +85,7 @@ void session_policies_attach(const struct session_policies *policies, struct buf
 			     json_t *object);
 int session_policies_detach(const char *bytes, size_t length, const json_t *object,
 			    struct session_policies *ret, struct diag *diag);
-/* Has the policies use a copy of a message that they were attached to: see policy_borrow_texts().
- */
+/* Has the policies borrow their texts from a copy of a message that they were attached to. */
 void session_policies_borrow_texts(struct session_policies *policies, const struct buf *message,
 				   const json_t *object, const char *copy);
 void session_policies_clear(struct session_policies *policies);

@@ -55,7 +55,11 @@ struct rule {
 struct policy {
 	enum verdict defaults[CLASS_COUNT];
 	VEC(struct rule) rules;
-	size_t block_bytes; /* unless 0, the size of the rules and their strings, in one block */
+	/*
+	 * Unless this is 0, the rules were unpacked into one block of this size, and own no string.
+	 * It stays the same once they borrow their strings from elsewhere.
+	 */
+	size_t block_bytes;
 };
 
 #define CLASS_NAMES "read", "write", "exec", "connect", "listen", "command", "env"

@@ -265,10 +265,9 @@ int agent_keys_add(struct steps *steps, const struct agent_context *context, str
 		_cleanup_(strv_clear) struct strv variables = { 0 };
 
 		agent_settings_find_keys(context, entry, &variables);
-		for (size_t i = 0; i < forced.count; i++)
-			r = r	  ?:
-				    check_forced(context, forced.at[i], &settings[i], entry,
-						 &variables, diag);
+		for (size_t i = 0; i < forced.count && r == 0; i++)
+			r = check_forced(context, forced.at[i], &settings[i], entry, &variables,
+					 diag);
 		vec_foreach(variable, &variables)
 			r = r ?: add_key(steps, context, entry, *variable, diag);
 	}

@@ -38,8 +38,7 @@ void managed_files_refresh(struct managed_files *files);
 bool managed_files_are_settled(const struct managed_files *files);
 /* Fails if a file is there and has never been good. */
 int managed_files_check(const struct managed_files *files, struct diag *diag);
-/* Has a worker resolve the good texts. The job gives all but those, and the order all but the job.
- */
+/* Has a worker resolve the good texts. This fills in the texts, the command and the input. */
 struct job *managed_files_resolve(const struct managed_files *files, struct managed_job job,
 				  struct job_order order);
 
