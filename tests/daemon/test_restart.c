@@ -72,6 +72,23 @@ static void test_a_session_with_a_damaged_state_file_is_ended(void **state)
 	assert_int_equal(rig_judge(rig_find("whole"), "/denied"), VERDICT_DENY);
 }
 
+static void test_adopted_rules_come_to_lie_in_a_whole_state_file(void **state)
+{
+	json_auto_t *before = NULL, *after = NULL;
+	_cleanup_free_ char *file = NULL;
+
+	rig_open(ALICE, rig_open(ALICE, NULL, "outer"), "inner");
+	before = describe("inner");
+	rig_restart();
+	file = xasprintf("sessions/%s", rig_find("outer")->id);
+	assert_int_equal(truncate(file, 40), 0);
+	rig_until(rig_find("inner")->state.view.iov_base &&
+		  !sd_event_source_get_enabled(rig_find("outer")->state.timer.source, NULL));
+	assert_null(rig_find("outer")->state.view.iov_base);
+	after = describe("inner");
+	assert_true(json_equal(before, after));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -80,6 +97,7 @@ int main(void)
 		RIG_TEST(test_a_no_is_remembered),
 		RIG_TEST(test_a_session_whose_launcher_has_died_ends),
 		RIG_TEST(test_a_session_with_a_damaged_state_file_is_ended),
+		RIG_TEST(test_adopted_rules_come_to_lie_in_a_whole_state_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
