@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # make_way REASON: ends the running sessions if CORDON_END_SESSIONS=1, and otherwise fails if any runs.
 make_way() {
-	sessions=$(cordond --sessions)
+	sessions=$(cordond --sessions) || return
 	[ -n "$sessions" ] || return 0
 	if [ "${CORDON_END_SESSIONS:-}" != 1 ]; then
 		echo "cordon: $1, and these are running: $(echo "$sessions" | paste -sd ' ')" >&2

@@ -28,6 +28,10 @@ load ../lib/common
 	mkdir /sys/fs/bpf/cordon/maps-99999
 	run ! rpm --reinstall --nodeps /opt/cordon.rpm
 	[[ $output == *'of a later one'*CORDON_END_SESSIONS=1* ]]
+	mount --bind /bin/false /usr/sbin/cordond
+	run ! rpm --reinstall --nodeps /opt/cordon.rpm
+	umount /usr/sbin/cordond
+	[[ $output == *'%pre'*'scriptlet failed'* ]]
 	same "$pid" "$(daemon_pid)"
 	rmdir /sys/fs/bpf/cordon/maps-99999
 
