@@ -24,6 +24,13 @@
 #define DEEP "git init -q deep/down/b;" COMMIT("deep/down/b")
 /* These come before the submodule, as they lie at the top. */
 #define CROWD "for i in $(seq 255); do mkdir -p n$i/.git; done"
+#define WORKTREE COMMIT(".") "; git worktree add -q ../linked"
+/* A submodule of that worktree has its git directory in the main one. */
+#define LINKED_SUBMODULE                                       \
+	"cd .git/worktrees/linked; mkdir modules;"             \
+	"git init -q --separate-git-dir modules/b ~/linked/b;" \
+	"git -C ~/linked/b config core.worktree ~/linked/b;" COMMIT("../linked/b")
+#define DETACH(git) "id=$(git commit-tree -m new HEAD^{tree}); echo $id >" git "/HEAD"
 
 enum actor {
 	END,
@@ -34,6 +41,7 @@ enum actor {
 	SHUT,	/* an idle session, which must leave the submodule's log shut */
 	INSIDE, /* an idle session has the repository itself as its workspace */
 	BESIDE, /* a session runs it, and a launch in the submodule comes before that ends */
+	LINKED, /* a session runs it, with ~/linked as its workspace */
 };
 
 struct step {
@@ -161,6 +169,60 @@ static const struct origin_case {
 	  "main",
 	  TIP_FOUNDING,
 	  { { USER, CROWD }, { WRITER, ":" } } },
+	{ "by a session in a linked worktree",
+	  "a",
+	  "main",
+	  TIP_SESSION,
+	  { { USER, WORKTREE }, { IDLER, ":" }, { LINKED, COMMIT("a") } } },
+	{ "the same, before any other",
+	  "a",
+	  "main",
+	  TIP_SESSION,
+	  { { USER, WORKTREE }, { LINKED, COMMIT("a") } } },
+	{ "the same, and then a launch in the main one",
+	  "a",
+	  "main",
+	  TIP_SESSION,
+	  { { USER, WORKTREE }, { IDLER, ":" }, { LINKED, COMMIT("a") }, { IDLER, ":" } } },
+	{ "before a session in a linked worktree",
+	  "a",
+	  "main",
+	  TIP_FOUNDING,
+	  { { USER, WORKTREE }, { LINKED, ":" } } },
+	{ "after one, in the repository that they share",
+	  ".",
+	  "main",
+	  TIP_USER,
+	  { { USER, WORKTREE }, { LINKED, ":" }, { USER, COMMIT(".") } } },
+	{ "after one, in its own submodule",
+	  "../linked/b",
+	  "main",
+	  TIP_USER,
+	  { { USER, WORKTREE ";" LINKED_SUBMODULE },
+	    { LINKED, ":" },
+	    { USER, COMMIT("../linked/b") } } },
+	{ "after a session in the submodule",
+	  "a",
+	  "main",
+	  TIP_USER,
+	  { { INSIDE, ":" }, { USER, COMMIT("a") } } },
+	{ "the main HEAD, from a linked worktree",
+	  ".",
+	  "HEAD",
+	  TIP_SESSION,
+	  { { USER, WORKTREE }, { LINKED, DETACH(".git") } } },
+	{ "a linked HEAD, from the main worktree",
+	  "../linked",
+	  "HEAD",
+	  TIP_SESSION,
+	  { { USER, WORKTREE }, { WRITER, DETACH(".git/worktrees/linked") } } },
+	{ "the HEAD of a submodule's worktree",
+	  "../linked",
+	  "HEAD",
+	  TIP_SESSION,
+	  { { USER, "git -C a worktree add -q --detach ~/linked" },
+	    { IDLER, ":" },
+	    { SHUT, COMMIT("../linked") } } },
 };
 
 struct launch {
@@ -200,7 +262,9 @@ static void step_take(const struct step *step, const char *tree)
 		return;
 	}
 	if (step->actor != USER)
-		launch_begin(&launch, step->actor == INSIDE ? tree : ".");
+		launch_begin(&launch, step->actor == INSIDE ? tree :
+				      step->actor == LINKED ? "../linked" :
+							      ".");
 	if (step->actor == SHUT)
 		assert_non_null(vec_last(&launch.vet.history.repositories.all)->noted.at);
 	playground_run(step->script);
@@ -211,7 +275,8 @@ static void step_take(const struct step *step, const char *tree)
 		launch_end(&beside, true);
 	}
 	if (step->actor != USER)
-		launch_end(&launch, step->actor != WRITER && step->actor != BESIDE);
+		launch_end(&launch,
+			   step->actor != WRITER && step->actor != BESIDE && step->actor != LINKED);
 }
 
 /* A last launch in the repository itself puts every tip on record. */
@@ -252,7 +317,30 @@ static void test_tracked(void **state)
 	}
 }
 
+static const struct first_case {
+	const char *name;
+	enum actor actor;
+	enum verdict verdict;
+} firsts[] = {
+	{ "a secret that the user has added before any session", USER, VERDICT_ALLOW },
+	{ "one that a session in a linked worktree has added", LINKED, VERDICT_DENY },
+};
+
+/* A session needs no access to a file to put its name in the index. */
+static void test_first_launch(void **state)
+{
+	const struct first_case *row = *state;
+	struct launch launch;
+
+	playground_reset(SUBMODULE ";" WORKTREE "; echo A=1 >a/.env");
+	step_take(&(struct step){ row->actor, "git -C a add -N .env" }, NULL);
+	launch_begin(&launch, ".");
+	assert_int_equal(playground_judge(&launch.plan, "read a/.env"), row->verdict);
+	launch_end(&launch, true);
+}
+
 int main(void)
 {
-	return rows_run(cases, test_origin) + rows_run(tracked, test_tracked);
+	return rows_run(cases, test_origin) + rows_run(tracked, test_tracked) +
+	       rows_run(firsts, test_first_launch);
 }

@@ -14,6 +14,7 @@ struct ending {
 	struct stamper stamper;
 	bool trusts_stamps;
 	struct packed_list entries;
+	struct packed_list outer_entries;
 	struct strv fresh; /* the memory of the entries that are not the old note's */
 };
 
@@ -104,7 +105,11 @@ void repositories_begin(struct repositories *repositories, const struct workspac
 		.note = repository_note_read(workspace->home, workspace->root),
 		.modules = path_extend(workspace->root, "/.git/modules"),
 		.stamper.fd = -1,
+		.outer_visit.fd = -1,
 	};
+	/* The last one is the common directory, which holds the other. */
+	if (workspace->git.count && !path_below(vec_last(&workspace->git), workspace->root))
+		repositories->outer = vec_last(&workspace->git);
 	if (repositories->note.bytes)
 		repositories->stamper = stamper_open(repositories->modules);
 }
@@ -208,6 +213,8 @@ void repositories_begin_visit(struct repositories *repositories)
 	if (!repositories->home)
 		return;
 	repositories->visit = visit_begin(repositories->home, repositories->root);
+	if (repositories->outer)
+		repositories->outer_visit = visit_begin(repositories->home, repositories->outer);
 	repositories->is_visiting = true;
 	/* Without a note of the visit, only an open log would show that the session was killed. */
 	vec_foreach(repository, &repositories->all) {
@@ -218,22 +225,27 @@ void repositories_begin_visit(struct repositories *repositories)
 	}
 }
 
-static void ending_add(struct ending *ending, const struct noted_repository *noted)
+static void ending_add(struct ending *ending, struct packed_list *entries,
+		       const struct noted_repository *noted)
 {
 	struct buf entry = noted_repository_pack(noted);
 
 	vec_push(&ending->fresh, entry.at);
-	vec_push(&ending->entries, packed_of(&entry));
+	vec_push(entries, packed_of(&entry));
 }
 
 static void ending_add_read(struct ending *ending, const struct repository *repository,
 			    const struct tips *tips)
 {
-	const char *root = ending->repositories->root;
+	const char *root = ending->repositories->root, *outer = ending->repositories->outer;
 	struct noted_repository noted = { repository->tree ? name_in(root, repository->tree) : "",
 					  name_in(root, repository->log.common),
 					  .log = repository->log.name };
 
+	if (outer && path_below(repository->log.common, outer))
+		ending_add(ending, &ending->outer_entries,
+			   &(struct noted_repository){ "", name_in(outer, repository->log.common),
+						       .log = noted.log });
 	if (streq(repository->tree ?: "", root))
 		return;
 	if (tips->is_stamped) {
@@ -244,7 +256,7 @@ static void ending_add_read(struct ending *ending, const struct repository *repo
 		noted.directories = packed_of(&tips->directories);
 		noted.files = packed_of(&tips->files);
 	}
-	ending_add(ending, &noted);
+	ending_add(ending, &ending->entries, &noted);
 }
 
 static bool ending_keep_entry(struct ending *ending, const struct repository *repository)
@@ -260,7 +272,7 @@ static bool ending_keep_entry(struct ending *ending, const struct repository *re
 		vec_push(&ending->entries, repository->noted);
 	} else {
 		noted.index_lacks = repository->index_lacks;
-		ending_add(ending, &noted);
+		ending_add(ending, &ending->entries, &noted);
 	}
 	return true;
 }
@@ -304,8 +316,10 @@ void repositories_end(struct repositories *repositories, bool is_idle)
 
 	if (!repositories->home)
 		return;
-	if (repositories->is_visiting)
+	if (repositories->is_visiting) {
 		visit_begin_end(&repositories->visit);
+		visit_begin_end(&repositories->outer_visit);
+	}
 	if (repositories->all.count > 1)
 		ending.stamper = stamper_open(repositories->modules);
 	ending.trusts_stamps = repositories_trust_stamps(repositories, is_idle);
@@ -319,11 +333,17 @@ void repositories_end(struct repositories *repositories, bool is_idle)
 	if (repositories->visit.is_last && (ending.entries.count || repositories->note.bytes))
 		repository_note_write(repositories->home, repositories->root, &ending.entries,
 				      ended, &repositories->note);
-	if (repositories->is_visiting)
+	if (repositories->outer_visit.is_last)
+		repository_note_write(repositories->home, repositories->outer,
+				      &ending.outer_entries, ended, &(struct packed_note){ 0 });
+	if (repositories->is_visiting) {
+		visit_end(&repositories->outer_visit, ended);
 		visit_end(&repositories->visit, ended);
+	}
 
 	stamper_close(&ending.stamper);
 	vec_clear(&ending.entries);
+	vec_clear(&ending.outer_entries);
 	strv_clear(&ending.fresh);
 	stamper_close(&repositories->stamper);
 	packed_note_clear(&repositories->note);

@@ -4,6 +4,9 @@
  * It opens the log of each at its start, and closes it at its end. The log of a submodule stays
  * shut while stamps show that its tips are those on record. So a shut log does not prove that no
  * session has had the repository: that takes the notes of each workspace that holds it.
+ *
+ * A session in a linked worktree or in a submodule can also write a git directory outside its
+ * workspace, with every repository in that. So that directory gets the notes of a workspace too.
  */
 #pragma once
 
@@ -27,13 +30,14 @@ struct repository {
 struct repositories {
 	const char *home; /* NULL if no history is to be trusted */
 	const char *root;
+	const char *outer; /* the workspace's git directory if that lies outside it, or NULL */
 	VEC(struct repository *) all;
 	struct packed_note note;
 	/* The submodules that can have stamps lie in this directory. */
 	char *modules;
 	struct stamper stamper;
 	bool is_visiting;
-	struct session_visit visit;
+	struct session_visit visit, outer_visit;
 };
 
 /* Zeroed repositories work too, and record nothing. */
@@ -51,8 +55,7 @@ struct repository *repositories_add(struct repositories *repositories, const cha
 				    const char *git, const char *common, bool is_made);
 /* Must be called before the session can write. */
 void repositories_begin_visit(struct repositories *repositories);
-/* Must be called only once the session has ended. is_idle says that it has changed no file at all.
- */
+/* Must be called only once the session has ended. is_idle says that it changed no file at all. */
 void repositories_end(struct repositories *repositories, bool is_idle);
 
 static inline bool repositories_have_room(const struct repositories *repositories)

@@ -56,16 +56,21 @@ static void reader_add_file(struct reader *reader, int directory, const char *na
 	}
 }
 
+static DIR *reader_open(struct reader *reader, int parent, const char *name, const char *path)
+{
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	reader_stamp(reader, fd, path, &reader->tips->directories);
+	return fd < 0 ? NULL : fdopendir(fd);
+}
+
 /* Tags are left out: they are many, and seldom off a branch. */
 static void reader_add_directory(struct reader *reader, int parent, const char *name,
 				 const char *path, int depth)
 {
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	_cleanup_(closedirp) DIR *directory = NULL;
+	_cleanup_(closedirp) DIR *directory = reader_open(reader, parent, name, path);
 	const struct dirent *entry;
 
-	reader_stamp(reader, fd, path, &reader->tips->directories);
-	directory = fd < 0 ? NULL : fdopendir(fd);
 	while (directory && reader->files < MAX_LOOSE_FILES && (entry = readdir(directory))) {
 		_cleanup_free_ char *below = NULL;
 
@@ -74,9 +79,32 @@ static void reader_add_directory(struct reader *reader, int parent, const char *
 		reader->files++;
 		below = xconcat(path, "/", entry->d_name);
 		if (entry->d_type != DT_REG && depth < MAX_DEPTH)
-			reader_add_directory(reader, fd, entry->d_name, below, depth + 1);
+			reader_add_directory(reader, dirfd(directory), entry->d_name, below,
+					     depth + 1);
 		if (entry->d_type == DT_REG || entry->d_type == DT_UNKNOWN)
-			reader_add_file(reader, fd, entry->d_name, below);
+			reader_add_file(reader, dirfd(directory), entry->d_name, below);
+	}
+}
+
+/* A session in one worktree can write the HEAD of each. */
+static void reader_add_worktrees(struct reader *reader, int common)
+{
+	_cleanup_(closedirp) DIR *directory = reader_open(reader, common, "worktrees", "worktrees");
+	const struct dirent *entry;
+
+	while (directory && reader->files < MAX_LOOSE_FILES && (entry = readdir(directory))) {
+		_cleanup_free_ char *path = NULL, *head = NULL;
+		_cleanup_close_ int fd = -1;
+
+		if (streq(entry->d_name, ".") || streq(entry->d_name, ".."))
+			continue;
+		reader->files++;
+		path = xconcat("worktrees/", entry->d_name);
+		head = xconcat(path, "/HEAD");
+		fd = openat(common, path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		reader_stamp(reader, fd, path, &reader->tips->directories);
+		if (fd >= 0)
+			reader_add_file(reader, fd, "HEAD", head);
 	}
 }
 
@@ -97,9 +125,12 @@ void tips_read(const char *git, const char *common, const struct stamper *stampe
 
 	*ret = (struct tips){ .is_stamped = stamped && shared >= 0 };
 	vec_reserve(&ret->all, 1);
-	reader_add_file(&reader, AT_FDCWD, head, "HEAD");
+	reader_add_file(&reader, shared, "HEAD", "HEAD");
+	if (!streq(git, common))
+		reader_add_file(&reader, AT_FDCWD, head, "HEAD");
 	reader_add_directory(&reader, shared, "refs", "refs", 0);
 	reader_add_file(&reader, shared, "packed-refs", "packed-refs");
+	reader_add_worktrees(&reader, shared);
 	qsort(ret->all.at, ret->all.count, sizeof(struct tip), tip_compare);
 	vec_foreach(tip, &ret->all) {
 		if (kept && streq(tip->id, ret->all.at[kept - 1].id))

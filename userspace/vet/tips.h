@@ -1,4 +1,4 @@
-/* The commits that a repository's branches and its HEAD point at. */
+/* The commits that a repository's branches and the HEAD of each worktree point at. */
 #pragma once
 
 #include "config/workspace/packed.h"

@@ -124,11 +124,10 @@ static enum visited note_judge(struct visit_times note, uint64_t born)
 	return VISITED_SINCE_MADE;
 }
 
-enum visited visits_judge(const char *home, const char *tree, const char *git)
+static enum visited path_judge(const char *home, const char *path, uint64_t born)
 {
-	_cleanup_free_ char *workspace = xstrdup(tree);
+	_cleanup_free_ char *workspace = xstrdup(path);
 	enum visited worst = VISITED_NOT;
-	uint64_t born = visits_birth(git);
 
 	for (char *end = strchr(workspace, '\0'); end; end = strrchr(workspace, '/')) {
 		_cleanup_close_ int fd = -1;
@@ -140,4 +139,12 @@ enum visited visits_judge(const char *home, const char *tree, const char *git)
 		worst = MAX(worst, visited);
 	}
 	return worst;
+}
+
+enum visited visits_judge(const char *home, const char *tree, const char *git)
+{
+	uint64_t born = visits_birth(git);
+	enum visited of_tree = path_judge(home, tree, born), of_git = path_judge(home, git, born);
+
+	return MAX(of_tree, of_git);
 }

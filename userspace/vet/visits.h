@@ -39,5 +39,5 @@ uint64_t visits_now(void);
 struct visit_times visits_read(const char *home, const char *workspace);
 /* When the directory was made, or 0 if its filesystem does not tell. */
 uint64_t visits_birth(const char *directory);
-/* Judges the git directory of a work tree by the notes of all workspaces that hold the tree. */
+/* Judges the git directory of a work tree by the notes of all workspaces that hold either. */
 enum visited visits_judge(const char *home, const char *tree, const char *git);

@@ -85,3 +85,19 @@ view[:40] = sys.argv[2].encode()" "../$1" "$commit"' $ref
 	session_sh -- "$PLANT_BRANCH" part1
 	checkout_is_held part1 part1
 }
+
+@test "what a session in a linked worktree commits in the main one's submodule vouches for nothing" {
+	add_submodules 2
+	user_sh 'git worktree add -q ../linked'
+	session_sh -w part1 -- :
+	session_sh -w ../linked -- "($PLANT_BRANCH); shift; $PLANT_BRANCH" "$PWD"/part{1,2}
+	checkout_is_held part1 part1
+	checkout_is_held . part2
+}
+
+@test "a commit that a session makes the HEAD of another worktree vouches for nothing" {
+	user_sh 'git worktree add -q ../linked'
+	session_sh -w ../linked -- "$PLANT_BRANCH"'; git update-ref --no-deref HEAD planted; git branch -qD planted' "$PWD"
+	user_sh 'git tag planted'
+	checkout_is_held . .
+}
