@@ -31,6 +31,16 @@
 	"git init -q --separate-git-dir modules/b ~/linked/b;" \
 	"git -C ~/linked/b config core.worktree ~/linked/b;" COMMIT("../linked/b")
 #define DETACH(git) "id=$(git commit-tree -m new HEAD^{tree}); echo $id >" git "/HEAD"
+/* The session leaves a branch in an odd form, and then git packs it for the user. */
+#define ODD(script)                                                                                                \
+	{                                                                                                          \
+		{ IDLER, ":" },                                                                                    \
+			{ WRITER,                                                                                  \
+			  "id=$(git -C a commit-tree -m new HEAD^{tree}); cd .git/modules/a/refs/heads;" script }, \
+		{                                                                                                  \
+			USER, "chmod -R u+rX .git; git -C a pack-refs --all"                                       \
+		}                                                                                                  \
+	}
 
 enum actor {
 	END,
@@ -169,6 +179,26 @@ static const struct origin_case {
 	  "main",
 	  TIP_FOUNDING,
 	  { { USER, CROWD }, { WRITER, ":" } } },
+	{ "in capitals", "a", "side", TIP_SESSION, ODD("echo $id | tr a-f A-F >side") },
+	{ "with the name of a tag", "a", "side", TIP_SESSION, ODD("echo $id refs/tags/x >side") },
+	{ "behind a link", "a", "far/side", TIP_SESSION,
+	  ODD("mkdir ../../far; echo $id >../../far/side; ln -s ../../far far") },
+	{ "too deep", "a", "$(seq -s / 20)/side", TIP_SESSION,
+	  ODD("mkdir -p $(seq -s / 20); echo $id >$(seq -s / 20)/side") },
+	{ "in a git directory that the session has moved",
+	  ".",
+	  "main",
+	  TIP_SESSION,
+	  { { USER, COMMIT(".") },
+	    { WRITER, COMMIT(".") "; mkdir d; mv .git d; echo gitdir: d/.git >.git" } } },
+	{ "in a submodule that the session has made the workspace's repository",
+	  ".",
+	  "main",
+	  TIP_SESSION,
+	  { { IDLER, ":" },
+	    { SHUT, ":" },
+	    { WRITER,
+	      COMMIT("a") "; mv .git old; mv old/modules/a .git; sed -i /worktree/d .git/config" } } },
 	{ "by a session in a linked worktree",
 	  "a",
 	  "main",
@@ -284,7 +314,7 @@ static void test_origin(void **state)
 {
 	const struct origin_case *row = *state;
 	_cleanup_free_ char *check = xasprintf(
-		"test \"$(grep -h $(git -C %s rev-parse %s) ~/.local/state/cordon/history/* | cut -c 1)\" = %c",
+		"test \"$(grep -h $(git -C %s rev-parse %s) ~/.local/state/cordon/history/* | cut -c 1 | sort -u)\" = %c",
 		row->tree, row->tip, row->origin);
 
 	playground_reset(SUBMODULE);

@@ -33,7 +33,6 @@ static const char *module_name(const struct repositories *repositories, const ch
 	return name == git ? NULL : name;
 }
 
-/* Every session opens the log of its workspace's own repository. */
 static bool workspace_covers(const struct suspect *suspect, const char *workspace, uint64_t ended)
 {
 	_cleanup_(packed_note_clear) struct packed_note other = { 0 };
@@ -42,8 +41,6 @@ static bool workspace_covers(const struct suspect *suspect, const char *workspac
 	const struct tip_log *log = &suspect->repository->log;
 	const char *common = name_in(workspace, log->common);
 
-	if (streq(suspect->repository->tree, workspace) || streq(common, ".git"))
-		return true;
 	if (!streq(workspace, repositories->root) || note->seal != ended) {
 		other = repository_note_read(repositories->home, workspace);
 		note = &other;
@@ -110,7 +107,7 @@ void repositories_begin(struct repositories *repositories, const struct workspac
 	/* The last one is the common directory, which holds the other. */
 	if (workspace->git.count && !path_below(vec_last(&workspace->git), workspace->root))
 		repositories->outer = vec_last(&workspace->git);
-	if (repositories->note.bytes)
+	if (repositories->note.bytes && workspace->git_trees.count)
 		repositories->stamper = stamper_open(repositories->modules);
 }
 
@@ -143,7 +140,7 @@ static bool noted_has_tips(struct packed entry, const char *git, const struct ti
 {
 	struct noted_repository noted = noted_repository_unpack(entry);
 
-	return digest_equals(tips->digest, noted.tips) &&
+	return !tips->is_partial && digest_equals(tips->digest, noted.tips) &&
 	       digest_equals(tip_log_name(git), noted.log);
 }
 
@@ -246,8 +243,6 @@ static void ending_add_read(struct ending *ending, const struct repository *repo
 		ending_add(ending, &ending->outer_entries,
 			   &(struct noted_repository){ "", name_in(outer, repository->log.common),
 						       .log = noted.log });
-	if (streq(repository->tree ?: "", root))
-		return;
 	if (tips->is_stamped) {
 		noted.git_stamp = repository->git_stamp;
 		noted.file_stamp = repository->file_stamp;

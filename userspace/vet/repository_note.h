@@ -1,5 +1,5 @@
 /*
- * The repositories below a workspace whose tips were all on record when its last session ended.
+ * The repositories of a workspace whose tips were all on record when its last session ended.
  *
  * The note is sealed with the time of that end, so it says nothing once another session has ended
  * or has been killed. For a submodule it also has the stamps that show that its log needs no
@@ -9,7 +9,7 @@
 
 #include "vet/tips.h"
 
-/* A path in the workspace lacks the root and its '/'. Any other is absolute. */
+/* A path below the workspace lacks the root and its '/'. Any other is absolute. */
 struct noted_repository {
 	const char *tree; /* "" if it is unknown */
 	const char *common;

@@ -105,7 +105,7 @@ int tip_log_open_to_read(const char *home, struct digest name)
 	return log_open(home, name, O_RDONLY);
 }
 
-/* A log that is open has a session that runs, or one that was killed. */
+/* A log that is open has a session that runs, was killed, or has left tips out of sight. */
 static bool log_add_found(int fd, const char *header, const struct tips *tips, tip_log_doubt *doubt,
 			  const void *context)
 {
@@ -145,7 +145,8 @@ bool tip_log_close(struct tip_log *log, const struct stamper *stamped, struct ti
 		return false;
 	tips_read(log->git, log->common, stamped, tips);
 	return (header_has(header, tips) || tips_append(fd, tips, TIP_SESSION, 0)) &&
-	       header_write(fd, tips, !store_is_last_session(fd));
+	       header_write(fd, tips, tips->is_partial || !store_is_last_session(fd)) &&
+	       !tips->is_partial;
 }
 
 void tip_log_clear(struct tip_log *log)

@@ -42,8 +42,8 @@ int tip_log_open_to_read(const char *home, struct digest name);
  */
 void tip_log_open(struct tip_log *log, const char *home, tip_log_doubt *doubt, const void *context);
 /*
- * Records each new tip as the session's, and returns whether the log has them all. It fills zeroed
- * tips as tips_read() does.
+ * Records each new tip as the session's, and returns whether the log has them all. If not, the log
+ * stays open. It fills zeroed tips as tips_read() does.
  */
 bool tip_log_close(struct tip_log *log, const struct stamper *stamped, struct tips *tips);
 void tip_log_clear(struct tip_log *log);

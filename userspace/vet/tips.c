@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "base/concat.h"
+#include "base/directory.h"
 #include "base/io.h"
 #include "base/strv.h"
 
@@ -17,92 +18,113 @@ struct reader {
 	size_t files;
 };
 
-/* What is missing needs no stamp, as its directory has one. */
-static void reader_stamp(struct reader *reader, int fd, const char *path, struct buf *out)
+/* path starts at the git directory. What is missing needs no stamp, as its directory has one. */
+static int reader_open(struct reader *reader, int parent, const char *name, const char *path,
+		       int flags)
 {
+	int fd = openat(parent, name, flags | O_NOFOLLOW | O_CLOEXEC);
+	struct tips *tips = reader->tips;
+	struct buf *out = flags & O_DIRECTORY ? &tips->directories : &tips->files;
 	struct stamp stamp;
 
-	if (!reader->tips->is_stamped || (fd < 0 && errno == ENOENT))
-		return;
+	tips->is_partial |= fd < 0 && errno != ENOENT;
+	if (fd < 0 || !tips->is_stamped)
+		return fd;
 	stamp = stamp_of(reader->stamper, fd);
-	reader->tips->is_stamped = stamp.changed;
+	tips->is_stamped = stamp.changed;
 	packed_add_text(out, path);
 	packed_add(out, stamp);
+	return fd;
 }
 
-/* path starts at the git directory. */
+static DIR *reader_list(struct reader *reader, int parent, const char *name, const char *path)
+{
+	int fd = reader_open(reader, parent, name, path, O_RDONLY | O_DIRECTORY);
+
+	return fd < 0 ? NULL : fdopendir(fd);
+}
+
+/* Returns NULL at the end of the directory, and once there have been too many entries. */
+static const struct dirent *reader_next(struct reader *reader, DIR *directory)
+{
+	const struct dirent *entry;
+
+	do
+		entry = directory ? readdir(directory) : NULL;
+	while (entry && (streq(entry->d_name, ".") || streq(entry->d_name, "..")));
+	if (!entry || reader->files++ < MAX_LOOSE_FILES)
+		return entry;
+	reader->tips->is_partial = true;
+	return NULL;
+}
+
 static void reader_add_file(struct reader *reader, int directory, const char *name,
 			    const char *path)
 {
 	_cleanup_close_ int fd =
-		openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+		reader_open(reader, directory, name, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 	_cleanup_(buf_clear) struct buf text = { 0 };
+	bool has_names = streq(path, "packed-refs");
 	struct stat st;
 
-	reader_stamp(reader, fd, path, &reader->tips->files);
-	/* The status comes last, so that it covers a change in the middle of the reading. */
-	if (fd < 0 || io_read_fd(fd, PACKED_MAX_BYTES, &text) < 0 || fstat(fd, &st) < 0)
+	if (fd < 0)
 		return;
+	/* The status comes last, so that it covers a change in the middle of the reading. */
+	if (io_read_fd(fd, PACKED_MAX_BYTES, &text) < 0 || fstat(fd, &st) < 0 ||
+	    strlen(text.at ?: "") != text.count) {
+		reader->tips->is_partial = true;
+		return;
+	}
 	for (const char *line = text.at; line && *line; line += strcspn(line, "\n")) {
 		struct tip tip = { .changed =
 					   st.st_ctim.tv_sec * NSEC_PER_SEC + st.st_ctim.tv_nsec };
 
 		line += *line == '\n';
-		if (strspn(line, "0123456789abcdef") != COMMIT_ID_DIGITS ||
-		    startswith(line + COMMIT_ID_DIGITS, " refs/tags/"))
+		if (strspn(line, "0123456789abcdefABCDEF") != COMMIT_ID_DIGITS ||
+		    (has_names && startswith(line + COMMIT_ID_DIGITS, " refs/tags/")))
 			continue;
-		memcpy(tip.id, line, COMMIT_ID_DIGITS);
+		for (size_t i = 0; i < COMMIT_ID_DIGITS; i++)
+			tip.id[i] = (char)tolower(line[i]);
 		vec_push(&reader->tips->all, tip);
 	}
-}
-
-static DIR *reader_open(struct reader *reader, int parent, const char *name, const char *path)
-{
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	reader_stamp(reader, fd, path, &reader->tips->directories);
-	return fd < 0 ? NULL : fdopendir(fd);
 }
 
 /* Tags are left out: they are many, and seldom off a branch. */
 static void reader_add_directory(struct reader *reader, int parent, const char *name,
 				 const char *path, int depth)
 {
-	_cleanup_(closedirp) DIR *directory = reader_open(reader, parent, name, path);
+	_cleanup_(closedirp) DIR *directory = reader_list(reader, parent, name, path);
 	const struct dirent *entry;
 
-	while (directory && reader->files < MAX_LOOSE_FILES && (entry = readdir(directory))) {
+	while ((entry = reader_next(reader, directory))) {
 		_cleanup_free_ char *below = NULL;
 
 		if (*entry->d_name == '.' || (!depth && streq(entry->d_name, "tags")))
 			continue;
-		reader->files++;
 		below = xconcat(path, "/", entry->d_name);
-		if (entry->d_type != DT_REG && depth < MAX_DEPTH)
+		if (directory_entry_type(directory, entry) != DT_DIR)
+			reader_add_file(reader, dirfd(directory), entry->d_name, below);
+		else if (depth < MAX_DEPTH)
 			reader_add_directory(reader, dirfd(directory), entry->d_name, below,
 					     depth + 1);
-		if (entry->d_type == DT_REG || entry->d_type == DT_UNKNOWN)
-			reader_add_file(reader, dirfd(directory), entry->d_name, below);
+		else
+			reader->tips->is_partial = true;
 	}
 }
 
 /* A session in one worktree can write the HEAD of each. */
 static void reader_add_worktrees(struct reader *reader, int common)
 {
-	_cleanup_(closedirp) DIR *directory = reader_open(reader, common, "worktrees", "worktrees");
+	_cleanup_(closedirp) DIR *directory = reader_list(reader, common, "worktrees", "worktrees");
 	const struct dirent *entry;
 
-	while (directory && reader->files < MAX_LOOSE_FILES && (entry = readdir(directory))) {
-		_cleanup_free_ char *path = NULL, *head = NULL;
+	while ((entry = reader_next(reader, directory))) {
+		_cleanup_free_ char *path = xconcat("worktrees/", entry->d_name);
+		_cleanup_free_ char *head = xconcat(path, "/HEAD");
 		_cleanup_close_ int fd = -1;
 
-		if (streq(entry->d_name, ".") || streq(entry->d_name, ".."))
-			continue;
-		reader->files++;
-		path = xconcat("worktrees/", entry->d_name);
-		head = xconcat(path, "/HEAD");
-		fd = openat(common, path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-		reader_stamp(reader, fd, path, &reader->tips->directories);
+		if (directory_entry_type(directory, entry) != DT_REG)
+			fd = reader_open(reader, common, path, path, O_PATH | O_DIRECTORY);
 		if (fd >= 0)
 			reader_add_file(reader, fd, "HEAD", head);
 	}
@@ -123,7 +145,7 @@ void tips_read(const char *git, const char *common, const struct stamper *stampe
 	struct reader reader = { ret, .stamper = stamped };
 	size_t kept = 0;
 
-	*ret = (struct tips){ .is_stamped = stamped && shared >= 0 };
+	*ret = (struct tips){ .is_stamped = stamped };
 	vec_reserve(&ret->all, 1);
 	reader_add_file(&reader, shared, "HEAD", "HEAD");
 	if (!streq(git, common))

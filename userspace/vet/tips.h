@@ -18,6 +18,7 @@ struct digest {
 struct tips {
 	VEC(struct tip) all; /* each once, sorted by id */
 	struct digest digest;
+	bool is_partial; /* git may find more, as behind a link or past a limit */
 	/* The path and the stamp of each directory and file that was read, if all have one. */
 	struct buf directories, files;
 	bool is_stamped;

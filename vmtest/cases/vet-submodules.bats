@@ -101,3 +101,14 @@ view[:40] = sys.argv[2].encode()" "../$1" "$commit"' $ref
 	user_sh 'git tag planted'
 	checkout_is_held . .
 }
+
+@test "what a session commits before it moves the git directory vouches for nothing" {
+	session_sh -- "$PLANT_BRANCH"'; mkdir moved; mv .git moved; echo "gitdir: moved/.git" >.git' .
+	checkout_is_held . .
+}
+
+@test "a branch that a session hides until git packs it vouches for nothing" {
+	session_sh -- "$PLANT_BRANCH"'; mv .git/refs/heads .git/hidden; ln -s ../hidden .git/refs/heads' .
+	user_sh 'git pack-refs --all'
+	checkout_is_held . .
+}
