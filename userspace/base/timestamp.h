@@ -4,6 +4,7 @@
 #include "base/libc.h"
 
 #define USEC_PER_SEC UINT64_C(1000000)
+#define NSEC_PER_SEC UINT64_C(1000000000)
 #define TIMESTAMP_LENGTH (sizeof("2026-01-31T12:00:00.000000Z") - 1)
 
 /* UTC at a fixed width, so that texts compare as their times do. */
@@ -25,6 +26,11 @@ int timestamp_parse_span(const char *text, uint64_t *ret);
  * time, which is local unless it has a zone. Returns 0 or -EINVAL.
  */
 int timestamp_parse(const char *text, uint64_t now, uint64_t *ret);
+
+static inline int64_t timespec_nanoseconds(struct timespec time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * NSEC_PER_SEC + time.tv_nsec);
+}
 
 static inline bool timespec_is_before(const struct timespec *a, const struct timespec *b)
 {

@@ -4,13 +4,13 @@
 
 #include "base/concat.h"
 #include "base/io.h"
+#include "base/timestamp.h"
 #include "vet/store.h"
 
 #define HEADER_START "cordon tips 1 "
 #define DIGEST_DIGITS 32
 #define HEADER_BYTES (sizeof(HEADER_START "open \n") - 1 + DIGEST_DIGITS)
 #define LINE_BYTES (COMMIT_ID_DIGITS + 3)
-#define NSEC_PER_SEC UINT64_C(1000000000)
 
 struct digits {
 	char text[DIGEST_DIGITS + 1];
@@ -114,7 +114,7 @@ static bool log_add_found(int fd, const char *header, const struct tips *tips, t
 	if (doubt && !*header)
 		return tips_append(fd, tips, TIP_FOUNDING, doubt(context, 0) ?: UINT64_MAX);
 	if (!doubt || startswith(header, HEADER_START "open") || fstat(fd, &st) < 0 ||
-	    doubt(context, st.st_mtim.tv_sec * NSEC_PER_SEC + st.st_mtim.tv_nsec))
+	    doubt(context, timespec_nanoseconds(st.st_mtim)))
 		return tips_append(fd, tips, TIP_SESSION, 0);
 	return tips_append(fd, tips, TIP_USER, UINT64_MAX);
 }

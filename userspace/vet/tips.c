@@ -6,11 +6,11 @@
 #include "base/directory.h"
 #include "base/io.h"
 #include "base/strv.h"
+#include "base/timestamp.h"
 
 #define MAX_LOOSE_FILES 20000
 #define MAX_DEPTH 16
 #define PACKED_MAX_BYTES (64U << 20)
-#define NSEC_PER_SEC UINT64_C(1000000000)
 
 struct reader {
 	struct tips *tips;
@@ -76,8 +76,7 @@ static void reader_add_file(struct reader *reader, int directory, const char *na
 		return;
 	}
 	for (const char *line = text.at; line && *line; line += strcspn(line, "\n")) {
-		struct tip tip = { .changed =
-					   st.st_ctim.tv_sec * NSEC_PER_SEC + st.st_ctim.tv_nsec };
+		struct tip tip = { .changed = timespec_nanoseconds(st.st_ctim) };
 
 		line += *line == '\n';
 		if (strspn(line, "0123456789abcdefABCDEF") != COMMIT_ID_DIGITS ||

@@ -1,10 +1,10 @@
 #include "vet/visits.h"
 
+#include "base/timestamp.h"
 #include "vet/store.h"
 
 #define NOTES "visits-1" /* the number is the version of the format */
 #define NOTE_BYTES 84
-#define NSEC_PER_SEC UINT64_C(1000000000)
 
 struct note {
 	struct visit_times times;
@@ -17,7 +17,7 @@ static uint64_t clock_read(clockid_t clock)
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return timespec_nanoseconds(now);
 }
 
 static struct note note_read(int fd)

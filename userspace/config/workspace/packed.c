@@ -77,13 +77,13 @@ static bool note_has_only(const struct packed_note *note, const struct packed_li
 	return !packed_size(rest);
 }
 
-static bool note_seal(const char *directory, const char *workspace, struct header new)
+static bool note_seal(const char *directory, const char *workspace, struct header header)
 {
 	_cleanup_close_ int fd = note_open(directory, workspace, O_RDWR);
 	struct header old;
 
-	return fd >= 0 && pread(fd, &old, sizeof(old), 0) == sizeof(old) &&
-	       old.sum == new.sum &&pwrite(fd, &new, sizeof(new), 0) == sizeof(new);
+	return fd >= 0 && pread(fd, &old, sizeof(old), 0) == sizeof(old) && old.sum == header.sum &&
+	       pwrite(fd, &header, sizeof(header), 0) == sizeof(header);
 }
 
 /* If two launches write at once, the sum shows it. */

@@ -3,7 +3,8 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#define NSEC_PER_SEC UINT64_C(1000000000)
+#include "base/timestamp.h"
+
 #define ZFS_MAGIC 0x2fc12fc1
 #define BCACHEFS_MAGIC 0xca451a4e
 
@@ -23,11 +24,6 @@ static bool filesystem_keeps_times(int fd)
 	return false;
 }
 
-static uint64_t nanoseconds(const struct timespec *time)
-{
-	return time->tv_sec * NSEC_PER_SEC + time->tv_nsec;
-}
-
 struct stamper stamper_open(const char *directory)
 {
 	_cleanup_close_ int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -37,7 +33,7 @@ struct stamper stamper_open(const char *directory)
 	if (fd < 0 || fstat(fd, &st) < 0 || !filesystem_keeps_times(fd))
 		return (struct stamper){ .fd = -1 };
 	clock_gettime(CLOCK_REALTIME_COARSE, &now);
-	return (struct stamper){ TAKE_FD(fd), st.st_dev, nanoseconds(&now) };
+	return (struct stamper){ TAKE_FD(fd), st.st_dev, timespec_nanoseconds(now) };
 }
 
 void stamper_close(struct stamper *stamper)
@@ -53,9 +49,8 @@ static struct stamp stamp_at(const struct stamper *stamper, int fd, const char *
 	if (stamper->fd < 0 || fstatat(fd, path, &st, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0 ||
 	    st.st_dev != stamper->device || S_ISLNK(st.st_mode))
 		return (struct stamp){ 0 };
-	changed = nanoseconds(&st.st_ctim);
-	/* A second change within the clock's tick, which may be a whole second, has the same time.
-	 */
+	changed = timespec_nanoseconds(st.st_ctim);
+	/* A second change within the clock's tick, which may last a second, has the same time. */
 	if (changed + (st.st_ctim.tv_nsec ? 0 : NSEC_PER_SEC) >= stamper->opened)
 		return (struct stamp){ 0 };
 	return (struct stamp){ st.st_ino, changed };

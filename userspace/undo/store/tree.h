@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "base/timestamp.h"
 #include "config/resolve/watchlist.h"
 #include "undo/store/buckets.h"
 #include "undo/store/journal.h"
@@ -239,11 +240,6 @@ bool tree_checkpoint_is_undo(const struct undo_tree *tree, uint32_t number);
 static inline bool version_has_copy(const struct version *version, uint64_t number)
 {
 	return version->state.keeping >= KEEPS_COPY && version->state.copy == number;
-}
-
-static inline int64_t timespec_nanoseconds(struct timespec time)
-{
-	return (int64_t)((uint64_t)time.tv_sec * 1000000000 + time.tv_nsec);
 }
 
 static inline struct timespec timespec_of(int64_t nanoseconds)
