@@ -190,7 +190,8 @@ load ../lib/files
 # needs: cordon_fs_context_parse_param
 @test "an overlay is refused before it touches its work directory" {
 	make_tree vault/key {upper,work,view}{1,2}/
-	UNCHANGED=. check_rows --deny-read vault <<-EOF
+	# With undo, another hook would refuse to make the directory.
+	UNCHANGED=. check_rows --no-undo --deny-read vault <<-EOF
 		unshare user+mount | OK || OK
 		mount overlay view1 lowerdir=vault,upperdir=upper1,workdir=work1   | EPERM | system mount closed overlay
 		fsmount overlay view2 lowerdir=vault,upperdir=upper2,workdir=work2 | EPERM | system mount closed overlay
@@ -292,15 +293,16 @@ load ../lib/files
 @test "a directory that gets the memory of a cached one does not get its verdicts" {
 	local i
 
-	live_start reborn --deny-read 'secret-*'
-	mkdir public-{1..40} && touch public-{1..40}/file
-	for i in {1..40}; do live reborn OK open-read "public-$i/file"; done
-	rm -r public-*
-	# The kernel frees a dentry only after a grace period.
+	live_start reborn --deny-read secret
+	mkdir -p public/{1..80} && touch public/{1..80}/file
+	for i in {1..80}; do live reborn OK open-read "public/$i/file"; done
+	# The kernel may keep the dentry of a removed name until its parent goes, and frees it only
+	# after a grace period.
+	rm -r public
 	sync && sleep 0.5
-	mkdir secret-{1..40} && touch secret-{1..40}/file
-	for i in {1..40}; do live reborn EACCES open-read "secret-$i/file"; done
-	[ "$(as_user probe open-read secret-1/file)" = OK ]
+	mkdir -p secret/{1..160} && touch secret/{1..160}/file
+	for i in {1..160}; do live reborn EACCES open-read "secret/$i/file"; done
+	[ "$(as_user probe open-read secret/1/file)" = OK ]
 }
 
 @test "sessions that share a directory do not share its verdicts" {
