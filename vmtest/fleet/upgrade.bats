@@ -1,5 +1,6 @@
 # Upgrades that change the maps' layout. vmtest/fleet-builds makes what is in /opt/builds.
-# vmtest: append=vmtest_boot=upgrade
+# The newest kernel refuses the programs of the last release.
+# vmtest: quick=oldest append=vmtest_boot=upgrade
 # shellcheck disable=SC2016 # The inner shells expand what is in single quotes.
 load ../lib/common
 load ../lib/confine
