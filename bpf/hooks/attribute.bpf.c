@@ -20,6 +20,8 @@ static __noinline int attribute_judge_change(struct dentry *dentry, __u32 pass)
 
 	if (!session)
 		return 0;
+	if (pass == PASS_NONE)
+		pass = vet_attribute_pass(session, address_of(dentry));
 	subject_begin(session, &subject, dentry, dentry_type(dentry), OP_SETATTR);
 	subject_ask_layers(session, &subject, ACCESS_WRITE, REACH_WATCHERS);
 	return vet_and_settle(session, &subject, pass, SITE_SETATTR);

@@ -38,6 +38,8 @@ enum pass {
 	PASS_DIRECTORY_ARRIVES,
 	PASS_DIRECTORY_LEAVES,
 	PASS_NEVER, /* makes a change that no pass can permit */
+	PASS_AGAIN, /* changes a mode, owner or time, which a copy could miss, and only starts again
+		     */
 };
 
 /* Flags an open whose descriptor can be mapped. On an overlay, no lease reveals a mapping. */
@@ -58,7 +60,7 @@ struct mark {
 	 * before it was replaced, and makes that reader look the name up again.
 	 */
 	__u8 is_active;
-	__u8 unused;
+	__u8 may_be_copied; /* from the mark's closing until a call has had to start again */
 };
 
 /*

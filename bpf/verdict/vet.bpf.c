@@ -135,6 +135,22 @@ __noinline int vet_check(const struct session_entry *session, struct subject *su
 	return vet_conclude(subject, pass, 0, PASS_NONE);
 }
 
+/* The caller holds the inode's lock, which the launcher awaits after it has closed the mark. */
+__noinline int vet_attribute_pass(const struct session_entry *session, __u64 dentry)
+{
+	const struct envelope *envelope = session ? envelope_of(session) : NULL;
+	struct mark_key key = { 0 };
+	const struct mark *mark;
+
+	if (!envelope || !mark_summary.lengths)
+		return PASS_NONE;
+	mark_key_fill(&key, dentry);
+	mark = mark_find(&key);
+	if (!mark || !mark->may_be_copied || mark->session != envelope->vetter)
+		return PASS_NONE;
+	return mark->is_active || dentry_is_unnamed(dentry) ? PASS_AGAIN : PASS_NONE;
+}
+
 /* Files in a directory like .git or .claude refer to paths beside it, which a move changes. */
 __noinline int move_changes_leads(__u64 from, __u64 to)
 {

@@ -10,6 +10,8 @@
 
 /* Replaces the subject's objection by that of vetting. Returns whether there is one. */
 int vet_check(const struct session_entry *session, struct subject *subject, __u32 pass);
+/* PASS_AGAIN if the session's launcher may be replacing the file by a copy, or has done so. */
+int vet_attribute_pass(const struct session_entry *session, __u64 dentry);
 /* Puts the objection on the new name. A move that cannot be vetted counts as gaining access. */
 int vet_judge_move(const struct session_entry *session, struct subject *from, struct subject *to,
 		   __u32 is_exchange);

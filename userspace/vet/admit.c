@@ -128,7 +128,7 @@ static int admit_prepare(struct admission *admission)
 	return r;
 }
 
-void admit_change(struct vet *vet, const struct vet_change *change)
+static void admit_judge(struct vet *vet, const struct vet_change *change)
 {
 	struct admission admission = { .vet = vet, .change = change };
 	struct vet_action action = { .verb = VET_REFUSE, .change = change->id };
@@ -153,4 +153,12 @@ void admit_change(struct vet *vet, const struct vet_change *change)
 	for (size_t side = 0; side < CHANGE_SIDES; side++)
 		if (change->names[side].pass && !admission.sides[side])
 			pending_settle_mark(vet, &change->names[side].mark);
+}
+
+void admit_change(struct vet *vet, const struct vet_change *change)
+{
+	if (change->names[CHANGE_TARGET].pass == PASS_AGAIN)
+		vet_act(vet, (struct vet_action){ .verb = VET_AGAIN, .change = change->id });
+	else
+		admit_judge(vet, change);
 }

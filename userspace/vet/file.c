@@ -4,6 +4,7 @@
 #include <sodium.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
 #include "base/io.h"
 #include "config/resolve/watchlist.h"
@@ -209,6 +210,10 @@ int vet_file_renew(const struct vet_file *file)
 	original = open_regular(file);
 	if (original < 0)
 		return original;
+	/* There is no such attribute, but the call waits for any change of mode that has begun. */
+	fremovexattr(original, "user." WATCHLIST_COPY_PREFIX);
+	if (fstat(original, &st) < 0)
+		return -errno;
 	UNLOCK(file->directory, S_IRWXU);
 	copy = copy_create(file, name, st.st_mode);
 	return copy < 0 ? copy : copy_commit(file, name, copy_fill(copy, original, &st));

@@ -286,8 +286,12 @@ static bool pending_seal(struct vet *vet, struct pending *pending)
 	if (!S_ISREG(pending->judged.st_mode))
 		return true;
 	has_writer = vet->has_ended ? 0 : vet_file_has_writer(&pending->file);
-	if (has_writer > 0 || (has_writer < 0 && !pending->needs_copy))
+	if (has_writer > 0 || (has_writer < 0 && !pending->needs_copy)) {
+		/* Only a fresh closing keeps a change of mode from racing with the copy. */
+		if (pending->needs_copy)
+			pending->state = PENDING_OPEN;
 		return false;
+	}
 	if (pending->needs_copy && vet_file_renew(&pending->file) < 0) {
 		/* At the end, only a second name could still reach it. */
 		pending->is_exposed = pending->judged.st_nlink > 1;

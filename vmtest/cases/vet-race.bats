@@ -73,3 +73,31 @@ race() {
 	race 600
 	[[ -e $RAN ]]
 }
+
+@test "a change of mode or time is not lost while vetting replaces the file by a copy" {
+	case_setup
+	make_repository
+	cat >toggle.py <<-'END'
+		import os, time
+		path, lost = ".git/config", 0
+		text = open(path).read()
+		for turn in range(20):
+		    with open(path + ".lock", "w") as new:
+		        new.write(f"{text}# {turn}\n")
+		        inode = os.fstat(new.fileno()).st_ino
+		    os.rename(path + ".lock", path)
+		    seen, count, end = 0, 0, time.monotonic() + 20
+		    while seen < 3 and time.monotonic() < end:
+		        count += 1
+		        mode = 0o600 | count % 64 & 0o55
+		        os.chmod(path, mode)
+		        os.utime(path, (count, count))
+		        now = os.stat(path)
+		        lost += (now.st_mode & 0o777, now.st_mtime) != (mode, count)
+		        seen += now.st_ino != inode
+		    assert seen
+		print(lost)
+	END
+	same 0 "$(as_user cordon run -q --ask never -- python3 -IS toggle.py)"
+	same 0 "$(as_user cordon run -q --ask never --no-undo -- python3 -IS toggle.py)"
+}

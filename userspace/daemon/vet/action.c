@@ -49,6 +49,9 @@ static void action_decide(struct vetter *vetter, const struct vet_action *action
 	if (action->verb == VET_PASS) {
 		change_pass(change);
 	} else if (action->verb == VET_AGAIN) {
+		/* A launcher that answers is not in the middle of a copy. */
+		if (change->event.change.names[CHANGE_TARGET].pass == PASS_AGAIN)
+			change->marks[CHANGE_TARGET]->state->may_be_copied = false;
 		change_refuse(change, REASON_POLICY);
 	} else if (action->verb == VET_ASK && change_park(change) &&
 		   action_raise(vetter->vetting, change->session, action, &change->about, change) ==
@@ -67,6 +70,7 @@ static void mark_close(struct vetter *vetter, struct placed_mark *mark, bool may
 			       timestamp_boot() < mark->passed_at + PASS_USEC;
 	if (!vetter->news.is_busy)
 		__atomic_store_n(&mark->state->pass, PASS_NONE, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&mark->state->may_be_copied, true, __ATOMIC_SEQ_CST);
 	vetter->news.is_mappable = __atomic_load_n(&mark->state->is_mappable, __ATOMIC_SEQ_CST);
 }
 

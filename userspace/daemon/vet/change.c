@@ -121,6 +121,8 @@ static int change_place_marks(struct change *change)
 		mark->changes++;
 		mark->state->session = vetter->session;
 		mark->state->launcher = vetter->launcher.token;
+		if (name->pass == PASS_AGAIN)
+			continue;
 		request_clear(&mark->about);
 		codec_copy(&request_codec, &change->about, &mark->about);
 	}
@@ -141,7 +143,8 @@ static void change_offer(struct change *change)
 		return;
 	}
 	/* The launcher may make a copy that no reader must see. */
-	if (!change_can_wait_in_hook(change))
+	if (!change_can_wait_in_hook(change) &&
+	    change->event.change.names[CHANGE_TARGET].pass != PASS_AGAIN)
 		change_activate_marks(change);
 
 	for (size_t side = 0; side < CHANGE_SIDES; side++) {
