@@ -8,6 +8,7 @@
 #include "rules/pattern.h"
 
 #define UNUSED_SECONDS (30L * 24 * 60 * 60)
+#define TOUCH_SECONDS 60
 /* Backup programs leave out a directory that has this. */
 #define TAG_NAME "/CACHEDIR.TAG"
 #define TAG_TEXT "Signature: 8a477f597d28d172789f06886806bc55\n"
@@ -127,9 +128,13 @@ static void caches_drop_unused(const char *caches)
 static void cache_make(const char *cache)
 {
 	_cleanup_free_ char *caches = xstrndup(cache, strrchr(cache, '/') - cache), *tag = NULL;
+	struct stat st;
 
-	if (utimensat(AT_FDCWD, cache, NULL, AT_SYMLINK_NOFOLLOW) == 0)
+	if (lstat(cache, &st) == 0) {
+		if (time(NULL) - st.st_mtime > TOUCH_SECONDS)
+			utimensat(AT_FDCWD, cache, NULL, AT_SYMLINK_NOFOLLOW);
 		return;
+	}
 	io_make_directories(cache);
 	tag = path_extend(caches, TAG_NAME);
 	if (access(tag, F_OK) < 0)

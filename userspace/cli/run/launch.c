@@ -326,6 +326,8 @@ int run_launch(struct run_options *options)
 	_cleanup_(diag_clear) struct diag diag = { 0 };
 	bool has_run;
 
+	/* Jansson would open /dev/urandom for this. */
+	json_object_seed(arc4random());
 	launch.options = options;
 	has_run = prepare(&launch, &diag) == 0 && execute(&launch, &diag) == 0;
 	if (!has_run)

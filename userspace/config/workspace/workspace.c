@@ -39,13 +39,22 @@ static bool is_worktree_of(const char *git, const char *common)
 	       entry_is(common, "/objects", S_IFDIR);
 }
 
+/* The root has no link in its path. */
+static char *git_directory_of(const char *root)
+{
+	_cleanup_free_ char *dot_git = path_extend(root, "/.git");
+	struct stat st;
+
+	if (lstat(dot_git, &st) == 0 && S_ISDIR(st.st_mode))
+		return TAKE_PTR(dot_git);
+	return entry_is(root, "/.git", S_IFDIR) ? realpath(dot_git, NULL) :
+						  git_settings_follow(root, "/.git", "gitdir: ");
+}
+
 static void find_git(struct workspace *workspace)
 {
 	const char *root = workspace->root;
-	_cleanup_free_ char *dot_git = path_extend(root, "/.git");
-	_cleanup_free_ char *git = entry_is(root, "/.git", S_IFDIR) ?
-					   realpath(dot_git, NULL) :
-					   git_settings_follow(root, "/.git", "gitdir: ");
+	_cleanup_free_ char *git = git_directory_of(root);
 	_cleanup_free_ char *common = git ? git_settings_follow(git, "/commondir", "") : NULL;
 
 	if (!git)
