@@ -3,17 +3,17 @@
 
 bats_require_minimum_version 1.5.0
 
+COMMANDS=(run ps kill diff undo checkpoint show grant revoke grants mode log why watch requests approve
+	deny apply stats profile init check trust learn import hook bundle setup doctor)
+
 @test "the help lists every command, and each has its own" {
 	run -0 cordon --help
 	overview=$output
 	run -0 cordon help
 	[ "$output" = "$overview" ]
 
-	mapfile -t rows < <(sed -n '/^Commands:/,/^$/s/^  //p' <<<"$overview")
-	((${#rows[@]} > 20))
-	for row in "${rows[@]}"; do
-		[[ $row =~ ^([a-z]+)\ {2,}[A-Z] ]]
-		command=${BASH_REMATCH[1]}
+	[ "$(sed -n '/^Commands:/,/^$/s/^  \([^ ]*\).*/\1/p' <<<"$overview" | xargs)" = "${COMMANDS[*]}" ]
+	for command in "${COMMANDS[@]}"; do
 		help=$(cordon "$command" --help)
 		[[ $help == "Usage: cordon $command "* && $help == *--json* ]]
 		[ "$(cordon help "$command")" = "$help" ]

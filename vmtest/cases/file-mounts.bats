@@ -187,11 +187,10 @@ load ../lib/files
 	wait_for_record unshared class=read target="$PWD/vault/key"
 }
 
-# needs: cordon_fs_context_parse_param
-@test "an overlay is refused before it touches its work directory" {
+# overlay_leaves_no_work [OPTION]...
+overlay_leaves_no_work() {
 	make_tree vault/key {upper,work,view}{1,2}/
-	# With undo, another hook would refuse to make the directory.
-	UNCHANGED=. check_rows --no-undo --deny-read vault <<-EOF
+	UNCHANGED=. check_rows "$@" --deny-read vault <<-EOF
 		unshare user+mount | OK || OK
 		mount overlay view1 lowerdir=vault,upperdir=upper1,workdir=work1   | EPERM | system mount closed overlay
 		fsmount overlay view2 lowerdir=vault,upperdir=upper2,workdir=work2 | EPERM | system mount closed overlay
@@ -199,6 +198,16 @@ load ../lib/files
 	[ -d work1/work ]
 	[ -d work2/work ]
 	chmod -R u+rwx work?
+}
+
+@test "an overlay is refused before it touches its work directory" {
+	overlay_leaves_no_work
+}
+
+# With undo, a second hook refuses to make the directory.
+# needs: cordon_fs_context_parse_param
+@test "an overlay is refused as early without undo" {
+	overlay_leaves_no_work --no-undo
 }
 
 # With no source, Linux 6.1 passes no parameter through a hook, and with no options neither do later ones.
