@@ -38,8 +38,7 @@ enum pass {
 	PASS_DIRECTORY_ARRIVES,
 	PASS_DIRECTORY_LEAVES,
 	PASS_NEVER, /* makes a change that no pass can permit */
-	PASS_AGAIN, /* changes a mode, owner or time, which a copy could miss, and only starts again
-		     */
+	PASS_AGAIN, /* changes a mode, owner or time, and must start again after any copy */
 };
 
 /* Flags an open whose descriptor can be mapped. On an overlay, no lease reveals a mapping. */
@@ -60,7 +59,8 @@ struct mark {
 	 * before it was replaced, and makes that reader look the name up again.
 	 */
 	__u8 is_active;
-	__u8 may_be_copied; /* from the mark's closing until a call has had to start again */
+	/* cordond sets this when it closes the mark, and clears it when it answers a PASS_AGAIN. */
+	__u8 may_be_copied;
 };
 
 /*
